@@ -40,6 +40,7 @@ pub trait Dialect {
     /// | `GRANUM_ADDS` | says that `granum_add(p, v)` is `granum_fetch_add(p, v)` with no result |
     /// | `GRANUM_COLD` | the qualifiers of a function that is never inlined, if a call of it costs its caller nothing until it is made |
     /// | `GRANUM_LOCAL_ATOMICS` | says that a group's memory has its own `granum_local_fetch_add` and `granum_local_compare_exchange` |
+    /// | `GRANUM_RSQRT` | says that `rsqrt` and `rsqrtf` are fast reciprocal square roots |
     /// | `GRANUM_EXACT_PRODUCT` | says that `granum_product(a, b)` is never fused with a sum, for a compiler without clang's pragma |
     /// | `GRANUM_VECTOR_START`, `_SIZE`, `_LANE` | on a processor that runs a group as one vector of threads after another: the vector's first thread, its number of threads, and this thread's place in it |
     fn prelude(&self) -> &str;

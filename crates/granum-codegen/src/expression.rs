@@ -122,6 +122,7 @@ impl Printer<'_> {
             Max if ty.is_integer() => return format!("{x} > {0} ? {x} : {0}", arguments[1]),
             Signum => return format!("{x} != {x} ? {x} : copysign{f}(1.0{f}, {x})"),
             Recip => return format!("1.0{f} / {x}"),
+            Rsqrt => return format!("granum_rsqrt({x})"),
             // AMD's versions of these two lose the sign of a zero.
             ExpM1 => return format!("{x} == 0 ? {x} : expm1{f}({x})"),
             Ln1p => return format!("{x} == 0 ? {x} : log1p{f}({x})"),

@@ -218,6 +218,14 @@ macro_rules! declare_real {
             /// See [`f64::from_bits`].
             fn from_bits(bits: Self::Bits) -> Self;
 
+            /// The reciprocal of the square root. A GPU has a fast instruction for it, which may differ
+            /// from `self.sqrt().recip()` in the last bits unless the policy is `strict`.
+            // It takes a reference so that a program's own `rsqrt(self)` is found before it.
+            #[inline(always)]
+            fn rsqrt(&self) -> Self {
+                self.sqrt().recip()
+            }
+
             declare!(f64; $($name($($argument: $ty),*) -> $result;)*);
             with_composed_real_methods!(declare, f64);
         }

@@ -102,6 +102,8 @@ macro_rules! declare_math_function {
                 #[doc = concat!("[`f64::", stringify!($name), "`].")]
                 $function,
             )*
+            /// [`Real::rsqrt`](crate::Real::rsqrt).
+            Rsqrt,
         }
     };
 }

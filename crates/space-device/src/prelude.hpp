@@ -11,6 +11,7 @@
 #define GRANUM_LOCAL(type, name, count) __shared__ type name[count]
 
 #ifdef __CUDACC_RTC__
+#define GRANUM_RSQRT
 #define GRANUM_EXACT_PRODUCT
 GRANUM_FUNCTION f32 granum_product(f32 left, f32 right) { return __fmul_rn(left, right); }
 GRANUM_FUNCTION f64 granum_product(f64 left, f64 right) { return __dmul_rn(left, right); }

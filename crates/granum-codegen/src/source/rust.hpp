@@ -7,6 +7,12 @@
 template <class T> GRANUM_FUNCTION T granum_product(T left, T right) { return left * right; }
 #endif
 
+#if defined(GRANUM_RSQRT) && !GRANUM_STRICT
+template <class T> GRANUM_FUNCTION T granum_rsqrt(T x) { if constexpr (sizeof(T) == 4) return rsqrtf(x); else return rsqrt(x); }
+#else
+template <class T> GRANUM_FUNCTION T granum_rsqrt(T x) { if constexpr (sizeof(T) == 4) return 1 / sqrtf(x); else return 1 / sqrt(x); }
+#endif
+
 template <class To, class From> GRANUM_FUNCTION To granum_from_bits(From bits) {
   union { From from; To to; } both;
   both.from = bits;

@@ -12,6 +12,7 @@ mod overflow;
 mod reals;
 mod reducers;
 mod reproducible;
+mod strides;
 mod team;
 
 pub use complex::Arithmetic;

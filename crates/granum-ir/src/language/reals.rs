@@ -33,6 +33,10 @@ impl<T: Real> T {
         __bodies!(reinterpret(bits))
     }
 
+    fn rsqrt(&self) -> T {
+        __bodies!(math(MathFunction::Rsqrt, &[self.retyped()]))
+    }
+
     fn fract(self) -> T {
         self - self.trunc()
     }

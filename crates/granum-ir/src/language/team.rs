@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use granum_macros::device;
 
+use super::strides::{fold, length};
 use crate::trace;
 use crate::{Integer, Number, Plain, Query, Reduce, Reducer, ScalarType, Shape, Value};
 
@@ -272,44 +273,10 @@ fn any_value<T: Plain>() -> T {
     __bodies!(T::witness(), trace::never())
 }
 
-#[device(crate = crate)]
-fn length<I: Integer>(range: Range<I>) -> usize {
-    if range.start < range.end {
-        range.end.wrapping_sub(range.start).cast::<I::Unsigned>().cast()
-    } else {
-        0
-    }
-}
-
 /// Calls `body` with every `step`th index, from the one at `first`.
 #[device(crate = crate)]
 fn strided<I: Integer>(range: Range<I>, first: usize, step: usize, body: impl Fn(I)) {
     fold(range, first, step, crate::Sum, body);
-}
-
-/// It counts in the range's own width, which on a GPU may be half the work.
-#[device(crate = crate)]
-fn fold<I: Integer, T, Kind, R: Reduce<T, Kind>>(
-    range: Range<I>,
-    first: usize,
-    step: usize,
-    reducer: R,
-    body: impl Fn(I) -> T,
-) -> R::Partial {
-    let (mut index, count, mut total) = (range.start, length(range), reducer.start());
-    if first < count {
-        let mut left = (count - first).cast::<I::Unsigned>();
-        index = index.wrapping_add(first.cast());
-        loop {
-            total = reducer.combine(total, reducer.lift(body(index)));
-            if left.cast::<usize>() <= step {
-                break;
-            }
-            left -= step.cast();
-            index = index.wrapping_add(step.cast());
-        }
-    }
-    total
 }
 
 /// The result through this one of `width` neighbours, by doubling how far back `step` joins.
