@@ -10,6 +10,7 @@
 //! types and modes again, and adds the index checks itself.
 
 mod builder;
+mod call;
 mod control;
 mod effects;
 mod node;
@@ -22,6 +23,7 @@ mod tracer;
 mod value;
 pub mod view;
 
+pub use call::{call, parameter};
 pub use control::{Branch, Scope, branch};
 pub use effects::{barrier, check, exchange, fail, in_lanes, peers, print, query, shuffle};
 pub use operators::{
@@ -36,6 +38,6 @@ pub use place::{
     variable,
 };
 pub use range::{Iterable, Range, contains, iterate};
-pub use structure::{Literal, Parts, Structure, array, join, range};
+pub use structure::{Literal, Parts, Structure, array, join, range, repeat};
 pub use tracer::{Call, Parameters, TraceError, Tracer};
 pub use value::{Traced, constant, never, unit};

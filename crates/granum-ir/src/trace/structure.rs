@@ -87,6 +87,11 @@ pub fn array<T, const N: usize>(items: [Traced<T>; N]) -> Traced<[T; N]> {
     parts.into_value()
 }
 
+/// `[item; N]`.
+pub fn repeat<T, const N: usize>(item: Traced<T>) -> Traced<[T; N]> {
+    array([item; N])
+}
+
 /// `start..end`.
 pub fn range<T>(start: Traced<T>, end: Traced<T>) -> Traced<Range<T>> {
     join::<Range<T>>(start..end)

@@ -45,25 +45,12 @@ impl Operator {
 
     pub(super) fn expand(self, options: &Options, mut block: ItemImpl) -> Result<TokenStream> {
         let (Self { name, kind, right }, krate) = (self, &options.krate);
-        let (trace, mut output, mut twins) =
-            (quote!(#krate::__private::trace), quote!(()), Vec::new());
-        for item in &mut block.items {
-            match item {
-                ImplItem::Type(associated) => output = associated.ty.to_token_stream(),
-                ImplItem::Fn(function) => {
-                    let twin = Twin::new(krate, &function.sig)?;
-                    let body = twin.body(&mut function.attrs, &mut function.block, false)?;
-                    twins.push((twin.arguments().into_iter().cloned().collect::<Vec<_>>(), body));
-                }
-                _ => {}
-            }
-        }
-        let [(arguments, body)] = &twins[..] else {
-            return Err(Error::new(
-                name.span(),
-                "the `impl` of an operator for kernels has one function",
-            ));
-        };
+        let trace = quote!(#krate::__private::trace);
+        let output = block.items.iter().find_map(|item| match item {
+            ImplItem::Type(associated) => Some(associated.ty.to_token_stream()),
+            _ => None,
+        });
+        let output = output.unwrap_or_else(|| quote!(()));
         let (role, types, output) = match kind {
             Kind::Unary => (quote!(Unary<#trace::op::#name, #output>), vec![quote!(Self)], output),
             Kind::Binary => (
@@ -77,6 +64,19 @@ impl Operator {
             Kind::Equality => {
                 (quote!(Equality<#right>), vec![quote!(&Self), quote!(&#right)], quote!(bool))
             }
+        };
+        let mut twins = Vec::new();
+        for item in &mut block.items {
+            let ImplItem::Fn(function) = item else { continue };
+            let twin = Twin::new(krate, &function.sig)?.returning(&output);
+            let body = twin.body(&mut function.attrs, &mut function.block, false)?;
+            twins.push((twin.arguments().into_iter().cloned().collect::<Vec<_>>(), body));
+        }
+        let [(arguments, body)] = &twins[..] else {
+            return Err(Error::new(
+                name.span(),
+                "the `impl` of an operator for kernels has one function",
+            ));
         };
         let ((generics, _, where_clause), ty, lints) =
             (block.generics.split_for_impl(), &block.self_ty, lints());

@@ -187,17 +187,45 @@ impl<'a> Twin<'a> {
         let traced = lowering.outer_body(&mut body)?;
         let Expr::Block(native) = body else { unreachable!("lowering keeps a block a block") };
         *block = native.block;
-        let (import, krate, call) = (lowering.import(), self.krate, hidden("_call"));
+        let import = lowering.import();
         block.stmts.insert(0, syn::parse2(import.clone())?);
         if !attributes.iter().any(|attribute| attribute.path().is_ident("inline")) {
             attributes.push(parse_quote!(#[inline(always)]));
         }
-        Ok(quote!({
-            #import
-            let #call = #krate::__private::trace::Call::enter(::core::stringify!(#name));
-            #(#bindings)*
-            #traced
-        }))
+        let call = self.call(quote!(#(#bindings)* #traced));
+        Ok(quote!({ #import #call }))
+    }
+
+    /// Hands the statements of a tracing body to the tracer, which gives them their parameters.
+    fn call(&self, statements: TokenStream) -> TokenStream {
+        let name = &self.signature.ident;
+        let takes_closures = self.parameters.iter().any(|parameter| parameter.is_closure);
+        let traced = self.parameters.iter().filter(|parameter| !parameter.is_closure);
+        let arguments: Vec<_> = traced.map(|parameter| &parameter.name).collect();
+        let parameters: Vec<_> =
+            (0..arguments.len()).map(|position| hidden(&format!("parameter_{position}"))).collect();
+        let mut output = match &self.signature.output {
+            ReturnType::Type(_, ty) => (**ty).clone(),
+            ReturnType::Default => parse_quote!(()),
+        };
+        InferUnnameable.visit_type_mut(&mut output);
+        quote! {
+            __granum::trace::call(
+                ::core::stringify!(#name),
+                [#(#arguments.retyped()),*],
+                #takes_closures,
+                |[#(#parameters),*]| -> __granum::trace::Traced<#output> {
+                    #(let #arguments = __granum::trace::parameter(#parameters, #arguments);)*
+                    #statements
+                },
+            )
+        }
+    }
+
+    /// Sets the result's type. An operator's twin is in another trait, which has no `Self::Output`.
+    pub(super) fn returning(mut self, output: &TokenStream) -> Self {
+        self.signature.output = parse_quote!(-> #output);
+        self
     }
 }
 
@@ -205,6 +233,18 @@ impl Parameter {
     fn declaration(&self) -> TokenStream {
         let Self { name, ty, .. } = self;
         quote!(#name: #ty)
+    }
+}
+
+/// Leaves each `impl Trait` to inference, since a closure's signature cannot have one.
+struct InferUnnameable;
+
+impl VisitMut for InferUnnameable {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        if let Type::ImplTrait(_) = ty {
+            *ty = parse_quote!(_);
+        }
+        syn::visit_mut::visit_type_mut(self, ty);
     }
 }
 

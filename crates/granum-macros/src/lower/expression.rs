@@ -9,7 +9,7 @@ use syn::{
 };
 
 use super::names::LocalKind;
-use super::places::Purpose;
+use super::places::{Purpose, has_index};
 use super::refusal::refuse;
 use super::{Lowering, generated, ungrouped};
 use crate::capture::Use;
@@ -60,7 +60,11 @@ impl Lowering {
             }
             Expr::Repeat(ExprRepeat { expr, len, .. }) => {
                 let item = self.expression(expr)?;
-                Ok(quote_spanned!(span=> #trace::array([#item; #len])))
+                let length = match &**len {
+                    Expr::Block(_) | Expr::Infer(_) => quote!(#len),
+                    _ => quote_spanned!(span=> { #len }),
+                };
+                Ok(quote_spanned!(span=> #trace::repeat::<_, #length>(#item)))
             }
             Expr::Struct(literal) => self.structure(literal),
             Expr::Range(ExprRange { start: None, end: None, .. }) => {
@@ -80,7 +84,14 @@ impl Lowering {
                 Ok(quote_spanned!(span=> #trace::borrow_mut(#place)))
             }
             Expr::Reference(reference) => {
-                let value = self.expression(&mut reference.expr)?;
+                // A place is borrowed where it is, so that a large array is not copied. An element
+                // is read, because the native body borrows a copy of a View's.
+                let target = ungrouped(&mut reference.expr);
+                let value = if has_index(target) || self.local(target) == Some(LocalKind::Closure) {
+                    self.expression(target)?
+                } else {
+                    self.place(target, &[Use::Anywhere], Purpose::Read)?
+                };
                 Ok(quote_spanned!(span=> #trace::borrow(#value)))
             }
             Expr::Unary(ExprUnary { op, expr, .. }) => {

@@ -1,0 +1,42 @@
+//! The call of a `#[device]` function.
+
+use std::any::TypeId;
+
+use super::{Call, Traced};
+
+/// Traces a call of the function `name`, whose twin is `body`.
+///
+/// `arguments` are the traced parameters. Closures are not among them: `body` captures those, and
+/// `takes_closures` says whether there are any. The type `F` identifies the function together with
+/// its generic arguments.
+pub fn call<const N: usize, O, F: FnOnce([Traced<()>; N]) -> Traced<O>>(
+    name: &'static str,
+    arguments: [Traced<()>; N],
+    takes_closures: bool,
+    body: F,
+) -> Traced<O> {
+    let mut body = Some(body);
+    let mut erased = |parameters: &[Traced<()>]| match (body.take(), parameters.first_chunk()) {
+        (Some(body), Some(parameters)) => body(*parameters).retyped(),
+        _ => panic!("a call traces its body once, with all its parameters"),
+    };
+    call_erased(name, typeid::of::<F>(), &arguments, takes_closures, &mut erased).retyped()
+}
+
+#[inline(never)]
+fn call_erased(
+    name: &'static str,
+    _function: TypeId,
+    arguments: &[Traced<()>],
+    _takes_closures: bool,
+    body: &mut dyn FnMut(&[Traced<()>]) -> Traced<()>,
+) -> Traced<()> {
+    let _call = Call::enter(name);
+    body(arguments)
+}
+
+/// A parameter that [`call`] gave to a body, under the type of its argument. A twin cannot always
+/// name that type, which may be an `impl Trait`.
+pub fn parameter<T>(parameter: Traced<()>, _argument: Traced<T>) -> Traced<T> {
+    parameter.retyped()
+}
