@@ -39,6 +39,7 @@ pub trait Dialect {
     /// | `GRANUM_LOADS_AHEAD` | says that `granum_load_ahead(p)` is `granum_load_constant(p)`, but also fetches what follows into a cache |
     /// | `GRANUM_ADDS` | says that `granum_add(p, v)` is `granum_fetch_add(p, v)` with no result |
     /// | `GRANUM_COLD` | the qualifiers of a function that is never inlined, if a call of it costs its caller nothing until it is made |
+    /// | `GRANUM_OUTLINED` | the qualifiers of a device function that is never inlined, which keeps very long kernels quick to compile |
     /// | `GRANUM_LOCAL_ATOMICS` | says that a group's memory has its own `granum_local_fetch_add` and `granum_local_compare_exchange` |
     /// | `GRANUM_RSQRT` | says that `rsqrt` and `rsqrtf` are fast reciprocal square roots |
     /// | `GRANUM_EXACT_PRODUCT` | says that `granum_product(a, b)` is never fused with a sum, for a compiler without clang's pragma |

@@ -13,7 +13,7 @@ impl Printer<'_> {
         let name = type_name(ty);
         match expression {
             Expression::Constant(constant) => literal(*constant),
-            Expression::Variable(slot) => self.slot(*slot),
+            Expression::Variable(slot) => self.content(*slot),
             Expression::Select(condition, then, otherwise) => format!(
                 "{} ? {} : {}",
                 self.value(*condition),
@@ -33,7 +33,13 @@ impl Printer<'_> {
                     UnaryOperator::Not => format!("!{operand}"),
                 }
             }
-            Expression::Binary(operator, left, right) => self.binary(*operator, *left, *right),
+            // Among collectives a thread goes on after it has failed, with values that nothing was proved of.
+            Expression::Exact(operator, left, right) if self.escape.is_some() => {
+                format!("{} {} {}", self.value(*left), symbol(*operator), self.value(*right))
+            }
+            Expression::Binary(operator, left, right)
+            | Expression::Exact(operator, left, right) => self.binary(*operator, *left, *right),
+            Expression::Within(index, indices) => self.within(*index, *indices),
             Expression::Cast(value)
                 if ty.is_integer() && self.kernel.type_of(*value).is_float() =>
             {
@@ -75,25 +81,10 @@ impl Printer<'_> {
         let ty = self.kernel.type_of(left);
         let (name, wide, mask) = (type_name(ty), unsigned(ty), 8 * ty.size() - 1);
         let (left, right) = (self.value(left), self.value(right));
-        let symbol = match operator {
-            Add => "+",
-            Subtract => "-",
-            Multiply => "*",
-            Divide => "/",
-            Remainder => "%",
-            And => "&",
-            Or => "|",
-            Xor => "^",
-            ShiftLeft => return format!("({name})(({wide}){left} << ({right} & {mask}))"),
-            ShiftRight => return format!("({name})({left} >> ({right} & {mask}))"),
-            Equal => "==",
-            NotEqual => "!=",
-            Less => "<",
-            LessOrEqual => "<=",
-            Greater => ">",
-            GreaterOrEqual => ">=",
-        };
+        let symbol = symbol(operator);
         match operator {
+            ShiftLeft => format!("({name})(({wide}){left} << ({right} & {mask}))"),
+            ShiftRight => format!("({name})({left} >> ({right} & {mask}))"),
             Remainder if ty.is_float() => format!("fmod{}({left}, {right})", suffix(ty)),
             Multiply if ty.is_float() && self.variant.strict => {
                 format!("granum_product({left}, {right})")
@@ -160,6 +151,29 @@ impl Printer<'_> {
             MulAdd => "fma",
         };
         format!("{name}{f}({})", arguments.join(", "))
+    }
+}
+
+pub(crate) fn symbol(operator: BinaryOperator) -> &'static str {
+    use BinaryOperator::*;
+
+    match operator {
+        Add => "+",
+        Subtract => "-",
+        Multiply => "*",
+        Divide => "/",
+        Remainder => "%",
+        And => "&",
+        Or => "|",
+        Xor => "^",
+        ShiftLeft => "<<",
+        ShiftRight => ">>",
+        Equal => "==",
+        NotEqual => "!=",
+        Less => "<",
+        LessOrEqual => "<=",
+        Greater => ">",
+        GreaterOrEqual => ">=",
     }
 }
 

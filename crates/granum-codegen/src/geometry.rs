@@ -1,8 +1,9 @@
 //! The shape of a kernel's groups, and what they keep in the memory that they share.
 
 use granum_ir::{Expression, Kernel, Query, Statement, Variant};
+use granum_passes::cost;
 
-use crate::Dialect;
+use crate::{Dialect, Tiling};
 
 /// The bytes that a group may share on every device, less room for its small fields.
 const GROUP_MEMORY: usize = 47 << 10;
@@ -10,6 +11,13 @@ const GROUP_MEMORY: usize = 47 << 10;
 const EXCHANGE_MEMORY: usize = 7 << 10;
 /// The most items in a tile of a scan.
 const SCAN_TILE: usize = 4096;
+/// The most operations in a body of which a thread runs four copies at once.
+const SMALL_BODY: usize = 80;
+/// The most in a body whose neighbouring items one thread runs, so that they share their loads.
+const COARSENED_BODY: usize = 200;
+/// The threads in a group whose items are longer than that, or loop, and share nothing. A group
+/// holds its place until its last item ends, so small groups fill a GPU more evenly.
+const LONG_GROUP: usize = 64;
 
 /// How a kernel's items are run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +53,8 @@ pub struct Geometry {
     pub has_copies: bool,
     /// Whether its items move so few bytes that a large launch should have a quarter of the groups.
     pub is_light: bool,
+    /// How a box is cut into tiles, if its policy has none and tiles help.
+    pub tiling: Option<Tiling>,
     /// The most scalars that a team exchanges at once.
     pub(crate) exchanged: usize,
     /// Whether its body is worth several copies in an unrolled loop.
@@ -67,11 +77,21 @@ impl Geometry {
                 .max(1)
                 .next_multiple_of(8)
         });
-        let (mut weight, mut exchanged) = (0, 0);
-        for function in [&kernel.item].into_iter().chain(&kernel.emit) {
-            measure(&function.body, &mut weight, &mut exchanged);
-        }
-        let is_small = weight <= 100 && !dialect.is_processor();
+        let functions = || [&kernel.item].into_iter().chain(&kernel.emit);
+        let mut exchanged = 0;
+        kernel.item.visit(&mut |statement| {
+            if let Statement::Exchange(values, _) = statement {
+                exchanged = exchanged.max(values.len());
+            }
+        });
+        let repeats =
+            |statement: &Statement| statement.is_loop() || matches!(statement, Statement::Call(..));
+        let length = match functions().any(|function| function.any(&repeats)) {
+            true => usize::MAX,
+            false => functions().map(|function| cost(&function.body)).sum(),
+        };
+        let is_gpu = !dialect.is_processor();
+        let is_small = length <= SMALL_BODY && is_gpu;
 
         let results = result_size.map_or(usize::MAX, |size| {
             (GROUP_MEMORY - EXCHANGE_MEMORY - variant.local_bytes) / size
@@ -114,11 +134,22 @@ impl Geometry {
             exchanged,
             is_small,
             is_light: false,
+            tiling: None,
+        };
+        if pattern != Pattern::For || !geometry.is_plain() || !is_gpu {
+            return geometry;
+        }
+        let tiling = Tiling::choose(kernel, variant, group_size, length <= COARSENED_BODY);
+        let is_free = tiling.is_none() && !variant.traversal.tiled && variant.bounds.is_none();
+        let group_size = if is_free && length > COARSENED_BODY {
+            group_size.min(LONG_GROUP)
+        } else {
+            group_size
         };
         let bytes: usize =
             kernel.views.iter().filter(|view| view.rank > 0).map(|view| view.size).sum();
-        let is_simple = pattern == Pattern::For && variant.narrow && variant.traversal.march == 0;
-        Self { is_light: geometry.is_plain() && is_simple && is_small && bytes < 24, ..geometry }
+        let is_light = tiling.is_none() && variant.narrow && is_small && bytes < 24;
+        Self { group_size, tile: group_size, tiling, is_light, ..geometry }
     }
 
     /// Whether its items need nothing of their groups but a reduction.
@@ -126,18 +157,5 @@ impl Geometry {
         matches!(self.pattern, Pattern::For | Pattern::Reduce)
             && !self.has_tokens
             && !self.has_copies
-    }
-}
-
-fn measure(block: &[Statement], weight: &mut usize, exchanged: &mut usize) {
-    for statement in block {
-        match statement {
-            Statement::Define(_, Expression::Constant(_) | Expression::Variable(_))
-            | Statement::Assign(..) => {}
-            Statement::Exchange(values, _) => *exchanged = values.len().max(*exchanged),
-            Statement::Loop(..) => *weight += 100,
-            _ => *weight += 1,
-        }
-        statement.blocks().for_each(|inner| measure(inner, weight, exchanged));
     }
 }

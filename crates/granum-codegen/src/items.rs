@@ -1,6 +1,6 @@
 //! Prints the way from the number of an item to the user's body.
 
-use granum_ir::{Function, Traversal};
+use granum_ir::Function;
 
 use crate::printer::{CONTEXT, Printer};
 
@@ -19,9 +19,9 @@ impl Printer<'_> {
         });
         let parameters: String = indices.chain(views).collect();
         self.function(output, name, &parameters, function, results);
-        let marches = self.variant.traversal.march != 0;
-        if marches {
-            self.march(&parameters);
+        let coarsening = self.geometry.tiling.map_or(1, |tiling| tiling.coarsening);
+        if coarsening > 1 {
+            self.coarsened(&parameters, coarsening);
         }
 
         let declared: String =
@@ -41,11 +41,11 @@ impl Printer<'_> {
             list.extend(this.views().map(|view| format!(", {}", this.pointer(view))));
             list.extend(results.iter().map(|result| format!(", {result}")));
             let d = this.slowest();
-            this.line(match marches {
-                true => format!(
-                    "granum_march(arguments, group{list}, arguments.extent{d} - position{d});"
+            this.line(match coarsening {
+                1 => format!("return granum_{name}(arguments, group{list});"),
+                _ => format!(
+                    "granum_items(arguments, group{list}, arguments.extent{d} - position{d});"
                 ),
-                false => format!("return granum_{name}(arguments, group{list});"),
             });
         });
     }
@@ -56,29 +56,35 @@ impl Printer<'_> {
     }
 
     /// Runs an item and its next few along the slowest dimension, of which so many are `left`.
-    fn march(&mut self, parameters: &str) {
+    fn coarsened(&mut self, parameters: &str, most: usize) {
         let mut list = String::new();
         for (d, index) in self.kernel.index.iter().enumerate() {
             let step = if d == self.slowest() { " + step" } else { "" };
             list += &format!(", ({})({}{step})", self.type_of(*index), self.value(*index));
         }
         list.extend(self.views().map(|view| format!(", {}", self.view(view))));
-        let (call, steps) =
-            (format!("granum_item(arguments, group{list});"), self.variant.traversal.march);
+        let call = format!("granum_item(arguments, group{list});");
         let head = format!(
-            "GRANUM_FUNCTION void granum_march({CONTEXT}{parameters}, const Offset left) {{"
+            "GRANUM_FUNCTION void granum_items({CONTEXT}{parameters}, const Offset left) {{"
         );
         self.nested(head, "}\n", |this| {
-            if this.geometry.is_small {
-                this.nested(format!("if (left >= {steps}) {{"), "}", |this| {
-                    this.line("#pragma unroll");
-                    this.line(format!("for (u32 step = 0; step < {steps}; ++step) {call}"));
-                    this.line("return;");
-                });
-            }
+            this.line("const u32 steps = left < arguments.steps ? left : arguments.steps;");
+            this.nested(format!("if (steps == {most}) {{"), "}", |this| {
+                this.line("#pragma unroll");
+                this.line(format!("for (u32 step = 0; step < {most}; ++step) {call}"));
+                this.line("return;");
+            });
             this.line("#pragma unroll 1");
-            this.line(format!("for (u32 step = 0; step < {steps} && step < left; ++step) {call}"));
+            this.line(format!("for (u32 step = 0; step < steps; ++step) {call}"));
         });
+    }
+
+    /// The dimension of each digit of an item's number, fastest first.
+    pub(crate) fn digits(&self) -> Vec<usize> {
+        match &self.geometry.tiling {
+            Some(tiling) => tiling.digits().collect(),
+            None => self.variant.traversal.digits().collect(),
+        }
     }
 
     /// How far item `n` is from the first index, in each dimension. One beyond a tile's edge
@@ -88,23 +94,23 @@ impl Printer<'_> {
         if traversal.stepped || traversal.is_simple() {
             return vec![if traversal.stepped { "n * arguments.step" } else { "n" }.to_owned()];
         }
-        let (rank, digits) = (usize::from(traversal.rank), traversal.digits().count());
-        for (digit, d) in traversal.digits().enumerate() {
-            let value = match digit + 1 == digits {
+        let rank = usize::from(traversal.rank);
+        let digits = self.digits();
+        for (digit, d) in digits.iter().enumerate() {
+            let value = match digit + 1 == digits.len() {
                 true => "n".to_owned(),
                 false => format!("granum_take_digit(n, arguments.digit{digit})"),
             };
-            self.line(match digit.checked_sub(rank) {
+            self.line(match digits[..digit].iter().position(|earlier| earlier == d) {
                 None => format!("Offset position{d} = {value};"),
                 Some(inner) => format!("position{d} += {value} * arguments.digit{inner}.radix;"),
             });
         }
-        if traversal.march != 0 {
-            let (d, lead) = (traversal.order[0], Traversal::LEAD);
-            self.line(format!("position{d} -= (Offset)(arguments.first{d} % {lead});"));
-            self.line(format!("position{} *= {};", self.slowest(), traversal.march));
+        if self.geometry.tiling.is_some() {
+            self.line(format!("position{} -= arguments.lead;", traversal.order[0]));
+            self.line(format!("position{} *= arguments.steps;", self.slowest()));
         }
-        if traversal.tiled {
+        if digits.len() > rank {
             let beyond: Vec<_> =
                 (0..rank).map(|d| format!("position{d} >= arguments.extent{d}")).collect();
             self.line(format!("if ({}) return{nothing};", beyond.join(" || ")));

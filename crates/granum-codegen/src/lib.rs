@@ -6,11 +6,14 @@
 mod arguments;
 mod dialect;
 mod expression;
+mod function;
 mod geometry;
 mod items;
+mod loops;
 mod memory;
 mod printer;
 mod statement;
+mod tiling;
 mod unit;
 
 pub use arguments::CONSTANTS;
@@ -20,5 +23,7 @@ pub use dialect::{Dialect, ENTRY_POINT};
 #[doc(hidden)]
 pub use geometry::Geometry;
 pub use geometry::Pattern;
+#[doc(hidden)]
+pub use tiling::{Tiles, Tiling};
 #[doc(hidden)]
 pub use unit::print;

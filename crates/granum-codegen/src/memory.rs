@@ -1,6 +1,9 @@
 //! Prints where Views and variables are, and the accesses to them.
 
-use granum_ir::{Aliasing, AtomicOperator, Element, Mode, ScalarType, Slot, ValueId, ViewId};
+use granum_ir::{
+    Aliasing, AtomicOperator, Contents, Element, Indices, Mode, Scalar, ScalarType, Slot, ValueId,
+    Variable, ViewId,
+};
 
 use crate::expression::{type_name, unsigned};
 use crate::printer::Printer;
@@ -107,13 +110,78 @@ impl Printer<'_> {
             .then(|| format!("arguments.{}_origin{dimension}", self.view(view)))
     }
 
-    pub(crate) fn slot(&self, Slot { variable, position, dynamic }: Slot) -> String {
-        match dynamic {
-            _ if self.kernel.variables[variable.0].1 == 1 => self.variable(variable),
-            Some(dynamic) => {
-                format!("{}[{position} + {}]", self.variable(variable), self.value(dynamic))
+    /// The number of some indices.
+    pub(crate) fn count(&self, indices: Indices) -> String {
+        match indices {
+            Indices::View(view, dimension) => self.extent(view, dimension),
+            Indices::Below(length) => self.value(length),
+        }
+    }
+
+    /// Whether an index is one of these. One below the first becomes one above every extent, in either width.
+    pub(crate) fn within(&self, index: ValueId, indices: Indices) -> String {
+        let ty = self.kernel.type_of(index);
+        let index = self.value(index);
+        let count = self.count(indices);
+        let (origin, is_short) = match indices {
+            Indices::View(view, dimension) => (self.origin(view, dimension), self.variant.narrow),
+            Indices::Below(length) => {
+                let constant = self.definitions.integer(length);
+                (None, constant.map_or(self.variant.narrow, |length| i32::try_from(length).is_ok()))
             }
-            None => format!("{}[{position}]", self.variable(variable)),
+        };
+        match origin {
+            Some(origin) if ty == ScalarType::U64 => {
+                format!("(i64){index} >= 0 && {index} - {origin} < {count}")
+            }
+            Some(origin) => format!("(u64){index} - {origin} < {count}"),
+            None if is_short && ty.size() <= 4 => format!("(u32){index} < (u32){count}"),
+            None => format!("(u64){index} < {count}"),
+        }
+    }
+
+    /// The type in which a table is stored. An infinity or a NaN has no literal that could
+    /// initialise one, so a table with those holds their bits.
+    pub(crate) fn table_type(&self, table: &Variable) -> ScalarType {
+        let Contents::Table(words) = &table.contents else { return table.ty };
+        match table.ty {
+            ScalarType::F32 if words.iter().any(|word| !f32::from_word(*word).is_finite()) => {
+                ScalarType::U32
+            }
+            ScalarType::F64 if words.iter().any(|word| !f64::from_word(*word).is_finite()) => {
+                ScalarType::U64
+            }
+            other => other,
+        }
+    }
+
+    /// What a scalar of a variable holds.
+    pub(crate) fn content(&self, slot: Slot) -> String {
+        let variable = &self.kernel.variables[slot.variable.0];
+        match self.table_type(variable) {
+            stored if stored == variable.ty => self.slot(slot),
+            stored => format!(
+                "granum_from_bits<{}, {}>({})",
+                type_name(variable.ty),
+                type_name(stored),
+                self.slot(slot)
+            ),
+        }
+    }
+
+    pub(crate) fn slot(&self, Slot { variable, position, dynamic }: Slot) -> String {
+        let name = self.variable(variable);
+        let index = match dynamic {
+            Some(dynamic) if position == 0 => self.value(dynamic),
+            Some(dynamic) => format!("{position} + {}", self.value(dynamic)),
+            None => position.to_string(),
+        };
+        match self.kernel.variables[variable.0] {
+            Variable { contents: Contents::Captured, .. } => {
+                format!("arguments.{name}[{index}].value")
+            }
+            Variable { contents: Contents::Zeros, length: 1, .. } => name,
+            _ => format!("{name}[{index}]"),
         }
     }
 
@@ -123,7 +191,9 @@ impl Printer<'_> {
         let unit = self.variant.views[element.view.0].unit_stride.map(usize::from);
         let terms = element.indices.iter().enumerate().map(|(dimension, index)| {
             let position = match self.origin(element.view, dimension) {
-                Some(origin) => format!("((Offset){} - (Offset){origin})", self.value(*index)),
+                Some(origin) => {
+                    format!("(Index)((Offset){} - (Offset){origin})", self.value(*index))
+                }
                 // Narrowing would only add to the work of an offset that is one computed index.
                 None if parameter.rank == 1
                     && unit.is_some()
@@ -132,12 +202,12 @@ impl Printer<'_> {
                 {
                     self.value(*index)
                 }
-                None => format!("(Offset){}", self.value(*index)),
+                None => format!("(Index){}", self.value(*index)),
             };
             if unit == Some(dimension) {
                 position
             } else {
-                format!("{position} * {}", self.stride(element.view, dimension))
+                format!("{position} * (Index){}", self.stride(element.view, dimension))
             }
         });
         let address = format!(

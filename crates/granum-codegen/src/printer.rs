@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use granum_ir::{Constant, Kernel, ValueId, VariableId, Variant, ViewId};
+use granum_ir::{Expression, Kernel, Statement, ValueId, VariableId, Variant, ViewId};
+use granum_passes::{Definitions, walking_values};
 
 use crate::Geometry;
 use crate::expression::{literal, type_name};
@@ -14,8 +15,9 @@ pub(crate) struct Printer<'a> {
     pub(crate) kernel: &'a Kernel,
     pub(crate) variant: &'a Variant,
     pub(crate) geometry: &'a Geometry,
-    /// The values that are printed as literals where they are used.
-    pub(crate) constants: Vec<Option<Constant>>,
+    pub(crate) definitions: Definitions,
+    /// Whether any item can fail.
+    pub(crate) can_fault: bool,
     /// The label that a thread goes to when it fails here. Among collectives it has none, and goes on.
     pub(crate) escape: Option<String>,
     /// Whether several lanes run this code as one.
@@ -28,16 +30,17 @@ pub(crate) struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     pub(crate) fn new(kernel: &'a Kernel, variant: &'a Variant, geometry: &'a Geometry) -> Self {
-        let constants = vec![None; kernel.values.len()];
+        let definitions = Definitions::of_kernel(kernel);
         Self {
             kernel,
             variant,
             geometry,
-            constants,
+            walking: walking_values(kernel, &definitions).collect(),
+            definitions,
+            can_fault: kernel.any(&Statement::can_fault),
             escape: None,
             in_unison: geometry.lanes > 1,
             regions: 0,
-            walking: kernel.walking_values(),
             text: String::new(),
             depth: 0,
         }
@@ -72,13 +75,16 @@ impl<'a> Printer<'a> {
         type_name(self.kernel.type_of(value))
     }
 
+    /// The name of a value, or its literal if it is a constant.
     pub(crate) fn value(&self, value: ValueId) -> String {
-        let name = self.kernel.values[value.0].name;
-        self.constants[value.0].map_or_else(|| format!("{}_{}", stem(name), value.0), literal)
+        match self.definitions.get(value) {
+            Some(Expression::Constant(constant)) => literal(*constant),
+            _ => format!("{}_{}", stem(self.kernel.values[value.0].name), value.0),
+        }
     }
 
     pub(crate) fn variable(&self, variable: VariableId) -> String {
-        format!("{}_var{}", stem(self.kernel.variables[variable.0].0.name), variable.0)
+        format!("{}_var{}", stem(self.kernel.variables[variable.0].name), variable.0)
     }
 
     pub(crate) fn view(&self, view: ViewId) -> String {

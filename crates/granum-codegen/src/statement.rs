@@ -2,7 +2,7 @@
 
 use std::mem::replace;
 
-use granum_ir::{BinaryOperator, Expression, FaultId, ScalarType, Statement, ValueId, ViewId};
+use granum_ir::{BinaryOperator, Expression, FaultId, Statement, ValueId};
 
 use crate::printer::Printer;
 
@@ -20,15 +20,13 @@ impl Printer<'_> {
         }
     }
 
-    fn block(&mut self, block: &[Statement]) {
+    pub(crate) fn block(&mut self, block: &[Statement]) {
         block.iter().for_each(|statement| self.statement(statement));
     }
 
     fn statement(&mut self, statement: &Statement) {
         match statement {
-            Statement::Define(value, Expression::Constant(constant)) => {
-                self.constants[value.0] = Some(*constant)
-            }
+            Statement::Define(_, Expression::Constant(_)) => {}
             Statement::Define(value, expression) => self.definition(*value, expression),
             Statement::Assign(slot, value) => {
                 let guard = if slot.dynamic.is_some() { self.guard(false) } else { None };
@@ -37,11 +35,9 @@ impl Printer<'_> {
             Statement::Store(element, value) => {
                 self.guarded(self.guard(true), self.store(element, *value))
             }
-            Statement::CheckIndex { view, dimension, index, extent, fault } => {
-                self.check_index(*view, *dimension, *index, *extent, *fault)
-            }
-            Statement::Check(condition, fault) => {
-                self.fail_if(&format!("!{}", self.value(*condition)), *fault, "0", "0")
+            Statement::Check(condition, fault) => self.check(*condition, *fault),
+            Statement::Call(function, arguments, results) => {
+                self.call(*function, arguments, results)
             }
             Statement::Print(message, values) => {
                 let stores: String = (values.iter().enumerate())
@@ -76,8 +72,11 @@ impl Printer<'_> {
                     this.nested("{", format!("}} next_{}:;", label.0), |this| this.block(body));
                 })
             }
+            Statement::For(head, body) => self.counted_loop(head, body),
+            Statement::Switch(tested, cases) => self.switch(*tested, cases),
             Statement::Break(label) => self.line(format!("goto end_{};", label.0)),
             Statement::Continue(label) => self.line(format!("goto next_{};", label.0)),
+            Statement::Barrier if !self.can_fault => self.line("granum_barrier();"),
             Statement::Barrier => self.line("if (granum_meet(group, failure)) goto failed;"),
             Statement::Agree(condition, fault) => {
                 self.line(format!(
@@ -138,29 +137,12 @@ impl Printer<'_> {
         self.line(format!("const {name} {} = {source};", self.value(value)));
     }
 
-    fn check_index(
-        &mut self,
-        view: ViewId,
-        dimension: usize,
-        index: ValueId,
-        subview: Option<ValueId>,
-        fault: FaultId,
-    ) {
-        let (ty, index) = (self.kernel.type_of(index), self.value(index));
-        let extent =
-            subview.map_or_else(|| self.extent(view, dimension), |extent| self.value(extent));
-        // An index below the first becomes one above every extent, in either width.
-        let outside = match self.origin(view, dimension).filter(|_| subview.is_none()) {
-            Some(origin) if ty == ScalarType::U64 => {
-                format!("(i64){index} < 0 || {index} - {origin} >= {extent}")
-            }
-            Some(origin) => format!("(u64){index} - {origin} >= {extent}"),
-            None if self.variant.narrow && ty.size() <= 4 => {
-                format!("(u32){index} >= (u32){extent}")
-            }
-            None => format!("(u64){index} >= {extent}"),
+    fn check(&mut self, condition: ValueId, fault: FaultId) {
+        let [index, extent] = match self.definitions.get(condition) {
+            Some(&Expression::Within(index, indices)) => [self.value(index), self.count(indices)],
+            _ => ["0", "0"].map(str::to_owned),
         };
-        self.fail_if(&outside, fault, &index, &extent);
+        self.fail_if(&format!("!{}", self.value(condition)), fault, &index, &extent);
     }
 
     fn fail_if(&mut self, condition: &str, FaultId(fault): FaultId, index: &str, extent: &str) {

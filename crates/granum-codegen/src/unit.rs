@@ -1,6 +1,6 @@
 //! Prints a kernel's translation unit: its settings, its structures and its functions.
 
-use granum_ir::{Function, Kernel, Mode, Statement, ValueId, Variant};
+use granum_ir::{Captured, Kernel, Mode, Statement, ValueId, Variable, Variant};
 
 use crate::expression::type_name;
 use crate::printer::{CONTEXT, Printer};
@@ -37,6 +37,7 @@ pub fn print(
     if geometry.pattern == Pattern::Teams {
         printer.line(include_str!("source/collectives.hpp"));
     }
+    printer.outlined_functions();
     printer.reducer();
     printer.items("item", &kernel.item, &[]);
     kernel.emit.iter().for_each(|emit| printer.items("emit", emit, &["prefix", "value"]));
@@ -98,10 +99,12 @@ impl Printer<'_> {
             .for_each(|(name, value)| self.line(format!("#define GRANUM_{name} {value}")));
     }
 
-    /// `arguments.rs` packs the same fields in the same order.
+    /// `work.rs` in `space-device` packs the same fields in the same order.
     fn structures(&mut self, narrow: bool) {
         let (kernel, traversal) = (self.kernel, self.variant.traversal);
-        self.line(format!("typedef {} Offset;\n", if narrow { "u32" } else { "u64" }));
+        self.line(format!("typedef {} Offset;", if narrow { "u32" } else { "u64" }));
+        self.line("// The position of an element. It has a sign so that the compiler knows that it never wraps.");
+        self.line(format!("typedef {} Index;\n", if narrow { "i32" } else { "u64" }));
         match &kernel.reduction {
             Some(reduction) => {
                 self.record("alignas(8) Result", &kernel.item.results);
@@ -110,30 +113,37 @@ impl Printer<'_> {
             None => self.line("typedef void Result;\n"),
         }
         self.nested("struct Arguments : Header {", "};\n", |this| {
+            for captured in &kernel.captures {
+                this.line(match *captured {
+                    Captured::Scalar(scalar) => {
+                        format!("alignas(8) {} {};", this.type_of(scalar), this.value(scalar))
+                    }
+                    Captured::Array(array) => {
+                        let Variable { ty, length, .. } = kernel.variables[array.0];
+                        format!("Word<{}> {}[{length}];", type_name(ty), this.variable(array))
+                    }
+                });
+            }
+            this.views().for_each(|view| this.view_fields(view));
             (0..traversal.rank).for_each(|d| this.line(format!("u64 first{d};")));
             if traversal.stepped {
                 this.line("u64 step;");
             } else if !traversal.is_simple() {
                 (0..traversal.rank)
                     .for_each(|d| this.line(format!("alignas(8) Offset extent{d};")));
-                (0..traversal.digits().count()).for_each(|digit| {
+                (0..this.digits().len()).for_each(|digit| {
                     this.line(format!("alignas(8) Divisor<Offset> digit{digit};"))
                 });
             }
-            for &scalar in &kernel.scalars {
-                this.line(format!("alignas(8) {} {};", this.type_of(scalar), this.value(scalar)));
+            if this.geometry.tiling.is_some() {
+                this.line("alignas(8) Offset lead;");
+                this.line("alignas(8) Offset steps;");
             }
-            this.views().for_each(|view| this.view_fields(view));
         });
     }
 
     fn record(&mut self, name: &str, values: &[ValueId]) {
-        let fields: String = values
-            .iter()
-            .enumerate()
-            .map(|(position, value)| format!(" {} v{position};", self.type_of(*value)))
-            .collect();
-        self.line(format!("struct {name} {{{fields} }};\n"));
+        self.line(format!("struct {name} {{{} }};\n", self.fields(values)));
     }
 
     fn reducer(&mut self) {
@@ -160,78 +170,6 @@ impl Printer<'_> {
             }
             this.line("granum_system_fence();");
             this.line("granum_store_relaxed(&arguments.report->sequence, arguments.sequence);");
-        });
-    }
-
-    /// A function whose parameters in the IR are the scalars of these `Result`s.
-    pub(crate) fn function(
-        &mut self,
-        output: &str,
-        name: &str,
-        parameters: &str,
-        function: &Function,
-        results: &[&str],
-    ) {
-        let declared: String =
-            results.iter().map(|result| format!(", const Result {result}")).collect();
-        let is_void = output == "void" || self.kernel.reduction.is_none();
-        let head =
-            format!("GRANUM_FUNCTION {output} granum_{name}({CONTEXT}{parameters}{declared}) {{");
-        self.nested(head, "}\n", |this| {
-            let scalars = this.kernel.item.results.len();
-            let sources = results.iter().flat_map(|result| {
-                (0..scalars).map(move |position| format!("{result}.v{position}"))
-            });
-            let captured = this
-                .kernel
-                .scalars
-                .iter()
-                .map(|scalar| (scalar, format!("arguments.{}", this.value(*scalar))))
-                .collect::<Vec<_>>();
-            for (value, source) in
-                captured.into_iter().chain(function.parameters.iter().zip(sources))
-            {
-                this.line(format!(
-                    "const {} {} = {source};",
-                    this.type_of(*value),
-                    this.value(*value)
-                ));
-            }
-            let fails = function.body.iter().any(|statement| {
-                statement.any(&|inner| inner.can_fault() || inner.is_collective())
-            });
-            let rest = |this: &mut Self| {
-                for &variable in &function.variables {
-                    let (local, length) = this.kernel.variables[variable.0];
-                    let array = if length == 1 {
-                        " = 0".to_owned()
-                    } else {
-                        format!("[{}] = {{}}", length.max(1))
-                    };
-                    this.line(format!(
-                        "{} {}{array};",
-                        type_name(local.ty),
-                        this.variable(variable)
-                    ));
-                }
-                this.body(&function.body, fails);
-                let values: Vec<_> =
-                    function.results.iter().map(|result| this.value(*result)).collect();
-                this.line(if is_void {
-                    "return;".to_owned()
-                } else {
-                    format!("return {output}{{{}}};", values.join(", "))
-                });
-            };
-            if !fails {
-                return rest(this);
-            }
-            this.line("Failure failure = {GRANUM_NO_FAULT, 0, 0};");
-            this.nested("{", "}", rest);
-            this.line("failed:");
-            this.line("group.failed = true;");
-            this.line("granum_report(arguments, failure);");
-            this.line(format!("return {output}();"));
         });
     }
 

@@ -1,5 +1,6 @@
 //! A traced kernel: its parameters, its functions, and what they refer to by number.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -8,8 +9,8 @@ use crate::{ScalarType, Statement};
 /// A traced kernel.
 #[derive(Clone, Debug, Default)]
 pub struct Kernel {
-    /// The captured scalars, in the order a launch passes them.
-    pub scalars: Vec<ValueId>,
+    /// The captured values, in the order a launch passes their scalars.
+    pub captures: Vec<Captured>,
     /// The captured Views, in the order a launch passes them.
     pub views: Vec<ViewParameter>,
     /// The components of the item's index. For a team it is the league rank.
@@ -20,27 +21,84 @@ pub struct Kernel {
     pub reduction: Option<Reduction>,
     /// For a scan, what is done with an item's prefix and contribution, which are its parameters.
     pub emit: Option<Function>,
+    /// The functions that are not inlined, by [`FunctionId`]. Each calls only those before it.
+    pub functions: Vec<Function>,
     /// Every value, by [`ValueId`].
     pub values: Vec<Local>,
-    /// Every variable, by [`VariableId`], with the number of scalars that it holds.
-    pub variables: Vec<(Local, usize)>,
+    /// Every variable, by [`VariableId`].
+    pub variables: Vec<Variable>,
+    /// The number of labels.
+    pub labels: usize,
     /// Every way to fail, by [`FaultId`].
     pub faults: Vec<Fault>,
     /// Every `println!`.
     pub messages: Vec<Message>,
 }
 
-/// A body with its parameters and results. It also sees the kernel's scalars.
+/// A part of what a kernel captures by value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Captured {
+    /// One scalar.
+    Scalar(ValueId),
+    /// All the scalars of a long array.
+    Array(VariableId),
+}
+
+/// A scalar, or an array of scalars of one type, in an item's own memory.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// The type of its scalars.
+    pub ty: ScalarType,
+    /// The user's name for it, if it has one.
+    pub name: Option<&'static str>,
+    /// The number of its scalars.
+    pub length: usize,
+    /// What it starts with.
+    pub contents: Contents,
+}
+
+/// What a variable starts with.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Contents {
+    /// Zeros. Only such a variable is assigned to, and it belongs to one function.
+    Zeros,
+    /// These words, as a constant table.
+    Table(Arc<[u64]>),
+    /// What the launch passes.
+    Captured,
+}
+
+/// A body with its parameters and results. It also sees the kernel's captures.
 #[derive(Clone, Debug, Default)]
 pub struct Function {
     /// The values that the caller gives.
     pub parameters: Vec<ValueId>,
-    /// The variables that the body uses.
-    pub variables: Vec<VariableId>,
     /// The statements.
     pub body: Vec<Statement>,
     /// Values of the outermost block.
     pub results: Vec<ValueId>,
+}
+
+impl Function {
+    /// Whether `test` holds for any of its statements.
+    pub fn any(&self, test: &impl Fn(&Statement) -> bool) -> bool {
+        self.body.iter().any(|statement| statement.any(test))
+    }
+
+    /// Calls `action` with each of its statements, in the order of the text.
+    pub fn visit<'a>(&'a self, action: &mut impl FnMut(&'a Statement)) {
+        self.body.iter().for_each(|statement| statement.visit(action));
+    }
+
+    /// The variables that it reads or assigns to.
+    pub fn variables(&self) -> BTreeSet<VariableId> {
+        let mut variables = BTreeSet::new();
+        self.visit(&mut |statement| {
+            variables.extend(statement.assigned());
+            variables.extend(statement.slot().map(|slot| slot.variable));
+        });
+        variables
+    }
 }
 
 /// The reducer of a kernel. Its functions touch no View.
@@ -92,7 +150,7 @@ pub enum Mode {
     Scatter,
 }
 
-/// The type and name of a value or a variable.
+/// The type and name of a value.
 #[derive(Clone, Copy, Debug)]
 pub struct Local {
     /// Its type.
@@ -156,7 +214,7 @@ pub enum Access {
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(pub usize);
     )*};
 }
@@ -170,6 +228,8 @@ ids! {
     ViewId;
     /// An index into [`Kernel::faults`].
     FaultId;
+    /// An index into [`Kernel::functions`].
+    FunctionId;
     /// Names a block or a loop within one kernel.
     Label;
 }
@@ -180,14 +240,42 @@ impl Kernel {
         self.values[value.0].ty
     }
 
+    /// Adds a value, which the caller defines.
+    pub fn new_value(&mut self, ty: ScalarType) -> ValueId {
+        self.values.push(Local { ty, name: None });
+        ValueId(self.values.len() - 1)
+    }
+
+    /// Adds a variable of this many zeros.
+    pub fn new_variable(&mut self, ty: ScalarType, length: usize) -> VariableId {
+        self.variables.push(Variable { ty, name: None, length, contents: Contents::Zeros });
+        VariableId(self.variables.len() - 1)
+    }
+
+    /// A label that nothing has yet.
+    pub fn new_label(&mut self) -> Label {
+        self.labels += 1;
+        Label(self.labels - 1)
+    }
+
+    /// Every function: the item's, a scan's second, the reducer's, and those that are not inlined.
+    pub fn all_functions(&self) -> impl Iterator<Item = &Function> {
+        let reducer = (self.reduction.iter())
+            .flat_map(|reduction| [&reduction.identity, &reduction.join, &reduction.finish]);
+        [&self.item].into_iter().chain(&self.emit).chain(reducer).chain(&self.functions)
+    }
+
+    /// The same, to be changed.
+    pub fn all_functions_mut(&mut self) -> impl Iterator<Item = &mut Function> {
+        let reducer = self.reduction.iter_mut().flat_map(|reduction| {
+            [&mut reduction.identity, &mut reduction.join, &mut reduction.finish]
+        });
+        [&mut self.item].into_iter().chain(&mut self.emit).chain(reducer).chain(&mut self.functions)
+    }
+
     /// Whether `test` holds for any statement of any function.
     pub fn any(&self, test: &impl Fn(&Statement) -> bool) -> bool {
-        let reducer = self
-            .reduction
-            .iter()
-            .flat_map(|reduction| [&reduction.identity, &reduction.join, &reduction.finish]);
-        let mut functions = [&self.item].into_iter().chain(&self.emit).chain(reducer);
-        functions.any(|function| function.body.iter().any(|statement| statement.any(test)))
+        self.all_functions().any(|function| function.any(test))
     }
 
     /// Whether a launch may have something to tell the host: a fault, or lines to print.
@@ -195,7 +283,8 @@ impl Kernel {
         self.any(&|statement| statement.can_fault() || matches!(statement, Statement::Print(..)))
     }
 
-    pub(crate) fn fault(&mut self, fault: Fault) -> FaultId {
+    /// The number of a fault, which is added if it is new.
+    pub fn fault(&mut self, fault: Fault) -> FaultId {
         FaultId(self.faults.iter().position(|known| *known == fault).unwrap_or_else(|| {
             self.faults.push(fault);
             self.faults.len() - 1

@@ -1,16 +1,16 @@
-//! Granum's typed kernel IR, the tracer that builds it, and the passes over it.
+//! Granum's typed kernel IR, and the tracer that builds it.
 //!
 //! A kernel's tracing body runs once against [`trace`], which yields a [`Kernel`]. Each launch
-//! states what it knows as a [`Variant`], and [`Kernel::specialized`] applies that knowledge.
+//! states what it knows as a [`Variant`], which the crate `granum-passes` optimises the kernel for.
 //! The types and methods that kernels may use, whose twins are written against the tracer, are
 //! exported here too. They are its only stable part, so the rest is hidden from these pages.
 
+mod expression;
 mod index;
 mod kernel;
 mod language;
 mod number;
 mod operation;
-mod passes;
 mod scalar;
 mod statement;
 mod subscript;
@@ -20,13 +20,15 @@ mod value;
 mod variant;
 
 #[doc(hidden)]
+pub use expression::{Element, Expression, Indices, Query, Slot};
+#[doc(hidden)]
 pub use index::Position;
 pub use index::ViewIndex;
 pub use kernel::Access;
 #[doc(hidden)]
 pub use kernel::{
-    Fault, FaultId, Function, Kernel, Label, Local, Message, Mode, Reduction, ValueId, VariableId,
-    ViewId, ViewParameter,
+    Captured, Contents, Fault, FaultId, Function, FunctionId, Kernel, Label, Local, Message, Mode,
+    Reduction, ValueId, Variable, VariableId, ViewId, ViewParameter,
 };
 pub use language::{
     All, Any, Arithmetic, BitAnd, BitOr, BitXor, Max, MaxLoc, Min, MinLoc, MinMax, MinMaxLoc,
@@ -35,13 +37,11 @@ pub use language::{
 pub use number::{AtomicAdd, AtomicNumber, Integer, Number, Real};
 #[doc(hidden)]
 pub use operation::{AtomicOperator, BinaryOperator, MathFunction, UnaryOperator};
-#[doc(hidden)]
-pub use passes::{Bound, Reach};
 pub use scalar::Scalar;
 #[doc(hidden)]
 pub use scalar::{Constant, ScalarType};
 #[doc(hidden)]
-pub use statement::{Element, Expression, Query, Slot, Statement};
+pub use statement::{Counted, Statement};
 #[doc(hidden)]
 pub use subscript::Cut;
 pub use subscript::{Rank, Subscripts};

@@ -1,7 +1,7 @@
 //! The operations on scalars. Each means what it means in a release build of Rust.
 
 /// An operator with one operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum UnaryOperator {
     /// `-x`, wrapping.
     Negate,
@@ -13,7 +13,7 @@ pub enum UnaryOperator {
 ///
 /// Integer arithmetic wraps and shift counts are masked. The tracer puts checks before an integer
 /// division, so its divisor is never zero and its quotient always fits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each is the Rust operator of that name")]
 pub enum BinaryOperator {
     Add,
@@ -96,7 +96,7 @@ pub(crate) use with_real_functions;
 macro_rules! declare_math_function {
     ($($name:ident($($argument:ident: $ty:ty),*) -> $result:ty = $function:ident;)*) => {
         /// A method of the number types. Integers have `Abs`, `Signum`, `Min` and `Max` only.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum MathFunction {
             $(
                 #[doc = concat!("[`f64::", stringify!($name), "`].")]
@@ -110,7 +110,7 @@ macro_rules! declare_math_function {
 with_real_functions!(declare_math_function, f64);
 
 /// How an atomic update combines what an element holds with its operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each is the method of the standard atomics of that name")]
 pub enum AtomicOperator {
     /// `Add`, which gives zero and so need not be waited for.

@@ -58,7 +58,7 @@ impl ScalarType {
 }
 
 /// A value known while tracing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Constant {
     /// Its type.
     pub ty: ScalarType,

@@ -1,16 +1,15 @@
-//! The statements of the IR: structured control flow over scalars.
+//! The statements of the IR: structured control flow over scalars and arrays of them.
 //!
 //! A value is defined once and is visible in the rest of its block. A variable may be assigned
-//! anywhere in its function, and starts as zero. Every access follows the checks of its indices,
-//! unless the user asked for an unchecked one or a pass has proved them needless.
+//! anywhere in its function. Every access follows the checks of its indices, unless the user asked
+//! for an unchecked one or a pass has proved them needless.
 
 use crate::{
-    AtomicOperator, BinaryOperator, Constant, FaultId, Label, MathFunction, UnaryOperator, ValueId,
-    VariableId, ViewId,
+    BinaryOperator, Element, Expression, FaultId, FunctionId, Label, Slot, ValueId, VariableId,
 };
 
 /// One step of a [`Function`](crate::Function).
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Statement {
     /// Defines a value.
     Define(ValueId, Expression),
@@ -18,32 +17,26 @@ pub enum Statement {
     Assign(Slot, ValueId),
     /// Sets a scalar of an element.
     Store(Element, ValueId),
-    /// Ends the item with a fault unless the index lies within the View's dimension.
-    CheckIndex {
-        /// The View.
-        view: ViewId,
-        /// The dimension.
-        dimension: usize,
-        /// An integer of any type.
-        index: ValueId,
-        /// The extent of a subview, to check against in place of the View's own range.
-        extent: Option<ValueId>,
-        /// What to report.
-        fault: FaultId,
-    },
-    /// Ends the item with a fault unless the condition holds.
+    /// Ends the item with a fault unless the condition holds. If the fault is an index out of
+    /// bounds, the condition is a [`Within`](Expression::Within), whose numbers are reported.
     Check(ValueId, FaultId),
     /// Stores values for one of the kernel's messages.
     Print(usize, Vec<ValueId>),
+    /// Calls a function that is not inlined, and assigns its results to these scalar variables.
+    Call(FunctionId, Vec<ValueId>, Vec<VariableId>),
     /// Runs the first block if the condition holds, and the second if not.
     If(ValueId, Vec<Statement>, Vec<Statement>),
+    /// Runs the block of the case that lists the integer, if one does. No two cases share a word.
+    Switch(ValueId, Vec<(Vec<u64>, Vec<Statement>)>),
     /// Runs a block once.
     Block(Label, Vec<Statement>),
     /// Runs a block until a `Break` leaves it.
     Loop(Label, Vec<Statement>),
-    /// Leaves an enclosing `Block` or `Loop`.
+    /// Runs a block once for each value of a counter.
+    For(Counted, Vec<Statement>),
+    /// Leaves an enclosing `Block`, `Loop` or `For`.
     Break(Label),
-    /// Starts the next round of an enclosing `Loop`.
+    /// Starts the next round of an enclosing `Loop` or `For`.
     Continue(Label),
 
     /// A collective: waits for the team. If any thread has failed, they all leave the kernel.
@@ -60,32 +53,132 @@ pub enum Statement {
     Guarded(Vec<Statement>),
 }
 
-impl Statement {
-    /// The blocks directly inside this statement.
-    pub fn blocks(&self) -> impl Iterator<Item = &Vec<Statement>> {
-        match self {
-            Self::If(_, then, otherwise) => [Some(then), Some(otherwise)],
-            Self::Block(_, body)
-            | Self::Loop(_, body)
-            | Self::Lanes(body)
-            | Self::Guarded(body) => [Some(body), None],
-            _ => [None, None],
-        }
-        .into_iter()
-        .flatten()
+/// The head of a counted loop.
+///
+/// The counter goes from `start` towards `limit` for as long as `counter comparison limit` holds. It
+/// counts in exact arithmetic, so the loop ends where a step would leave the counter's type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Counted {
+    /// What jumps call the loop.
+    pub label: Label,
+    /// The integer that each round defines.
+    pub counter: ValueId,
+    /// The first value, of the counter's type.
+    pub start: ValueId,
+    /// `Less` or `LessOrEqual` to count up, and `Greater` or `GreaterOrEqual` to count down.
+    pub comparison: BinaryOperator,
+    /// The bound, of the counter's type.
+    pub limit: ValueId,
+    /// The distance between two values: a positive integer of any type.
+    pub step: ValueId,
+    /// Whether a pass has proved that the step after the last round stays within the counter's type.
+    pub is_exact: bool,
+}
+
+impl Counted {
+    /// Whether the counter grows.
+    pub fn ascends(&self) -> bool {
+        matches!(self.comparison, BinaryOperator::Less | BinaryOperator::LessOrEqual)
     }
 
-    pub(crate) fn blocks_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Vec<Statement>> {
-        match self {
-            Self::If(_, then, otherwise) => [Some(then), Some(otherwise)],
-            Self::Block(_, body)
-            | Self::Loop(_, body)
-            | Self::Lanes(body)
-            | Self::Guarded(body) => [Some(body), None],
-            _ => [None, None],
+    /// Whether the counter may reach the limit itself.
+    pub fn is_inclusive(&self) -> bool {
+        matches!(self.comparison, BinaryOperator::LessOrEqual | BinaryOperator::GreaterOrEqual)
+    }
+}
+
+/// Defines the methods that list the parts of a statement, by shared or by exclusive reference.
+macro_rules! parts {
+    ($blocks:ident, $operands:ident, $iter:ident, $($mutable:tt)?) => {
+        /// The blocks directly inside this statement.
+        pub fn $blocks(
+            &$($mutable)? self,
+        ) -> impl DoubleEndedIterator<Item = &$($mutable)? Vec<Statement>> {
+            let (blocks, cases) = match self {
+                Self::If(_, then, otherwise) => ([Some(then), Some(otherwise)], None),
+                Self::Switch(_, cases) => ([None, None], Some(cases)),
+                Self::Block(_, body)
+                | Self::Loop(_, body)
+                | Self::For(_, body)
+                | Self::Lanes(body)
+                | Self::Guarded(body) => ([Some(body), None], None),
+                _ => ([None, None], None),
+            };
+            blocks.into_iter().flatten().chain(cases.into_iter().flatten().map(|(_, body)| body))
         }
-        .into_iter()
-        .flatten()
+
+        /// Calls `action` with each value that this very statement uses.
+        pub fn $operands(&$($mutable)? self, action: &mut impl FnMut(&$($mutable)? ValueId)) {
+            match self {
+                Self::Define(_, expression) => expression.$operands(action),
+                Self::Assign(slot, value) => slot.dynamic.$iter().chain([value]).for_each(action),
+                Self::Store(Element { indices, dynamic, .. }, value) => {
+                    indices.$iter().chain(dynamic).chain([value]).for_each(action)
+                }
+                Self::Check(value, _)
+                | Self::Agree(value, _)
+                | Self::If(value, ..)
+                | Self::Switch(value, _) => action(value),
+                Self::Print(_, values) | Self::Call(_, values, _) => values.$iter().for_each(action),
+                Self::For(Counted { start, limit, step, .. }, _) => {
+                    [start, limit, step].into_iter().for_each(action)
+                }
+                Self::Exchange(pairs, rank) => {
+                    pairs.$iter().map(|(_, offered)| offered).chain([rank]).for_each(action)
+                }
+                Self::Block(..)
+                | Self::Loop(..)
+                | Self::Break(_)
+                | Self::Continue(_)
+                | Self::Barrier
+                | Self::Lanes(_)
+                | Self::Guarded(_) => {}
+            }
+        }
+    };
+}
+
+impl Statement {
+    parts!(blocks, operands, iter,);
+    parts!(blocks_mut, operands_mut, iter_mut, mut);
+
+    /// The values that this very statement defines. Those of a `For` are visible only inside it.
+    pub fn defined(&self) -> impl Iterator<Item = ValueId> {
+        let (single, pairs) = match self {
+            Self::Define(value, _) => (Some(*value), &[][..]),
+            Self::For(head, _) => (Some(head.counter), &[][..]),
+            Self::Exchange(pairs, _) => (None, &pairs[..]),
+            _ => (None, &[][..]),
+        };
+        single.into_iter().chain(pairs.iter().map(|(received, _)| *received))
+    }
+
+    /// The variables that this very statement assigns to.
+    pub fn assigned(&self) -> &[VariableId] {
+        match self {
+            Self::Assign(slot, _) => std::slice::from_ref(&slot.variable),
+            Self::Call(_, _, results) => results,
+            _ => &[],
+        }
+    }
+
+    /// The label by which jumps inside this statement leave or repeat it.
+    pub fn label(&self) -> Option<Label> {
+        match self {
+            Self::Block(label, _) | Self::Loop(label, _) => Some(*label),
+            Self::For(head, _) => Some(head.label),
+            _ => None,
+        }
+    }
+
+    /// The label that this statement jumps to.
+    pub fn target(&self) -> Option<Label> {
+        if let Self::Break(label) | Self::Continue(label) = self { Some(*label) } else { None }
+    }
+
+    /// Whether this is a `Loop` or a `For`.
+    pub fn is_loop(&self) -> bool {
+        matches!(self, Self::Loop(..) | Self::For(..))
     }
 
     /// Whether `test` holds for this statement or one inside it.
@@ -93,14 +186,21 @@ impl Statement {
         test(self) || self.blocks().flatten().any(|inner| inner.any(test))
     }
 
-    pub(crate) fn visit<'a>(&'a self, action: &mut impl FnMut(&'a Statement)) {
+    /// Calls `action` with this statement, and then with each inside it.
+    pub fn visit<'a>(&'a self, action: &mut impl FnMut(&'a Statement)) {
         action(self);
         self.blocks().flatten().for_each(|inner| inner.visit(action));
     }
 
-    /// Whether this very statement may end an item.
+    /// As [`visit`](Self::visit), for an action that changes them.
+    pub fn visit_mut(&mut self, action: &mut impl FnMut(&mut Statement)) {
+        action(self);
+        self.blocks_mut().flatten().for_each(|inner| inner.visit_mut(action));
+    }
+
+    /// Whether this very statement may end an item. Any call is taken to.
     pub fn can_fault(&self) -> bool {
-        matches!(self, Self::Check(..) | Self::CheckIndex { .. } | Self::Agree(..))
+        matches!(self, Self::Check(..) | Self::Agree(..) | Self::Call(..))
     }
 
     /// Whether all threads of a team must reach this very statement together.
@@ -118,81 +218,12 @@ impl Statement {
             _ => None,
         }
     }
-}
 
-/// What a value is computed from.
-#[derive(Clone, Debug)]
-pub enum Expression {
-    /// A literal.
-    Constant(Constant),
-    /// The present content of a scalar of a variable.
-    Variable(Slot),
-    /// An operator on one value.
-    Unary(UnaryOperator, ValueId),
-    /// An operator on two values.
-    Binary(BinaryOperator, ValueId, ValueId),
-    /// The second value if the first holds, and else the third.
-    Select(ValueId, ValueId, ValueId),
-    /// Rust's `as`, to the type of the value being defined.
-    Cast(ValueId),
-    /// The same bits, as the type of the value being defined, which has the same size.
-    Bits(ValueId),
-    /// A method of a number, whose receiver is the first argument.
-    Math(MathFunction, Vec<ValueId>),
-    /// The extent of a View's dimension.
-    Extent(ViewId, usize),
-    /// The first index of a View's dimension.
-    Origin(ViewId, usize),
-    /// The content of a scalar of an element.
-    Load(Element),
-    /// Updates a scalar of an element atomically, and gives what it held before.
-    Atomic(AtomicOperator, Element, Vec<ValueId>),
-    /// A fact about the running thread.
-    Query(Query),
-    /// The first value as the lane named by the second has it, within this thread.
-    Shuffle(ValueId, ValueId),
-    /// Of the lanes of this thread that have the same `u8`: how many lie
-    /// before this one, how many there are, and the first, as the three low bytes of a `u32`.
-    Peers(ValueId),
-}
-
-/// A fact about the running thread.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Query {
-    /// The number of teams.
-    LeagueSize,
-    /// The thread's place in its team.
-    TeamRank,
-    /// The number of threads in a team.
-    TeamSize,
-    /// The lane's place in its thread.
-    Lane,
-    /// The number of lanes in a thread.
-    Lanes,
-    /// A number that no other thread of the launch has.
-    Token,
-}
-
-/// One scalar of a variable.
-#[derive(Clone, Copy, Debug)]
-pub struct Slot {
-    /// The variable.
-    pub variable: VariableId,
-    /// Its position there.
-    pub position: usize,
-    /// A `u32` that is added to the position.
-    pub dynamic: Option<ValueId>,
-}
-
-/// One scalar of an element of a View.
-#[derive(Clone, Debug)]
-pub struct Element {
-    /// The View.
-    pub view: ViewId,
-    /// One integer a dimension.
-    pub indices: Vec<ValueId>,
-    /// The scalar's offset in the element, in bytes.
-    pub offset: usize,
-    /// A `u32` that is added to the offset.
-    pub dynamic: Option<ValueId>,
+    /// The scalar of a variable that this very statement reads or sets, if any.
+    pub fn slot(&self) -> Option<Slot> {
+        match self {
+            Self::Assign(slot, _) | Self::Define(_, Expression::Variable(slot)) => Some(*slot),
+            _ => None,
+        }
+    }
 }

@@ -105,6 +105,16 @@ impl Shape {
         }
     }
 
+    /// The number of its scalars.
+    pub(crate) fn count(&self) -> usize {
+        match self {
+            Self::Scalar(_) => 1,
+            Self::Fields(fields) => fields.iter().map(|(_, field)| field.count()).sum(),
+            Self::Array(element, _, length) => length * element.count(),
+            Self::Opaque => 0,
+        }
+    }
+
     pub(crate) fn is_plain(&self) -> bool {
         match self {
             Self::Scalar(_) => true,

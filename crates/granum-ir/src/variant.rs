@@ -38,15 +38,9 @@ pub struct Traversal {
     pub tiled: bool,
     /// Whether neighbouring items may be more than one apart.
     pub stepped: bool,
-    /// If not zero, a number stands for this many items along the slowest dimension, and the
-    /// fastest one starts at the multiple of [`LEAD`](Self::LEAD) at or before its first index.
-    pub march: u8,
 }
 
 impl Traversal {
-    /// Neighbouring threads that start at a multiple of this touch whole lines of memory.
-    pub const LEAD: u64 = 16;
-
     /// Whether the index is just the first plus the number.
     pub fn is_simple(self) -> bool {
         self.rank == 1 && !self.tiled && !self.stepped

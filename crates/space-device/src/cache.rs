@@ -6,7 +6,8 @@ use std::time::Instant;
 use std::{env, fs};
 
 use granum_codegen::{ENTRY_POINT, Geometry, Passing, print};
-use granum_ir::{Reach, Variant};
+use granum_ir::Variant;
+use granum_passes::{Facts, Input, Proof, Target, optimize};
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 use space_core::backend::Launch;
@@ -20,6 +21,9 @@ use crate::{Driver, RuntimeError};
 /// So many variants of a kernel are built for the shapes of their scratch, whose checks a compiler
 /// can then settle. Further shapes share code.
 const MOST_WITH_SHAPES: usize = 3;
+/// So many versions of a variant are built on what the numbers of a launch prove. The first may rest
+/// on an accident of its launch, such as a small offset. Launches that suit none share a general version.
+const MOST_PROOFS: usize = 2;
 
 pub(crate) struct KernelCache<D: Driver> {
     compiler: String,
@@ -33,9 +37,10 @@ pub(crate) struct Compiled<D: Driver> {
     passing: Passing,
     variant: Variant,
     shapes: Vec<Option<(usize, Vec<usize>)>>,
-    /// What stands for its hoisted checks, and whether it has kept those checks after all.
-    reaches: Vec<Reach>,
-    is_checked: bool,
+    /// What its code assumes of a launch.
+    proof: Proof,
+    /// Whether it was built without the numbers of any launch.
+    is_general: bool,
     pub(crate) function: D::Function,
     pub(crate) constants: Option<Constants<D>>,
     pub(crate) geometry: Geometry,
@@ -47,15 +52,46 @@ pub(crate) struct Compiled<D: Driver> {
 }
 
 impl<D: Driver> Compiled<D> {
-    fn suits(&self, launch: &Launch<'_>, passing: Passing) -> bool {
+    /// Whether it is a version of the launch's variant.
+    fn is_for(&self, launch: &Launch<'_>, passing: Passing) -> bool {
         let own = self
             .shapes
             .iter()
             .map(|shape| shape.as_ref().map(|(offset, extents)| (*offset, &extents[..])));
         (self.passing, &self.variant) == (passing, &launch.plan.variant)
-            && launch.keeps_within(&self.reaches) != self.is_checked
             && (self.shapes.is_empty() || own.eq(shapes(launch)))
     }
+}
+
+/// One of the numbers of a launch.
+fn fact(launch: &Launch<'_>, input: Input) -> i128 {
+    match input {
+        Input::First(component) => launch.plan.items.ends(component).0,
+        Input::Last(component) => launch.plan.items.ends(component).1,
+        Input::Scalar(position) => launch.scalars[position].into(),
+        Input::Extent(view, dimension) => launch.views[view.0].extents()[dimension] as i128,
+        Input::Origin(view, dimension) => launch.views[view.0].origins()[dimension] as i128,
+    }
+}
+
+/// The first version of a kernel that may run a launch. A general one is the last resort, except
+/// for a reduction over no items, whose numbers prove nothing about later launches.
+fn find<D: Driver>(
+    known: &[&'static Compiled<D>],
+    launch: &Launch<'_>,
+    passing: Passing,
+) -> Option<&'static Compiled<D>> {
+    let mut versions = known.iter().copied().filter(|compiled| compiled.is_for(launch, passing));
+    if launch.plan.items.count == 0 {
+        return versions.next();
+    }
+    let mut proved = versions.clone().filter(|compiled| !compiled.is_general);
+    proved.clone().find(|compiled| compiled.proof.holds(&|input| fact(launch, input))).or_else(
+        || {
+            proved.nth(MOST_PROOFS - 1)?;
+            versions.find(|compiled| compiled.is_general)
+        },
+    )
 }
 
 /// For each View, its offset and extents if it is scratch of level 0 and has elements.
@@ -81,20 +117,24 @@ impl<D: Driver> KernelCache<D> {
         launch: &Launch<'_>,
         passing: Passing,
     ) -> Result<&'static Compiled<D>, RuntimeError> {
-        let find = |known: &Vec<&'static Compiled<D>>| {
-            known.iter().copied().find(|compiled| compiled.suits(launch, passing))
-        };
-        let with_shapes = match self.loaded.read().get(&launch.identity) {
-            Some(known) if let Some(compiled) = find(known) => return Ok(compiled),
-            known => {
-                known.into_iter().flatten().filter(|compiled| !compiled.shapes.is_empty()).count()
-            }
-        };
+        let loaded = self.loaded.read();
+        let known = loaded.get(&launch.identity).map_or(&[][..], Vec::as_slice);
+        if let Some(compiled) = find(known, launch, passing) {
+            return Ok(compiled);
+        }
+        let versions = || known.iter().filter(|compiled| compiled.is_for(launch, passing));
+        let proofs = versions().filter(|compiled| !compiled.is_general).count();
+        let is_general = proofs >= MOST_PROOFS || launch.plan.items.count == 0;
+        let with_shapes = known.iter().filter(|compiled| !compiled.shapes.is_empty()).count();
+        drop(loaded);
+
         // Other launches go on meanwhile. If two threads build one kernel, the first is kept.
-        let compiled = self.build(driver, launch, passing, with_shapes < MOST_WITH_SHAPES)?;
+        let compiled =
+            self.build(driver, launch, passing, with_shapes < MOST_WITH_SHAPES, is_general)?;
         let mut loaded = self.loaded.write();
         let known = loaded.entry(launch.identity).or_default();
-        Ok(find(known).unwrap_or_else(|| *known.push_mut(Box::leak(Box::new(compiled)))))
+        Ok(find(known, launch, passing)
+            .unwrap_or_else(|| *known.push_mut(Box::leak(Box::new(compiled)))))
     }
 
     #[cold]
@@ -104,6 +144,7 @@ impl<D: Driver> KernelCache<D> {
         launch: &Launch<'_>,
         passing: Passing,
         may_fix_shapes: bool,
+        is_general: bool,
     ) -> Result<Compiled<D>, RuntimeError> {
         let (start, mut variant) = (Instant::now(), launch.plan.variant.clone());
         if may_fix_shapes && shapes(launch).any(|shape| shape.is_some()) {
@@ -111,11 +152,11 @@ impl<D: Driver> KernelCache<D> {
             variant.shapes = shapes(launch).map(|shape| shape.map(owned)).collect();
             variant.local_bytes = launch.plan.local_bytes.max(64);
         }
-        let checked = (launch.trace)().map_err(RuntimeError::new)?.specialized(&variant);
-        let mut hoisted = checked.clone();
-        let reaches = hoisted.hoist_checks();
-        let is_checked = !launch.keeps_within(&reaches);
-        let kernel = if is_checked { checked } else { hoisted };
+        let mut kernel = (launch.trace)().map_err(RuntimeError::new)?;
+        let target = if driver.dialect().is_processor() { Target::Processor } else { Target::Gpu };
+        let facts: Facts<'_> = &|input| fact(launch, input);
+        let proof = optimize(&mut kernel, &variant, target, (!is_general).then_some(facts))
+            .map_err(RuntimeError::new)?;
         let geometry = Geometry::new(&kernel, &variant, driver.dialect());
         let mut source = print(&kernel, &variant, &geometry, passing, driver.dialect());
         let mut name = ENTRY_POINT.to_owned();
@@ -142,8 +183,8 @@ impl<D: Driver> KernelCache<D> {
             passing,
             variant: launch.plan.variant.clone(),
             shapes: variant.shapes,
-            reaches,
-            is_checked,
+            proof,
+            is_general,
             constants: (passing == Passing::Constant)
                 .then(|| driver.constants(&function))
                 .transpose()?

@@ -1,4 +1,5 @@
 #define GRANUM_FUNCTION static __device__ __forceinline__
+#define GRANUM_OUTLINED static __device__ __attribute__((noinline))
 #if defined(__CUDACC_RTC__) && GRANUM_LEAST_GROUPS
 #define GRANUM_KERNEL extern "C" __global__ void __launch_bounds__(GRANUM_GROUP_SIZE, GRANUM_LEAST_GROUPS)
 #else

@@ -64,13 +64,15 @@ impl<D: Driver> DriverQueue<D> {
         launch: &Launch<'_>,
         arguments: &mut Arguments,
     ) -> Result<Ready<D>, RuntimeError> {
-        work::pack(launch, arguments);
+        work::pack_captures(launch, arguments);
         let plan = launch.plan;
-        let passing = passing::choose::<D>(size_of_val(arguments.words()), plan.mechanisms)?;
+        let words = arguments.words().len() + work::most_item_words(launch);
+        let passing = passing::choose::<D>(words * size_of::<u64>(), plan.mechanisms)?;
         let compiled = self.device.kernels.get(&self.device.driver, launch, passing)?;
-        let extent = Extent::of(compiled, launch)?;
+        let count = work::pack_items(launch, &compiled.geometry, arguments);
+        let extent = Extent::of(compiled, launch, count)?;
         let header = Header {
-            count: plan.items.count,
+            count,
             control: self.mailbox.control,
             report: self.mailbox.report,
             site: 0,

@@ -3,7 +3,7 @@
 use std::ptr::NonNull;
 
 use granum_codegen::{Arguments, Geometry, Pattern};
-use space_core::backend::{Launch, Output};
+use space_core::backend::{Launch, Output, Plan};
 
 use crate::cache::Compiled;
 use crate::{Driver, Grid, MemoryKind, RuntimeError};
@@ -23,10 +23,12 @@ pub(crate) struct Extent {
 }
 
 impl Extent {
+    /// That of a launch whose items have `count` numbers.
     #[inline]
     pub(crate) fn of<D: Driver>(
         compiled: &Compiled<D>,
         launch: &Launch<'_>,
+        count: usize,
     ) -> Result<Self, RuntimeError> {
         let (
             Geometry {
@@ -34,7 +36,7 @@ impl Extent {
             },
             plan,
         ) = (compiled.geometry, launch.plan);
-        let (wanted, most) = (plan.items.count.div_ceil(tile), (1 << 31) / group_size.max(2));
+        let (wanted, most) = (count.div_ceil(tile), (1 << 31) / group_size.max(2));
         if pattern == Pattern::Scan && wanted > most {
             return Err(RuntimeError::new(format_args!(
                 "the device scans at most {} such items",
@@ -61,28 +63,55 @@ impl Extent {
         let second_part =
             if first + second == 0 { 0 } else { COUNTERS + (groups * first).next_multiple_of(64) };
         Ok(Self {
-            grid: Grid { groups, group_size, pattern, items: plan.items.count },
+            grid: Grid { groups, group_size, pattern, items: count },
             second_part,
             workspace: second_part + groups * second,
         })
     }
 }
 
-/// The arguments of a launch but for their header, in the order that the printer declares them.
-pub(crate) fn pack(launch: &Launch<'_>, arguments: &mut Arguments) {
-    let (items, variant) = (&launch.plan.items, &launch.plan.variant);
-    let (traversal, rank) = (variant.traversal, usize::from(variant.traversal.rank));
+/// The most words that [`pack_items`] adds.
+pub(crate) fn most_item_words(launch: &Launch<'_>) -> usize {
+    let traversal = launch.plan.variant.traversal;
+    match usize::from(traversal.rank) {
+        1 => 1 + usize::from(traversal.stepped),
+        // A first index, an extent and two divisors for each dimension, then the lead and the steps.
+        rank => 6 * rank + 2,
+    }
+}
+
+/// Adds the last arguments, which lead from a thread's number to its items. Gives the count of those numbers.
+pub(crate) fn pack_items(
+    launch: &Launch<'_>,
+    geometry: &Geometry,
+    arguments: &mut Arguments,
+) -> usize {
+    let Plan { items, variant, .. } = launch.plan;
+    let traversal = variant.traversal;
+    let rank = usize::from(traversal.rank);
     arguments.extend(items.firsts[..rank].iter().copied());
-    if traversal.stepped {
-        arguments.extend([items.step]);
-    } else if !traversal.is_simple() {
-        arguments.extend(items.extents[..rank].iter().map(|extent| *extent as u64));
+    if rank == 1 {
+        arguments.extend(traversal.stepped.then_some(items.step));
+        return items.count;
+    }
+    arguments.extend(items.extents[..rank].iter().map(|extent| *extent as u64));
+    let Some(tiling) = &geometry.tiling else {
         items.radices[..traversal.digits().count()]
             .iter()
             .for_each(|radix| arguments.push_divisor(*radix));
-    }
+        return items.count;
+    };
+    let most = if variant.narrow { i32::MAX as usize } else { isize::MAX as usize };
+    let tiles = tiling.cover(&items.firsts, &items.extents, most);
+    tiles.radices[..2 * rank].iter().for_each(|radix| arguments.push_divisor(*radix));
+    arguments.extend([tiles.lead as u64, tiles.steps as u64]);
+    tiles.count
+}
+
+/// Adds what a kernel has captured to its arguments, in the order that the printer declares it.
+pub(crate) fn pack_captures(launch: &Launch<'_>, arguments: &mut Arguments) {
     arguments.extend(launch.scalars.iter().copied());
-    for (view, facts) in launch.views.iter().zip(&variant.views) {
+    for (view, facts) in launch.views.iter().zip(&launch.plan.variant.views) {
         let data = view
             .local_offset()
             .filter(|_| facts.scratch.is_some())

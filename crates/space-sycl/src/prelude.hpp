@@ -2,6 +2,7 @@
 // the header is made of.
 
 #define GRANUM_FUNCTION static inline __attribute__((always_inline))
+#define GRANUM_OUTLINED static __attribute__((noinline))
 #define GRANUM_BUILTIN __attribute__((sycl_device))
 #define GRANUM_KERNEL \
   extern "C" __attribute__((sycl_device)) [[__sycl_detail__::add_ir_attributes_function("sycl-nd-range-kernel", 1)]] void

@@ -22,12 +22,18 @@ struct Header {
   u32 local_bytes, scratch_lines;
 };
 
+#ifndef GRANUM_OUTLINED
+#define GRANUM_OUTLINED GRANUM_FUNCTION
+#endif
 #ifndef GRANUM_LOADS_AHEAD
 #define granum_load_ahead granum_load_constant
 #endif
 
 // An element that is more than one scalar.
 template <u64 Size, u64 Alignment> struct alignas(Alignment) Bytes { u8 bytes[Size]; };
+
+// A scalar of a captured array.
+template <class T> struct alignas(8) Word { T value; };
 
 template <class T> struct Divisor {
   T radix;

@@ -85,6 +85,10 @@ impl<T: Integer> T {
     }
 
     fn saturating_sub(self, other: T) -> T {
+        if T::LOWEST == T::ZERO {
+            // Range analysis sees that this does not wrap, so a clamped index needs no check.
+            return self.max(other) - other;
+        }
         self.checked_sub(other).unwrap_or(if other < T::ZERO { T::HIGHEST } else { T::LOWEST })
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use granum_macros::device;
 
-use crate::{Integer, Number, Reduce};
+use crate::{Integer, Number, Reduce, trace};
 
 #[device(crate = crate)]
 pub(super) fn length<I: Integer>(range: Range<I>) -> usize {
@@ -15,7 +15,7 @@ pub(super) fn length<I: Integer>(range: Range<I>) -> usize {
     }
 }
 
-/// It counts in the range's own width, which on a GPU may be half the work.
+/// What `reducer` makes of every `step`th index, from the one at `first`.
 #[device(crate = crate)]
 pub(super) fn fold<I: Integer, T, Kind, R: Reduce<T, Kind>>(
     range: Range<I>,
@@ -24,18 +24,26 @@ pub(super) fn fold<I: Integer, T, Kind, R: Reduce<T, Kind>>(
     reducer: R,
     body: impl Fn(I) -> T,
 ) -> R::Partial {
-    let (mut index, count, mut total) = (range.start, length(range), reducer.start());
-    if first < count {
-        let mut left = (count - first).cast::<I::Unsigned>();
-        index = index.wrapping_add(first.cast());
-        loop {
+    let Range { start, end } = range;
+    let mut total = reducer.start();
+    if first < length(start..end) {
+        each_step(start.wrapping_add(first.cast()), end, step, |index| {
             total = reducer.combine(total, reducer.lift(body(index)));
-            if left.cast::<usize>() <= step {
-                break;
-            }
-            left -= step.cast();
-            index = index.wrapping_add(step.cast());
-        }
+        });
     }
     total
+}
+
+/// `for index in (start..end).step_by(step)`, which Rust does not allow for a generic integer.
+#[device(crate = crate)]
+fn each_step<I: Integer>(start: I, end: I, step: usize, mut body: impl FnMut(I)) {
+    __bodies!(
+        for steps in (0..length(start..end)).step_by(step) {
+            body(start.wrapping_add(steps.cast()));
+        },
+        {
+            let (scope, index) = trace::Range::half_open(start, end).with_step(step).begin();
+            scope.end_loop(body(index))
+        }
+    )
 }

@@ -5,11 +5,15 @@ use std::collections::HashMap;
 
 use super::Traced;
 use super::node::Node;
+use super::outline::Calls;
 use super::tracer::refuse;
 use crate::{
-    BinaryOperator, Constant, Expression, Fault, Kernel, Label, Local, ScalarType, Slot, Statement,
+    BinaryOperator, Constant, Expression, Fault, Kernel, Label, ScalarType, Slot, Statement,
     ValueId, VariableId,
 };
+
+/// A device's compiler would take many minutes over a longer kernel.
+const MOST_STATEMENTS: usize = 1_000_000;
 
 thread_local! {
     static CURRENT: RefCell<Builder> = RefCell::default();
@@ -31,16 +35,16 @@ pub(super) struct Builder {
     /// Whether the items are teams, and whether the lanes of a thread have parted here.
     pub(super) teams: bool,
     pub(super) in_lanes: bool,
-    /// The variables of the function being traced.
-    pub(super) variables: Vec<VariableId>,
+    /// The first variable of each constant table, by the table's columns.
+    pub(super) tables: HashMap<Vec<(ScalarType, Vec<u64>)>, VariableId>,
     /// While one alternative of a [`Node::Choice`] is worked on, whether it is the chosen one.
     pub(super) chosen: Option<ValueId>,
-    pub(super) depth: usize,
+    pub(super) calls: Calls,
     /// The blocks still open with their numbers, innermost last.
     blocks: Vec<(Vec<Statement>, usize)>,
     opened: usize,
     constants: HashMap<ValueId, Constant>,
-    labels: usize,
+    pub(super) statements: usize,
 }
 
 impl Builder {
@@ -78,6 +82,14 @@ impl Builder {
     }
 
     pub(super) fn push(&mut self, statement: Statement) {
+        self.statements += 1;
+        self.calls.note(&statement);
+        if self.statements > MOST_STATEMENTS {
+            refuse(format_args!(
+                "it has more than {MOST_STATEMENTS} operations once its calls are inlined: \
+                 put repeated calls into a loop, or split it into several kernels"
+            ));
+        }
         self.blocks.last_mut().expect("a kernel is being traced").0.push(statement);
     }
 
@@ -92,9 +104,8 @@ impl Builder {
     /// Defines a value that only the chosen alternative may compute.
     pub(super) fn define_with_effect(&mut self, ty: ScalarType, expression: Expression) -> ValueId {
         let Some(chosen) = self.chosen else { return self.define(ty, expression) };
-        let (value, variable) =
-            (self.new_value(ty), self.new_variable(Local { ty, name: None }, 1));
-        let slot = Slot { variable, position: 0, dynamic: None };
+        let value = self.new_value(ty);
+        let slot = Slot::from(self.kernel.new_variable(ty, 1));
         self.push(Statement::If(
             chosen,
             vec![Statement::Define(value, expression), Statement::Assign(slot, value)],
@@ -104,20 +115,11 @@ impl Builder {
     }
 
     pub(super) fn new_value(&mut self, ty: ScalarType) -> ValueId {
-        self.kernel.values.push(Local { ty, name: None });
-        ValueId(self.kernel.values.len() - 1)
-    }
-
-    pub(super) fn new_variable(&mut self, local: Local, length: usize) -> VariableId {
-        let variable = VariableId(self.kernel.variables.len());
-        self.kernel.variables.push((local, length));
-        self.variables.push(variable);
-        variable
+        self.kernel.new_value(ty)
     }
 
     pub(super) fn new_label(&mut self) -> Label {
-        self.labels += 1;
-        Label(self.labels)
+        self.kernel.new_label()
     }
 
     pub(super) fn define(&mut self, ty: ScalarType, expression: Expression) -> ValueId {

@@ -2,7 +2,13 @@
 
 use std::any::TypeId;
 
-use super::{Call, Traced};
+use super::Traced;
+use super::builder::with;
+use super::outline::{self, Body};
+use super::tracer::refuse;
+
+/// The longest chain of calls. One generic function may stand several times in a chain that does end.
+const DEEPEST: usize = 256;
 
 /// Traces a call of the function `name`, whose twin is `body`.
 ///
@@ -26,13 +32,19 @@ pub fn call<const N: usize, O, F: FnOnce([Traced<()>; N]) -> Traced<O>>(
 #[inline(never)]
 fn call_erased(
     name: &'static str,
-    _function: TypeId,
+    function: TypeId,
     arguments: &[Traced<()>],
-    _takes_closures: bool,
-    body: &mut dyn FnMut(&[Traced<()>]) -> Traced<()>,
+    takes_closures: bool,
+    body: &mut Body<'_>,
 ) -> Traced<()> {
-    let _call = Call::enter(name);
-    body(arguments)
+    if with(|builder| builder.calls.depth) == DEEPEST {
+        refuse(format_args!("device function `{name}` is recursive, which devices cannot run"));
+    }
+    with(|builder| builder.calls.depth += 1);
+    let outlined = if takes_closures { None } else { outline::call(function, arguments, body) };
+    let result = outlined.unwrap_or_else(|| outline::inline(function, arguments, body));
+    with(|builder| builder.calls.depth -= 1);
+    result
 }
 
 /// A parameter that [`call`] gave to a body, under the type of its argument. A twin cannot always

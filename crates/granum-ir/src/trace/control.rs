@@ -3,7 +3,7 @@
 use super::builder::{Builder, with};
 use super::place::set;
 use super::{Traced, never};
-use crate::{Label, Plain, Statement, ValueId};
+use crate::{Counted, Label, Plain, Statement, ValueId};
 
 /// Starts an `if`: `branch(condition).then(…).otherwise(…)`. Rust evaluates each argument after
 /// the call before it, so its statements land in the right block.
@@ -53,6 +53,8 @@ impl<T> Branch<T> {
 #[derive(Clone, Copy, Debug)]
 pub struct Scope<T> {
     label: Label,
+    /// The head of a `for` loop.
+    counted: Option<Counted>,
     result: Traced<T>,
 }
 
@@ -63,7 +65,16 @@ impl<T> Scope<T> {
         T: Plain,
     {
         with(Builder::open);
-        Self { label: with(Builder::new_label), result: result() }
+        Self { label: with(Builder::new_label), counted: None, result: result() }
+    }
+
+    /// Starts a counted loop with this head.
+    pub(super) fn begin_counted(head: Counted) -> Self
+    where
+        T: Plain,
+    {
+        with(Builder::open);
+        Self { label: head.label, counted: Some(head), result: result() }
     }
 
     /// `break` or `return`.
@@ -73,7 +84,7 @@ impl<T> Scope<T> {
         never()
     }
 
-    /// Leaves when the condition of a `while` or a `for` no longer holds.
+    /// Leaves when the condition of a `while` no longer holds.
     pub fn leave_unless(&self, condition: Traced<bool>) {
         with(|builder| {
             let leave = vec![Statement::Break(self.label)];
@@ -90,7 +101,11 @@ impl<T> Scope<T> {
 
     /// Ends a loop whose body has been traced.
     pub fn end_loop(self, _body: Traced<()>) -> Traced<T> {
-        self.end(Statement::Loop)
+        let counted = self.counted;
+        self.end(|label, body| match counted {
+            Some(head) => Statement::For(head, body),
+            None => Statement::Loop(label, body),
+        })
     }
 
     /// Ends a block, whose last expression is `value`.
@@ -99,7 +114,7 @@ impl<T> Scope<T> {
         self.end(Statement::Block)
     }
 
-    fn end(self, statement: fn(Label, Vec<Statement>) -> Statement) -> Traced<T> {
+    fn end(self, statement: impl FnOnce(Label, Vec<Statement>) -> Statement) -> Traced<T> {
         with(|builder| {
             let body = builder.close();
             builder.push(statement(self.label, body));

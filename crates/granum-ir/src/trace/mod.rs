@@ -3,23 +3,26 @@
 //! Every expression of the user's becomes a call that takes and gives [`Traced`] values, and
 //! appends to the IR of the current thread. Both sides of a branch and the body of a loop run
 //! exactly once. Operators take the native operator as a closure that is never called, so that
-//! rustc infers the same types in both bodies. Structs, tuples and arrays are taken apart here, so
-//! the IR has only scalars.
+//! rustc infers the same types in both bodies. Structs and tuples are taken apart here, so
+//! the IR has only scalars and arrays of them.
 //!
 //! Memory safety does not rest on a tracing body being what the macros write: the tracer checks
 //! types and modes again, and adds the index checks itself.
 
+mod arrays;
 mod builder;
 mod call;
 mod control;
 mod effects;
 mod node;
 mod operators;
+mod outline;
 mod patterns;
 mod place;
 mod range;
 mod structure;
 mod tracer;
+mod transfer;
 mod value;
 pub mod view;
 
@@ -39,5 +42,5 @@ pub use place::{
 };
 pub use range::{Iterable, Range, contains, iterate};
 pub use structure::{Literal, Parts, Structure, array, join, range, repeat};
-pub use tracer::{Call, Parameters, TraceError, Tracer};
+pub use tracer::{Parameters, TraceError, Tracer};
 pub use value::{Traced, constant, never, unit};

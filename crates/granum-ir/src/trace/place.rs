@@ -24,7 +24,7 @@ pub fn assign<T: Plain>(value: Traced<T>, place: Traced<T>) -> Traced<()> {
 
 pub(super) fn set<T>(value: Traced<T>, place: Traced<T>) -> Traced<()> {
     with(|builder| {
-        let value = builder.read(&builder.node(value));
+        let value = builder.snapshot(&builder.node(value));
         builder.write(&builder.node(place), &value);
     });
     unit()
@@ -172,15 +172,7 @@ impl Receiver {
 
 impl Builder {
     fn exclusive(&mut self, node: Node, shape: &Shape) -> Node {
-        fn has_loose_scalars(node: &Node) -> bool {
-            match node {
-                Node::Scalar(_) => true,
-                Node::Parts(nodes) | Node::Choice(_, nodes) => nodes.iter().any(has_loose_scalars),
-                _ => false,
-            }
-        }
-
-        Node::Reference(Rc::new(if has_loose_scalars(&node) {
+        Node::Reference(Rc::new(if node.is_temporary() {
             self.variable(None, shape, &node)
         } else {
             node

@@ -1,78 +1,91 @@
 //! What a `for` loop runs over: a range, maybe reversed or stepped, or an array.
 
+use super::builder::with;
 use super::patterns::bound;
-use super::{
-    Array, Scope, Traced, all, assign, at, cast, check, constant, dereference, primitive, variable,
+use super::{Array, Scope, Traced, all, at, cast, check, constant, dereference, primitive, select};
+use crate::BinaryOperator::{
+    self, Add, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual, Remainder, Subtract,
 };
-use crate::BinaryOperator::{self, Add, Less, LessOrEqual, NotEqual, Remainder, Subtract};
-use crate::{Integer, Scalar, Value};
+use crate::{Counted, Integer, Scalar, Value};
 
-/// The values from `first` to `last`, both included. Unlike an end or a count, `last` always fits
-/// in `I`.
+/// Integers between two bounds, in either direction.
 #[derive(Clone, Copy, Debug)]
 pub struct Range<I> {
-    first: Traced<I>,
-    last: Traced<I>,
-    nonempty: Traced<bool>,
-    step: Traced<usize>,
+    low: Traced<I>,
+    high: Traced<I>,
+    /// Whether `high` is one of them.
+    closed: bool,
+    /// Steps are counted from the bound at which the loop starts.
+    step: Option<Traced<usize>>,
     descending: bool,
-    /// The end of a plain `start..end`, which gets the loop that compilers know best.
-    plain_end: Option<Traced<I>>,
 }
 
 impl<I: Integer> Range<I> {
     /// `start..end`.
     pub fn half_open(start: Traced<I>, end: Traced<I>) -> Self {
-        Self {
-            nonempty: compare(Less, start, end),
-            plain_end: Some(end),
-            ..Self::closed(start, apply(Subtract, end, constant(I::ONE)))
-        }
+        Self { low: start, high: end, closed: false, step: None, descending: false }
     }
 
     /// `first..=last`.
     pub fn closed(first: Traced<I>, last: Traced<I>) -> Self {
-        let nonempty = compare(LessOrEqual, first, last);
-        Self { first, last, nonempty, step: constant(1), descending: false, plain_end: None }
+        Self { closed: true, ..Self::half_open(first, last) }
     }
 
     /// `.rev()`.
     #[must_use]
-    pub fn rev(self) -> Self {
-        let (first, last) = (self.last, self.first);
-        Self { first, last, descending: !self.descending, plain_end: None, ..self }
+    pub fn rev(mut self) -> Self {
+        if let Some(step) = self.step {
+            // The far bound moves in to the last value that the steps reach.
+            let width = apply(Subtract, cast::<I, usize>(self.high), cast(self.low));
+            let distance = apply(Subtract, width, constant(usize::from(!self.closed)));
+            let nonempty =
+                compare(if self.closed { LessOrEqual } else { Less }, self.low, self.high);
+            let excess =
+                select(nonempty, cast(apply(Remainder, distance, step)), constant(I::ZERO));
+            if self.descending {
+                self.low = apply(Add, self.low, excess);
+            } else {
+                self.high = apply(Subtract, self.high, excess);
+            }
+        }
+        Self { descending: !self.descending, ..self }
     }
 
     /// `.step_by(step)`, on a range that has no step yet.
     #[must_use]
     pub fn step_by(self, step: Traced<usize>) -> Self {
-        let nonzero = compare(NotEqual, step, constant(0));
-        check(nonzero, "assertion failed: step != 0");
-        let (low, high, back) = if self.descending {
-            (self.last, self.first, Add)
-        } else {
-            (self.first, self.last, Subtract)
-        };
-        let distance = apply(Subtract, cast::<I, usize>(high), cast(low));
-        let last = apply(back, self.last, cast(apply(Remainder, distance, step)));
-        Self { last, step, plain_end: None, ..self }
+        check(compare(NotEqual, step, constant(0)), "assertion failed: step != 0");
+        self.with_step(step)
+    }
+
+    /// The same, for a step that is known not to be zero.
+    pub(crate) fn with_step(self, step: Traced<usize>) -> Self {
+        Self { step: Some(step), ..self }
     }
 
     /// Starts the loop. Gives its scope, and the value of the round.
     pub fn begin(self) -> (Scope<()>, Traced<I>) {
-        let next = variable("next", self.first);
-        let more = self.plain_end.ok_or_else(|| variable("more", self.nonempty));
-        let scope = Scope::begin();
-        let value = next.read();
-        match more {
-            Ok(end) => scope.leave_unless(compare(Less, value, end)),
-            Err(more) => {
-                scope.leave_unless(more.read());
-                assign(compare(NotEqual, value, self.last), more);
-            }
-        }
-        assign(apply(if self.descending { Subtract } else { Add }, value, cast(self.step)), next);
-        (scope, value)
+        let (start, comparison, limit) = match (self.descending, self.closed) {
+            (false, false) => (self.low, Less, self.high),
+            (false, true) => (self.low, LessOrEqual, self.high),
+            (true, false) => (self.high, Greater, self.low),
+            (true, true) => (self.high, GreaterOrEqual, self.low),
+        };
+        let step = self.step.unwrap_or_else(|| constant(1));
+        let head = with(|builder| Counted {
+            label: builder.new_label(),
+            counter: builder.new_value(I::TYPE),
+            start: builder.scalar(start),
+            comparison,
+            limit: builder.scalar(limit),
+            step: builder.scalar(step),
+            is_exact: false,
+        });
+        let scope = Scope::begin_counted(head);
+        let counter = Traced::of(|_| head.counter);
+        // Going down from an open bound, the counter is one above the value, so that it never wraps.
+        let is_above = comparison == Greater;
+        (scope, if is_above { apply(Subtract, counter, constant(I::ONE)) } else { counter })
     }
 }
 

@@ -89,7 +89,7 @@ pub fn array<T, const N: usize>(items: [Traced<T>; N]) -> Traced<[T; N]> {
 
 /// `[item; N]`.
 pub fn repeat<T, const N: usize>(item: Traced<T>) -> Traced<[T; N]> {
-    array([item; N])
+    Traced::build(|builder| Node::Repeat(builder.node(item).into(), N))
 }
 
 /// `start..end`.

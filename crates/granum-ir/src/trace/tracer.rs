@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::mem::take;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use super::Traced;
@@ -94,21 +93,14 @@ fn function<O: Plain>(parameters: Vec<ValueId>, body: impl FnOnce() -> Traced<O>
     let result = body();
     with(|builder| {
         let results = builder.conforming(&builder.node(result), &O::shape()).scalars();
-        Function {
-            parameters,
-            results,
-            variables: take(&mut builder.variables),
-            body: builder.close(),
-        }
+        Function { parameters, results, body: builder.close() }
     })
 }
 
 impl Parameters {
     /// Declares the next captured value.
     pub fn value<T: Plain>(&mut self) -> Traced<T> {
-        let (value, scalars) = unknown();
-        with(|builder| builder.kernel.scalars.extend(scalars));
-        value
+        Traced::build(|builder| builder.captured(&T::shape()))
     }
 
     /// Declares Views that may be read anywhere, whatever `declare` says of them.
@@ -127,29 +119,6 @@ impl Parameters {
             builder.kernel.views.push(parameter);
             Node::View(view)
         }))
-    }
-}
-
-/// Stands for a `#[device]` function while it is being inlined.
-#[derive(Debug)]
-pub struct Call(());
-
-impl Call {
-    /// Enters the function at `path`. Entering it again before it ends would never finish.
-    pub fn enter(path: &'static str) -> Self {
-        // One generic function may stand several times in a chain of calls that does end.
-        const DEEPEST: usize = 64;
-        if with(|builder| builder.depth) == DEEPEST {
-            refuse(format_args!("device function `{path}` is recursive, which devices cannot run"));
-        }
-        with(|builder| builder.depth += 1);
-        Self(())
-    }
-}
-
-impl Drop for Call {
-    fn drop(&mut self) {
-        with(|builder| builder.depth -= 1);
     }
 }
 

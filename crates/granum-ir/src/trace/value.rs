@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::builder::{Builder, with};
-use super::node::Node;
+use super::node::{Location, Node};
 use crate::{Plain, Value, ValueId};
 
 /// Stands for a `T` that the device will compute, or for a place that holds one.
@@ -50,7 +50,7 @@ impl<T> Traced<T> {
     /// The value that it has now.
     #[must_use]
     pub fn read(self) -> Self {
-        Self::build(|builder| builder.read(&builder.node(self)))
+        Self::build(|builder| builder.snapshot(&builder.node(self)))
     }
 
     /// A native value of its type, which means nothing.
@@ -74,6 +74,9 @@ impl Builder {
         let known = match node {
             Node::Scalar(value) => &mut self.kernel.values[value.0].name,
             Node::View(view) => &mut self.kernel.views[view.id.0].name,
+            Node::Place(shape, Location::Frozen(slot)) if shape.count() > 0 => {
+                &mut self.kernel.variables[slot.variable.0].name
+            }
             Node::Parts(parts) => return parts.iter().for_each(|part| self.name(part, name)),
             _ => return,
         };
@@ -85,7 +88,7 @@ impl Builder {
 pub fn constant<T: Plain>(value: T) -> Traced<T> {
     let mut words = Vec::new();
     value.to_words(&mut |word| words.push(word));
-    from_words(words.into_iter())
+    Traced::build(|builder| builder.constant_of(&T::shape(), &mut words.iter().copied()))
 }
 
 /// `()`.
@@ -95,11 +98,5 @@ pub fn unit() -> Traced<()> {
 
 /// The value of an expression that never ends, such as `break`. Its scalars are zeros.
 pub fn never<T: Plain>() -> Traced<T> {
-    from_words(std::iter::empty())
-}
-
-fn from_words<T: Plain>(mut words: impl Iterator<Item = u64>) -> Traced<T> {
-    Traced::build(|builder| {
-        Node::of_shape(&T::shape(), &mut |ty| builder.constant(ty, words.next().unwrap_or(0)))
-    })
+    Traced::build(|builder| builder.zeros(&T::shape()))
 }

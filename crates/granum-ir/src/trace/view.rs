@@ -8,8 +8,8 @@ use super::{Traced, branch, constant, op, primitive};
 use crate::BinaryOperator::{Add, And, GreaterOrEqual, LessOrEqual, Subtract};
 use crate::ScalarType::{I64, U64};
 use crate::{
-    Access, AtomicOperator, Element, Expression, Fault, Mode, Plain, Scalar, Shape, Statement,
-    ValueId, ViewId,
+    Access, AtomicOperator, Element, Expression, Fault, Indices, Mode, Plain, Scalar, ScalarType,
+    Shape, Statement, ValueId, ViewId,
 };
 
 /// What native Rust panics with when a subview is not within its View.
@@ -214,13 +214,12 @@ impl Builder {
                 access,
                 in_subview: range.is_some(),
             });
-            self.effect(Statement::CheckIndex {
-                view: view.id,
-                dimension,
-                index,
-                extent: range.map(|(_, extent)| extent),
-                fault,
-            });
+            let indices = match range {
+                Some((_, extent)) => Indices::Below(extent),
+                None => Indices::View(view.id, dimension),
+            };
+            let within = self.define(ScalarType::Bool, Expression::Within(index, indices));
+            self.effect(Statement::Check(within, fault));
         }
         Axis::Fixed(range.map_or(index, |(start, _)| {
             let steps = self.cast(index, I64);

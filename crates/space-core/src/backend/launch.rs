@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use granum_ir::trace::TraceError;
-use granum_ir::{Bound, Fault, Kernel, Mode, Reach, ScalarType};
+use granum_ir::{Fault, Kernel, Mode, ScalarType};
 
 use crate::Error;
 use crate::capture::Coverage;
@@ -29,24 +29,6 @@ pub struct Launch<'a> {
     pub output: Output,
     /// The launch's place in its queue, for [`Queue::take_fault`](super::Queue::take_fault).
     pub stamp: u64,
-}
-
-impl Launch<'_> {
-    /// Whether it may run without the checks that these stand for.
-    pub fn keeps_within(&self, reaches: &[Reach]) -> bool {
-        reaches.iter().all(|&Reach { component, offset, bound }| {
-            let (lowest, highest) = match bound {
-                Bound::Type(ty) => ty.limits(),
-                Bound::View(view, dimension) => {
-                    let view = &self.views[view.0];
-                    let origin = view.origins.get(dimension).map_or(0, |origin| *origin as i128);
-                    (origin, origin + view.extents()[dimension] as i128 - 1)
-                }
-            };
-            let (first, last) = self.plan.items.ends(component);
-            lowest <= first + offset && last + offset <= highest
-        })
-    }
 }
 
 /// The scalars of a result, each in the low end of a word.

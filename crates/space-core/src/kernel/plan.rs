@@ -45,10 +45,7 @@ impl Plan {
         Arguments { views, tokens, .. }: &mut Arguments<'_>,
         result: Option<Part<'_>>,
     ) -> Result<Self> {
-        let may_march =
-            activity == Activity::ParallelFor && matches!(instance.executor(), Executor::Device(_));
-        let (items, traversal) =
-            Items::new(label, domain, order(instance, domain, views), may_march)?;
+        let (items, traversal) = Items::new(label, domain, order(instance, domain, views))?;
         let sizes = domain.team.iter().flat_map(|(threads, lanes)| [*threads, *lanes]);
         if sizes.chain(options.bounds.map(|(threads, _)| threads)).any(|size| size == 0) {
             return Err(Error::launch(label, "asks for no threads or no lanes"));
@@ -65,8 +62,7 @@ impl Plan {
         let bounds = (threads < 1024 || groups > 0 || tokens.is_some())
             .then_some((threads.min(1024) as u16, groups.min(32) as u16));
         let variant = Variant {
-            narrow: fits(items.count)
-                && (traversal.march == 0 || items.extents.into_iter().all(fits)),
+            narrow: fits(items.count),
             traversal,
             team,
             bounds,

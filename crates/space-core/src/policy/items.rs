@@ -7,9 +7,6 @@ use granum_ir::Traversal;
 use super::Domain;
 use crate::{Error, Result};
 
-/// How many items a thread takes, if it marches.
-const MARCH: u8 = 6;
-
 /// The items of a launch, as its [`Traversal`] numbers them.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -29,15 +26,9 @@ pub struct Items {
 }
 
 impl Items {
-    /// `order` is the dimensions, fastest first. If it `may_march`, a large box without tiles gets
-    /// those that suit a GPU.
+    /// `order` is the dimensions, fastest first.
     #[inline(always)]
-    pub(crate) fn new(
-        kernel: &str,
-        domain: &Domain,
-        order: [u8; 6],
-        may_march: bool,
-    ) -> Result<(Self, Traversal)> {
+    pub(crate) fn new(kernel: &str, domain: &Domain, order: [u8; 6]) -> Result<(Self, Traversal)> {
         let rank = domain.ranges.len();
         let mut items = Self {
             count: 1,
@@ -67,31 +58,10 @@ impl Items {
         if domain.tile.is_some_and(|tile| tile.contains(&0)) {
             return Err(Error::launch(kernel, "has a tile with an extent of zero"));
         }
-        let (mut extents, mut tile, mut march) = (items.extents, domain.tile, 0);
-        let [fastest, next, slowest] = [0, 1, rank - 1].map(|place| usize::from(order[place]));
-        let size = || extents.iter().fold(1, |size: usize, extent| size.saturating_mul(*extent));
-        if may_march
-            && rank > 1
-            && tile.is_none()
-            && size() >= 1 << 20
-            && extents[fastest] >= 128
-            && extents[slowest] >= 16
-        {
-            // A thread that marches keeps its neighbours along that way in registers, and a group
-            // that is a patch finds the others in its cache.
-            let mut patch = [1; 6];
-            (patch[fastest], patch[next], march) = (64, 4, MARCH);
-            tile = Some(patch);
-            extents[fastest] += (items.firsts[fastest] % Traversal::LEAD) as usize;
-            extents[slowest] = extents[slowest].div_ceil(MARCH.into());
-        }
-        let traversal = Traversal {
-            rank: rank as u8,
-            order,
-            tiled: tile.is_some(),
-            stepped: domain.step != 1,
-            march,
-        };
+        let extents = items.extents;
+        let tile = domain.tile;
+        let traversal =
+            Traversal { rank: rank as u8, order, tiled: tile.is_some(), stepped: domain.step != 1 };
         if extents.contains(&0) {
             return Ok((Self { count: 0, ..items }, traversal));
         }
@@ -113,7 +83,7 @@ impl Items {
     }
 
     /// The first and the last index of a dimension.
-    pub(crate) fn ends(&self, dimension: usize) -> (i128, i128) {
+    pub fn ends(&self, dimension: usize) -> (i128, i128) {
         let first = self.firsts[dimension];
         let first = if self.signed { i128::from(first as i64) } else { first.into() };
         (first, first + (self.extents[dimension] as i128 - 1) * i128::from(self.step))

@@ -1,4 +1,5 @@
 #define GRANUM_FUNCTION static inline __attribute__((always_inline))
+#define GRANUM_OUTLINED static __attribute__((noinline))
 
 extern "C" int omp_get_thread_num(), omp_get_num_threads(), omp_get_team_num(), omp_get_num_teams();
 

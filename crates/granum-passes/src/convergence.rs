@@ -8,15 +8,18 @@
 use std::collections::HashSet;
 use std::mem::take;
 
-use crate::{Expression, Fault, FaultId, Kernel, Label, Query, Statement, ValueId, VariableId};
+use granum_ir::{Expression, Fault, FaultId, Kernel, Label, Query, Statement, ValueId, VariableId};
+
+use crate::lowering;
 
 const DIVERGED: &str = "the threads of a team took different ways to a collective";
 
-pub(super) fn apply(kernel: &mut Kernel) {
+pub(crate) fn apply(kernel: &mut Kernel) {
     if !kernel.any(&Statement::is_collective) {
         return;
     }
     let mut body = take(&mut kernel.item.body);
+    lowering::lower_loops(kernel, &mut body, &may_be_of_spine);
     let mut spine = Spine::default();
     spine.guard(&mut body);
     let mut doubts = Doubts { values: HashSet::new(), variables: spine.skipped, grew: true };
@@ -25,6 +28,15 @@ pub(super) fn apply(kernel: &mut Kernel) {
     }
     agree(&mut body, &doubts.values, kernel.fault(Fault::Panic(DIVERGED)));
     kernel.item.body = body;
+}
+
+/// Whether a statement has a collective, or a jump out of it.
+fn may_be_of_spine(statement: &Statement) -> bool {
+    let mut own = Vec::new();
+    statement.visit(&mut |inner| own.extend(inner.label()));
+    statement.any(&|inner| {
+        inner.is_collective() || inner.target().is_some_and(|label| !own.contains(&label))
+    })
 }
 
 #[derive(Default)]
@@ -42,14 +54,16 @@ impl Spine {
     fn guard(&mut self, block: &mut [Statement]) {
         for statement in block.iter_mut().rev() {
             if !statement.any(&|inner| self.has(inner)) {
-                statement.visit(&mut |inner| self.left.extend(target(inner)));
-                if statement.blocks().next().is_some() && !is_pure(statement) {
+                statement.visit(&mut |inner| self.left.extend(inner.target()));
+                let is_compound = statement.blocks().next().is_some();
+                if is_compound && !is_pure(statement) || matches!(statement, Statement::Call(..)) {
                     *statement =
                         Statement::Guarded(vec![std::mem::replace(statement, Statement::Barrier)]);
                 }
                 continue;
             }
-            let (outer, label) = (self.ahead.len(), label(statement));
+            let outer = self.ahead.len();
+            let label = statement.label();
             self.ahead.extend(label.map(|label| (label, false)));
             // In a loop, its own spine lies ahead of every statement. A branch is agreed on before it.
             if matches!(statement, Statement::Loop(..)) {
@@ -59,14 +73,14 @@ impl Spine {
             self.ahead.truncate(outer);
             self.pass();
             if label.is_some_and(|label| self.left.contains(&label)) {
-                statement.visit(&mut |inner| self.skipped.extend(assigned(inner)));
+                statement.visit(&mut |inner| self.skipped.extend(inner.assigned()));
             }
         }
     }
 
     fn has(&self, statement: &Statement) -> bool {
         statement.is_collective()
-            || target(statement).is_some_and(|label| self.ahead.contains(&(label, true)))
+            || statement.target().is_some_and(|label| self.ahead.contains(&(label, true)))
     }
 
     fn pass(&mut self) {
@@ -97,6 +111,9 @@ impl Doubts {
                 {
                     self.grew |= self.variables.insert(slot.variable);
                 }
+                Statement::Call(_, _, results) => {
+                    results.iter().for_each(|result| self.grew |= self.variables.insert(*result))
+                }
                 _ => {}
             }
             let parts = match statement {
@@ -110,26 +127,17 @@ impl Doubts {
     }
 
     fn doubts(&self, expression: &Expression) -> bool {
-        let any = |values: &[ValueId]| values.iter().any(|value| self.values.contains(value));
-        match expression {
-            Expression::Constant(_) | Expression::Extent(..) | Expression::Origin(..) => false,
+        let mut doubts = match expression {
             Expression::Query(query) => {
                 matches!(query, Query::TeamRank | Query::Lane | Query::Token)
             }
             Expression::Variable(slot) => {
                 slot.dynamic.is_some() || self.variables.contains(&slot.variable)
             }
-            Expression::Unary(_, value) | Expression::Cast(value) | Expression::Bits(value) => {
-                any(&[*value])
-            }
-            Expression::Binary(_, left, right) => any(&[*left, *right]),
-            Expression::Select(condition, then, otherwise) => any(&[*condition, *then, *otherwise]),
-            Expression::Math(_, arguments) => any(arguments),
-            Expression::Load(_)
-            | Expression::Atomic(..)
-            | Expression::Shuffle(..)
-            | Expression::Peers(..) => true,
-        }
+            other => !other.is_pure(),
+        };
+        expression.operands(&mut |operand| doubts |= self.values.contains(operand));
+        doubts
     }
 }
 
@@ -163,9 +171,9 @@ fn always_meets(block: &[Statement], repeat: Label) -> bool {
         }
         let (mut own, mut skips) = (Vec::new(), false);
         statement.visit(&mut |inner| {
-            own.extend(label(inner));
+            own.extend(inner.label());
             let ends = matches!(inner, Statement::Break(label) if *label == repeat);
-            skips |= !ends && target(inner).is_some_and(|label| !own.contains(&label));
+            skips |= !ends && inner.target().is_some_and(|label| !own.contains(&label));
         });
         if skips {
             return false;
@@ -185,24 +193,4 @@ fn is_pure(statement: &Statement) -> bool {
         Statement::Define(..) => inner.element().is_some(),
         _ => true,
     })
-}
-
-fn label(statement: &Statement) -> Option<Label> {
-    if let Statement::Block(label, _) | Statement::Loop(label, _) = statement {
-        Some(*label)
-    } else {
-        None
-    }
-}
-
-fn target(statement: &Statement) -> Option<Label> {
-    if let Statement::Break(label) | Statement::Continue(label) = statement {
-        Some(*label)
-    } else {
-        None
-    }
-}
-
-fn assigned(statement: &Statement) -> Option<VariableId> {
-    if let Statement::Assign(slot, _) = statement { Some(slot.variable) } else { None }
 }

@@ -1,0 +1,177 @@
+//! Reads traced values from places, and writes them to places.
+
+use super::arrays::is_long;
+use super::builder::Builder;
+use super::node::{Location, Node};
+use super::tracer::refuse;
+use crate::BinaryOperator::Equal;
+use crate::{Expression, Mode, Shape, Statement, ValueId, VariableId};
+
+const NOT_ASSIGNABLE: &str = "it assigns to a value that is not in a `let mut` variable";
+
+impl Builder {
+    /// The value that a node has now. A long array stays in memory, and is copied if it may change.
+    pub(super) fn snapshot(&mut self, node: &Node) -> Node {
+        match node {
+            Node::Place(shape, Location::Frozen(_)) if is_long(shape) => node.clone(),
+            Node::Place(shape, _) if is_long(shape) => {
+                let Node::Place(shape, Location::Variables(slot)) =
+                    self.variable(None, shape, node)
+                else {
+                    unreachable!("a place holds plain data, which is put into variables")
+                };
+                Node::Place(shape, Location::Frozen(slot))
+            }
+            Node::Place(Shape::Fields(_) | Shape::Array(..), _) | Node::Parts(_) => {
+                Node::Parts(self.parts(node).iter().map(|part| self.snapshot(part)).collect())
+            }
+            Node::Repeat(item, length) => Node::Repeat(self.snapshot(item).into(), *length),
+            _ => self.read(node),
+        }
+    }
+
+    /// The value that a node has now, with every scalar apart.
+    pub(super) fn read(&mut self, node: &Node) -> Node {
+        match node {
+            Node::Place(Shape::Scalar(ty), Location::Variables(slot) | Location::Frozen(slot)) => {
+                let content = Expression::Variable(*slot);
+                Node::Scalar(match slot.dynamic {
+                    Some(_) => self.define_with_effect(*ty, content),
+                    None => self.define(*ty, content),
+                })
+            }
+            Node::Place(Shape::Scalar(ty), Location::Element(element)) => {
+                self.admit(element, &[Mode::Read, Mode::Own, Mode::Shared, Mode::Atomic]);
+                Node::Scalar(self.define_with_effect(*ty, Expression::Load(element.clone())))
+            }
+            Node::Place(..) | Node::Parts(_) | Node::Repeat(..) => {
+                Node::Parts(self.parts(node).iter().map(|part| self.read(part)).collect())
+            }
+            Node::Choice(..) => {
+                let Node::Choice(index, values) = self.in_each_alternative(node, &mut Self::read)
+                else {
+                    unreachable!("it is a choice")
+                };
+                self.select(index, &values)
+            }
+            Node::Scalar(_) | Node::View(_) | Node::Reference(_) => node.clone(),
+        }
+    }
+
+    /// One of several values. Only the choice among Views stays open.
+    fn select(&mut self, index: ValueId, values: &[Node]) -> Node {
+        match &values[0] {
+            Node::Scalar(first) => Node::Scalar(values.iter().zip(0..).skip(1).fold(
+                *first,
+                |other, (value, position)| {
+                    let chosen = self.with_literal(Equal, index, position);
+                    self.define(
+                        self.kernel.type_of(other),
+                        Expression::Select(chosen, value.scalar(), other),
+                    )
+                },
+            )),
+            Node::Parts(first) => {
+                let part = |position| {
+                    let alternatives: Vec<_> =
+                        values.iter().map(|value| self.part(value, position)).collect();
+                    self.select(index, &alternatives)
+                };
+                Node::Parts((0..first.len()).map(part).collect())
+            }
+            _ => Node::Choice(index, values.into()),
+        }
+    }
+
+    /// Puts a value into a place. The two do not overlap.
+    pub(super) fn write(&mut self, place: &Node, value: &Node) {
+        self.in_each_alternative(place, &mut |builder, place| {
+            match place {
+                Node::Place(_, Location::Frozen(_)) => refuse(NOT_ASSIGNABLE),
+                Node::Place(Shape::Scalar(ty), location) => {
+                    let value = builder.read(value).scalar();
+                    assert_eq!(*ty, builder.kernel.type_of(value));
+                    if let Location::Element(element) = location {
+                        builder.admit(element, &[Mode::Own, Mode::Shared, Mode::Atomic]);
+                    }
+                    builder.effect(match location {
+                        Location::Variables(slot) | Location::Frozen(slot) => {
+                            Statement::Assign(*slot, value)
+                        }
+                        Location::Element(element) => Statement::Store(element.clone(), value),
+                    });
+                }
+                Node::Place(shape, _)
+                    if is_long(shape) && matches!(value, Node::Place(..) | Node::Repeat(..)) =>
+                {
+                    builder.copy_array(shape, place, value)
+                }
+                Node::Place(..) | Node::Parts(_) | Node::Repeat(..) => {
+                    for (position, part) in builder.parts(place).iter().enumerate() {
+                        let value = builder.part(value, position);
+                        builder.write(part, &value);
+                    }
+                }
+                Node::Choice(..) => builder.write(place, value),
+                _ => refuse(NOT_ASSIGNABLE),
+            }
+            value.clone()
+        });
+    }
+
+    /// New variables for plain data.
+    pub(super) fn allocate(&mut self, name: Option<&'static str>, shape: &Shape) -> Node {
+        fn each(builder: &mut Builder, name: Option<&'static str>, shape: &Shape, length: usize) {
+            match shape {
+                Shape::Scalar(ty) => {
+                    let variable = builder.kernel.new_variable(*ty, length);
+                    builder.kernel.variables[variable.0].name = name;
+                }
+                Shape::Fields(fields) => {
+                    fields.iter().for_each(|(_, field)| each(builder, name, field, length))
+                }
+                Shape::Array(element, _, count) => each(builder, name, element, length * count),
+                Shape::Opaque => panic!("a View is not made of scalars"),
+            }
+        }
+
+        let variable = VariableId(self.kernel.variables.len());
+        each(self, name, shape, 1);
+        Node::Place(shape.clone(), Location::Variables(variable.into()))
+    }
+
+    /// Moves the plain data of a value into new variables. Its Views stay as they are.
+    pub(super) fn variable(
+        &mut self,
+        name: Option<&'static str>,
+        shape: &Shape,
+        value: &Node,
+    ) -> Node {
+        let parts: Vec<&Shape> = match shape {
+            _ if shape.is_plain() => {
+                let place = self.allocate(name, shape);
+                self.write(&place, value);
+                return place;
+            }
+            Shape::Fields(fields) => fields.iter().map(|(_, field)| field).collect(),
+            Shape::Array(element, _, length) => vec![element; *length],
+            _ => return value.clone(),
+        };
+        let variables = parts.into_iter().enumerate().map(|(position, shape)| {
+            let part = self.part(value, position);
+            self.variable(name, shape, &part)
+        });
+        Node::Parts(variables.collect())
+    }
+
+    /// The value of a node, which must have the scalars of this shape.
+    pub(super) fn conforming(&mut self, node: &Node, shape: &Shape) -> Node {
+        let value = self.read(node);
+        let types = value.scalars().into_iter().map(|scalar| self.kernel.type_of(scalar));
+        assert!(
+            types.eq(shape.scalars().into_iter().map(|(_, ty)| ty)),
+            "a traced value is not what its type says"
+        );
+        value
+    }
+}

@@ -1,0 +1,63 @@
+//! What the operators of the IR give for known integers. A `bool` counts as zero or one.
+
+use granum_ir::{BinaryOperator, ScalarType};
+
+/// The smallest and the largest value of an integer type, or of `bool`.
+pub(crate) fn limits(ty: ScalarType) -> (i128, i128) {
+    if ty == ScalarType::Bool { (0, 1) } else { ty.limits() }
+}
+
+/// The value of this type that has the same low bits.
+pub(crate) fn wrapped(number: i128, ty: ScalarType) -> i128 {
+    let (lowest, highest) = limits(ty);
+    (number.wrapping_sub(lowest) & (highest - lowest)) + lowest
+}
+
+/// An operator on two numbers, of which the left has type `ty`. A division by zero has no result.
+pub(crate) fn binary(
+    operator: BinaryOperator,
+    left: i128,
+    right: i128,
+    ty: ScalarType,
+) -> Option<i128> {
+    use BinaryOperator::*;
+
+    let count = right & (8 * ty.size() as i128 - 1);
+    let exact = match operator {
+        Add => left + right,
+        Subtract => left - right,
+        Multiply => left.wrapping_mul(right),
+        Divide => left.checked_div(right)?,
+        Remainder => left.checked_rem(right)?,
+        And => left & right,
+        Or => left | right,
+        Xor => left ^ right,
+        ShiftLeft => left << count,
+        ShiftRight => left >> count,
+        Equal => return Some((left == right).into()),
+        NotEqual => return Some((left != right).into()),
+        Less => return Some((left < right).into()),
+        LessOrEqual => return Some((left <= right).into()),
+        Greater => return Some((left > right).into()),
+        GreaterOrEqual => return Some((left >= right).into()),
+    };
+    Some(wrapped(exact, ty))
+}
+
+#[cfg(test)]
+mod tests {
+    use granum_ir::BinaryOperator::{Divide, Multiply, ShiftLeft, Subtract};
+    use granum_ir::ScalarType::{Bool, I8, U8, U64};
+
+    use super::{binary, wrapped};
+
+    #[test]
+    fn results_wrap_as_in_a_release_build() {
+        assert_eq!(wrapped(200, I8), -56);
+        assert_eq!(wrapped(!1, Bool), 0);
+        assert_eq!(binary(Subtract, 0, 1, U8), Some(255));
+        assert_eq!(binary(ShiftLeft, 1, 15, I8), Some(-128));
+        assert_eq!(binary(Multiply, u64::MAX.into(), u64::MAX.into(), U64), Some(1));
+        assert_eq!(binary(Divide, 1, 0, U8), None);
+    }
+}

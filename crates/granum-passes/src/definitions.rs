@@ -1,0 +1,52 @@
+//! Finds the expression that defines a value.
+
+use granum_ir::{Expression, Function, Kernel, Statement, ValueId};
+
+/// The expression of each value that has one.
+#[derive(Clone, Debug, Default)]
+pub struct Definitions(Vec<Option<Expression>>);
+
+impl Definitions {
+    /// Those of all the functions of a kernel.
+    pub fn of_kernel(kernel: &Kernel) -> Self {
+        let mut definitions = Self::default();
+        kernel.all_functions().for_each(|function| definitions.add(function));
+        definitions
+    }
+
+    pub(crate) fn of(function: &Function) -> Self {
+        let mut definitions = Self::default();
+        definitions.add(function);
+        definitions
+    }
+
+    fn add(&mut self, function: &Function) {
+        function.visit(&mut |statement| {
+            if let Statement::Define(value, expression) = statement {
+                self.insert(*value, expression.clone());
+            }
+        });
+    }
+
+    pub(crate) fn insert(&mut self, value: ValueId, expression: Expression) {
+        if self.0.len() <= value.0 {
+            self.0.resize(value.0 + 1, None);
+        }
+        self.0[value.0] = Some(expression);
+    }
+
+    /// The expression of a value. Parameters, captures and counters have none.
+    pub fn get(&self, value: ValueId) -> Option<&Expression> {
+        self.0.get(value.0)?.as_ref()
+    }
+
+    /// The number that a value is, if it is a literal integer or `bool`.
+    pub fn integer(&self, value: ValueId) -> Option<i128> {
+        match self.get(value)? {
+            Expression::Constant(constant) if !constant.ty.is_float() => {
+                Some(constant.ty.integer(constant.word))
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! Constant folding and algebraic identities, one expression at a time.
+//!
+//! Arithmetic on floats is left alone, because a device's compiler knows how that device rounds.
+
+use granum_ir::{
+    BinaryOperator, Constant, Contents, Element, Expression, Indices, Kernel, MathFunction,
+    ScalarType, Slot, UnaryOperator, ValueId, Variant,
+};
+
+use crate::Definitions;
+use crate::arithmetic::{binary, wrapped};
+
+/// A simpler form of an expression.
+pub(crate) enum Folded {
+    /// It is a value that exists already.
+    Value(ValueId),
+    /// It is this other expression, which may fold further.
+    Expression(Expression),
+}
+
+/// What folding may look at.
+#[derive(Clone, Copy)]
+pub(crate) struct Folder<'a> {
+    pub(crate) kernel: &'a Kernel,
+    pub(crate) variant: &'a Variant,
+    pub(crate) definitions: &'a Definitions,
+}
+
+impl Folder<'_> {
+    /// A simpler form of an expression of this type, if there is one.
+    pub(crate) fn fold(self, expression: &Expression, ty: ScalarType) -> Option<Folded> {
+        let integer = |value| self.definitions.integer(value);
+        match *expression {
+            Expression::Unary(UnaryOperator::Negate, operand) => literal(-integer(operand)?, ty),
+            Expression::Unary(UnaryOperator::Not, operand) => literal(!integer(operand)?, ty),
+            Expression::Binary(operator, left, right)
+            | Expression::Exact(operator, left, right) => self.binary(operator, left, right, ty),
+            Expression::Math(function, ref arguments) => {
+                let first = integer(arguments[0])?;
+                match function {
+                    MathFunction::Abs => literal(first.abs(), ty),
+                    MathFunction::Min => literal(first.min(integer(arguments[1])?), ty),
+                    MathFunction::Max => literal(first.max(integer(arguments[1])?), ty),
+                    _ => None,
+                }
+            }
+            Expression::Select(condition, then, otherwise) => {
+                self.select(condition, then, otherwise, ty)
+            }
+            Expression::Cast(source) => self.cast(source, ty),
+            Expression::Within(index, indices) => self.within(index, indices),
+            Expression::Variable(slot) => match &self.kernel.variables[slot.variable.0].contents {
+                Contents::Table(words) if slot.dynamic.is_none() => {
+                    let word = *words.get(slot.position)?;
+                    Some(Folded::Expression(Expression::Constant(Constant { ty, word })))
+                }
+                _ => None,
+            },
+            Expression::Origin(view, _) if !self.kernel.views[view.0].offset => literal(0, ty),
+            Expression::Extent(view, dimension) => {
+                let (_, extents) = self.variant.shapes.get(view.0)?.as_ref()?;
+                literal(extents[dimension] as i128, ty)
+            }
+            _ => None,
+        }
+    }
+
+    fn binary(
+        self,
+        operator: BinaryOperator,
+        left: ValueId,
+        right: ValueId,
+        ty: ScalarType,
+    ) -> Option<Folded> {
+        use BinaryOperator::*;
+
+        let is_bool = ty == ScalarType::Bool;
+        match (operator, self.definitions.integer(left), self.definitions.integer(right)) {
+            (_, Some(first), Some(second)) => {
+                literal(binary(operator, first, second, self.kernel.type_of(left))?, ty)
+            }
+            (Add | Subtract | Or | Xor | ShiftLeft | ShiftRight, _, Some(0))
+            | (Multiply | Divide, _, Some(1))
+            | (Multiply | And, Some(0), _) => Some(Folded::Value(left)),
+            (Add | Or | Xor, Some(0), _)
+            | (Multiply, Some(1), _)
+            | (Multiply | And, _, Some(0)) => Some(Folded::Value(right)),
+            (And, _, Some(1)) | (Or, Some(1), _) if is_bool => Some(Folded::Value(left)),
+            (And, Some(1), _) | (Or, _, Some(1)) if is_bool => Some(Folded::Value(right)),
+            _ => None,
+        }
+    }
+
+    fn select(
+        self,
+        condition: ValueId,
+        then: ValueId,
+        otherwise: ValueId,
+        ty: ScalarType,
+    ) -> Option<Folded> {
+        let integer = |value| self.definitions.integer(value);
+        let logic = |operator, other| {
+            Some(Folded::Expression(Expression::Binary(operator, condition, other)))
+        };
+        match integer(condition) {
+            Some(truth) => Some(Folded::Value(if truth == 1 { then } else { otherwise })),
+            None if then == otherwise => Some(Folded::Value(then)),
+            None if ty != ScalarType::Bool => None,
+            None if integer(otherwise) == Some(0) => logic(BinaryOperator::And, then),
+            None if integer(then) == Some(1) => logic(BinaryOperator::Or, otherwise),
+            None => None,
+        }
+    }
+
+    fn cast(self, source: ValueId, ty: ScalarType) -> Option<Folded> {
+        let from = self.kernel.type_of(source);
+        if from == ty {
+            return Some(Folded::Value(source));
+        }
+        if !ty.is_integer() || from.is_float() {
+            return None;
+        }
+        match *self.definitions.get(source)? {
+            // The outer cast keeps no more bits than the inner one made.
+            Expression::Cast(inner)
+                if ty.size() <= from.size() && !self.kernel.type_of(inner).is_float() =>
+            {
+                Some(Folded::Expression(Expression::Cast(inner)))
+            }
+            _ => literal(self.definitions.integer(source)?, ty),
+        }
+    }
+
+    /// It never folds to `false`, because a check reports the numbers of its condition.
+    fn within(self, index: ValueId, indices: Indices) -> Option<Folded> {
+        let below = |length: Option<i128>| {
+            self.definitions
+                .integer(index)
+                .zip(length)
+                .is_some_and(|(index, length)| (0..length).contains(&index))
+        };
+        let (holds, starts_at_zero) = match indices {
+            Indices::Below(length) => (below(self.definitions.integer(length)), true),
+            Indices::View(view, dimension) => {
+                let is_own = self.kernel.index.get(dimension) == Some(&index);
+                (is_own && self.variant.views[view.0].covered, !self.kernel.views[view.0].offset)
+            }
+        };
+        if holds {
+            return literal(1, ScalarType::Bool);
+        }
+        let narrow = self.before_widening(index).filter(|_| starts_at_zero)?;
+        Some(Folded::Expression(Expression::Within(narrow, indices)))
+    }
+
+    /// The shorter integer that a 64-bit index was made from. The two have the same word, and so lie
+    /// within the same indices if those start at zero.
+    fn before_widening(self, index: ValueId) -> Option<ValueId> {
+        let Expression::Cast(source) = *self.definitions.get(index)? else { return None };
+        let from = self.kernel.type_of(source);
+        (from.is_integer() && from.size() < 8 && self.kernel.type_of(index).size() == 8)
+            .then_some(source)
+    }
+
+    /// Makes a constant index a part of the position. One that lies outside follows a check that
+    /// fails, and stays as it is so that it is never printed as a place.
+    pub(crate) fn slot(self, slot: &mut Slot) {
+        let length = self.kernel.variables[slot.variable.0].length;
+        self.settle(&mut slot.position, &mut slot.dynamic, length);
+    }
+
+    /// The same for an element, whose indices also lose their widening casts.
+    pub(crate) fn element(self, element: &mut Element) {
+        self.settle(
+            &mut element.offset,
+            &mut element.dynamic,
+            self.kernel.views[element.view.0].size,
+        );
+        for index in &mut element.indices {
+            *index = self.before_widening(*index).unwrap_or(*index);
+        }
+    }
+
+    fn settle(self, fixed: &mut usize, dynamic: &mut Option<ValueId>, end: usize) {
+        let sum = dynamic
+            .and_then(|value| self.definitions.integer(value))
+            .map(|more| *fixed as i128 + more);
+        if let Some(sum) = sum.filter(|sum| (0..end as i128).contains(sum)) {
+            (*fixed, *dynamic) = (sum as usize, None);
+        }
+    }
+}
+
+fn literal(number: i128, ty: ScalarType) -> Option<Folded> {
+    Some(Folded::Expression(integer_constant(number, ty)))
+}
+
+/// The literal of an integer type, or of `bool`, that has the low bits of a number.
+pub(crate) fn integer_constant(number: i128, ty: ScalarType) -> Expression {
+    Expression::Constant(Constant { ty, word: wrapped(number, ty) as u64 })
+}

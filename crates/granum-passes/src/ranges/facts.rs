@@ -1,0 +1,152 @@
+//! What range analysis is told from outside the kernel: by its variant, and by a launch.
+
+use granum_ir::{
+    Captured, Contents, Indices, Kernel, Query, ScalarType, ValueId, VariableId, Variant, ViewId,
+};
+
+use super::Interval;
+
+/// A number that a launch fixes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Input {
+    /// The lowest value of one component of the items' index.
+    First(usize),
+    /// Its highest value.
+    Last(usize),
+    /// The word of the captured scalar at this position.
+    Scalar(usize),
+    /// The extent of a View's dimension.
+    Extent(ViewId, usize),
+    /// The first index of a View's dimension.
+    Origin(ViewId, usize),
+}
+
+/// Gives the numbers of a launch that has at least one item.
+pub type Facts<'a> = &'a dyn Fn(Input) -> i128;
+
+/// The intervals of all that comes from outside. Without facts, they hold for any launch of the variant.
+#[derive(Clone, Copy)]
+pub(crate) struct Outside<'a> {
+    pub(crate) kernel: &'a Kernel,
+    pub(crate) variant: &'a Variant,
+    pub(crate) facts: Option<Facts<'a>>,
+}
+
+impl Outside<'_> {
+    /// A component of the items' index.
+    pub(super) fn index(self, component: usize) -> Interval {
+        let known = self.facts.and_then(|facts| {
+            Interval::new(facts(Input::First(component)), facts(Input::Last(component)))
+        });
+        let all = Interval::of(self.kernel.type_of(self.kernel.index[component]));
+        let any = if self.variant.team.is_some() { self.sizes() } else { all };
+        known.filter(|known| known.lies_in(all)).unwrap_or(any)
+    }
+
+    /// Calls `visit` with each captured integer that `is_wanted`, and with its interval. A `bool` is
+    /// left unknown, so that a kernel is never built for one setting of a flag.
+    pub(super) fn scalars(
+        self,
+        is_wanted: impl Fn(ValueId) -> bool,
+        mut visit: impl FnMut(ValueId, Interval),
+    ) {
+        for (position, captured) in self.captures() {
+            if let Captured::Scalar(value) = captured
+                && is_wanted(value)
+            {
+                visit(value, self.words(position..position + 1, self.kernel.type_of(value)));
+            }
+        }
+    }
+
+    /// Any scalar of an array.
+    pub(super) fn array(self, variable: VariableId) -> Interval {
+        let array = &self.kernel.variables[variable.0];
+        let known = match &array.contents {
+            Contents::Zeros => None,
+            Contents::Table(words) => {
+                Interval::around(words.iter().map(|word| array.ty.integer(*word)))
+            }
+            Contents::Captured => {
+                (self.captures().find(|(_, captured)| *captured == Captured::Array(variable)))
+                    .map(|(first, _)| self.words(first..first + array.length, array.ty))
+            }
+        };
+        known.unwrap_or(Interval::of(array.ty))
+    }
+
+    /// Each capture, with the position of its first scalar.
+    fn captures(self) -> impl Iterator<Item = (usize, Captured)> {
+        self.kernel.captures.iter().scan(0, move |next, captured| {
+            let position = *next;
+            *next += match captured {
+                Captured::Scalar(_) => 1,
+                Captured::Array(variable) => self.kernel.variables[variable.0].length,
+            };
+            Some((position, *captured))
+        })
+    }
+
+    fn words(self, positions: std::ops::Range<usize>, ty: ScalarType) -> Interval {
+        let known = self.facts.filter(|_| ty.is_integer()).and_then(|facts| {
+            Interval::around(
+                positions.map(|position| ty.integer(facts(Input::Scalar(position)) as u64)),
+            )
+        });
+        known.unwrap_or(Interval::of(ty))
+    }
+
+    pub(super) fn extent(self, view: ViewId, dimension: usize) -> Interval {
+        match (self.variant.shapes.get(view.0), self.facts) {
+            (Some(Some((_, extents))), _) => Interval::point(extents[dimension] as i128),
+            (_, Some(facts)) => Interval::point(facts(Input::Extent(view, dimension))),
+            _ => self.sizes(),
+        }
+    }
+
+    pub(super) fn origin(self, view: ViewId, dimension: usize) -> Interval {
+        match self.facts {
+            _ if !self.kernel.views[view.0].offset => Interval::point(0),
+            Some(facts) => Interval::point(facts(Input::Origin(view, dimension))),
+            None => Interval::of(ScalarType::I64),
+        }
+    }
+
+    /// The first of some indices, and their number. `range` gives the interval of a value.
+    pub(super) fn indices(
+        self,
+        indices: Indices,
+        range: impl FnOnce(ValueId) -> Interval,
+    ) -> (Interval, Interval) {
+        match indices {
+            Indices::View(view, dimension) => {
+                (self.origin(view, dimension), self.extent(view, dimension))
+            }
+            Indices::Below(length) => (Interval::point(0), range(length)),
+        }
+    }
+
+    pub(super) fn query(self, query: Query) -> Interval {
+        let Some(team) = self.variant.team else { return Interval::of(ScalarType::U64) };
+        let (low, high) = match query {
+            Query::LeagueSize if self.facts.is_some() => {
+                return Interval::point(self.index(0).high + 1);
+            }
+            Query::LeagueSize => return self.sizes(),
+            Query::TeamRank => (0, i128::from(team.size) - 1),
+            Query::TeamSize => (1, team.size.into()),
+            Query::Lane => (0, i128::from(team.lanes) - 1),
+            Query::Lanes => (1, team.lanes.into()),
+            Query::Token => return Interval::of(ScalarType::U64),
+        };
+        Interval { low, high }
+    }
+
+    /// Any extent, or any number of items.
+    fn sizes(self) -> Interval {
+        Interval {
+            low: 0,
+            high: if self.variant.narrow { i32::MAX.into() } else { u64::MAX.into() },
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! Range analysis: an interval for every integer, by abstract interpretation.
+//!
+//! It runs over all the items at once, on the numbers of one launch or on what the variant alone
+//! says. It finds the checks that cannot fail, and the arithmetic that 32 bits are enough for.
+
+mod facts;
+mod flow;
+mod interval;
+mod values;
+
+use granum_ir::{
+    BinaryOperator, Contents, Expression, Function, Label, ScalarType, ValueId, VariableId,
+};
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::facts::Outside;
+pub use self::facts::{Facts, Input};
+use self::flow::Enclosing;
+pub(crate) use self::interval::Interval;
+use self::values::DEPTH;
+use crate::Definitions;
+
+/// After so many passes over a function, nothing is assumed of the variables that its loops assign to.
+const MOST_PASSES: usize = 8;
+
+/// Something that may be proved of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Claim {
+    /// The condition holds at every check of it.
+    Holds(ValueId),
+    /// The value can be computed with `i32`. For a counter, its whole loop can.
+    Fits(ValueId),
+}
+
+/// What the analysis has found of a claim, from the best outcome to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Verdict {
+    Proved,
+    /// It is not proved, but only where no item gets.
+    Unreached,
+    Unproved,
+}
+
+pub(crate) type Verdicts = FxHashMap<Claim, Verdict>;
+
+/// Analyses each function of a kernel. A value that has no definition may be anything, and only
+/// the captured scalars for which `is_used` holds are looked at.
+pub(crate) fn analyse(
+    outside: Outside<'_>,
+    definitions: &Definitions,
+    is_used: impl Fn(ValueId) -> bool,
+) -> Verdicts {
+    let kernel = outside.kernel;
+    let mut analysis = Analysis {
+        outside,
+        definitions,
+        values: kernel.values.iter().map(|value| Interval::of(value.ty)).collect(),
+        variables: vec![(Interval::point(0), None); kernel.variables.len()],
+        arrays: FxHashMap::default(),
+        log: Vec::new(),
+        enclosing: Vec::new(),
+        loop_heads: FxHashMap::default(),
+        verdicts: Verdicts::default(),
+        nesting: 0,
+        is_reached: true,
+        is_stable: true,
+        gives_up: false,
+    };
+    for (component, index) in kernel.index.iter().enumerate() {
+        analysis.values[index.0] = outside.index(component);
+    }
+    outside.scalars(is_used, |value, interval| analysis.values[value.0] = interval);
+    kernel.all_functions().flat_map(|function| analysis.function(function)).collect()
+}
+
+struct Analysis<'a> {
+    outside: Outside<'a>,
+    definitions: &'a Definitions,
+    /// The interval of each value at the present statement.
+    values: Vec<Interval>,
+    /// The interval of each tracked variable, and a value that it is equal to.
+    variables: Vec<(Interval, Option<ValueId>)>,
+    arrays: FxHashMap<VariableId, Interval>,
+    /// What to take back when the present block ends.
+    log: Vec<Change>,
+    enclosing: Vec<Enclosing>,
+    /// For each loop that has needed it, the widened state at the start of a round.
+    loop_heads: FxHashMap<Label, Vec<Interval>>,
+    verdicts: Verdicts,
+    /// How many conditions are being followed.
+    nesting: usize,
+    /// Whether an item may get to the present statement.
+    is_reached: bool,
+    /// Whether this pass has widened nothing.
+    is_stable: bool,
+    gives_up: bool,
+}
+
+/// What something was before it changed.
+enum Change {
+    Value(ValueId, Interval),
+    Variable(VariableId, (Interval, Option<ValueId>)),
+}
+
+impl Analysis<'_> {
+    /// Goes over a function until the states of its loops cover every round.
+    fn function(&mut self, function: &Function) -> Verdicts {
+        for pass in 0.. {
+            self.verdicts.clear();
+            self.is_reached = true;
+            self.is_stable = true;
+            self.gives_up = pass >= MOST_PASSES;
+            self.block(&function.body);
+            self.restore(0);
+            if self.is_stable {
+                break;
+            }
+        }
+        std::mem::take(&mut self.verdicts)
+    }
+
+    fn define(&mut self, value: ValueId, expression: &Expression) {
+        let ty = self.type_of(value);
+        let depth = if matches!(expression, Expression::Select(..)) { DEPTH } else { 1 };
+        let exact = self.unwrapped(expression, ty, depth);
+        self.values[value.0] = exact.map_or(Interval::of(ty), |exact| exact.wrapped(ty));
+        let result_fits = exact
+            .is_some_and(|exact| exact.lies_in(Interval::SMALL) && exact.lies_in(Interval::of(ty)));
+        let mut operands_fit = true;
+        expression.operands(&mut |operand| {
+            operands_fit &= !self.type_of(*operand).is_float()
+                && self.range(*operand, 1).lies_in(Interval::SMALL);
+        });
+        let fits = match *expression {
+            Expression::Variable(slot) => {
+                if self.is_tracked(slot.variable) {
+                    self.set(slot.variable, self.values[value.0], Some(value));
+                }
+                result_fits
+            }
+            Expression::Select(..) => result_fits,
+            Expression::Cast(_) => operands_fit,
+            // A longer count would be masked to another in 32 bits.
+            Expression::Binary(operator, _, count) if BinaryOperator::is_shift(operator) => {
+                operands_fit
+                    && result_fits
+                    && self.range(count, 1).lies_in(Interval { low: 0, high: 31 })
+            }
+            _ => operands_fit && result_fits,
+        };
+        self.record(Claim::Fits(value), fits);
+    }
+
+    fn record(&mut self, claim: Claim, is_proved: bool) {
+        let verdict = match (is_proved, self.is_reached) {
+            (true, _) => Verdict::Proved,
+            (false, false) => Verdict::Unreached,
+            (false, true) => Verdict::Unproved,
+        };
+        let worst = self.verdicts.entry(claim).or_insert(verdict);
+        *worst = verdict.max(*worst);
+    }
+
+    fn type_of(&self, value: ValueId) -> ScalarType {
+        self.outside.kernel.type_of(value)
+    }
+
+    /// Whether the analysis follows the assignments to a variable.
+    fn is_tracked(&self, variable: VariableId) -> bool {
+        let variable = &self.outside.kernel.variables[variable.0];
+        variable.length == 1 && variable.contents == Contents::Zeros && !variable.ty.is_float()
+    }
+
+    /// What a tracked variable holds here.
+    fn content(&self, variable: VariableId) -> Interval {
+        let (interval, equal) = self.variables[variable.0];
+        equal.and_then(|value| interval.meet(self.values[value.0])).unwrap_or(interval)
+    }
+
+    /// What any scalar of an array holds.
+    fn array(&mut self, variable: VariableId) -> Interval {
+        *self.arrays.entry(variable).or_insert_with(|| self.outside.array(variable))
+    }
+
+    fn set(&mut self, variable: VariableId, interval: Interval, equal: Option<ValueId>) {
+        let before = std::mem::replace(&mut self.variables[variable.0], (interval, equal));
+        self.log.push(Change::Variable(variable, before));
+    }
+
+    fn refine(&mut self, value: ValueId, interval: Interval) {
+        let before = std::mem::replace(&mut self.values[value.0], interval);
+        self.log.push(Change::Value(value, before));
+    }
+
+    fn mark(&self) -> usize {
+        self.log.len()
+    }
+
+    fn restore(&mut self, mark: usize) {
+        for change in self.log.drain(mark..).rev() {
+            match change {
+                Change::Value(value, before) => self.values[value.0] = before,
+                Change::Variable(variable, before) => self.variables[variable.0] = before,
+            }
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Unrolls loops whose bounds are constants, innermost first.
+//!
+//! A GPU has no way to index its registers. So a loop whose counter indexes a local array or a
+//! table is unrolled even if it is long: the array's scalars then become values, and the table's
+//! become literals.
+
+use std::mem::take;
+
+use granum_ir::{Contents, Counted, Expression, Function, Kernel, Label, Statement, ValueId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Definitions;
+use crate::folding::integer_constant;
+
+/// The most operations that any loop is unrolled to.
+const SHORT_LOOP: usize = 256;
+/// The most for a loop that indexes arrays. At 16 bytes each, they fill the 128 KiB of a recent
+/// GPU's instruction cache.
+const ARRAY_LOOP: usize = 8192;
+/// The most rounds of a loop that is unrolled.
+const MOST_ROUNDS: usize = 64;
+/// The most scalars of an array that a thread's registers could hold.
+const REGISTER_ARRAY: usize = 128;
+/// The most operations that unrolling adds to one kernel, which bounds its time to compile.
+pub(crate) const MOST_GROWTH: usize = 4 * ARRAY_LOOP;
+
+/// Unrolls the innermost loops that are worth it, while `budget` lasts. Says whether there were any.
+pub(crate) fn apply(kernel: &mut Kernel, function: &mut Function, budget: &mut usize) -> bool {
+    Unrolling { definitions: Definitions::of(function), kernel, budget }.block(&mut function.body)
+}
+
+/// The number of operations in a block, without those that only name or move a value.
+pub fn cost(block: &[Statement]) -> usize {
+    let mut cost = 0;
+    let mut count = |statement: &Statement| {
+        let is_free = match statement {
+            Statement::Define(_, expression) => {
+                matches!(
+                    expression,
+                    Expression::Constant(_) | Expression::Variable(_) | Expression::Cast(_)
+                )
+            }
+            other => matches!(other, Statement::Assign(..) | Statement::Block(..)),
+        };
+        cost += usize::from(!is_free);
+    };
+    block.iter().for_each(|statement| statement.visit(&mut count));
+    cost
+}
+
+/// The number of rounds of a loop whose head has only constants.
+pub(crate) fn rounds(head: &Counted, definitions: &Definitions) -> Option<usize> {
+    let [start, limit, step] =
+        [head.start, head.limit, head.step].map(|value| definitions.integer(value));
+    let distance = if head.ascends() { limit? - start? } else { start? - limit? };
+    let room = (distance + i128::from(head.is_inclusive())).max(0);
+    let step = step.filter(|step| *step > 0)?;
+    usize::try_from((room + step - 1) / step).ok()
+}
+
+struct Unrolling<'a> {
+    kernel: &'a mut Kernel,
+    definitions: Definitions,
+    budget: &'a mut usize,
+}
+
+impl Unrolling<'_> {
+    fn block(&mut self, block: &mut Vec<Statement>) -> bool {
+        let mut changed = false;
+        for mut statement in take(block) {
+            // A loop is weighed only once the loops inside it have been unrolled and folded.
+            let mut inner_changed = false;
+            statement.blocks_mut().for_each(|inner| inner_changed |= self.block(inner));
+            changed |= inner_changed;
+            if let Statement::For(head, body) = &statement
+                && !inner_changed
+                && let Some(rounds) = self.worthwhile_rounds(head, body)
+            {
+                statement = self.unrolled(head, body, rounds);
+                changed = true;
+            }
+            block.push(statement);
+        }
+        changed
+    }
+
+    /// The number of a loop's rounds, if it is to be unrolled. Its growth is taken from the budget.
+    fn worthwhile_rounds(&mut self, head: &Counted, body: &[Statement]) -> Option<usize> {
+        let rounds = rounds(head, &self.definitions).filter(|rounds| *rounds <= MOST_ROUNDS)?;
+        let size = rounds * cost(body).max(1);
+        let most = if self.indexes_arrays(head.counter, body) { ARRAY_LOOP } else { SHORT_LOOP };
+        let is_short = size <= most;
+        *self.budget = self.budget.checked_sub(size).filter(|_| is_short)?;
+        Some(rounds)
+    }
+
+    /// Whether a short array is indexed by what depends on the counter, and on nothing from memory.
+    fn indexes_arrays(&self, counter: ValueId, body: &[Statement]) -> bool {
+        let mut dependent = FxHashSet::from_iter([counter]);
+        let mut found = false;
+        let mut follow = |statement: &Statement| {
+            let mut depends = false;
+            statement.operands(&mut |operand| depends |= dependent.contains(operand));
+            if let Some(slot) = statement
+                .slot()
+                .filter(|slot| slot.dynamic.is_some_and(|index| dependent.contains(&index)))
+            {
+                let array = &self.kernel.variables[slot.variable.0];
+                found |= array.length <= REGISTER_ARRAY || array.contents != Contents::Zeros;
+            }
+            if depends && statement.element().is_none() {
+                dependent.extend(statement.defined());
+            }
+        };
+        body.iter().for_each(|statement| statement.visit(&mut follow));
+        found
+    }
+
+    /// A block that has one block for each round.
+    fn unrolled(&mut self, head: &Counted, body: &[Statement], rounds: usize) -> Statement {
+        let [start, step] = [head.start, head.step]
+            .map(|value| self.definitions.integer(value).expect("the head is constant"));
+        let step = if head.ascends() { step } else { -step };
+        let ty = self.kernel.type_of(head.counter);
+        let round = |number: usize| {
+            let mut copy = vec![Statement::Define(
+                head.counter,
+                integer_constant(start + number as i128 * step, ty),
+            )];
+            copy.extend_from_slice(body);
+            let label = self.kernel.new_label();
+            renew(self.kernel, &mut copy, head.label, label);
+            Statement::Block(label, copy)
+        };
+        Statement::Block(head.label, (0..rounds).map(round).collect())
+    }
+}
+
+/// Gives the copy of a loop's body values and labels of its own. The next round starts after `round`.
+fn renew(kernel: &mut Kernel, body: &mut [Statement], repeat: Label, round: Label) {
+    let mut values = FxHashMap::default();
+    let mut labels = FxHashMap::default();
+    let mut rename = |statement: &mut Statement| {
+        statement.operands_mut(&mut |operand| {
+            *operand = values.get(operand).copied().unwrap_or(*operand)
+        });
+        let mut new_value = |value: &mut ValueId| {
+            let new = kernel.new_value(kernel.type_of(*value));
+            kernel.values[new.0].name = kernel.values[value.0].name;
+            values.insert(std::mem::replace(value, new), new);
+        };
+        match statement {
+            Statement::Define(value, _) | Statement::For(Counted { counter: value, .. }, _) => {
+                new_value(value)
+            }
+            Statement::Exchange(pairs, _) => {
+                pairs.iter_mut().for_each(|(value, _)| new_value(value))
+            }
+            _ => {}
+        }
+        match statement {
+            Statement::Continue(label) if *label == repeat => *statement = Statement::Break(round),
+            Statement::Break(label) | Statement::Continue(label) => {
+                *label = labels.get(label).copied().unwrap_or(*label)
+            }
+            Statement::Block(label, _)
+            | Statement::Loop(label, _)
+            | Statement::For(Counted { label, .. }, _) => {
+                *label = *labels.entry(*label).or_insert_with(|| kernel.new_label());
+            }
+            _ => {}
+        }
+    };
+    body.iter_mut().for_each(|statement| statement.visit_mut(&mut rename));
+}
