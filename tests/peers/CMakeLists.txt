@@ -1,13 +1,13 @@
-# The peers of Granum's benchmarks, built against an installed Kokkos; see docs/performance.md.
+# The peers of Granum's benchmarks, built against an installed Kokkos 5; see docs/performance.md.
 cmake_minimum_required(VERSION 3.20)
 project(peers CXX)
-set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD 20)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
-find_package(Kokkos REQUIRED)
-foreach(peer kokkos_suite kokkos_examples)
+find_package(Kokkos 5 REQUIRED)
+foreach(peer kokkos_applications kokkos_suite kokkos_examples)
   add_executable(${peer} ${peer}.cpp)
   target_link_libraries(${peer} Kokkos::kokkos)
 endforeach()
