@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Usage: compare.sh FOLDER BACKEND [ROUNDS]
-# Runs Granum and its peers in turn, and prints program, row and figure. FOLDER has granum and
-# kokkos_suite, and for a GPU also granum-measure, kokkos_examples and cuda_limits.
+# Runs Granum and its peers in turn, and prints program, row and figure. An application's row also
+# has its checksum. FOLDER has granum, granum-applications, kokkos_suite and kokkos_applications,
+# and for a GPU also granum-measure, kokkos_examples and cuda_limits.
 set -euo pipefail
 folder=${1:?name the folder of the programs} backend=${2:?name a backend} rounds=${3:-3}
 
@@ -13,6 +14,8 @@ if [[ $backend == threads ]]; then
     for ((round = 0; round < rounds; round++)); do
         as granum granum bench --backend threads --small
         OMP_PROC_BIND=spread OMP_PLACES=threads as kokkos kokkos_suite small
+        as granum-applications granum-applications threads small
+        OMP_PROC_BIND=spread OMP_PLACES=threads as kokkos-applications kokkos_applications small
     done
     exit
 fi
@@ -24,6 +27,8 @@ as compiling granum-measure "$backend" launches
 for ((round = 0; round < rounds; round++)); do
     as granum granum bench --backend "$backend"
     as kokkos kokkos_suite
+    as granum-applications granum-applications "$backend"
+    as kokkos-applications kokkos_applications
 done
 as measure granum-measure "$backend"
 as examples kokkos_examples

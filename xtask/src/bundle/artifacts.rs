@@ -6,8 +6,9 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 /// The name in the bundle, the package's folder, and the target's kind and name.
-const WANTED: [[&str; 4]; 6] = [
+const WANTED: [[&str; 4]; 7] = [
     ["granum", "granum-cli", "bin", "granum"],
+    ["granum-applications", "applications", "bin", "granum-applications"],
     ["suite", "conformance", "test", "suite"],
     ["drivers", "conformance", "test", "drivers"],
     ["solvers", "granum-solvers", "test", "backends"],
@@ -65,6 +66,7 @@ mod tests {
             artifact("crates/granum-cli", "test", "real_matrices", Some("/d")),
             artifact("crates/granum-solvers", "test", "real_matrices", Some("/c")),
             artifact("crates/granum-cli", "bin", "granum", Some("/a")),
+            artifact("tests/applications", "bin", "granum-applications", Some("/f")),
             artifact("tests/conformance", "test", "suite", Some("/b")),
             artifact("tests/conformance", "test", "drivers", Some("/e")),
         ]
@@ -74,6 +76,7 @@ mod tests {
     fn targets_of_one_name_are_told_apart_by_package() {
         let expected = [
             ("granum", "/a"),
+            ("granum-applications", "/f"),
             ("suite", "/b"),
             ("drivers", "/e"),
             ("solvers", "/s"),
@@ -88,7 +91,7 @@ mod tests {
 
     #[test]
     fn a_missing_binary_is_named() {
-        let error = select(&messages()[..6].join("\n")).unwrap_err();
+        let error = select(&messages()[..7].join("\n")).unwrap_err();
         assert_eq!(error.to_string(), "Cargo built no test `suite` in conformance");
     }
 }

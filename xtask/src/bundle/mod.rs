@@ -27,7 +27,7 @@ pub(crate) fn run(workspace: &Workspace, features: &[String], profile: &str) -> 
         .cargo("build", &features, &environment)
         .args(["--profile", profile, "--message-format=json-render-diagnostics"])
         .args(["--bin=granum", "--test=suite", "--test=drivers", "--test=real_matrices"])
-        .arg("--test=backends")
+        .args(["--bin=granum-applications", "--test=backends"])
         .read()?;
     let artifacts = artifacts::select(&messages)?;
     for (_, built) in &artifacts {

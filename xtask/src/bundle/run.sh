@@ -5,13 +5,15 @@ set -uo pipefail
 usage() {
     cat <<'END'
 usage: run [--backend cuda|hip|omptarget] [COMMAND]
-The backend is cuda unless one is named. With no command, all three are run.
+The backend is cuda unless one is named. With no command, all four are run.
   test [FILTER]       the tests named BACKEND::FILTER..., large ones included; with no filter,
                       also the tests on real matrices if GRANUM_TEST_MATRICES is set
   sanitize [TOOL...]  the backend's tests but the large ones, under compute-sanitizer's memcheck,
                       racecheck, initcheck and synccheck, or the tools named;
                       GRANUM_SANITIZER_FLAGS adds options
   bench [ARGS...]     granum bench, on the backend unless ARGS name another
+  applications [small] [ROW]
+                      the application kernels, which fail if a checksum is not Kokkos's
 END
 }
 
@@ -92,15 +94,21 @@ run_benchmarks() {
     step bench "$bundle/granum" bench "$@"
 }
 
+run_applications() {
+    step applications "$bundle/granum-applications" "$backend" "$@"
+}
+
 case $#:${1-} in
 0:)
     run_tests
     run_sanitizers
     run_benchmarks
+    run_applications
     ;;
 [12]:test) run_tests "${2-}" ;;
 *:sanitize) run_sanitizers "${@:2}" ;;
 *:bench) run_benchmarks "${@:2}" ;;
+*:applications) run_applications "${@:2}" ;;
 1:-h | 1:--help) usage ;;
 *)
     usage >&2

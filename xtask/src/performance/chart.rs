@@ -1,29 +1,59 @@
-//! The ratios as bars on a logarithmic scale.
+//! The ratios as bars on a logarithmic scale. A bar starts at 1, and points left for a loss.
 
 use std::fmt::Write;
 
 use anyhow::Result;
 
+/// The height of a row, in pixels.
 const ROW: usize = 22;
+/// The ends of the axis. The rows' names are to its left, and their ratios to its right.
+const LEFT: f64 = 170.0;
+const RIGHT: f64 = 630.0;
 
 pub(super) fn draw(ratios: &[(&str, f64)]) -> Result<String> {
-    let (place, bottom) = (|ratio: f64| 150.0 + 70.0 * ratio.log2(), 34 + ROW * ratios.len());
+    // The axis runs between powers of two, and covers at least 1 to 2.
+    let powers = || ratios.iter().map(|(_, ratio)| ratio.log2());
+    let lowest = powers().fold(0.0, f64::min).floor();
+    let highest = powers().fold(1.0, f64::max).ceil();
+    let place = |ratio: f64| LEFT + (RIGHT - LEFT) * (ratio.log2() - lowest) / (highest - lowest);
+    let bottom = 34 + ROW * ratios.len();
+
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' width='700' height='{}' font-family='sans-serif' font-size='13'>\n",
         bottom + 26
     );
     svg += "<rect width='100%' height='100%' fill='white'/>\n";
-    svg += "<text x='150' y='20' font-weight='bold'>Times as fast as Kokkos, on an H100</text>\n";
-    for ratio in [1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0] {
+    writeln!(
+        svg,
+        "<text x='{LEFT}' y='20' font-weight='bold'>Application kernels: times as fast as Kokkos, on an H100</text>"
+    )?;
+    for ratio in (lowest as i32..=highest as i32).map(|power| 2f64.powi(power)) {
         let x = place(ratio);
-        writeln!(svg, "<path d='M{x} 30V{bottom}' stroke='#ccc'/>")?;
-        writeln!(svg, "<text x='{x}' y='{}' text-anchor='middle'>{ratio}</text>", bottom + 16)?;
+        writeln!(svg, "<path d='M{x:.1} 30V{bottom}' stroke='#ccc'/>")?;
+        writeln!(svg, "<text x='{x:.1}' y='{}' text-anchor='middle'>{ratio}</text>", bottom + 16)?;
     }
-    for (position, (row, ratio)) in ratios.iter().enumerate() {
-        let (y, end) = (44 + ROW * position, place(*ratio));
-        writeln!(svg, "<text x='130' y='{}' text-anchor='end'>{row}</text>", y + 4)?;
-        writeln!(svg, "<path d='M150 {y}H{end:.1}' stroke='#2b6cb0' stroke-width='14'/>")?;
-        writeln!(svg, "<text x='{:.1}' y='{}'>{ratio:.2}</text>", end.max(150.0) + 6.0, y + 4)?;
+    let start = place(1.0);
+    for (position, &(row, ratio)) in ratios.iter().enumerate() {
+        let y = 44 + ROW * position;
+        let end = place(ratio);
+        let colour = if ratio < 1.0 { "#c05621" } else { "#2b6cb0" };
+        writeln!(svg, "<text x='{}' y='{}' text-anchor='end'>{row}</text>", LEFT - 12.0, y + 4)?;
+        writeln!(svg, "<path d='M{start:.1} {y}H{end:.1}' stroke='{colour}' stroke-width='14'/>")?;
+        writeln!(svg, "<text x='{:.1}' y='{}'>{ratio:.2}</text>", end.max(start) + 6.0, y + 4)?;
     }
     Ok(svg + "</svg>\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::draw;
+
+    #[test]
+    fn the_axis_covers_losses_and_wins() {
+        // Four powers of two share 460 pixels, so 1 is at 170 + 2 * 115.
+        let svg = draw(&[("loss", 0.25), ("win", 4.0)]).unwrap();
+        assert!(svg.contains("M400.0 44H170.0"), "{svg}");
+        assert!(svg.contains("M400.0 66H630.0"), "{svg}");
+        assert!(svg.contains(">0.5</text>"), "{svg}");
+    }
 }

@@ -1,12 +1,14 @@
 //! `cargo xtask performance`: the tables and the chart of `docs/performance.md`, from the output
 //! of `tests/peers/compare.sh`.
 
+mod applications;
 mod chart;
 mod results;
 mod tables;
 
 use anyhow::{Context, Result, ensure};
 
+use self::applications::Applications;
 use self::results::Results;
 use crate::workspace::Workspace;
 
@@ -20,8 +22,12 @@ pub(crate) fn run(workspace: &Workspace, check: bool) -> Result<()> {
         Results::parse(&workspace.shell.read_file(&path)?).context(path)
     };
     let (gpu, cpu) = (read("h100")?, read("cpu")?);
+    let on_gpu = Applications::compare(&gpu).context("the applications in h100.tsv")?;
+    let on_cpu = Applications::compare(&cpu).context("the applications in cpu.tsv")?;
     let mut page = workspace.shell.read_file(PAGE)?;
     for (name, table) in [
+        ("applications-h100", on_gpu.table()?),
+        ("applications-cpu", on_cpu.table()?),
         ("h100", tables::rows(&gpu)?),
         ("kernels", tables::kernels(&gpu)?),
         ("sweep", tables::sweep(&gpu)?),
@@ -29,7 +35,7 @@ pub(crate) fn run(workspace: &Workspace, check: bool) -> Result<()> {
     ] {
         page = between_marks(&page, name, &table)?;
     }
-    for (path, text) in [(PAGE, page), (CHART, chart::draw(&gpu.ratios())?)] {
+    for (path, text) in [(PAGE, page), (CHART, chart::draw(&on_gpu.ratios())?)] {
         if check {
             ensure!(
                 workspace.shell.read_file(path)? == text,

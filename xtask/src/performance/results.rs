@@ -1,24 +1,45 @@
-//! The figures of one run: lines of a program, a row and a number, which may repeat.
+//! The figures of one run: lines of a program, a row, a number and perhaps a checksum. A row may
+//! repeat.
 
 use anyhow::{Context, Result, bail};
 
-pub(super) struct Results(Vec<(String, String, f64)>);
+pub(super) struct Results(Vec<Line>);
+
+struct Line {
+    program: String,
+    row: String,
+    figure: f64,
+    checksum: Option<f64>,
+}
 
 impl Results {
     pub(super) fn parse(text: &str) -> Result<Self> {
-        let line = |line: &str| match line.split('\t').collect::<Vec<_>>()[..] {
-            [program, row, figure] => Ok((program.into(), row.into(), figure.parse()?)),
-            _ => bail!("{line:?} is not a program, a row and a figure"),
-        };
+        let line = |line: &str| Line::parse(line).with_context(|| format!("cannot read {line:?}"));
         text.lines().map(line).collect::<Result<_>>().map(Self)
     }
 
     /// The median of a row's figures.
     pub(super) fn get(&self, program: &str, row: &str) -> Result<f64> {
-        let lines = self.0.iter().filter(|line| (&*line.0, &*line.1) == (program, row));
-        let mut figures: Vec<_> = lines.map(|line| line.2).collect();
+        let mut figures: Vec<_> = self.lines(program, row).map(|line| line.figure).collect();
         figures.sort_by(f64::total_cmp);
         figures.get(figures.len() / 2).copied().with_context(|| format!("{program} has no {row}"))
+    }
+
+    /// The checksum of each repetition of a row.
+    pub(super) fn checksums(&self, program: &str, row: &str) -> Result<Vec<f64>> {
+        let checksums: Option<_> = self.lines(program, row).map(|line| line.checksum).collect();
+        checksums.with_context(|| format!("{program} gives no checksum for {row}"))
+    }
+
+    /// The rows that any of the programs has, in the order of their first lines.
+    pub(super) fn rows(&self, programs: &[&str]) -> Vec<&str> {
+        let mut rows = Vec::new();
+        for line in self.0.iter().filter(|line| programs.contains(&&*line.program)) {
+            if !rows.contains(&&*line.row) {
+                rows.push(&*line.row);
+            }
+        }
+        rows
     }
 
     /// Kokkos's time, with the best tile where it has tried several.
@@ -28,15 +49,23 @@ impl Results {
 
     /// Kokkos's time over Granum's for each row of `granum bench`, in its order.
     pub(super) fn ratios(&self) -> Vec<(&str, f64)> {
-        let mut ratios: Vec<(&str, f64)> = Vec::new();
-        for (_, row, _) in &self.0 {
-            if let (Ok(ours), Ok(theirs)) = (self.get("granum", row), self.kokkos(row))
-                && ratios.iter().all(|(known, _)| known != row)
-            {
-                ratios.push((row, theirs / ours));
-            }
-        }
-        ratios
+        let ratio = |row| Some((row, self.kokkos(row).ok()? / self.get("granum", row).ok()?));
+        self.rows(&["granum"]).into_iter().filter_map(ratio).collect()
+    }
+
+    fn lines(&self, program: &str, row: &str) -> impl Iterator<Item = &Line> {
+        self.0.iter().filter(move |line| line.program == program && line.row == row)
+    }
+}
+
+impl Line {
+    fn parse(text: &str) -> Result<Self> {
+        let fields: Vec<_> = text.split('\t').collect();
+        let ([program, row, figure] | [program, row, figure, _]) = fields[..] else {
+            bail!("it is not a program, a row, a figure and perhaps a checksum");
+        };
+        let checksum = fields.get(3).map(|checksum| checksum.parse()).transpose()?;
+        Ok(Self { program: program.into(), row: row.into(), figure: figure.parse()?, checksum })
     }
 }
 

@@ -25,9 +25,9 @@ pub(super) fn rows(results: &Results) -> Result<String> {
         table.push('\n');
     }
     let mean = |counts: &dyn Fn(&str) -> bool| {
-        let logarithms: Vec<_> =
-            ratios.iter().filter(|(row, _)| counts(row)).map(|(_, ratio)| ratio.ln()).collect();
-        (logarithms.len(), (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp())
+        let counted: Vec<_> =
+            ratios.iter().filter(|(row, _)| counts(row)).map(|(_, ratio)| *ratio).collect();
+        (counted.len(), geometric_mean(&counted))
     };
     let ((rows, all), (_, bound)) =
         (mean(&|row| row != "histogram"), mean(&|row| BOUND_BY_MEMORY.contains(&row)));
@@ -100,6 +100,10 @@ pub(super) fn sweep(results: &Results) -> Result<String> {
     Ok(table)
 }
 
-fn figure(time: f64) -> String {
+pub(super) fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
+}
+
+pub(super) fn figure(time: f64) -> String {
     format!("{time:.*}", usize::from(time < 100.0) + usize::from(time < 10.0))
 }

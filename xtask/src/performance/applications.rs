@@ -1,0 +1,147 @@
+//! The application kernels beside their twins in Kokkos.
+
+use std::fmt::Write;
+
+use anyhow::{Context, Result, ensure};
+
+use super::results::Results;
+use super::tables::{figure, geometric_mean};
+
+const GRANUM: &str = "granum-applications";
+const KOKKOS: &str = "kokkos-applications";
+
+/// The relative tolerances of the checksums, which `tests/applications/src/table.rs` explains.
+const DOUBLE: f64 = 1e-10;
+const SINGLE: f64 = 1e-6;
+
+/// The rows of one run, on which both programs computed the same.
+pub(super) struct Applications<'a>(Vec<Row<'a>>);
+
+/// The median times of a row.
+struct Row<'a> {
+    name: &'a str,
+    granum: f64,
+    kokkos: f64,
+}
+
+impl<'a> Applications<'a> {
+    /// Fails if a program lacks a row of the other, or if their checksums disagree in any round.
+    pub(super) fn compare(results: &'a Results) -> Result<Self> {
+        let row = |name| {
+            require_agreement(results, name)?;
+            Ok(Row { name, granum: results.get(GRANUM, name)?, kokkos: results.get(KOKKOS, name)? })
+        };
+        results.rows(&[GRANUM, KOKKOS]).into_iter().map(row).collect::<Result<_>>().map(Self)
+    }
+
+    /// Kokkos's time over Granum's, for each row.
+    pub(super) fn ratios(&self) -> Vec<(&str, f64)> {
+        self.0.iter().map(|row| (row.name, row.ratio())).collect()
+    }
+
+    pub(super) fn table(&self) -> Result<String> {
+        let mut table =
+            String::from("| Row | Granum | Kokkos | Kokkos ÷ Granum |\n|---|---|---|---|\n");
+        for row @ Row { name, granum, kokkos } in &self.0 {
+            let ratio = row.ratio();
+            writeln!(
+                table,
+                "| `{name}` | {} | {} | {ratio:.2} |",
+                figure(*granum),
+                figure(*kokkos)
+            )?;
+        }
+        let lowest = self.0.iter().min_by(|left, right| left.ratio().total_cmp(&right.ratio()));
+        let lowest = lowest.context("there are no application rows: run tests/peers/compare.sh")?;
+        writeln!(
+            table,
+            "\nThe geometric mean is **{:.2}** over the {} rows. The lowest is `{}`, at **{:.2}**.",
+            geometric_mean(&self.0.iter().map(Row::ratio).collect::<Vec<_>>()),
+            self.0.len(),
+            lowest.name,
+            lowest.ratio()
+        )?;
+        Ok(table)
+    }
+}
+
+impl Row<'_> {
+    fn ratio(&self) -> f64 {
+        self.kokkos / self.granum
+    }
+}
+
+fn require_agreement(results: &Results, row: &str) -> Result<()> {
+    let tolerance = if row.ends_with("_f32") { SINGLE } else { DOUBLE };
+    for theirs in results.checksums(KOKKOS, row)? {
+        for ours in results.checksums(GRANUM, row)? {
+            ensure!(
+                (ours - theirs).abs() <= tolerance * theirs.abs(),
+                "the checksums of {row} disagree: Granum's is {ours:e}, and Kokkos's is {theirs:e}"
+            );
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `G` and `K` stand for the programs, and spaces for tabs.
+    fn table(lines: &[&str]) -> Result<String> {
+        let text = lines.join("\n").replace('G', GRANUM).replace('K', KOKKOS).replace(' ', "\t");
+        Applications::compare(&Results::parse(&text)?)?.table()
+    }
+
+    fn error(lines: &[&str]) -> String {
+        table(lines).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn the_table_has_medians_their_geometric_mean_and_the_lowest_row() {
+        let lines = [
+            "granum triad 1",
+            "kokkos triad 9",
+            "G wave 900 1.5e2",
+            "G wave 100 1.5e2",
+            "G wave 50 1.5e2",
+            "G lookup 8 7",
+            "K wave 800 1.5e+02",
+            "K lookup 4 7",
+        ];
+        assert_eq!(
+            table(&lines).unwrap().lines().collect::<Vec<_>>(),
+            [
+                "| Row | Granum | Kokkos | Kokkos ÷ Granum |",
+                "|---|---|---|---|",
+                "| `wave` | 100 | 800 | 8.00 |",
+                "| `lookup` | 8.00 | 4.00 | 0.50 |",
+                "",
+                "The geometric mean is **2.00** over the 2 rows. The lowest is `lookup`, at **0.50**.",
+            ]
+        );
+    }
+
+    #[test]
+    fn checksums_must_agree_in_every_round_to_the_precision_of_the_row() {
+        assert!(table(&["G wave_f32 1 1.0000001", "K wave_f32 1 1"]).is_ok());
+        assert!(table(&["G wave_f32 1 1.00001", "K wave_f32 1 1"]).is_err());
+        assert!(table(&["G wave 1 NaN", "K wave 1 1"]).is_err());
+        assert_eq!(
+            error(&["G wave 1 1", "K wave 1 1", "G wave 1 1.0000001", "K wave 1 1"]),
+            "the checksums of wave disagree: Granum's is 1.0000001e0, and Kokkos's is 1e0"
+        );
+    }
+
+    #[test]
+    fn what_is_missing_is_named() {
+        assert_eq!(error(&["G wave 1 1"]), "kokkos-applications has no wave");
+        assert_eq!(error(&["K wave 1 1"]), "granum-applications has no wave");
+        assert_eq!(
+            error(&["G wave 1", "K wave 1 1"]),
+            "granum-applications gives no checksum for wave"
+        );
+        assert!(error(&["granum triad 1"]).starts_with("there are no application rows"));
+    }
+}
