@@ -192,7 +192,7 @@ impl Printer<'_> {
         let terms = element.indices.iter().enumerate().map(|(dimension, index)| {
             let position = match self.origin(element.view, dimension) {
                 Some(origin) => {
-                    format!("(Index)((Offset){} - (Offset){origin})", self.value(*index))
+                    format!("(Position)((Offset){} - (Offset){origin})", self.value(*index))
                 }
                 // Narrowing would only add to the work of an offset that is one computed index.
                 None if parameter.rank == 1
@@ -202,12 +202,12 @@ impl Printer<'_> {
                 {
                     self.value(*index)
                 }
-                None => format!("(Index){}", self.value(*index)),
+                None => format!("(Position){}", self.value(*index)),
             };
             if unit == Some(dimension) {
                 position
             } else {
-                format!("{position} * (Index){}", self.stride(element.view, dimension))
+                format!("{position} * (Position){}", self.stride(element.view, dimension))
             }
         });
         let address = format!(

@@ -104,7 +104,7 @@ impl Printer<'_> {
         let (kernel, traversal) = (self.kernel, self.variant.traversal);
         self.line(format!("typedef {} Offset;", if narrow { "u32" } else { "u64" }));
         self.line("// The position of an element. It has a sign so that the compiler knows that it never wraps.");
-        self.line(format!("typedef {} Index;\n", if narrow { "i32" } else { "u64" }));
+        self.line(format!("typedef {} Position;\n", if narrow { "i32" } else { "u64" }));
         match &kernel.reduction {
             Some(reduction) => {
                 self.record("alignas(8) Result", &kernel.item.results);
@@ -120,7 +120,11 @@ impl Printer<'_> {
                     }
                     Captured::Array(array) => {
                         let Variable { ty, length, .. } = kernel.variables[array.0];
-                        format!("Word<{}> {}[{length}];", type_name(ty), this.variable(array))
+                        format!(
+                            "PaddedScalar<{}> {}[{length}];",
+                            type_name(ty),
+                            this.variable(array)
+                        )
                     }
                 });
             }

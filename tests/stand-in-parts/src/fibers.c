@@ -5,8 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+// A stack holds the largest local arrays that a kernel may have.
 // The odd size keeps the stacks' tops in different sets of the cache.
-enum { MOST_THREADS = 1024, STACK_WORDS = (64 << 10) / 8 + 8, SAVED_REGISTERS = 6 };
+enum { MOST_THREADS = 1024, STACK_WORDS = (320 << 10) / 8 + 8, SAVED_REGISTERS = 6 };
 
 // What a lane beyond the end of the group offers.
 static const unsigned POISON = 0xa5a5a5a5;

@@ -33,7 +33,7 @@ struct Header {
 template <u64 Size, u64 Alignment> struct alignas(Alignment) Bytes { u8 bytes[Size]; };
 
 // A scalar of a captured array.
-template <class T> struct alignas(8) Word { T value; };
+template <class T> struct alignas(8) PaddedScalar { T value; };
 
 template <class T> struct Divisor {
   T radix;

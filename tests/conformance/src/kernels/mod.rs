@@ -8,7 +8,9 @@ mod launches;
 mod layouts;
 mod modes;
 mod order;
+mod proofs;
 mod reductions;
+mod tiles;
 
 use granum::ExecutionSpace;
 
@@ -24,6 +26,8 @@ pub(crate) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
         modes::cases,
         reductions::cases,
         bounds::cases,
+        proofs::cases,
+        tiles::cases,
         order::cases,
     ];
     modules.into_iter().flat_map(|cases| cases()).collect()

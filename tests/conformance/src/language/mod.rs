@@ -5,6 +5,7 @@ mod closures;
 mod diagnostics;
 mod differential;
 mod holders;
+mod long_arrays;
 mod matching;
 mod numbers;
 mod structs;
@@ -18,6 +19,7 @@ pub(crate) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     let modules = [
         structs::cases,
         arrays::cases,
+        long_arrays::cases,
         matching::cases,
         closures::cases,
         holders::cases,
