@@ -10,7 +10,7 @@ use crate::backends::{self, Backend};
 use crate::environment::Environment;
 use crate::report::Report;
 use crate::workspace::{Workspace, path_variable};
-use crate::{api, bindings, libtest, mpi, outside, performance, suite, test};
+use crate::{api, applications, bindings, libtest, mpi, outside, performance, suite, test};
 
 const MATRICES: &str = "GRANUM_TEST_MATRICES";
 
@@ -113,6 +113,7 @@ impl Lane<'_> {
         for module in ["large", "soak"] {
             report.tests(&format!("threads, {module}"), || host.run_long("threads", module));
         }
+        report.run("threads, applications", || applications::run_on_threads(&self.workspace));
         if self.thorough {
             report.tests("threads, under valgrind", || host.run_under_valgrind("threads"));
         }

@@ -1,6 +1,7 @@
 //! Granum's development tasks, run as `cargo xtask`. `docs/development.md` describes them.
 
 mod api;
+mod applications;
 mod backends;
 mod bindings;
 mod bundle;
