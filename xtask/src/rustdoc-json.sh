@@ -1,3 +1,6 @@
 #!/bin/sh
-# Rustdoc, with JSON for its output. See api.rs.
-RUSTC_BOOTSTRAP=1 exec rustdoc -Z unstable-options --output-format json "$@"
+# Rustdoc, with JSON for its output. If GRANUM_DOCUMENT_ONLY names a folder, it skips the packages
+# outside it. See api/mod.rs.
+case ${CARGO_MANIFEST_DIR-} in
+"${GRANUM_DOCUMENT_ONLY-}"*) RUSTC_BOOTSTRAP=1 exec rustdoc -Z unstable-options --output-format json "$@" ;;
+esac

@@ -1,0 +1,113 @@
+//! A crate's snapshot: one line for each documented item, with its bounds and supertraits.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::LazyLock;
+
+use public_api::PublicItem;
+use regex_lite::Regex;
+
+use super::Review;
+use super::listing::Listing;
+
+/// The traits that follow from private fields, and what only the macros use.
+const UNPROMISED: [&str; 11] = [
+    "Structure for",
+    "Handles for",
+    "core::marker::Freeze for",
+    "Unpin for",
+    "StructuralPartialEq for",
+    "UnwindSafe for",
+    "Indexable for",
+    "CaptureWriter for",
+    "::Load<X> for",
+    "::Store<X> for",
+    "CapturedValue",
+];
+
+pub(super) fn lines(listing: &Listing) -> BTreeSet<String> {
+    let is_left_out =
+        |item: &PublicItem| UNPROMISED.iter().any(|name| item.to_string().contains(name));
+    let parents: HashSet<_> =
+        listing.items().filter(|item| is_left_out(item)).map(PublicItem::id).collect();
+    let is_kept = |item: &&PublicItem| {
+        !is_left_out(item) && item.parent_id().is_none_or(|parent| !parents.contains(&parent))
+    };
+    listing.items().filter(is_kept).map(|item| line(&item.to_string())).collect()
+}
+
+/// An item's own path is a promise. Those of the types that it mentions go through private
+/// modules, which may move, so only the types' names are kept.
+pub(super) fn line(item: &str) -> String {
+    static PATH: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\b(?:[a-z_][a-z0-9_]*::)+([A-Z])").expect("it is valid"));
+    let (own, rest) = split(item);
+    format!("{own}{}", PATH.replace_all(rest, "$1"))
+}
+
+/// The path by which users name an item. That of a generic type's member ends with the type.
+pub(super) fn path(item: &str) -> &str {
+    split(item).0.rsplit(' ').next().unwrap_or_default().trim_end_matches(':')
+}
+
+/// Splits an item after its own path.
+fn split(item: &str) -> (&str, &str) {
+    static OWN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^(#\S+ )*pub ([a-z]+ )*[\w:]+").expect("it is valid"));
+    item.split_at(OWN.find(item).map_or(0, |own| own.end()))
+}
+
+pub(super) fn review(before: &str, now: BTreeSet<String>) -> Review {
+    // That a type lacks a trait is no promise.
+    let is_negative = |line: &str| line.starts_with("impl") && line.contains(" !");
+    let lost = before.lines().filter(|line| !now.contains(*line) && !is_negative(line));
+    let mut breaks: Vec<_> = lost.map(|line| format!("removed or altered: {line}")).collect();
+
+    for closed in before.lines().filter(|line| line.starts_with("pub enum ")).map(path) {
+        let prefix = format!("pub {closed}::");
+        let added = now.iter().filter(|line| line.starts_with(&prefix)).count()
+            > before.lines().filter(|line| line.starts_with(&prefix)).count();
+        if added {
+            breaks.push(format!("{closed} has a new variant, which a user's `match` lacks"));
+        }
+    }
+    Review { lines: now, breaks }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{line, review};
+
+    fn breaks(before: &str, now: &str) -> Vec<String> {
+        review(before, now.lines().map(String::from).collect()).breaks
+    }
+
+    #[test]
+    fn only_an_items_own_path_is_kept() {
+        assert_eq!(line("pub fn a::b::View::f(a::c::Layout)"), "pub fn a::b::View::f(Layout)");
+        assert_eq!(line("impl core::marker::Send for a::View"), "impl Send for View");
+        assert_eq!(line("pub fn a::f() -> a::__private::Shape"), "pub fn a::f() -> Shape");
+    }
+
+    #[test]
+    fn a_closed_enum_may_not_grow() {
+        let grown = |before: &str| breaks(before, &format!("{before}pub a::E::B\n")).len();
+        assert_eq!(grown("#[non_exhaustive] pub enum a::E\npub a::E::A\n"), 0);
+        assert_eq!(grown("pub enum a::E\npub a::E::A\n"), 1);
+        assert_eq!(grown("pub enum a::E<T>\npub a::E::A(T)\n"), 1);
+    }
+
+    #[test]
+    fn an_addition_passes_and_an_alteration_is_named() {
+        assert!(breaks("pub fn f(u32)\n", "pub fn f(u32)\npub fn g()\n").is_empty());
+        assert_eq!(
+            breaks("pub fn f(u32)\npub fn g()\n", "pub fn f(u64)\npub fn g()\n"),
+            ["removed or altered: pub fn f(u32)"]
+        );
+    }
+
+    #[test]
+    fn only_a_negative_impl_may_go() {
+        assert!(breaks("impl !Send for View\n", "").is_empty());
+        assert_eq!(breaks("pub fn f() -> !\n", "").len(), 1);
+    }
+}
