@@ -23,6 +23,7 @@ mod scoped;
 mod selects;
 mod switches;
 mod unrolling;
+mod verifier;
 mod walks;
 
 use std::mem::take;
@@ -39,6 +40,9 @@ pub use self::walks::walking_values;
 /// The most bytes that the arrays of one item may take on a device. A GPU reserves this much for
 /// every thread that it can run at once, and NVIDIA's allow a thread twice as much at most.
 const MOST_LOCAL_BYTES: usize = 256 << 10;
+/// A debug build verifies a kernel of up to so many values after every pass. That takes about as
+/// long as the passes do, which would be felt in a longer one.
+const MOST_VERIFIED_VALUES: usize = 10_000;
 
 /// What kind of device the code is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,14 +54,26 @@ pub enum Target {
     Processor,
 }
 
-/// Says that the arrays of one item do not fit a device.
-#[derive(Clone, Copy, Debug, thiserror::Error)]
-#[error(
-    "its local arrays take {bytes} bytes for each item, but a device allows {MOST_LOCAL_BYTES}: \
-     keep the data in a View, or in scratch of level 1"
-)]
-pub struct TooLarge {
-    bytes: usize,
+/// Why a kernel cannot be built for a device.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// The arrays of one item do not fit.
+    #[error(
+        "its local arrays take {bytes} bytes for each item, but a device allows {MOST_LOCAL_BYTES}: \
+         keep the data in a View, or in scratch of level 1"
+    )]
+    TooLarge {
+        /// Their size.
+        bytes: usize,
+    },
+    /// The tracer or a pass has broken a rule of the IR.
+    #[error("its IR is malformed after {stage}, which is a bug in Granum: {problem}")]
+    Malformed {
+        /// What ran last.
+        stage: &'static str,
+        /// The rule, and the statement that breaks it.
+        problem: String,
+    },
 }
 
 /// Optimises a traced kernel for one variant.
@@ -67,48 +83,93 @@ pub struct TooLarge {
 ///
 /// # Errors
 ///
-/// [`TooLarge`], if the arrays of an item are.
+/// [`Error::TooLarge`] if the arrays of an item are, and [`Error::Malformed`] if the verifier
+/// rejects the traced or the optimised kernel.
 pub fn optimize(
     kernel: &mut Kernel,
     variant: &Variant,
     target: Target,
     facts: Option<Facts<'_>>,
-) -> Result<Proof, TooLarge> {
-    let simplify = |kernel: &mut Kernel| {
-        each_function(kernel, |kernel, function| numbering::apply(kernel, function, variant));
-        each_function(kernel, |_, function| dead_code::apply(function));
+) -> Result<Proof, Error> {
+    verify("tracing", kernel)?;
+    let is_thorough = cfg!(debug_assertions) && kernel.values.len() <= MOST_VERIFIED_VALUES;
+    let after_pass = &mut |pass, kernel: &Kernel| match is_thorough {
+        true => verify(pass, kernel),
+        false => Ok(()),
     };
-    simplify(kernel);
-    each_function(kernel, selects::apply);
-    simplify(kernel);
+    let proof = Pipeline { kernel, variant, after_pass }.run(target, facts)?;
+    verify("optimisation", kernel)?;
+    let bytes = local_bytes(kernel);
+    if bytes > MOST_LOCAL_BYTES { Err(Error::TooLarge { bytes }) } else { Ok(proof) }
+}
 
-    let narrows = target == Target::Gpu && variant.narrow;
-    let (claims, proof) = proof::prove(kernel, variant, narrows, facts);
-    each_function(kernel, |_, function| checks::apply(function, &claims));
-    each_function(kernel, |kernel, function| narrowing::apply(kernel, function, &claims));
-    simplify(kernel);
+fn verify(stage: &'static str, kernel: &Kernel) -> Result<(), Error> {
+    verifier::verify(kernel).map_err(|problem| Error::Malformed { stage, problem })
+}
 
-    if target == Target::Gpu {
+/// A kernel on its way through the passes.
+struct Pipeline<'a> {
+    kernel: &'a mut Kernel,
+    variant: &'a Variant,
+    /// It is given the name and the outcome of each pass.
+    after_pass: &'a mut dyn FnMut(&'static str, &Kernel) -> Result<(), Error>,
+}
+
+impl Pipeline<'_> {
+    fn run(mut self, target: Target, facts: Option<Facts<'_>>) -> Result<Proof, Error> {
+        let variant = self.variant;
+        self.simplify()?;
+        self.pass("if-conversion", selects::apply)?;
+        self.simplify()?;
+
+        let narrows = target == Target::Gpu && variant.narrow;
+        let (claims, proof) = proof::prove(self.kernel, variant, narrows, facts);
+        self.pass("check removal", |_, function| checks::apply(function, &claims))?;
+        self.pass("narrowing", |kernel, function| narrowing::apply(kernel, function, &claims))?;
+        self.simplify()?;
+
+        if target == Target::Gpu {
+            self.unroll()?;
+        }
+        self.pass("hoisting", |kernel, function| invariants::apply(kernel, function, variant))?;
+        self.pass("promotion", |kernel, function| promotion::apply(kernel, function, variant))?;
+        self.simplify()?;
+
+        convergence::apply(self.kernel);
+        (self.after_pass)("convergence", self.kernel)?;
+        self.pass("switch formation", switches::apply)?;
+        self.pass("dead code elimination", |_, function| dead_code::apply(function))?;
+        Ok(proof)
+    }
+
+    fn unroll(&mut self) -> Result<(), Error> {
         let mut budget = unrolling::MOST_GROWTH;
-        let mut changed = true;
-        while take(&mut changed) {
-            each_function(kernel, |kernel, function| {
+        loop {
+            let mut changed = false;
+            self.pass("unrolling", |kernel, function| {
                 changed |= unrolling::apply(kernel, function, &mut budget);
-            });
-            if changed {
-                simplify(kernel);
+            })?;
+            if !changed {
+                return Ok(());
             }
+            self.simplify()?;
         }
     }
-    each_function(kernel, |kernel, function| invariants::apply(kernel, function, variant));
-    each_function(kernel, |kernel, function| promotion::apply(kernel, function, variant));
-    simplify(kernel);
 
-    convergence::apply(kernel);
-    each_function(kernel, switches::apply);
-    each_function(kernel, |_, function| dead_code::apply(function));
-    let bytes = local_bytes(kernel);
-    if bytes > MOST_LOCAL_BYTES { Err(TooLarge { bytes }) } else { Ok(proof) }
+    fn simplify(&mut self) -> Result<(), Error> {
+        let variant = self.variant;
+        self.pass("numbering", |kernel, function| numbering::apply(kernel, function, variant))?;
+        self.pass("dead code elimination", |_, function| dead_code::apply(function))
+    }
+
+    fn pass(
+        &mut self,
+        name: &'static str,
+        pass: impl FnMut(&mut Kernel, &mut Function),
+    ) -> Result<(), Error> {
+        each_function(self.kernel, pass);
+        (self.after_pass)(name, self.kernel)
+    }
 }
 
 /// Runs a pass over each function. Meanwhile the kernel has no functions, so that the pass can add
