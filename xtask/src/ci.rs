@@ -141,7 +141,7 @@ impl Lane<'_> {
         self.test("between backends", &["--test=program", "--", "--ignored"]);
 
         // By package, since over the workspace `--lib` would build every crate's unit tests.
-        let Self { workspace, environment, report, .. } = self;
+        let Self { workspace, environment, thorough, report } = self;
         for name in ["sycl", "omptarget"] {
             let command = cmd!(
                 workspace.shell,
@@ -149,6 +149,10 @@ impl Lane<'_> {
             );
             let command = workspace.with_runtimes(command, environment);
             report.tests(&format!("{name}, unit tests"), || libtest::run(command));
+        }
+        if *thorough {
+            let run = || applications::run_on_device(workspace, environment);
+            report.run("omptarget, applications", run);
         }
     }
 

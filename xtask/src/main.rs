@@ -48,7 +48,7 @@ enum Task {
     /// Lint the feature matrix and run the conformance suite on every backend that needs no GPU
     Ci {
         /// Add the slow checks: valgrind, the bindings, the outside crates' tests, and real
-        /// matrices on devices
+        /// matrices and the application kernels on devices
         #[arg(long)]
         thorough: bool,
     },
