@@ -22,6 +22,9 @@ mod reuse;
 mod scoped;
 mod selects;
 mod switches;
+#[cfg(test)]
+mod tests;
+mod text;
 mod unrolling;
 mod verifier;
 mod walks;
@@ -34,6 +37,7 @@ pub use self::definitions::Definitions;
 pub use self::proof::Proof;
 pub use self::ranges::{Facts, Input};
 pub use self::reuse::{Axis, Footprint, footprints};
+pub use self::text::to_text;
 pub use self::unrolling::cost;
 pub use self::walks::walking_values;
 

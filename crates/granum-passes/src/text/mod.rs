@@ -1,0 +1,29 @@
+//! The text form of the IR, for people and for the tests of the passes.
+//!
+//! ```text
+//! view @x: read f64 rank 1
+//! index i: u64
+//! var $sum: f64
+//! item() {
+//!   for '0 k: u64 = i < 8u64 by 1u64 {
+//!     v0: bool = within(k, @x, 0)
+//!     check v0 read(@x, 0, u64)
+//!     v1: f64 = @x[k]
+//!     $sum = v1
+//!   }
+//!   v2: f64 = $sum
+//!   return v2
+//! }
+//! ```
+//!
+//! A View's name starts with `@`, a variable's with `$`, and a label with `'`. A constant is
+//! written where it is used. What has no name is numbered in the order of the text.
+
+mod names;
+#[cfg(test)]
+mod parser;
+mod printer;
+
+#[cfg(test)]
+pub(crate) use self::parser::parse;
+pub use self::printer::to_text;
