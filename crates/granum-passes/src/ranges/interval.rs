@@ -16,64 +16,64 @@ impl Interval {
     pub(super) const SMALL: Self = Self { low: -(i32::MAX as i128), high: i32::MAX as i128 };
     const BOOL: Self = Self { low: 0, high: 1 };
 
-    pub(super) fn new(low: i128, high: i128) -> Option<Self> {
+    pub(crate) fn new(low: i128, high: i128) -> Option<Self> {
         (low <= high).then_some(Self { low, high })
     }
 
-    pub(super) fn point(number: i128) -> Self {
+    pub(crate) fn point(number: i128) -> Self {
         Self { low: number, high: number }
     }
 
     /// All the values of a type. The interval of a float means nothing.
-    pub(super) fn of(ty: ScalarType) -> Self {
+    pub(crate) fn of(ty: ScalarType) -> Self {
         let (low, high) = limits(ty);
         Self { low, high }
     }
 
     /// The smallest interval that has all these numbers, if there are any.
-    pub(super) fn around(numbers: impl IntoIterator<Item = i128>) -> Option<Self> {
+    pub(crate) fn around(numbers: impl IntoIterator<Item = i128>) -> Option<Self> {
         numbers.into_iter().map(Self::point).reduce(Self::hull)
     }
 
-    pub(super) fn hull(self, other: Self) -> Self {
+    pub(crate) fn hull(self, other: Self) -> Self {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 
-    pub(super) fn meet(self, other: Self) -> Option<Self> {
+    pub(crate) fn meet(self, other: Self) -> Option<Self> {
         Self::new(self.low.max(other.low), self.high.min(other.high))
     }
 
-    pub(super) fn lies_in(self, other: Self) -> bool {
+    pub(crate) fn lies_in(self, other: Self) -> bool {
         other.low <= self.low && self.high <= other.high
     }
 
-    pub(super) fn as_point(self) -> Option<i128> {
+    pub(crate) fn as_point(self) -> Option<i128> {
         (self.low == self.high).then_some(self.low)
     }
 
     /// The outcome of a test that certainly holds, certainly fails, or may do either.
-    pub(super) fn truth(always: bool, never: bool) -> Self {
+    pub(crate) fn truth(always: bool, never: bool) -> Self {
         if always || never { Self::point(always.into()) } else { Self::BOOL }
     }
 
     /// The values of a type that have the same low bits.
-    pub(super) fn wrapped(self, ty: ScalarType) -> Self {
+    pub(crate) fn wrapped(self, ty: ScalarType) -> Self {
         let all = Self::of(ty);
         let is_short =
             self.high.checked_sub(self.low).is_some_and(|width| width < all.high - all.low);
         Self::new(wrapped(self.low, ty), wrapped(self.high, ty)).filter(|_| is_short).unwrap_or(all)
     }
 
-    pub(super) fn negated(self) -> Self {
+    pub(crate) fn negated(self) -> Self {
         Self { low: -self.high, high: -self.low }
     }
 
-    pub(super) fn magnitude(self) -> Self {
+    pub(crate) fn magnitude(self) -> Self {
         Self { low: self.low.max(-self.high).max(0), high: self.high.max(-self.low) }
     }
 
     /// The results of an operator before they wrap, if they can be bounded. The left operand has type `ty`.
-    pub(super) fn apply(
+    pub(crate) fn apply(
         self,
         operator: BinaryOperator,
         other: Self,

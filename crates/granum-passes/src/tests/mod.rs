@@ -1,12 +1,29 @@
 //! The tests of the passes. Most show a kernel in the [text form](crate::text) before and after one.
 
+mod checks;
+mod convergence;
+mod dead_code;
+mod folding;
+mod intervals;
+mod invariants;
+mod lowering;
+mod narrowing;
+mod numbering;
+mod promotion;
+mod proof;
+mod random;
+mod reuse;
+mod selects;
 mod text;
+mod unrolling;
 mod verifier;
+mod walks;
 
-use granum_ir::{Aliasing, Kernel, Variant, ViewFacts};
+use granum_ir::{Aliasing, Function, Kernel, Variant, ViewFacts};
 
 use crate::text::parse;
 use crate::verifier::verify;
+use crate::{Input, each_function, to_text};
 
 /// A well-formed kernel.
 #[track_caller]
@@ -29,5 +46,55 @@ fn variant_of(kernel: &Kernel) -> Variant {
         narrow: true,
         views: kernel.views.iter().map(|_| facts).collect(),
         ..Variant::default()
+    }
+}
+
+/// Asserts that a kernel is well formed, and that its text from the first function on is `expected`.
+/// Spaces and line breaks do not count.
+#[track_caller]
+fn assert_functions(kernel: &Kernel, expected: &str) {
+    assert_eq!(verify(kernel), Ok(()));
+    let text = to_text(kernel);
+    let functions: Vec<_> = text.lines().skip_while(|line| !line.ends_with('{')).collect();
+    let found = functions.join("\n");
+    let words = |text: &str| text.split_whitespace().collect::<String>();
+    assert!(words(&found) == words(expected), "found\n{found}\nbut expected\n{expected}");
+}
+
+/// A pass over one function.
+type Pass = fn(&mut Kernel, &mut Function, &Variant);
+
+/// Asserts what a pass makes of the functions `before`, which come after these declarations.
+#[track_caller]
+fn assert_rewrites(pass: Pass, declarations: &str, before: &str, after: &str) {
+    let mut kernel = kernel(&format!("{declarations} {before}"));
+    let variant = variant_of(&kernel);
+    each_function(&mut kernel, |kernel, function| pass(kernel, function, &variant));
+    assert_functions(&kernel, after);
+}
+
+#[track_caller]
+fn assert_keeps(pass: Pass, declarations: &str, functions: &str) {
+    assert_rewrites(pass, declarations, functions, functions);
+}
+
+/// A launch whose items start at zero, and whose Views and captured scalars are all alike.
+#[derive(Clone, Copy, Debug)]
+struct Numbers {
+    last: i128,
+    extent: i128,
+    origin: i128,
+    scalar: i128,
+}
+
+impl Numbers {
+    fn fact(self, input: Input) -> i128 {
+        match input {
+            Input::First(_) => 0,
+            Input::Last(_) => self.last,
+            Input::Scalar(_) => self.scalar,
+            Input::Extent(..) => self.extent,
+            Input::Origin(..) => self.origin,
+        }
     }
 }

@@ -1,0 +1,195 @@
+//! The property that memory safety rests on: no removed check could have failed.
+//!
+//! Random kernels are optimised for one launch. In that launch, and in others for which the proof
+//! holds, each item must then do just what it did before. `GRANUM_TEST_SEED` is the seed of the
+//! first kernel, and `GRANUM_TEST_KERNELS` their number.
+
+mod expressions;
+mod generator;
+mod interpreter;
+mod launch;
+pub(crate) mod operators;
+
+use std::collections::BTreeMap;
+use std::env;
+
+use fastrand::Rng;
+use granum_ir::{Expression, Function, Kernel, Statement, Variant, ViewId};
+
+use self::interpreter::{Run, Stop, run};
+use self::launch::Launch;
+use crate::text::parse;
+use crate::{Facts, Pipeline, Proof, Target, to_text, verify};
+
+/// The Views of every random kernel. In some launches `TWIN` reads the memory of `OWN`.
+const DATA: ViewId = ViewId(0);
+const GRID: ViewId = ViewId(1);
+const OWN: ViewId = ViewId(2);
+const TWIN: ViewId = ViewId(3);
+const SHARED: ViewId = ViewId(4);
+
+/// So many kernels take about ten seconds in a debug build.
+const KERNELS: u64 = 150;
+const LAUNCHES: usize = 6;
+/// An item is given up after so many rounds of its loops.
+const ROUNDS: usize = 100;
+
+fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
+    choices[random.usize(..choices.len())]
+}
+
+/// How often each thing has happened.
+#[derive(Debug, Default)]
+struct Tally(BTreeMap<&'static str, usize>);
+
+impl Tally {
+    fn add(&mut self, event: &'static str, count: usize) {
+        *self.0.entry(event).or_default() += count;
+    }
+
+    #[track_caller]
+    fn assert_share(&self, part: &str, whole: &str, percent: usize) {
+        assert!(100 * self.0[part] >= percent * self.0[whole], "too few of {part:?}: {self:#?}");
+    }
+}
+
+#[test]
+fn optimised_kernels_do_what_the_traced_ones_do() {
+    let setting = |name, default| env::var(name).map_or(default, |text| text.parse().expect(name));
+    let first = setting("GRANUM_TEST_SEED", 0);
+    let mut tally = Tally::default();
+    for seed in first..first + setting("GRANUM_TEST_KERNELS", KERNELS) {
+        compare(seed, &mut tally);
+    }
+    println!("{tally:#?}");
+
+    // The property would hold trivially if the passes did nothing, or if no item got far.
+    tally.assert_share("checks removed", "checks", 25);
+    tally.assert_share("exact operations", "builds for a GPU", 100);
+    for pass in ["narrowing", "if-conversion", "unrolling"] {
+        tally.assert_share(pass, "builds for a GPU", 15);
+    }
+    for pass in ["hoisting", "promotion", "convergence", "switch formation"] {
+        tally.assert_share(pass, "builds", 3);
+    }
+    tally.assert_share("accepted", "later launches", 20);
+    tally.assert_share("refused", "later launches", 5);
+    tally.assert_share("items that end", "items", 30);
+    tally.assert_share("items that fault", "items", 15);
+    tally.assert_share("items that write and fault", "items", 1);
+}
+
+#[test]
+fn random_kernels_read_back_from_their_text() {
+    for seed in 0..50 {
+        let text = to_text(&generator::kernel(&mut Rng::with_seed(seed), seed % 5 == 0));
+        let kernel = parse(&text);
+        verify("parsing", &kernel).unwrap();
+        assert_eq!(to_text(&kernel), text);
+    }
+}
+
+fn compare(seed: u64, tally: &mut Tally) {
+    let random = &mut Rng::with_seed(seed);
+    let is_team = random.u8(..6) == 0;
+    let overlaps = random.u8(..5) == 0;
+    let traced = generator::kernel(random, is_team);
+    verify("generating", &traced).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+
+    let first = Launch::random(random, &traced, is_team, overlaps);
+    let mut variant = first.variant(&traced, is_team);
+    variant.views.iter_mut().for_each(|view| view.covered &= random.u8(..4) == 0);
+    let facts: Facts<'_> = &|input| first.fact(input);
+    let general = (pick(random, &[Target::Gpu, Target::Gpu, Target::Processor]), None);
+    let builds = [(Target::Gpu, Some(facts)), (Target::Processor, Some(facts)), general]
+        .map(|(target, facts)| build(seed, &traced, &variant, target, facts, tally));
+
+    for number in 0..LAUNCHES {
+        let launch = match number {
+            0 => first.clone(),
+            1 | 2 => Launch::random(random, &traced, is_team, overlaps),
+            _ => first.nudged(random, &traced),
+        };
+        if !admits(&variant, &launch.variant(&traced, is_team)) {
+            continue;
+        }
+        let holds = builds.each_ref().map(|(_, proof)| proof.holds(&|input| launch.fact(input)));
+        assert!(holds[2] && (number > 0 || holds == [true; 3]), "seed {seed}");
+        if number > 0 {
+            tally.add("later launches", 1);
+            tally.add(if holds[0] { "accepted" } else { "refused" }, 1);
+        }
+        for item in launch.indices() {
+            let expected = run(&traced, &launch, &item, ROUNDS);
+            note(&expected, tally);
+            for ((kernel, _), _) in builds.iter().zip(holds).filter(|(_, holds)| *holds) {
+                // A lowered loop takes one round more, to find that it has ended.
+                let found = run(kernel, &launch, &item, 3 * ROUNDS);
+                let is_endless = expected.end == Err(Stop::OutOfRounds);
+                assert!(
+                    (is_endless || found == expected)
+                        && !matches!(found.end, Err(Stop::Undefined(_))),
+                    "seed {seed}\n{}\nbecame\n{}\nfor {first:?}\nin {launch:?}\n\
+                     item {item:?} gave {found:?}\ninstead of {expected:?}",
+                    to_text(&traced),
+                    to_text(kernel),
+                );
+            }
+        }
+    }
+}
+
+/// Whether code for `variant` is meant for a launch whose most specific variant is `actual`.
+fn admits(variant: &Variant, actual: &Variant) -> bool {
+    let mut views = variant.views.iter().zip(&actual.views);
+    variant.narrow <= actual.narrow && views.all(|(view, actual)| view.covered <= actual.covered)
+}
+
+fn note(run: &Run, tally: &mut Tally) {
+    let faults = matches!(run.end, Err(Stop::Fault(..)));
+    tally.add("items", 1);
+    tally.add("items that end", run.end.is_ok().into());
+    tally.add("items that fault", faults.into());
+    tally.add("items that write and fault", (faults && !run.memory.is_empty()).into());
+}
+
+/// Optimises a kernel, verifies it after every pass, and counts the passes that change it.
+fn build(
+    seed: u64,
+    traced: &Kernel,
+    variant: &Variant,
+    target: Target,
+    facts: Option<Facts<'_>>,
+    tally: &mut Tally,
+) -> (Kernel, Proof) {
+    let is_check = |statement: &Statement| matches!(statement, Statement::Check(..));
+    let mut previous = traced.item.clone();
+    let mut changers = BTreeMap::new();
+    let after_pass = &mut |pass, kernel: &Kernel| {
+        if pass == "check removal" {
+            tally.add("checks", count(&previous, is_check));
+            tally.add("checks removed", count(&previous, is_check) - count(&kernel.item, is_check));
+        }
+        if kernel.item.body != previous.body {
+            changers.insert(pass, 1);
+            previous = kernel.item.clone();
+        }
+        verify(pass, kernel)
+    };
+    let mut kernel = traced.clone();
+    let proof = Pipeline { kernel: &mut kernel, variant, after_pass }.run(target, facts);
+    let proof = proof.unwrap_or_else(|error| panic!("seed {seed}: {error}\n{}", to_text(traced)));
+    changers.into_iter().for_each(|(pass, count)| tally.add(pass, count));
+    let is_exact =
+        |statement: &Statement| matches!(statement, Statement::Define(_, Expression::Exact(..)));
+    tally.add("exact operations", count(&kernel.item, is_exact));
+    tally.add("builds", 1);
+    tally.add("builds for a GPU", (target == Target::Gpu).into());
+    (kernel, proof)
+}
+
+fn count(function: &Function, test: impl Fn(&Statement) -> bool) -> usize {
+    let mut count = 0;
+    function.visit(&mut |statement| count += usize::from(test(statement)));
+    count
+}

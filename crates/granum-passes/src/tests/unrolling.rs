@@ -1,0 +1,70 @@
+use super::{Pass, assert_keeps, assert_rewrites, kernel};
+use crate::{each_function, unrolling};
+
+const APPLY: Pass = |kernel, function, _| {
+    unrolling::apply(kernel, function, &mut { unrolling::MOST_GROWTH });
+};
+const GIVEN: &str =
+    "view @x: shared u8 rank 1 capture c: bool capture n: u8 var $a: u8[64] var $s: u32";
+
+fn unrolls(functions: &str, mut budget: usize) -> bool {
+    let mut changed = false;
+    each_function(&mut kernel(&format!("{GIVEN} {functions}")), |kernel, function| {
+        changed |= unrolling::apply(kernel, function, &mut budget);
+    });
+    changed
+}
+
+#[test]
+fn each_round_becomes_a_block() {
+    for (head, counters) in [
+        ("0u8 < 4u8 by 2u64", &[0, 2][..]),
+        ("250u8 <= 255u8 by 5u64", &[250, 255]),
+        ("250u8 < 255u8 by 300u64", &[250]),
+        ("3u8 > 0u8 by 2u8", &[3, 1]),
+        ("1u8 >= 0u8 by 1u8", &[1, 0]),
+        ("4u8 < 4u8 by 1u8", &[]),
+        ("5u8 <= 3u8 by 4u8", &[]),
+    ] {
+        let round = |(k, label)| format!("block '{label} {{ @x[{k}u8] = n }}");
+        let rounds: String = counters.iter().zip(1..).map(round).collect();
+        assert_rewrites(
+            APPLY,
+            GIVEN,
+            &format!("item() {{ for '0 k: u8 = {head} {{ @x[k] = n }} }}"),
+            &format!("item() {{ block '0 {{ {rounds} }} }}"),
+        );
+    }
+}
+
+#[test]
+fn a_continue_leaves_its_round_and_a_break_leaves_them_all() {
+    assert_rewrites(
+        APPLY,
+        GIVEN,
+        "item() { for '0 k: u8 = 0u8 < 2u8 by 1u8 {
+           a: bool = k < n  loop '1 { if a { continue '0 }  if c { break '0 }  continue '1 } } }",
+        "item() { block '0 {
+           block '1 { a: bool = 0u8 < n  loop '2 { if a { break '1 }  if c { break '0 }  continue '2 } }
+           block '3 { a_1: bool = 1u8 < n  loop '4 { if a_1 { break '3 }  if c { break '0 }  continue '4 } } } }",
+    );
+}
+
+#[test]
+fn a_loop_with_an_unknown_or_large_number_of_rounds_stays() {
+    for head in ["0u8 < n by 1u8", "0u8 < 4u8 by n", "0u8 < 4u8 by 0u8", "0u8 < 255u8 by 1u8"] {
+        assert_keeps(APPLY, GIVEN, &format!("item() {{ for '0 k: u8 = {head} {{ @x[k] = n }} }}"));
+    }
+}
+
+#[test]
+fn a_long_loop_is_unrolled_only_for_an_array_and_within_the_budget() {
+    let long = |last: &str| {
+        let stores = "@x[k] = n ".repeat(50);
+        format!("item() {{ for '0 k: u32 = 0u32 < 32u32 by 1u8 {{ {stores} {last} }} }}")
+    };
+    assert!(unrolls(&long("$a[k] = n"), 32 * 50));
+    assert!(!unrolls(&long("$a[k] = n"), 32 * 50 - 1));
+    assert!(!unrolls(&long("$a[0] = n"), usize::MAX));
+    assert!(!unrolls(&long("a: u8 = @x[k]  b: u32 = cast(a)  $a[b] = n"), usize::MAX));
+}
