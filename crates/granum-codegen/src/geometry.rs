@@ -13,9 +13,9 @@ const EXCHANGE_MEMORY: usize = 7 << 10;
 const SCAN_TILE: usize = 4096;
 /// The most operations in a body of which a thread runs four copies at once.
 const SMALL_BODY: usize = 80;
-/// The most in a body whose neighbouring items one thread runs, so that they share their loads.
-const COARSENED_BODY: usize = 200;
-/// The threads in a group whose items are longer than that, or loop, and share nothing. A group
+/// A body that loops, or has more operations than this, is long.
+const LONG_BODY: usize = 200;
+/// The threads in a group whose items are long and share nothing. A group
 /// holds its place until its last item ends, so small groups fill a GPU more evenly.
 const LONG_GROUP: usize = 64;
 
@@ -139,13 +139,10 @@ impl Geometry {
         if pattern != Pattern::For || !geometry.is_plain() || !is_gpu {
             return geometry;
         }
-        let tiling = Tiling::choose(kernel, variant, group_size, length <= COARSENED_BODY);
+        let tiling = Tiling::choose(kernel, variant, group_size, length);
         let is_free = tiling.is_none() && !variant.traversal.tiled && variant.bounds.is_none();
-        let group_size = if is_free && length > COARSENED_BODY {
-            group_size.min(LONG_GROUP)
-        } else {
-            group_size
-        };
+        let group_size =
+            if is_free && length > LONG_BODY { group_size.min(LONG_GROUP) } else { group_size };
         let bytes: usize =
             kernel.views.iter().filter(|view| view.rank > 0).map(|view| view.size).sum();
         let is_light = tiling.is_none() && variant.narrow && is_small && bytes < 24;

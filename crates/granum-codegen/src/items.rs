@@ -1,6 +1,6 @@
 //! Prints the way from the number of an item to the user's body.
 
-use granum_ir::Function;
+use granum_ir::{Function, Traversal};
 
 use crate::printer::{CONTEXT, Printer};
 
@@ -79,29 +79,26 @@ impl Printer<'_> {
         });
     }
 
-    /// The dimension of each digit of an item's number, fastest first.
-    pub(crate) fn digits(&self) -> Vec<usize> {
-        match &self.geometry.tiling {
-            Some(tiling) => tiling.digits().collect(),
-            None => self.variant.traversal.digits().collect(),
-        }
+    /// How the number of a thread becomes an index.
+    pub(crate) fn traversal(&self) -> Traversal {
+        self.geometry.tiling.map_or(self.variant.traversal, |tiling| tiling.traversal)
     }
 
     /// How far item `n` is from the first index, in each dimension. One beyond a tile's edge
     /// returns `nothing`.
     fn positions(&mut self, nothing: &str) -> Vec<String> {
-        let traversal = self.variant.traversal;
+        let traversal = self.traversal();
         if traversal.stepped || traversal.is_simple() {
             return vec![if traversal.stepped { "n * arguments.step" } else { "n" }.to_owned()];
         }
         let rank = usize::from(traversal.rank);
-        let digits = self.digits();
-        for (digit, d) in digits.iter().enumerate() {
-            let value = match digit + 1 == digits.len() {
+        let digits = traversal.digits().count();
+        for (digit, d) in traversal.digits().enumerate() {
+            let value = match digit + 1 == digits {
                 true => "n".to_owned(),
                 false => format!("granum_take_digit(n, arguments.digit{digit})"),
             };
-            self.line(match digits[..digit].iter().position(|earlier| earlier == d) {
+            self.line(match digit.checked_sub(rank) {
                 None => format!("Offset position{d} = {value};"),
                 Some(inner) => format!("position{d} += {value} * arguments.digit{inner}.radix;"),
             });
@@ -110,7 +107,7 @@ impl Printer<'_> {
             self.line(format!("position{} -= arguments.lead;", traversal.order[0]));
             self.line(format!("position{} *= arguments.steps;", self.slowest()));
         }
-        if digits.len() > rank {
+        if traversal.tiled {
             let beyond: Vec<_> =
                 (0..rank).map(|d| format!("position{d} >= arguments.extent{d}")).collect();
             self.line(format!("if ({}) return{nothing};", beyond.join(" || ")));

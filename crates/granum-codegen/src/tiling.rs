@@ -4,31 +4,35 @@
 //! cache. So the tile is the shape whose items together touch the fewest lines of that cache. If no
 //! shape saves much, the items run in the order of their numbers. An explicit tile is always kept.
 
-use granum_ir::{Kernel, Variant};
+use granum_ir::{Kernel, Traversal, Variant};
 use granum_passes::{Axis, Footprint, footprints};
 
 /// The bytes in a line of a GPU's first cache.
 const LINE: f64 = 128.0;
-/// The fewest neighbouring items in a tile, which is one line of `f64`. Rows of tiles also start at
-/// multiples of this, so that they touch whole lines.
-const ROW: usize = 16;
+/// The fewest neighbouring items in a tile, which is one warp.
+const SHORTEST_ROW: usize = 32;
+/// Rows of tiles start at multiples of this index, which is one line of `f64`.
+const ALIGNMENT: usize = 16;
+/// A tile with shorter rows must touch at most this share of the lines that one with longer rows
+/// does. Memory delivers long runs faster.
+const SHORTER_ROWS: f64 = 0.95;
 /// A tile must touch at most this share of the lines that a plain row of items does. Finding an
 /// item in a tile takes more instructions.
 const WORTHWHILE: f64 = 0.8;
-/// How many items along the slowest dimension one thread of a stencil runs (thread coarsening), so
-/// that it keeps their shared neighbours in registers. On an H100 a seven-point stencil gains no more beyond six.
-const COARSENING: usize = 6;
+/// The most items along the slowest dimension that one thread of a stencil runs (thread
+/// coarsening), so that it keeps their shared neighbours in registers.
+const MOST_COARSENING: usize = 6;
+/// The most operations in those items together. On an H100 a longer thread loses more by waiting
+/// for one item after another than it saves in loads.
+const COARSENED_LENGTH: usize = 200;
 /// A box of fewer items needs a thread for each, to fill a large GPU.
 const LARGE_BOX: usize = 1 << 20;
 
 /// How a kernel's boxes are cut into tiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tiling {
-    rank: usize,
-    /// The dimensions within a tile, fastest first.
-    inner_order: [u8; 6],
-    /// The dimensions along which tiles are numbered, fastest first.
-    outer_order: [u8; 6],
+    /// The order of the dimensions, within a tile and among the tiles.
+    pub(crate) traversal: Traversal,
     /// The threads of a tile along each dimension, where the box is large enough.
     shape: [usize; 6],
     /// The most items that a thread runs along the slowest dimension.
@@ -49,15 +53,15 @@ pub struct Tiles {
 }
 
 impl Tiling {
-    /// The tiling for groups of this many threads, if tiles help the kernel. Only a short one `may_coarsen`.
+    /// The tiling for groups of this many threads, if tiles help a kernel whose item has `length` operations.
     pub(crate) fn choose(
         kernel: &Kernel,
         variant: &Variant,
         threads: usize,
-        may_coarsen: bool,
+        length: usize,
     ) -> Option<Self> {
         let rank = usize::from(variant.traversal.rank);
-        if rank == 1 || variant.traversal.tiled || threads < ROW {
+        if rank == 1 || variant.traversal.tiled || threads < SHORTEST_ROW {
             return None;
         }
         let order = variant.traversal.order;
@@ -67,7 +71,11 @@ impl Tiling {
         let has_neighbours = |axis: &Axis| matches!(*axis, Axis::Shifted { component, low, high } if component == slowest && high > low);
         let is_stencil =
             footprints.iter().any(|footprint| footprint.axes.iter().any(has_neighbours));
-        let coarsening = if may_coarsen && is_stencil { COARSENING } else { 1 };
+        let coarsening = if is_stencil {
+            (COARSENED_LENGTH / length.max(1)).clamp(1, MOST_COARSENING)
+        } else {
+            1
+        };
         let lines_per_item = |mut items: [usize; 6], coarsening: usize| {
             items[slowest] *= coarsening;
             let lines: f64 =
@@ -80,32 +88,21 @@ impl Tiling {
         let mut best = (row, lines_per_item(row, coarsening));
         each_shape([1; 6], &order[..rank], threads, &mut |shape| {
             let lines = lines_per_item(shape, coarsening);
-            if shape[fastest] >= ROW && lines < best.1 {
+            if shape[fastest] >= SHORTEST_ROW && lines < SHORTER_ROWS * best.1 {
                 best = (shape, lines);
             }
         });
-        let tiling = Self {
-            rank,
-            inner_order: order,
-            outer_order: outer_order(&footprints, order, rank),
-            shape: best.0,
-            coarsening,
-        };
+        let traversal = Traversal { tiled: true, ..variant.traversal };
+        let tiling = Self { traversal, shape: best.0, coarsening };
         (best.1 <= WORTHWHILE * lines_per_item(row, 1)).then_some(tiling)
-    }
-
-    /// The dimension of each digit of a thread's number, fastest first.
-    pub fn digits(&self) -> impl Iterator<Item = usize> {
-        let orders = self.inner_order[..self.rank].iter().chain(&self.outer_order[..self.rank]);
-        orders.map(|dimension| usize::from(*dimension))
     }
 
     /// The tiles of a box with these first indices and extents. They have at most `most` threads if the box has at most as many items.
     pub fn cover(&self, firsts: &[u64; 6], extents: &[usize; 6], most: usize) -> Tiles {
-        let fastest = usize::from(self.inner_order[0]);
+        let fastest = usize::from(self.traversal.order[0]);
         let items: usize = extents.iter().product();
         let is_wide = extents[fastest] >= 2 * self.shape[fastest];
-        let lead = if is_wide { firsts[fastest] as usize % ROW } else { 0 };
+        let lead = if is_wide { firsts[fastest] as usize % ALIGNMENT } else { 0 };
         let steps =
             if items >= LARGE_BOX { self.coarsening.min(extents[self.slowest()]) } else { 1 };
         let mut shape = self.shape;
@@ -123,25 +120,29 @@ impl Tiling {
         lead: usize,
         steps: usize,
     ) -> Tiles {
-        extents[usize::from(self.inner_order[0])] += lead;
+        extents[usize::from(self.traversal.order[0])] += lead;
         extents[self.slowest()] = extents[self.slowest()].div_ceil(steps);
         let counts: [usize; 6] =
             std::array::from_fn(|dimension| extents[dimension].div_ceil(shape[dimension]));
         // Tiles of equal sizes leave fewer threads idle at the edge. Rows keep their whole lines.
         for dimension in
-            self.inner_order[1..self.rank].iter().map(|dimension| usize::from(*dimension))
+            self.traversal.order[1..self.rank()].iter().map(|dimension| usize::from(*dimension))
         {
             shape[dimension] = extents[dimension].div_ceil(counts[dimension]);
         }
         let mut radices = [1; 12];
-        for (digit, dimension) in self.digits().enumerate() {
-            radices[digit] = if digit < self.rank { shape[dimension] } else { counts[dimension] };
+        for (digit, dimension) in self.traversal.digits().enumerate() {
+            radices[digit] = if digit < self.rank() { shape[dimension] } else { counts[dimension] };
         }
         Tiles { count: radices.into_iter().fold(1, usize::saturating_mul), radices, lead, steps }
     }
 
+    fn rank(&self) -> usize {
+        self.traversal.rank.into()
+    }
+
     fn slowest(&self) -> usize {
-        self.inner_order[self.rank - 1].into()
+        self.traversal.order[self.rank() - 1].into()
     }
 }
 
@@ -200,18 +201,4 @@ fn components(axis: &Axis) -> u8 {
         Axis::Fixed(_) => 0,
         Axis::Other { components, .. } => components,
     }
-}
-
-/// Tiles that run at the same time share the last cache. So they are numbered first along the
-/// dimensions that are ignored by the View which an item reads most of, and which the most
-/// components go into: that is likely the largest, and is then read from memory only once.
-fn outer_order(footprints: &[Footprint], mut order: [u8; 6], rank: usize) -> [u8; 6] {
-    let used =
-        |footprint: &Footprint| footprint.axes.iter().fold(0, |used, axis| used | components(axis));
-    let weight = |footprint: &Footprint| (footprint.rounds as u64, used(footprint).count_ones());
-    // Of equals, the last wins, so the list is reversed to prefer the first.
-    if let Some(largest) = footprints.iter().rev().max_by_key(|footprint| weight(footprint)) {
-        order[..rank].sort_by_key(|dimension| used(largest) >> dimension & 1);
-    }
-    order
 }

@@ -101,7 +101,7 @@ impl Printer<'_> {
 
     /// `work.rs` in `space-device` packs the same fields in the same order.
     fn structures(&mut self, narrow: bool) {
-        let (kernel, traversal) = (self.kernel, self.variant.traversal);
+        let (kernel, traversal) = (self.kernel, self.traversal());
         self.line(format!("typedef {} Offset;", if narrow { "u32" } else { "u64" }));
         self.line("// The position of an element. It has a sign so that the compiler knows that it never wraps.");
         self.line(format!("typedef {} Position;\n", if narrow { "i32" } else { "u64" }));
@@ -135,7 +135,7 @@ impl Printer<'_> {
             } else if !traversal.is_simple() {
                 (0..traversal.rank)
                     .for_each(|d| this.line(format!("alignas(8) Offset extent{d};")));
-                (0..this.digits().len()).for_each(|digit| {
+                (0..traversal.digits().count()).for_each(|digit| {
                     this.line(format!("alignas(8) Divisor<Offset> digit{digit};"))
                 });
             }

@@ -19,6 +19,7 @@ mod promotion;
 mod proof;
 mod ranges;
 mod reuse;
+mod scheduling;
 mod scoped;
 mod selects;
 mod switches;
@@ -138,6 +139,11 @@ impl Pipeline<'_> {
         self.pass("hoisting", |kernel, function| invariants::apply(kernel, function, variant))?;
         self.pass("promotion", |kernel, function| promotion::apply(kernel, function, variant))?;
         self.simplify()?;
+        if target == Target::Gpu {
+            self.pass("scheduling", |kernel, function| {
+                scheduling::apply(kernel, function, variant)
+            })?;
+        }
 
         convergence::apply(self.kernel);
         (self.after_pass)("convergence", self.kernel)?;

@@ -155,6 +155,7 @@ impl Narrowing<'_> {
                         *operand = define(self.kernel, I32, Expression::Cast(*operand), block);
                     }
                     let counter = self.kernel.new_value(I32);
+                    self.kernel.values[counter.0].name = self.kernel.values[head.counter.0].name;
                     body.insert(0, Statement::Define(head.counter, Expression::Cast(counter)));
                     head.counter = counter;
                     head.is_exact = true;

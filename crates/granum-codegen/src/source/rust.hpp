@@ -30,10 +30,9 @@ GRANUM_FUNCTION u32 granum_opaque(u32 value) {
 // A float becomes the nearest integer towards zero that the type has, and NaN becomes zero.
 template <class To, class From>
 GRANUM_FUNCTION To granum_saturate(From value, To lowest, To highest) {
-  if (value != value) return 0;
-  if (value <= (From)lowest) return lowest;
-  if (value >= (From)highest) return highest;
-  return (To)value;
+  const bool is_low = value <= (From)lowest, is_high = value >= (From)highest;
+  const To inside = (To)(value != value || is_low || is_high ? (From)0 : value);
+  return is_low ? lowest : is_high ? highest : inside;
 }
 
 template <class T> GRANUM_FUNCTION T granum_powi(T base, i32 exponent) {

@@ -37,6 +37,8 @@ pub(super) struct Builder {
     pub(super) in_lanes: bool,
     /// The first variable of each constant table, by the table's columns.
     pub(super) tables: HashMap<Vec<(ScalarType, Vec<u64>)>, VariableId>,
+    /// For each variable that is a whole copy of a long array, that array.
+    pub(super) originals: HashMap<VariableId, VariableId>,
     /// While one alternative of a [`Node::Choice`] is worked on, whether it is the chosen one.
     pub(super) chosen: Option<ValueId>,
     pub(super) calls: Calls,

@@ -20,6 +20,7 @@ mod outline;
 mod patterns;
 mod place;
 mod range;
+mod snapshots;
 mod structure;
 mod tracer;
 mod transfer;

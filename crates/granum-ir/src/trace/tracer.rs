@@ -4,10 +4,10 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use super::Traced;
 use super::builder::{self, Builder, with};
 use super::node::Node;
 use super::view::ViewNode;
+use super::{Traced, snapshots};
 use crate::{
     Function, Kernel, Plain, Reduce, Reduction, Shape, Value, ValueId, ViewId, ViewParameter,
 };
@@ -34,9 +34,14 @@ impl Tracer {
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             describe(&mut Tracer(PhantomData), &mut Parameters(PhantomData))
         }));
-        let builder = builder::replace(outer);
+        let mut builder = builder::replace(outer);
         match outcome.map_err(|payload| payload.downcast::<TraceError>()) {
-            Ok(()) => Ok(builder.kernel),
+            Ok(()) => {
+                for function in builder.kernel.all_functions_mut() {
+                    snapshots::elide(function, &builder.originals);
+                }
+                Ok(builder.kernel)
+            }
             Err(Ok(error)) => Err(*error),
             Err(Err(payload)) => resume_unwind(payload),
         }

@@ -2,7 +2,7 @@
 
 use super::arrays::is_long;
 use super::builder::Builder;
-use super::node::{Location, Node};
+use super::node::{Location, Node, variables_in};
 use super::tracer::refuse;
 use crate::BinaryOperator::Equal;
 use crate::{Expression, Mode, Shape, Statement, ValueId, VariableId};
@@ -14,12 +14,15 @@ impl Builder {
     pub(super) fn snapshot(&mut self, node: &Node) -> Node {
         match node {
             Node::Place(shape, Location::Frozen(_)) if is_long(shape) => node.clone(),
-            Node::Place(shape, _) if is_long(shape) => {
+            Node::Place(shape, location) if is_long(shape) => {
                 let Node::Place(shape, Location::Variables(slot)) =
                     self.variable(None, shape, node)
                 else {
                     unreachable!("a place holds plain data, which is put into variables")
                 };
+                if let Location::Variables(original) = location {
+                    self.note_copy(slot.variable, original.variable, variables_in(&shape));
+                }
                 Node::Place(shape, Location::Frozen(slot))
             }
             Node::Place(Shape::Fields(_) | Shape::Array(..), _) | Node::Parts(_) => {
@@ -28,6 +31,14 @@ impl Builder {
             Node::Repeat(item, length) => Node::Repeat(self.snapshot(item).into(), *length),
             _ => self.read(node),
         }
+    }
+
+    /// Notes that some variables are copies of others, if each has all of its original.
+    fn note_copy(&mut self, copy: VariableId, original: VariableId, count: usize) {
+        let pairs =
+            (0..count).map(|offset| (VariableId(copy.0 + offset), VariableId(original.0 + offset)));
+        let length = |variable: VariableId| self.kernel.variables[variable.0].length;
+        self.originals.extend(pairs.filter(|(copy, original)| length(*copy) == length(*original)));
     }
 
     /// The value that a node has now, with every scalar apart.

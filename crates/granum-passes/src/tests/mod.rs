@@ -13,6 +13,7 @@ mod promotion;
 mod proof;
 mod random;
 mod reuse;
+mod scheduling;
 mod selects;
 mod text;
 mod unrolling;
