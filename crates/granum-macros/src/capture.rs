@@ -107,7 +107,7 @@ impl Capture {
 }
 
 /// The variable that a place starts from.
-fn root(place: &Expr) -> Option<&Ident> {
+pub(crate) fn root(place: &Expr) -> Option<&Ident> {
     match place {
         Expr::Field(field) => root(&field.base),
         Expr::Unary(unary) => root(&unary.expr),

@@ -91,14 +91,25 @@ pub(crate) fn plain_name(expression: &Expr) -> Option<&Ident> {
     }
 }
 
-/// Whether two names mean one variable or label. One from a `macro_rules!` and one from its caller
-/// do not, and stable Rust shows that only in the number that a span's `Debug` form starts with.
-pub(crate) fn is_same(one: &Ident, other: &Ident) -> bool {
-    let context = |name: &Ident| {
+/// Equal for two names that mean one variable or label. One from a `macro_rules!` and one from its
+/// caller do not, and stable Rust shows that only in the number that a span's `Debug` form starts with.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct Name {
+    text: String,
+    context: Option<u64>,
+}
+
+impl Name {
+    pub(crate) fn of(name: &Ident) -> Self {
         let span = format!("{:?}", name.span());
-        span.strip_prefix('#')?.split_once(' ')?.0.parse::<u64>().ok()
-    };
-    one == other && context(one) == context(other)
+        let context = span.strip_prefix('#').and_then(|rest| rest.split_once(' ')?.0.parse().ok());
+        Self { text: name.to_string(), context }
+    }
+}
+
+/// Whether two names mean one variable or label.
+pub(crate) fn is_same(one: &Ident, other: &Ident) -> bool {
+    Name::of(one) == Name::of(other)
 }
 
 /// Whether evaluating `expression` may assign to a variable.
@@ -112,7 +123,9 @@ pub(crate) fn may_assign(expression: &Expr) -> bool {
                 Expr::Binary(binary) => assigns(&binary.op),
                 _ => false,
             };
-            visit::visit_expr(self, expression);
+            if !self.0 {
+                visit::visit_expr(self, expression);
+            }
         }
 
         fn visit_stmt_macro(&mut self, _: &syn::StmtMacro) {

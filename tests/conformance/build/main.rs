@@ -2,6 +2,7 @@
 //! Rust. `GRANUM_TEST_SEED` picks other programs.
 
 mod expressions;
+mod long;
 mod statements;
 
 use std::error::Error;
@@ -46,6 +47,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     let signature = format!("programs<E: ExecutionSpace>() -> [Program<E>; {KERNELS}]");
     writeln!(source, "pub(super) fn {signature} {{ [{list}] }}")?;
+    fs::write(PathBuf::from(env::var("OUT_DIR")?).join("long.rs"), long::source())?;
     Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("programs.rs"), source)?)
 }
 

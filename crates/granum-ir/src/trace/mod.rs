@@ -2,13 +2,14 @@
 //!
 //! Every expression of the user's becomes a call that takes and gives [`Traced`] values, and
 //! appends to the IR of the current thread. Both sides of a branch and the body of a loop run
-//! exactly once. Operators take the native operator as a closure that is never called, so that
+//! exactly once. Each operator comes with the native one, in code that never runs, so that
 //! rustc infers the same types in both bodies. Structs and tuples are taken apart here, so
 //! the IR has only scalars and arrays of them.
 //!
 //! Memory safety does not rest on a tracing body being what the macros write: the tracer checks
 //! types and modes again, and adds the index checks itself.
 
+mod arms;
 mod arrays;
 mod builder;
 mod call;
@@ -23,9 +24,11 @@ mod range;
 mod structure;
 mod tracer;
 mod transfer;
+mod typing;
 mod value;
 pub mod view;
 
+pub use arms::{Arms, arms};
 pub use call::{call, parameter};
 pub use control::{Branch, Scope, branch};
 pub use effects::{barrier, check, exchange, fail, in_lanes, peers, print, query, shuffle};
@@ -43,4 +46,5 @@ pub use place::{
 pub use range::{Iterable, Range, contains, iterate};
 pub use structure::{Literal, Parts, Structure, array, join, range, repeat};
 pub use tracer::{Parameters, TraceError, Tracer};
+pub use typing::{Outcome, maker, no_maker};
 pub use value::{Traced, constant, never, unit};

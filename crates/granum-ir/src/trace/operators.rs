@@ -1,11 +1,12 @@
-//! Operators and casts. The closure that each takes is the native operator, for rustc to type.
+//! Operators and casts. The generic functions only choose the twin, so each instance is tiny.
 
 use super::builder::{Builder, with};
 use super::node::Node;
 use super::place::set;
-use super::{Traced, borrow, borrow_mut, dereference};
+use super::{Outcome, Traced, borrow, borrow_mut, dereference};
 use crate::{
-    BinaryOperator, Expression, MathFunction, Number, Scalar, UnaryOperator, Value, ValueId,
+    BinaryOperator, Expression, MathFunction, Number, Scalar, ScalarType, UnaryOperator, Value,
+    ValueId,
 };
 
 /// The operators as types, each named as its trait or its method is in the standard library.
@@ -77,10 +78,14 @@ references!(bool, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f32, f64);
 #[diagnostic::do_not_recommend]
 impl<Op: Default + Into<UnaryOperator>, A: Operand, T: Scalar> Unary<Op, T> for A {
     fn trace(operand: Traced<A>) -> Traced<T> {
-        Traced::of(|builder| {
-            let operand = builder.scalar(operand);
-            builder.define(T::TYPE, Expression::Unary(Op::default().into(), operand))
-        })
+        fn erased(operator: UnaryOperator, operand: Traced<()>, ty: ScalarType) -> Traced<()> {
+            Traced::of(|builder| {
+                let operand = builder.scalar(operand);
+                builder.define(ty, Expression::Unary(operator, operand))
+            })
+        }
+
+        erased(Op::default().into(), operand.retyped(), T::TYPE).retyped()
     }
 }
 
@@ -107,41 +112,35 @@ impl<T: Operand> Equality<T> for T {
 }
 
 /// `-x` or `!x`.
-pub fn unary<Op, T: Unary<Op, R>, R>(
-    _: Op,
-    operand: Traced<T>,
-    _native: impl FnOnce(T) -> R,
-) -> Traced<R> {
-    T::trace(operand)
+#[inline(never)]
+pub fn unary<Op, T: Unary<Op, R>, R>(_: Op, operand: Traced<T>) -> Outcome<T, (), R> {
+    Outcome::new(T::trace(operand))
 }
 
 /// `left + right` and its kin.
+#[inline(never)]
 pub fn binary<Op, A: Binary<Op, B, R>, B, R>(
     _: Op,
     left: Traced<A>,
     right: Traced<B>,
-    _native: impl FnOnce(A, B) -> R,
-) -> Traced<R> {
-    A::trace(left, right)
+) -> Outcome<A, B, R> {
+    Outcome::new(A::trace(left, right))
 }
 
 /// `place += right` and its kin.
+#[inline(never)]
 pub fn update<Op, A: Update<Op, B> + Value, B>(
     _: Op,
     right: Traced<B>,
     place: Traced<A>,
-    _native: impl FnOnce(&mut A, B),
-) -> Traced<()> {
-    A::trace(borrow_mut(place), right)
+) -> Outcome<A, B, ()> {
+    Outcome::new(A::trace(borrow_mut(place), right))
 }
 
 /// `left == right`.
-pub fn equal<A: Equality<B>, B>(
-    left: Traced<A>,
-    right: Traced<B>,
-    _native: impl FnOnce(A, B) -> bool,
-) -> Traced<bool> {
-    A::trace(borrow(left), borrow(right))
+#[inline(never)]
+pub fn equal<A: Equality<B>, B>(left: Traced<A>, right: Traced<B>) -> Outcome<A, B, bool> {
+    Outcome::new(A::trace(borrow(left), borrow(right)))
 }
 
 /// Whether two values that are one scalar each are equal.
@@ -155,10 +154,14 @@ pub fn primitive<A, B, R>(
     left: Traced<A>,
     right: Traced<B>,
 ) -> Traced<R> {
-    Traced::of(|builder| {
-        let (left, right) = (builder.scalar(left), builder.scalar(right));
-        builder.checked(operator.into(), left, right)
-    })
+    fn erased(operator: BinaryOperator, left: Traced<()>, right: Traced<()>) -> Traced<()> {
+        Traced::of(|builder| {
+            let (left, right) = (builder.scalar(left), builder.scalar(right));
+            builder.checked(operator, left, right)
+        })
+    }
+
+    erased(operator.into(), left.retyped(), right.retyped()).retyped()
 }
 
 /// One of two scalars.
@@ -194,22 +197,31 @@ impl<T: Scalar> Castable for T {}
 
 /// `value as U`.
 pub fn cast<T: Castable, U: Number>(value: Traced<T>) -> Traced<U> {
-    let value = with(|builder| builder.scalar(value));
-    Traced::of(|builder| builder.define(U::TYPE, Expression::Cast(value)))
+    convert(value.retyped(), U::TYPE, Expression::Cast).retyped()
 }
 
 /// The bits of a number, as another of the same size.
 pub fn reinterpret<T: Number, U: Number>(value: Traced<T>) -> Traced<U> {
-    let value = with(|builder| builder.scalar(value));
-    Traced::of(|builder| builder.define(U::TYPE, Expression::Bits(value)))
+    convert(value.retyped(), U::TYPE, Expression::Bits).retyped()
+}
+
+fn convert(value: Traced<()>, ty: ScalarType, conversion: fn(ValueId) -> Expression) -> Traced<()> {
+    Traced::of(|builder| {
+        let value = builder.scalar(value);
+        builder.define(ty, conversion(value))
+    })
 }
 
 /// A method of a number that the IR has.
 pub fn math<R: Scalar>(function: MathFunction, arguments: &[Traced<()>]) -> Traced<R> {
-    Traced::of(|builder| {
-        let arguments = arguments.iter().map(|argument| builder.scalar(*argument)).collect();
-        builder.define(R::TYPE, Expression::Math(function, arguments))
-    })
+    fn erased(function: MathFunction, arguments: &[Traced<()>], ty: ScalarType) -> Traced<()> {
+        Traced::of(|builder| {
+            let arguments = arguments.iter().map(|argument| builder.scalar(*argument)).collect();
+            builder.define(ty, Expression::Math(function, arguments))
+        })
+    }
+
+    erased(function, arguments, R::TYPE).retyped()
 }
 
 impl Builder {

@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use super::builder::with;
-use super::{Indexable, Structure, Traced, at, borrow, check, constant, join, op, primitive};
-use crate::BinaryOperator::{And, GreaterOrEqual, LessOrEqual};
+use super::{Indexable, Structure, Traced, at, borrow, check, constant, join, primitive};
+use crate::BinaryOperator::{self, And, GreaterOrEqual, LessOrEqual, Or};
 use crate::{Expression, Integer, Plain, ScalarType, Shape, UnaryOperator, Value};
 
 /// `field` of `whole` as a pattern binds it: by reference if `whole` is one.
@@ -17,6 +17,7 @@ pub fn item<W: Array>(whole: Traced<W>, position: usize) -> Traced<W::Bound> {
     bound(whole, at(whole, constant(position), false))
 }
 
+#[inline(never)]
 pub(super) fn bound<W, P, B>(whole: Traced<W>, part: Traced<P>) -> Traced<B> {
     let by_reference = with(|builder| builder.node(whole).is_reference());
     if by_reference { borrow(part).retyped() } else { part.read().retyped() }
@@ -53,6 +54,7 @@ impl<I: Integer> Discrete for I {}
 impl Discrete for bool {}
 
 /// The number that stands for a constant.
+#[inline(never)]
 pub fn number<T: Discrete>(constant: T) -> i128 {
     let (Shape::Scalar(ty), mut number) = (T::shape(), 0) else { panic!("it is one scalar") };
     constant.to_words(&mut |word| number = ty.integer(word));
@@ -61,6 +63,10 @@ pub fn number<T: Discrete>(constant: T) -> i128 {
 
 /// Whether the number of a value, which may be behind references, lies in a range.
 pub fn within<T>(value: Traced<T>, range: RangeInclusive<i128>) -> Traced<bool> {
+    within_erased(value.retyped(), *range.start(), *range.end())
+}
+
+fn within_erased(value: Traced<()>, first: i128, last: i128) -> Traced<bool> {
     Traced::of(|builder| {
         let value = builder.scalar(value);
         let value = if builder.kernel.type_of(value) == ScalarType::Bool {
@@ -69,26 +75,25 @@ pub fn within<T>(value: Traced<T>, range: RangeInclusive<i128>) -> Traced<bool> 
             value
         };
         let (lowest, highest) = builder.kernel.type_of(value).limits();
-        let above = builder.with_literal(GreaterOrEqual, value, *range.start().max(&lowest) as u64);
-        let below = builder.with_literal(LessOrEqual, value, *range.end().min(&highest) as u64);
+        let above = builder.with_literal(GreaterOrEqual, value, first.max(lowest) as u64);
+        let below = builder.with_literal(LessOrEqual, value, last.min(highest) as u64);
         builder.binary(And, above, below)
     })
 }
 
 /// Whether all the tests hold.
 pub fn all<const N: usize>(tests: [Traced<bool>; N]) -> Traced<bool> {
-    tests
-        .into_iter()
-        .reduce(|left, right| primitive(op::BitAnd, left, right))
-        .unwrap_or_else(|| constant(true))
+    combine(&tests, And, true)
 }
 
 /// Whether any test holds.
 pub fn any<const N: usize>(tests: [Traced<bool>; N]) -> Traced<bool> {
-    tests
-        .into_iter()
-        .reduce(|left, right| primitive(op::BitOr, left, right))
-        .unwrap_or_else(|| constant(false))
+    combine(&tests, Or, false)
+}
+
+fn combine(tests: &[Traced<bool>], operator: BinaryOperator, if_none: bool) -> Traced<bool> {
+    let combined = tests.iter().copied().reduce(|left, right| primitive(operator, left, right));
+    combined.unwrap_or_else(|| constant(if_none))
 }
 
 /// Whether a test fails.
@@ -100,11 +105,13 @@ pub fn not(test: Traced<bool>) -> Traced<bool> {
 }
 
 /// `Some(value)`.
+#[inline(never)]
 pub fn some<T: Plain>(value: Traced<T>) -> Traced<Option<T>> {
     join::<Option<T>>((constant(true), value))
 }
 
 /// Whether an `Option`, which may be behind references, has a value.
+#[inline(never)]
 pub fn is_some<T, O: Structure<Fields = (Traced<bool>, Traced<T>)>>(
     option: Traced<O>,
 ) -> Traced<bool> {
@@ -112,6 +119,7 @@ pub fn is_some<T, O: Structure<Fields = (Traced<bool>, Traced<T>)>>(
 }
 
 /// `option.expect(message)`.
+#[inline(never)]
 pub fn expect<T: Plain>(option: Traced<Option<T>>, message: &'static str) -> Traced<T> {
     check(is_some(option), message);
     option.fields().1.read()

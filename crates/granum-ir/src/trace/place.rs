@@ -9,10 +9,15 @@ use crate::{Access, Plain, Shape, Value};
 
 /// `let mut name = value`.
 pub fn variable<T: Value>(name: &'static str, value: Traced<T>) -> Traced<T> {
-    Traced::build(|builder| builder.variable(Some(name), &T::shape(), &builder.node(value)))
+    fn erased(name: &'static str, value: Traced<()>, shape: fn() -> Shape) -> Traced<()> {
+        Traced::build(|builder| builder.variable(Some(name), &shape(), &builder.node(value)))
+    }
+
+    erased(name, value.retyped(), T::shape).retyped()
 }
 
 /// `let name;`.
+#[inline(never)]
 pub fn declare<T: Plain>(name: &'static str) -> Traced<T> {
     Traced::build(|builder| builder.allocate(Some(name), &T::shape()))
 }
@@ -23,6 +28,10 @@ pub fn assign<T: Plain>(value: Traced<T>, place: Traced<T>) -> Traced<()> {
 }
 
 pub(super) fn set<T>(value: Traced<T>, place: Traced<T>) -> Traced<()> {
+    set_erased(value.retyped(), place.retyped())
+}
+
+fn set_erased(value: Traced<()>, place: Traced<()>) -> Traced<()> {
     with(|builder| {
         let value = builder.snapshot(&builder.node(value));
         builder.write(&builder.node(place), &value);
@@ -85,9 +94,18 @@ pub fn at<B: Indexable<Item = T>, X, T>(
     index: Traced<X>,
     writes: bool,
 ) -> Traced<T> {
+    at_erased(base.retyped(), B::indexed_shape, index.retyped(), writes).retyped()
+}
+
+fn at_erased(
+    base: Traced<()>,
+    shape: fn() -> Shape,
+    index: Traced<()>,
+    writes: bool,
+) -> Traced<()> {
     Traced::build(|builder| {
         let (base, index) = (builder.node(base), builder.read(&builder.node(index)).scalars());
-        match (B::indexed_shape(), &index[..]) {
+        match (shape(), &index[..]) {
             (Shape::Opaque, _) => builder.view_element(
                 &base,
                 &index,
@@ -101,12 +119,20 @@ pub fn at<B: Indexable<Item = T>, X, T>(
 
 /// `&value`.
 pub fn borrow<'a, T>(value: Traced<T>) -> Traced<&'a T> {
-    Traced::build(|builder| Node::Reference(Rc::new(builder.node(value))))
+    fn erased(value: Traced<()>) -> Traced<()> {
+        Traced::build(|builder| Node::Reference(Rc::new(builder.node(value))))
+    }
+
+    erased(value.retyped()).retyped()
 }
 
 /// `&mut place`. A value that is in no place is put in one.
 pub fn borrow_mut<'a, T: Value>(place: Traced<T>) -> Traced<&'a mut T> {
-    Traced::build(|builder| builder.exclusive(builder.node(place), &T::shape()))
+    fn erased(place: Traced<()>, shape: fn() -> Shape) -> Traced<()> {
+        Traced::build(|builder| builder.exclusive(builder.node(place), &shape()))
+    }
+
+    erased(place.retyped(), T::shape).retyped()
 }
 
 /// An exclusive reference as an argument, which Rust makes a shared one where that is wanted.
@@ -126,7 +152,11 @@ pub fn dereference<R: Reference>(reference: Traced<R>) -> Traced<R::Target> {
         }
     }
 
-    Traced::build(|builder| target(&builder.node(reference)))
+    fn erased(reference: Traced<()>) -> Traced<()> {
+        Traced::build(|builder| target(&builder.node(reference)))
+    }
+
+    erased(reference.retyped()).retyped()
 }
 
 /// The receiver of a method, before the method has said how it takes it.
@@ -140,14 +170,18 @@ pub struct Receiver {
 impl<T> Traced<T> {
     /// Makes it the receiver of a method.
     pub fn receiver(self) -> Receiver {
-        let place = Traced::build(|builder| {
-            builder.through(&builder.node(self), &mut |_, target| target.clone())
-        });
-        Receiver { place, value: place }
+        Receiver::of(self.retyped())
     }
 }
 
 impl Receiver {
+    fn of(receiver: Traced<()>) -> Self {
+        let place = Traced::build(|builder| {
+            builder.through(&builder.node(receiver), &mut |_, target| target.clone())
+        });
+        Self { place, value: place }
+    }
+
     /// Keeps its value from arguments that may assign to it.
     #[must_use]
     pub fn kept(self) -> Self {

@@ -3,22 +3,28 @@
 //! The twin of a free function is `name::on_device`, on an empty type that has the function's name.
 //! `use` imports a name in every namespace, so the twin follows it through renames and re-exports.
 
+mod inlining;
 mod members;
 mod operators;
 mod twin;
+
+use std::mem::{forget, replace};
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::visit_mut::VisitMut;
 use syn::{Block, Error, Item, ItemFn, Result, parse_quote};
 
+pub(crate) use self::inlining::Callee;
 use self::twin::{Twin, lints};
 use crate::options::Options;
 
 pub(crate) fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let expanded = || -> Result<TokenStream> {
-        let (options, mut item) = (Options::of_attribute(arguments)?, syn::parse2::<Item>(item)?);
-        with_twins(&options, item.clone()).or_else(|error| {
+        let options = Options::of_attribute(arguments)?;
+        // It is parsed again after an error, since a clone of a long expression needs a deep stack.
+        with_twins(&options, syn::parse2(item.clone())?).or_else(|error| {
+            let mut item: Item = syn::parse2(item)?;
             // Callers still find the functions and their twins, so that this stays the only error.
             Stubs.visit_item_mut(&mut item);
             let stubs = with_twins(&options, item.clone()).unwrap_or_else(|_| quote!(#item));
@@ -33,7 +39,8 @@ struct Stubs;
 
 impl VisitMut for Stubs {
     fn visit_block_mut(&mut self, block: &mut Block) {
-        *block = parse_quote!({ loop {} });
+        // The block may nest too deep to be dropped.
+        forget(replace(block, parse_quote!({ loop {} })));
     }
 }
 

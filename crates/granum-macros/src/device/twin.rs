@@ -1,5 +1,7 @@
 //! The tracing twin of one function: its signature, its body, and the method that finds it.
 
+use std::mem::take;
+
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::visit::{self, Visit};
@@ -10,6 +12,7 @@ use syn::{
     Type, TypePath, WherePredicate, parse_quote,
 };
 
+use super::inlining;
 use crate::lower::{Lowering, hidden};
 
 pub(super) struct Twin<'a> {
@@ -170,7 +173,8 @@ impl<'a> Twin<'a> {
         block: &mut Block,
         is_free: bool,
     ) -> Result<TokenStream> {
-        let mut body = Expr::Block(ExprBlock { attrs: vec![], label: None, block: block.clone() });
+        let taken = Block { brace_token: block.brace_token, stmts: take(&mut block.stmts) };
+        let mut body = Expr::Block(ExprBlock { attrs: vec![], label: None, block: taken });
         let name = &self.signature.ident;
         let mut lowering = Lowering::of_function(self.krate, is_free.then(|| name.clone()));
         let mut bindings = Vec::new();
@@ -190,7 +194,7 @@ impl<'a> Twin<'a> {
         let import = lowering.import();
         block.stmts.insert(0, syn::parse2(import.clone())?);
         if !attributes.iter().any(|attribute| attribute.path().is_ident("inline")) {
-            attributes.push(parse_quote!(#[inline(always)]));
+            attributes.push(inlining::attribute(self.krate, name, &lowering.callees));
         }
         let call = self.call(quote!(#(#bindings)* #traced));
         Ok(quote!({ #import #call }))

@@ -4,16 +4,17 @@ use std::mem::{replace, take};
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
-use syn::spanned::Spanned;
 use syn::{
     Error, Expr, ExprCall, ExprClosure, ExprMethodCall, ExprRange, Ident, Lit, Pat, RangeLimits,
     Result, ReturnType, parse_quote,
 };
 
-use super::names::LocalKind;
+use super::locals::LocalKind;
 use super::places::{Purpose, has_index, parenthesize};
+use super::spans::start;
 use super::{Lowering, generated, is_capitalized, ungrouped};
 use crate::capture::Use;
+use crate::device::Callee;
 use crate::flow::may_assign;
 
 const PRIMITIVES: [&str; 15] = [
@@ -32,6 +33,7 @@ impl Lowering {
             return Ok(traced);
         }
         let ExprMethodCall { receiver, method, turbofish, args, .. } = call;
+        self.callees.push(Callee::Member(method.clone()));
         let kept = args.iter().any(may_assign).then(|| quote!(.kept()));
         let (span, read) = (generated(method.span()), has_index(receiver).then(|| quote!(.read())));
         let (traced, arguments) = match (method.to_string().as_str(), args.len()) {
@@ -83,7 +85,7 @@ impl Lowering {
     }
 
     pub(super) fn call(&mut self, call: &mut ExprCall) -> Result<TokenStream> {
-        let span = generated(call.func.span());
+        let span = generated(start(&call.func));
         let (trace, local) = (self.trace_at(span), self.local(&call.func));
         let function = match ungrouped(&mut call.func) {
             Expr::Path(function) if local.is_none_or(|kind| kind == LocalKind::Closure) => function,
@@ -126,9 +128,11 @@ impl Lowering {
             let generics = take(&mut last.arguments);
             quote_spanned!(span=> __granum::functions::#last::on_device #generics)
         } else if is_associated {
+            self.callees.push(Callee::Member(last.ident.clone()));
             last.ident = format_ident!("{}_on_device", last.ident, span = last.ident.span());
             quote!(#twin)
         } else {
+            self.callees.push(Callee::Free);
             let generics = take(&mut last.arguments);
             quote_spanned!(span=> #twin::on_device #generics)
         };
@@ -159,7 +163,7 @@ impl Lowering {
             }
             _ if self.local(argument) == Some(LocalKind::Closure) => Ok(quote!(#argument)),
             _ if self.is_exclusive(argument) => {
-                let span = generated(argument.span());
+                let span = generated(start(argument));
                 let (trace, reference) = (self.trace_at(span), self.expression(argument)?);
                 Ok(quote_spanned!(span=> #trace::reborrow(#reference)))
             }

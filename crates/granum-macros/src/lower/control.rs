@@ -2,13 +2,13 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::spanned::Spanned;
 use syn::{
     Block, Error, Expr, ExprBlock, ExprBreak, ExprContinue, ExprForLoop, ExprLoop, ExprRange,
     ExprReturn, ExprWhile, Ident, Item, Label, Lifetime, Local, Pat, RangeLimits, Result, Stmt,
 };
 
 use super::refusal::refuse_statement;
+use super::spans::start;
 use super::{Lowering, generated, hidden, ungrouped};
 use crate::flow::{block_diverges, diverges};
 
@@ -38,17 +38,21 @@ impl Lowering {
             if let Stmt::Item(Item::Const(constant)) = statement {
                 self.constants.push(constant.ident.clone());
             }
-            if let Stmt::Macro(syn::StmtMacro { attrs, mac, semi_token }) = statement.clone() {
+            if let Stmt::Macro(call) = statement {
+                let syn::StmtMacro { attrs, mac, semi_token } = call.clone();
                 *statement = Stmt::Expr(Expr::Macro(syn::ExprMacro { attrs, mac }), semi_token);
             }
         }
         let mut tail =
             if block_diverges(block) { quote!(#trace::never()) } else { quote!(#trace::unit()) };
         let (outer_locals, count) = (self.locals.len(), block.stmts.len());
-        let mut statements = Vec::new();
+        let mut statements = self.begin_statements();
         for (position, statement) in block.stmts.iter_mut().enumerate() {
             match statement {
-                Stmt::Local(local) => statements.push(self.declaration(local)?),
+                Stmt::Local(local) => {
+                    let declaration = self.declaration(local)?;
+                    self.push(&mut statements, declaration);
+                }
                 Stmt::Expr(expression, None) if position + 1 == count => {
                     tail = self.expression(expression)?
                 }
@@ -59,19 +63,22 @@ impl Lowering {
                         quote!(_)
                     };
                     let value = self.expression(expression)?;
-                    statements.push(quote!(let _: #trace::Traced<#ty> = #value;));
+                    self.push(&mut statements, quote!(let _: #trace::Traced<#ty> = #value;));
                 }
-                Stmt::Item(Item::Const(constant)) => statements.push(quote!(#constant)),
+                Stmt::Item(Item::Const(constant)) => {
+                    self.push_in_place(&mut statements, quote!(#constant))
+                }
                 // A kernel would capture what it imports, where that has no name.
                 Stmt::Item(Item::Use(import)) if !self.is_kernel => {
-                    statements.push(quote!(#import))
+                    self.push_in_place(&mut statements, quote!(#import))
                 }
                 other => return Err(refuse_statement(other)),
             }
         }
+        let statements = self.end_statements(statements);
         self.locals.truncate(outer_locals);
         self.constants.truncate(outer_constants);
-        Ok(quote!({ #(#statements)* #tail }))
+        Ok(quote!({ #statements #tail }))
     }
 
     pub(super) fn labelled_block(&mut self, block: &mut ExprBlock) -> Result<TokenStream> {
@@ -102,7 +109,10 @@ impl Lowering {
             return Ok(quote!(#declaration #(let _: #trace::Traced<#ty> = #name;)*));
         };
         if let Expr::Closure(closure) = &mut *init.expr {
+            let outer_callees = self.callees.len();
             let closure = self.closure(closure)?;
+            // It may be called in several places, and its calls are then made in each.
+            self.callees.extend_from_within(outer_callees..);
             return self.bind_closure(&local.pat, closure);
         }
         let value = self.expression(&mut init.expr)?;
@@ -153,7 +163,7 @@ impl Lowering {
     }
 
     fn range(&mut self, range: &mut Expr, stepped: bool) -> Result<TokenStream> {
-        let trace = self.trace_at(generated(range.span()));
+        let trace = self.trace_at(generated(start(range)));
         match ungrouped(range) {
             Expr::Range(ExprRange { start: Some(start), limits, end: Some(end), .. }) => {
                 let (start, end) = (self.expression(start)?, self.expression(end)?);

@@ -1,6 +1,6 @@
 //! Literals, operators and casts, and the dispatch to the other kinds of expression.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
@@ -8,9 +8,11 @@ use syn::{
     Lit, RangeLimits, Result, Stmt, Token, UnOp,
 };
 
-use super::names::LocalKind;
+use super::chains::is_long_chain;
+use super::locals::LocalKind;
 use super::places::{Purpose, has_index};
 use super::refusal::refuse;
+use super::spans::start;
 use super::{Lowering, generated, ungrouped};
 use crate::capture::Use;
 use crate::flow::{assigns, plain_name};
@@ -38,7 +40,10 @@ impl Lowering {
 
     /// Lowers anything but a place.
     pub(super) fn computed(&mut self, expression: &mut Expr) -> Result<TokenStream> {
-        let span = generated(expression.span());
+        if is_long_chain(expression) {
+            return self.chain(expression);
+        }
+        let span = generated(start(expression));
         let trace = self.trace_at(span);
         match expression {
             // Apart from its sign or its cast, a literal would be typed and range-checked alone.
@@ -97,7 +102,9 @@ impl Lowering {
             Expr::Unary(ExprUnary { op, expr, .. }) => {
                 let name = if matches!(op, UnOp::Neg(_)) { quote!(Neg) } else { quote!(Not) };
                 let operand = self.expression(expr)?;
-                Ok(quote_spanned!(span=> #trace::unary(#trace::op::#name, #operand, |a| #op a)))
+                let outcome = quote_spanned!(span=> #trace::unary(#trace::op::#name, #operand));
+                let native = quote_spanned!(span=> (__outcome.result)(#op (__outcome.left)()););
+                Ok(Self::typed_by(span, outcome, native))
             }
             Expr::Macro(_) => self.macro_call(expression),
             Expr::Match(matching) => self.matching(matching),
@@ -131,13 +138,13 @@ impl Lowering {
 
     /// An expression that the tracing body evaluates natively.
     pub(super) fn constant(&self, expression: &Expr) -> TokenStream {
-        let span = generated(expression.span());
+        let span = generated(start(expression));
         let trace = self.trace_at(span);
         quote_spanned!(span=> #trace::constant(#expression))
     }
 
     fn binary(&mut self, binary: &mut ExprBinary) -> Result<TokenStream> {
-        let span = generated(binary.span());
+        let span = generated(start(&binary.left));
         let (op, trace) = (binary.op, self.trace_at(span));
         let left = self.expression(&mut binary.left)?;
         if let BinOp::And(_) | BinOp::Or(_) = op {
@@ -152,14 +159,29 @@ impl Lowering {
         }
         let right = self.expression(&mut binary.right)?;
         if let BinOp::Eq(_) | BinOp::Ne(_) = op {
-            let equal = quote_spanned!(span=> #trace::equal(#left, #right, |a, b| a == b));
+            let outcome = quote_spanned!(span=> #trace::equal(#left, #right));
+            let native = quote_spanned!(span=> (__outcome.left)() == (__outcome.right)(););
+            let equal = Self::typed_by(span, outcome, native);
             return Ok(if let BinOp::Eq(_) = op { equal } else { quote!(#trace::not(#equal)) });
         }
         let operator = self.operator(&op)?;
-        Ok(quote_spanned!(span=> #trace::binary(#operator, #left, #right, |a, b| a #op b)))
+        let outcome = quote_spanned!(span=> #trace::binary(#operator, #left, #right));
+        let native =
+            quote_spanned!(span=> (__outcome.result)((__outcome.left)() #op (__outcome.right)()););
+        Ok(Self::typed_by(span, outcome, native))
     }
 
-    /// The literal itself, in a closure that is never called, gives the type.
+    /// The result of a traced operator. The statements `native`, which cannot be reached, apply the
+    /// native operator to the fields of `__outcome`, and so give the result its type.
+    pub(super) fn typed_by(span: Span, outcome: TokenStream, native: TokenStream) -> TokenStream {
+        quote_spanned!(span=> loop {
+            let __outcome = #outcome;
+            break __outcome.traced;
+            #native
+        })
+    }
+
+    /// The literal itself, in code that never runs, gives the type.
     fn structure(&mut self, literal: &mut ExprStruct) -> Result<TokenStream> {
         let span = generated(literal.path.span());
         let (trace, fields, base) = (self.trace_at(span), self.temporary(), self.temporary());
@@ -187,7 +209,11 @@ impl Lowering {
             #(let #names = #values;)*
             #declaration
             let mut #fields = #trace::Literal::new(
-                || #path { #(#members: #names.witness(),)* #others },
+                if false {
+                    #trace::maker(loop {}, #path { #(#members: #names.witness(),)* #others })
+                } else {
+                    #trace::no_maker
+                },
                 ::core::option::Option::#start,
             );
             #(#fields.fields.#members = #names;)*

@@ -5,13 +5,12 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::visit_mut::VisitMut;
 use syn::{
     BinOp, Error, Expr, ExprBinary, Ident, Lit, LitStr, Macro, Pat, Result, Token, parse_quote,
 };
 
 use super::names::traced_name;
-use super::{Lowering, Ungroup, generated};
+use super::{Lowering, generated, prepare};
 use crate::flow::plain_name;
 
 const KNOWN: &str = "the macros of a kernel are `assert!` and its kin, `panic!`, `unreachable!`, \
@@ -30,7 +29,7 @@ impl Lowering {
         let (native, traced) = match name.as_str() {
             "matches" => {
                 *expression = call.parse_body_with(matches)?;
-                Ungroup.visit_expr_mut(expression);
+                prepare(expression)?;
                 return self.computed(expression);
             }
             "assert" | "assert_eq" | "assert_ne" | "debug_assert" | "debug_assert_eq"
@@ -59,17 +58,16 @@ impl Lowering {
 
     fn assertion(&mut self, name: &str, call: &Macro) -> Result<(TokenStream, TokenStream)> {
         let kind = name.trim_start_matches("debug_");
-        let (mut condition, rest): (Expr, _) = match (kind, &arguments(call)?[..]) {
-            ("assert_eq", [left, right, rest @ ..]) => {
-                (comparison(left, parse_quote!(==), right), rest.to_vec())
-            }
-            ("assert_ne", [left, right, rest @ ..]) => {
-                (comparison(left, parse_quote!(!=), right), rest.to_vec())
-            }
-            ("assert", [condition, rest @ ..]) => (condition.clone(), rest.to_vec()),
-            _ => return Err(Error::new_spanned(call, "this has too few arguments")),
+        let mut arguments = arguments(call)?.into_iter();
+        let mut next = || {
+            arguments.next().ok_or_else(|| Error::new_spanned(call, "this has too few arguments"))
         };
-        let message = message(&rest)?.map_or_else(
+        let mut condition = match kind {
+            "assert_eq" => comparison(next()?, parse_quote!(==), next()?),
+            "assert_ne" => comparison(next()?, parse_quote!(!=), next()?),
+            _ => next()?,
+        };
+        let message = message(arguments.as_slice())?.map_or_else(
             || quote!(::core::concat!("assertion failed: ", ::core::stringify!(#condition))),
             |text| quote!(#text),
         );
@@ -130,17 +128,12 @@ impl Lowering {
 
 fn arguments(call: &Macro) -> Result<Vec<Expr>> {
     let mut list = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?;
-    list.iter_mut().for_each(|argument| Ungroup.visit_expr_mut(argument));
+    list.iter_mut().try_for_each(prepare)?;
     Ok(list.into_iter().collect())
 }
 
-fn comparison(left: &Expr, op: BinOp, right: &Expr) -> Expr {
-    Expr::Binary(ExprBinary {
-        attrs: Vec::new(),
-        left: Box::new(left.clone()),
-        op,
-        right: Box::new(right.clone()),
-    })
+fn comparison(left: Expr, op: BinOp, right: Expr) -> Expr {
+    Expr::Binary(ExprBinary { attrs: Vec::new(), left: Box::new(left), op, right: Box::new(right) })
 }
 
 fn matches(input: ParseStream<'_>) -> Result<Expr> {

@@ -5,22 +5,31 @@
 
 mod branches;
 mod call;
+mod chains;
 mod control;
 mod expression;
+mod locals;
 mod macros;
 mod names;
 mod patterns;
 mod places;
 mod refusal;
+mod sections;
+mod spans;
+
+use std::collections::HashMap;
+use std::mem::{forget, replace};
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, Ident, Path, Result};
+use syn::{Error, Expr, ExprPath, Ident, Path, Result};
 
 use self::control::Target;
-use self::names::Local;
+use self::locals::Locals;
 use crate::capture::Capture;
+use crate::device::Callee;
+use crate::flow::Name;
 use crate::uniformity;
 
 pub(crate) struct Lowering {
@@ -37,8 +46,11 @@ pub(crate) struct Lowering {
     /// How many names the item's index is taken apart into.
     item_names: usize,
     pub(crate) captures: Vec<Capture>,
-    /// The locals in scope, innermost last.
-    locals: Vec<Local>,
+    /// The positions of the captures that start from each variable.
+    captures_of: HashMap<Option<Name>, Vec<usize>>,
+    /// What each call in the body names, closures aside.
+    pub(crate) callees: Vec<Callee>,
+    locals: Locals,
     /// The constants that the blocks in scope declare.
     constants: Vec<Ident>,
     /// What a jump can leave, innermost last.
@@ -48,6 +60,8 @@ pub(crate) struct Lowering {
     /// Whether a `return` of the innermost function or closure has been passed.
     may_have_returned: bool,
     temporaries: usize,
+    /// How many expressions have been lowered.
+    expressions: usize,
 }
 
 impl Lowering {
@@ -60,12 +74,15 @@ impl Lowering {
             item: hidden("_item"),
             item_names: 0,
             captures: Vec::new(),
-            locals: Vec::new(),
+            captures_of: HashMap::new(),
+            callees: Vec::new(),
+            locals: Locals::default(),
             constants: Vec::new(),
             targets: Vec::new(),
             conditional: 0,
             may_have_returned: false,
             temporaries: 0,
+            expressions: 0,
         }
     }
 
@@ -75,7 +92,7 @@ impl Lowering {
 
     /// The whole body of a kernel or a function.
     pub(crate) fn outer_body(&mut self, body: &mut Expr) -> Result<TokenStream> {
-        Ungroup.visit_expr_mut(body);
+        prepare(body)?;
         refusal::refuse_cfg(body)?;
         uniformity::check(body)?;
         self.function_body(body)
@@ -112,17 +129,50 @@ fn generated(span: Span) -> Span {
     Span::mixed_site().located_at(span)
 }
 
-/// Removes the invisible groups around what a `macro_rules!` put in. rustc would ignore them in the
-/// native body, and read `$sum * 2` as `a + b * 2`. Without them, syn prints parentheses.
-struct Ungroup;
+/// The expression that is just this name.
+fn path_to(name: Ident) -> Expr {
+    Expr::Path(ExprPath { attrs: Vec::new(), qself: None, path: name.into() })
+}
 
-impl VisitMut for Ungroup {
-    fn visit_expr_mut(&mut self, expression: &mut Expr) {
-        while let Expr::Group(group) = expression {
-            *expression = std::mem::replace(&mut group.expr, Expr::PLACEHOLDER);
-        }
-        visit_mut::visit_expr_mut(self, expression);
+/// How deep expressions may nest. Each operator of a chain and each `else if` is a level. Both syn
+/// and rustc recurse through the levels, and rustc's stack overflows at about twice this depth.
+const DEEPEST: usize = 4000;
+
+/// Readies freshly parsed code for the other walks, which may then recurse through it.
+///
+/// It removes the invisible groups around what a `macro_rules!` put in. rustc would ignore them in
+/// the native body, and read `$sum * 2` as `a + b * 2`. Without them, syn prints parentheses.
+fn prepare(expression: &mut Expr) -> Result<()> {
+    struct Walk {
+        depth: usize,
+        too_deep: Option<Span>,
     }
+
+    impl VisitMut for Walk {
+        fn visit_expr_mut(&mut self, expression: &mut Expr) {
+            while let Expr::Group(group) = expression {
+                *expression = replace(&mut group.expr, Expr::PLACEHOLDER);
+            }
+            if self.depth == DEEPEST {
+                self.too_deep.get_or_insert_with(|| spans::start(expression));
+                // Dropping it would recurse too.
+                return forget(replace(expression, Expr::PLACEHOLDER));
+            }
+            self.depth += 1;
+            visit_mut::visit_expr_mut(self, expression);
+            self.depth -= 1;
+        }
+    }
+
+    let mut walk = Walk { depth: 0, too_deep: None };
+    walk.visit_expr_mut(expression);
+    walk.too_deep.map_or(Ok(()), |span| {
+        let message = format!(
+            "an expression in a kernel nests at most {DEEPEST} deep, counting each operator and \
+             each `else if`: divide it with `let`, or use `match`"
+        );
+        Err(Error::new(span, message))
+    })
 }
 
 /// `expression` without its parentheses, visible or left by another macro.

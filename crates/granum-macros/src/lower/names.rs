@@ -3,31 +3,13 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::spanned::Spanned;
-use syn::{Error, Expr, Ident, Pat, PatIdent, Result, UnOp, parse_quote};
+use syn::{Error, Expr, Ident, Pat, PatIdent, Result, UnOp};
 
-use super::{Lowering, generated, hidden};
-use crate::capture::{Capture, Use};
-use crate::flow::{is_same, plain_name};
-
-pub(super) struct Local {
-    name: Ident,
-    kind: LocalKind,
-    /// Whether it is a parameter whose type is written `&mut`.
-    is_exclusive: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum LocalKind {
-    /// The kernel's index, or this component of it.
-    Item(usize),
-    /// Bound once.
-    Value,
-    /// It may be assigned after its `let`.
-    Variable,
-    /// A closure, which is one in the tracing body too.
-    Closure,
-}
+use super::locals::LocalKind;
+use super::spans::start;
+use super::{Lowering, generated, hidden, path_to};
+use crate::capture::{Capture, Use, root};
+use crate::flow::{Name, plain_name};
 
 /// A local's name in the tracing body, which is no method and so has no `self`.
 pub(super) fn traced_name(name: &Ident) -> Ident {
@@ -52,7 +34,7 @@ impl Lowering {
             }
             None => (LocalKind::Variable, quote_spanned!(span=> #trace::declare(#text))),
         };
-        self.locals.push(Local { name: binding.ident.clone(), kind, is_exclusive: false });
+        self.locals.push(&binding.ident, kind);
         quote!(let #name = #value;)
     }
 
@@ -62,10 +44,7 @@ impl Lowering {
         closure: TokenStream,
     ) -> Result<TokenStream> {
         match pattern {
-            Pat::Ident(binding) => {
-                let name = binding.ident.clone();
-                self.locals.push(Local { name, kind: LocalKind::Closure, is_exclusive: false });
-            }
+            Pat::Ident(binding) => self.locals.push(&binding.ident, LocalKind::Closure),
             Pat::Wild(_) => {}
             _ => return Err(Error::new_spanned(pattern, "a closure is bound to a plain name")),
         }
@@ -88,30 +67,36 @@ impl Lowering {
                     "the index of the item cannot be `mut`: copy it into a variable",
                 ));
             }
-            self.locals
-                .iter_mut()
-                .filter(|local| is_same(&local.name, &binding.ident))
-                .for_each(|local| local.kind = LocalKind::Item(position));
+            if let Some(local) = self.locals.find_mut(&binding.ident) {
+                local.kind = LocalKind::Item(position);
+            }
         }
         Ok(())
     }
 
     /// Notes that the parameter which has just been bound is a `&mut`.
     pub(crate) fn mark_exclusive(&mut self, pattern: &Pat) {
-        if let (Pat::Ident(_), Some(local)) = (pattern, self.locals.last_mut()) {
+        if let Pat::Ident(binding) = pattern
+            && let Some(local) = self.locals.find_mut(&binding.ident)
+        {
             local.is_exclusive = true;
         }
     }
 
     pub(super) fn is_exclusive(&self, expression: &Expr) -> bool {
-        let local = |name: &Ident| self.locals.iter().rfind(|local| is_same(&local.name, name));
-        plain_name(expression).and_then(local).is_some_and(|local| local.is_exclusive)
+        let local = plain_name(expression).and_then(|name| self.locals.find(name));
+        local.is_some_and(|local| local.is_exclusive)
     }
 
     /// What kind of local `expression` names, if it names one.
     pub(super) fn local(&self, expression: &Expr) -> Option<LocalKind> {
-        let name = plain_name(expression)?;
-        self.locals.iter().rfind(|local| is_same(&local.name, name)).map(|local| local.kind)
+        self.locals.find(plain_name(expression)?).map(|local| local.kind)
+    }
+
+    /// The tracing body's name for a local that is being used.
+    pub(super) fn use_local(&mut self, name: &Ident) -> Ident {
+        self.locals.find_mut(name).expect("it is a local").last_use = self.expressions;
+        traced_name(name)
     }
 
     /// Whether `expression` is a path from outside, maybe dereferenced or with fields, and if so
@@ -137,16 +122,18 @@ impl Lowering {
         uses: &[Use],
         writes: bool,
     ) -> TokenStream {
-        let known = self.captures.iter().position(|capture| capture.is(expression));
+        let candidates = self.captures_of.entry(root(expression).map(Name::of)).or_default();
+        let known = candidates.iter().copied().find(|known| self.captures[*known].is(expression));
         let position = known.unwrap_or_else(|| {
+            candidates.push(self.captures.len());
             self.captures.push(Capture::new(expression, self.captures.len()));
             self.captures.len() - 1
         });
         let capture = &mut self.captures[position];
         uses.iter().for_each(|usage| capture.record(*usage, writes));
         let mut handle = capture.handle.clone();
-        handle.set_span(generated(expression.span()));
-        *expression = parse_quote!(#handle);
+        handle.set_span(generated(start(expression)));
+        *expression = path_to(handle.clone());
         quote!(#handle)
     }
 }

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Error, Expr, Index, Lit, Member, Pat, RangeLimits, Result, Token};
+use syn::{Error, Expr, Index, Lit, Member, Pat, PatIdent, RangeLimits, Result, Token};
 
 use super::{Lowering, generated, is_capitalized};
 
@@ -20,14 +20,21 @@ pub(super) struct Matched {
 impl Matched {
     /// Whether the pattern matches.
     pub(super) fn test(&self, trace: &TokenStream) -> TokenStream {
-        let tests = &self.tests;
-        quote!(#trace::all([#(#tests),*]))
+        match &self.tests[..] {
+            [only] => only.clone(),
+            tests => quote!(#trace::all([#(#tests),*])),
+        }
     }
 }
 
 impl Lowering {
     /// Binds a pattern that cannot fail, and gives the statements of the tracing body.
     pub(crate) fn bind(&mut self, pattern: &Pat, value: TokenStream) -> Result<TokenStream> {
+        if let Pat::Ident(name @ PatIdent { by_ref: None, subpat: None, .. }) = pattern
+            && name.ident != "None"
+        {
+            return Ok(self.declare(name, Some(value)));
+        }
         let mut matched = Matched::default();
         self.pattern(pattern, value, &mut matched)?;
         Ok(matched.statements)

@@ -7,9 +7,10 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{BinOp, Error, Expr, ExprIndex, Ident, Member, Result, UnOp};
+use syn::{BinOp, Error, Expr, ExprIndex, ExprLit, Ident, Lit, LitInt, Member, Result, UnOp};
 
-use super::names::{LocalKind, traced_name};
+use super::locals::LocalKind;
+use super::spans::start;
 use super::{Lowering, generated, ungrouped};
 use crate::capture::Use;
 use crate::flow::plain_name;
@@ -35,8 +36,7 @@ impl Lowering {
         purpose: Purpose,
     ) -> Result<TokenStream> {
         let place = ungrouped(place);
-        let span = generated(place.span());
-        let trace = self.trace_at(span);
+        self.expressions += 1;
         match (self.outside(place), &mut *place) {
             (Some(false), _) => Ok(self.constant(place)),
             (Some(true), _) => Ok(self.capture(
@@ -45,16 +45,19 @@ impl Lowering {
                 matches!(purpose, Purpose::Assign | Purpose::ReadToOwn),
             )),
             (None, Expr::Path(_)) => {
-                let name = traced_name(plain_name(place).expect("it is a local"));
+                let name = self.use_local(plain_name(place).expect("it is a local"));
                 Ok(quote!(#name))
             }
             (None, Expr::Field(field)) => {
+                let span = generated(start(&field.base));
                 let (base, member) =
                     (self.place(&mut field.base, &[Use::Anywhere], purpose)?, &field.member);
                 parenthesize(&mut field.base);
                 Ok(quote_spanned!(span=> #base.fields().#member))
             }
             (None, Expr::Unary(unary)) if matches!(unary.op, UnOp::Deref(_)) => {
+                let span = generated(unary.op.span());
+                let trace = self.trace_at(span);
                 let reference = self.expression(&mut unary.expr)?;
                 Ok(quote_spanned!(span=> #trace::dereference(#reference)))
             }
@@ -69,10 +72,13 @@ impl Lowering {
         outer_uses: &[Use],
         purpose: Purpose,
     ) -> Result<TokenStream> {
-        let span = place.span();
+        let span = start(place);
         let Expr::Index(ExprIndex { expr: base, index, .. }) = place else {
             unreachable!("only indexing gets here")
         };
+        if purpose != Purpose::Borrow {
+            type_literal_index(index);
+        }
         let (traced_index, usage) = self.index(index, purpose != Purpose::Borrow)?;
         // In an array of Views it is the next index that may be the item's.
         let next_at_item = outer_uses.iter().any(|outer| matches!(outer, Use::AtItem { .. }));
@@ -96,7 +102,7 @@ impl Lowering {
     /// Lowers an index. One that starts with the kernel's own is marked as the item's, which is
     /// the one kind that exclusive handles take.
     pub(super) fn index(&mut self, index: &mut Expr, may_mark: bool) -> Result<(TokenStream, Use)> {
-        let span = generated(index.span());
+        let span = generated(start(index));
         let components: Vec<&Expr> = match ungrouped(index) {
             Expr::Array(array) => array.elems.iter().collect(),
             single => vec![single],
@@ -123,7 +129,7 @@ impl Lowering {
 
     /// `place = value`, or a compound assignment. As in Rust, the value is evaluated first.
     pub(super) fn assignment(&mut self, assignment: &mut Expr) -> Result<TokenStream> {
-        let span = generated(assignment.span());
+        let span = generated(start(assignment));
         let (left, op, right) = match assignment {
             Expr::Assign(plain) => (&mut *plain.left, None, &mut *plain.right),
             Expr::Binary(compound) => {
@@ -143,7 +149,12 @@ impl Lowering {
             None => quote_spanned!(span=> #trace::assign(#value, #place)),
             Some(op) => {
                 let operator = self.operator(&op)?;
-                quote_spanned!(span=> #trace::update(#operator, #value, #place, |a, b| *a #op b))
+                let outcome = quote_spanned!(span=> #trace::update(#operator, #value, #place));
+                let native = quote_spanned! {span=>
+                    let mut __place = (__outcome.left)();
+                    __place #op (__outcome.right)();
+                };
+                Self::typed_by(span, outcome, native)
             }
         };
         if indexes {
@@ -185,6 +196,32 @@ impl Lowering {
             assignments.push(quote!(#trace::assign(#whole.fields().#member, #place);));
         }
         Ok(quote!({ let #whole = #value; #(#assignments)* #trace::unit() }))
+    }
+}
+
+/// Gives an index of plain integer literals the type `i32`, to which rustc would fall back only at
+/// the end of the function. Until then it would look at each such index again at every expression.
+fn type_literal_index(index: &mut Expr) {
+    fn untyped(component: &mut Expr) -> Option<&mut LitInt> {
+        match component {
+            Expr::Lit(ExprLit { lit: Lit::Int(number), .. })
+                if number.suffix().is_empty() && number.base10_parse::<i32>().is_ok() =>
+            {
+                Some(number)
+            }
+            Expr::Unary(negation) if matches!(negation.op, UnOp::Neg(_)) => {
+                untyped(&mut negation.expr)
+            }
+            _ => None,
+        }
+    }
+
+    let literals: Option<Vec<_>> = match index {
+        Expr::Array(array) => array.elems.iter_mut().map(untyped).collect(),
+        single => untyped(single).map(|number| vec![number]),
+    };
+    for number in literals.into_iter().flatten() {
+        *number = LitInt::new(&format!("{}i32", number.base10_digits()), number.span());
     }
 }
 

@@ -1,10 +1,12 @@
 //! The kernel language, written as a user would write it.
 
+mod arms;
 mod arrays;
 mod closures;
 mod diagnostics;
 mod differential;
 mod holders;
+mod long;
 mod long_arrays;
 mod matching;
 mod numbers;
@@ -21,12 +23,14 @@ pub(crate) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
         arrays::cases,
         long_arrays::cases,
         matching::cases,
+        arms::cases,
         closures::cases,
         holders::cases,
         subviews::cases,
         numbers::cases,
         diagnostics::cases,
         differential::cases,
+        long::cases,
     ];
     modules.into_iter().flat_map(|cases| cases()).collect()
 }
