@@ -2,6 +2,7 @@
 
 use super::Traced;
 use super::builder::{Builder, with};
+use super::control::result;
 use super::place::set;
 use crate::{Plain, Statement, ValueId};
 
@@ -14,7 +15,7 @@ const MOST_NESTED: usize = 8;
 /// runs only if no earlier arm was taken.
 #[inline(never)]
 pub fn arms<T: Plain>() -> Arms<T> {
-    let result = Traced::build(|builder| builder.allocate(None, &T::shape()));
+    let result = result();
     with(Builder::open);
     Arms { tested: Tested::default(), result }
 }

@@ -3,10 +3,11 @@
 use super::builder::{Builder, with};
 use super::place::set;
 use super::{Traced, never};
-use crate::{Counted, Label, Plain, Statement, ValueId};
+use crate::{Counted, Label, Plain, Shape, Statement, ValueId};
 
 /// Starts an `if`: `branch(condition).then(…).otherwise(…)`. Rust evaluates each argument after
 /// the call before it, so its statements land in the right block.
+#[inline(never)]
 pub fn branch<T: Plain>(condition: Traced<bool>) -> Branch<T> {
     let condition = with(|builder| {
         let condition = builder.scalar(condition);
@@ -16,8 +17,12 @@ pub fn branch<T: Plain>(condition: Traced<bool>) -> Branch<T> {
     Branch { condition, then: Vec::new(), result: result() }
 }
 
-fn result<T: Plain>() -> Traced<T> {
-    Traced::build(|builder| builder.allocate(None, &T::shape()))
+pub(super) fn result<T: Plain>() -> Traced<T> {
+    fn erased(shape: Shape) -> Traced<()> {
+        Traced::build(|builder| builder.allocate(None, &shape))
+    }
+
+    erased(T::shape()).retyped()
 }
 
 /// An `if` being traced.
@@ -31,6 +36,7 @@ pub struct Branch<T> {
 impl<T> Branch<T> {
     /// Ends the first arm, and starts the second.
     #[must_use]
+    #[inline(never)]
     pub fn then(mut self, value: Traced<T>) -> Self {
         set(value, self.result);
         self.then = with(Builder::close);
@@ -39,6 +45,7 @@ impl<T> Branch<T> {
     }
 
     /// Ends the second arm, and gives the value of the whole.
+    #[inline(never)]
     pub fn otherwise(self, value: Traced<T>) -> Traced<T> {
         set(value, self.result);
         with(|builder| {
@@ -60,6 +67,7 @@ pub struct Scope<T> {
 
 impl<T> Scope<T> {
     /// Starts a scope.
+    #[inline(never)]
     pub fn begin() -> Self
     where
         T: Plain,
@@ -78,6 +86,7 @@ impl<T> Scope<T> {
     }
 
     /// `break` or `return`.
+    #[inline(never)]
     pub fn leave<Never: Plain>(&self, value: Traced<T>) -> Traced<Never> {
         set(value, self.result);
         with(|builder| builder.push(Statement::Break(self.label)));
@@ -85,6 +94,7 @@ impl<T> Scope<T> {
     }
 
     /// Leaves when the condition of a `while` no longer holds.
+    #[inline(never)]
     pub fn leave_unless(&self, condition: Traced<bool>) {
         with(|builder| {
             let leave = vec![Statement::Break(self.label)];
@@ -94,12 +104,14 @@ impl<T> Scope<T> {
     }
 
     /// `continue`.
+    #[inline(never)]
     pub fn again<Never: Plain>(&self) -> Traced<Never> {
         with(|builder| builder.push(Statement::Continue(self.label)));
         never()
     }
 
     /// Ends a loop whose body has been traced.
+    #[inline(never)]
     pub fn end_loop(self, _body: Traced<()>) -> Traced<T> {
         let counted = self.counted;
         self.end(|label, body| match counted {
@@ -109,6 +121,7 @@ impl<T> Scope<T> {
     }
 
     /// Ends a block, whose last expression is `value`.
+    #[inline(never)]
     pub fn end_block(self, value: Traced<T>) -> Traced<T> {
         set(value, self.result);
         self.end(Statement::Block)

@@ -22,17 +22,20 @@ pub struct Range<I> {
 
 impl<I: Integer> Range<I> {
     /// `start..end`.
+    #[inline(never)]
     pub fn half_open(start: Traced<I>, end: Traced<I>) -> Self {
         Self { low: start, high: end, closed: false, step: None, descending: false }
     }
 
     /// `first..=last`.
+    #[inline(never)]
     pub fn closed(first: Traced<I>, last: Traced<I>) -> Self {
         Self { closed: true, ..Self::half_open(first, last) }
     }
 
     /// `.rev()`.
     #[must_use]
+    #[inline(never)]
     pub fn rev(mut self) -> Self {
         if let Some(step) = self.step {
             // The far bound moves in to the last value that the steps reach.
@@ -53,6 +56,7 @@ impl<I: Integer> Range<I> {
 
     /// `.step_by(step)`, on a range that has no step yet.
     #[must_use]
+    #[inline(never)]
     pub fn step_by(self, step: Traced<usize>) -> Self {
         check(compare(NotEqual, step, constant(0)), "assertion failed: step != 0");
         self.with_step(step)
@@ -64,6 +68,7 @@ impl<I: Integer> Range<I> {
     }
 
     /// Starts the loop. Gives its scope, and the value of the round.
+    #[inline(never)]
     pub fn begin(self) -> (Scope<()>, Traced<I>) {
         let (start, comparison, limit) = match (self.descending, self.closed) {
             (false, false) => (self.low, Less, self.high),

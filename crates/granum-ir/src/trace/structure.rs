@@ -68,12 +68,14 @@ impl fmt::Debug for Parts {
 
 impl<T: Structure> Traced<T> {
     /// Its fields, which are places if it is one.
+    #[inline(never)]
     pub fn fields(self) -> T::Fields {
         T::split(&mut Parts { whole: Some(with(|builder| builder.node(self))), ..Parts::default() })
     }
 }
 
 /// The value that has these fields.
+#[inline(never)]
 pub fn join<T: Structure>(fields: T::Fields) -> Traced<T> {
     let mut parts = Parts::default();
     T::join(fields, &mut parts);
@@ -81,6 +83,7 @@ pub fn join<T: Structure>(fields: T::Fields) -> Traced<T> {
 }
 
 /// An array literal.
+#[inline(never)]
 pub fn array<T, const N: usize>(items: [Traced<T>; N]) -> Traced<[T; N]> {
     let mut parts = Parts::default();
     items.into_iter().for_each(|item| parts.put(item));
@@ -88,6 +91,7 @@ pub fn array<T, const N: usize>(items: [Traced<T>; N]) -> Traced<[T; N]> {
 }
 
 /// `[item; N]`.
+#[inline(never)]
 pub fn repeat<T, const N: usize>(item: Traced<T>) -> Traced<[T; N]> {
     Traced::build(|builder| Node::Repeat(builder.node(item).into(), N))
 }
@@ -111,6 +115,7 @@ impl<T: Structure> Literal<T> {
     }
 
     /// The struct.
+    #[inline(never)]
     pub fn finish(self) -> Traced<T> {
         join(self.fields)
     }

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::builder::{Builder, with};
 use super::node::{Location, Node};
-use crate::{Plain, Value, ValueId};
+use crate::{Plain, Shape, Value, ValueId};
 
 /// Stands for a `T` that the device will compute, or for a place that holds one.
 #[derive(Debug)]
@@ -50,7 +50,11 @@ impl<T> Traced<T> {
     /// The value that it has now.
     #[must_use]
     pub fn read(self) -> Self {
-        Self::build(|builder| builder.snapshot(&builder.node(self)))
+        fn erased(place: Traced<()>) -> Traced<()> {
+            Traced::build(|builder| builder.snapshot(&builder.node(place)))
+        }
+
+        erased(self.retyped()).retyped()
     }
 
     /// A native value of its type, which means nothing.
@@ -64,7 +68,11 @@ impl<T> Traced<T> {
     /// Gives what it is made of the user's name in generated source, unless that has one.
     #[must_use]
     pub fn named(self, name: &'static str) -> Self {
-        with(|builder| builder.name(&builder.node(self), name));
+        fn erased(value: Traced<()>, name: &'static str) {
+            with(|builder| builder.name(&builder.node(value), name));
+        }
+
+        erased(self.retyped(), name);
         self
     }
 }
@@ -85,10 +93,15 @@ impl Builder {
 }
 
 /// A literal, or a constant named by a path.
+#[inline(never)]
 pub fn constant<T: Plain>(value: T) -> Traced<T> {
+    fn erased(shape: Shape, words: Vec<u64>) -> Traced<()> {
+        Traced::build(|builder| builder.constant_of(&shape, &mut words.iter().copied()))
+    }
+
     let mut words = Vec::new();
     value.to_words(&mut |word| words.push(word));
-    Traced::build(|builder| builder.constant_of(&T::shape(), &mut words.iter().copied()))
+    erased(T::shape(), words).retyped()
 }
 
 /// `()`.
@@ -97,6 +110,11 @@ pub fn unit() -> Traced<()> {
 }
 
 /// The value of an expression that never ends, such as `break`. Its scalars are zeros.
+#[inline(never)]
 pub fn never<T: Plain>() -> Traced<T> {
-    Traced::build(|builder| builder.zeros(&T::shape()))
+    fn erased(shape: Shape) -> Traced<()> {
+        Traced::build(|builder| builder.zeros(&shape))
+    }
+
+    erased(T::shape()).retyped()
 }
