@@ -1,6 +1,6 @@
 //! The shape of a kernel's groups, and what they keep in the memory that they share.
 
-use granum_ir::{Expression, Kernel, Query, Statement, Variant};
+use granum_ir::{Expression, Kernel, Query, Statement, Variant, ViewId};
 use granum_passes::cost;
 
 use crate::{Dialect, Tiling};
@@ -18,6 +18,8 @@ const LONG_BODY: usize = 200;
 /// The threads in a group whose items are long and share nothing. A group
 /// holds its place until its last item ends, so small groups fill a GPU more evenly.
 const LONG_GROUP: usize = 64;
+/// An item that moves fewer bytes than this cannot fill the memory bus, unless a thread runs several.
+const LIGHT_ITEM: usize = 24;
 
 /// How a kernel's items are run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -143,9 +145,8 @@ impl Geometry {
         let is_free = tiling.is_none() && !variant.traversal.tiled && variant.bounds.is_none();
         let group_size =
             if is_free && length > LONG_BODY { group_size.min(LONG_GROUP) } else { group_size };
-        let bytes: usize =
-            kernel.views.iter().filter(|view| view.rank > 0).map(|view| view.size).sum();
-        let is_light = tiling.is_none() && variant.narrow && is_small && bytes < 24;
+        let is_light =
+            tiling.is_none() && variant.narrow && is_small && bytes_moved(kernel) < LIGHT_ITEM;
         Self { group_size, tile: group_size, tiling, is_light, ..geometry }
     }
 
@@ -155,4 +156,24 @@ impl Geometry {
             && !self.has_tokens
             && !self.has_copies
     }
+}
+
+/// The bytes that an item moves if it touches one element of each View. One that it reads and also
+/// writes counts twice.
+fn bytes_moved(kernel: &Kernel) -> usize {
+    let bytes = |view: ViewId| {
+        let has = |stores: bool| {
+            kernel.item.any(&|statement| {
+                statement.element().is_some_and(|element| element.view == view)
+                    && matches!(statement, Statement::Store(..)) == stores
+            })
+        };
+        let parameter = &kernel.views[view.0];
+        if parameter.rank == 0 {
+            0
+        } else {
+            parameter.size * (usize::from(has(false)) + usize::from(has(true)))
+        }
+    };
+    (0..kernel.views.len()).map(ViewId).map(bytes).sum()
 }
