@@ -70,7 +70,18 @@ pub(crate) fn analyse(
         analysis.values[index.0] = outside.index(component);
     }
     outside.scalars(is_used, |value, interval| analysis.values[value.0] = interval);
-    kernel.all_functions().flat_map(|function| analysis.function(function)).collect()
+    // A captured condition may be checked in several functions.
+    let mut verdicts = Verdicts::default();
+    for (claim, verdict) in kernel.all_functions().flat_map(|function| analysis.function(function))
+    {
+        keep_worst(&mut verdicts, claim, verdict);
+    }
+    verdicts
+}
+
+fn keep_worst(verdicts: &mut Verdicts, claim: Claim, verdict: Verdict) {
+    let worst = verdicts.entry(claim).or_insert(verdict);
+    *worst = verdict.max(*worst);
 }
 
 struct Analysis<'a> {
@@ -157,8 +168,7 @@ impl Analysis<'_> {
             (false, false) => Verdict::Unreached,
             (false, true) => Verdict::Unproved,
         };
-        let worst = self.verdicts.entry(claim).or_insert(verdict);
-        *worst = verdict.max(*worst);
+        keep_worst(&mut self.verdicts, claim, verdict);
     }
 
     fn type_of(&self, value: ValueId) -> ScalarType {

@@ -158,3 +158,11 @@ fn a_condition_must_hold_at_every_check_of_it() {
         r#"item() { a: bool = i < 5u64  b: bool = i < 3u64  if b { check a "kept" }  check a "kept" }"#,
     );
 }
+
+#[test]
+fn a_captured_condition_must_hold_in_every_function_that_checks_it() {
+    let guarded = r#"{ a: bool = c & probing  if a { check c "kept" } }"#;
+    let bare = r#"{ check c "kept" }"#;
+    assert_proves(None, &format!("function0() {guarded} item() {bare}"));
+    assert_proves(None, &format!("function0() {bare} item() {guarded}"));
+}
