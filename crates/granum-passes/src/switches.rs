@@ -29,8 +29,8 @@ struct Switches<'a> {
 struct Arm {
     tested: ValueId,
     words: Vec<u64>,
-    condition: ValueId,
-    body: Vec<Statement>,
+    /// Where it stands in its block.
+    position: usize,
 }
 
 impl Switches<'_> {
@@ -39,26 +39,23 @@ impl Switches<'_> {
         let mut run: Vec<Arm> = Vec::new();
         for mut statement in take(block) {
             statement.blocks_mut().for_each(|inner| self.block(inner));
-            match statement {
+            match &statement {
                 Statement::If(condition, body, otherwise)
                     if otherwise.is_empty()
-                        && ends_in_jump(&body)
-                        && let Some((tested, words)) = self.words(condition, MOST_WORDS) =>
+                        && ends_in_jump(body)
+                        && let Some((tested, words)) = self.words(*condition, MOST_WORDS) =>
                 {
                     if run.last().is_some_and(|last| last.tested != tested) {
-                        finish(&mut run, block);
+                        finish(take(&mut run), block);
                     }
-                    run.push(Arm { tested, words, condition, body });
+                    run.push(Arm { tested, words, position: block.len() });
                 }
-                other => {
-                    if !matches!(&other, Statement::Define(_, expression) if is_cheap(expression)) {
-                        finish(&mut run, block);
-                    }
-                    block.push(other);
-                }
+                Statement::Define(_, expression) if is_cheap(expression) => {}
+                _ => finish(take(&mut run), block),
             }
+            block.push(statement);
         }
-        finish(&mut run, block);
+        finish(run, block);
     }
 
     /// The integer that a condition tests, and the words for which it holds, if there are at most `most`.
@@ -89,17 +86,21 @@ impl Switches<'_> {
     }
 }
 
-/// Adds the arms of a run to a block. Of two that have the same word, the first gets it.
-fn finish(run: &mut Vec<Arm>, block: &mut Vec<Statement>) {
+/// Puts a switch in place of the arms of a long run. Of two that have the same word, the first gets it.
+fn finish(run: Vec<Arm>, block: &mut Vec<Statement>) {
     if run.len() < FEWEST_ARMS {
-        return block
-            .extend(run.drain(..).map(|arm| Statement::If(arm.condition, arm.body, Vec::new())));
+        return;
     }
-    let tested = run[0].tested;
+    let Arm { tested, position: first, .. } = run[0];
+    let after = block.split_off(run[run.len() - 1].position + 1);
+    let branches = block.extract_if(first.., |statement| matches!(statement, Statement::If(..)));
     let mut taken = FxHashSet::default();
-    let cases = run.drain(..).filter_map(|mut arm| {
+    let cases = branches.zip(run).filter_map(|(mut branch, mut arm)| {
         arm.words.retain(|word| taken.insert(*word));
-        (!arm.words.is_empty()).then_some((arm.words, arm.body))
+        let body = take(branch.blocks_mut().next()?);
+        (!arm.words.is_empty()).then_some((arm.words, body))
     });
-    block.push(Statement::Switch(tested, cases.collect()));
+    let switch = Statement::Switch(tested, cases.collect());
+    block.push(switch);
+    block.extend(after);
 }

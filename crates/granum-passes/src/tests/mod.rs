@@ -14,6 +14,7 @@ mod proof;
 mod random;
 mod reuse;
 mod selects;
+mod switches;
 mod text;
 mod unrolling;
 mod verifier;
