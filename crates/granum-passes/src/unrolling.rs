@@ -23,6 +23,9 @@ const MOST_ROUNDS: usize = 64;
 const REGISTER_ARRAY: usize = 128;
 /// The most operations that unrolling adds to one kernel, which bounds its time to compile.
 pub(crate) const MOST_GROWTH: usize = 4 * ARRAY_LOOP;
+/// So many statements count as at least one operation, even if they are free on a device. Nested
+/// loops of nothing but assignments would otherwise be unrolled without bound.
+const STATEMENTS_PER_OPERATION: usize = 8;
 
 /// Unrolls the innermost loops that are worth it, while `budget` lasts. Says whether there were any.
 pub(crate) fn apply(kernel: &mut Kernel, function: &mut Function, budget: &mut usize) -> bool {
@@ -87,7 +90,9 @@ impl Unrolling<'_> {
     /// The number of a loop's rounds, if it is to be unrolled. Its growth is taken from the budget.
     fn worthwhile_rounds(&mut self, head: &Counted, body: &[Statement]) -> Option<usize> {
         let rounds = rounds(head, &self.definitions).filter(|rounds| *rounds <= MOST_ROUNDS)?;
-        let size = rounds * cost(body).max(1);
+        let mut length = 0;
+        body.iter().for_each(|statement| statement.visit(&mut |_| length += 1));
+        let size = rounds * cost(body).max(length / STATEMENTS_PER_OPERATION).max(1);
         let most = if self.indexes_arrays(head.counter, body) { ARRAY_LOOP } else { SHORT_LOOP };
         let is_short = size <= most;
         *self.budget = self.budget.checked_sub(size).filter(|_| is_short)?;

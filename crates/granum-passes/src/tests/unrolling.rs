@@ -1,5 +1,5 @@
-use super::{Pass, assert_keeps, assert_rewrites, kernel};
-use crate::{each_function, unrolling};
+use super::{Pass, assert_keeps, assert_rewrites, kernel, variant_of};
+use crate::{Target, each_function, optimize, unrolling};
 
 const APPLY: Pass = |kernel, function, _| {
     unrolling::apply(kernel, function, &mut { unrolling::MOST_GROWTH });
@@ -67,4 +67,18 @@ fn a_long_loop_is_unrolled_only_for_an_array_and_within_the_budget() {
     assert!(!unrolls(&long("$a[k] = n"), 32 * 50 - 1));
     assert!(!unrolls(&long("$a[0] = n"), usize::MAX));
     assert!(!unrolls(&long("a: u8 = @x[k]  b: u32 = cast(a)  $a[b] = n"), usize::MAX));
+}
+
+#[test]
+fn nested_loops_of_assignments_do_not_grow_without_bound() {
+    let nest = (0..3).fold("$s = k0".to_owned(), |body, depth| {
+        format!("for '{depth} k{depth}: u32 = 0u32 < 64u32 by 1u8 {{ {body} }}")
+    });
+    let mut kernel =
+        kernel(&format!("{GIVEN} item() {{ if c {{ {nest} }}  a: u32 = $s  return a }}"));
+    let variant = variant_of(&kernel);
+    optimize(&mut kernel, &variant, Target::Gpu, None).unwrap();
+    let mut length = 0;
+    kernel.item.visit(&mut |_| length += 1);
+    assert!(length < 64 * 64 * 2, "{length} statements");
 }
