@@ -215,3 +215,6 @@ fn outer_order(footprints: &[Footprint], mut order: [u8; 6], rank: usize) -> [u8
     }
     order
 }
+
+#[cfg(test)]
+mod tests;
