@@ -1,10 +1,11 @@
 //! Finds the expression that defines a value.
 
 use granum_ir::{Expression, Function, Kernel, Statement, ValueId};
+use rustc_hash::FxHashMap;
 
 /// The expression of each value that has one.
 #[derive(Clone, Debug, Default)]
-pub struct Definitions(Vec<Option<Expression>>);
+pub struct Definitions(FxHashMap<ValueId, Expression>);
 
 impl Definitions {
     /// Those of all the functions of a kernel.
@@ -29,15 +30,12 @@ impl Definitions {
     }
 
     pub(crate) fn insert(&mut self, value: ValueId, expression: Expression) {
-        if self.0.len() <= value.0 {
-            self.0.resize(value.0 + 1, None);
-        }
-        self.0[value.0] = Some(expression);
+        self.0.insert(value, expression);
     }
 
     /// The expression of a value. Parameters, captures and counters have none.
     pub fn get(&self, value: ValueId) -> Option<&Expression> {
-        self.0.get(value.0)?.as_ref()
+        self.0.get(&value)
     }
 
     /// The number that a value is, if it is a literal integer or `bool`.
