@@ -117,7 +117,7 @@ impl Numbering<'_> {
                     self.forget_assigned(&other);
                 }
                 other.blocks_mut().for_each(|body| *body = self.scoped(take(body), None));
-                self.forget_assigned(&other);
+                other.assigned().iter().for_each(|variable| self.forget(*variable));
                 output.push(other);
             }
         }
@@ -130,29 +130,33 @@ impl Numbering<'_> {
         otherwise: Vec<Statement>,
         output: &mut Vec<Statement>,
     ) {
+        // The second side still knows what the first one overwrites.
+        let mark = self.generations.mark();
         let then = self.scoped(then, Some((condition, true)));
+        self.generations.restore(mark);
         let otherwise = self.scoped(otherwise, Some((condition, false)));
         if ends_in_jump(&then) || ends_in_jump(&otherwise) {
             self.truths.insert(condition, ends_in_jump(&otherwise));
         }
-        let statement = Statement::If(condition, then, otherwise);
-        self.forget_assigned(&statement);
-        output.push(statement);
+        then.iter().for_each(|statement| self.forget_assigned(statement));
+        output.push(Statement::If(condition, then, otherwise));
     }
 
-    /// What becomes of an inner block, in which one more condition may be known.
+    /// What becomes of an inner block, in which one more condition may be known. Afterwards nothing
+    /// is known of the variables that it assigns to.
     fn scoped(
         &mut self,
         statements: Vec<Statement>,
         truth: Option<(ValueId, bool)>,
     ) -> Vec<Statement> {
-        let marks = [self.available.mark(), self.truths.mark(), self.generations.mark()];
+        let marks = [self.available.mark(), self.truths.mark()];
         truth.into_iter().for_each(|(condition, truth)| self.truths.insert(condition, truth));
         let mut output = Vec::new();
         self.block(statements, &mut output);
         self.available.restore(marks[0]);
         self.truths.restore(marks[1]);
-        self.generations.restore(marks[2]);
+        // The blocks inside it have done the same for their own assignments.
+        output.iter().flat_map(Statement::assigned).for_each(|variable| self.forget(*variable));
         output
     }
 

@@ -55,12 +55,25 @@ fn an_assignment_that_may_have_happened_hides_the_one_before() {
         "item() { $a[1] = i  $a[at] = 5u64  a: u64 = $a[1]  return a }",
         "item() { a: u64 = $a[at]  $a[1] = i  b: u64 = $a[at]  return a, b }",
         "item() { $s = i  if c { $s = 5u64 }  a: u64 = $s  return a }",
+        "item() { $s = i  if c {} else { $s = 5u64 }  a: u64 = $s  return a }",
+        "item() { $s = i  b: bool = i < 9u64  if c {} else { if b { $s = 5u64 } }  a: u64 = $s  return a }",
+        "item() { $s = i  b: bool = i < 9u64  if c { if b {} else { $s = 5u64 } }  a: u64 = $s  return a }",
         "item() { $s = i  block '0 { if c { break '0 }  $s = 5u64 }  a: u64 = $s  return a }",
         "item() { $s = i  loop '0 { a: u64 = $s  @y[i] = a  $s = 5u64 } }",
         "function0() { return 5u64 } item() { $s = i  call function0() -> ($s)  a: u64 = $s  return a }",
     ] {
         assert_keeps(apply, GIVEN, functions);
     }
+}
+
+#[test]
+fn one_side_of_a_branch_does_not_see_the_assignments_of_the_other() {
+    assert_rewrites(
+        apply,
+        GIVEN,
+        "item() { $s = i  if c { $s = 5u64 } else { a: u64 = $s  @y[i] = a } }",
+        "item() { $s = i  if c { $s = 5u64 } else { @y[i] = i } }",
+    );
 }
 
 #[test]
