@@ -9,7 +9,8 @@ mod interval;
 mod values;
 
 use granum_ir::{
-    BinaryOperator, Contents, Expression, Function, Label, ScalarType, ValueId, VariableId,
+    BinaryOperator, Contents, Expression, Function, Label, Reduction, ScalarType, Statement,
+    ValueId, VariableId,
 };
 use rustc_hash::FxHashMap;
 
@@ -51,30 +52,22 @@ pub(crate) fn analyse(
     is_used: impl Fn(ValueId) -> bool,
 ) -> Verdicts {
     let kernel = outside.kernel;
-    let mut analysis = Analysis {
-        outside,
-        definitions,
-        values: kernel.values.iter().map(|value| Interval::of(value.ty)).collect(),
-        variables: vec![(Interval::point(0), None); kernel.variables.len()],
-        arrays: FxHashMap::default(),
-        log: Vec::new(),
-        enclosing: Vec::new(),
-        loop_heads: FxHashMap::default(),
-        verdicts: Verdicts::default(),
-        nesting: 0,
-        is_reached: true,
-        is_stable: true,
-        gives_up: false,
-    };
-    for (component, index) in kernel.index.iter().enumerate() {
-        analysis.values[index.0] = outside.index(component);
-    }
-    outside.scalars(is_used, |value, interval| analysis.values[value.0] = interval);
-    // A captured condition may be checked in several functions.
     let mut verdicts = Verdicts::default();
-    for (claim, verdict) in kernel.all_functions().flat_map(|function| analysis.function(function))
-    {
-        keep_worst(&mut verdicts, claim, verdict);
+    let mut add = |outside, functions: &mut dyn Iterator<Item = &Function>| {
+        let mut analysis = Analysis::new(outside, definitions, &is_used);
+        // A captured condition may be checked in several functions.
+        for (claim, verdict) in functions.flat_map(|function| analysis.function(function)) {
+            keep_worst(&mut verdicts, claim, verdict);
+        }
+    };
+    add(outside, &mut [&kernel.item].into_iter().chain(&kernel.emit).chain(&kernel.functions));
+    // A reducer also runs in a launch without items, which is not tested against any proof.
+    if let Some(Reduction { identity, join, finish, .. }) = &kernel.reduction {
+        let reducer = [identity, join, finish];
+        let is_call = |statement: &Statement| matches!(statement, Statement::Call(..));
+        let calls = reducer.iter().any(|function| function.any(&is_call));
+        let callees = kernel.functions.iter().filter(|_| calls);
+        add(Outside { facts: None, ..outside }, &mut reducer.into_iter().chain(callees));
     }
     verdicts
 }
@@ -113,7 +106,35 @@ enum Change {
     Variable(VariableId, (Interval, Option<ValueId>)),
 }
 
-impl Analysis<'_> {
+impl<'a> Analysis<'a> {
+    fn new(
+        outside: Outside<'a>,
+        definitions: &'a Definitions,
+        is_used: impl Fn(ValueId) -> bool,
+    ) -> Self {
+        let kernel = outside.kernel;
+        let mut analysis = Self {
+            outside,
+            definitions,
+            values: kernel.values.iter().map(|value| Interval::of(value.ty)).collect(),
+            variables: vec![(Interval::point(0), None); kernel.variables.len()],
+            arrays: FxHashMap::default(),
+            log: Vec::new(),
+            enclosing: Vec::new(),
+            loop_heads: FxHashMap::default(),
+            verdicts: Verdicts::default(),
+            nesting: 0,
+            is_reached: true,
+            is_stable: true,
+            gives_up: false,
+        };
+        for (component, index) in kernel.index.iter().enumerate() {
+            analysis.values[index.0] = outside.index(component);
+        }
+        outside.scalars(is_used, |value, interval| analysis.values[value.0] = interval);
+        analysis
+    }
+
     /// Goes over a function until the states of its loops cover every round.
     fn function(&mut self, function: &Function) -> Verdicts {
         for pass in 0.. {

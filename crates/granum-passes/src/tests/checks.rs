@@ -166,3 +166,24 @@ fn a_captured_condition_must_hold_in_every_function_that_checks_it() {
     assert_proves(None, &format!("function0() {guarded} item() {bare}"));
     assert_proves(None, &format!("function0() {bare} item() {guarded}"));
 }
+
+#[test]
+fn a_reducer_and_what_it_calls_rely_on_no_launch() {
+    let indexes = r#"w: bool = below(n, 16u64)  check w "kept"
+        k: u64 = n & 15u64  z: bool = below(k, 16u64)  check z "proved""#;
+    let reducer =
+        |finish: &str| format!("reduction [] identity() {{}} join() {{}} finish() {{ {finish} }}");
+    let facts: Facts<'_> = &|input| LAUNCH.fact(input);
+    assert_proves(Some(facts), &format!("item() {{}} {}", reducer(indexes)));
+
+    let call = "call function0() -> ()";
+    assert_proves(
+        Some(facts),
+        &format!("function0() {{ {indexes} }} item() {{}} {}", reducer(call)),
+    );
+    let proved = indexes.replace("kept", "proved");
+    assert_proves(
+        Some(facts),
+        &format!("function0() {{ {proved} }} item() {{ {call} }} {}", reducer("")),
+    );
+}
