@@ -225,7 +225,10 @@ impl Generator {
                     self.define(ty, Expression::Math(MathFunction::Max, vec![number, zero]));
                 self.define(ty, Expression::Math(MathFunction::Min, vec![above, last]))
             }
-            8 => self.binary(Remainder, number, count),
+            8 => {
+                let period = self.with(Add, last, 1);
+                self.binary(Remainder, number, period)
+            }
             9 => {
                 let known = self.cast(known, ty);
                 let is_first = self.binary(Equal, known, zero);

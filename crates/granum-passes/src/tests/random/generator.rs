@@ -259,10 +259,18 @@ impl Generator {
 
     /// The start and the limit of a loop that goes up.
     fn bounds(&mut self, ty: ScalarType) -> [ValueId; 2] {
-        let low = match self.random.u8(..8) {
-            0..=2 => return [self.constant(0, ty), self.small(ty)],
-            3 => self.small(ty),
+        let low = match self.random.u8(..10) {
+            0..=3 => return [self.constant(0, ty), self.small(ty)],
+            6 => self.small(ty),
             4 => self.edge(ty),
+            5 => {
+                // A loop whose bounds are no constants, and whose last step may pass 32 bits.
+                let known = self.known();
+                let known = self.cast(known, ty);
+                let distance = self.with(And, known, 3);
+                let low = self.with(Add, distance, i128::from(i32::MAX) - 4);
+                return [low, self.constant(i32::MAX.into(), ty)];
+            }
             _ => self.number(ty, 1),
         };
         let width = self.random.i128(0..4);
@@ -339,7 +347,23 @@ impl Generator {
             self.observe(invariant);
         }
         self.scope.push(counter);
+        if self.one_in(6) {
+            self.carry(label);
+        }
         self.statements(depth);
+    }
+
+    /// Asserts a bound on a variable that gets another value in a round that ends early.
+    fn carry(&mut self, label: Label) {
+        let ty = self.integer_type();
+        let variable = self.kernel.new_variable(ty, 1);
+        let carried = self.read(variable);
+        let holds = self.with(Less, carried, 7);
+        self.check(holds, Fault::Panic("carried"));
+        let [early, late] = [(); 2].map(|()| Statement::Assign(variable.into(), self.small(ty)));
+        let condition = self.condition(0);
+        let leaving = vec![early, Statement::Continue(label)];
+        self.block.extend([Statement::If(condition, leaving, Vec::new()), late]);
     }
 
     /// A `match` on an integer, whose arms may overlap.
