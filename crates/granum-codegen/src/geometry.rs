@@ -1,7 +1,7 @@
 //! The shape of a kernel's groups, and what they keep in the memory that they share.
 
 use granum_ir::{Expression, Kernel, Query, Statement, Variant, ViewId};
-use granum_passes::cost;
+use granum_passes::{Versions, length};
 
 use crate::{Dialect, Tiling};
 
@@ -64,8 +64,13 @@ pub struct Geometry {
 }
 
 impl Geometry {
-    /// The geometry of a specialized kernel.
-    pub fn new(kernel: &Kernel, variant: &Variant, dialect: &dyn Dialect) -> Self {
+    /// The geometry of an optimised kernel.
+    pub fn new(
+        kernel: &Kernel,
+        variant: &Variant,
+        versions: Versions,
+        dialect: &dyn Dialect,
+    ) -> Self {
         let pattern = match (variant.team, &kernel.emit, &kernel.reduction) {
             (Some(_), ..) => Pattern::Teams,
             (_, Some(_), _) => Pattern::Scan,
@@ -79,19 +84,13 @@ impl Geometry {
                 .max(1)
                 .next_multiple_of(8)
         });
-        let functions = || [&kernel.item].into_iter().chain(&kernel.emit);
         let mut exchanged = 0;
         kernel.item.visit(&mut |statement| {
             if let Statement::Exchange(values, _) = statement {
                 exchanged = exchanged.max(values.len());
             }
         });
-        let repeats =
-            |statement: &Statement| statement.is_loop() || matches!(statement, Statement::Call(..));
-        let length = match functions().any(|function| function.any(&repeats)) {
-            true => usize::MAX,
-            false => functions().map(|function| cost(&function.body)).sum(),
-        };
+        let length = if result_size.is_some() { versions.length } else { length(kernel) };
         let is_gpu = !dialect.is_processor();
         let is_small = length <= SMALL_BODY && is_gpu;
 

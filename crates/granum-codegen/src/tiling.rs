@@ -202,3 +202,6 @@ fn components(axis: &Axis) -> u8 {
         Axis::Other { components, .. } => components,
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -6,7 +6,7 @@ use crate::expression::type_name;
 use crate::printer::{CONTEXT, Printer};
 use crate::{Control, Dialect, Geometry, Passing, Pattern, Report};
 
-/// The whole translation unit of one variant of a specialized kernel.
+/// The whole translation unit of one variant of an optimised kernel.
 pub fn print(
     kernel: &Kernel,
     variant: &Variant,

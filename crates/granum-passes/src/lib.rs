@@ -7,6 +7,7 @@
 
 mod arithmetic;
 mod checks;
+mod contraction;
 mod convergence;
 mod dead_code;
 mod definitions;
@@ -35,11 +36,11 @@ use std::mem::take;
 use granum_ir::{Contents, Expression, Function, Kernel, ScalarType, Statement, ValueId, Variant};
 
 pub use self::definitions::Definitions;
-pub use self::proof::Proof;
+pub use self::proof::{Proof, Versions};
 pub use self::ranges::{Facts, Input};
 pub use self::reuse::{Axis, Footprint, footprints};
 pub use self::text::to_text;
-pub use self::unrolling::cost;
+pub use self::unrolling::length;
 pub use self::walks::walking_values;
 
 /// The most bytes that the arrays of one item may take on a device. A GPU reserves this much for
@@ -126,6 +127,10 @@ impl Pipeline<'_> {
         self.simplify()?;
         self.pass("if-conversion", selects::apply)?;
         self.simplify()?;
+
+        if target == Target::Gpu && !variant.strict {
+            self.pass("contraction", contraction::apply)?;
+        }
 
         let narrows = target == Target::Gpu && variant.narrow;
         let (claims, proof) = proof::prove(self.kernel, variant, narrows, facts);

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use crate::ranges::{Claim, Facts, Input, Outside, Verdict, Verdicts, analyse};
-use crate::{Definitions, dead_code, narrowing};
+use crate::{Definitions, dead_code, length, narrowing};
 
 /// So many outcomes are remembered, which serves a kernel that runs on every level of a hierarchy of grids.
 const REMEMBERED: usize = 32;
@@ -21,8 +21,22 @@ const REMEMBERED: usize = 32;
 pub(crate) type Claims = FxHashSet<Claim>;
 
 /// What must be true of a launch for optimised code to be right.
-#[derive(Debug, Default)]
-pub struct Proof(Option<Box<Obligations>>);
+#[derive(Debug)]
+pub struct Proof {
+    obligations: Option<Box<Obligations>>,
+    /// What does not depend on the launch that the code was built for.
+    pub versions: Versions,
+}
+
+/// What all the versions of a variant have in common. Only this may decide the order of a reduction
+/// or a scan, which must not depend on the launches that came before.
+#[derive(Clone, Copy, Debug)]
+pub struct Versions {
+    /// Whether they are all the same code, because the numbers of a launch have nothing to prove.
+    pub are_alike: bool,
+    /// The [`length`] of an item before anything is proved.
+    pub length: usize,
+}
 
 #[derive(Debug)]
 struct Obligations {
@@ -47,7 +61,7 @@ impl Proof {
     /// Whether the code is right for a launch of its variant that has these numbers.
     #[inline]
     pub fn holds(&self, facts: Facts<'_>) -> bool {
-        self.0.as_ref().is_none_or(|obligations| obligations.are_met(facts))
+        self.obligations.as_ref().is_none_or(|obligations| obligations.are_met(facts))
     }
 }
 
@@ -77,20 +91,22 @@ pub(crate) fn prove(
 ) -> (Claims, Proof) {
     let candidates = if narrows { narrowing::candidates(kernel) } else { FxHashSet::default() };
     let slice = Slice::of(kernel, variant, &candidates);
-    let proved = |facts| -> Claims {
-        let is_wanted =
-            |claim: &Claim| !matches!(claim, Claim::Fits(value) if !candidates.contains(value));
-        let verdicts = slice.analyse(facts).into_iter();
-        verdicts
-            .filter(|(claim, verdict)| *verdict == Verdict::Proved && is_wanted(claim))
-            .map(|(claim, _)| claim)
-            .collect()
+    let is_wanted =
+        |claim: &Claim| !matches!(claim, Claim::Fits(value) if !candidates.contains(value));
+    let proved = |verdicts: &Verdicts| -> Claims {
+        let proved = verdicts.iter().filter(|(_, verdict)| **verdict == Verdict::Proved);
+        proved.map(|(claim, _)| *claim).filter(is_wanted).collect()
     };
-    let mut claims = proved(None);
-    let Some(facts) = facts else { return (claims, Proof::default()) };
-    let conditional: Vec<_> = proved(Some(facts)).difference(&claims).copied().collect();
+    let general = slice.analyse(None);
+    let mut claims = proved(&general);
+    let are_alike = general.keys().filter(|claim| is_wanted(claim)).count() == claims.len();
+    let unconditional =
+        Proof { obligations: None, versions: Versions { are_alike, length: length(kernel) } };
+    let Some(facts) = facts else { return (claims, unconditional) };
+    let conditional: Vec<_> =
+        proved(&slice.analyse(Some(facts))).difference(&claims).copied().collect();
     if conditional.is_empty() {
-        return (claims, Proof::default());
+        return (claims, unconditional);
     }
     claims.extend(&conditional);
     let obligations = Obligations {
@@ -99,7 +115,7 @@ pub(crate) fn prove(
         claims: conditional,
         outcomes: Mutex::default(),
     };
-    (claims, Proof(Some(Box::new(obligations))))
+    (claims, Proof { obligations: Some(Box::new(obligations)), ..unconditional })
 }
 
 impl Slice {

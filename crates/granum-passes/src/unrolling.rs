@@ -23,29 +23,47 @@ const MOST_ROUNDS: usize = 64;
 const REGISTER_ARRAY: usize = 128;
 /// The most operations that unrolling adds to one kernel, which bounds its time to compile.
 pub(crate) const MOST_GROWTH: usize = 4 * ARRAY_LOOP;
+/// So many statements count as at least one operation, even if they are free on a device. Nested
+/// loops of nothing but assignments would otherwise be unrolled without bound.
+const STATEMENTS_PER_OPERATION: usize = 8;
 
 /// Unrolls the innermost loops that are worth it, while `budget` lasts. Says whether there were any.
 pub(crate) fn apply(kernel: &mut Kernel, function: &mut Function, budget: &mut usize) -> bool {
     Unrolling { definitions: Definitions::of(function), kernel, budget }.block(&mut function.body)
 }
 
-/// The number of operations in a block, without those that only name or move a value.
-pub fn cost(block: &[Statement]) -> usize {
-    let mut cost = 0;
+/// The number of operations that an item runs, without its checks. It is `usize::MAX` if the item loops or calls.
+pub fn length(kernel: &Kernel) -> usize {
+    let mut length: usize = 0;
     let mut count = |statement: &Statement| {
-        let is_free = match statement {
-            Statement::Define(_, expression) => {
-                matches!(
-                    expression,
-                    Expression::Constant(_) | Expression::Variable(_) | Expression::Cast(_)
-                )
-            }
-            other => matches!(other, Statement::Assign(..) | Statement::Block(..)),
+        length = match statement {
+            Statement::Loop(..) | Statement::For(..) | Statement::Call(..) => usize::MAX,
+            Statement::Check(..) | Statement::Define(_, Expression::Within(..)) => length,
+            _ => length.saturating_add(usize::from(!is_free(statement))),
         };
-        cost += usize::from(!is_free);
     };
+    [&kernel.item].into_iter().chain(&kernel.emit).for_each(|function| function.visit(&mut count));
+    length
+}
+
+/// The number of operations in a block, without those that only name or move a value.
+fn cost(block: &[Statement]) -> usize {
+    let mut cost = 0;
+    let mut count = |statement: &Statement| cost += usize::from(!is_free(statement));
     block.iter().for_each(|statement| statement.visit(&mut count));
     cost
+}
+
+fn is_free(statement: &Statement) -> bool {
+    match statement {
+        Statement::Define(_, expression) => {
+            matches!(
+                expression,
+                Expression::Constant(_) | Expression::Variable(_) | Expression::Cast(_)
+            )
+        }
+        other => matches!(other, Statement::Assign(..) | Statement::Block(..)),
+    }
 }
 
 /// The number of rounds of a loop whose head has only constants.
@@ -87,7 +105,9 @@ impl Unrolling<'_> {
     /// The number of a loop's rounds, if it is to be unrolled. Its growth is taken from the budget.
     fn worthwhile_rounds(&mut self, head: &Counted, body: &[Statement]) -> Option<usize> {
         let rounds = rounds(head, &self.definitions).filter(|rounds| *rounds <= MOST_ROUNDS)?;
-        let size = rounds * cost(body).max(1);
+        let mut length = 0;
+        body.iter().for_each(|statement| statement.visit(&mut |_| length += 1));
+        let size = rounds * cost(body).max(length / STATEMENTS_PER_OPERATION).max(1);
         let most = if self.indexes_arrays(head.counter, body) { ARRAY_LOOP } else { SHORT_LOOP };
         let is_short = size <= most;
         *self.budget = self.budget.checked_sub(size).filter(|_| is_short)?;

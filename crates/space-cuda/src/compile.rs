@@ -27,7 +27,9 @@ impl Nvidia {
         let needs_12 = cuda_major < 13 || capability < 75;
         let search = Search { names: &SEARCH.names[usize::from(needs_12)..], ..SEARCH };
         let architecture = format!("--gpu-architecture=sm_{capability}");
-        let options = vec![architecture, "--std=c++17".into(), "--disable-warnings".into()];
+        // Granum decides which products are fused with sums.
+        let fixed = ["--std=c++17", "--disable-warnings", "--fmad=false"].map(String::from);
+        let options = [architecture].into_iter().chain(fixed).collect();
         // SAFETY: the search finds NVRTC.
         unsafe { Compiler::new(Self(()), search, options) }
     }

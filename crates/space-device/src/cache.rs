@@ -24,9 +24,14 @@ const MOST_WITH_SHAPES: usize = 3;
 /// So many versions of a variant are built on what the numbers of a launch prove. The first may rest
 /// on an accident of its launch, such as a small offset. Launches that suit none share a general version.
 const MOST_PROOFS: usize = 2;
+/// How many groups fit a GPU at once differs between versions. So a reduction that has several gets
+/// this many times the most that could fit, and the last groups then leave little of the GPU idle.
+const WAVES: usize = 4;
 
 pub(crate) struct KernelCache<D: Driver> {
     compiler: String,
+    /// The most threads that the device runs at once.
+    concurrency: usize,
     loaded: RwLock<FxHashMap<TypeId, Vec<&'static Compiled<D>>>>,
     disk: Option<DiskCache>,
     dump: Option<PathBuf>,
@@ -47,6 +52,8 @@ pub(crate) struct Compiled<D: Driver> {
     /// The number of scalars in its result.
     pub(crate) output_words: usize,
     pub(crate) resident_groups: usize,
+    /// The most groups of a reduction, which decides its order. It is the same for every version.
+    pub(crate) reducing_groups: usize,
     /// None if it can neither fail nor print.
     pub(crate) outcomes: Option<Outcomes>,
 }
@@ -103,12 +110,18 @@ fn shapes<'a>(launch: &'a Launch<'_>) -> impl Iterator<Item = Option<(usize, &'a
 }
 
 impl<D: Driver> KernelCache<D> {
-    pub(crate) fn new(compiler: String) -> Self {
+    pub(crate) fn new(compiler: String, concurrency: usize) -> Self {
         let folder =
             |variable| env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
         let disk = folder("GRANUM_CACHE_DIR").or_else(|| Some(dirs::cache_dir()?.join("granum")));
         let dump = folder("GRANUM_DUMP_KERNELS");
-        Self { compiler, loaded: RwLock::default(), disk: disk.map(DiskCache::new), dump }
+        Self {
+            compiler,
+            concurrency,
+            loaded: RwLock::default(),
+            disk: disk.map(DiskCache::new),
+            dump,
+        }
     }
 
     pub(crate) fn get(
@@ -157,7 +170,7 @@ impl<D: Driver> KernelCache<D> {
         let facts: Facts<'_> = &|input| fact(launch, input);
         let proof = optimize(&mut kernel, &variant, target, (!is_general).then_some(facts))
             .map_err(RuntimeError::new)?;
-        let geometry = Geometry::new(&kernel, &variant, driver.dialect());
+        let geometry = Geometry::new(&kernel, &variant, proof.versions, driver.dialect());
         let mut source = print(&kernel, &variant, &geometry, passing, driver.dialect());
         let mut name = ENTRY_POINT.to_owned();
         if D::NAMES_KERNELS {
@@ -179,6 +192,11 @@ impl<D: Driver> KernelCache<D> {
             }
         };
         tools::emit(|| Event::Compile { label: launch.label, elapsed: start.elapsed() });
+        let resident_groups = driver.resident_groups(&function, geometry.group_size)?;
+        let reducing_groups = match proof.versions.are_alike || target == Target::Processor {
+            true => resident_groups,
+            false => WAVES * self.concurrency.div_ceil(geometry.group_size),
+        };
         Ok(Compiled {
             passing,
             variant: launch.plan.variant.clone(),
@@ -191,7 +209,8 @@ impl<D: Driver> KernelCache<D> {
                 .map(Constants::new),
             geometry,
             output_words: kernel.reduction.as_ref().map_or(0, |reduction| reduction.offsets.len()),
-            resident_groups: driver.resident_groups(&function, geometry.group_size)?,
+            resident_groups,
+            reducing_groups,
             outcomes: kernel
                 .reports()
                 .then_some(Outcomes { faults: kernel.faults, messages: kernel.messages }),

@@ -30,12 +30,16 @@ unsafe impl<D: Driver> Runtime for DriverRuntime<D> {
     }
 
     fn open(&self, index: usize) -> Result<Box<dyn Device>, RuntimeError> {
-        let memory = D::devices()?.get(index).and_then(|device| device.memory);
+        let info = D::devices()?.into_iter().nth(index);
+        let memory = info.as_ref().and_then(|device| device.memory);
         let driver = D::open(index)?;
         if driver.dialect().lanes() != D::LANES {
             return Err(RuntimeError::new("the driver's `LANES` differs from its dialect's lanes"));
         }
-        let kernels = KernelCache::new(driver.compiler_identity()?);
+        let kernels = KernelCache::new(
+            driver.compiler_identity()?,
+            info.map_or(1, |device| device.concurrency),
+        );
         Ok(Box::new(DriverDevice {
             driver,
             kernels,

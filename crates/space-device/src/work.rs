@@ -48,8 +48,8 @@ impl Extent {
             (compiled.geometry.is_light && wanted >= 4 * compiled.resident_groups)
                 .then(|| wanted.div_ceil(4)),
             // Fewer groups leave less to combine, so each takes several items.
-            (pattern != Pattern::Scan
-                && (result_size.is_some() || has_copies || plan.scratch_bytes > 0))
+            (pattern != Pattern::Scan && result_size.is_some()).then_some(compiled.reducing_groups),
+            (result_size.is_none() && (has_copies || plan.scratch_bytes > 0))
                 .then_some(compiled.resident_groups),
             has_copies.then(|| plan.items.count / plan.local_bytes.max(1)),
             SCRATCH_BUDGET.checked_div(plan.scratch_bytes),

@@ -1,6 +1,7 @@
 // What Rust's operations mean where C++'s differ.
 
-#if GRANUM_STRICT && defined(__clang__)
+// The products that are fused with sums are already written as `fma`.
+#ifdef __clang__
 #pragma clang fp contract(off)
 #endif
 #ifndef GRANUM_EXACT_PRODUCT

@@ -1,6 +1,7 @@
 //! The tests of the passes. Most show a kernel in the [text form](crate::text) before and after one.
 
 mod checks;
+mod contraction;
 mod convergence;
 mod dead_code;
 mod folding;
@@ -15,6 +16,7 @@ mod random;
 mod reuse;
 mod scheduling;
 mod selects;
+mod switches;
 mod text;
 mod unrolling;
 mod verifier;

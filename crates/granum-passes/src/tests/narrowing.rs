@@ -49,7 +49,7 @@ fn a_division_is_narrowed_without_a_sign_and_a_comparison_follows_its_operands()
 fn a_loop_is_narrowed_only_if_its_last_step_fits_too() {
     let before = "item() { for '0 k: u64 = 0u64 <= i by 1u64 { @x[k] = n } }";
     let after =
-        "item() { v0: i32 = cast(i)  for '0 v1: i32 = 0i32 <= v0 by 1i32 exact { @x[v1] = n } }";
+        "item() { v0: i32 = cast(i)  for '0 k: i32 = 0i32 <= v0 by 1i32 exact { @x[k] = n } }";
     assert_narrows(MOST - 1, before, after);
     assert_narrows(MOST, before, before);
 }
