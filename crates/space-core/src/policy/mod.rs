@@ -2,6 +2,7 @@
 
 mod items;
 mod options;
+mod runs;
 
 use std::iter::StepBy;
 use std::ops::{Range, RangeInclusive};
@@ -10,9 +11,9 @@ use granum_ir::{Integer, Team, Value};
 use smallvec::{SmallVec, smallvec};
 
 pub use self::items::Items;
-pub(crate) use self::items::{Run, Runs};
 pub(crate) use self::options::LaunchOptions;
 pub use self::options::{Mechanisms, WithOptions};
+pub(crate) use self::runs::{Run, Runs};
 use crate::Layout;
 
 /// The items of a launch: `a..b`, `a..=b` or `(a..b).step_by(n)` of any integer type, an
