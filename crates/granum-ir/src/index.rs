@@ -2,6 +2,25 @@
 
 use crate::Integer;
 
+/// Repeats a block for each dimension below a constant rank, and below 8, which is the most.
+///
+/// A debug build would run a loop as it is written, at several times the cost. A release build
+/// would unroll it only after it has decided which variables stay in memory.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! for_each_dimension {
+    ($dimension:ident < $rank:expr => $body:block) => {
+        $crate::for_each_dimension!($dimension, $rank, $body, 0 1 2 3 4 5 6 7)
+    };
+    ($dimension:ident, $rank:expr, $body:block, $($number:literal)*) => {{$(
+        #[allow(unconditional_panic, clippy::out_of_bounds_indexing)]
+        if const { $number < $rank } {
+            const $dimension: usize = $number;
+            $body
+        }
+    )*}};
+}
+
 /// An index into a View of rank `R`: an array of any integer type, or for rank 1 a number.
 ///
 /// # Safety
@@ -44,7 +63,11 @@ impl<const R: usize> Position<R> {
 unsafe impl<I: Integer> ViewIndex<1> for I {
     #[inline(always)]
     fn position(self) -> Position<1> {
-        [self].position()
+        Position {
+            components: [self.to_word() as usize],
+            signed: const { I::TYPE.is_signed() },
+            at_item: 0,
+        }
     }
 }
 
@@ -53,10 +76,20 @@ unsafe impl<I: Integer> ViewIndex<1> for I {
 unsafe impl<I: Integer, const R: usize> ViewIndex<R> for [I; R] {
     #[inline(always)]
     fn position(self) -> Position<R> {
-        let mut components = [0; R];
-        for (component, index) in components.iter_mut().zip(self) {
-            *component = index.to_word() as usize;
+        /// A conversion that is free in a debug build too.
+        union Words<I: Copy, const R: usize> {
+            indices: [I; R],
+            components: [usize; R],
         }
-        Position { components, signed: I::TYPE.is_signed(), at_item: 0 }
+
+        let components = if const { size_of::<I>() == size_of::<usize>() } {
+            // SAFETY: both fields are `R` integers of the same size.
+            unsafe { Words { indices: self }.components }
+        } else {
+            let mut components = [0; R];
+            for_each_dimension!(D < R => { components[D] = self[D].to_word() as usize });
+            components
+        };
+        Position { components, signed: const { I::TYPE.is_signed() }, at_item: 0 }
     }
 }

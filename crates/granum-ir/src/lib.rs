@@ -62,7 +62,16 @@ pub const MOST_REDUCED: usize = 256;
 /// What the macros expand to. Nothing here is part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::language::indexing::{Handles, Load, Loaded, Store, load, modify, store};
+    pub use crate::language::counted::Counted;
+    pub use crate::language::indexing::{
+        HandlePlace, Handles, Load, Loaded, Store, array_position, load, modify, reach, reach_mut,
+        store,
+    };
+    pub use crate::language::members::{
+        Member, MemberMut, PicksField, Reached, load_member, modify_member, reach_member,
+        reach_member_mut,
+    };
+    pub use crate::language::terms::{Terms, next_batch};
     pub use crate::language::{functions, methods};
     pub use crate::{Numbers, Plain, ScalarType, Shape, Value, Zip, trace};
 }

@@ -58,6 +58,7 @@ macro_rules! counted {
 
 counted!(0 1 2 3 4 5 6 7 8);
 
+#[inline(always)]
 fn widen<I: Integer>(index: I) -> i128 {
     I::TYPE.integer(index.to_word())
 }
@@ -67,6 +68,7 @@ impl<I: Integer> sealed::Sealed for I {}
 impl<I: Integer> Subscript for I {
     type With<Rest: Counted> = Rest;
 
+    #[inline(always)]
     fn cut(self) -> Cut {
         Cut::At(widen(self))
     }
@@ -79,6 +81,7 @@ macro_rules! ranges {
         impl$(<$index: Integer>)? Subscript for $range$(<$index>)? {
             type With<Rest: Counted> = Rest::Next;
 
+            #[inline(always)]
             fn cut(self) -> Cut {
                 let $this = self;
                 Cut::Range { start: $start, end: $end, step: 1 }
@@ -104,6 +107,7 @@ where
 {
     type With<Rest: Counted> = Rest::Next;
 
+    #[inline(always)]
     fn cut(mut self) -> Cut {
         let count = self.size_hint().0 as i128;
         let Some(start) = self.next().map(widen) else {
@@ -121,6 +125,7 @@ where
 impl<S: Subscript> Subscripts<1> for S {
     type Kept = S::With<Rank<0>>;
 
+    #[inline(always)]
     fn cuts(self) -> [Cut; 1] {
         [self.cut()]
     }
@@ -131,6 +136,7 @@ impl<I, const R: usize> sealed::Sealed for [Range<I>; R] {}
 impl<I: Integer, const R: usize> Subscripts<R> for [Range<I>; R] {
     type Kept = Rank<R>;
 
+    #[inline(always)]
     fn cuts(self) -> [Cut; R] {
         self.map(Subscript::cut)
     }
@@ -145,6 +151,7 @@ macro_rules! tuples {
         impl<$($part: Subscript),*> Subscripts<$rank> for ($($part,)*) {
             type Kept = tuples!(@kept $($part)*);
 
+            #[inline(always)]
             fn cuts(self) -> [Cut; $rank] {
                 [$(self.$position.cut()),*]
             }

@@ -279,7 +279,9 @@ unsafe impl<T: Plain, const N: usize> Plain for [T; N] {
 
     #[inline(always)]
     fn each_field(offset: usize, visit: &mut impl FnMut(usize, ScalarType)) {
-        (0..N).for_each(|index| T::each_field(offset + index * size_of::<T>(), visit));
+        for index in 0..N {
+            T::each_field(offset + index * size_of::<T>(), visit);
+        }
     }
 }
 

@@ -98,7 +98,7 @@ impl Capture {
             // Only types decide. Asking keeps a variable borrowed, so names like theirs are not asked.
             let may_be_constant = plain_name(&self.place).is_some_and(is_capitalized);
             if may_be_constant {
-                quote_spanned!(span=> #capture.unless_constant(|| #capture))
+                quote_spanned!(span=> #capture.unless_constant(|| #place.borrow_for_kernel()))
             } else {
                 capture
             }

@@ -38,6 +38,8 @@ pub(crate) fn expand(input: TokenStream) -> Result<TokenStream> {
 
     let captures = tree(&lowering.captures, &|capture| capture.expression(&private));
     let handles = tree(&lowering.captures, &|capture| capture.handle.to_token_stream());
+    let names = lowering.captures.iter().map(|capture| &capture.handle);
+    let borrows = names.map(|name| quote!(let #name = &*#name;));
     let traced_handles = unpack(&lowering.captures, &quote!(#all));
     let (import, output, body) = (lowering.import(), &closure.output, &closure.body);
     let traced_output = match output {
@@ -50,7 +52,7 @@ pub(crate) fn expand(input: TokenStream) -> Result<TokenStream> {
             ::core::marker::PhantomData::<#input_type>,
             #captures,
             #[inline(always)]
-            move |#item, #pattern, #handles| #output { #body },
+            move |#item, #pattern, #handles| #output { #(#borrows)* #body },
             #[allow(unused, clippy::all, clippy::pedantic, clippy::restriction)]
             |#input, #all| #traced_output { #traced_handles #bindings #traced_body },
         )

@@ -1,4 +1,7 @@
 //! What `base[index]` means in a native body, for arrays and for the handles of Views.
+//!
+//! A longer path, such as `y[i].matrix[a][b]`, is followed step by step without a copy. Only the
+//! value at its end is read or written. The steps through fields are in `members.rs`.
 
 use std::ops::Deref;
 
@@ -13,6 +16,18 @@ pub(crate) const OUTSIDE_ARRAY: &str = "an index lies outside an array";
 #[inline(always)]
 pub fn load<B: Load<X>, X>(base: &B, index: X) -> B::Loaded<'_> {
     base.load(index)
+}
+
+/// `base[index]` as a step of a longer path that is read.
+#[inline(always)]
+pub fn reach<B: Load<X>, X>(base: &B, index: X) -> B::Reached<'_> {
+    base.reach(index)
+}
+
+/// `base[index]` as a step of a longer path that is assigned to.
+#[inline(always)]
+pub fn reach_mut<B: Store<X>, X>(index: X, base: B) -> B::Reached {
+    base.reach_mut(index)
 }
 
 /// `base[index] = value`.
@@ -40,11 +55,19 @@ pub trait Load<X>: Indexable {
     where
         Self: 'a;
 
+    /// It dereferences to what the next step of a path indexes.
+    type Reached<'a>: Deref
+    where
+        Self: 'a;
+
     /// Reads an element.
     fn load(&self, index: X) -> Self::Loaded<'_>;
+
+    /// Finds an element without reading it.
+    fn reach(&self, index: X) -> Self::Reached<'_>;
 }
 
-/// A copy of an element of a View.
+/// A copy of an element of a View, or the path to one.
 #[derive(Debug)]
 pub struct Loaded<T>(pub T);
 
@@ -69,6 +92,12 @@ pub trait Store<X>: Sized {
     /// Its element.
     type Item;
 
+    /// It dereferences to what the next step of a path indexes.
+    type Reached: Deref;
+
+    /// Finds an element without reading it.
+    fn reach_mut(self, index: X) -> Self::Reached;
+
     /// Changes an element.
     fn modify(self, index: X, change: impl FnOnce(&mut Self::Item));
 
@@ -85,7 +114,7 @@ pub trait Handles: Copy {}
 impl<H: Handles, const N: usize> Handles for [H; N] {}
 
 /// Makes the base of an assignment, which need not be `mut`.
-pub trait HandlePlace: Handles {
+pub trait HandlePlace: Copy {
     /// A copy.
     #[inline(always)]
     fn granum_place(&self) -> Self {
@@ -93,7 +122,16 @@ pub trait HandlePlace: Handles {
     }
 }
 
-impl<H: Handles> HandlePlace for H {}
+/// The same for an array of handles.
+pub trait HandleArrayPlace {
+    /// A borrow.
+    #[inline(always)]
+    fn granum_place(&self) -> &Self {
+        self
+    }
+}
+
+impl<H: Handles, const N: usize> HandleArrayPlace for [H; N] {}
 
 /// Makes the base of an assignment, which must be `mut`.
 pub trait ArrayPlace {
@@ -138,11 +176,36 @@ pub trait InAView {
     type Captured;
 }
 
+/// The position of an element in an array of length `N`. An index out of bounds ends the item.
 #[inline(always)]
-fn position<const N: usize>(index: impl ViewIndex<1>) -> usize {
+pub fn array_position<const N: usize>(index: impl ViewIndex<1>) -> usize {
     let [position] = index.position().components;
-    assert!(position < N, "{}", OUTSIDE_ARRAY);
+    if position >= N {
+        outside_array();
+    }
     position
+}
+
+/// The sizes of the rows of a local matrix that are one or two vectors.
+const ROW_BYTES: (usize, usize) = (32, 64);
+
+/// Keeps the compiler from vectorising the loops around it. It emits no instruction.
+///
+/// The compiler unrolls a loop along such a row, and would then vectorise the loop over the rows,
+/// transposing them with shuffles. Left alone, the unrolled statements become whole-row vectors.
+#[inline(always)]
+fn vectorise_within_rows() {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: it does nothing.
+    unsafe {
+        std::arch::asm!("", options(nomem, nostack, preserves_flags))
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn outside_array() -> ! {
+    panic!("{OUTSIDE_ARRAY}")
 }
 
 impl<T: Value, const N: usize, X: ViewIndex<1>> Load<X> for [T; N] {
@@ -150,10 +213,19 @@ impl<T: Value, const N: usize, X: ViewIndex<1>> Load<X> for [T; N] {
         = &'a T
     where
         T: 'a;
+    type Reached<'a>
+        = &'a T
+    where
+        T: 'a;
+
+    #[inline(always)]
+    fn reach(&self, index: X) -> &T {
+        &self[array_position::<N>(index)]
+    }
 
     #[inline(always)]
     fn load(&self, index: X) -> &T {
-        &self[position::<N>(index)]
+        &self[array_position::<N>(index)]
     }
 }
 
@@ -162,6 +234,12 @@ macro_rules! references {
         #[diagnostic::do_not_recommend]
         impl<B: Load<X>, X> Load<X> for $ty {
             type Loaded<'a> = B::Loaded<'a> where Self: 'a;
+            type Reached<'a> = B::Reached<'a> where Self: 'a;
+
+            #[inline(always)]
+            fn reach(&self, index: X) -> Self::Reached<'_> {
+                B::reach(self, index)
+            }
 
             #[inline(always)]
             fn load(&self, index: X) -> Self::Loaded<'_> {
@@ -174,22 +252,37 @@ macro_rules! references {
 references!(&B, &mut B);
 
 #[diagnostic::do_not_recommend]
-impl<T, const N: usize, X: ViewIndex<1>> Store<X> for &mut [T; N] {
+impl<'a, T, const N: usize, X: ViewIndex<1>> Store<X> for &'a mut [T; N] {
     type Item = T;
+    type Reached = &'a mut T;
+
+    #[inline(always)]
+    fn reach_mut(self, index: X) -> &'a mut T {
+        if const { N >= 4 && size_of::<T>() >= ROW_BYTES.0 && size_of::<T>() <= ROW_BYTES.1 } {
+            vectorise_within_rows();
+        }
+        &mut self[array_position::<N>(index)]
+    }
 
     #[inline(always)]
     fn modify(self, index: X, change: impl FnOnce(&mut T)) {
-        change(&mut self[position::<N>(index)]);
+        change(&mut self[array_position::<N>(index)]);
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<H: Handles, const N: usize, X: ViewIndex<1>> Store<X> for [H; N] {
+impl<'a, H: Handles, const N: usize, X: ViewIndex<1>> Store<X> for &'a [H; N] {
     type Item = H;
+    type Reached = &'a H;
+
+    #[inline(always)]
+    fn reach_mut(self, index: X) -> &'a H {
+        &self[array_position::<N>(index)]
+    }
 
     #[inline(always)]
     fn modify(self, index: X, change: impl FnOnce(&mut H)) {
-        change(&mut { self[position::<N>(index)] });
+        change(&mut { self[array_position::<N>(index)] });
     }
 }
 

@@ -2,11 +2,14 @@
 //!
 //! Nearly all of it is written in that language, over the few operations that the IR has.
 
+mod alone;
 mod complex;
+pub(crate) mod counted;
 pub mod functions;
 mod halves;
 pub(crate) mod indexing;
 mod integers;
+pub(crate) mod members;
 mod options;
 mod overflow;
 mod reals;
@@ -14,6 +17,7 @@ mod reducers;
 mod reproducible;
 mod strides;
 mod team;
+pub(crate) mod terms;
 
 pub use complex::Arithmetic;
 pub use reducers::{
@@ -28,7 +32,8 @@ pub mod methods {
     pub use super::complex::{ComplexTwins as _, RealComplexTwins as _};
     pub use super::halves::{Bf16Twins as _, F16Twins as _};
     pub use super::indexing::{
-        ArrayPlace as _, ArrayTwins as _, CaptureSlice as _, HandlePlace as _, PlainArrayTwins as _,
+        ArrayPlace as _, ArrayTwins as _, CaptureSlice as _, HandleArrayPlace as _,
+        HandlePlace as _, PlainArrayTwins as _,
     };
     pub use super::integers::{IntegerTwins as _, NumberTwins as _};
     pub use super::options::{BoolTwins as _, OptionTwins as _};

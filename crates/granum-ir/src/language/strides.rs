@@ -17,6 +17,7 @@ pub(super) fn length<I: Integer>(range: Range<I>) -> usize {
 
 /// What `reducer` makes of every `step`th index, from the one at `first`.
 #[device(crate = crate)]
+#[expect(dead_code, reason = "only its twin is called: the host has a loop of its own")]
 pub(super) fn fold<I: Integer, T, Kind, R: Reduce<T, Kind>>(
     range: Range<I>,
     first: usize,

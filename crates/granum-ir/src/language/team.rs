@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use granum_macros::device;
 
+use super::alone::fold_alone;
 use super::strides::{fold, length};
 use crate::trace;
 use crate::{Integer, Number, Plain, Query, Reduce, Reducer, ScalarType, Shape, Value};
@@ -97,7 +98,7 @@ impl Team {
         reducer: R,
         body: impl Fn(I) -> T,
     ) -> R::Output {
-        let mut total = fold(range, self.rank(), self.size(), reducer, body);
+        let mut total = fold_share(range, self.rank(), self.size(), reducer, body);
         let mut distance = 1;
         while distance < self.size() {
             let other = self.exchange(total, self.rank() + distance);
@@ -148,7 +149,9 @@ impl Team {
     /// Shares the indices out among the lanes of this thread.
     pub fn vector_for<I: Integer>(self, range: Range<I>, body: impl Fn(I)) {
         let Range { start, end } = range;
-        self.in_lanes(|| strided(start..end, self.lane(), self.vector_length(), &body));
+        self.in_lanes(|| {
+            strided(start..end, self.lane(), self.vector_length(), |index| body(index))
+        });
     }
 
     /// The same, and gives what `reducer` makes of the values.
@@ -159,8 +162,9 @@ impl Team {
         body: impl Fn(I) -> T,
     ) -> R::Output {
         let Range { start, end } = range;
-        let mut total =
-            self.in_lanes(|| fold(start..end, self.lane(), self.vector_length(), reducer, &body));
+        let mut total = self.in_lanes(|| {
+            fold_share(start..end, self.lane(), self.vector_length(), reducer, |index| body(index))
+        });
         let mut distance = self.vector_length() / 2;
         while distance > 0 {
             let other = self.shuffle(total, self.lane() ^ distance);
@@ -276,7 +280,22 @@ fn any_value<T: Plain>() -> T {
 /// Calls `body` with every `step`th index, from the one at `first`.
 #[device(crate = crate)]
 fn strided<I: Integer>(range: Range<I>, first: usize, step: usize, body: impl Fn(I)) {
-    fold(range, first, step, crate::Sum, body);
+    fold_share(range, first, step, crate::Sum, body);
+}
+
+/// What `reducer` makes of the values at those indices. On the host they are all of them.
+#[device(crate = crate)]
+fn fold_share<I: Integer, T, Kind, R: Reduce<T, Kind>>(
+    range: Range<I>,
+    _first: usize,
+    _step: usize,
+    reducer: R,
+    body: impl Fn(I) -> T,
+) -> R::Partial {
+    __bodies!(
+        fold_alone(range, reducer, body),
+        fold::on_device(range, _first, _step, reducer, body)
+    )
 }
 
 /// The result through this one of `width` neighbours, by doubling how far back `step` joins.

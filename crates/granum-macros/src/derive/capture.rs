@@ -87,6 +87,8 @@ pub(super) fn expand(private: &TokenStream, input: &DeriveInput, fields: &Fields
             unsafe impl #generics #private::Capture for #name #arguments #where_clause {
                 type InKernel<'__kernel> = #twin_name #twin_arguments;
                 const WRITES: bool = false #(|| #roles::WRITES)*;
+                const SHARES: bool = false #(|| #roles::SHARES)*;
+                const HAS_ARRAYS: bool = false #(|| #roles::HAS_ARRAYS)*;
 
                 #[inline]
                 fn describe<'__launch>(

@@ -9,7 +9,7 @@ use syn::{
 };
 
 use super::refusal::refuse_statement;
-use super::{Lowering, generated, hidden, ungrouped};
+use super::{Lowering, generated, hidden, native, ungrouped};
 use crate::flow::{block_diverges, diverges};
 
 /// A loop or a labelled block that a jump may name.
@@ -103,6 +103,7 @@ impl Lowering {
         };
         if let Expr::Closure(closure) = &mut *init.expr {
             let closure = self.closure(closure)?;
+            native::inline(&mut init.expr);
             return self.bind_closure(&local.pat, closure);
         }
         let value = self.expression(&mut init.expr)?;

@@ -114,7 +114,7 @@ impl Lowering {
             Expr::If(branch) => self.branch(branch),
             Expr::Loop(repeat) => self.plain_loop(repeat),
             Expr::While(repeat) => self.while_loop(repeat),
-            Expr::ForLoop(repeat) => self.for_loop(repeat),
+            Expr::ForLoop(_) => self.for_statement(expression),
             Expr::Break(jump) => self.break_out(jump),
             Expr::Continue(jump) => self.continue_loop(jump),
             Expr::Return(jump) => self.return_early(jump),

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Error, Expr, Ident, Pat, PatIdent, Result, UnOp, parse_quote};
+use syn::{Error, Expr, Ident, Pat, PatIdent, Result, UnOp};
 
 use super::{Lowering, generated, hidden};
 use crate::capture::{Capture, Use};
@@ -146,7 +146,7 @@ impl Lowering {
         uses.iter().for_each(|usage| capture.record(*usage, writes));
         let mut handle = capture.handle.clone();
         handle.set_span(generated(expression.span()));
-        *expression = parse_quote!(#handle);
+        *expression = Expr::Verbatim(quote_spanned!(handle.span()=> (*#handle)));
         quote!(#handle)
     }
 }

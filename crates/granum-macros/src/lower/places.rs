@@ -1,16 +1,14 @@
 //! Places: names, fields, indexing and dereferences, and assignments to them.
 //!
-//! Syntax cannot tell a View from an array, and the elements of a View move by value. So in the
-//! native body indexing becomes calls, which both kinds have. Those calls keep the user's own span,
-//! or rustc would blame the whole kernel for a wrong index.
+//! This file makes their tracing form, and `native.rs` their native form.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{BinOp, Error, Expr, ExprIndex, Ident, Member, Result, UnOp};
+use syn::{Error, Expr, ExprIndex, Result, UnOp};
 
 use super::names::{LocalKind, traced_name};
-use super::{Lowering, generated, ungrouped};
+use super::{Lowering, generated, native, ungrouped};
 use crate::capture::Use;
 use crate::flow::plain_name;
 
@@ -35,6 +33,16 @@ impl Lowering {
         purpose: Purpose,
     ) -> Result<TokenStream> {
         let place = ungrouped(place);
+        let traced = self.path(place, uses, purpose)?;
+        if matches!(purpose, Purpose::Read | Purpose::ReadToOwn) && has_index(place) {
+            *place = native::read(place);
+        }
+        Ok(traced)
+    }
+
+    /// The same, but it leaves the fields and indices of the native form as they are.
+    fn path(&mut self, place: &mut Expr, uses: &[Use], purpose: Purpose) -> Result<TokenStream> {
+        let place = ungrouped(place);
         let span = generated(place.span());
         let trace = self.trace_at(span);
         match (self.outside(place), &mut *place) {
@@ -50,8 +58,7 @@ impl Lowering {
             }
             (None, Expr::Field(field)) => {
                 let (base, member) =
-                    (self.place(&mut field.base, &[Use::Anywhere], purpose)?, &field.member);
-                parenthesize(&mut field.base);
+                    (self.path(&mut field.base, &[Use::Anywhere], purpose)?, &field.member);
                 Ok(quote_spanned!(span=> #base.fields().#member))
             }
             (None, Expr::Unary(unary)) if matches!(unary.op, UnOp::Deref(_)) => {
@@ -81,14 +88,8 @@ impl Lowering {
         } else {
             vec![usage]
         };
-        let (traced_base, trace) = (self.place(base, &uses, purpose)?, self.trace_at(span));
+        let (traced_base, trace) = (self.path(base, &uses, purpose)?, self.trace_at(span));
         let writes = matches!(purpose, Purpose::Assign | Purpose::Borrow);
-        if !writes {
-            let base = &**base;
-            let load = quote_spanned!(span=> __granum::load(&(#base), #index));
-            let (op, expr) = (UnOp::Deref(syn::Token![*](span)), Box::new(Expr::Verbatim(load)));
-            *place = Expr::Unary(syn::ExprUnary { attrs: Vec::new(), op, expr });
-        }
         // With the same span in both bodies, rustc reports a wrong base once.
         Ok(quote_spanned!(span=> #trace::at(*&(#traced_base), #traced_index, #writes)))
     }
@@ -147,7 +148,7 @@ impl Lowering {
             }
         };
         if indexes {
-            *assignment = Expr::Verbatim(native_assignment(left, op, right));
+            *assignment = Expr::Verbatim(native::assignment(left, op, right));
         }
         Ok(traced)
     }
@@ -203,67 +204,4 @@ pub(super) fn has_index(place: &Expr) -> bool {
         Expr::Group(inner) => has_index(&inner.expr),
         _ => false,
     }
-}
-
-/// One index of a place, and the fields that follow it.
-struct Step<'a> {
-    indexing: &'a ExprIndex,
-    fields: Vec<&'a Member>,
-}
-
-/// The part of a place before its first index. Adds the rest to `steps`.
-fn split<'a>(place: &'a Expr, steps: &mut Vec<Step<'a>>) -> &'a Expr {
-    match place {
-        Expr::Index(indexing) => {
-            let root = split(&indexing.expr, steps);
-            steps.push(Step { indexing, fields: Vec::new() });
-            root
-        }
-        Expr::Field(field) if has_index(place) => {
-            let root = split(&field.base, steps);
-            steps.last_mut().expect("there is an index").fields.push(&field.member);
-            root
-        }
-        Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. })
-            if has_index(place) =>
-        {
-            split(expr, steps)
-        }
-        _ => place,
-    }
-}
-
-/// `a[i].b[j] += v` becomes `modify(i, a, |e| modify(j, e.b, |e| *e += v))`. The value and the
-/// indices are evaluated outside those closures.
-fn native_assignment(left: &Expr, op: Option<BinOp>, right: &Expr) -> TokenStream {
-    let mut steps = Vec::new();
-    let root = split(left, &mut steps);
-    let [value, element] =
-        ["__granum_value", "__granum_element"].map(|name| Ident::new(name, left.span()));
-    let name = |position| format_ident!("__granum_index_{position}", span = left.span());
-    let names: Vec<_> = (0..steps.len()).map(name).collect();
-    let base = |position: usize| match position.checked_sub(1).map(|before| &steps[before].fields) {
-        None => quote!(#root),
-        Some(fields) => quote_spanned!(left.span()=> (*#element) #(.#fields)*),
-    };
-    let operator = op.map_or(quote!(=), |op| quote!(#op));
-    let target = base(steps.len());
-    let mut code = quote_spanned!(generated(left.span())=> #target #operator #value);
-    for (position, Step { indexing, fields }) in steps.iter().enumerate().rev() {
-        let (span, base, name) = (indexing.span(), base(position), &names[position]);
-        let index = if steps.len() == 1 { indexing.index.to_token_stream() } else { quote!(#name) };
-        let base = quote_spanned!(span=> #base.granum_place());
-        code = if position + 1 == steps.len() && fields.is_empty() && op.is_none() {
-            quote_spanned!(span=> __granum::store(#value, #index, #base))
-        } else {
-            quote_spanned! {span=>
-                __granum::modify(#index, #base, #[inline(always)] |#element| #code)
-            }
-        };
-    }
-    let hoisted = steps.iter().zip(&names).filter(|_| steps.len() > 1).map(|(step, name)| {
-        let index = &step.indexing.index;
-        quote!(let #name = #index;)
-    });
-    quote!({ let #value = #right; #(#hoisted)* #code })
 }

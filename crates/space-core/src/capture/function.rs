@@ -19,7 +19,7 @@ pub struct Function<'k, I, O, B: Body<I, O>>(
 impl<I, O, B: Body<I, O>> Function<'_, I, O, B> {
     /// Runs its body with this parameter.
     pub fn call(self, input: I) -> O {
-        __bodies!(B::run(Item::NONE, input, self.0), B::trace(input, self.retyped()))
+        __bodies!(B::run(Item::NONE, input, &self.0, &self.0), B::trace(input, self.retyped()))
     }
 }
 
@@ -47,6 +47,7 @@ unsafe impl<'k, I, O, B: Body<I, O>> Value for Function<'k, I, O, B> {
 unsafe impl<I, O, B: Body<I, O>> Capture for Kernel<I, O, B> {
     type InKernel<'k> = Function<'k, I, O, B>;
     const WRITES: bool = false;
+    const HAS_ARRAYS: bool = B::Captures::HAS_ARRAYS;
 
     fn describe<'a>(&'a self, arguments: &mut Arguments<'a>, _: Coverage) {
         const { assert!(!B::Captures::WRITES, "a kernel that another calls may only read Views") };

@@ -6,17 +6,22 @@
 
 mod constant;
 mod function;
+mod lend;
 mod scratch;
 mod select;
 mod token;
 mod views;
 
+use std::mem::MaybeUninit;
+use std::ptr::NonNull;
+
 use granum_ir::trace::{self, Parameters, Traced};
-use granum_ir::{Plain, Value, Variant};
+use granum_ir::{Plain, Value, Variant, for_each_dimension};
 use smallvec::SmallVec;
 
 pub use self::constant::NeverConstant;
 pub use self::function::Function;
+pub(crate) use self::lend::Captures;
 pub use self::scratch::{AtomicScratch, Scratch};
 pub use self::select::{
     AlwaysAtItem, Anywhere, CaptureHolder, CaptureOwnArray, CaptureValue, CaptureWriter,
@@ -25,6 +30,7 @@ pub use self::select::{
 pub use self::token::{Token, UniqueToken};
 pub use self::views::{AtomicView, ScatterView, SharedView};
 use crate::backend::ViewArgument;
+use crate::host::EXCLUSIVE;
 
 /// Views, or something that holds them, which a kernel can capture.
 ///
@@ -44,6 +50,14 @@ pub unsafe trait Capture: Sync {
 
     #[doc(hidden)]
     const WRITES: bool;
+
+    /// Whether it may have a View that any item writes anywhere.
+    #[doc(hidden)]
+    const SHARES: bool = Self::WRITES;
+
+    /// Whether it may have an array, which a body could index at run time.
+    #[doc(hidden)]
+    const HAS_ARRAYS: bool = false;
 
     #[doc(hidden)]
     fn describe<'a>(&'a self, arguments: &mut Arguments<'a>, coverage: Coverage);
@@ -92,7 +106,7 @@ impl Arguments<'_> {
 
 /// Goes through the arguments of a checked launch, for one share of its items on the host. The
 /// launch holds their Views for `'k`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Cursor<'k> {
     pub(crate) scalars: &'k [u64],
     pub(crate) views: &'k [ViewArgument<'k>],
@@ -102,6 +116,10 @@ pub struct Cursor<'k> {
     /// A constant in each version of the loop. If set, last strides are one, no View is racing
     /// that its mode does not say is, and every item lies within each View that is ever used at it.
     pub(crate) fast: bool,
+    /// Also a constant. Unless it is set, no View that is only read is racing.
+    pub(crate) may_race: bool,
+    /// The pointers to use for the next Views in own mode; see `host/versions.rs`.
+    pub(crate) exclusive: [Option<NonNull<u8>>; EXCLUSIVE],
     /// The share's own memory, its number, and whether it is the only one.
     pub(crate) local: *mut u8,
     pub(crate) share: usize,
@@ -111,9 +129,16 @@ pub struct Cursor<'k> {
 impl Cursor<'_> {
     #[inline(always)]
     pub(crate) fn take_value<T: Plain>(&mut self) -> T {
-        let (mut words, rest) = (self.scalars[..T::SCALARS].iter(), &self.scalars[T::SCALARS..]);
+        let (words, rest) = self.scalars.split_at(T::SCALARS);
         self.scalars = rest;
-        T::from_words(&mut || words.next().copied().unwrap_or(0))
+        let mut taken = 0;
+        T::from_words(&mut {
+            #[inline(always)]
+            || {
+                taken += 1;
+                words[taken - 1]
+            }
+        })
     }
 }
 
@@ -136,6 +161,8 @@ unsafe impl Capture for () {
 unsafe impl<A: Capture, B: Capture> Capture for (A, B) {
     type InKernel<'k> = (A::InKernel<'k>, B::InKernel<'k>);
     const WRITES: bool = A::WRITES || B::WRITES;
+    const SHARES: bool = A::SHARES || B::SHARES;
+    const HAS_ARRAYS: bool = A::HAS_ARRAYS || B::HAS_ARRAYS;
 
     #[inline]
     fn describe<'a>(&'a self, arguments: &mut Arguments<'a>, coverage: Coverage) {
@@ -157,6 +184,8 @@ unsafe impl<A: Capture, B: Capture> Capture for (A, B) {
 unsafe impl<C: Capture, const N: usize> Capture for [C; N] {
     type InKernel<'k> = [C::InKernel<'k>; N];
     const WRITES: bool = C::WRITES;
+    const SHARES: bool = C::SHARES;
+    const HAS_ARRAYS: bool = true;
 
     #[inline]
     fn describe<'a>(&'a self, arguments: &mut Arguments<'a>, coverage: Coverage) {
@@ -165,11 +194,18 @@ unsafe impl<C: Capture, const N: usize> Capture for [C; N] {
 
     #[inline(always)]
     fn in_kernel<'k>(cursor: &mut Cursor<'k>, coverage: Coverage) -> Self::InKernel<'k> {
-        let mut elements = [None; N];
-        for element in &mut elements {
-            *element = Some(C::in_kernel(cursor, coverage.of_an_element()));
+        let mut elements = [const { MaybeUninit::uninit() }; N];
+        // Outside a loop, the flags of each handle stay constants for a body that indexes by constants.
+        for_each_dimension!(K < N => {
+            elements[K] = MaybeUninit::new(C::in_kernel(cursor, coverage.of_an_element()));
+        });
+        if const { N > 8 } {
+            for element in &mut elements[8..] {
+                element.write(C::in_kernel(cursor, coverage.of_an_element()));
+            }
         }
-        elements.map(|element| element.expect("each has been made"))
+        // SAFETY: each has been written. Unlike `map`, this leaves no call that hides the handles.
+        unsafe { (&raw const elements).cast::<Self::InKernel<'k>>().read() }
     }
 
     fn trace(parameters: &mut Parameters) -> Traced<Self::InKernel<'static>> {
@@ -189,6 +225,8 @@ impl Coverage {
 unsafe impl<C: Capture> Capture for &C {
     type InKernel<'k> = C::InKernel<'k>;
     const WRITES: bool = C::WRITES;
+    const SHARES: bool = C::SHARES;
+    const HAS_ARRAYS: bool = C::HAS_ARRAYS;
 
     #[inline]
     fn describe<'a>(&'a self, arguments: &mut Arguments<'a>, coverage: Coverage) {

@@ -70,6 +70,7 @@ impl<T: Element + Plain, const R: usize> Scratch<T, R> {
 unsafe impl<T: Element + Plain, const R: usize, K: HandleKind> Capture for Scratch<T, R, K> {
     type InKernel<'k> = K::Handle<'k, T, R>;
     const WRITES: bool = true;
+    const SHARES: bool = false;
 
     fn describe<'a>(&'a self, arguments: &mut Arguments<'a>, _: Coverage) {
         let Self { record, mapping: Mapping { extents, strides, .. }, level, .. } = self;
@@ -89,7 +90,11 @@ unsafe impl<T: Element + Plain, const R: usize, K: HandleKind> Capture for Scrat
     #[inline(always)]
     fn in_kernel<'k>(cursor: &mut Cursor<'k>, _: Coverage) -> Self::InKernel<'k> {
         // On the host a team is one thread.
-        K::handle(Window { racing: false, ..cursor.take_window(K::MODE, false, Coverage::Never) })
+        K::handle(Window {
+            racing: false,
+            contended: false,
+            ..cursor.take_window(K::MODE, false, Coverage::Never)
+        })
     }
 
     fn trace(parameters: &mut Parameters) -> Traced<Self::InKernel<'static>> {

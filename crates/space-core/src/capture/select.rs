@@ -18,6 +18,12 @@ pub trait CaptureValue: Plain {
     fn capture_for_kernel<K, C>(&self) -> CapturedValue<Self> {
         CapturedValue(*self)
     }
+
+    /// Borrows it, which for a constant is for the whole program.
+    #[inline(always)]
+    fn borrow_for_kernel(&self) -> &Self {
+        self
+    }
 }
 
 impl<T: Plain> CaptureValue for T {}
@@ -30,6 +36,7 @@ pub struct CapturedValue<T>(pub(crate) T);
 unsafe impl<T: Plain> Capture for CapturedValue<T> {
     type InKernel<'k> = T;
     const WRITES: bool = false;
+    const HAS_ARRAYS: bool = T::SCALARS > 1;
 
     #[inline]
     fn describe<'a>(&'a self, arguments: &mut Arguments<'a>, _: Coverage) {
@@ -55,6 +62,9 @@ pub trait CaptureHolder: Capture + Sized {
     fn capture_for_kernel<K, C>(&self) -> Held<'_, Self, C> {
         Held(self, PhantomData)
     }
+
+    /// Does nothing, since no constant holds a View.
+    fn borrow_for_kernel(&self) {}
 }
 
 impl<H: Capture> CaptureHolder for H {}
@@ -97,6 +107,8 @@ impl<H, C> Copy for Held<'_, H, C> {}
 unsafe impl<H: Capture, C: ItemUse> Capture for Held<'_, H, C> {
     type InKernel<'k> = H::InKernel<'k>;
     const WRITES: bool = H::WRITES;
+    const SHARES: bool = H::SHARES;
+    const HAS_ARRAYS: bool = H::HAS_ARRAYS;
 
     #[inline]
     fn describe<'a>(&'a self, arguments: &mut Arguments<'a>, _: Coverage) {

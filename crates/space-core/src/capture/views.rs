@@ -1,13 +1,16 @@
 //! Views as captures, in each mode.
 
 use std::marker::PhantomData;
+use std::ptr::NonNull;
 
 use granum_ir::trace::{Parameters, Traced};
-use granum_ir::{Aliasing, AtomicAdd, Mode, Plain, ScalarType, ViewParameter};
+use granum_ir::{
+    Aliasing, AtomicAdd, Mode, Plain, ScalarType, Variant, ViewParameter, for_each_dimension,
+};
 
 use super::{Arguments, Capture, Coverage, Cursor, RunsOn};
 use crate::backend::ViewArgument;
-use crate::handle::{AtomicMode, HandleKind, ReadMode, ScatterMode, SharedMode, Window};
+use crate::handle::{AtomicMode, HandleKind, ReadMode, ScatterMode, SharedMode, Site, Window};
 use crate::view::Part;
 use crate::{AccessibleFrom, ConstOffsetView, ConstView, Element, MemorySpace, OffsetView, View};
 
@@ -79,6 +82,7 @@ macro_rules! captures {
         unsafe impl<T: Element + Plain, const R: usize, M: MemorySpace, $($generics)*> Capture for $ty {
             type InKernel<'k> = <$kind as HandleKind>::Handle<'k, T, R>;
             const WRITES: bool = !matches!(<$kind>::MODE, Mode::Read);
+            const SHARES: bool = !matches!(<$kind>::MODE, Mode::Read | Mode::Own);
 
             #[inline]
             #[allow(unused_variables)]
@@ -194,38 +198,72 @@ impl<'k> Cursor<'k> {
         offset: bool,
         coverage: Coverage,
     ) -> Window<'k, T, R> {
-        let (slot, view) = (self.slot, &self.views[self.slot]);
+        let slot = self.slot;
         self.slot += 1;
-        let mut strides: [usize; R] = view.part.strides.try_into().expect("the View has this rank");
-        if self.fast
-            && let Some(last) = strides.last_mut()
-        {
-            *last = 1;
-        }
+        let Shape { data, local, extents, mut strides, origins, racing } =
+            Shape::<R>::of(self.views, self.variant, slot);
+        let mut sites = const { [Site::NOWHERE; R] };
+        for_each_dimension!(D < R => {
+            sites[D] = Site::new(slot, D);
+            if self.fast && D + 1 == R {
+                strides[D] = 1;
+            }
+        });
+        let data = match (mode, local) {
+            (Mode::Own, _) => self.take_exclusive().map_or(data, NonNull::as_ptr),
+            (Mode::Read, _) | (_, None) => data,
+            (_, Some(offset)) => self.local.wrapping_add(offset),
+        };
+        let contended = local.is_none() && !self.alone;
         Window {
-            data: view
-                .local
-                .map_or(view.part.data, |offset| self.local.wrapping_add(offset))
-                .cast(),
-            extents: view.part.extents.try_into().expect("the View has this rank"),
+            data: data.cast(),
+            extents,
             strides,
-            origins: if offset {
-                view.origins.try_into().expect("the View has this rank")
-            } else {
-                [0; R]
-            },
-            slot,
-            dimensions: std::array::from_fn(|dimension| dimension as u8),
-            in_subview: false,
-            covered: self.fast && coverage != Coverage::Never,
+            origins: if offset { origins } else { [0; R] },
+            has_origins: offset,
+            sites,
+            covered: self.fast && !matches!(coverage, Coverage::Never),
             racing: match mode {
-                Mode::Shared | Mode::Atomic => true,
-                Mode::Scatter => view.local.is_none() && !self.alone,
-                Mode::Read | Mode::Own => {
-                    !self.fast && self.variant.views[slot].aliasing == Aliasing::Racing
-                }
+                Mode::Shared | Mode::Atomic | Mode::Scatter => true,
+                Mode::Own => false,
+                Mode::Read => self.may_race && racing,
             },
+            contended,
             launch: PhantomData,
+        }
+    }
+
+    /// It shifts the queue, where an index into it would keep the whole cursor in memory.
+    #[inline(always)]
+    fn take_exclusive(&mut self) -> Option<NonNull<u8>> {
+        let [first, a, b, c, d, e, f, g] = self.exclusive;
+        self.exclusive = [a, b, c, d, e, f, g, None];
+        first
+    }
+}
+
+/// What a window has of a View that is known only at run time.
+struct Shape<const R: usize> {
+    data: *mut u8,
+    local: Option<usize>,
+    extents: [usize; R],
+    strides: [usize; R],
+    origins: [isize; R],
+    racing: bool,
+}
+
+impl<const R: usize> Shape<R> {
+    /// It is compiled once for each rank, and not into every loop for every View.
+    #[inline(never)]
+    fn of(views: &[ViewArgument<'_>], variant: &Variant, slot: usize) -> Self {
+        let view = &views[slot];
+        Self {
+            data: view.part.data,
+            local: view.local,
+            extents: view.part.extents.try_into().expect("the View has this rank"),
+            strides: view.part.strides.try_into().expect("the View has this rank"),
+            origins: view.origins.try_into().unwrap_or([0; R]),
+            racing: variant.views[slot].aliasing == Aliasing::Racing,
         }
     }
 }

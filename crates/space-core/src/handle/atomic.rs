@@ -8,17 +8,17 @@ use crate::{ViewIndex, device};
 
 impl<T: AtomicAdd, const R: usize> Window<'_, T, R> {
     #[inline(always)]
-    fn fetch_add(self, index: impl ViewIndex<R>, value: T) -> T {
+    fn fetch_add(&self, index: impl ViewIndex<R>, value: T) -> T {
         // SAFETY: the index is checked, and the launch says whether items race.
         unsafe {
-            fields::fetch_add(self.checked(index.position(), Access::Write), value, self.racing)
+            fields::fetch_add(self.checked(&index.position(), Access::Write), value, self.contended)
         }
     }
 
     #[inline(always)]
-    fn store(self, index: impl ViewIndex<R>, value: T) {
+    fn store(&self, index: impl ViewIndex<R>, value: T) {
         // SAFETY: as in `fetch_add`.
-        unsafe { fields::write(self.checked(index.position(), Access::Write), value, self.racing) }
+        unsafe { fields::write(self.checked(&index.position(), Access::Write), value, self.racing) }
     }
 }
 
@@ -64,7 +64,7 @@ impl<T: AtomicNumber, const R: usize> Atomic<'_, T, R> {
     #[inline(always)]
     fn update(self, index: impl ViewIndex<R>, change: impl Fn(T) -> T) -> T {
         // SAFETY: the index is checked, and all access to an atomic View is atomic.
-        unsafe { fields::update(self.0.checked(index.position(), Access::Write), change) }
+        unsafe { fields::update(self.0.checked(&index.position(), Access::Write), change) }
     }
 }
 

@@ -1,11 +1,11 @@
 //! Reads and writes an element on the host. Where items race, each scalar is a relaxed atomic.
 
+use std::mem::MaybeUninit;
+use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 use granum_ir::{Number, Plain, Scalar, ScalarType};
-
-use crate::Element;
 
 /// Calls `$action` with the atomic integer of `$size` bytes that lies where `$pointer` points.
 macro_rules! with_atomic {
@@ -25,73 +25,112 @@ macro_rules! with_atomic {
 }
 
 /// The bytes of one scalar of a value, in the low end of a word.
+///
+/// # Safety
+///
+/// The value is plain old data, and has such a scalar at this offset.
 #[inline(always)]
-fn word_at<T: Element>(value: &T, offset: usize, ty: ScalarType) -> u64 {
-    let mut word = [0; 8];
-    word[..ty.size()].copy_from_slice(&bytemuck::bytes_of(value)[offset..][..ty.size()]);
-    u64::from_le_bytes(word)
+unsafe fn word_at<T>(value: &T, offset: usize, ty: ScalarType) -> u64 {
+    let mut word = 0u64;
+    let scalar = ptr::from_ref(value).cast::<u8>().wrapping_add(offset);
+    // SAFETY: the caller's promise, and no scalar is larger than a word.
+    unsafe { ptr::copy_nonoverlapping(scalar, (&raw mut word).cast(), ty.size()) };
+    word
 }
 
 /// The value whose scalars `word` gives, by their offsets and types.
+///
+/// # Safety
+///
+/// `T` is plain old data.
 #[inline(always)]
-fn assemble<T: Element + Plain>(mut word: impl FnMut(usize, ScalarType) -> u64) -> T {
-    let mut value = T::zeroed();
+unsafe fn assemble<T: Plain>(mut word: impl FnMut(usize, ScalarType) -> u64) -> T {
+    let mut value = MaybeUninit::<T>::zeroed();
     T::each_field(0, &mut {
         #[inline(always)]
         |offset, ty: ScalarType| {
-            bytemuck::bytes_of_mut(&mut value)[offset..][..ty.size()]
-                .copy_from_slice(&word(offset, ty).to_le_bytes()[..ty.size()])
+            let word = word(offset, ty);
+            let scalar = value.as_mut_ptr().cast::<u8>().wrapping_add(offset);
+            // SAFETY: the value has such a scalar there, and no scalar is larger than a word.
+            unsafe { ptr::copy_nonoverlapping((&raw const word).cast(), scalar, ty.size()) }
         }
     });
-    value
+    // SAFETY: any bytes are a value of plain old data.
+    unsafe { value.assume_init() }
 }
 
 /// # Safety
 ///
-/// `element` is valid. Unless `racing`, no other thread writes it meanwhile; if so, only atomically.
+/// `element` is valid, and is an element of a View or a part of one. Unless `racing`, no other
+/// thread writes it meanwhile; if so, only atomically.
 #[inline(always)]
-pub(super) unsafe fn read<T: Element + Plain>(element: *mut T, racing: bool) -> T {
+pub(super) unsafe fn read<T: Plain>(element: *mut T, racing: bool) -> T {
     if !racing {
         // SAFETY: the caller's promise.
-        return unsafe { element.read() };
+        return unsafe { *element };
     }
-    assemble(|offset, ty| {
-        with_atomic!(element.wrapping_byte_add(offset), ty.size(), |atomic| atomic.load(Relaxed)
-            as _)
-    })
+    let load =
+        {
+            #[inline(always)]
+            |offset, ty: ScalarType| {
+                with_atomic!(element.wrapping_byte_add(offset), ty.size(), |atomic| atomic
+                    .load(Relaxed)
+                    as _)
+            }
+        };
+    // SAFETY: elements and their parts are plain old data.
+    unsafe { assemble(load) }
 }
 
 /// # Safety
 ///
-/// `element` is valid. Unless `racing`, no other thread uses it meanwhile; if so, only atomically.
+/// `element` is valid, and is an element of a View or a part of one. Unless `racing`, no other
+/// thread uses it meanwhile; if so, only atomically.
 #[inline(always)]
-pub(super) unsafe fn write<T: Element + Plain>(element: *mut T, value: T, racing: bool) {
+pub(super) unsafe fn write<T: Plain>(element: *mut T, value: T, racing: bool) {
     // SAFETY: the caller's promise is passed on.
-    unsafe { write_changes(element, None, value, racing) }
+    unsafe { if racing { write_scalars(element, None, &value) } else { *element = value } }
 }
 
-/// Where items race, it leaves the scalars alone that are as in `before`: another item may have
-/// written those.
+/// Lets `change` work on a copy, and writes that back. Where items race, it leaves the scalars
+/// alone that have not changed: another item may have written those.
 ///
 /// # Safety
 ///
 /// As for [`write`].
 #[inline(always)]
-pub(super) unsafe fn write_changes<T: Element + Plain>(
-    element: *mut T,
-    before: Option<T>,
-    value: T,
-    racing: bool,
-) {
-    if !racing {
-        // SAFETY: the caller's promise.
-        return unsafe { element.write(value) };
+pub(super) unsafe fn modify<T: Plain>(element: *mut T, change: impl FnOnce(&mut T), racing: bool) {
+    // SAFETY: the caller's promise is passed on.
+    let before = unsafe { read(element, racing) };
+    let mut value = before;
+    change(&mut value);
+    // SAFETY: as for reading it.
+    unsafe {
+        if const { T::SCALARS > 1 } && racing {
+            write_scalars(element, Some(&before), &value);
+        } else {
+            write(element, value, racing);
+        }
     }
-    T::each_field(0, &mut |offset, ty| {
-        let word = word_at(&value, offset, ty);
-        if before.is_none_or(|before| word_at(&before, offset, ty) != word) {
-            with_atomic!(element.wrapping_byte_add(offset), ty.size(), |atomic| atomic
-                .store(word as _, Relaxed));
+}
+
+/// Stores atomically each scalar that is not as in `before`.
+///
+/// # Safety
+///
+/// As for [`write`], where items race.
+#[inline(always)]
+unsafe fn write_scalars<T: Plain>(element: *mut T, before: Option<&T>, value: &T) {
+    T::each_field(0, &mut {
+        #[inline(always)]
+        |offset, ty: ScalarType| {
+            // SAFETY: elements and their parts are plain old data, and this is one of its scalars.
+            let word = unsafe { word_at(value, offset, ty) };
+            // SAFETY: likewise.
+            if !matches!(before, Some(before) if unsafe { word_at(before, offset, ty) } == word) {
+                with_atomic!(element.wrapping_byte_add(offset), ty.size(), |atomic| atomic
+                    .store(word as _, Relaxed));
+            }
         }
     });
 }
@@ -100,11 +139,21 @@ pub(super) unsafe fn write_changes<T: Element + Plain>(
 ///
 /// As for [`write`].
 #[inline(always)]
-pub(super) unsafe fn fetch_add<T: Element + Plain>(element: *mut T, value: T, racing: bool) -> T {
+pub(super) unsafe fn fetch_add<T: Plain>(element: *mut T, value: T, racing: bool) -> T {
     // SAFETY: the caller's promise covers each scalar.
-    assemble(|offset, ty| unsafe {
-        add(element.wrapping_byte_add(offset).cast(), ty, word_at(&value, offset, ty), racing)
-    })
+    unsafe {
+        assemble(
+            #[inline(always)]
+            |offset, ty| {
+                add(
+                    element.wrapping_byte_add(offset).cast(),
+                    ty,
+                    word_at(&value, offset, ty),
+                    racing,
+                )
+            },
+        )
+    }
 }
 
 /// Adds to one scalar, and gives its bits from before.
@@ -130,16 +179,26 @@ pub(crate) unsafe fn add(scalar: *mut u8, ty: ScalarType, word: u64, racing: boo
     })
 }
 
-/// Replaces a number with what `change` makes of it, and gives it as it was.
+/// Replaces a number with what `change` makes of it, and gives it as it was. If that changes
+/// nothing, as most calls of `fetch_min` do not, it only reads, and so locks no cache line.
 ///
 /// # Safety
 ///
 /// `element` is valid, and other threads use it only atomically meanwhile.
 #[inline(always)]
 pub(super) unsafe fn update<T: Number>(element: *mut T, change: impl Fn(T) -> T) -> T {
-    with_atomic!(element, size_of::<T>(), |atomic| T::from_word(atomic.update(
-        Relaxed,
-        Relaxed,
-        |held| change(T::from_word(held as _)).to_word() as _
-    ) as _))
+    with_atomic!(element, size_of::<T>(), |atomic| {
+        let mut held = atomic.load(Relaxed);
+        loop {
+            let wanted = change(T::from_word(held as _)).to_word() as _;
+            if held == wanted {
+                break;
+            }
+            match atomic.compare_exchange_weak(held, wanted, Relaxed, Relaxed) {
+                Ok(_) => break,
+                Err(newer) => held = newer,
+            }
+        }
+        T::from_word(held as _)
+    })
 }

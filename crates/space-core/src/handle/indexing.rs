@@ -3,37 +3,44 @@
 use std::marker::PhantomData;
 
 use granum_ir::__private::{Load, Loaded, Store};
-use granum_ir::{Access, Plain, Position, Rank};
+use granum_ir::{Access, Plain, Position, Rank, for_each_dimension};
 
+use super::inside::Inside;
 use super::{Atomic, Own, OwnAtItem, Read, ReadAtItem, Shared, fields};
 use crate::{Element, ViewIndex};
 
 /// Proof of which item is running. It can leave neither that item nor its thread.
 #[derive(Clone, Copy, Debug)]
 pub struct Item<'k> {
-    index: [usize; 6],
+    index: &'k [usize; 6],
     rank: usize,
     launch: PhantomData<*const &'k ()>,
 }
 
 impl<'k> Item<'k> {
     /// It has no index, and so proves nothing and skips no check.
-    pub(crate) const NONE: Self = Self { index: [0; 6], rank: 0, launch: PhantomData };
+    pub(crate) const NONE: Self = Self { index: &[0; 6], rank: 0, launch: PhantomData };
 
     /// # Safety
     ///
     /// The first `rank` of `index` are the item which this thread runs for `'k`, and no other thread does.
     #[inline(always)]
-    pub(crate) unsafe fn new(index: [usize; 6], rank: usize) -> Self {
+    pub(crate) unsafe fn new(index: &'k [usize; 6], rank: usize) -> Self {
         Self { index, rank, launch: PhantomData }
     }
 
     /// `index`, with its first components replaced by the item's, which they are meant to equal.
     #[inline(always)]
     pub fn at<const R: usize>(self, index: impl ViewIndex<R>) -> AtItem<'k, R> {
+        assert!(self.rank <= R, "an index has fewer components than the item's");
         let mut position = index.position();
-        position.components[..self.rank].copy_from_slice(&self.index[..self.rank]);
-        AtItem(Position { at_item: self.rank, ..position }, self.launch)
+        for_each_dimension!(D < R => {
+            if D < self.rank {
+                position.components[D] = self.index[D];
+            }
+        });
+        position.at_item = self.rank;
+        AtItem(position, PhantomData)
     }
 }
 
@@ -72,48 +79,70 @@ pub trait ItemRead<const R: usize>: ViewIndex<R> {}
 #[diagnostic::do_not_recommend]
 impl<const R: usize> ItemRead<R> for AtItem<'_, R> {}
 
+/// `$races` is whether a handle of that type can be racing. It saves the test where the window
+/// is no constant, as in an array of handles.
 macro_rules! loads {
-    ($($handle:ident: $index:ident),*) => {$(
-        impl<T: Element + Plain, const R: usize, X: $index<R>> Load<X> for $handle<'_, T, R> {
+    ($($handle:ident: $index:ident, $races:literal;)*) => {$(
+        impl<'k, T: Element + Plain, const R: usize, X: $index<R>> Load<X> for $handle<'k, T, R> {
             type Loaded<'a> = Loaded<T> where Self: 'a;
+            type Reached<'a> = Loaded<Inside<'k, T>> where Self: 'a;
 
             #[inline(always)]
             fn load(&self, index: X) -> Loaded<T> {
                 // SAFETY: the element is checked, and is either racing or written by no other item.
-                Loaded(unsafe { fields::read(self.0.checked(index.position(), Access::Read), self.0.racing) })
+                Loaded(unsafe { fields::read(self.0.checked(&index.position(), Access::Read), $races && self.0.racing) })
+            }
+
+            #[inline(always)]
+            fn reach(&self, index: X) -> Self::Reached<'_> {
+                // SAFETY: as in `load`.
+                Loaded(unsafe { Inside::new(self.0.checked(&index.position(), Access::Read), $races && self.0.racing) })
             }
         }
     )*};
 }
 
-loads!(Read: ViewIndex, Own: ViewIndex, Shared: ViewIndex, Atomic: ViewIndex, ReadAtItem: ItemRead, OwnAtItem: ItemIndex);
+loads! {
+    Read: ViewIndex, true;
+    Own: ViewIndex, false;
+    Shared: ViewIndex, true;
+    Atomic: ViewIndex, true;
+    ReadAtItem: ItemRead, true;
+    OwnAtItem: ItemIndex, false;
+}
 
 macro_rules! stores {
-    ($($handle:ident: $index:ident),*) => {$(
-        impl<T: Element + Plain, const R: usize, X: $index<R>> Store<X> for $handle<'_, T, R> {
+    ($($handle:ident: $index:ident, $races:literal;)*) => {$(
+        impl<'k, T: Element + Plain, const R: usize, X: $index<R>> Store<X> for $handle<'k, T, R> {
             type Item = T;
+            type Reached = Loaded<Inside<'k, T, true>>;
 
             #[inline(always)]
             fn modify(self, index: X, change: impl FnOnce(&mut T)) {
-                let element = self.0.checked(index.position(), Access::Write);
                 // SAFETY: the element is checked, and is either racing or this item's alone.
-                let before = unsafe { fields::read(element, self.0.racing) };
-                let mut value = before;
-                change(&mut value);
-                // SAFETY: as for reading it.
-                unsafe { fields::write_changes(element, Some(before), value, self.0.racing) }
+                unsafe { fields::modify(self.0.checked(&index.position(), Access::Write), change, $races && self.0.racing) }
             }
 
             #[inline(always)]
             fn store(self, index: X, value: T) {
                 // SAFETY: as in `modify`.
-                unsafe { fields::write(self.0.checked(index.position(), Access::Write), value, self.0.racing) }
+                unsafe { fields::write(self.0.checked(&index.position(), Access::Write), value, $races && self.0.racing) }
+            }
+
+            #[inline(always)]
+            fn reach_mut(self, index: X) -> Self::Reached {
+                // SAFETY: as in `modify`.
+                Loaded(unsafe { Inside::new(self.0.checked(&index.position(), Access::Write), $races && self.0.racing) })
             }
         }
     )*};
 }
 
-stores!(Own: ViewIndex, Shared: ViewIndex, OwnAtItem: ItemIndex);
+stores! {
+    Own: ViewIndex, false;
+    Shared: ViewIndex, true;
+    OwnAtItem: ItemIndex, false;
+}
 
 /// A rank, less `N` dimensions.
 #[diagnostic::on_unimplemented(message = "a View of `{Self}` does not have {N} dimension(s)")]

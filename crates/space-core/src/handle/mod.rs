@@ -3,15 +3,18 @@
 mod atomic;
 mod fields;
 mod indexing;
+mod inside;
+mod site;
 mod window;
 
-use granum_ir::__private::Handles;
+use granum_ir::__private::{HandlePlace, Handles};
 use granum_ir::trace::{self, Indexable, view};
 use granum_ir::{Access, Integer, Mode, Plain, Rank, Shape, Subscripts, Value};
 
 pub(crate) use self::fields::add as add_scalar;
 pub(crate) use self::indexing::Item;
 use self::indexing::{ItemIndex, Without};
+pub(crate) use self::site::Site;
 pub(crate) use self::window::Window;
 use crate::{Element, ViewIndex, device};
 
@@ -52,6 +55,8 @@ macro_rules! handles {
 
         impl<T: Copy, const R: usize> Handles for $name<'_, T, R> {}
 
+        impl<T: Copy, const R: usize> HandlePlace for $name<'_, T, R> {}
+
         #[diagnostic::do_not_recommend]
         impl<T, const R: usize> Indexable for $name<'_, T, R> {
             type Item = T;
@@ -61,9 +66,8 @@ macro_rules! handles {
         impl<T: Element + Plain, const R: usize> $name<'_, T, R> {
             /// The number of elements.
             pub fn len(self) -> usize {
-                // The product is folded too late for a loop over `0..len()` to lose its checks.
                 __bodies!(
-                    if R == 1 { self.0.extents[0] } else { self.0.extents.iter().product() },
+                    self.0.len(),
                     (0..R).fold(trace::constant(1), |product, d| trace::primitive(trace::op::Mul, product, view::extent(self, R, trace::constant(d))))
                 )
             }
@@ -75,12 +79,12 @@ macro_rules! handles {
 
             /// The extent of one dimension, which is 1 beyond the rank.
             pub fn extent(self, dimension: usize) -> usize {
-                __bodies!(self.0.extents.get(dimension).copied().unwrap_or(1), view::extent(self, R, dimension))
+                __bodies!(if dimension < R { self.0.extents[dimension] } else { 1 }, view::extent(self, R, dimension))
             }
 
             /// The first index of one dimension, which is 0 but in an offset View.
             pub fn begin(self, dimension: usize) -> isize {
-                __bodies!(self.0.origins.get(dimension).copied().unwrap_or(0), view::begin(self, R, dimension))
+                __bodies!(if dimension < R { self.0.origins[dimension] } else { 0 }, view::begin(self, R, dimension))
             }
 
             /// The index after the last of one dimension.
@@ -138,7 +142,7 @@ macro_rules! parts {
             where
                 Rank<R>: Without<1, Rest = Rank<N>>,
             {
-                __bodies!($name(self.0.row(index.position(), Access::Read)), view::row(self, index, Access::Read))
+                __bodies!($name(self.0.row(&index.position(), Access::Read)), view::row(self, index, Access::Read))
             }
 
             /// The elements that a tuple of indices, ranges `a..b` and `..` picks. Their indices start at zero.
@@ -162,7 +166,7 @@ impl<T: Element + Plain, const R: usize> Read<'_, T, R> {
         // SAFETY: the index is the caller's promise, and the launch says whether items race.
         unsafe {
             __bodies!(
-                fields::read(self.0.unchecked(index.position()), self.0.racing),
+                fields::read(self.0.unchecked(&index.position()), self.0.racing),
                 view::unchecked::<_, _, T>(self, index).read()
             )
         }
@@ -180,7 +184,7 @@ impl<T: Element + Plain, const R: usize> Shared<'_, T, R> {
         // SAFETY: the index is the caller's promise, and the launch says whether items race.
         unsafe {
             __bodies!(
-                fields::write(self.0.unchecked(index.position()), value, self.0.racing),
+                fields::write(self.0.unchecked(&index.position()), value, self.0.racing),
                 trace::assign(value, view::unchecked(self, index))
             )
         }
@@ -197,7 +201,7 @@ impl<'k, T: Element + Plain, const R: usize> OwnAtItem<'k, T, R> {
     where
         Rank<R>: Without<N, Rest = Rank<REST>>,
     {
-        Own(self.0.row(index.position(), Access::Write))
+        Own(self.0.row(&index.position(), Access::Write))
     }
 }
 

@@ -1,10 +1,13 @@
 //! From indices to addresses, behind every handle in a native body.
+//!
+//! A debug build runs this code as it is written, so an access copies no window and calls nothing.
 
 use std::marker::PhantomData;
 
 use granum_ir::trace::view::OUTSIDE_VIEW;
-use granum_ir::{Access, Cut, Position};
+use granum_ir::{Access, Cut, Position, for_each_dimension};
 
+use super::Site;
 use crate::Element;
 use crate::host::out_of_bounds;
 
@@ -19,15 +22,15 @@ pub struct Window<'k, T, const R: usize> {
     pub(crate) strides: [usize; R],
     /// The first index of each dimension. They are constant zeros but for an offset View.
     pub(crate) origins: [isize; R],
-    /// For errors: the View's position among the kernel's, which of its dimensions these are, and
-    /// whether they have been narrowed.
-    pub(crate) slot: usize,
-    pub(crate) dimensions: [u8; R],
-    pub(crate) in_subview: bool,
+    pub(crate) has_origins: bool,
+    /// What an error says of each dimension.
+    pub(crate) sites: [Site; R],
     /// Whether the launch has checked every item's index against the first extents.
     pub(crate) covered: bool,
     /// Whether other items may write these elements meanwhile.
     pub(crate) racing: bool,
+    /// Whether another thread may update them meanwhile, so that an addition must be indivisible.
+    pub(crate) contended: bool,
     pub(crate) launch: PhantomData<&'k ()>,
 }
 
@@ -35,143 +38,153 @@ impl<'k, T: Element, const R: usize> Window<'k, T, R> {
     /// A window of no launch. At rank 0 it has an element of its own, and otherwise none.
     pub(super) fn detached() -> Self {
         let data = if R == 0 { Box::leak(Box::new(T::zeroed())) } else { std::ptr::dangling_mut() };
-        let (extents, strides, origins, dimensions) = ([0; R], [0; R], [0; R], [0; R]);
         Self {
             data,
-            extents,
-            strides,
-            origins,
-            slot: usize::MAX,
-            dimensions,
-            in_subview: false,
+            extents: [0; R],
+            strides: [0; R],
+            origins: [0; R],
+            has_origins: false,
+            sites: [Site::NOWHERE; R],
             covered: false,
             racing: true,
+            contended: true,
             launch: PhantomData,
         }
     }
 
+    /// The number of elements.
+    #[inline(always)]
+    pub(super) fn len(&self) -> usize {
+        let mut product = 1;
+        for_each_dimension!(D < R => { product *= self.extents[D] });
+        product
+    }
+
     /// The address of an element. An index out of bounds ends the item.
     #[inline(always)]
-    pub(super) fn checked(self, position: Position<R>, access: Access) -> *mut T {
-        self.check(position, access);
-        // SAFETY: every index has been checked.
-        unsafe { self.unchecked(position) }
+    pub(super) fn checked(&self, position: &Position<R>, access: Access) -> *mut T {
+        // SAFETY: every index is checked, and the offset of an element lies within the allocation.
+        unsafe { self.data.add(self.checked_offset(position, access)) }
     }
 
-    /// Checks the first `N` indices.
+    /// Checks the first `N` indices, and gives the offset that they make.
     #[inline(always)]
-    fn check<const N: usize>(self, position: Position<N>, access: Access) {
-        for dimension in 0..N {
-            if !(dimension < position.at_item && self.covered)
-                && position.steps_from(self.origins[dimension], dimension)
-                    >= self.extents[dimension]
-            {
-                self.miss(dimension, position.components[dimension], position.signed, access);
+    fn checked_offset<const N: usize>(&self, position: &Position<N>, access: Access) -> usize {
+        let mut offset = 0;
+        for_each_dimension!(D < N => {
+            let steps = if self.has_origins {
+                position.steps_from(self.origins[D], D)
+            } else {
+                position.components[D]
+            };
+            if steps >= self.extents[D] && !(self.covered && D < position.at_item) {
+                let site = self.sites[D].accessed(position.signed, access);
+                out_of_bounds(position.components[D], self.extents[D], site);
             }
-        }
-    }
-
-    #[inline(always)]
-    fn miss(self, dimension: usize, index: usize, signed: bool, access: Access) -> ! {
-        out_of_bounds(
-            self.slot,
-            (self.dimensions[dimension], self.in_subview),
-            index,
-            signed,
-            self.extents[dimension],
-            access,
-        )
+            offset += steps * self.strides[D];
+        });
+        offset
     }
 
     /// # Safety
     ///
     /// Every index lies within its extent.
     #[inline(always)]
-    pub(super) unsafe fn unchecked(self, position: Position<R>) -> *mut T {
-        // SAFETY: the offset of an element lies within the allocation.
-        unsafe { self.data.add(self.offset(position)) }
-    }
-
-    #[inline(always)]
-    fn offset<const N: usize>(self, position: Position<N>) -> usize {
+    pub(super) unsafe fn unchecked(&self, position: &Position<R>) -> *mut T {
         let mut offset = 0;
-        for dimension in 0..N {
-            offset += position.components[dimension].wrapping_sub(self.origins[dimension] as usize)
-                * self.strides[dimension];
-        }
-        offset
+        for_each_dimension!(D < R => {
+            offset += position.components[D].wrapping_sub(self.origins[D] as usize) * self.strides[D];
+        });
+        // SAFETY: the offset of an element lies within the allocation.
+        unsafe { self.data.add(offset) }
     }
 
     /// The elements whose first indices are `position`. `REST` is `R - N`.
     #[inline(always)]
     pub(super) fn row<const N: usize, const REST: usize>(
-        self,
-        position: Position<N>,
+        &self,
+        position: &Position<N>,
         access: Access,
     ) -> Window<'k, T, REST> {
-        self.check(position, access);
-        let mut row = self.part(self.offset(position));
-        for kept in 0..REST {
-            self.keep(N + kept, &mut row, kept);
-        }
+        let mut row = self.part(self.checked_offset(position, access));
+        for_each_dimension!(D < REST => {
+            row.extents[D] = self.extents[N + D];
+            row.strides[D] = self.strides[N + D];
+            row.origins[D] = self.origins[N + D];
+            row.sites[D] = self.sites[N + D];
+        });
         row
     }
 
     /// `KEPT` of the cuts are ranges.
     #[inline(always)]
-    pub(super) fn subview<const KEPT: usize>(self, cuts: [Cut; R]) -> Window<'k, T, KEPT> {
-        let (mut part, mut kept) = (Window { in_subview: true, ..self.part(0) }, 0);
-        for (dimension, cut) in cuts.into_iter().enumerate() {
-            let first = self.origins[dimension] as i128;
-            let last = first + self.extents[dimension] as i128;
-            let start = match cut {
-                Cut::At(index) if first <= index && index < last => index,
-                Cut::At(index) => self.miss(dimension, index as usize, index < 0, Access::Read),
-                Cut::Range { start, end, step } => {
-                    let (start, end) = (start.unwrap_or(first), end.unwrap_or(last));
-                    assert!(
-                        first <= start && start <= end && end <= last && step == 1,
-                        "{}",
-                        OUTSIDE_VIEW
-                    );
-                    self.keep(dimension, &mut part, kept);
-                    (part.extents[kept], part.origins[kept]) = ((end - start) as usize, 0);
-                    kept += 1;
-                    start
-                }
-            };
-            part.data = part
-                .data
-                .wrapping_add(((start - first) as usize).wrapping_mul(self.strides[dimension]));
-        }
+    pub(super) fn subview<const KEPT: usize>(&self, cuts: [Cut; R]) -> Window<'k, T, KEPT> {
+        let mut part = Window { has_origins: false, ..self.part(0) };
+        let mut kept = 0;
+        for_each_dimension!(D < R => {
+            let (start, extent) = self.cut(D, cuts[D]);
+            part.data = part.data.wrapping_add(start.wrapping_mul(self.strides[D]));
+            if let Some(extent) = extent {
+                part.keep(&mut kept, extent, self.strides[D], self.sites[D].narrowed());
+            }
+        });
         part
     }
 
-    /// A window at this offset whose dimensions are yet to be kept. One with no elements may start
-    /// beyond the allocation.
+    /// Checks a cut. Gives its distance from the first index, and its extent if it is a range.
     #[inline(always)]
-    fn part<const N: usize>(self, offset: usize) -> Window<'k, T, N> {
-        let Self { slot, in_subview, racing, launch, .. } = self;
-        let (extents, strides, origins, dimensions) = ([0; N], [0; N], [0; N], [0; N]);
-        Window {
-            data: self.data.wrapping_add(offset),
-            extents,
-            strides,
-            origins,
-            slot,
-            dimensions,
-            in_subview,
-            covered: false,
-            racing,
-            launch,
+    fn cut(&self, dimension: usize, cut: Cut) -> (usize, Option<usize>) {
+        let extent = self.extents[dimension];
+        let first = self.origins[dimension] as i128;
+        let last = first + extent as i128;
+        match cut {
+            Cut::At(index) if first <= index && index < last => ((index - first) as usize, None),
+            Cut::At(index) => {
+                let site = self.sites[dimension].accessed(index < 0, Access::Read);
+                out_of_bounds(index as usize, extent, site)
+            }
+            Cut::Range { start, end, step } => {
+                let start = start.unwrap_or(first);
+                let end = end.unwrap_or(last);
+                assert!(
+                    first <= start && start <= end && end <= last && step == 1,
+                    "{}",
+                    OUTSIDE_VIEW
+                );
+                ((start - first) as usize, Some((end - start) as usize))
+            }
         }
     }
 
+    /// Sets the dimension after the `kept` ones. It indexes only by constants, which keeps the
+    /// window in registers.
     #[inline(always)]
-    fn keep<const N: usize>(self, dimension: usize, part: &mut Window<'k, T, N>, kept: usize) {
-        (part.extents[kept], part.strides[kept]) =
-            (self.extents[dimension], self.strides[dimension]);
-        (part.origins[kept], part.dimensions[kept]) =
-            (self.origins[dimension], self.dimensions[dimension]);
+    fn keep(&mut self, kept: &mut usize, extent: usize, stride: usize, site: Site) {
+        for_each_dimension!(D < R => {
+            if *kept == D {
+                self.extents[D] = extent;
+                self.strides[D] = stride;
+                self.sites[D] = site;
+            }
+        });
+        *kept += 1;
+    }
+
+    /// A window at this offset whose dimensions are yet to be set. One with no elements may start
+    /// beyond the allocation.
+    #[inline(always)]
+    fn part<const N: usize>(&self, offset: usize) -> Window<'k, T, N> {
+        Window {
+            data: self.data.wrapping_add(offset),
+            extents: [0; N],
+            strides: [0; N],
+            origins: [0; N],
+            has_origins: self.has_origins,
+            sites: const { [Site::NOWHERE; N] },
+            covered: false,
+            racing: self.racing,
+            contended: self.contended,
+            launch: PhantomData,
+        }
     }
 }

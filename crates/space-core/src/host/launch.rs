@@ -1,19 +1,17 @@
-//! Runs the shares of a checked launch on the host, each in the best version of its loop.
-//!
-//! The fast version is for Views with unit strides that need no check at the item's index. It is
-//! compiled for wide vector units, and used if the processor has them.
+//! Runs the shares of a checked launch on the host, and turns what ends one into an error.
 
 use std::any::Any;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr::NonNull;
 
-use granum_ir::{Access, Aliasing, Fault, ScalarType, ViewId};
+use granum_ir::Fault;
 
-use super::{Workers, memory};
+use super::{EXCLUSIVE, Workers, memory};
+use crate::allocation::Record;
 use crate::backend::{Block, Instance, KernelFault};
-use crate::capture::{Coverage, Cursor};
-use crate::handle::add_scalar;
+use crate::capture::Cursor;
+use crate::handle::{Site, add_scalar};
 use crate::kernel::Prepared;
 use crate::lifecycle::Inside;
 use crate::policy::Runs;
@@ -31,7 +29,7 @@ unsafe impl Sync for HostLaunch<'_> {}
 
 /// Some items of a launch, which one thread runs, and its own memory.
 pub(super) struct Share<'a> {
-    launch: &'a HostLaunch<'a>,
+    pub(super) launch: &'a HostLaunch<'a>,
     pub(super) number: usize,
     numbers: Range<usize>,
     local: Option<Local>,
@@ -60,6 +58,8 @@ impl HostLaunch<'_> {
             variant: &plan.variant,
             slot: 0,
             fast: false,
+            may_race: true,
+            exclusive: [None; EXCLUSIVE],
             local: std::ptr::null_mut(),
             share: 0,
             alone: false,
@@ -91,17 +91,6 @@ impl HostLaunch<'_> {
         catch_unwind(AssertUnwindSafe(work)).map_err(|panic| self.error(&*panic, 0))
     }
 
-    fn is_fast(&self) -> bool {
-        let Prepared { plan, views, .. } = self.prepared;
-        let traversal = plan.variant.traversal;
-        let suits = views.iter().zip(&plan.variant.views).all(|(view, facts)| {
-            view.strides().last().is_none_or(|stride| *stride == 1)
-                && (facts.covered || view.coverage == Coverage::Never)
-                && facts.aliasing != Aliasing::Racing
-        });
-        suits && !traversal.stepped && traversal.order[0] + 1 == traversal.rank
-    }
-
     fn error(&self, panic: &(dyn Any + Send), bytes: usize) -> Error {
         let (Prepared { label, views, .. }, location) = (self.prepared, self.instance.location());
         if let Some(&Miss { fault, index, extent }) = panic.downcast_ref() {
@@ -125,55 +114,31 @@ impl HostLaunch<'_> {
 }
 
 impl<'a> Share<'a> {
-    /// Runs `items` in the best version that the launch and the processor allow. It must be
-    /// `#[inline(always)]`, so that each version gets a copy.
-    pub(super) fn dispatch<O>(&self, items: impl FnOnce(Cursor<'a>, Runs<'a>) -> O) -> O {
-        #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma,bmi2"))]
-        unsafe fn fast<'a, O>(
-            cursor: Cursor<'a>,
-            runs: Runs<'a>,
-            items: impl FnOnce(Cursor<'a>, Runs<'a>) -> O,
-        ) -> O {
-            items(Cursor { fast: true, slot: 0, ..cursor }, runs)
+    /// A cursor at the first argument, for the general version of the loop.
+    pub(super) fn cursor(&self) -> Cursor<'a> {
+        let local = self.local.as_ref().map_or(Record::NOWHERE, |local| local.0);
+        Cursor {
+            views: self.launch.prepared.views,
+            local: local.as_ptr(),
+            share: self.number,
+            alone: self.launch.shares() == 1,
+            ..self.launch.values()
         }
-
-        let (cursor, runs) = self.start();
-        if cursor.fast {
-            // SAFETY: the processor has what that version uses.
-            return unsafe { fast(cursor, runs, items) };
-        }
-        items(Cursor { fast: false, slot: 0, ..cursor }, runs)
     }
 
-    fn start(&self) -> (Cursor<'a>, Runs<'a>) {
-        let launch = self.launch;
-        let Prepared { plan, views, .. } = launch.prepared;
-        let local = self
-            .local
-            .as_ref()
-            .map_or(crate::allocation::Record::NOWHERE, |local| local.0)
-            .as_ptr();
-        let cursor = Cursor {
-            views,
-            fast: has_wide_vectors() && launch.is_fast(),
-            local,
-            share: self.number,
-            alone: launch.shares() == 1,
-            ..launch.values()
-        };
-        (
-            cursor,
-            Runs {
-                items: &plan.items,
-                traversal: plan.variant.traversal,
-                numbers: self.numbers.clone(),
-            },
-        )
+    pub(super) fn runs(&self) -> Runs<'a> {
+        let plan = self.launch.prepared.plan;
+        Runs::new(&plan.items, plan.variant.traversal, self.numbers.clone())
+    }
+
+    /// The size of its own memory.
+    #[inline]
+    pub(super) fn local_bytes(&self) -> usize {
+        self.local.as_ref().map_or(0, |local| local.1)
     }
 
     /// Zeroes its own memory.
-    #[inline]
-    pub(super) fn clear(&self) {
+    fn clear(&self) {
         if let Some(Local(data, bytes)) = &self.local {
             // SAFETY: it is this thread's, and has that size.
             unsafe { data.write_bytes(0, *bytes) }
@@ -203,13 +168,6 @@ impl<'a> Share<'a> {
     }
 }
 
-fn has_wide_vectors() -> bool {
-    cfg_select! {
-        target_arch = "x86_64" => is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") && is_x86_feature_detected!("bmi2"),
-        _ => true,
-    }
-}
-
 /// What an item unwinds with when an index is out of bounds.
 struct Miss {
     fault: Fault,
@@ -220,26 +178,11 @@ struct Miss {
 /// Ends the running share. It takes scalars by value, so that the loop keeps its own in registers.
 #[cold]
 #[inline(never)]
-pub(crate) fn out_of_bounds(
-    view: usize,
-    (dimension, in_subview): (u8, bool),
-    index: usize,
-    signed: bool,
-    extent: usize,
-    access: Access,
-) -> ! {
-    assert!(view != usize::MAX, "a View is indexed outside a kernel");
-    let ty = if signed { ScalarType::I64 } else { ScalarType::U64 };
+pub(crate) fn out_of_bounds(index: usize, extent: usize, site: Site) -> ! {
+    let fault = site.fault().expect("a View is indexed outside a kernel");
     if cfg!(panic = "abort") {
-        let index = ty.integer(index as u64);
+        let index = site.index_type().integer(index as u64);
         panic!("a kernel used index {index} of a View whose extent is {extent}");
     }
-    let fault = Fault::OutOfBounds {
-        view: ViewId(view),
-        dimension: dimension.into(),
-        index: ty,
-        access,
-        in_subview,
-    };
     resume_unwind(Box::new(Miss { fault, index: index as u64, extent }))
 }

@@ -3,6 +3,7 @@
 //! The caller of each owes that the launch describes its kernels, and holds their Views and its
 //! result, which is of their output's type.
 
+use std::marker::PhantomData;
 use std::sync::OnceLock;
 
 use granum_ir::{Plain, Reduce, Reducer};
@@ -10,55 +11,67 @@ use smallvec::SmallVec;
 
 use super::batch::{BATCH, Batch, MOST_SCALARS};
 use super::launch::{HostLaunch, Share};
+use super::versions::{Loop, dispatch};
+use super::walk::Walk;
 use crate::capture::{Coverage, Cursor};
-use crate::handle::Item;
-use crate::policy::Run;
 use crate::{Body, Capture, Policy, Result};
 
 /// The most partial results that a reduction keeps on each thread. It is the same on every
 /// processor, so the result is too.
 const LANES: usize = 16;
 
-/// One of the items of a run.
-#[inline(always)]
-fn item<'k, P: Policy>(
-    share: &Share<'_>,
-    run: &Run,
-    number: usize,
-    count: usize,
-    fast: bool,
-) -> (Item<'k>, P::Index) {
-    if P::TEAMS {
-        share.clear();
-    }
-    let position = run.position(number, P::RANK, fast);
-    // SAFETY: the shares and their runs are disjoint, and this thread runs that item now.
-    (unsafe { Item::new(position, P::RANK) }, P::index(position, count))
-}
-
-/// Makes the handles of a body.
-#[inline(always)]
-fn captures<'k, I, O, B: Body<I, O>>(
-    cursor: &mut Cursor<'k>,
-) -> <B::Captures as Capture>::InKernel<'k> {
-    B::Captures::in_kernel(cursor, Coverage::Never)
+/// Makes the captures of a body, as two references for [`Body::run`]; see `capture/lend.rs`.
+macro_rules! take_captures {
+    ($body:ident, $cursor:ident => $in_registers:ident, $in_memory:ident) => {
+        let second;
+        let mut again = $cursor.clone();
+        let $in_registers = &$body::Captures::in_kernel(&mut $cursor, Coverage::Never);
+        let $in_memory = if const { $body::Captures::HAS_ARRAYS } {
+            second = $body::Captures::in_kernel(&mut again, Coverage::Never);
+            &second
+        } else {
+            $in_registers
+        };
+    };
 }
 
 pub(crate) unsafe fn each<P: Policy, B: Body<P::Index, ()>>(launch: &HostLaunch<'_>) -> Result<()> {
-    launch.run(&|share| {
-        share.dispatch(
+    launch.run(&|share| dispatch(&Each::<P, B>(PhantomData), share))
+}
+
+struct Each<P, B>(PhantomData<(P, B)>);
+
+impl<P: Policy, B: Body<P::Index, ()>> Loop for Each<P, B> {
+    type Output = ();
+    const SHARES: bool = B::Captures::SHARES;
+
+    #[inline(always)]
+    fn run<const FAST: bool>(&self, share: &Share<'_>, mut cursor: Cursor<'_>) {
+        take_captures!(B, cursor => in_registers, in_memory);
+        Walk::<P, FAST>::each_row(
+            share,
+            &cursor,
             #[inline(always)]
-            |mut cursor, runs| {
-                let (count, captures) = (runs.items.count, captures::<_, _, B>(&mut cursor));
-                for run in runs {
-                    for number in 0..run.length {
-                        let (item, index) = item::<P>(share, &run, number, count, cursor.fast);
-                        B::run(item, index, captures);
-                    }
+            |walk, mut left| {
+                // Most checks in a box have the same outcome along a row. Once the first item has
+                // passed them, the compiler drops them from the loop, which it can then vectorise.
+                if const { FAST && P::RANK > 1 && !cfg!(debug_assertions) } {
+                    // SAFETY: no row is empty.
+                    let (item, index) = unsafe { walk.item() };
+                    B::run(item, index, in_registers, in_memory);
+                    walk.advance();
+                    left -= 1;
+                }
+                while left > 0 {
+                    // SAFETY: the row has an item left.
+                    let (item, index) = unsafe { walk.item() };
+                    B::run(item, index, in_registers, in_memory);
+                    walk.advance();
+                    left -= 1;
                 }
             },
         );
-    })
+    }
 }
 
 /// What `work` gives for each share that it gives anything for, in their order.
@@ -80,56 +93,8 @@ fn gather<T: Plain>(
 pub(crate) unsafe fn reduce<P: Policy, T, Kind, R: Reduce<T, Kind>, B: Body<P::Index, T>>(
     launch: &HostLaunch<'_>,
 ) -> Result<()> {
-    let partials = gather(launch, &|share| {
-        share.dispatch(
-            #[inline(always)]
-            |mut cursor, runs| {
-                let width = const {
-                    if P::TEAMS || R::Partial::SCALARS > MOST_SCALARS {
-                        1
-                    } else if R::Partial::SCALARS > 1 {
-                        4
-                    } else {
-                        LANES
-                    }
-                };
-                let (count, reducer, captures) =
-                    (runs.items.count, cursor.take_value::<R>(), captures::<_, _, B>(&mut cursor));
-                let (mut lanes, mut rest) = ([reducer.start(); LANES], reducer.start());
-                for run in runs {
-                    let whole = if width == 1 { 0 } else { run.length / width * width };
-                    let mut first = 0;
-                    while first < whole {
-                        let size =
-                            if B::Captures::WRITES { BATCH.min(whole - first) } else { width };
-                        let mut batch = Batch::new();
-                        for k in 0..size {
-                            let (item, index) =
-                                item::<P>(share, &run, first + k, count, cursor.fast);
-                            batch.set(k, reducer.lift(B::run(item, index, captures)));
-                        }
-                        for round in 0..size / width {
-                            for (lane, partial) in lanes[..width].iter_mut().enumerate() {
-                                // SAFETY: the loop above has set the first `size`.
-                                let value = unsafe { batch.get(round * width + lane) };
-                                *partial = reducer.combine(*partial, value);
-                            }
-                        }
-                        first += size;
-                    }
-                    for number in whole..run.length {
-                        let (item, index) = item::<P>(share, &run, number, count, cursor.fast);
-                        rest = reducer.combine(rest, reducer.lift(B::run(item, index, captures)));
-                    }
-                }
-                Some(
-                    lanes[..width]
-                        .iter()
-                        .fold(rest, |total, partial| reducer.combine(total, *partial)),
-                )
-            },
-        )
-    })?;
+    let partials =
+        gather(launch, &|share| Some(dispatch(&Fold::<P, T, Kind, R, B>(PhantomData), share)))?;
     let reducer = launch.values().take_value::<R>();
     let output = launch.guarded(|| {
         reducer.finish(
@@ -139,6 +104,90 @@ pub(crate) unsafe fn reduce<P: Policy, T, Kind, R: Reduce<T, Kind>, B: Body<P::I
     // SAFETY: the caller's promise.
     unsafe { launch.prepared.result.cast::<R::Output>().write(output) };
     Ok(())
+}
+
+/// A share's part of a reduction. The items of a row go to the partial results in turn, but for
+/// those after the last whole round, which have one of their own. Both versions keep this order.
+struct Fold<P, T, Kind, R, B>(PhantomData<(P, T, Kind, R, B)>);
+
+impl<P: Policy, T, Kind, R: Reduce<T, Kind>, B> Fold<P, T, Kind, R, B> {
+    /// How many partial results take turns.
+    const WIDTH: usize = if P::TEAMS || R::Partial::SCALARS > MOST_SCALARS {
+        1
+    } else if R::Partial::SCALARS > 1 {
+        4
+    } else {
+        LANES
+    };
+}
+
+impl<P: Policy, T, Kind, R: Reduce<T, Kind>, B: Body<P::Index, T>> Loop for Fold<P, T, Kind, R, B> {
+    type Output = R::Partial;
+    const SHARES: bool = B::Captures::SHARES;
+
+    #[inline(always)]
+    fn run<const FAST: bool>(&self, share: &Share<'_>, mut cursor: Cursor<'_>) -> R::Partial {
+        let reducer = cursor.take_value::<R>();
+        take_captures!(B, cursor => in_registers, in_memory);
+        let mut lanes = [reducer.start(); LANES];
+        let mut rest = reducer.start();
+        let mut batch = Batch::new();
+        Walk::<P, FAST>::each_row(
+            share,
+            &cursor,
+            #[inline(always)]
+            |walk, length| {
+                let mut next = {
+                    #[inline(always)]
+                    || {
+                        // SAFETY: the loops below ask for as many items as the row has.
+                        let (item, index) = unsafe { walk.item() };
+                        let value = reducer.lift(B::run(item, index, in_registers, in_memory));
+                        walk.advance();
+                        value
+                    }
+                };
+                let whole = if Self::WIDTH == 1 { 0 } else { length / Self::WIDTH * Self::WIDTH };
+                let mut done = 0;
+                if const { FAST && Self::WIDTH > 1 } {
+                    while done < whole {
+                        let size =
+                            if B::Captures::WRITES { BATCH.min(whole - done) } else { Self::WIDTH };
+                        for number in 0..size {
+                            batch.set(number, next());
+                        }
+                        for round in 0..size / Self::WIDTH {
+                            #[expect(
+                                clippy::needless_range_loop,
+                                reason = "an iterator may not be inlined"
+                            )]
+                            for lane in 0..Self::WIDTH {
+                                // SAFETY: the loop above has set the first `size`.
+                                let value = unsafe { batch.get(round * Self::WIDTH + lane) };
+                                lanes[lane] = reducer.combine(lanes[lane], value);
+                            }
+                        }
+                        done += size;
+                    }
+                }
+                // The general version has only this copy of the body, which halves its code.
+                while done < length {
+                    let value = next();
+                    if !FAST && done < whole {
+                        let lane = &mut lanes[done % Self::WIDTH];
+                        *lane = reducer.combine(*lane, value);
+                    } else {
+                        rest = reducer.combine(rest, value);
+                    }
+                    done += 1;
+                }
+            },
+        );
+        for partial in &lanes[..Self::WIDTH] {
+            rest = reducer.combine(rest, *partial);
+        }
+        rest
+    }
 }
 
 /// A first pass finds the total of each share but the last, and a second emits.
@@ -152,28 +201,7 @@ pub(crate) unsafe fn scan<
     launch: &HostLaunch<'_>,
 ) -> Result<()> {
     let pass = |share: &Share<'_>, before: &[T], emits: bool| {
-        share.dispatch(
-            #[inline(always)]
-            |mut cursor, runs| {
-                let (count, reducer) = (runs.items.count, cursor.take_value::<R>());
-                let (of_value, of_emit) =
-                    (captures::<_, _, B>(&mut cursor), captures::<_, _, C>(&mut cursor));
-                let mut total = before
-                    .iter()
-                    .fold(reducer.identity(), |total, share| reducer.join(total, *share));
-                for run in runs {
-                    for number in 0..run.length {
-                        let (item, index) = item::<P>(share, &run, number, count, cursor.fast);
-                        let value = B::run(item, index, of_value);
-                        if emits {
-                            C::run(item, (index, total, value), of_emit);
-                        }
-                        total = reducer.join(total, value);
-                    }
-                }
-                total
-            },
-        )
+        dispatch(&Pass::<P, T, R, B, C> { before, emits, code: PhantomData }, share)
     };
     let last = launch.shares().saturating_sub(1);
     let totals: SmallVec<[T; 8]> =
@@ -184,4 +212,48 @@ pub(crate) unsafe fn scan<
     // SAFETY: the caller's promise.
     unsafe { launch.prepared.result.cast::<T>().write(total) };
     Ok(())
+}
+
+/// A share's part of one pass of a scan.
+struct Pass<'a, P, T, R, B, C> {
+    /// The totals of the shares before it.
+    before: &'a [T],
+    emits: bool,
+    code: PhantomData<(P, R, B, C)>,
+}
+
+impl<P: Policy, T: Plain, R: Reducer<T>, B: Body<P::Index, T>, C: Body<(P::Index, T, T), ()>> Loop
+    for Pass<'_, P, T, R, B, C>
+{
+    type Output = T;
+    const SHARES: bool = C::Captures::SHARES;
+
+    #[inline(always)]
+    fn run<const FAST: bool>(&self, share: &Share<'_>, mut cursor: Cursor<'_>) -> T {
+        let reducer = cursor.take_value::<R>();
+        take_captures!(B, cursor => value_in_registers, value_in_memory);
+        take_captures!(C, cursor => emit_in_registers, emit_in_memory);
+        let mut total = reducer.identity();
+        for earlier in self.before {
+            total = reducer.join(total, *earlier);
+        }
+        Walk::<P, FAST>::each_row(
+            share,
+            &cursor,
+            #[inline(always)]
+            |walk, length| {
+                for _ in 0..length {
+                    // SAFETY: the row has this many items.
+                    let (item, index) = unsafe { walk.item() };
+                    let value = B::run(item, index, value_in_registers, value_in_memory);
+                    if self.emits {
+                        C::run(item, (index, total, value), emit_in_registers, emit_in_memory);
+                    }
+                    total = reducer.join(total, value);
+                    walk.advance();
+                }
+            },
+        );
+        total
+    }
 }

@@ -6,6 +6,8 @@ pub(crate) mod loops;
 mod mailbox;
 mod memory;
 mod spaces;
+mod versions;
+mod walk;
 mod workers;
 
 // The model of the mailbox has its own.
@@ -14,4 +16,5 @@ use std::sync::atomic;
 pub(crate) use launch::{HostLaunch, out_of_bounds};
 pub(crate) use memory::{MECHANISM, allocate, copy, deallocate, zero};
 pub use spaces::{HostSpace, Serial, Threads};
+pub(crate) use versions::EXCLUSIVE;
 pub(crate) use workers::Workers;

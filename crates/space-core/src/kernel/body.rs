@@ -2,10 +2,11 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ptr::NonNull;
+use std::mem::MaybeUninit;
 
 use granum_ir::trace::Traced;
 
+use crate::capture::Captures;
 use crate::handle::Item;
 use crate::{Capture, RunsOn};
 
@@ -30,8 +31,14 @@ pub trait Body<I, O>: Sync + sealed::Sealed {
     #[doc(hidden)]
     fn captures(&self) -> &Self::Captures;
 
+    /// The two sets of captures are equal; see `capture/lend.rs`.
     #[doc(hidden)]
-    fn run<'k>(item: Item<'k>, input: I, captures: <Self::Captures as Capture>::InKernel<'k>) -> O;
+    fn run<'k>(
+        item: Item<'_>,
+        input: I,
+        in_registers: &<Self::Captures as Capture>::InKernel<'k>,
+        in_memory: &<Self::Captures as Capture>::InKernel<'k>,
+    ) -> O;
 
     #[doc(hidden)]
     fn trace(
@@ -59,8 +66,8 @@ pub fn kernel<I, O, C, N, T>(
     _tracing: T,
 ) -> Kernel<I, O, Bodies<C, N, T>>
 where
-    C: Capture,
-    N: for<'k> Fn(Item<'k>, I, C::InKernel<'k>) -> O + Copy + Sync,
+    C: Captures,
+    N: for<'i, 'k> Fn(Item<'i>, I, C::Lent<'k>) -> O + Copy + Sync,
     T: Fn(Traced<I>, Traced<C::InKernel<'static>>) -> Traced<O> + Copy + Sync,
 {
     // Code is cached by type, so nothing but the type may decide what it does.
@@ -71,10 +78,10 @@ where
 /// A closure that went into a kernel.
 #[inline(always)]
 pub(crate) fn closure<F: Copy>() -> F {
-    assert_eq!(size_of::<F>(), 0);
+    assert!(const { size_of::<F>() == 0 });
     // SAFETY: it has no bytes. Nothing can name the types that keep it, so it is one that they
     // were made with, and this is a copy of that.
-    unsafe { NonNull::dangling().read() }
+    unsafe { *const { std::ptr::dangling::<F>() } }
 }
 
 impl<C, N, T> sealed::Sealed for Bodies<C, N, T> {}
@@ -84,8 +91,8 @@ unsafe impl<E, C: RunsOn<E>, N, T> RunsOn<E> for Bodies<C, N, T> {}
 
 impl<I, O, C, N, T> Body<I, O> for Bodies<C, N, T>
 where
-    C: Capture,
-    N: for<'k> Fn(Item<'k>, I, C::InKernel<'k>) -> O + Copy + Sync,
+    C: Captures,
+    N: for<'i, 'k> Fn(Item<'i>, I, C::Lent<'k>) -> O + Copy + Sync,
     T: Fn(Traced<I>, Traced<C::InKernel<'static>>) -> Traced<O> + Copy + Sync,
 {
     type Captures = C;
@@ -96,7 +103,18 @@ where
     }
 
     #[inline(always)]
-    fn run<'k>(item: Item<'k>, input: I, captures: C::InKernel<'k>) -> O {
+    fn run<'k>(
+        item: Item<'_>,
+        input: I,
+        in_registers: &C::InKernel<'k>,
+        in_memory: &C::InKernel<'k>,
+    ) -> O {
+        let mut lent = MaybeUninit::uninit();
+        // SAFETY: `lend` sets it. The closure takes captures of any lifetime, so it cannot keep them.
+        let captures = unsafe {
+            C::lend(in_registers, in_memory, lent.as_mut_ptr());
+            *lent.as_ptr()
+        };
         closure::<N>()(item, input, captures)
     }
 

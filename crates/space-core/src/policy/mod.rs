@@ -7,7 +7,7 @@ mod runs;
 use std::iter::StepBy;
 use std::ops::{Range, RangeInclusive};
 
-use granum_ir::{Integer, Team, Value};
+use granum_ir::{Integer, Team, Value, for_each_dimension};
 use smallvec::{SmallVec, smallvec};
 
 pub use self::items::Items;
@@ -36,7 +36,7 @@ pub trait Policy: Sized + sealed::Sealed + 'static {
 
     /// The parameter of the item at this position, of `count` items.
     #[doc(hidden)]
-    fn index(position: [usize; 6], count: usize) -> Self::Index;
+    fn index(position: &[usize; 6], count: usize) -> Self::Index;
 
     #[doc(hidden)]
     fn options(&self) -> LaunchOptions {
@@ -158,7 +158,7 @@ macro_rules! ranges {
             }
 
             #[inline(always)]
-            fn index(position: [usize; 6], _: usize) -> I {
+            fn index(position: &[usize; 6], _: usize) -> I {
                 I::from_word(position[0] as u64)
             }
         }
@@ -196,11 +196,9 @@ impl<I: Integer, const R: usize> Policy for MdRange<I, R> {
     }
 
     #[inline(always)]
-    fn index(position: [usize; 6], _: usize) -> [I; R] {
+    fn index(position: &[usize; 6], _: usize) -> [I; R] {
         let mut index = [I::ZERO; R];
-        for dimension in 0..R {
-            index[dimension] = I::from_word(position[dimension] as u64);
-        }
+        for_each_dimension!(D < R => { index[D] = I::from_word(position[D] as u64) });
         index
     }
 }
@@ -217,7 +215,7 @@ impl Policy for TeamPolicy {
     }
 
     #[inline(always)]
-    fn index(position: [usize; 6], count: usize) -> Team {
+    fn index(position: &[usize; 6], count: usize) -> Team {
         Team::new(position[0], count)
     }
 }
@@ -232,7 +230,7 @@ impl<P: Policy> Policy for WithOptions<P> {
     }
 
     #[inline(always)]
-    fn index(position: [usize; 6], count: usize) -> P::Index {
+    fn index(position: &[usize; 6], count: usize) -> P::Index {
         P::index(position, count)
     }
 

@@ -6,74 +6,107 @@ use granum_ir::Traversal;
 
 use super::Items;
 
-/// Items that differ in one dimension alone.
+/// A box of items in the three fastest dimensions: planes of rows.
 #[derive(Clone, Copy)]
 pub(crate) struct Run {
-    first: [usize; 6],
-    dimension: usize,
-    step: usize,
-    pub(crate) length: usize,
+    /// The index of the first item.
+    pub(crate) first: [usize; 6],
+    /// The number of items in a row, of rows in a plane, and of planes. None is zero.
+    pub(crate) counts: [usize; 3],
 }
 
-impl Run {
-    /// The index of one of its items. If `fast`, it goes along the last dimension in steps of one.
-    #[inline(always)]
-    pub(crate) fn position(&self, item: usize, rank: usize, fast: bool) -> [usize; 6] {
-        let mut position = self.first;
-        for (dimension, component) in position[..rank].iter_mut().enumerate() {
-            let moves =
-                if fast || rank == 1 { dimension + 1 == rank } else { dimension == self.dimension };
-            *component = component.wrapping_add(if !moves {
-                0
-            } else if fast {
-                item
-            } else {
-                item.wrapping_mul(self.step)
-            });
-        }
-        position
-    }
-}
-
-/// The runs that some numbers of items make up.
+/// The runs that some consecutive numbers of items make up.
 pub(crate) struct Runs<'a> {
     pub(crate) items: &'a Items,
-    pub(crate) traversal: Traversal,
-    pub(crate) numbers: Range<usize>,
+    /// What the next item of a row, the next row and the next plane add to an index.
+    pub(crate) moves: [[usize; 6]; 3],
+    traversal: Traversal,
+    /// The digits of the next number, lowest first. Counting them up saves a division for each.
+    digits: [usize; 12],
+    left: usize,
+}
+
+impl<'a> Runs<'a> {
+    pub(crate) fn new(items: &'a Items, traversal: Traversal, numbers: Range<usize>) -> Self {
+        let mut digits = [0; 12];
+        let mut rest = numbers.start;
+        for (digit, &radix) in digits.iter_mut().zip(&items.radices) {
+            if rest < radix {
+                *digit = rest;
+                break;
+            }
+            *digit = rest % radix;
+            rest /= radix;
+        }
+        let mut moves = [[0; 6]; 3];
+        for (step, dimension) in moves.iter_mut().zip(traversal.order) {
+            step[usize::from(dimension)] = items.step as usize;
+        }
+        Self { items, moves, traversal, digits, left: numbers.len() }
+    }
+
+    /// How far the next number lies from the first item, in each dimension.
+    fn steps(&self) -> [usize; 6] {
+        let rank = usize::from(self.traversal.rank);
+        let mut steps = [0; 6];
+        for (place, &dimension) in self.traversal.order[..rank].iter().enumerate() {
+            // Without tiles, the digits beyond the rank are zero.
+            let tile_start = self.digits[rank + place] * self.items.radices[place];
+            steps[usize::from(dimension)] = tile_start + self.digits[place];
+        }
+        steps
+    }
+
+    /// Takes the rest of a row, or as many whole rows or whole planes as lie together.
+    fn take_box(&mut self) -> [usize; 3] {
+        let radices = &self.items.radices;
+        let places = usize::from(self.traversal.rank).min(3);
+        let mut counts = [1; 3];
+        let mut size = 1;
+        let mut place = 0;
+        loop {
+            counts[place] = radices[place] - self.digits[place];
+            if size * counts[place] > self.left {
+                counts[place] = self.left / size;
+            }
+            size *= counts[place];
+            if counts[place] < radices[place] || place + 1 == places {
+                break;
+            }
+            place += 1;
+        }
+        self.left -= size;
+        self.digits[place] += counts[place];
+        while self.left > 0 && self.digits[place] == radices[place] {
+            self.digits[place] = 0;
+            place += 1;
+            self.digits[place] += 1;
+        }
+        counts
+    }
 }
 
 impl Iterator for Runs<'_> {
     type Item = Run;
 
+    #[inline(never)]
     fn next(&mut self) -> Option<Run> {
-        let (Items { firsts, extents, radices, step, .. }, rank) =
-            (self.items, usize::from(self.traversal.rank));
-        let (dimension, step) = (usize::from(self.traversal.order[0]), *step as usize);
-        while !self.numbers.is_empty() {
-            let (mut steps, mut rest, mut length) =
-                ([0; 6], self.numbers.start, self.numbers.len());
-            if rank == 1 {
-                steps[0] = rest;
-            } else {
-                length = length.min(radices[0] - rest % radices[0]);
-                for (digit, dimension) in self.traversal.digits().enumerate() {
-                    steps[dimension] += rest % radices[digit]
-                        * digit.checked_sub(rank).map_or(1, |inner| radices[inner]);
-                    rest /= radices[digit];
-                }
+        let Items { firsts, extents, step, .. } = self.items;
+        while self.left > 0 {
+            let steps = self.steps();
+            let mut counts = self.take_box();
+            // A tile at the edge of the box has numbers that are no items.
+            if steps.iter().zip(extents).any(|(steps, extent)| steps >= extent) {
+                continue;
             }
-            self.numbers.start += length;
-            if steps.iter().zip(extents).all(|(steps, extent)| steps < extent) {
-                let first = std::array::from_fn(|d| {
-                    (firsts[d] as usize).wrapping_add(steps[d].wrapping_mul(step))
-                });
-                return Some(Run {
-                    first,
-                    dimension,
-                    step,
-                    length: length.min(extents[dimension] - steps[dimension]),
-                });
+            for (count, dimension) in counts.iter_mut().zip(self.traversal.order.map(usize::from)) {
+                *count = (extents[dimension] - steps[dimension]).min(*count);
             }
+            let first = std::array::from_fn(|dimension| {
+                (firsts[dimension] as usize)
+                    .wrapping_add(steps[dimension].wrapping_mul(*step as usize))
+            });
+            return Some(Run { first, counts });
         }
         None
     }

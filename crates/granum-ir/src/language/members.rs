@@ -1,0 +1,188 @@
+//! What `.field` means after an index in a native body, for arrays and for the elements of Views.
+//!
+//! Items may race on an element of a View, so no reference to one is ever made. A closure picks
+//! the field instead. It is given the element of an array itself, and a stand-in for that of a View.
+
+use std::ops::Deref;
+
+use super::indexing::Loaded;
+
+/// A promise that the closure beside it only borrows a field of its parameter.
+#[derive(Debug)]
+pub struct PicksField(());
+
+impl PicksField {
+    /// # Safety
+    ///
+    /// It is passed with a closure of the form `|whole| &whole.a.b` or `|whole| &mut whole.a.b`.
+    #[inline(always)]
+    pub unsafe fn promise() -> Self {
+        Self(())
+    }
+}
+
+/// What a step of a path has reached.
+pub trait Reached {
+    /// The type of the value there.
+    type Whole;
+}
+
+/// A step of a path that is read, whose value has a field of type `F`.
+pub trait Member<F>: Reached {
+    /// As [`Load::Loaded`](super::indexing::Load::Loaded).
+    type Loaded: Deref<Target = F>;
+    /// As [`Load::Reached`](super::indexing::Load::Reached).
+    type Reached: Deref;
+
+    /// Reads the field.
+    fn load(self, promise: PicksField, pick: impl FnOnce(&Self::Whole) -> &F) -> Self::Loaded;
+
+    /// Finds the field without reading it.
+    fn reach(self, promise: PicksField, pick: impl FnOnce(&Self::Whole) -> &F) -> Self::Reached;
+}
+
+/// A step of a path that is assigned to, whose value has a field of type `F`.
+pub trait MemberMut<F>: Reached {
+    /// As [`Store::Reached`](super::indexing::Store::Reached).
+    type Reached: Deref;
+
+    /// Finds the field without reading it.
+    fn reach_mut(
+        self,
+        promise: PicksField,
+        pick: impl FnOnce(&mut Self::Whole) -> &mut F,
+    ) -> Self::Reached;
+
+    /// Changes the field.
+    fn modify(
+        self,
+        promise: PicksField,
+        pick: impl FnOnce(&mut Self::Whole) -> &mut F,
+        change: impl FnOnce(&mut F),
+    );
+}
+
+/// `base.field` at the end of a path, behind a `*`.
+#[inline(always)]
+pub fn load_member<B: Member<F>, F>(
+    base: B,
+    promise: PicksField,
+    pick: impl FnOnce(&B::Whole) -> &F,
+) -> B::Loaded {
+    base.load(promise, pick)
+}
+
+/// `base.field` as a step of a longer path that is read.
+#[inline(always)]
+pub fn reach_member<B: Member<F>, F>(
+    base: B,
+    promise: PicksField,
+    pick: impl FnOnce(&B::Whole) -> &F,
+) -> B::Reached {
+    base.reach(promise, pick)
+}
+
+/// `base.field` as a step of a longer path that is assigned to.
+#[inline(always)]
+pub fn reach_member_mut<B: MemberMut<F>, F>(
+    base: B,
+    promise: PicksField,
+    pick: impl FnOnce(&mut B::Whole) -> &mut F,
+) -> B::Reached {
+    base.reach_mut(promise, pick)
+}
+
+/// Lets `change` work on `base.field`.
+#[inline(always)]
+pub fn modify_member<B: MemberMut<F>, F>(
+    base: B,
+    promise: PicksField,
+    pick: impl FnOnce(&mut B::Whole) -> &mut F,
+    change: impl FnOnce(&mut F),
+) {
+    base.modify(promise, pick, change);
+}
+
+impl<B: Reached> Reached for Loaded<B> {
+    type Whole = B::Whole;
+}
+
+impl<B: Member<F>, F> Member<F> for Loaded<B> {
+    type Loaded = B::Loaded;
+    type Reached = B::Reached;
+
+    #[inline(always)]
+    fn load(self, promise: PicksField, pick: impl FnOnce(&B::Whole) -> &F) -> B::Loaded {
+        self.0.load(promise, pick)
+    }
+
+    #[inline(always)]
+    fn reach(self, promise: PicksField, pick: impl FnOnce(&B::Whole) -> &F) -> B::Reached {
+        self.0.reach(promise, pick)
+    }
+}
+
+impl<B: MemberMut<F>, F> MemberMut<F> for Loaded<B> {
+    type Reached = B::Reached;
+
+    #[inline(always)]
+    fn reach_mut(
+        self,
+        promise: PicksField,
+        pick: impl FnOnce(&mut B::Whole) -> &mut F,
+    ) -> B::Reached {
+        self.0.reach_mut(promise, pick)
+    }
+
+    #[inline(always)]
+    fn modify(
+        self,
+        promise: PicksField,
+        pick: impl FnOnce(&mut B::Whole) -> &mut F,
+        change: impl FnOnce(&mut F),
+    ) {
+        self.0.modify(promise, pick, change);
+    }
+}
+
+impl<T> Reached for &T {
+    type Whole = T;
+}
+
+impl<T> Reached for &mut T {
+    type Whole = T;
+}
+
+impl<'a, T, F: 'a> Member<F> for &'a T {
+    type Loaded = &'a F;
+    type Reached = &'a F;
+
+    #[inline(always)]
+    fn load(self, _: PicksField, pick: impl FnOnce(&T) -> &F) -> &'a F {
+        pick(self)
+    }
+
+    #[inline(always)]
+    fn reach(self, _: PicksField, pick: impl FnOnce(&T) -> &F) -> &'a F {
+        pick(self)
+    }
+}
+
+impl<'a, T, F: 'a> MemberMut<F> for &'a mut T {
+    type Reached = &'a mut F;
+
+    #[inline(always)]
+    fn reach_mut(self, _: PicksField, pick: impl FnOnce(&mut T) -> &mut F) -> &'a mut F {
+        pick(self)
+    }
+
+    #[inline(always)]
+    fn modify(
+        self,
+        _: PicksField,
+        pick: impl FnOnce(&mut T) -> &mut F,
+        change: impl FnOnce(&mut F),
+    ) {
+        change(pick(self));
+    }
+}

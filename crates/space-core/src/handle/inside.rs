@@ -1,0 +1,175 @@
+//! Paths into an element of a View, such as `y[i].matrix[a][b]`, which touch only what they end at.
+//!
+//! A path is a raw pointer, never a reference: a copy of the handle, or in shared mode another
+//! item, may write the element at any time.
+
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::ptr;
+
+use granum_ir::__private::{
+    HandlePlace, Load, Loaded, Member, MemberMut, PicksField, Reached, Store, array_position,
+};
+use granum_ir::Plain;
+use granum_ir::trace::Indexable;
+
+use super::fields;
+use crate::ViewIndex;
+
+/// An element of a View, or a part of one.
+#[derive(Clone, Copy, Debug)]
+pub struct Inside<'k, T, const WRITABLE: bool = false> {
+    data: *mut T,
+    racing: bool,
+    launch: PhantomData<&'k ()>,
+}
+
+impl<'k, T: Plain, const WRITABLE: bool> Inside<'k, T, WRITABLE> {
+    /// # Safety
+    ///
+    /// For `'k`, this thread may pass both to [`fields::read`], and if `WRITABLE` to [`fields::write`].
+    #[inline(always)]
+    pub(super) unsafe fn new(data: *mut T, racing: bool) -> Self {
+        Self { data, racing, launch: PhantomData }
+    }
+
+    #[inline(always)]
+    fn read(self) -> Loaded<T> {
+        // SAFETY: the promise made to `new`.
+        Loaded(unsafe { fields::read(self.data, self.racing) })
+    }
+
+    /// The field that `pick` finds in a stand-in, of which an optimised build keeps only the offset.
+    #[inline(always)]
+    fn field<F: Plain>(
+        self,
+        _: PicksField,
+        pick: impl FnOnce(&mut T) -> *const F,
+    ) -> Inside<'k, F, WRITABLE> {
+        let mut stand_in = MaybeUninit::<T>::zeroed();
+        // SAFETY: elements and their parts are plain old data, for which zeros are a value.
+        let whole = unsafe { stand_in.assume_init_mut() };
+        let start = ptr::from_mut(whole).addr();
+        let offset = pick(whole).addr().wrapping_sub(start);
+        // A field that `Deref` leads to could lie elsewhere.
+        assert!(
+            offset <= size_of::<T>() && size_of::<F>() <= size_of::<T>() - offset,
+            "a field lies outside its element"
+        );
+        // SAFETY: `pick` has borrowed a field, as is promised, so the element has one at this offset.
+        unsafe { Inside::new(self.data.byte_add(offset).cast(), self.racing) }
+    }
+}
+
+impl<T: Plain> Inside<'_, T, true> {
+    #[inline(always)]
+    fn change(self, change: impl FnOnce(&mut T)) {
+        // SAFETY: the promise made to `new`.
+        unsafe { fields::modify(self.data, change, self.racing) }
+    }
+}
+
+impl<'k, T: Plain, const N: usize, const WRITABLE: bool> Inside<'k, [T; N], WRITABLE> {
+    #[inline(always)]
+    fn element(self, index: impl ViewIndex<1>) -> Inside<'k, T, WRITABLE> {
+        // SAFETY: the position is checked, so it is a part of this array.
+        unsafe { Inside::new(self.data.cast::<T>().add(array_position::<N>(index)), self.racing) }
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, const N: usize> Indexable for Inside<'_, [T; N]> {
+    type Item = T;
+}
+
+#[diagnostic::do_not_recommend]
+impl<'k, T: Plain, const N: usize, X: ViewIndex<1>> Load<X> for Inside<'k, [T; N]> {
+    type Loaded<'a>
+        = Loaded<T>
+    where
+        Self: 'a;
+    type Reached<'a>
+        = Loaded<Inside<'k, T>>
+    where
+        Self: 'a;
+
+    #[inline(always)]
+    fn load(&self, index: X) -> Loaded<T> {
+        self.element(index).read()
+    }
+
+    #[inline(always)]
+    fn reach(&self, index: X) -> Self::Reached<'_> {
+        Loaded(self.element(index))
+    }
+}
+
+impl<T: Copy> HandlePlace for Inside<'_, T, true> {}
+
+#[diagnostic::do_not_recommend]
+impl<'k, T: Plain, const N: usize, X: ViewIndex<1>> Store<X> for Inside<'k, [T; N], true> {
+    type Item = T;
+    type Reached = Loaded<Inside<'k, T, true>>;
+
+    #[inline(always)]
+    fn reach_mut(self, index: X) -> Self::Reached {
+        Loaded(self.element(index))
+    }
+
+    #[inline(always)]
+    fn modify(self, index: X, change: impl FnOnce(&mut T)) {
+        self.element(index).change(change);
+    }
+
+    #[inline(always)]
+    fn store(self, index: X, value: T) {
+        // SAFETY: the promise made to `new`.
+        unsafe { fields::write(self.element(index).data, value, self.racing) }
+    }
+}
+
+impl<T, const WRITABLE: bool> Reached for Inside<'_, T, WRITABLE> {
+    type Whole = T;
+}
+
+impl<'k, T: Plain, F: Plain> Member<F> for Inside<'k, T> {
+    type Loaded = Loaded<F>;
+    type Reached = Loaded<Inside<'k, F>>;
+
+    #[inline(always)]
+    fn load(self, promise: PicksField, pick: impl FnOnce(&T) -> &F) -> Loaded<F> {
+        self.reach(promise, pick).0.read()
+    }
+
+    #[inline(always)]
+    fn reach(self, promise: PicksField, pick: impl FnOnce(&T) -> &F) -> Self::Reached {
+        Loaded(self.field(
+            promise,
+            #[inline(always)]
+            |whole| ptr::from_ref(pick(whole)),
+        ))
+    }
+}
+
+impl<'k, T: Plain, F: Plain> MemberMut<F> for Inside<'k, T, true> {
+    type Reached = Loaded<Inside<'k, F, true>>;
+
+    #[inline(always)]
+    fn reach_mut(self, promise: PicksField, pick: impl FnOnce(&mut T) -> &mut F) -> Self::Reached {
+        Loaded(self.field(
+            promise,
+            #[inline(always)]
+            |whole| ptr::from_ref(pick(whole)),
+        ))
+    }
+
+    #[inline(always)]
+    fn modify(
+        self,
+        promise: PicksField,
+        pick: impl FnOnce(&mut T) -> &mut F,
+        change: impl FnOnce(&mut F),
+    ) {
+        self.reach_mut(promise, pick).0.change(change);
+    }
+}

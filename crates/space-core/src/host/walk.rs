@@ -1,0 +1,97 @@
+//! Goes through the items of a share, row by row.
+
+use std::marker::PhantomData;
+
+use granum_ir::for_each_dimension;
+
+use super::launch::Share;
+use crate::Policy;
+use crate::capture::Cursor;
+use crate::handle::Item;
+use crate::policy::Run;
+
+/// The next item of a row.
+pub(super) struct Walk<P, const FAST: bool> {
+    position: [usize; 6],
+    /// What each item adds to the position. The fast version knows that without it.
+    along: [usize; 6],
+    /// The number of items in the launch.
+    count: usize,
+    /// The scratch that each team finds zeroed, and its size.
+    scratch: *mut u8,
+    scratch_bytes: usize,
+    policy: PhantomData<P>,
+}
+
+impl<P: Policy, const FAST: bool> Walk<P, FAST> {
+    /// Calls `row` with the first item and the length of each row, which is not zero.
+    #[inline(always)]
+    pub(super) fn each_row(
+        share: &Share<'_>,
+        cursor: &Cursor<'_>,
+        mut row: impl FnMut(&mut Self, usize),
+    ) {
+        let runs = share.runs();
+        let [along, to_next_row, to_next_plane] = runs.moves;
+        let mut walk = Self {
+            position: [0; 6],
+            along,
+            count: runs.items.count,
+            scratch: cursor.local,
+            scratch_bytes: share.local_bytes(),
+            policy: PhantomData,
+        };
+        for Run { first: mut plane, counts: [length, rows, mut planes] } in runs {
+            loop {
+                let mut first = plane;
+                let mut rows = rows;
+                loop {
+                    walk.position = first;
+                    row(&mut walk, length);
+                    rows -= 1;
+                    if P::RANK < 2 || rows == 0 {
+                        break;
+                    }
+                    Self::step::<1>(&mut first, &to_next_row);
+                }
+                planes -= 1;
+                if P::RANK < 3 || planes == 0 {
+                    break;
+                }
+                Self::step::<2>(&mut plane, &to_next_plane);
+            }
+        }
+    }
+
+    /// Starts the present item. Gives the proof of that, and the kernel's parameter.
+    ///
+    /// # Safety
+    ///
+    /// It has advanced fewer times than its row is long.
+    #[inline(always)]
+    pub(super) unsafe fn item(&self) -> (Item<'_>, P::Index) {
+        if const { P::TEAMS } && self.scratch_bytes > 0 {
+            // SAFETY: the memory is this thread's, and has that size.
+            unsafe { self.scratch.write_bytes(0, self.scratch_bytes) }
+        }
+        // SAFETY: the shares and their rows are disjoint, and this item is in one of this thread's.
+        (unsafe { Item::new(&self.position, P::RANK) }, P::index(&self.position, self.count))
+    }
+
+    #[inline(always)]
+    pub(super) fn advance(&mut self) {
+        Self::step::<0>(&mut self.position, &self.along);
+    }
+
+    /// Moves along the dimension that is at `PLACE` in the order, fastest first.
+    #[inline(always)]
+    fn step<const PLACE: usize>(position: &mut [usize; 6], by: &[usize; 6]) {
+        for_each_dimension!(D < P::RANK => {
+            if !FAST {
+                position[D] = position[D].wrapping_add(by[D]);
+            } else if D + PLACE + 1 == P::RANK {
+                position[D] = position[D].wrapping_add(1);
+            }
+        });
+    }
+}
