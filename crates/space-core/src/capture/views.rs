@@ -204,7 +204,7 @@ impl<'k> Cursor<'k> {
             Shape::<R>::of(self.views, self.variant, slot);
         let mut sites = const { [Site::NOWHERE; R] };
         for_each_dimension!(D < R => {
-            sites[D] = Site::new(slot, D);
+            sites[D] = Site::new(slot, D, offset);
             if self.fast && D + 1 == R {
                 strides[D] = 1;
             }
@@ -220,7 +220,6 @@ impl<'k> Cursor<'k> {
             extents,
             strides,
             origins: if offset { origins } else { [0; R] },
-            has_origins: offset,
             sites,
             covered: self.fast && !matches!(coverage, Coverage::Never),
             racing: match mode {

@@ -15,7 +15,8 @@ const IN_SUBVIEW: usize = 1 << 3;
 const SIGNED: usize = 1 << 4;
 const WRITES: usize = 1 << 5;
 const DETACHED: usize = 1 << 6;
-const SLOT_SHIFT: u32 = 7;
+const HAS_ORIGIN: usize = 1 << 7;
+const SLOT_SHIFT: u32 = 8;
 
 impl Site {
     /// That of a handle which belongs to no launch.
@@ -23,14 +24,22 @@ impl Site {
 
     /// `slot` is the View's position among the kernel's.
     #[inline(always)]
-    pub(crate) fn new(slot: usize, dimension: usize) -> Self {
-        Self(slot << SLOT_SHIFT | dimension)
+    pub(crate) fn new(slot: usize, dimension: usize, has_origin: bool) -> Self {
+        Self(slot << SLOT_SHIFT | dimension | if has_origin { HAS_ORIGIN } else { 0 })
     }
 
-    /// The same dimension, in a subview.
+    /// Whether the indices may start elsewhere than at zero. It is kept here so that an access
+    /// reads the word before its check. If only the cold path read it, that would need the address
+    /// of the handle, which would keep an array of handles in memory.
+    #[inline(always)]
+    pub(super) fn has_origin(self) -> bool {
+        self.0 & HAS_ORIGIN != 0
+    }
+
+    /// The same dimension, in a subview, whose indices start at zero.
     #[inline(always)]
     pub(super) fn narrowed(self) -> Self {
-        Self(self.0 | IN_SUBVIEW)
+        Self(self.0 & !HAS_ORIGIN | IN_SUBVIEW)
     }
 
     /// The same dimension, at one access.

@@ -22,7 +22,6 @@ pub struct Window<'k, T, const R: usize> {
     pub(crate) strides: [usize; R],
     /// The first index of each dimension. They are constant zeros but for an offset View.
     pub(crate) origins: [isize; R],
-    pub(crate) has_origins: bool,
     /// What an error says of each dimension.
     pub(crate) sites: [Site; R],
     /// Whether the launch has checked every item's index against the first extents.
@@ -43,7 +42,6 @@ impl<'k, T: Element, const R: usize> Window<'k, T, R> {
             extents: [0; R],
             strides: [0; R],
             origins: [0; R],
-            has_origins: false,
             sites: [Site::NOWHERE; R],
             covered: false,
             racing: true,
@@ -72,14 +70,14 @@ impl<'k, T: Element, const R: usize> Window<'k, T, R> {
     fn checked_offset<const N: usize>(&self, position: &Position<N>, access: Access) -> usize {
         let mut offset = 0;
         for_each_dimension!(D < N => {
-            let steps = if self.has_origins {
+            let site = self.sites[D];
+            let steps = if site.has_origin() {
                 position.steps_from(self.origins[D], D)
             } else {
                 position.components[D]
             };
             if steps >= self.extents[D] && !(self.covered && D < position.at_item) {
-                let site = self.sites[D].accessed(position.signed, access);
-                out_of_bounds(position.components[D], self.extents[D], site);
+                out_of_bounds(position.components[D], self.extents[D], site.accessed(position.signed, access));
             }
             offset += steps * self.strides[D];
         });
@@ -119,7 +117,7 @@ impl<'k, T: Element, const R: usize> Window<'k, T, R> {
     /// `KEPT` of the cuts are ranges.
     #[inline(always)]
     pub(super) fn subview<const KEPT: usize>(&self, cuts: [Cut; R]) -> Window<'k, T, KEPT> {
-        let mut part = Window { has_origins: false, ..self.part(0) };
+        let mut part = self.part(0);
         let mut kept = 0;
         for_each_dimension!(D < R => {
             let (start, extent) = self.cut(D, cuts[D]);
@@ -179,7 +177,6 @@ impl<'k, T: Element, const R: usize> Window<'k, T, R> {
             extents: [0; N],
             strides: [0; N],
             origins: [0; N],
-            has_origins: self.has_origins,
             sites: const { [Site::NOWHERE; N] },
             covered: false,
             racing: self.racing,

@@ -2,10 +2,13 @@
 
 mod arithmetic;
 mod bounds;
+mod boxes;
 mod control_flow;
+mod elements;
 mod functions;
 mod launches;
 mod layouts;
+mod loops;
 mod modes;
 mod order;
 mod proofs;
@@ -29,6 +32,9 @@ pub(crate) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
         proofs::cases,
         tiles::cases,
         order::cases,
+        boxes::cases,
+        elements::cases,
+        loops::cases,
     ];
     modules.into_iter().flat_map(|cases| cases()).collect()
 }
