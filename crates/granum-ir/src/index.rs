@@ -31,6 +31,14 @@ macro_rules! for_each_dimension {
     label = "expected {R} integer(s), as in `x[i]`, `u[[i, j]]` or `scalar[[]]`"
 )]
 pub unsafe trait ViewIndex<const R: usize>: Copy {
+    /// Whether its first bytes are its components, as `R` words.
+    #[doc(hidden)]
+    const IN_WORDS: bool = false;
+
+    /// Whether it is made of a signed type.
+    #[doc(hidden)]
+    const SIGNED: bool = false;
+
     #[doc(hidden)]
     fn position(self) -> Position<R>;
 }
@@ -58,9 +66,12 @@ impl<const R: usize> Position<R> {
     }
 }
 
-// SAFETY: it does not claim to be the item's index.
+// SAFETY: it does not claim to be the item's index, and integers of a word's size are words.
 #[diagnostic::do_not_recommend]
 unsafe impl<I: Integer> ViewIndex<1> for I {
+    const IN_WORDS: bool = size_of::<I>() == size_of::<usize>();
+    const SIGNED: bool = I::TYPE.is_signed();
+
     #[inline(always)]
     fn position(self) -> Position<1> {
         Position {
@@ -71,9 +82,12 @@ unsafe impl<I: Integer> ViewIndex<1> for I {
     }
 }
 
-// SAFETY: it does not claim to be the item's index.
+// SAFETY: it does not claim to be the item's index, and integers of a word's size are words.
 #[diagnostic::do_not_recommend]
 unsafe impl<I: Integer, const R: usize> ViewIndex<R> for [I; R] {
+    const IN_WORDS: bool = size_of::<I>() == size_of::<usize>();
+    const SIGNED: bool = I::TYPE.is_signed();
+
     #[inline(always)]
     fn position(self) -> Position<R> {
         /// A conversion that is free in a debug build too.

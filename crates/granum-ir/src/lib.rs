@@ -64,8 +64,7 @@ pub const MOST_REDUCED: usize = 256;
 pub mod __private {
     pub use crate::language::counted::Counted;
     pub use crate::language::indexing::{
-        HandlePlace, Handles, Load, Loaded, Store, array_position, load, modify, reach, reach_mut,
-        store,
+        Handles, Load, Loaded, Store, array_position, load, modify, reach, reach_mut, store,
     };
     pub use crate::language::members::{
         Member, MemberMut, PicksField, Reached, load_member, modify_member, reach_member,

@@ -108,22 +108,13 @@ pub trait Store<X>: Sized {
     }
 }
 
-/// A handle, or an array of them, through which a copy writes as well.
+/// A handle, or an array of them, through which a shared reference writes as well.
 pub trait Handles: Copy {}
 
 impl<H: Handles, const N: usize> Handles for [H; N] {}
 
 /// Makes the base of an assignment, which need not be `mut`.
-pub trait HandlePlace: Copy {
-    /// A copy.
-    #[inline(always)]
-    fn granum_place(&self) -> Self {
-        *self
-    }
-}
-
-/// The same for an array of handles.
-pub trait HandleArrayPlace {
+pub trait HandlePlace: Handles {
     /// A borrow.
     #[inline(always)]
     fn granum_place(&self) -> &Self {
@@ -131,7 +122,7 @@ pub trait HandleArrayPlace {
     }
 }
 
-impl<H: Handles, const N: usize> HandleArrayPlace for [H; N] {}
+impl<H: Handles> HandlePlace for H {}
 
 /// Makes the base of an assignment, which must be `mut`.
 pub trait ArrayPlace {

@@ -32,8 +32,7 @@ pub mod methods {
     pub use super::complex::{ComplexTwins as _, RealComplexTwins as _};
     pub use super::halves::{Bf16Twins as _, F16Twins as _};
     pub use super::indexing::{
-        ArrayPlace as _, ArrayTwins as _, CaptureSlice as _, HandleArrayPlace as _,
-        HandlePlace as _, PlainArrayTwins as _,
+        ArrayPlace as _, ArrayTwins as _, CaptureSlice as _, HandlePlace as _, PlainArrayTwins as _,
     };
     pub use super::integers::{IntegerTwins as _, NumberTwins as _};
     pub use super::options::{BoolTwins as _, OptionTwins as _};

@@ -2,6 +2,8 @@
 //! wrote, and makes the same accesses in the same order, but is easier to optimise.
 
 use std::collections::HashSet;
+use std::mem::replace;
+use std::ops::RangeInclusive;
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -11,7 +13,7 @@ use syn::{BinOp, Expr, ExprBinary, ExprForLoop, ExprRange, Lit, RangeLimits, Res
 
 use super::names::LocalKind;
 use super::places::has_index;
-use super::{Lowering, generated, hidden, ungrouped};
+use super::{Lowering, generated, hidden, is_capitalized, ungrouped};
 use crate::flow::{assigns, plain_name};
 
 /// The methods that take several times as long as an addition, and have vector instructions.
@@ -20,25 +22,35 @@ const SLOW_METHODS: [&str; 3] = ["recip", "rsqrt", "sqrt"];
 /// Other methods that do not keep a loop from being vectorised.
 const VECTOR_METHODS: [&str; 7] = ["abs", "cast", "copysign", "max", "min", "mul_add", "powi"];
 
+/// How many rounds of a loop over a table are written out: at least more than the compiler unrolls
+/// by itself, and at most the directions of a lattice in three dimensions.
+const TABLE_ROUNDS: RangeInclusive<usize> = 9..=27;
+
+/// The most bytes of source that those rounds may come to, which bounds the time to compile them.
+const UNROLLED_BYTES: usize = 12_000;
+
 impl Lowering {
     /// Lowers a `for` loop, and gives it its native form.
     pub(super) fn for_statement(&mut self, expression: &mut Expr) -> Result<TokenStream> {
         let Expr::ForLoop(repeat) = expression else { unreachable!("only a `for` gets here") };
         let survey = Survey::of(repeat);
         let splits = survey.is_costly_sum(repeat);
-        let peels = survey.is_straight() && self.carries_an_element(repeat, &survey);
+        let unrolled = survey.rounds_over_a_table(repeat);
+        let peeled = unrolled.max(usize::from(self.carries_an_element(repeat, &survey)));
         let traced = self.for_loop(repeat)?;
         count_rounds(&mut repeat.expr, false);
         if splits {
             *expression = Expr::Verbatim(split(repeat));
-        } else if peels {
-            *expression = Expr::Verbatim(peel(repeat));
+        } else if peeled > 0 && survey.is_straight() {
+            *expression = Expr::Verbatim(peel(repeat, peeled));
         }
         Ok(traced)
     }
 
     /// Whether a round updates an element of a View from what the round before it may have stored:
-    /// `y[i] += x[k]`, or `y[[i, k]] -= y[[i, k + 1]]`.
+    /// `y[i] += x[k]`, or `y[[i, k]] -= y[[i, k + 1]]`. A check keeps the compiler from loading the
+    /// element before the loop, so each round would wait for the store of the one before. After a
+    /// first round that is written out, the value is in a register.
     fn carries_an_element(&self, repeat: &ExprForLoop, survey: &Survey) -> bool {
         repeat.body.stmts.iter().filter_map(update).any(|ExprBinary { left, right, .. }| {
             let root = root(left);
@@ -61,8 +73,14 @@ struct Survey {
     has_loop: bool,
     has_jump: bool,
     has_slow_operation: bool,
-    /// Whether it has a call, an index that is not made of the counter, or a borrow.
+    /// Whether an index is loaded or computed, and so is not made of the counter.
+    has_gather: bool,
+    /// The names in the indices of constant tables.
+    table_indices: HashSet<String>,
+    /// Whether it has a call or a borrow.
     resists_vectors: bool,
+    /// Whether the survey is now inside an index.
+    is_in_index: bool,
 }
 
 impl Survey {
@@ -76,6 +94,26 @@ impl Survey {
     /// Whether it is an innermost loop, whose body can be written twice and runs to its end.
     fn is_straight(&self) -> bool {
         !self.has_loop && !self.has_jump
+    }
+
+    /// How many rounds to write out, if it takes its addresses from constant tables, as a loop over
+    /// the offsets of a stencil does. It cannot be vectorised, but unrolled, the tables fold away.
+    fn rounds_over_a_table(&self, repeat: &ExprForLoop) -> usize {
+        let Expr::Range(ExprRange { start: Some(start), end: Some(end), .. }) = &*repeat.expr
+        else {
+            return 0;
+        };
+        if !self.has_gather || self.table_indices.is_disjoint(&names(&repeat.pat)) {
+            return 0;
+        }
+        let rounds = match (literal(start), literal(end)) {
+            (Some(start), Some(end)) => end.saturating_sub(start),
+            // The rounds that a constant does not reach fold away too.
+            (Some(_), None) if plain_name(end).is_some_and(is_capitalized) => *TABLE_ROUNDS.end(),
+            _ => 0,
+        };
+        let bytes = repeat.body.to_token_stream().to_string().len();
+        if TABLE_ROUNDS.contains(&rounds) && rounds * bytes <= UNROLLED_BYTES { rounds } else { 0 }
     }
 
     /// Whether it only computes terms, at some cost, and adds them to variables that it does not read.
@@ -110,7 +148,10 @@ impl Survey {
                 _ => return false,
             }
         }
-        let suits_vectors = self.is_straight() && self.has_slow_operation && !self.resists_vectors;
+        let suits_vectors = self.is_straight()
+            && self.has_slow_operation
+            && !self.resists_vectors
+            && !self.has_gather;
         is_range && suits_vectors && !sums.is_empty() && sums.is_disjoint(&others)
     }
 }
@@ -142,8 +183,16 @@ impl Visit<'_> for Survey {
                     matches!(&**left, Expr::Lit(one) if matches!(one.lit, Lit::Float(_)));
             }
             Expr::Index(indexing) => {
-                self.resists_vectors |= has_index(&indexing.index)
-                    || !names(&indexing.index).is_disjoint(&self.computed);
+                let used = names(&indexing.index);
+                self.has_gather |= self.is_in_index || !used.is_disjoint(&self.computed);
+                if plain_name(&indexing.expr).is_some_and(is_capitalized) {
+                    self.table_indices.extend(used);
+                }
+                self.visit_expr(&indexing.expr);
+                let outer = replace(&mut self.is_in_index, true);
+                self.visit_expr(&indexing.index);
+                self.is_in_index = outer;
+                return;
             }
             _ => {}
         }
@@ -188,17 +237,19 @@ fn split(repeat: &ExprForLoop) -> TokenStream {
     })
 }
 
-/// Loop peeling. A check keeps the compiler from loading an element before the loop, so each round
-/// would wait for the store of the one before. After a first round, the value is in a register.
-fn peel(repeat: &ExprForLoop) -> TokenStream {
+/// Loop peeling: writes out the first `count` rounds.
+fn peel(repeat: &ExprForLoop, count: usize) -> TokenStream {
     let ExprForLoop { pat, expr: head, body, .. } = repeat;
+    let span = generated(head.span());
     let rounds = hidden("rounds");
-    quote_spanned!(generated(head.span())=> {
+    let round = quote_spanned! {span=>
+        if let ::core::option::Option::Some(#pat) = ::core::iter::Iterator::next(&mut #rounds) #body
+    };
+    let first = std::iter::repeat_n(round, count);
+    quote_spanned!(span=> {
         let mut #rounds = ::core::iter::IntoIterator::into_iter(#head);
-        if let ::core::option::Option::Some(#pat) = ::core::iter::Iterator::next(&mut #rounds) {
-            let () = #body;
-            for #pat in #rounds #body
-        }
+        #(#first)*
+        for #pat in #rounds #body
     })
 }
 
@@ -218,6 +269,13 @@ fn count_rounds(head: &mut Expr, stepped: bool) {
             });
         }
         _ => {}
+    }
+}
+
+fn literal(expression: &Expr) -> Option<usize> {
+    match expression {
+        Expr::Lit(syn::ExprLit { lit: Lit::Int(number), .. }) => number.base10_parse().ok(),
+        _ => None,
     }
 }
 

@@ -1,11 +1,12 @@
 //! A kernel as a function that another kernel calls, which is how a library takes its user's code.
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 use granum_ir::trace::{Parameters, Traced};
 use granum_ir::{Shape, Value};
 
-use super::{Arguments, Capture, Coverage, Cursor, RunsOn};
+use super::{Arguments, Capture, Captures, Coverage, Cursor, RunsOn};
 use crate::handle::Item;
 use crate::{Body, Kernel, device};
 
@@ -15,11 +16,24 @@ pub struct Function<'k, I, O, B: Body<I, O>>(
     PhantomData<fn(I) -> O>,
 );
 
+impl<I, O, B: Body<I, O>> Function<'_, I, O, B> {
+    #[inline(always)]
+    fn run(&self, input: I) -> O {
+        let mut lent = MaybeUninit::uninit();
+        // SAFETY: `lend` sets it. A body takes captures of any lifetime, so it cannot keep them.
+        let captures = unsafe {
+            B::Captures::lend(&self.0, &self.0, lent.as_mut_ptr());
+            *lent.as_ptr()
+        };
+        B::run(Item::NONE, input, captures)
+    }
+}
+
 #[device(crate = crate)]
 impl<I, O, B: Body<I, O>> Function<'_, I, O, B> {
     /// Runs its body with this parameter.
     pub fn call(self, input: I) -> O {
-        __bodies!(B::run(Item::NONE, input, &self.0, &self.0), B::trace(input, self.retyped()))
+        __bodies!(self.run(input), B::trace(input, self.retyped()))
     }
 }
 

@@ -6,6 +6,7 @@
 
 use std::marker::PhantomData;
 use std::ops::Deref;
+use std::ptr::NonNull;
 
 use granum_ir::Plain;
 
@@ -31,10 +32,10 @@ pub trait Captures: Capture {
     );
 }
 
-/// A reference that lasts for one call of a body. Unlike `&'k T`, it needs no bound `T: 'k`, which
+/// A reference that a body gets for one call. Unlike `&'k T`, it needs no bound `T: 'k`, which
 /// a body that takes every `'k` could meet only if nothing it captures were borrowed.
 #[derive(Debug)]
-pub struct Lent<'k, T>(*const T, PhantomData<&'k ()>);
+pub struct Lent<'k, T>(NonNull<T>, PhantomData<&'k ()>);
 
 impl<T> Lent<'_, T> {
     /// # Safety
@@ -42,7 +43,7 @@ impl<T> Lent<'_, T> {
     /// The result is used only while `value` is borrowed.
     #[inline(always)]
     pub(super) unsafe fn new(value: &T) -> Self {
-        Self(value, PhantomData)
+        Self(NonNull::from_ref(value), PhantomData)
     }
 }
 
@@ -60,7 +61,7 @@ impl<T> Deref for Lent<'_, T> {
     #[inline(always)]
     fn deref(&self) -> &T {
         // SAFETY: the value is still borrowed, as the caller of `new` has promised.
-        unsafe { &*self.0 }
+        unsafe { self.0.as_ref() }
     }
 }
 

@@ -93,6 +93,7 @@ unsafe impl<T: Element + Plain, const R: usize, K: HandleKind> Capture for Scrat
         K::handle(Window {
             racing: false,
             contended: false,
+            plain: true,
             ..cursor.take_window(K::MODE, false, Coverage::Never)
         })
     }

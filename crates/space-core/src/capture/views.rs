@@ -214,6 +214,11 @@ impl<'k> Cursor<'k> {
             (Mode::Read, _) | (_, None) => data,
             (_, Some(offset)) => self.local.wrapping_add(offset),
         };
+        let racing = match mode {
+            Mode::Shared | Mode::Atomic | Mode::Scatter => true,
+            Mode::Own => false,
+            Mode::Read => self.may_race && racing,
+        };
         let contended = local.is_none() && !self.alone;
         Window {
             data: data.cast(),
@@ -222,11 +227,8 @@ impl<'k> Cursor<'k> {
             origins: if offset { origins } else { [0; R] },
             sites,
             covered: self.fast && !matches!(coverage, Coverage::Never),
-            racing: match mode {
-                Mode::Shared | Mode::Atomic | Mode::Scatter => true,
-                Mode::Own => false,
-                Mode::Read => self.may_race && racing,
-            },
+            racing,
+            plain: !racing && !offset,
             contended,
             launch: PhantomData,
         }

@@ -1,11 +1,13 @@
 //! What `view[index]` means in a native body, and which handle takes which index.
 
 use std::marker::PhantomData;
+use std::mem::transmute;
 
 use granum_ir::__private::{Load, Loaded, Store};
 use granum_ir::{Access, Plain, Position, Rank, for_each_dimension};
 
 use super::inside::Inside;
+use super::unoptimised::short_cut;
 use super::{Atomic, Own, OwnAtItem, Read, ReadAtItem, Shared, fields};
 use crate::{Element, ViewIndex};
 
@@ -31,29 +33,44 @@ impl<'k> Item<'k> {
 
     /// `index`, with its first components replaced by the item's, which they are meant to equal.
     #[inline(always)]
-    pub fn at<const R: usize>(self, index: impl ViewIndex<R>) -> AtItem<'k, R> {
-        assert!(self.rank <= R, "an index has fewer components than the item's");
-        let mut position = index.position();
-        for_each_dimension!(D < R => {
-            if D < self.rank {
-                position.components[D] = self.index[D];
-            }
-        });
-        position.at_item = self.rank;
-        AtItem(position, PhantomData)
+    pub fn at<const R: usize, X: ViewIndex<R>>(self, index: X) -> AtItem<'k, R> {
+        let components = if self.rank == R {
+            // SAFETY: the item's index has that many components.
+            unsafe { *transmute::<&[usize; 6], &[usize; R]>(self.index) }
+        } else {
+            assert!(self.rank < R, "an index has fewer components than the item's");
+            let mut components = index.position().components;
+            for_each_dimension!(D < R => {
+                if D < self.rank {
+                    components[D] = self.index[D];
+                }
+            });
+            components
+        };
+        AtItem { components, rank: self.rank, signed: X::SIGNED as usize, launch: PhantomData }
     }
 }
 
 /// An index that starts with the running item's.
 #[derive(Clone, Copy, Debug)]
-pub struct AtItem<'k, const R: usize>(Position<R>, PhantomData<*const &'k ()>);
+#[repr(C)]
+pub struct AtItem<'k, const R: usize> {
+    components: [usize; R],
+    /// How many of them are the item's.
+    rank: usize,
+    /// A whole word, since a debug build stalls when it copies a byte that it has just stored.
+    signed: usize,
+    launch: PhantomData<*const &'k ()>,
+}
 
-// SAFETY: only an `Item` makes one, and puts its own index first.
+// SAFETY: only an `Item` makes one, and puts its own index first. The components are its first field.
 #[diagnostic::do_not_recommend]
 unsafe impl<const R: usize> ViewIndex<R> for AtItem<'_, R> {
+    const IN_WORDS: bool = true;
+
     #[inline(always)]
     fn position(self) -> Position<R> {
-        self.0
+        Position { components: self.components, signed: self.signed != 0, at_item: self.rank }
     }
 }
 
@@ -89,6 +106,8 @@ macro_rules! loads {
 
             #[inline(always)]
             fn load(&self, index: X) -> Loaded<T> {
+                // SAFETY: the element is checked, and written by no other item.
+                short_cut!(self.0, R, index: X, |element| Loaded(unsafe { element.read() }));
                 // SAFETY: the element is checked, and is either racing or written by no other item.
                 Loaded(unsafe { fields::read(self.0.checked(&index.position(), Access::Read), $races && self.0.racing) })
             }
@@ -113,18 +132,22 @@ loads! {
 
 macro_rules! stores {
     ($($handle:ident: $index:ident, $races:literal;)*) => {$(
-        impl<'k, T: Element + Plain, const R: usize, X: $index<R>> Store<X> for $handle<'k, T, R> {
+        impl<'k, T: Element + Plain, const R: usize, X: $index<R>> Store<X> for &$handle<'k, T, R> {
             type Item = T;
             type Reached = Loaded<Inside<'k, T, true>>;
 
             #[inline(always)]
             fn modify(self, index: X, change: impl FnOnce(&mut T)) {
+                // SAFETY: the element is checked, and this item's alone.
+                short_cut!(self.0, R, index: X, |element| unsafe { fields::modify(element, change, false) });
                 // SAFETY: the element is checked, and is either racing or this item's alone.
                 unsafe { fields::modify(self.0.checked(&index.position(), Access::Write), change, $races && self.0.racing) }
             }
 
             #[inline(always)]
             fn store(self, index: X, value: T) {
+                // SAFETY: the element is checked, and this item's alone.
+                short_cut!(self.0, R, index: X, |element| unsafe { element.write(value) });
                 // SAFETY: as in `modify`.
                 unsafe { fields::write(self.0.checked(&index.position(), Access::Write), value, $races && self.0.racing) }
             }

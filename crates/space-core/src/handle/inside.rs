@@ -8,7 +8,7 @@ use std::mem::MaybeUninit;
 use std::ptr;
 
 use granum_ir::__private::{
-    HandlePlace, Load, Loaded, Member, MemberMut, PicksField, Reached, Store, array_position,
+    Handles, Load, Loaded, Member, MemberMut, PicksField, Reached, Store, array_position,
 };
 use granum_ir::Plain;
 use granum_ir::trace::Indexable;
@@ -104,10 +104,10 @@ impl<'k, T: Plain, const N: usize, X: ViewIndex<1>> Load<X> for Inside<'k, [T; N
     }
 }
 
-impl<T: Copy> HandlePlace for Inside<'_, T, true> {}
+impl<T: Copy> Handles for Inside<'_, T, true> {}
 
 #[diagnostic::do_not_recommend]
-impl<'k, T: Plain, const N: usize, X: ViewIndex<1>> Store<X> for Inside<'k, [T; N], true> {
+impl<'k, T: Plain, const N: usize, X: ViewIndex<1>> Store<X> for &Inside<'k, [T; N], true> {
     type Item = T;
     type Reached = Loaded<Inside<'k, T, true>>;
 

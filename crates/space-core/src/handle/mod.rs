@@ -5,9 +5,10 @@ mod fields;
 mod indexing;
 mod inside;
 mod site;
+mod unoptimised;
 mod window;
 
-use granum_ir::__private::{HandlePlace, Handles};
+use granum_ir::__private::Handles;
 use granum_ir::trace::{self, Indexable, view};
 use granum_ir::{Access, Integer, Mode, Plain, Rank, Shape, Subscripts, Value};
 
@@ -54,8 +55,6 @@ macro_rules! handles {
         }
 
         impl<T: Copy, const R: usize> Handles for $name<'_, T, R> {}
-
-        impl<T: Copy, const R: usize> HandlePlace for $name<'_, T, R> {}
 
         #[diagnostic::do_not_recommend]
         impl<T, const R: usize> Indexable for $name<'_, T, R> {

@@ -30,6 +30,8 @@ pub struct Window<'k, T, const R: usize> {
     pub(crate) racing: bool,
     /// Whether another thread may update them meanwhile, so that an addition must be indivisible.
     pub(crate) contended: bool,
+    /// Whether it is known to be neither racing nor offset.
+    pub(crate) plain: bool,
     pub(crate) launch: PhantomData<&'k ()>,
 }
 
@@ -46,6 +48,7 @@ impl<'k, T: Element, const R: usize> Window<'k, T, R> {
             covered: false,
             racing: true,
             contended: true,
+            plain: false,
             launch: PhantomData,
         }
     }
@@ -181,6 +184,7 @@ impl<'k, T: Element, const R: usize> Window<'k, T, R> {
             covered: false,
             racing: self.racing,
             contended: self.contended,
+            plain: self.plain,
             launch: PhantomData,
         }
     }

@@ -4,6 +4,7 @@
 //! result, which is of their output's type.
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::sync::OnceLock;
 
 use granum_ir::{Plain, Reduce, Reducer};
@@ -13,24 +14,32 @@ use super::batch::{BATCH, Batch, MOST_SCALARS};
 use super::launch::{HostLaunch, Share};
 use super::versions::{Loop, dispatch};
 use super::walk::Walk;
-use crate::capture::{Coverage, Cursor};
+use crate::capture::{Captures, Coverage, Cursor};
 use crate::{Body, Capture, Policy, Result};
 
 /// The most partial results that a reduction keeps on each thread. It is the same on every
 /// processor, so the result is too.
 const LANES: usize = 16;
 
-/// Makes the captures of a body, as two references for [`Body::run`]; see `capture/lend.rs`.
+/// Makes the captures of a body and lends them; see `capture/lend.rs`. It is no function, since
+/// they must be variables of the loop's own.
 macro_rules! take_captures {
-    ($body:ident, $cursor:ident => $in_registers:ident, $in_memory:ident) => {
+    ($body:ident, $cursor:ident => $captures:ident) => {
         let second;
         let mut again = $cursor.clone();
-        let $in_registers = &$body::Captures::in_kernel(&mut $cursor, Coverage::Never);
-        let $in_memory = if const { $body::Captures::HAS_ARRAYS } {
+        let in_registers = $body::Captures::in_kernel(&mut $cursor, Coverage::Never);
+        let in_memory = if const { $body::Captures::HAS_ARRAYS } {
             second = $body::Captures::in_kernel(&mut again, Coverage::Never);
             &second
         } else {
-            $in_registers
+            &in_registers
+        };
+        let mut lent = MaybeUninit::uninit();
+        // SAFETY: `lend` sets it. The variables outlive the loop, and a body takes captures of any
+        // lifetime, so it cannot keep them.
+        let $captures = unsafe {
+            $body::Captures::lend(&in_registers, in_memory, lent.as_mut_ptr());
+            *lent.as_ptr()
         };
     };
 }
@@ -47,7 +56,7 @@ impl<P: Policy, B: Body<P::Index, ()>> Loop for Each<P, B> {
 
     #[inline(always)]
     fn run<const FAST: bool>(&self, share: &Share<'_>, mut cursor: Cursor<'_>) {
-        take_captures!(B, cursor => in_registers, in_memory);
+        take_captures!(B, cursor => captures);
         Walk::<P, FAST>::each_row(
             share,
             &cursor,
@@ -58,14 +67,14 @@ impl<P: Policy, B: Body<P::Index, ()>> Loop for Each<P, B> {
                 if const { FAST && P::RANK > 1 && !cfg!(debug_assertions) } {
                     // SAFETY: no row is empty.
                     let (item, index) = unsafe { walk.item() };
-                    B::run(item, index, in_registers, in_memory);
+                    B::run(item, index, captures);
                     walk.advance();
                     left -= 1;
                 }
                 while left > 0 {
                     // SAFETY: the row has an item left.
                     let (item, index) = unsafe { walk.item() };
-                    B::run(item, index, in_registers, in_memory);
+                    B::run(item, index, captures);
                     walk.advance();
                     left -= 1;
                 }
@@ -128,7 +137,7 @@ impl<P: Policy, T, Kind, R: Reduce<T, Kind>, B: Body<P::Index, T>> Loop for Fold
     #[inline(always)]
     fn run<const FAST: bool>(&self, share: &Share<'_>, mut cursor: Cursor<'_>) -> R::Partial {
         let reducer = cursor.take_value::<R>();
-        take_captures!(B, cursor => in_registers, in_memory);
+        take_captures!(B, cursor => captures);
         let mut lanes = [reducer.start(); LANES];
         let mut rest = reducer.start();
         let mut batch = Batch::new();
@@ -142,7 +151,7 @@ impl<P: Policy, T, Kind, R: Reduce<T, Kind>, B: Body<P::Index, T>> Loop for Fold
                     || {
                         // SAFETY: the loops below ask for as many items as the row has.
                         let (item, index) = unsafe { walk.item() };
-                        let value = reducer.lift(B::run(item, index, in_registers, in_memory));
+                        let value = reducer.lift(B::run(item, index, captures));
                         walk.advance();
                         value
                     }
@@ -231,8 +240,8 @@ impl<P: Policy, T: Plain, R: Reducer<T>, B: Body<P::Index, T>, C: Body<(P::Index
     #[inline(always)]
     fn run<const FAST: bool>(&self, share: &Share<'_>, mut cursor: Cursor<'_>) -> T {
         let reducer = cursor.take_value::<R>();
-        take_captures!(B, cursor => value_in_registers, value_in_memory);
-        take_captures!(C, cursor => emit_in_registers, emit_in_memory);
+        take_captures!(B, cursor => of_value);
+        take_captures!(C, cursor => of_emit);
         let mut total = reducer.identity();
         for earlier in self.before {
             total = reducer.join(total, *earlier);
@@ -245,9 +254,9 @@ impl<P: Policy, T: Plain, R: Reducer<T>, B: Body<P::Index, T>, C: Body<(P::Index
                 for _ in 0..length {
                     // SAFETY: the row has this many items.
                     let (item, index) = unsafe { walk.item() };
-                    let value = B::run(item, index, value_in_registers, value_in_memory);
+                    let value = B::run(item, index, of_value);
                     if self.emits {
-                        C::run(item, (index, total, value), emit_in_registers, emit_in_memory);
+                        C::run(item, (index, total, value), of_emit);
                     }
                     total = reducer.join(total, value);
                     walk.advance();

@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
 
 use granum_ir::trace::Traced;
 
@@ -26,19 +25,13 @@ pub struct Kernel<I, O, B> {
 /// The code is in the type alone, so a graph can keep it without keeping the value.
 pub trait Body<I, O>: Sync + sealed::Sealed {
     #[doc(hidden)]
-    type Captures: Capture;
+    type Captures: Captures;
 
     #[doc(hidden)]
     fn captures(&self) -> &Self::Captures;
 
-    /// The two sets of captures are equal; see `capture/lend.rs`.
     #[doc(hidden)]
-    fn run<'k>(
-        item: Item<'_>,
-        input: I,
-        in_registers: &<Self::Captures as Capture>::InKernel<'k>,
-        in_memory: &<Self::Captures as Capture>::InKernel<'k>,
-    ) -> O;
+    fn run(item: Item<'_>, input: I, captures: <Self::Captures as Captures>::Lent<'_>) -> O;
 
     #[doc(hidden)]
     fn trace(
@@ -103,18 +96,7 @@ where
     }
 
     #[inline(always)]
-    fn run<'k>(
-        item: Item<'_>,
-        input: I,
-        in_registers: &C::InKernel<'k>,
-        in_memory: &C::InKernel<'k>,
-    ) -> O {
-        let mut lent = MaybeUninit::uninit();
-        // SAFETY: `lend` sets it. The closure takes captures of any lifetime, so it cannot keep them.
-        let captures = unsafe {
-            C::lend(in_registers, in_memory, lent.as_mut_ptr());
-            *lent.as_ptr()
-        };
+    fn run(item: Item<'_>, input: I, captures: C::Lent<'_>) -> O {
         closure::<N>()(item, input, captures)
     }
 

@@ -62,11 +62,11 @@ fn a_miss_is_exact_at_either_end_of_a_row_and_across_rows<E: ExecutionSpace>(
 fn each_of_many_written_views_gets_its_own_values<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let mut views = [(); 11].map(|()| exec.new_view::<usize, 1>("one of many", 50).unwrap());
     let fill = kernel!(|i| {
-        for k in 0..11 {
+        for k in 0..11usize {
             views[k][i] = 100 * k + i;
         }
     });
-    exec.parallel_for("fill", 0..50, fill)?;
+    exec.parallel_for("fill", 0..50usize, fill)?;
     for (k, view) in views.iter().enumerate() {
         assert_eq!(view.to_vec()?, Vec::from_iter(100 * k..100 * k + 50));
     }

@@ -1,5 +1,6 @@
 //! The host counts, peels or splits some loops. They give what they would as they are written.
 
+use granum::Complex;
 use granum::prelude::*;
 
 use crate::harness::Case;
@@ -12,6 +13,7 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
         a_recurrence_reads_the_round_before,
         a_sum_of_costly_terms_keeps_its_order_and_its_miss,
         a_nested_sum_of_floats_has_every_term,
+        a_loop_over_a_table_of_offsets_has_every_round,
     ]
 }
 
@@ -123,5 +125,35 @@ fn a_nested_sum_of_floats_has_every_term<E: ExecutionSpace>(exec: &E) -> Result<
     add_up(41)?;
     let triangles = Vec::from_iter((0..41).map(|end| f64::from(end * (end - 1) / 2)));
     assert_eq!(sums.to_vec()?[..41], triangles);
+    Ok(())
+}
+
+const OFFSETS: [usize; 30] =
+    [3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8, 9, 7, 9, 3, 2, 3, 8, 4, 6, 2, 6, 4, 3, 3, 8, 3, 2, 7];
+
+fn a_loop_over_a_table_of_offsets_has_every_round<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    const FEW: usize = 2;
+    const ALL: usize = 30;
+    let x = exec.view_from_slice("x", &Vec::from_iter(0..10usize))?;
+    let sums = |shift: usize| {
+        let sums = kernel!(|_| {
+            let mut sums = [0; 3];
+            for k in 1..12 {
+                sums[0] += k * x[OFFSETS[k] + shift];
+            }
+            for k in 0..FEW {
+                sums[1] += x[OFFSETS[k]];
+            }
+            for k in 0..ALL {
+                sums[2] += x[OFFSETS[k]];
+            }
+            sums
+        });
+        exec.parallel_reduce("table", 0..1, Sum, sums)
+    };
+    let weighted = (1..12).map(|k| k * OFFSETS[k]).sum();
+    assert_eq!(sums(0)?, [weighted, 4, OFFSETS.iter().sum()]);
+    let expected = r#"kernel "table" read "x" at index 10, but its extent is 10"#;
+    assert_eq!(message::<E>(&sums(1).unwrap_err()), expected);
     Ok(())
 }
