@@ -47,7 +47,7 @@ impl<'k> Item<'k> {
             });
             components
         };
-        AtItem { components, rank: self.rank, signed: X::SIGNED as usize, launch: PhantomData }
+        AtItem { components, facts: self.rank << 1 | X::SIGNED as usize, launch: PhantomData }
     }
 }
 
@@ -56,10 +56,9 @@ impl<'k> Item<'k> {
 #[repr(C)]
 pub struct AtItem<'k, const R: usize> {
     components: [usize; R],
-    /// How many of them are the item's.
-    rank: usize,
-    /// A whole word, since a debug build stalls when it copies a byte that it has just stored.
-    signed: usize,
+    /// Twice the number of them that are the item's, plus one if they are signed. As one word, a
+    /// debug build copies both without a call or a stall.
+    facts: usize,
     launch: PhantomData<*const &'k ()>,
 }
 
@@ -70,7 +69,11 @@ unsafe impl<const R: usize> ViewIndex<R> for AtItem<'_, R> {
 
     #[inline(always)]
     fn position(self) -> Position<R> {
-        Position { components: self.components, signed: self.signed != 0, at_item: self.rank }
+        Position {
+            components: self.components,
+            signed: self.facts & 1 != 0,
+            at_item: self.facts >> 1,
+        }
     }
 }
 

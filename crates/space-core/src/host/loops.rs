@@ -66,15 +66,15 @@ impl<P: Policy, B: Body<P::Index, ()>> Loop for Each<P, B> {
                 // passed them, the compiler drops them from the loop, which it can then vectorise.
                 if const { FAST && P::RANK > 1 && !cfg!(debug_assertions) } {
                     // SAFETY: no row is empty.
-                    let (item, index) = unsafe { walk.item() };
-                    B::run(item, index, captures);
+                    let item = unsafe { walk.item() };
+                    B::run(item, walk.index(), captures);
                     walk.advance();
                     left -= 1;
                 }
                 while left > 0 {
                     // SAFETY: the row has an item left.
-                    let (item, index) = unsafe { walk.item() };
-                    B::run(item, index, captures);
+                    let item = unsafe { walk.item() };
+                    B::run(item, walk.index(), captures);
                     walk.advance();
                     left -= 1;
                 }
@@ -150,8 +150,8 @@ impl<P: Policy, T, Kind, R: Reduce<T, Kind>, B: Body<P::Index, T>> Loop for Fold
                     #[inline(always)]
                     || {
                         // SAFETY: the loops below ask for as many items as the row has.
-                        let (item, index) = unsafe { walk.item() };
-                        let value = reducer.lift(B::run(item, index, captures));
+                        let item = unsafe { walk.item() };
+                        let value = reducer.lift(B::run(item, walk.index(), captures));
                         walk.advance();
                         value
                     }
@@ -253,10 +253,10 @@ impl<P: Policy, T: Plain, R: Reducer<T>, B: Body<P::Index, T>, C: Body<(P::Index
             |walk, length| {
                 for _ in 0..length {
                     // SAFETY: the row has this many items.
-                    let (item, index) = unsafe { walk.item() };
-                    let value = B::run(item, index, of_value);
+                    let item = unsafe { walk.item() };
+                    let value = B::run(item, walk.index(), of_value);
                     if self.emits {
-                        C::run(item, (index, total, value), of_emit);
+                        C::run(item, (walk.index(), total, value), of_emit);
                     }
                     total = reducer.join(total, value);
                     walk.advance();

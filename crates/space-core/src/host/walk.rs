@@ -63,19 +63,25 @@ impl<P: Policy, const FAST: bool> Walk<P, FAST> {
         }
     }
 
-    /// Starts the present item. Gives the proof of that, and the kernel's parameter.
+    /// Starts the present item. Gives the proof of that.
     ///
     /// # Safety
     ///
     /// It has advanced fewer times than its row is long.
     #[inline(always)]
-    pub(super) unsafe fn item(&self) -> (Item<'_>, P::Index) {
+    pub(super) unsafe fn item(&self) -> Item<'_> {
         if const { P::TEAMS } && self.scratch_bytes > 0 {
             // SAFETY: the memory is this thread's, and has that size.
             unsafe { self.scratch.write_bytes(0, self.scratch_bytes) }
         }
         // SAFETY: the shares and their rows are disjoint, and this item is in one of this thread's.
-        (unsafe { Item::new(&self.position, P::RANK) }, P::index(&self.position, self.count))
+        unsafe { Item::new(&self.position, P::RANK) }
+    }
+
+    /// The kernel's parameter for the present item.
+    #[inline(always)]
+    pub(super) fn index(&self) -> P::Index {
+        P::index(&self.position, self.count)
     }
 
     #[inline(always)]

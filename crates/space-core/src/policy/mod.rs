@@ -197,6 +197,11 @@ impl<I: Integer, const R: usize> Policy for MdRange<I, R> {
 
     #[inline(always)]
     fn index(position: &[usize; 6], _: usize) -> [I; R] {
+        if const { size_of::<I>() == size_of::<usize>() && R <= 6 } {
+            // SAFETY: the position has that many words, and any word is such an integer. A debug
+            // build makes this one copy, where it would make the array below with a call.
+            return unsafe { *std::mem::transmute::<&[usize; 6], &[I; R]>(position) };
+        }
         let mut index = [I::ZERO; R];
         for_each_dimension!(D < R => { index[D] = I::from_word(position[D] as u64) });
         index
