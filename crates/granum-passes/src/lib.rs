@@ -19,9 +19,13 @@ mod promotion;
 mod proof;
 mod ranges;
 mod reuse;
+mod scheduling;
 mod scoped;
 mod selects;
 mod switches;
+#[cfg(test)]
+mod tests;
+mod text;
 mod unrolling;
 mod verifier;
 mod walks;
@@ -34,6 +38,7 @@ pub use self::definitions::Definitions;
 pub use self::proof::Proof;
 pub use self::ranges::{Facts, Input};
 pub use self::reuse::{Axis, Footprint, footprints};
+pub use self::text::to_text;
 pub use self::unrolling::cost;
 pub use self::walks::walking_values;
 
@@ -134,6 +139,11 @@ impl Pipeline<'_> {
         self.pass("hoisting", |kernel, function| invariants::apply(kernel, function, variant))?;
         self.pass("promotion", |kernel, function| promotion::apply(kernel, function, variant))?;
         self.simplify()?;
+        if target == Target::Gpu {
+            self.pass("scheduling", |kernel, function| {
+                scheduling::apply(kernel, function, variant)
+            })?;
+        }
 
         convergence::apply(self.kernel);
         (self.after_pass)("convergence", self.kernel)?;

@@ -11,7 +11,7 @@ use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Expr, ExprBinary, ExprForLoop, ExprRange, Lit, RangeLimits, Result, Stmt};
 
-use super::names::LocalKind;
+use super::locals::LocalKind;
 use super::places::has_index;
 use super::{Lowering, generated, hidden, is_capitalized, ungrouped};
 use crate::flow::{assigns, plain_name};
