@@ -2,11 +2,14 @@
 //!
 //! Nearly all of it is written in that language, over the few operations that the IR has.
 
+mod alone;
 mod complex;
+pub(crate) mod counted;
 pub mod functions;
 mod halves;
 pub(crate) mod indexing;
 mod integers;
+pub(crate) mod members;
 mod options;
 mod overflow;
 mod reals;
@@ -14,6 +17,7 @@ mod reducers;
 mod reproducible;
 mod strides;
 mod team;
+pub(crate) mod terms;
 
 pub use complex::Arithmetic;
 pub use reducers::{

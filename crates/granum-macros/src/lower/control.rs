@@ -9,7 +9,7 @@ use syn::{
 
 use super::refusal::refuse_statement;
 use super::spans::start;
-use super::{Lowering, generated, hidden, ungrouped};
+use super::{Lowering, generated, hidden, native, ungrouped};
 use crate::flow::{block_diverges, diverges};
 
 /// A loop or a labelled block that a jump may name.
@@ -111,6 +111,7 @@ impl Lowering {
         if let Expr::Closure(closure) = &mut *init.expr {
             let outer_callees = self.callees.len();
             let closure = self.closure(closure)?;
+            native::inline(&mut init.expr);
             // It may be called in several places, and its calls are then made in each.
             self.callees.extend_from_within(outer_callees..);
             return self.bind_closure(&local.pat, closure);

@@ -7,7 +7,7 @@ use syn::{Error, Expr, Ident, Pat, PatIdent, Result, UnOp};
 
 use super::locals::LocalKind;
 use super::spans::start;
-use super::{Lowering, generated, hidden, path_to};
+use super::{Lowering, generated, hidden};
 use crate::capture::{Capture, Use, root};
 use crate::flow::{Name, plain_name};
 
@@ -133,7 +133,7 @@ impl Lowering {
         uses.iter().for_each(|usage| capture.record(*usage, writes));
         let mut handle = capture.handle.clone();
         handle.set_span(generated(start(expression)));
-        *expression = path_to(handle.clone());
+        *expression = Expr::Verbatim(quote_spanned!(handle.span()=> (*#handle)));
         quote!(#handle)
     }
 }

@@ -2,17 +2,18 @@
 
 mod items;
 mod options;
+mod runs;
 
 use std::iter::StepBy;
 use std::ops::{Range, RangeInclusive};
 
-use granum_ir::{Integer, Team, Value};
+use granum_ir::{Integer, Team, Value, for_each_dimension};
 use smallvec::{SmallVec, smallvec};
 
 pub use self::items::Items;
-pub(crate) use self::items::{Run, Runs};
 pub(crate) use self::options::LaunchOptions;
 pub use self::options::{Mechanisms, WithOptions};
+pub(crate) use self::runs::{Run, Runs};
 use crate::Layout;
 
 /// The items of a launch: `a..b`, `a..=b` or `(a..b).step_by(n)` of any integer type, an
@@ -35,7 +36,7 @@ pub trait Policy: Sized + sealed::Sealed + 'static {
 
     /// The parameter of the item at this position, of `count` items.
     #[doc(hidden)]
-    fn index(position: [usize; 6], count: usize) -> Self::Index;
+    fn index(position: &[usize; 6], count: usize) -> Self::Index;
 
     #[doc(hidden)]
     fn options(&self) -> LaunchOptions {
@@ -157,7 +158,7 @@ macro_rules! ranges {
             }
 
             #[inline(always)]
-            fn index(position: [usize; 6], _: usize) -> I {
+            fn index(position: &[usize; 6], _: usize) -> I {
                 I::from_word(position[0] as u64)
             }
         }
@@ -195,11 +196,14 @@ impl<I: Integer, const R: usize> Policy for MdRange<I, R> {
     }
 
     #[inline(always)]
-    fn index(position: [usize; 6], _: usize) -> [I; R] {
-        let mut index = [I::ZERO; R];
-        for dimension in 0..R {
-            index[dimension] = I::from_word(position[dimension] as u64);
+    fn index(position: &[usize; 6], _: usize) -> [I; R] {
+        if const { size_of::<I>() == size_of::<usize>() && R <= 6 } {
+            // SAFETY: the position has that many words, and any word is such an integer. A debug
+            // build makes this one copy, where it would make the array below with a call.
+            return unsafe { *std::mem::transmute::<&[usize; 6], &[I; R]>(position) };
         }
+        let mut index = [I::ZERO; R];
+        for_each_dimension!(D < R => { index[D] = I::from_word(position[D] as u64) });
         index
     }
 }
@@ -216,7 +220,7 @@ impl Policy for TeamPolicy {
     }
 
     #[inline(always)]
-    fn index(position: [usize; 6], count: usize) -> Team {
+    fn index(position: &[usize; 6], count: usize) -> Team {
         Team::new(position[0], count)
     }
 }
@@ -231,7 +235,7 @@ impl<P: Policy> Policy for WithOptions<P> {
     }
 
     #[inline(always)]
-    fn index(position: [usize; 6], count: usize) -> P::Index {
+    fn index(position: &[usize; 6], count: usize) -> P::Index {
         P::index(position, count)
     }
 
