@@ -1,7 +1,8 @@
-//! Writes the random programs of `language::differential::programs`, each as a kernel and as plain
+//! Writes the random programs of `language::differential`, each as a kernel and as plain
 //! Rust. `GRANUM_TEST_SEED` picks other programs.
 
 mod expressions;
+mod loops;
 mod statements;
 
 use std::error::Error;
@@ -46,7 +47,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     let signature = format!("programs<E: ExecutionSpace>() -> [Program<E>; {KERNELS}]");
     writeln!(source, "pub(super) fn {signature} {{ [{list}] }}")?;
-    Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("programs.rs"), source)?)
+    let directory = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(directory.join("programs.rs"), source)?;
+    Ok(fs::write(directory.join("loops.rs"), writer.loop_programs())?)
 }
 
 /// Writes programs that always end, never panic, and do nothing that Rust leaves unspecified.

@@ -2,6 +2,7 @@
 
 mod floats;
 mod integers;
+mod loops;
 mod programs;
 mod table;
 
@@ -10,7 +11,7 @@ use granum::ExecutionSpace;
 use crate::harness::Case;
 
 pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
-    [integers::cases, floats::cases, programs::cases]
+    [integers::cases, floats::cases, programs::cases, loops::cases]
         .into_iter()
         .flat_map(|cases| cases())
         .collect()
