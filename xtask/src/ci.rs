@@ -116,6 +116,9 @@ impl Lane<'_> {
         report.run("threads, applications", || applications::run_on_threads(&self.workspace));
         if self.thorough {
             report.tests("threads, under valgrind", || host.run_under_valgrind("threads"));
+            let passes = cmd!(self.workspace.shell, "cargo test --package granum-passes --lib");
+            let passes = passes.env("GRANUM_TEST_KERNELS", "2000");
+            report.tests("passes, on more random kernels", || libtest::run(passes));
         }
     }
 

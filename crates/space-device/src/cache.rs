@@ -6,8 +6,8 @@ use std::time::Instant;
 use std::{env, fs};
 
 use granum_codegen::{ENTRY_POINT, Geometry, Passing, print};
-use granum_ir::Variant;
-use granum_passes::{Facts, Input, Proof, Target, optimize};
+use granum_ir::Kernel;
+use granum_passes::{Facts, Target, optimize, to_text};
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 use space_core::backend::Launch;
@@ -16,14 +16,12 @@ use space_core::tools::{self, Event};
 use crate::disk::{DiskCache, Key};
 use crate::faults::Outcomes;
 use crate::passing::Constants;
+use crate::version::{Compiled, MOST_PROOFS, fact, find, shapes};
 use crate::{Driver, RuntimeError};
 
 /// So many variants of a kernel are built for the shapes of their scratch, whose checks a compiler
 /// can then settle. Further shapes share code.
 const MOST_WITH_SHAPES: usize = 3;
-/// So many versions of a variant are built on what the numbers of a launch prove. The first may rest
-/// on an accident of its launch, such as a small offset. Launches that suit none share a general version.
-const MOST_PROOFS: usize = 2;
 /// How many groups fit a GPU at once differs between versions. So a reduction that has several gets
 /// this many times the most that could fit, and the last groups then leave little of the GPU idle.
 const WAVES: usize = 4;
@@ -35,78 +33,6 @@ pub(crate) struct KernelCache<D: Driver> {
     loaded: RwLock<FxHashMap<TypeId, Vec<&'static Compiled<D>>>>,
     disk: Option<DiskCache>,
     dump: Option<PathBuf>,
-}
-
-/// A loaded variant of a kernel.
-pub(crate) struct Compiled<D: Driver> {
-    passing: Passing,
-    variant: Variant,
-    shapes: Vec<Option<(usize, Vec<usize>)>>,
-    /// What its code assumes of a launch.
-    proof: Proof,
-    /// Whether it was built without the numbers of any launch.
-    is_general: bool,
-    pub(crate) function: D::Function,
-    pub(crate) constants: Option<Constants<D>>,
-    pub(crate) geometry: Geometry,
-    /// The number of scalars in its result.
-    pub(crate) output_words: usize,
-    pub(crate) resident_groups: usize,
-    /// The most groups of a reduction, which decides its order. It is the same for every version.
-    pub(crate) reducing_groups: usize,
-    /// None if it can neither fail nor print.
-    pub(crate) outcomes: Option<Outcomes>,
-}
-
-impl<D: Driver> Compiled<D> {
-    /// Whether it is a version of the launch's variant.
-    fn is_for(&self, launch: &Launch<'_>, passing: Passing) -> bool {
-        let own = self
-            .shapes
-            .iter()
-            .map(|shape| shape.as_ref().map(|(offset, extents)| (*offset, &extents[..])));
-        (self.passing, &self.variant) == (passing, &launch.plan.variant)
-            && (self.shapes.is_empty() || own.eq(shapes(launch)))
-    }
-}
-
-/// One of the numbers of a launch.
-fn fact(launch: &Launch<'_>, input: Input) -> i128 {
-    match input {
-        Input::First(component) => launch.plan.items.ends(component).0,
-        Input::Last(component) => launch.plan.items.ends(component).1,
-        Input::Scalar(position) => launch.scalars[position].into(),
-        Input::Extent(view, dimension) => launch.views[view.0].extents()[dimension] as i128,
-        Input::Origin(view, dimension) => launch.views[view.0].origins()[dimension] as i128,
-    }
-}
-
-/// The first version of a kernel that may run a launch. A general one is the last resort, except
-/// for a reduction over no items, whose numbers prove nothing about later launches.
-fn find<D: Driver>(
-    known: &[&'static Compiled<D>],
-    launch: &Launch<'_>,
-    passing: Passing,
-) -> Option<&'static Compiled<D>> {
-    let mut versions = known.iter().copied().filter(|compiled| compiled.is_for(launch, passing));
-    if launch.plan.items.count == 0 {
-        return versions.next();
-    }
-    let mut proved = versions.clone().filter(|compiled| !compiled.is_general);
-    proved.clone().find(|compiled| compiled.proof.holds(&|input| fact(launch, input))).or_else(
-        || {
-            proved.nth(MOST_PROOFS - 1)?;
-            versions.find(|compiled| compiled.is_general)
-        },
-    )
-}
-
-/// For each View, its offset and extents if it is scratch of level 0 and has elements.
-fn shapes<'a>(launch: &'a Launch<'_>) -> impl Iterator<Item = Option<(usize, &'a [usize])>> {
-    launch.views.iter().zip(&launch.plan.variant.views).map(|(view, facts)| {
-        let is_fixed = facts.scratch == Some(0) && !view.extents().contains(&0);
-        Some((view.local_offset().filter(|_| is_fixed)?, view.extents()))
-    })
 }
 
 impl<D: Driver> KernelCache<D> {
@@ -178,7 +104,7 @@ impl<D: Driver> KernelCache<D> {
             source.insert_str(0, &format!("#define {ENTRY_POINT} {name}\n"));
         }
         let key = Key::new(&self.compiler, &source);
-        self.dump(launch.label, &key, &source)?;
+        self.dump(launch.label, &key, &kernel, &source)?;
 
         // SAFETY: the entry is whole, and was stored under this compiler's identity.
         let load = |disk: &DiskCache| unsafe { driver.load(&disk.read(&key)?, &name) }.ok();
@@ -218,14 +144,23 @@ impl<D: Driver> KernelCache<D> {
         })
     }
 
-    fn dump(&self, label: &str, key: &Key, source: &str) -> Result<(), RuntimeError> {
+    fn dump(
+        &self,
+        label: &str,
+        key: &Key,
+        kernel: &Kernel,
+        source: &str,
+    ) -> Result<(), RuntimeError> {
         let Some(folder) = &self.dump else { return Ok(()) };
         let path = folder.join(format!("{}-{:.12}.cpp", identifier(label), key.name()));
-        fs::create_dir_all(folder).and_then(|()| fs::write(&path, source)).map_err(|error| {
-            RuntimeError::new(format_args!(
-                "cannot write {path:?} for GRANUM_DUMP_KERNELS: {error}"
-            ))
-        })
+        let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, source));
+        written.and_then(|()| fs::write(path.with_extension("ir"), to_text(kernel))).map_err(
+            |error| {
+                RuntimeError::new(format_args!(
+                    "cannot write {path:?} for GRANUM_DUMP_KERNELS: {error}"
+                ))
+            },
+        )
     }
 }
 

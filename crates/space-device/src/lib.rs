@@ -20,6 +20,7 @@ mod queue;
 mod spaces;
 mod staging;
 mod stream;
+mod version;
 mod work;
 
 #[doc(hidden)]

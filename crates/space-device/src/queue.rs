@@ -8,12 +8,12 @@ use parking_lot::Mutex;
 use space_core::Ownership;
 use space_core::backend::{GraphNode, KernelFault, Launch, NativeGraph, Output, Queue, Words};
 
-use crate::cache::Compiled;
 use crate::device::DriverDevice;
 use crate::faults::{Faults, UNKNOWN_STAMP};
 use crate::mailbox::Mailbox;
 use crate::passing::{self, Ring};
 use crate::stream::Stream;
+use crate::version::Compiled;
 use crate::work::{self, COUNTERS, Extent, Workspace};
 use crate::{Driver, MemoryKind, Pattern, RuntimeError, graph, staging};
 

@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 use granum_codegen::{Arguments, Geometry, Pattern};
 use space_core::backend::{Launch, Output, Plan};
 
-use crate::cache::Compiled;
+use crate::version::Compiled;
 use crate::{Driver, Grid, MemoryKind, RuntimeError};
 
 /// The counters at the start of a workspace.

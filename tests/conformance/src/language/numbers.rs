@@ -11,6 +11,7 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
         one_kernel_serves_real_and_complex_numbers,
         generic_code_has_the_methods_of_numbers,
         complex_numbers_mix_with_reals,
+        rsqrt_is_accurate_and_yields_to_a_programs_own,
         every_half_converts_as_on_the_host,
     ]
 }
@@ -97,6 +98,27 @@ fn every_half_converts_as_on_the_host<E: ExecutionSpace>(exec: &E) -> Result<()>
     for ((x, half), brain) in floats.into_iter().zip(halves.to_vec()?).zip(brains.to_vec()?) {
         let expected = (f16::from_f32(x).to_bits(), bf16::from_f32(x).to_bits());
         assert_eq!((half.to_bits(), brain.to_bits()), expected, "{x:e}");
+    }
+    Ok(())
+}
+
+fn rsqrt_is_accurate_and_yields_to_a_programs_own<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    #[device]
+    trait Approximate {
+        fn rsqrt(self) -> f64;
+    }
+
+    #[device]
+    impl Approximate for f64 {
+        fn rsqrt(self) -> f64 {
+            1.5 - 0.5 * self
+        }
+    }
+
+    assert_eq!(tabulate!(exec, 1, |i| (i as f64 + 4.0).rsqrt()), [-0.5]);
+    for (i, root) in tabulate!(exec, 1000, |i| (i as f32 + 0.5).rsqrt()).into_iter().enumerate() {
+        let exact = (i as f64 + 0.5).powf(-0.5) as f32;
+        assert!(root.to_bits().abs_diff(exact.to_bits()) <= 8, "{root} is not {exact}");
     }
     Ok(())
 }

@@ -34,7 +34,7 @@ macro_rules! floats {
                 a as u8, a as u16, a as u32, a as u64, a as usize,
                 a as f32, a as f64, a.cast::<u32>(), a.cast::<f32>(), a.to_bits(),
 
-                a.abs(), a.signum(), a.copysign(b), a.recip(), a.sqrt(), a.mul_add(b, 0.1),
+                a.abs(), a.signum(), a.copysign(b), a.recip(), a.sqrt(), a.rsqrt(), a.mul_add(b, 0.1),
                 a.floor(), a.ceil(), a.round(), a.round_ties_even(), a.trunc(), a.fract(),
                 // Which of two zeros is the smaller is not specified.
                 a.min(b) + 0.0, a.max(b) + 0.0, a.clamp(-b, b) => if b > 0.0,

@@ -1,0 +1,88 @@
+//! One compiled version of a kernel, and which launches it may run.
+
+use granum_codegen::{Geometry, Passing};
+use granum_ir::Variant;
+use granum_passes::{Input, Proof};
+use space_core::backend::Launch;
+
+use crate::Driver;
+use crate::faults::Outcomes;
+use crate::passing::Constants;
+
+/// So many versions of a variant are built on what the numbers of a launch prove. The first may rest
+/// on an accident of its launch, such as a small offset. Launches that suit none share a general version.
+pub(crate) const MOST_PROOFS: usize = 2;
+
+/// A loaded version of one variant of a kernel.
+pub(crate) struct Compiled<D: Driver> {
+    pub(crate) passing: Passing,
+    pub(crate) variant: Variant,
+    pub(crate) shapes: Vec<Option<(usize, Vec<usize>)>>,
+    /// What its code assumes of a launch.
+    pub(crate) proof: Proof,
+    /// Whether it was built without the numbers of any launch.
+    pub(crate) is_general: bool,
+    pub(crate) function: D::Function,
+    pub(crate) constants: Option<Constants<D>>,
+    pub(crate) geometry: Geometry,
+    /// The number of scalars in its result.
+    pub(crate) output_words: usize,
+    pub(crate) resident_groups: usize,
+    /// The most groups of a reduction, which decides its order. It is the same for every version.
+    pub(crate) reducing_groups: usize,
+    /// None if it can neither fail nor print.
+    pub(crate) outcomes: Option<Outcomes>,
+}
+
+impl<D: Driver> Compiled<D> {
+    /// Whether it is a version of the launch's variant.
+    pub(crate) fn is_for(&self, launch: &Launch<'_>, passing: Passing) -> bool {
+        let own = self
+            .shapes
+            .iter()
+            .map(|shape| shape.as_ref().map(|(offset, extents)| (*offset, &extents[..])));
+        (self.passing, &self.variant) == (passing, &launch.plan.variant)
+            && (self.shapes.is_empty() || own.eq(shapes(launch)))
+    }
+}
+
+/// One of the numbers of a launch.
+pub(crate) fn fact(launch: &Launch<'_>, input: Input) -> i128 {
+    match input {
+        Input::First(component) => launch.plan.items.ends(component).0,
+        Input::Last(component) => launch.plan.items.ends(component).1,
+        Input::Scalar(position) => launch.scalars[position].into(),
+        Input::Extent(view, dimension) => launch.views[view.0].extents()[dimension] as i128,
+        Input::Origin(view, dimension) => launch.views[view.0].origins()[dimension] as i128,
+    }
+}
+
+/// The first version of a kernel that may run a launch. A general one is the last resort, except
+/// for a reduction over no items, whose numbers prove nothing about later launches.
+pub(crate) fn find<D: Driver>(
+    known: &[&'static Compiled<D>],
+    launch: &Launch<'_>,
+    passing: Passing,
+) -> Option<&'static Compiled<D>> {
+    let mut versions = known.iter().copied().filter(|compiled| compiled.is_for(launch, passing));
+    if launch.plan.items.count == 0 {
+        return versions.next();
+    }
+    let mut proved = versions.clone().filter(|compiled| !compiled.is_general);
+    proved.clone().find(|compiled| compiled.proof.holds(&|input| fact(launch, input))).or_else(
+        || {
+            proved.nth(MOST_PROOFS - 1)?;
+            versions.find(|compiled| compiled.is_general)
+        },
+    )
+}
+
+/// For each View, its offset and extents if it is scratch of level 0 and has elements.
+pub(crate) fn shapes<'a>(
+    launch: &'a Launch<'_>,
+) -> impl Iterator<Item = Option<(usize, &'a [usize])>> {
+    launch.views.iter().zip(&launch.plan.variant.views).map(|(view, facts)| {
+        let is_fixed = facts.scratch == Some(0) && !view.extents().contains(&0);
+        Some((view.local_offset().filter(|_| is_fixed)?, view.extents()))
+    })
+}
