@@ -9,7 +9,9 @@ use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{BinOp, Expr, ExprBinary, ExprForLoop, ExprRange, Lit, RangeLimits, Result, Stmt};
+use syn::{
+    BinOp, Expr, ExprBinary, ExprForLoop, ExprRange, Lifetime, Lit, RangeLimits, Result, Stmt,
+};
 
 use super::locals::LocalKind;
 use super::places::has_index;
@@ -237,19 +239,24 @@ fn split(repeat: &ExprForLoop) -> TokenStream {
     })
 }
 
-/// Loop peeling: writes out the first `count` rounds.
+/// Loop peeling: writes out the first `count` rounds. Each is reached only through those before it,
+/// so the compiler can rely on what they have checked and stored.
 fn peel(repeat: &ExprForLoop, count: usize) -> TokenStream {
     let ExprForLoop { pat, expr: head, body, .. } = repeat;
     let span = generated(head.span());
     let rounds = hidden("rounds");
+    let whole = Lifetime::new("'peeled", Span::mixed_site());
+    let next = quote_spanned!(span=> ::core::iter::Iterator::next(&mut #rounds));
     let round = quote_spanned! {span=>
-        if let ::core::option::Option::Some(#pat) = ::core::iter::Iterator::next(&mut #rounds) #body
+        if let ::core::option::Option::Some(#pat) = #next #body else { break #whole }
     };
     let first = std::iter::repeat_n(round, count);
     quote_spanned!(span=> {
         let mut #rounds = ::core::iter::IntoIterator::into_iter(#head);
-        #(#first)*
-        for #pat in #rounds #body
+        #whole: {
+            #(#first)*
+            for #pat in #rounds #body
+        }
     })
 }
 

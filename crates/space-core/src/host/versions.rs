@@ -29,7 +29,7 @@ pub(super) trait Loop {
 
 /// Runs a share in the best version that the launch and the processor allow.
 pub(super) fn dispatch<L: Loop>(work: &L, share: &Share<'_>) -> L::Output {
-    let cursor = share.cursor();
+    let cursor = &share.cursor();
     let Some([local, a, b, c, d, e, f, g, h]) = fast_starts(&share.launch.prepared, cursor.local)
     else {
         return general(work, share, cursor);
@@ -57,11 +57,11 @@ pub(super) fn dispatch<L: Loop>(work: &L, share: &Share<'_>) -> L::Output {
 
 /// If it were inlined, it would be optimised a second time in its caller.
 #[inline(never)]
-fn general<L: Loop>(work: &L, share: &Share<'_>, cursor: Cursor<'_>) -> L::Output {
+fn general<L: Loop>(work: &L, share: &Share<'_>, cursor: &Cursor<'_>) -> L::Output {
     let exclusive = const { [None; EXCLUSIVE] };
     work.run::<false>(
         share,
-        Cursor { fast: false, may_race: L::SHARES, exclusive, slot: 0, ..cursor },
+        Cursor { fast: false, may_race: L::SHARES, exclusive, slot: 0, ..*cursor },
     )
 }
 
@@ -77,7 +77,7 @@ type Start = [u8; 0];
 unsafe fn fast<L: Loop>(
     work: &L,
     share: &Share<'_>,
-    cursor: Cursor<'_>,
+    cursor: &Cursor<'_>,
     local: &mut Start,
     a: &mut Start,
     b: &mut Start,
@@ -93,7 +93,7 @@ unsafe fn fast<L: Loop>(
     let local = (&raw mut *local).cast();
     work.run::<true>(
         share,
-        Cursor { fast: true, may_race: false, exclusive, local, slot: 0, ..cursor },
+        Cursor { fast: true, may_race: false, exclusive, local, slot: 0, ..*cursor },
     )
 }
 
@@ -108,11 +108,10 @@ fn fast_starts(prepared: &Prepared<'_>, local: *mut u8) -> Option<[*mut Start; 1
         return None;
     }
     let mut starts = [NonNull::dangling().as_ptr(); 1 + EXCLUSIVE];
+    starts[0] = NonNull::new(local)?.as_ptr().cast();
     let own = prepared.views.iter().filter(|view| view.mode == Mode::Own);
-    for (start, data) in
-        starts.iter_mut().zip([local].into_iter().chain(own.map(|view| view.part.data)))
-    {
-        *start = NonNull::new(data)?.as_ptr().cast();
+    for (number, view) in own.take(EXCLUSIVE).enumerate() {
+        starts[1 + number] = NonNull::new(view.part.data)?.as_ptr().cast();
     }
     Some(starts)
 }

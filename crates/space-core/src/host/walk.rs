@@ -31,8 +31,9 @@ impl<P: Policy, const FAST: bool> Walk<P, FAST> {
         cursor: &Cursor<'_>,
         mut row: impl FnMut(&mut Self, usize),
     ) {
-        let runs = share.runs();
-        let [along, to_next_row, to_next_plane] = runs.moves;
+        let mut runs = share.runs();
+        let [along, to_next_row, to_next_plane] =
+            if FAST { const { [[0; 6]; 3] } } else { runs.moves() };
         let mut walk = Self {
             position: [0; 6],
             along,
@@ -41,7 +42,7 @@ impl<P: Policy, const FAST: bool> Walk<P, FAST> {
             scratch_bytes: share.local_bytes(),
             policy: PhantomData,
         };
-        for Run { first: mut plane, counts: [length, rows, mut planes] } in runs {
+        for Run { first: mut plane, counts: [length, rows, mut planes] } in &mut runs {
             loop {
                 let mut first = plane;
                 let mut rows = rows;

@@ -1,5 +1,6 @@
 //! The runs of items that the host loops over.
 
+use std::mem::take;
 use std::ops::Range;
 
 use granum_ir::Traversal;
@@ -18,8 +19,6 @@ pub(crate) struct Run {
 /// The runs that some consecutive numbers of items make up.
 pub(crate) struct Runs<'a> {
     pub(crate) items: &'a Items,
-    /// What the next item of a row, the next row and the next plane add to an index.
-    pub(crate) moves: [[usize; 6]; 3],
     traversal: Traversal,
     /// The digits of the next number, lowest first. Counting them up saves a division for each.
     digits: [usize; 12],
@@ -27,6 +26,7 @@ pub(crate) struct Runs<'a> {
 }
 
 impl<'a> Runs<'a> {
+    #[inline]
     pub(crate) fn new(items: &'a Items, traversal: Traversal, numbers: Range<usize>) -> Self {
         let mut digits = [0; 12];
         let mut rest = numbers.start;
@@ -38,11 +38,16 @@ impl<'a> Runs<'a> {
             *digit = rest % radix;
             rest /= radix;
         }
+        Self { items, traversal, digits, left: numbers.len() }
+    }
+
+    /// What the next item of a row, the next row and the next plane add to an index.
+    pub(crate) fn moves(&self) -> [[usize; 6]; 3] {
         let mut moves = [[0; 6]; 3];
-        for (step, dimension) in moves.iter_mut().zip(traversal.order) {
-            step[usize::from(dimension)] = items.step as usize;
+        for (step, dimension) in moves.iter_mut().zip(self.traversal.order) {
+            step[usize::from(dimension)] = self.items.step as usize;
         }
-        Self { items, moves, traversal, digits, left: numbers.len() }
+        moves
     }
 
     /// How far the next number lies from the first item, in each dimension.
@@ -92,6 +97,15 @@ impl Iterator for Runs<'_> {
     #[inline(never)]
     fn next(&mut self) -> Option<Run> {
         let Items { firsts, extents, step, .. } = self.items;
+        if self.traversal.rank == 1 && self.left > 0 {
+            // A range is one row, and a small launch should not pay for the counting below.
+            let first =
+                (firsts[0] as usize).wrapping_add(self.digits[0].wrapping_mul(*step as usize));
+            return Some(Run {
+                first: [first, 0, 0, 0, 0, 0],
+                counts: [take(&mut self.left), 1, 1],
+            });
+        }
         while self.left > 0 {
             let steps = self.steps();
             let mut counts = self.take_box();
