@@ -147,6 +147,7 @@ impl Team {
     }
 
     /// Shares the indices out among the lanes of this thread.
+    #[allow(clippy::redundant_closure, reason = "a call through `&body` may not be inlined")]
     pub fn vector_for<I: Integer>(self, range: Range<I>, body: impl Fn(I)) {
         let Range { start, end } = range;
         self.in_lanes(|| {
@@ -155,6 +156,7 @@ impl Team {
     }
 
     /// The same, and gives what `reducer` makes of the values.
+    #[allow(clippy::redundant_closure, reason = "a call through `&body` may not be inlined")]
     pub fn vector_reduce<I: Integer, T, Kind, R: Reduce<T, Kind>>(
         self,
         range: Range<I>,

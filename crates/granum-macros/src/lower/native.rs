@@ -13,13 +13,13 @@ use super::generated;
 use super::places::has_index;
 
 /// Reads a place that has an index: `a[i].b[j]` becomes
-/// `*load(&*reach_member(reach(&a, i), |whole| &whole.b), j)`.
-pub(super) fn read(place: &Expr) -> Expr {
+/// `*load(&*reach_member(reach(&a, i), |whole| &whole.b), j)`. `span` is where it
+/// started before its captures were renamed.
+pub(super) fn read(place: &Expr, span: Span) -> Expr {
     let mut steps = Vec::new();
     let mut base = split(place, &mut steps).to_token_stream();
     let mut call = TokenStream::new();
     for (position, Step { indexing, fields }) in steps.iter().enumerate() {
-        let span = indexing.span();
         let index = &indexing.index;
         let is_last = position + 1 == steps.len();
         call = if is_last && fields.is_empty() {
@@ -37,7 +37,7 @@ pub(super) fn read(place: &Expr) -> Expr {
         }
         base = quote_spanned!(span=> *#call);
     }
-    let op = UnOp::Deref(syn::Token![*](place.span()));
+    let op = UnOp::Deref(syn::Token![*](span));
     Expr::Unary(syn::ExprUnary { attrs: Vec::new(), op, expr: Box::new(Expr::Verbatim(call)) })
 }
 

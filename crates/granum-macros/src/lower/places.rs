@@ -34,9 +34,10 @@ impl Lowering {
         purpose: Purpose,
     ) -> Result<TokenStream> {
         let place = ungrouped(place);
+        let span = has_index(place).then(|| start(place));
         let traced = self.path(place, uses, purpose)?;
-        if matches!(purpose, Purpose::Read | Purpose::ReadToOwn) && has_index(place) {
-            *place = native::read(place);
+        if let (Purpose::Read | Purpose::ReadToOwn, Some(span)) = (purpose, span) {
+            *place = native::read(place, span);
         }
         Ok(traced)
     }
