@@ -1,6 +1,6 @@
 //! The shape of a kernel's groups, and what they keep in the memory that they share.
 
-use granum_ir::{Expression, Kernel, Query, Statement, Variant, ViewId};
+use granum_ir::{Expression, Kernel, Query, Statement, Traversal, Variant, ViewId};
 use granum_passes::{Versions, length};
 
 use crate::{Dialect, Tiling};
@@ -55,6 +55,8 @@ pub struct Geometry {
     pub has_copies: bool,
     /// Whether its items move so few bytes that a large launch should have a quarter of the groups.
     pub is_light: bool,
+    /// How the number of a thread becomes an index.
+    pub traversal: Traversal,
     /// How a box is cut into tiles, if its policy has none and tiles help.
     pub tiling: Option<Tiling>,
     /// The most scalars that a team exchanges at once.
@@ -135,6 +137,7 @@ impl Geometry {
             exchanged,
             is_small,
             is_light: false,
+            traversal: variant.traversal,
             tiling: None,
         };
         if pattern != Pattern::For || !geometry.is_plain() || !is_gpu {
@@ -146,7 +149,15 @@ impl Geometry {
             if is_free && length > LONG_BODY { group_size.min(LONG_GROUP) } else { group_size };
         let is_light =
             tiling.is_none() && variant.narrow && is_small && bytes_moved(kernel) < LIGHT_ITEM;
-        Self { group_size, tile: group_size, tiling, is_light, ..geometry }
+        let traversal = tiling.map_or(variant.traversal, |tiling| tiling.traversal);
+        Self { group_size, tile: group_size, traversal, tiling, is_light, ..geometry }
+    }
+
+    /// The number of places that a team's exchanges use in turn. With two, an exchange needs no
+    /// second barrier to keep the next from overwriting its values.
+    pub(crate) fn offer_sets(&self) -> usize {
+        let bytes = 8 * self.exchanged * self.group_size / self.lanes;
+        if 2 * bytes <= EXCHANGE_MEMORY { 2 } else { 1 }
     }
 
     /// Whether its items need nothing of their groups but a reduction.

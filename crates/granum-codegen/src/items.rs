@@ -1,6 +1,6 @@
 //! Prints the way from the number of an item to the user's body.
 
-use granum_ir::{Function, Traversal};
+use granum_ir::Function;
 
 use crate::printer::{CONTEXT, Printer};
 
@@ -79,15 +79,10 @@ impl Printer<'_> {
         });
     }
 
-    /// How the number of a thread becomes an index.
-    pub(crate) fn traversal(&self) -> Traversal {
-        self.geometry.tiling.map_or(self.variant.traversal, |tiling| tiling.traversal)
-    }
-
     /// How far item `n` is from the first index, in each dimension. One beyond a tile's edge
     /// returns `nothing`.
     fn positions(&mut self, nothing: &str) -> Vec<String> {
-        let traversal = self.traversal();
+        let traversal = self.geometry.traversal;
         if traversal.stepped || traversal.is_simple() {
             return vec![if traversal.stepped { "n * arguments.step" } else { "n" }.to_owned()];
         }

@@ -205,6 +205,6 @@ impl Printer<'_> {
                 self.value(rank)
             ));
         }
-        self.line("granum_barrier();");
+        self.line("granum_end_exchange(group);");
     }
 }

@@ -86,6 +86,7 @@ impl Printer<'_> {
             ("MEETS", meets.into()),
             ("FAR_SCRATCH", has_scratch(1).into()),
             ("EXCHANGED", geometry.exchanged),
+            ("OFFER_SETS", geometry.offer_sets()),
             ("LOCAL_BYTES", variant.local_bytes),
             (
                 "GROUP_MEMORY",
@@ -101,7 +102,7 @@ impl Printer<'_> {
 
     /// `work.rs` in `space-device` packs the same fields in the same order.
     fn structures(&mut self, narrow: bool) {
-        let (kernel, traversal) = (self.kernel, self.traversal());
+        let (kernel, traversal) = (self.kernel, self.geometry.traversal);
         self.line(format!("typedef {} Offset;", if narrow { "u32" } else { "u64" }));
         self.line("// The position of an element. It has a sign so that the compiler knows that it never wraps.");
         self.line(format!("typedef {} Position;\n", if narrow { "i32" } else { "u64" }));
@@ -182,7 +183,7 @@ impl Printer<'_> {
         let parameters =
             "const Arguments& arguments, GroupMemory* memory, Offset number, Offset count";
         self.nested(format!("GRANUM_FUNCTION void granum_group({parameters}) {{"), "}\n", |this| {
-            this.line("Group group = {memory, number, count, 0, false, false};");
+            this.line("Group group = {memory, number, count, 0, 0, false, false};");
             if this.geometry.has_copies {
                 this.line("granum_zero((u64*)memory->bytes, arguments.local_bytes);");
                 this.line("granum_barrier();");

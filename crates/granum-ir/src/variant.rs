@@ -38,6 +38,8 @@ pub struct Traversal {
     pub tiled: bool,
     /// Whether neighbouring items may be more than one apart.
     pub stepped: bool,
+    /// Whether neither the policy nor a View has decided the order, so that a device may pick another.
+    pub may_reorder: bool,
 }
 
 impl Traversal {

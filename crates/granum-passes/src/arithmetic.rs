@@ -1,6 +1,6 @@
-//! What the operators of the IR give for known integers. A `bool` counts as zero or one.
+//! What the operators of the IR give for known numbers. A `bool` counts as zero or one.
 
-use granum_ir::{BinaryOperator, ScalarType};
+use granum_ir::{BinaryOperator, Constant, Scalar, ScalarType};
 
 /// The smallest and the largest value of an integer type, or of `bool`.
 pub(crate) fn limits(ty: ScalarType) -> (i128, i128) {
@@ -42,6 +42,33 @@ pub(crate) fn binary(
         GreaterOrEqual => return Some((left >= right).into()),
     };
     Some(wrapped(exact, ty))
+}
+
+/// A sum, difference or product of two floats. Devices differ in the bits of a NaN, and some flush
+/// subnormal numbers, so there is no result where one of those takes part.
+pub(crate) fn float_binary(
+    operator: BinaryOperator,
+    left: Constant,
+    right: Constant,
+) -> Option<Constant> {
+    macro_rules! computed_as {
+        ($float:ty) => {{
+            let [left, right] = [left, right].map(|number| <$float>::from_word(number.word));
+            let result = match operator {
+                BinaryOperator::Add => left + right,
+                BinaryOperator::Subtract => left - right,
+                BinaryOperator::Multiply => left * right,
+                _ => return None,
+            };
+            let is_ordinary = |number: &$float| number.is_normal() || *number == 0.0;
+            [left, right, result].iter().all(is_ordinary).then(|| Constant::new(result))
+        }};
+    }
+    match left.ty {
+        ScalarType::F32 => computed_as!(f32),
+        ScalarType::F64 => computed_as!(f64),
+        _ => None,
+    }
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Finds the expression that defines a value.
 
-use granum_ir::{Expression, Function, Kernel, Statement, ValueId};
+use granum_ir::{Constant, Expression, Function, Kernel, Statement, ValueId};
 use rustc_hash::FxHashMap;
 
 /// The expression of each value that has one.
@@ -38,13 +38,17 @@ impl Definitions {
         self.0.get(&value)
     }
 
-    /// The number that a value is, if it is a literal integer or `bool`.
-    pub fn integer(&self, value: ValueId) -> Option<i128> {
+    /// The literal that a value is, if it is one.
+    pub(crate) fn constant(&self, value: ValueId) -> Option<Constant> {
         match self.get(value)? {
-            Expression::Constant(constant) if !constant.ty.is_float() => {
-                Some(constant.ty.integer(constant.word))
-            }
+            Expression::Constant(constant) => Some(*constant),
             _ => None,
         }
+    }
+
+    /// The number that a value is, if it is a literal integer or `bool`.
+    pub fn integer(&self, value: ValueId) -> Option<i128> {
+        let constant = self.constant(value).filter(|constant| !constant.ty.is_float())?;
+        Some(constant.ty.integer(constant.word))
     }
 }

@@ -1,6 +1,6 @@
 //! Constant folding and algebraic identities, one expression at a time.
 //!
-//! Arithmetic on floats is left alone, because a device's compiler knows how that device rounds.
+//! Of the arithmetic on floats, only that is folded which every device rounds as the host does.
 
 use granum_ir::{
     BinaryOperator, Constant, Contents, Element, Expression, Indices, Kernel, MathFunction,
@@ -8,7 +8,7 @@ use granum_ir::{
 };
 
 use crate::Definitions;
-use crate::arithmetic::{binary, wrapped};
+use crate::arithmetic::{binary, float_binary, wrapped};
 
 /// A simpler form of an expression.
 pub(crate) enum Folded {
@@ -74,6 +74,11 @@ impl Folder<'_> {
     ) -> Option<Folded> {
         use BinaryOperator::*;
 
+        if ty.is_float() {
+            let [first, second] = [left, right].map(|value| self.definitions.constant(value));
+            let result = float_binary(operator, first?, second?)?;
+            return Some(Folded::Expression(Expression::Constant(result)));
+        }
         let is_bool = ty == ScalarType::Bool;
         match (operator, self.definitions.integer(left), self.definitions.integer(right)) {
             (_, Some(first), Some(second)) => {

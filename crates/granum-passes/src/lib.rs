@@ -16,6 +16,7 @@ mod invariants;
 mod lowering;
 mod narrowing;
 mod numbering;
+mod order;
 mod promotion;
 mod proof;
 mod ranges;
@@ -125,6 +126,9 @@ impl Pipeline<'_> {
     fn run(mut self, target: Target, facts: Option<Facts<'_>>) -> Result<Proof, Error> {
         let variant = self.variant;
         self.simplify()?;
+        if target == Target::Gpu {
+            self.unroll()?;
+        }
         self.pass("if-conversion", selects::apply)?;
         self.simplify()?;
 
@@ -138,9 +142,6 @@ impl Pipeline<'_> {
         self.pass("narrowing", |kernel, function| narrowing::apply(kernel, function, &claims))?;
         self.simplify()?;
 
-        if target == Target::Gpu {
-            self.unroll()?;
-        }
         self.pass("hoisting", |kernel, function| invariants::apply(kernel, function, variant))?;
         self.pass("promotion", |kernel, function| promotion::apply(kernel, function, variant))?;
         self.simplify()?;

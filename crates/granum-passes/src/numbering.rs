@@ -212,7 +212,7 @@ impl Numbering<'_> {
             other if other.is_pure() => 0,
             _ => return None,
         };
-        Some((ty, expression.clone(), generation))
+        Some((ty, in_one_order(expression), generation))
     }
 
     fn replaced(&self, value: ValueId) -> ValueId {
@@ -247,6 +247,20 @@ impl Numbering<'_> {
 
     fn folder(&self) -> Folder<'_> {
         Folder { kernel: self.kernel, variant: self.variant, definitions: &self.definitions }
+    }
+}
+
+/// An expression whose operands are in a fixed order, if their order does not matter.
+fn in_one_order(expression: &Expression) -> Expression {
+    use granum_ir::BinaryOperator::{Add, And, Equal, Multiply, NotEqual, Or, Xor};
+
+    match *expression {
+        Expression::Binary(
+            operator @ (Add | Multiply | And | Or | Xor | Equal | NotEqual),
+            left,
+            right,
+        ) if left.0 > right.0 => Expression::Binary(operator, right, left),
+        _ => expression.clone(),
     }
 }
 

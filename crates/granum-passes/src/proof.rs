@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use crate::ranges::{Claim, Facts, Input, Outside, Verdict, Verdicts, analyse};
-use crate::{Definitions, dead_code, length, narrowing};
+use crate::{Definitions, dead_code, length, narrowing, order};
 
 /// So many outcomes are remembered, which serves a kernel that runs on every level of a hierarchy of grids.
 const REMEMBERED: usize = 32;
@@ -36,6 +36,8 @@ pub struct Versions {
     pub are_alike: bool,
     /// The [`length`] of an item before anything is proved.
     pub length: usize,
+    /// The dimensions of a box, fastest first.
+    pub order: [u8; 6],
 }
 
 #[derive(Debug)]
@@ -100,8 +102,14 @@ pub(crate) fn prove(
     let general = slice.analyse(None);
     let mut claims = proved(&general);
     let are_alike = general.keys().filter(|claim| is_wanted(claim)).count() == claims.len();
-    let unconditional =
-        Proof { obligations: None, versions: Versions { are_alike, length: length(kernel) } };
+    let unconditional = Proof {
+        obligations: None,
+        versions: Versions {
+            are_alike,
+            length: length(kernel),
+            order: order::best(kernel, variant),
+        },
+    };
     let Some(facts) = facts else { return (claims, unconditional) };
     let conditional: Vec<_> =
         proved(&slice.analyse(Some(facts))).difference(&claims).copied().collect();

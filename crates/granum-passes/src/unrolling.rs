@@ -38,7 +38,6 @@ pub fn length(kernel: &Kernel) -> usize {
     let mut count = |statement: &Statement| {
         length = match statement {
             Statement::Loop(..) | Statement::For(..) | Statement::Call(..) => usize::MAX,
-            Statement::Check(..) | Statement::Define(_, Expression::Within(..)) => length,
             _ => length.saturating_add(usize::from(!is_free(statement))),
         };
     };
@@ -46,7 +45,8 @@ pub fn length(kernel: &Kernel) -> usize {
     length
 }
 
-/// The number of operations in a block, without those that only name or move a value.
+/// The number of operations in a block, without those that only name or move a value, and without
+/// checks, most of which are removed later.
 fn cost(block: &[Statement]) -> usize {
     let mut cost = 0;
     let mut count = |statement: &Statement| cost += usize::from(!is_free(statement));
@@ -59,10 +59,15 @@ fn is_free(statement: &Statement) -> bool {
         Statement::Define(_, expression) => {
             matches!(
                 expression,
-                Expression::Constant(_) | Expression::Variable(_) | Expression::Cast(_)
+                Expression::Constant(_)
+                    | Expression::Variable(_)
+                    | Expression::Cast(_)
+                    | Expression::Within(..)
             )
         }
-        other => matches!(other, Statement::Assign(..) | Statement::Block(..)),
+        other => {
+            matches!(other, Statement::Assign(..) | Statement::Block(..) | Statement::Check(..))
+        }
     }
 }
 

@@ -96,6 +96,7 @@ impl<D: Driver> KernelCache<D> {
         let facts: Facts<'_> = &|input| fact(launch, input);
         let proof = optimize(&mut kernel, &variant, target, (!is_general).then_some(facts))
             .map_err(RuntimeError::new)?;
+        variant.traversal.order = proof.versions.order;
         let geometry = Geometry::new(&kernel, &variant, proof.versions, driver.dialect());
         let mut source = print(&kernel, &variant, &geometry, passing, driver.dialect());
         let mut name = ENTRY_POINT.to_owned();

@@ -87,7 +87,7 @@ pub(crate) fn pack_items(
     arguments: &mut Arguments,
 ) -> usize {
     let Plan { items, variant, .. } = launch.plan;
-    let traversal = variant.traversal;
+    let traversal = geometry.traversal;
     let rank = usize::from(traversal.rank);
     arguments.extend(items.firsts[..rank].iter().copied());
     if rank == 1 {
@@ -96,9 +96,14 @@ pub(crate) fn pack_items(
     }
     arguments.extend(items.extents[..rank].iter().map(|extent| *extent as u64));
     let Some(tiling) = &geometry.tiling else {
-        items.radices[..traversal.digits().count()]
-            .iter()
-            .for_each(|radix| arguments.push_divisor(*radix));
+        for (digit, dimension) in traversal.digits().enumerate() {
+            // Without tiles, the order may be another than the plan's.
+            arguments.push_divisor(if traversal.tiled {
+                items.radices[digit]
+            } else {
+                items.extents[dimension]
+            });
+        }
         return items.count;
     };
     let most = if variant.narrow { i32::MAX as usize } else { isize::MAX as usize };

@@ -22,11 +22,17 @@ GRANUM_FUNCTION bool granum_agree(Group& group, Failure& failure, bool vote, u32
 
 #if GRANUM_EXCHANGED
 template <class T> GRANUM_FUNCTION void granum_offer(Group& group, u32 position, T value) {
-  if (GRANUM_LANE == 0) *(volatile T*)&group.memory->offers[position][GRANUM_RANK] = value;
+  if (GRANUM_LANE == 0) *(volatile T*)&group.memory->offers[group.set][position][GRANUM_RANK] = value;
 }
 
 template <class T> GRANUM_FUNCTION T granum_receive(Group& group, u32 position, u64 rank) {
-  return *(volatile T*)&group.memory->offers[position][rank < GRANUM_TEAM_SIZE ? rank : 0];
+  return *(volatile T*)&group.memory->offers[group.set][position][rank < GRANUM_TEAM_SIZE ? rank : 0];
+}
+
+// A thread gets back to a set only through the next exchange's barrier, by when all have read it.
+GRANUM_FUNCTION void granum_end_exchange(Group& group) {
+  if (GRANUM_OFFER_SETS == 2) group.set ^= 1;
+  else granum_barrier();
 }
 #endif
 

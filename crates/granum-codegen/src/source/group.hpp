@@ -22,7 +22,7 @@ struct GroupMemory {
   Result tile[GRANUM_GROUP_SIZE * (GRANUM_SCAN_EACH + 1)], before;
 #endif
 #if GRANUM_EXCHANGED
-  u64 offers[GRANUM_EXCHANGED][GRANUM_TEAM_SIZE];
+  u64 offers[GRANUM_OFFER_SETS][GRANUM_EXCHANGED][GRANUM_TEAM_SIZE];
 #endif
   // For even and for odd meetings, the last at which a thread had failed, voted no, and voted yes.
   u64 marks[2][3];
@@ -33,6 +33,8 @@ struct Group {
   GroupMemory* memory;
   Offset number, count;
   u64 meetings;
+  // The set of offers that the next exchange uses.
+  u32 set;
   // Whether this thread has failed, and whether the whole team has left its item for that.
   bool failed, left;
 };

@@ -150,7 +150,7 @@ fn tiles_cover_each_item_of_a_box_once() {
         let mut shape = [1; 6];
         shape[fastest] = SHORTEST_ROW;
         (0..random.usize(..5)).for_each(|_| shape[random.usize(..rank)] *= 2);
-        let traversal = Traversal { rank: rank as u8, order, tiled: true, stepped: false };
+        let traversal = Traversal { rank: rank as u8, order, tiled: true, ..Traversal::default() };
         let tiling = Tiling { traversal, shape, coarsening: MOST_COARSENING };
 
         let mut extents = [1; 6];

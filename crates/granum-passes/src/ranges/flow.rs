@@ -162,6 +162,13 @@ impl Analysis<'_> {
         self.record(Claim::Fits(head.counter), fits);
         self.values[head.counter.0] = rounds;
         self.is_reached &= counter.is_some();
+        if head.ascends() {
+            self.note_above(head.counter, head.start, 0);
+            self.note_below(head.counter, head.limit, gap);
+        } else {
+            self.note_below(head.counter, head.start, 0);
+            self.note_above(head.counter, head.limit, gap);
+        }
     }
 
     fn jump(&mut self, label: Label, leaves: bool) {

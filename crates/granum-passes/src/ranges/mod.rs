@@ -6,6 +6,7 @@
 mod facts;
 mod flow;
 mod interval;
+mod relations;
 mod values;
 
 use granum_ir::{
@@ -18,6 +19,7 @@ pub(crate) use self::facts::Outside;
 pub use self::facts::{Facts, Input};
 use self::flow::Enclosing;
 pub(crate) use self::interval::Interval;
+use self::relations::Pair;
 use self::values::DEPTH;
 use crate::Definitions;
 
@@ -85,6 +87,7 @@ struct Analysis<'a> {
     /// The interval of each tracked variable, and a value that it is equal to.
     variables: Vec<(Interval, Option<ValueId>)>,
     arrays: FxHashMap<VariableId, Interval>,
+    relations: FxHashMap<Pair, Interval>,
     /// What to take back when the present block ends.
     log: Vec<Change>,
     enclosing: Vec<Enclosing>,
@@ -103,6 +106,7 @@ struct Analysis<'a> {
 /// What something was before it changed.
 enum Change {
     Value(ValueId, Interval),
+    Relation(Pair, Option<Interval>),
     Variable(VariableId, (Interval, Option<ValueId>)),
 }
 
@@ -119,6 +123,7 @@ impl<'a> Analysis<'a> {
             values: kernel.values.iter().map(|value| Interval::of(value.ty)).collect(),
             variables: vec![(Interval::point(0), None); kernel.variables.len()],
             arrays: FxHashMap::default(),
+            relations: FxHashMap::default(),
             log: Vec::new(),
             enclosing: Vec::new(),
             loop_heads: FxHashMap::default(),
@@ -231,6 +236,8 @@ impl<'a> Analysis<'a> {
         for change in self.log.drain(mark..).rev() {
             match change {
                 Change::Value(value, before) => self.values[value.0] = before,
+                Change::Relation(pair, Some(before)) => _ = self.relations.insert(pair, before),
+                Change::Relation(pair, None) => _ = self.relations.remove(&pair),
                 Change::Variable(variable, before) => self.variables[variable.0] = before,
             }
         }

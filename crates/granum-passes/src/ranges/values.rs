@@ -63,11 +63,11 @@ impl Analysis<'_> {
                 }
             }
             Expression::Binary(operator, left, right)
-            | Expression::Exact(operator, left, right) => self.range(left, depth).apply(
-                operator,
-                self.range(right, depth),
-                self.type_of(left),
-            )?,
+            | Expression::Exact(operator, left, right) => {
+                let [first, second] = [left, right].map(|operand| self.range(operand, depth));
+                let results = first.apply(operator, second, self.type_of(left))?;
+                self.related((operator, left, right), results)
+            }
             Expression::Select(condition, then, otherwise) => {
                 let sides = [(true, then), (false, otherwise)].map(|(truth, value)| {
                     let mark = self.mark();
@@ -195,6 +195,10 @@ impl Analysis<'_> {
             Equal => (Some(second), Some(first)),
             _ => (without(first, second), without(second, first)),
         };
+        if matches!(operator, Less | LessOrEqual) {
+            self.note_below(left, right, gap);
+            self.note_above(right, left, gap);
+        }
         self.narrow(left, first, depth) && self.narrow(right, second, depth)
     }
 

@@ -187,3 +187,30 @@ fn a_reducer_and_what_it_calls_rely_on_no_launch() {
         &format!("function0() {{ {proved} }} item() {{ {call} }} {}", reducer("")),
     );
 }
+
+#[test]
+fn a_sum_or_a_difference_is_bounded_by_the_loop_or_the_guard_that_relates_its_operands() {
+    for (statements, low, high) in [
+        ("for '0 j: u64 = 0u64 < i by 1u64 { v: u64 = i - j  HERE }", 1, 8),
+        ("for '0 j: u64 = i < n by 1u64 { v: u64 = j - i  HERE }", 0, 9),
+        ("for '0 j: u64 = n >= i by 1u64 { v: u64 = j - i  HERE }", 0, 10),
+        ("a: u64 = i + 1u64  for '0 j: u64 = a < n by 1u64 { v: u64 = j - i  HERE }", 1, 9),
+        ("a: u64 = n - i  for '0 j: u64 = 0u64 < a by 1u64 { v: u64 = j + i  HERE }", 0, 9),
+        ("a: u64 = min(i, 3u64)  for '0 j: u64 = 0u64 <= a by 1u64 { v: u64 = i - j  HERE }", 0, 8),
+        (
+            "for '0 j: u64 = 0u64 < n by 1u64 { a: bool = j > i  if a { v: u64 = j - i  HERE } }",
+            1,
+            9,
+        ),
+    ] {
+        assert_bounds(statements, low, high);
+    }
+    // A bound that may have wrapped says nothing about its operands, and a relation ends with its block.
+    let unrelated = r#"item() {
+        a: u64 = i - 1u64
+        for '0 j: u64 = 0u64 < a by 1u64 { v: u64 = i - j  w: bool = within(v, @x, 0)  check w "kept" }
+        for '1 k: u64 = 0u64 < n by 1u64 {
+            b: bool = k < i  if b { $s = k }
+            d: u64 = i - k  z: bool = within(d, @x, 0)  check z "kept" } }"#;
+    assert_proves(Some(&|input| LAUNCH.fact(input)), unrelated);
+}

@@ -10,6 +10,7 @@ mod invariants;
 mod lowering;
 mod narrowing;
 mod numbering;
+mod order;
 mod promotion;
 mod proof;
 mod random;

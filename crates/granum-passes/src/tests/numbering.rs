@@ -109,3 +109,15 @@ fn what_follows_a_jump_goes_and_so_does_a_block_that_nothing_leaves_early() {
         "item() { $s = i  loop '0 { break '0 } }",
     );
 }
+
+#[test]
+fn operands_may_swap_only_if_their_order_does_not_matter() {
+    let twice = |operator| {
+        format!(
+            "item() {{ w: u64 = cast(at)  a: u64 = i {operator} w  b: u64 = w {operator} i  return a, b }}"
+        )
+    };
+    let once = "item() { w: u64 = cast(at)  a: u64 = i * w  return a, a }";
+    assert_rewrites(apply, GIVEN, &twice("*"), once);
+    assert_keeps(apply, GIVEN, &twice("-"));
+}

@@ -45,7 +45,10 @@ impl Plan {
         Arguments { views, tokens, .. }: &mut Arguments<'_>,
         result: Option<Part<'_>>,
     ) -> Result<Self> {
-        let (items, traversal) = Items::new(label, domain, order(instance, domain, views))?;
+        let decided = order(domain, views);
+        let order = decided.unwrap_or_else(|| usual_order(instance, domain.ranges.len()));
+        let (items, mut traversal) = Items::new(label, domain, order)?;
+        traversal.may_reorder = decided.is_none() && !traversal.tiled;
         let sizes = domain.team.iter().flat_map(|(threads, lanes)| [*threads, *lanes]);
         if sizes.chain(options.bounds.map(|(threads, _)| threads)).any(|size| size == 0) {
             return Err(Error::launch(label, "asks for no threads or no lanes"));
@@ -222,22 +225,31 @@ fn fits(size: usize) -> bool {
     i32::try_from(size).is_ok()
 }
 
-/// The policy's dimensions, fastest first: as it says, or as they are in a View that is written, or read, at the item's index.
-fn order(instance: &Instance, domain: &Domain, views: &[ViewArgument<'_>]) -> [u8; 6] {
-    let (rank, mut order) = (domain.ranges.len(), [0, 1, 2, 3, 4, 5]);
-    if rank == 1 {
-        return order;
-    }
-    let candidates = views
-        .iter()
-        .filter(|view| view.part.strides.len() >= rank && view.coverage != Coverage::Never);
-    let model = candidates.min_by_key(|view| view.mode == Mode::Read);
-    match (domain.order, model, instance.executor()) {
-        (Some(Layout::Left), ..) | (None, None, Executor::Device(_)) => {}
-        (None, Some(view), _) => {
-            order[..rank].sort_by_key(|d| (view.part.strides[usize::from(*d)], u8::MAX - d))
+/// The policy's dimensions, fastest first, if it says or if a View is used at the item's index. They
+/// are then as in that View, and one that is written comes before one that is read.
+fn order(domain: &Domain, views: &[ViewArgument<'_>]) -> Option<[u8; 6]> {
+    let rank = domain.ranges.len();
+    let mut order = [0, 1, 2, 3, 4, 5];
+    match domain.order {
+        _ if rank == 1 => {}
+        Some(Layout::Left) => {}
+        Some(_) => order[..rank].reverse(),
+        None => {
+            let candidates = views
+                .iter()
+                .filter(|view| view.part.strides.len() >= rank && view.coverage != Coverage::Never);
+            let model = candidates.min_by_key(|view| view.mode == Mode::Read)?;
+            order[..rank].sort_by_key(|d| (model.part.strides[usize::from(*d)], u8::MAX - d));
         }
-        _ => order[..rank].reverse(),
+    }
+    Some(order)
+}
+
+/// The order of the layout that the instance's Views have by default.
+fn usual_order(instance: &Instance, rank: usize) -> [u8; 6] {
+    let mut order = [0, 1, 2, 3, 4, 5];
+    if let Executor::Host(_) = instance.executor() {
+        order[..rank].reverse();
     }
     order
 }

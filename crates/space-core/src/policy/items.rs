@@ -60,8 +60,13 @@ impl Items {
         }
         let extents = items.extents;
         let tile = domain.tile;
-        let traversal =
-            Traversal { rank: rank as u8, order, tiled: tile.is_some(), stepped: domain.step != 1 };
+        let traversal = Traversal {
+            rank: rank as u8,
+            order,
+            tiled: tile.is_some(),
+            stepped: domain.step != 1,
+            may_reorder: false,
+        };
         if extents.contains(&0) {
             return Ok((Self { count: 0, ..items }, traversal));
         }

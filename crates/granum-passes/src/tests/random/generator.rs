@@ -279,7 +279,12 @@ impl Generator {
 
     fn counted_loop(&mut self, ty: ScalarType, depth: usize) {
         let comparison = self.pick(&[Less, Less, Less, LessOrEqual, Greater, GreaterOrEqual]);
-        let [low, high] = self.bounds(ty);
+        let [low, mut high] = self.bounds(ty);
+        let part = self.number(ty, 0);
+        if self.one_in(6) {
+            let operator = self.pick(&[Add, Subtract]);
+            high = self.binary(operator, high, part);
+        }
         let [start, limit] =
             if matches!(comparison, Less | LessOrEqual) { [low, high] } else { [high, low] };
         let step = if self.one_in(8) {
@@ -294,9 +299,32 @@ impl Generator {
         };
         let label = self.kernel.new_label();
         let counter = self.kernel.new_value(ty);
-        let (body, ()) = self.inner(|this| this.round(label, counter, depth));
+        let (body, ()) = self.inner(|this| {
+            if this.one_in(3) {
+                let other = this.pick(&[start, limit, part]);
+                this.relate(counter, other);
+            }
+            this.round(label, counter, depth);
+        });
         let head = Counted { label, counter, start, comparison, limit, step, is_exact: false };
         self.block.push(Statement::For(head, body));
+    }
+
+    /// Asserts a bound on the distance of a counter from a bound of its loop, or on its sum with
+    /// what that bound was computed from. Only their relation can prove it.
+    fn relate(&mut self, counter: ValueId, other: ValueId) {
+        let (operator, left, right) = self.pick(&[
+            (Subtract, counter, other),
+            (Subtract, other, counter),
+            (Add, counter, other),
+        ]);
+        let value = self.binary(operator, left, right);
+        self.scope.push(value);
+        let (comparison, lowest, highest) =
+            self.pick(&[(LessOrEqual, 0, 11), (GreaterOrEqual, -3, 2), (NotEqual, -1, 1)]);
+        let number = self.random.i128(lowest..=highest);
+        let holds = self.with(comparison, value, number);
+        self.check(holds, Fault::Panic("related"));
     }
 
     /// A `while` loop that steps, doubles or halves a variable, or bisects between two.
