@@ -36,10 +36,17 @@ pub fn store<B: Store<X>, X>(value: B::Item, index: X, base: B) {
     base.store(index, value);
 }
 
-/// Lets `change` work on `base[index]`.
+/// Lets `change` work on `base[index]` with a value.
+///
+/// It takes a pointer because rustc revisits every closure of a generic type at each later
+/// statement, which would make the time to check a long kernel quadratic.
 #[inline(always)]
-pub fn modify<B: Store<X>, X>(index: X, base: B, change: impl FnOnce(&mut B::Item)) {
-    base.modify(index, change);
+pub fn modify<B: Store<X>, X, V>(value: V, index: X, base: B, change: fn(&mut B::Item, V)) {
+    base.modify(
+        index,
+        #[inline(always)]
+        |element| change(element, value),
+    );
 }
 
 /// What can be read at an `X`.

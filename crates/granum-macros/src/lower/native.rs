@@ -42,8 +42,8 @@ pub(super) fn read(place: &Expr, span: Span) -> Expr {
 }
 
 /// Assigns to a place that has an index: `a[i][j] += v` becomes
-/// `modify(j, *reach_mut(i, a), |element| *element += v)`. The value and the indices are evaluated
-/// before anything is borrowed.
+/// `modify(v, j, *reach_mut(i, a), |element, v| *element += v)`. The value and the indices are
+/// evaluated before anything is borrowed.
 pub(super) fn assignment(left: &Expr, op: Option<BinOp>, right: &Expr) -> TokenStream {
     let mut steps = Vec::new();
     let mut base = split(left, &mut steps).to_token_stream();
@@ -52,7 +52,7 @@ pub(super) fn assignment(left: &Expr, op: Option<BinOp>, right: &Expr) -> TokenS
     let operator = op.map_or(quote!(=), |op| quote!(#op));
     let target = quote_spanned!(left.span()=> (*#element));
     let update = quote_spanned!(generated(left.span())=> #target #operator #value);
-    let change = quote_spanned!(left.span()=> #[inline(always)] |#element| #update);
+    let change = |parameters| quote_spanned!(left.span()=> #[inline(always)] |#parameters| #update);
     let mut indices = Vec::new();
     let mut call = TokenStream::new();
     for (position, Step { indexing, fields }) in steps.iter().enumerate() {
@@ -70,10 +70,12 @@ pub(super) fn assignment(left: &Expr, op: Option<BinOp>, right: &Expr) -> TokenS
             (false, true) => reached,
             (false, false) => quote_spanned!(span=> __granum::reach_member_mut(#reached, #pick)),
             (true, false) => {
+                let change = change(quote!(#element));
                 quote_spanned!(span=> __granum::modify_member(#reached, #pick, #change))
             }
             (true, true) if op.is_some() => {
-                quote_spanned!(span=> __granum::modify(#index, #place, #change))
+                let change = change(quote!(#element, #value));
+                quote_spanned!(span=> __granum::modify(#value, #index, #place, #change))
             }
             (true, true) => quote_spanned!(span=> __granum::store(#value, #index, #place)),
         };
