@@ -25,6 +25,10 @@ const MOST_WITH_SHAPES: usize = 3;
 /// How many groups fit a GPU at once differs between versions. So a reduction that has several gets
 /// this many times the most that could fit, and the last groups then leave little of the GPU idle.
 const WAVES: usize = 4;
+/// The bytes of the stack on which a kernel is built. The passes and the device's compiler recurse
+/// into nested blocks, and a few hundred of those overflow an ordinary thread's stack in NVRTC.
+/// Only the pages that are touched take memory.
+const BUILD_STACK: usize = 256 << 20;
 
 pub(crate) struct KernelCache<D: Driver> {
     compiler: String,
@@ -68,8 +72,9 @@ impl<D: Driver> KernelCache<D> {
         drop(loaded);
 
         // Other launches go on meanwhile. If two threads build one kernel, the first is kept.
-        let compiled =
-            self.build(driver, launch, passing, with_shapes < MOST_WITH_SHAPES, is_general)?;
+        let compiled = stacker::grow(BUILD_STACK, || {
+            self.build(driver, launch, passing, with_shapes < MOST_WITH_SHAPES, is_general)
+        })?;
         let mut loaded = self.loaded.write();
         let known = loaded.entry(launch.identity).or_default();
         Ok(find(known, launch, passing)
