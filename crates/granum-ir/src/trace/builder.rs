@@ -20,7 +20,18 @@ thread_local! {
 }
 
 pub(super) fn with<R>(action: impl FnOnce(&mut Builder) -> R) -> R {
-    CURRENT.with_borrow_mut(action)
+    // The access to the thread's variable is long, and would be compiled for every closure.
+    fn with_any(action: &mut dyn FnMut(&mut Builder)) {
+        CURRENT.with_borrow_mut(action);
+    }
+
+    let (mut action, mut result) = (Some(action), None);
+    with_any(&mut |builder| {
+        if let Some(action) = action.take() {
+            result = Some(action(builder));
+        }
+    });
+    result.expect("the action has run")
 }
 
 pub(super) fn replace(builder: Builder) -> Builder {

@@ -24,12 +24,19 @@ pub struct Parameters(PhantomData<*const ()>);
 #[derive(Clone, Debug)]
 pub struct TraceError(String);
 
+type Describe<'a> = dyn FnOnce(&mut Tracer, &mut Parameters) + 'a;
+
 impl Tracer {
     /// Gives the kernel that `describe` traces. Only one whose items are teams may use a team.
     pub fn run(
         teams: bool,
         describe: impl FnOnce(&mut Tracer, &mut Parameters),
     ) -> Result<Kernel, TraceError> {
+        Self::run_any(teams, Box::new(describe))
+    }
+
+    /// It is not generic, so that it is compiled once and not for each kernel and backend.
+    fn run_any(teams: bool, describe: Box<Describe<'_>>) -> Result<Kernel, TraceError> {
         let outer = builder::replace(Builder::new(teams));
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             describe(&mut Tracer(PhantomData), &mut Parameters(PhantomData))
@@ -95,7 +102,11 @@ fn function_of_two<T: Plain, O: Plain>(
 
 fn function<O: Plain>(parameters: Vec<ValueId>, body: impl FnOnce() -> Traced<O>) -> Function {
     with(Builder::open_function);
-    let result = body();
+    close_function(parameters, body())
+}
+
+/// It does not depend on the type of the body, so that kernels share it.
+fn close_function<O: Plain>(parameters: Vec<ValueId>, result: Traced<O>) -> Function {
     with(|builder| {
         let results = builder.conforming(&builder.node(result), &O::shape()).scalars();
         Function { parameters, results, body: builder.close() }
