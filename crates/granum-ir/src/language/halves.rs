@@ -39,7 +39,8 @@ impl f16 {
             0x3880_0000..=0x7f80_0000 => {
                 ((size - (112 << 23) + 0xfff + (size >> 13 & 1)) >> 13).min(0x7c00)
             }
-            _ => 0x7e00 | size >> 13 & 0x3ff,
+            // A compiler may compute `size` as an absolute value, which loses a NaN's payload on a GPU.
+            _ => 0x7e00 | value.to_bits() >> 13 & 0x3ff,
         };
         f16::from_bits((sign | rounded) as u16)
     }
