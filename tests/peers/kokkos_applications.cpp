@@ -2,12 +2,13 @@
 // Usage: kokkos_applications [small] [ROW]. Prints "row<TAB>median microseconds<TAB>checksum".
 #include <Kokkos_Core.hpp>
 #include <algorithm>
-#include <chrono>
 #include <cstdint>
 #include <cstdio>
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "timing.hpp"
 
 using Kokkos::parallel_for;
 using Kokkos::parallel_reduce;
@@ -22,19 +23,7 @@ struct Row { double us, checksum; };
 
 // ---- Timing, data and checksums. Data depend on logical indices, never on the layout.
 
-template <class F> double median_us(int batch, F&& f) {
-  std::vector<double> times;
-  for (int sample = -2; sample < 9; ++sample) {
-    Kokkos::fence();
-    auto start = std::chrono::steady_clock::now();
-    for (int b = 0; b < batch; ++b) f();
-    Kokkos::fence();
-    std::chrono::duration<double, std::micro> d = std::chrono::steady_clock::now() - start;
-    if (sample >= 0) times.push_back(d.count() / batch);
-  }
-  std::sort(times.begin(), times.end());
-  return times[times.size() / 2];
-}
+template <class F> double median_us(int batch, F&& f) { return median_us(9, batch, f); }
 
 KOKKOS_INLINE_FUNCTION uint64_t hash(uint64_t i, uint64_t seed) {
   uint64_t z = i + (seed << 40) + 0x9e3779b97f4a7c15ull;
