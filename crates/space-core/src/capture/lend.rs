@@ -6,7 +6,6 @@
 
 use std::marker::PhantomData;
 use std::ops::Deref;
-use std::ptr::NonNull;
 
 use granum_ir::Plain;
 
@@ -34,8 +33,11 @@ pub trait Captures: Capture {
 
 /// A reference that a body gets for one call. Unlike `&'k T`, it needs no bound `T: 'k`, which
 /// a body that takes every `'k` could meet only if nothing it captures were borrowed.
+///
+/// It is no `NonNull`, for which LLVM would compare the variable's address with null, and then keep
+/// that variable in memory until after its first loop optimisations.
 #[derive(Debug)]
-pub struct Lent<'k, T>(NonNull<T>, PhantomData<&'k ()>);
+pub struct Lent<'k, T>(*const T, PhantomData<&'k ()>);
 
 impl<T> Lent<'_, T> {
     /// # Safety
@@ -43,7 +45,7 @@ impl<T> Lent<'_, T> {
     /// The result is used only while `value` is borrowed.
     #[inline(always)]
     pub(super) unsafe fn new(value: &T) -> Self {
-        Self(NonNull::from_ref(value), PhantomData)
+        Self(value, PhantomData)
     }
 }
 
@@ -61,7 +63,7 @@ impl<T> Deref for Lent<'_, T> {
     #[inline(always)]
     fn deref(&self) -> &T {
         // SAFETY: the value is still borrowed, as the caller of `new` has promised.
-        unsafe { self.0.as_ref() }
+        unsafe { &*self.0 }
     }
 }
 
