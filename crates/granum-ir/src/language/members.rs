@@ -2,6 +2,7 @@
 //!
 //! Items may race on an element of a View, so no reference to one is ever made. A closure picks
 //! the field instead. It is given the element of an array itself, and a stand-in for that of a View.
+//! The functions here take it as a pointer, for the reason that [`modify`](super::indexing::modify) gives.
 
 use std::ops::Deref;
 
@@ -67,7 +68,7 @@ pub trait MemberMut<F>: Reached {
 pub fn load_member<B: Member<F>, F>(
     base: B,
     promise: PicksField,
-    pick: impl FnOnce(&B::Whole) -> &F,
+    pick: fn(&B::Whole) -> &F,
 ) -> B::Loaded {
     base.load(promise, pick)
 }
@@ -77,7 +78,7 @@ pub fn load_member<B: Member<F>, F>(
 pub fn reach_member<B: Member<F>, F>(
     base: B,
     promise: PicksField,
-    pick: impl FnOnce(&B::Whole) -> &F,
+    pick: fn(&B::Whole) -> &F,
 ) -> B::Reached {
     base.reach(promise, pick)
 }
@@ -87,20 +88,26 @@ pub fn reach_member<B: Member<F>, F>(
 pub fn reach_member_mut<B: MemberMut<F>, F>(
     base: B,
     promise: PicksField,
-    pick: impl FnOnce(&mut B::Whole) -> &mut F,
+    pick: fn(&mut B::Whole) -> &mut F,
 ) -> B::Reached {
     base.reach_mut(promise, pick)
 }
 
-/// Lets `change` work on `base.field`.
+/// Lets `change` work on `base.field` with a value.
 #[inline(always)]
-pub fn modify_member<B: MemberMut<F>, F>(
+pub fn modify_member<B: MemberMut<F>, F, V>(
+    value: V,
     base: B,
     promise: PicksField,
-    pick: impl FnOnce(&mut B::Whole) -> &mut F,
-    change: impl FnOnce(&mut F),
+    pick: fn(&mut B::Whole) -> &mut F,
+    change: fn(&mut F, V),
 ) {
-    base.modify(promise, pick, change);
+    base.modify(
+        promise,
+        pick,
+        #[inline(always)]
+        |field| change(field, value),
+    );
 }
 
 impl<B: Reached> Reached for Loaded<B> {

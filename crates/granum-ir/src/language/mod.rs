@@ -15,6 +15,7 @@ mod overflow;
 mod reals;
 mod reducers;
 mod reproducible;
+pub(crate) mod seam;
 mod strides;
 mod team;
 pub(crate) mod terms;

@@ -47,7 +47,9 @@ impl Lowering {
             if block_diverges(block) { quote!(#trace::never()) } else { quote!(#trace::unit()) };
         let (outer_locals, count) = (self.locals.len(), block.stmts.len());
         let mut statements = self.begin_statements();
+        let mut seams = Vec::new();
         for (position, statement) in block.stmts.iter_mut().enumerate() {
+            let sections = statements.full_sections();
             match statement {
                 Stmt::Local(local) => {
                     let declaration = self.declaration(local)?;
@@ -74,6 +76,12 @@ impl Lowering {
                 }
                 other => return Err(refuse_statement(other)),
             }
+            if statements.full_sections() > sections {
+                seams.push(position);
+            }
+        }
+        for position in seams.into_iter().rev() {
+            block.stmts.insert(position, syn::parse_quote!(__granum::seam();));
         }
         let statements = self.end_statements(statements);
         self.locals.truncate(outer_locals);

@@ -52,7 +52,7 @@ pub(super) fn assignment(left: &Expr, op: Option<BinOp>, right: &Expr) -> TokenS
     let operator = op.map_or(quote!(=), |op| quote!(#op));
     let target = quote_spanned!(left.span()=> (*#element));
     let update = quote_spanned!(generated(left.span())=> #target #operator #value);
-    let change = |parameters| quote_spanned!(left.span()=> #[inline(always)] |#parameters| #update);
+    let change = quote_spanned!(left.span()=> #[inline(always)] |#element, #value| #update);
     let mut indices = Vec::new();
     let mut call = TokenStream::new();
     for (position, Step { indexing, fields }) in steps.iter().enumerate() {
@@ -70,11 +70,9 @@ pub(super) fn assignment(left: &Expr, op: Option<BinOp>, right: &Expr) -> TokenS
             (false, true) => reached,
             (false, false) => quote_spanned!(span=> __granum::reach_member_mut(#reached, #pick)),
             (true, false) => {
-                let change = change(quote!(#element));
-                quote_spanned!(span=> __granum::modify_member(#reached, #pick, #change))
+                quote_spanned!(span=> __granum::modify_member(#value, #reached, #pick, #change))
             }
             (true, true) if op.is_some() => {
-                let change = change(quote!(#element, #value));
                 quote_spanned!(span=> __granum::modify(#value, #index, #place, #change))
             }
             (true, true) => quote_spanned!(span=> __granum::store(#value, #index, #place)),

@@ -2,7 +2,8 @@
 //!
 //! The time that the borrow checker and LLVM spend on a function grows faster than its length. A
 //! tracing body has no jumps of its own, so any of its statements can move into a closure, which
-//! gives back the names that later code uses.
+//! gives back the names that later code uses. The native body stays one function, and gets a
+//! call of `seam` for each section.
 
 use std::mem::take;
 use std::ops::Range;
@@ -20,6 +21,8 @@ const SECTION: usize = 1024;
 /// The statements of a tracing body that share a scope.
 pub(super) struct Statements {
     finished: Vec<Section>,
+    /// How many of them have a function of their own.
+    full_sections: usize,
     open: Vec<TokenStream>,
     /// Where the open statements start.
     start: Mark,
@@ -42,16 +45,29 @@ struct Section {
 }
 
 impl Statements {
+    /// How many sections have grown large enough for a function of their own.
+    pub(super) fn full_sections(&self) -> usize {
+        self.full_sections
+    }
+
     fn cut(&mut self, is_apart: bool) {
         let span = self.start..self.end;
         self.finished.push(Section { statements: take(&mut self.open), is_apart, span });
+        self.full_sections += usize::from(is_apart);
         self.start = self.end;
     }
 }
 
 impl Lowering {
     pub(super) fn begin_statements(&self) -> Statements {
-        Statements { finished: Vec::new(), open: Vec::new(), start: self.mark(), end: self.mark() }
+        let here = self.mark();
+        Statements {
+            finished: Vec::new(),
+            full_sections: 0,
+            open: Vec::new(),
+            start: here,
+            end: here,
+        }
     }
 
     /// Adds the statement that has just been lowered.
