@@ -108,18 +108,28 @@ impl Clang {
         // The runtime finds a region by its function's name, so no two kernels share one.
         let mut hasher = DefaultHasher::new();
         source.hash(&mut hasher);
-        run(Command::new(&self.program)
+        let mut command = with_large_stack(&self.program);
+        command
             .env("TMPDIR", folder.path())
             .arg(format!("-Dgranum_region=granum_{:016x}", hasher.finish()))
             .args([input.as_path(), Path::new("-o"), &output])
-            .args(&self.options))?;
+            .args(&self.options);
+        run(&self.program, &mut command)?;
         fs::read(output).map_err(failed)
     }
 }
 
-/// Runs a program. An error holds what it printed.
-pub(crate) fn run(command: &mut Command) -> Result<(), RuntimeError> {
-    let program = command.get_program().display().to_string();
+/// A command that runs a program with a stack of 256 MiB, if the system's hard limit allows that.
+/// clang's OpenMP passes recurse along a chain of branches, and a few thousand overflow the usual 8 MiB.
+pub(crate) fn with_large_stack(program: &Path) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", r#"ulimit -S -s 262144 2>/dev/null; exec "$0" "$@""#]).arg(program);
+    command
+}
+
+/// Runs a command that starts `program`. An error holds what it printed.
+pub(crate) fn run(program: &Path, command: &mut Command) -> Result<(), RuntimeError> {
+    let program = program.display().to_string();
     let output = (command.output())
         .map_err(|error| RuntimeError::new(format_args!("cannot run {program}: {error}")))?;
     let log = String::from_utf8_lossy(&output.stderr);

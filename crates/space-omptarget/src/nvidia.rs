@@ -102,7 +102,7 @@ pub(crate) fn toolkit(gpus: &[DeviceInfo]) -> Result<PathBuf> {
         .find(|program| program.is_file())
         .ok_or_else(|| missing("ptxas is not on PATH"))?;
     for gpu in gpus {
-        run(Command::new(&ptxas).args(["--gpu-name", &gpu.architecture, "--version"]))?;
+        run(&ptxas, Command::new(&ptxas).args(["--gpu-name", &gpu.architecture, "--version"]))?;
     }
 
     let beside = ptxas.canonicalize().ok().and_then(|file| Some(file.parent()?.parent()?.into()));

@@ -1,9 +1,11 @@
 //! What the conformance suite does not reach: the other devices, and the prelude's atomics.
 
+use std::path::Path;
 use std::{ptr, thread};
 
 use space_device::{Driver, MemoryKind};
 
+use crate::compile::with_large_stack;
 use crate::driver::OpenMpDriver;
 use crate::runtime::Runtime;
 
@@ -50,4 +52,13 @@ fn all_devices_count_atomically_at_once_and_the_hosts_number_is_refused() {
     });
     let refusal = OpenMpDriver::open(devices).map(drop).unwrap_err();
     assert_eq!(refusal.to_string(), format!("there is no device {devices}"));
+}
+
+#[test]
+#[ignore = "needs libomptarget"]
+fn the_compiler_gets_a_large_stack_and_its_arguments_as_text() {
+    let script = r#"ulimit -s; printf %s "$0""#;
+    let mut command = with_large_stack(Path::new("/bin/sh"));
+    let output = command.args(["-c", script, "a $b; 'c'"]).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stdout), "262144\na $b; 'c'");
 }
