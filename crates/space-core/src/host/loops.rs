@@ -44,6 +44,33 @@ macro_rules! take_captures {
     };
 }
 
+/// Runs `$item` for each of the `$length` items of a row, with `$walk` at the item and `$number` as
+/// its number. A closure would slow a debug build down.
+///
+/// Most checks in a box have the same outcome along a row. Once the first item has passed them, the
+/// compiler drops them from a second loop over the others, which it can then vectorise.
+macro_rules! each_item {
+    ($policy:ident, $walk:ident, $length:ident, |$number:ident| $item:block) => {
+        let mut $number = 0;
+        loop {
+            $item
+            $number += 1;
+            if const { $policy::RANK > 1 && !cfg!(debug_assertions) } && $walk.follows_last_dimension() {
+                while $number < $length {
+                    $walk.advance_last_dimension();
+                    $item
+                    $number += 1;
+                }
+                break;
+            }
+            if $number == $length {
+                break;
+            }
+            $walk.advance();
+        }
+    };
+}
+
 pub(crate) unsafe fn each<P: Policy, B: Body<P::Index, ()>>(launch: &HostLaunch<'_>) -> Result<()> {
     launch.run(&|share| dispatch(&Each::<P, B>(PhantomData), share))
 }
@@ -61,23 +88,12 @@ impl<P: Policy, B: Body<P::Index, ()>> Loop for Each<P, B> {
             share,
             &cursor,
             #[inline(always)]
-            |walk, mut left| {
-                // Most checks in a box have the same outcome along a row. Once the first item has
-                // passed them, the compiler drops them from the loop, which it can then vectorise.
-                if const { FAST && P::RANK > 1 && !cfg!(debug_assertions) } {
-                    // SAFETY: no row is empty.
+            |walk, length| {
+                each_item!(P, walk, length, |number| {
+                    // SAFETY: the row has this item.
                     let item = unsafe { walk.item() };
                     B::run(item, walk.index(), captures);
-                    walk.advance();
-                    left -= 1;
-                }
-                while left > 0 {
-                    // SAFETY: the row has an item left.
-                    let item = unsafe { walk.item() };
-                    B::run(item, walk.index(), captures);
-                    walk.advance();
-                    left -= 1;
-                }
+                });
             },
         );
     }
@@ -146,6 +162,21 @@ impl<P: Policy, T, Kind, R: Reduce<T, Kind>, B: Body<P::Index, T>> Loop for Fold
             &cursor,
             #[inline(always)]
             |walk, length| {
+                let whole = if Self::WIDTH == 1 { 0 } else { length / Self::WIDTH * Self::WIDTH };
+                if const { !FAST } {
+                    each_item!(P, walk, length, |number| {
+                        // SAFETY: the row has this item.
+                        let item = unsafe { walk.item() };
+                        let value = reducer.lift(B::run(item, walk.index(), captures));
+                        if number < whole {
+                            let lane = &mut lanes[number % Self::WIDTH];
+                            *lane = reducer.combine(*lane, value);
+                        } else {
+                            rest = reducer.combine(rest, value);
+                        }
+                    });
+                    return;
+                }
                 let mut next = {
                     #[inline(always)]
                     || {
@@ -156,9 +187,8 @@ impl<P: Policy, T, Kind, R: Reduce<T, Kind>, B: Body<P::Index, T>> Loop for Fold
                         value
                     }
                 };
-                let whole = if Self::WIDTH == 1 { 0 } else { length / Self::WIDTH * Self::WIDTH };
                 let mut done = 0;
-                if const { FAST && Self::WIDTH > 1 } {
+                if const { Self::WIDTH > 1 } {
                     while done < whole {
                         let size =
                             if B::Captures::WRITES { BATCH.min(whole - done) } else { Self::WIDTH };
@@ -179,15 +209,8 @@ impl<P: Policy, T, Kind, R: Reduce<T, Kind>, B: Body<P::Index, T>> Loop for Fold
                         done += size;
                     }
                 }
-                // The general version has only this copy of the body, which halves its code.
                 while done < length {
-                    let value = next();
-                    if !FAST && done < whole {
-                        let lane = &mut lanes[done % Self::WIDTH];
-                        *lane = reducer.combine(*lane, value);
-                    } else {
-                        rest = reducer.combine(rest, value);
-                    }
+                    rest = reducer.combine(rest, next());
                     done += 1;
                 }
             },

@@ -90,6 +90,18 @@ impl<P: Policy, const FAST: bool> Walk<P, FAST> {
         Self::step::<0>(&mut self.position, &self.along);
     }
 
+    /// Whether the items of a row differ only in the last component of their index, by one.
+    #[inline(always)]
+    pub(super) fn follows_last_dimension(&self) -> bool {
+        FAST || self.along[P::RANK - 1] == 1
+    }
+
+    /// Advances along such a row, in a way that shows the compiler which components stay.
+    #[inline(always)]
+    pub(super) fn advance_last_dimension(&mut self) {
+        self.position[P::RANK - 1] = self.position[P::RANK - 1].wrapping_add(1);
+    }
+
     /// Moves along the dimension that is at `PLACE` in the order, fastest first.
     #[inline(always)]
     fn step<const PLACE: usize>(position: &mut [usize; 6], by: &[usize; 6]) {

@@ -13,6 +13,7 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
         each_of_many_written_views_gets_its_own_values,
         a_view_that_is_read_and_written_at_the_item_sees_its_own_write,
         a_host_sum_has_the_same_bits_for_any_stride,
+        a_box_over_one_component_gives_what_a_dense_one_gives,
     ]
 }
 
@@ -100,6 +101,39 @@ fn a_host_sum_has_the_same_bits_for_any_stride<E: ExecutionSpace>(exec: &E) -> R
     assert!(sums.iter().all(|sum| (sum - 7.486_47).abs() < 1e-4), "{sums:?}");
     if is_host::<E>() {
         assert_eq!(sums[0].to_bits(), sums[1].to_bits());
+    }
+    Ok(())
+}
+
+fn a_box_over_one_component_gives_what_a_dense_one_gives<E: ExecutionSpace>(
+    exec: &E,
+) -> Result<()> {
+    let value = |i: usize, j: usize| ((37 * i + j + 1) as f32).recip();
+    let differences: Vec<_> = (0..3 * 37)
+        .map(|k| if k % 37 < 36 { value(k / 37, k % 37) - value(k / 37, k % 37 + 1) } else { 0.0 })
+        .collect();
+    let mut sums = Vec::new();
+    for components in [1, 3] {
+        let spread: Vec<_> = (0..3 * 37 * components).map(|k| value(0, k / components)).collect();
+        let builder = View::builder("state", [3, 37, components]).layout(Layout::Right);
+        let state: View<f32, 3, E::Memory> = builder.on(exec).copied_from(&spread)?;
+        let u = state.subview((.., .., components - 1))?;
+        let mut y = exec.new_view::<f32, 2>("y", [3, 37])?;
+        let inner = || MdRange::new([0..3, 0..36]);
+        let difference = kernel!(|[i, j]| y[[i, j]] = u[[i, j]] - u[[i, j + 1]]);
+        exec.parallel_for("difference", inner(), difference)?;
+        assert_eq!(y.to_vec()?, differences);
+        let sum = exec.parallel_reduce("sum", inner(), Sum, kernel!(|[i, j]| u[[i, j]]))?;
+        let exact: f64 = (0..3 * 36).map(|k| f64::from(value(k / 36, k % 36))).sum();
+        assert!((f64::from(sum) - exact).abs() < 1e-5, "{sum} against {exact}");
+        sums.push(sum.to_bits());
+
+        let beyond = kernel!(|[i, j]| y[[i, j]] = u[[i, j + 2]]);
+        let error = failure(exec, exec.parallel_for("beyond", inner(), beyond));
+        assert!(matches!(error, Error::OutOfBounds { index: 37, extent: 37, .. }), "{error}");
+    }
+    if is_host::<E>() {
+        assert_eq!(sums[0], sums[1]);
     }
     Ok(())
 }
