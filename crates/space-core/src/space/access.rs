@@ -74,7 +74,8 @@ impl BackendId {
 #[diagnostic::on_unimplemented(
     message = "kernels on `{E}` cannot touch memory in `{Self}`",
     label = "this uses a View that lives in `{Self}`",
-    note = "make a View where the kernel runs, with `mirror` or `new_view`, and fill it with `deep_copy`"
+    note = "make a View where the kernel runs, with `mirror` or `new_view`, and fill it with `deep_copy`",
+    note = "code that is generic over a memory space `M` needs the bound `M::Base: granum::AccessibleFrom<E>`"
 )]
 pub unsafe trait AccessibleFrom<E>: MemorySpace {}
 
