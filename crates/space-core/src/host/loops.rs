@@ -45,7 +45,7 @@ macro_rules! take_captures {
 }
 
 /// Runs `$item` for each of the `$length` items of a row, with `$walk` at the item and `$number` as
-/// its number. A closure would slow a debug build down.
+/// its number. The row must not be empty. A closure would slow a debug build down.
 ///
 /// Most checks in a box have the same outcome along a row. Once the first item has passed them, the
 /// compiler drops them from a second loop over the others, which it can then vectorise.
