@@ -49,11 +49,12 @@ impl Lowering {
         let mut statements = self.begin_statements();
         let mut seams = Vec::new();
         for (position, statement) in block.stmts.iter_mut().enumerate() {
-            let sections = statements.full_sections();
             match statement {
                 Stmt::Local(local) => {
                     let declaration = self.declaration(local)?;
-                    self.push(&mut statements, declaration);
+                    if self.push(&mut statements, declaration) {
+                        seams.push(position);
+                    }
                 }
                 Stmt::Expr(expression, None) if position + 1 == count => {
                     tail = self.expression(expression)?
@@ -65,7 +66,9 @@ impl Lowering {
                         quote!(_)
                     };
                     let value = self.expression(expression)?;
-                    self.push(&mut statements, quote!(let _: #trace::Traced<#ty> = #value;));
+                    if self.push(&mut statements, quote!(let _: #trace::Traced<#ty> = #value;)) {
+                        seams.push(position);
+                    }
                 }
                 Stmt::Item(Item::Const(constant)) => {
                     self.push_in_place(&mut statements, quote!(#constant))
@@ -75,9 +78,6 @@ impl Lowering {
                     self.push_in_place(&mut statements, quote!(#import))
                 }
                 other => return Err(refuse_statement(other)),
-            }
-            if statements.full_sections() > sections {
-                seams.push(position);
             }
         }
         for position in seams.into_iter().rev() {

@@ -21,8 +21,6 @@ const SECTION: usize = 1024;
 /// The statements of a tracing body that share a scope.
 pub(super) struct Statements {
     finished: Vec<Section>,
-    /// How many of them have a function of their own.
-    full_sections: usize,
     open: Vec<TokenStream>,
     /// Where the open statements start.
     start: Mark,
@@ -45,43 +43,33 @@ struct Section {
 }
 
 impl Statements {
-    /// How many sections have grown large enough for a function of their own.
-    pub(super) fn full_sections(&self) -> usize {
-        self.full_sections
-    }
-
     fn cut(&mut self, is_apart: bool) {
         let span = self.start..self.end;
         self.finished.push(Section { statements: take(&mut self.open), is_apart, span });
-        self.full_sections += usize::from(is_apart);
         self.start = self.end;
     }
 }
 
 impl Lowering {
     pub(super) fn begin_statements(&self) -> Statements {
-        let here = self.mark();
-        Statements {
-            finished: Vec::new(),
-            full_sections: 0,
-            open: Vec::new(),
-            start: here,
-            end: here,
-        }
+        Statements { finished: Vec::new(), open: Vec::new(), start: self.mark(), end: self.mark() }
     }
 
-    /// Adds the statement that has just been lowered.
-    pub(super) fn push(&self, statements: &mut Statements, statement: TokenStream) {
+    /// Adds the statement that has just been lowered, and returns whether it has filled a section.
+    pub(super) fn push(&self, statements: &mut Statements, statement: TokenStream) -> bool {
         // A closure may borrow the locals before it, so it cannot be handed out of a section.
         let declared = self.locals.slice(statements.end.locals..self.locals.len());
         if declared.iter().any(|local| local.kind == LocalKind::Closure) {
-            return self.push_in_place(statements, statement);
+            self.push_in_place(statements, statement);
+            return false;
         }
         statements.open.push(statement);
         statements.end = self.mark();
-        if statements.end.expressions - statements.start.expressions >= SECTION {
+        let is_full = statements.end.expressions - statements.start.expressions >= SECTION;
+        if is_full {
             statements.cut(true);
         }
+        is_full
     }
 
     /// Adds a statement that must stay in the enclosing block, as an item must.
