@@ -1,6 +1,6 @@
 //! Constant folding and algebraic identities, one expression at a time.
 //!
-//! Of the arithmetic on floats, only that is folded which every device rounds as the host does.
+//! Arithmetic on floats is folded only where every device would round it as the host does.
 
 use granum_ir::{
     BinaryOperator, Constant, Contents, Element, Expression, Indices, Kernel, MathFunction,

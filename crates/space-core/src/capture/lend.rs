@@ -34,8 +34,8 @@ pub trait Captures: Capture {
 /// A reference that a body gets for one call. Unlike `&'k T`, it needs no bound `T: 'k`, which
 /// a body that takes every `'k` could meet only if nothing it captures were borrowed.
 ///
-/// It is no `NonNull`, for which LLVM would compare the variable's address with null, and then keep
-/// that variable in memory until after its first loop optimisations.
+/// It holds a raw pointer. With a `NonNull`, LLVM would compare the variable's address with null,
+/// and then keep that variable in memory until after its first loop optimisations.
 #[derive(Debug)]
 pub struct Lent<'k, T>(*const T, PhantomData<&'k ()>);
 

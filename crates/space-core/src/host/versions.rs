@@ -68,8 +68,8 @@ fn general<L: Loop>(work: &L, share: &Share<'_>, cursor: &Cursor<'_>) -> L::Outp
 /// The first address of memory that is reached only through pointers made from this one. It has no
 /// bytes, since a View's elements interleave with those of other shares.
 ///
-/// Reaching beyond a reference's own bytes is valid for LLVM and under the Tree Borrows model of
-/// Rust's references. The stricter Stacked Borrows model, which is Miri's default, rejects it.
+/// LLVM and the Tree Borrows model of Rust's references allow an access beyond a reference's own
+/// bytes. The stricter Stacked Borrows model forbids it. This code has not been run under Miri.
 type Start = [u8; 0];
 
 /// A `&mut` parameter is the one way to say `noalias` in Rust. It lets the compiler keep an element

@@ -225,8 +225,8 @@ fn fits(size: usize) -> bool {
     i32::try_from(size).is_ok()
 }
 
-/// The policy's dimensions, fastest first, if it says or if a View is used at the item's index. They
-/// are then as in that View, and one that is written comes before one that is read.
+/// The dimensions, fastest first, in the order that the policy names. If it names none, they follow
+/// a View that is used at the item's index, preferably a written one. Without either, there is no order.
 fn order(domain: &Domain, views: &[ViewArgument<'_>]) -> Option<[u8; 6]> {
     let rank = domain.ranges.len();
     let mut order = [0, 1, 2, 3, 4, 5];
