@@ -21,8 +21,8 @@ use crate::{Body, Capture, Policy, Result};
 /// processor, so the result is too.
 const LANES: usize = 16;
 
-/// Makes the captures of a body and lends them; see `capture/lend.rs`. It is no function, since
-/// they must be variables of the loop's own.
+/// Makes the captures of a body and lends them; see `capture/lend.rs`. This is a macro because the
+/// captures must be local variables of the function that holds the loop.
 macro_rules! take_captures {
     ($body:ident, $cursor:ident => $captures:ident) => {
         let second;
@@ -45,7 +45,8 @@ macro_rules! take_captures {
 }
 
 /// Runs `$item` for each of the `$length` items of a row, with `$walk` at the item and `$number` as
-/// its number. The row must not be empty. A closure would slow a debug build down.
+/// its number. The row must not be empty. This is a macro because calling a closure for each item
+/// would slow a debug build down.
 ///
 /// Most checks in a box have the same outcome along a row. Once the first item has passed them, the
 /// compiler drops them from a second loop over the others, which it can then vectorise.
