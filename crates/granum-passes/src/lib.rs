@@ -83,15 +83,15 @@ pub enum Error {
     },
 }
 
-/// Optimises a traced kernel for one variant.
+/// Optimises a traced kernel for one variant, up to the point where its schedules differ. What
+/// follows changes neither a result nor a check.
 ///
 /// With the `facts` of a launch, it also drops the checks that cannot fail in that launch. The
 /// result may then run only in launches for which the [`Proof`] holds.
 ///
 /// # Errors
 ///
-/// [`Error::TooLarge`] if the arrays of an item are, and [`Error::Malformed`] if the verifier
-/// rejects the traced or the optimised kernel.
+/// [`Error::Malformed`] if the verifier rejects the traced or the optimised kernel.
 pub fn optimize(
     kernel: &mut Kernel,
     variant: &Variant,
@@ -99,15 +99,29 @@ pub fn optimize(
     facts: Option<Facts<'_>>,
 ) -> Result<Proof, Error> {
     verify("tracing", kernel)?;
-    let is_thorough = cfg!(debug_assertions) && kernel.values.len() <= MOST_VERIFIED_VALUES;
-    let after_pass = &mut |pass, kernel: &Kernel| match is_thorough {
-        true => verify(pass, kernel),
-        false => Ok(()),
-    };
-    let proof = Pipeline { kernel, variant, after_pass }.run(target, facts)?;
+    let after_pass = &mut verifier_between_passes(kernel);
+    Pipeline { kernel, variant, after_pass }.optimize(target, facts)
+}
+
+/// Makes an [optimised](optimize) kernel ready to be printed.
+///
+/// # Errors
+///
+/// [`Error::TooLarge`] if the arrays of an item are, and [`Error::Malformed`] if the verifier
+/// rejects the result.
+pub fn finish(kernel: &mut Kernel, variant: &Variant) -> Result<(), Error> {
+    let after_pass = &mut verifier_between_passes(kernel);
+    Pipeline { kernel, variant, after_pass }.finish()?;
     verify("optimisation", kernel)?;
     let bytes = local_bytes(kernel);
-    if bytes > MOST_LOCAL_BYTES { Err(Error::TooLarge { bytes }) } else { Ok(proof) }
+    if bytes > MOST_LOCAL_BYTES { Err(Error::TooLarge { bytes }) } else { Ok(()) }
+}
+
+fn verifier_between_passes(
+    kernel: &Kernel,
+) -> impl FnMut(&'static str, &Kernel) -> Result<(), Error> + use<> {
+    let is_thorough = cfg!(debug_assertions) && kernel.values.len() <= MOST_VERIFIED_VALUES;
+    move |pass, kernel| if is_thorough { verify(pass, kernel) } else { Ok(()) }
 }
 
 fn verify(stage: &'static str, kernel: &Kernel) -> Result<(), Error> {
@@ -123,7 +137,7 @@ struct Pipeline<'a> {
 }
 
 impl Pipeline<'_> {
-    fn run(mut self, target: Target, facts: Option<Facts<'_>>) -> Result<Proof, Error> {
+    fn optimize(&mut self, target: Target, facts: Option<Facts<'_>>) -> Result<Proof, Error> {
         let variant = self.variant;
         self.simplify()?;
         if target == Target::Gpu {
@@ -150,12 +164,14 @@ impl Pipeline<'_> {
                 scheduling::apply(kernel, function, variant)
             })?;
         }
+        Ok(proof)
+    }
 
+    fn finish(&mut self) -> Result<(), Error> {
         convergence::apply(self.kernel);
         (self.after_pass)("convergence", self.kernel)?;
         self.pass("switch formation", switches::apply)?;
-        self.pass("dead code elimination", |_, function| dead_code::apply(function))?;
-        Ok(proof)
+        self.pass("dead code elimination", |_, function| dead_code::apply(function))
     }
 
     fn unroll(&mut self) -> Result<(), Error> {

@@ -2,13 +2,20 @@
 
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr::{self, NonNull};
+use std::time::Duration;
 
 use cust::event::EventFlags;
 use cust::stream::StreamFlags;
 use cust::sys::CUdevice_attribute::{self, *};
-use cust::sys::{self, CUcontext, CUdevice, CUdeviceptr, CUfunction, CUmodule, CUresult, CUstream};
+use cust::sys::CUfunction_attribute::{
+    CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, CU_FUNC_ATTRIBUTE_NUM_REGS,
+};
+use cust::sys::{
+    self, CUcontext, CUdevice, CUdeviceptr, CUevent, CUfunction, CUmodule, CUresult, CUstream,
+};
 use space_device::{
-    CONSTANTS, DeviceInfo, Dialect, Driver, GraphHandle, Grid, MemoryKind, RuntimeError,
+    CONSTANTS, DeviceInfo, Dialect, Driver, GraphHandle, Grid, MemoryKind, Resources, RuntimeError,
+    Timestamp,
 };
 
 use crate::error::call;
@@ -77,6 +84,7 @@ unsafe impl Driver for CudaDriver {
     const PARAMETER_LIMIT: usize = 4096;
     const LANES: usize = 32;
     const GRAPH_BRANCHES: usize = 4;
+    const TIMESTAMPS: bool = true;
     const STAGES_COPIES: bool = true;
     const CONSTANT_LIMIT: usize = 32 << 10;
 
@@ -272,6 +280,56 @@ unsafe impl Driver for CudaDriver {
         Ok(groups as usize * attribute(self.device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?)
     }
 
+    fn resources(&self, function: &Self::Function) -> Option<Resources> {
+        let read = |attribute| {
+            let mut value = 0;
+            // SAFETY: the function is loaded, and the pointer is valid.
+            let call =
+                || unsafe { call!(cuFuncGetAttribute(&raw mut value, attribute, function.0.0)) };
+            self.context.enter(call).ok().map(|()| value as usize)
+        };
+        let registers = read(CU_FUNC_ATTRIBUTE_NUM_REGS)?;
+        Some(Resources::new(registers, read(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?))
+    }
+
+    fn peak_bandwidth(&self) -> Option<f64> {
+        let kilohertz = attribute(self.device, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE).ok()?;
+        let bits = attribute(self.device, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH).ok()?;
+        // The bus moves data on both edges of the clock.
+        Some(2e3 * kilohertz as f64 * bits as f64 / 8.0).filter(|peak| *peak > 0.0)
+    }
+
+    fn timestamp(&self, stream: &Self::Stream) -> Result<Timestamp> {
+        let mut event = ptr::null_mut();
+        // SAFETY: the stream is alive, and the pointer is valid.
+        self.context.enter(|| unsafe {
+            call!(cuEventCreate(&raw mut event, EventFlags::DEFAULT.bits()))?;
+            call!(cuEventRecord(event, stream.raw.0))
+                .inspect_err(|_| drop(call!(cuEventDestroy_v2(event))))
+        })?;
+        Ok(Timestamp(event.expose_provenance()))
+    }
+
+    unsafe fn elapsed(&self, from: Timestamp, to: Timestamp) -> Result<Option<Duration>> {
+        let mut milliseconds = 0.0;
+        // SAFETY: the events are the caller's promise, and the pointer is valid.
+        let measure =
+            || unsafe { call!(cuEventElapsedTime(&raw mut milliseconds, event(from), event(to))) };
+        match self.context.enter(measure) {
+            Err(error) if error.code() == Some(CUresult::CUDA_ERROR_NOT_READY as i64) => Ok(None),
+            other => other.map(|()| {
+                Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3)
+                    .ok()
+                    .or(Some(Duration::ZERO))
+            }),
+        }
+    }
+
+    unsafe fn destroy_timestamp(&self, timestamp: Timestamp) -> Result<()> {
+        // SAFETY: the event is the caller's promise. The driver keeps it until it has happened.
+        self.context.enter(|| unsafe { call!(cuEventDestroy_v2(event(timestamp))) })
+    }
+
     unsafe fn launch(
         &self,
         stream: &Self::Stream,
@@ -331,6 +389,10 @@ unsafe impl Driver for CudaDriver {
 fn pointer(address: CUdeviceptr) -> Result<NonNull<u8>> {
     NonNull::new(ptr::with_exposed_provenance_mut(address as usize))
         .ok_or_else(|| RuntimeError::new("the driver gave a null pointer"))
+}
+
+fn event(timestamp: Timestamp) -> CUevent {
+    ptr::with_exposed_provenance_mut(timestamp.0)
 }
 
 fn address(pointer: *const u8) -> CUdeviceptr {

@@ -1,22 +1,19 @@
 //! From a launch to its compiled kernel: from memory, else from disk, else from the compiler.
 
 use std::any::TypeId;
-use std::path::PathBuf;
 use std::time::Instant;
-use std::{env, fs};
 
-use granum_codegen::{ENTRY_POINT, Geometry, Passing, print};
-use granum_ir::Kernel;
-use granum_passes::{Facts, Target, optimize, to_text};
+use granum_codegen::{Geometry, Passing, print};
+use granum_passes::{Facts, Proof, Target, finish, optimize};
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 use space_core::backend::Launch;
 use space_core::tools::{self, Event};
 
-use crate::disk::{DiskCache, Key};
 use crate::faults::Outcomes;
-use crate::passing::Constants;
-use crate::version::{Compiled, MOST_PROOFS, fact, find, shapes};
+use crate::loader::Loader;
+use crate::program::{Program, checks};
+use crate::version::{Compiled, MOST_PROOFS, Optimised, fact, find, shapes};
 use crate::{Driver, RuntimeError};
 
 /// So many variants of a kernel are built for the shapes of their scratch, whose checks a compiler
@@ -28,30 +25,21 @@ const WAVES: usize = 4;
 /// The bytes of the stack on which a kernel is built. The passes and the device's compiler recurse
 /// into nested blocks, and a few hundred of those overflow an ordinary thread's stack in NVRTC.
 /// Only the pages that are touched take memory.
-const BUILD_STACK: usize = 256 << 20;
+pub(crate) const BUILD_STACK: usize = 256 << 20;
+/// The IR of a kernel with more values is not kept, so the kernel is neither tuned nor fused. Each
+/// candidate would take many seconds to compile.
+const MOST_KEPT_VALUES: usize = 200_000;
 
 pub(crate) struct KernelCache<D: Driver> {
-    compiler: String,
+    pub(crate) loader: Loader,
     /// The most threads that the device runs at once.
     concurrency: usize,
     loaded: RwLock<FxHashMap<TypeId, Vec<&'static Compiled<D>>>>,
-    disk: Option<DiskCache>,
-    dump: Option<PathBuf>,
 }
 
 impl<D: Driver> KernelCache<D> {
     pub(crate) fn new(compiler: String, concurrency: usize) -> Self {
-        let folder =
-            |variable| env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
-        let disk = folder("GRANUM_CACHE_DIR").or_else(|| Some(dirs::cache_dir()?.join("granum")));
-        let dump = folder("GRANUM_DUMP_KERNELS");
-        Self {
-            compiler,
-            concurrency,
-            loaded: RwLock::default(),
-            disk: disk.map(DiskCache::new),
-            dump,
-        }
+        Self { loader: Loader::new(compiler), concurrency, loaded: RwLock::default() }
     }
 
     pub(crate) fn get(
@@ -102,77 +90,45 @@ impl<D: Driver> KernelCache<D> {
         let proof = optimize(&mut kernel, &variant, target, (!is_general).then_some(facts))
             .map_err(RuntimeError::new)?;
         variant.traversal.order = proof.versions.order;
-        let geometry = Geometry::new(&kernel, &variant, proof.versions, driver.dialect());
-        let mut source = print(&kernel, &variant, &geometry, passing, driver.dialect());
-        let mut name = ENTRY_POINT.to_owned();
-        if D::NAMES_KERNELS {
-            name = format!("{}_kernel", identifier(launch.label));
-            source.insert_str(0, &format!("#define {ENTRY_POINT} {name}\n"));
-        }
-        let key = Key::new(&self.compiler, &source);
-        self.dump(launch.label, &key, &kernel, &source)?;
-
-        // SAFETY: the entry is whole, and was stored under this compiler's identity.
-        let load = |disk: &DiskCache| unsafe { driver.load(&disk.read(&key)?, &name) }.ok();
-        let function = match self.disk.as_ref().and_then(load) {
-            Some(function) => function,
-            None => {
-                let image = driver.compile(&source)?;
-                self.disk.iter().for_each(|disk| disk.write(&key, &image));
-                // SAFETY: the driver has just compiled it.
-                unsafe { driver.load(&image, &name) }?
-            }
-        };
+        let optimised = Optimised { label: launch.label.to_owned(), kernel, variant };
+        let compiled = self.version(driver, optimised, proof, passing)?;
         tools::emit(|| Event::Compile { label: launch.label, elapsed: start.elapsed() });
-        let resident_groups = driver.resident_groups(&function, geometry.group_size)?;
-        let reducing_groups = match proof.versions.are_alike || target == Target::Processor {
-            true => resident_groups,
+        Ok(Compiled { variant: launch.plan.variant.clone(), is_general, ..compiled })
+    }
+
+    /// Gives an optimised kernel its first schedule, and loads that. It needs [`BUILD_STACK`].
+    pub(crate) fn version(
+        &self,
+        driver: &D,
+        optimised: Optimised,
+        proof: Proof,
+        passing: Passing,
+    ) -> Result<Compiled<D>, RuntimeError> {
+        let (variant, dialect) = (&optimised.variant, driver.dialect());
+        let mut kernel = optimised.kernel.clone();
+        finish(&mut kernel, variant).map_err(RuntimeError::new)?;
+        let geometry = Geometry::new(&kernel, variant, proof.versions, dialect);
+        let text = print(&kernel, variant, &geometry, passing, dialect);
+        let source = self.loader.source::<D>(&optimised.label, &kernel, text)?;
+        let first = Program::new(driver, self.loader.load(driver, &source)?, geometry, passing)?;
+        let reducing_groups = match proof.versions.are_alike || dialect.is_processor() {
+            true => first.resident_groups,
             false => WAVES * self.concurrency.div_ceil(geometry.group_size),
         };
         Ok(Compiled {
             passing,
-            variant: launch.plan.variant.clone(),
-            shapes: variant.shapes,
+            variant: variant.clone(),
+            shapes: variant.shapes.clone(),
             proof,
-            is_general,
-            constants: (passing == Passing::Constant)
-                .then(|| driver.constants(&function))
-                .transpose()?
-                .map(Constants::new),
-            geometry,
+            is_general: false,
+            first,
             output_words: kernel.reduction.as_ref().map_or(0, |reduction| reduction.offsets.len()),
-            resident_groups,
             reducing_groups,
+            checks: checks(&optimised.kernel),
             outcomes: kernel
                 .reports()
                 .then_some(Outcomes { faults: kernel.faults, messages: kernel.messages }),
-            function,
+            optimised: (optimised.kernel.values.len() <= MOST_KEPT_VALUES).then_some(optimised),
         })
     }
-
-    fn dump(
-        &self,
-        label: &str,
-        key: &Key,
-        kernel: &Kernel,
-        source: &str,
-    ) -> Result<(), RuntimeError> {
-        let Some(folder) = &self.dump else { return Ok(()) };
-        let path = folder.join(format!("{}-{:.12}.cpp", identifier(label), key.name()));
-        let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, source));
-        written.and_then(|()| fs::write(path.with_extension("ir"), to_text(kernel))).map_err(
-            |error| {
-                RuntimeError::new(format_args!(
-                    "cannot write {path:?} for GRANUM_DUMP_KERNELS: {error}"
-                ))
-            },
-        )
-    }
-}
-
-/// The start of a label, spelled so that it is a name in C and that of a file.
-fn identifier(label: &str) -> String {
-    let harmless = |letter: char| if letter.is_ascii_alphanumeric() { letter } else { '_' };
-    let first = if label.starts_with(|letter: char| letter.is_ascii_digit()) { "_" } else { "" };
-    first.chars().chain(label.chars().take(64).map(harmless)).collect()
 }

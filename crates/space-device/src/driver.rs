@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
+use std::time::Duration;
 
 use crate::{DeviceInfo, Dialect, MemoryKind, Pattern, RuntimeError};
 
@@ -39,6 +40,10 @@ pub unsafe trait Driver: Sized + Send + Sync + 'static {
     /// The most streams that the capture of a graph spreads over. Above zero, it has the four
     /// methods of graphs.
     const GRAPH_BRANCHES: usize = 0;
+
+    /// Whether it has the three methods of [timestamps](Self::timestamp). Without them its kernels
+    /// are not tuned.
+    const TIMESTAMPS: bool = false;
 
     /// The devices of this machine, at least one. The error says what to install.
     fn devices() -> Result<Vec<DeviceInfo>, RuntimeError>;
@@ -162,6 +167,44 @@ pub unsafe trait Driver: Sized + Send + Sync + 'static {
         group_size: usize,
     ) -> Result<usize, RuntimeError>;
 
+    /// What a thread of `function` takes of the device, if the runtime says.
+    fn resources(&self, _function: &Self::Function) -> Option<Resources> {
+        None
+    }
+
+    /// The most bytes that the device's memory moves in a second, if the runtime says.
+    fn peak_bandwidth(&self) -> Option<f64> {
+        None
+    }
+
+    /// Queues the taking of the device's time, which happens when the earlier operations are over.
+    fn timestamp(&self, _stream: &Self::Stream) -> Result<Timestamp, RuntimeError> {
+        Err(RuntimeError::new(NO_TIMESTAMPS))
+    }
+
+    /// The time from one timestamp to a later one of any stream, or `None` if either has not been
+    /// taken yet. It does not wait.
+    ///
+    /// # Safety
+    ///
+    /// This driver gave both, and neither is destroyed.
+    unsafe fn elapsed(
+        &self,
+        _from: Timestamp,
+        _to: Timestamp,
+    ) -> Result<Option<Duration>, RuntimeError> {
+        Err(RuntimeError::new(NO_TIMESTAMPS))
+    }
+
+    /// Destroys a timestamp, which need not have been taken.
+    ///
+    /// # Safety
+    ///
+    /// This driver gave it, and it is not used again.
+    unsafe fn destroy_timestamp(&self, _timestamp: Timestamp) -> Result<(), RuntimeError> {
+        Err(RuntimeError::new(NO_TIMESTAMPS))
+    }
+
     /// Queues a kernel.
     ///
     /// # Safety
@@ -211,6 +254,28 @@ pub unsafe trait Driver: Sized + Send + Sync + 'static {
 }
 
 const NO_GRAPHS: &str = "the runtime has no graphs";
+const NO_TIMESTAMPS: &str = "the runtime has no timestamps";
+
+/// The runtime's handle of a point in a stream, such as a `CUevent`, as a number.
+#[derive(Clone, Copy, Debug)]
+pub struct Timestamp(pub usize);
+
+/// What one thread of a kernel takes of its device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Resources {
+    /// Its registers.
+    pub registers: usize,
+    /// The bytes of its spilled registers, and of its arrays that registers do not hold.
+    pub local_bytes: usize,
+}
+
+impl Resources {
+    /// So many of each.
+    pub fn new(registers: usize, local_bytes: usize) -> Self {
+        Self { registers, local_bytes }
+    }
+}
 
 /// The runtime's handle of a graph that is ready to launch.
 #[derive(Clone, Copy, Debug)]

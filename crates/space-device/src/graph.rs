@@ -43,7 +43,7 @@ pub(crate) unsafe fn build<D: Driver>(
     if D::GRAPH_BRANCHES == 0
         || nodes.is_empty()
         || nodes.iter().any(is_pageable)
-        || launches.iter().flatten().any(|(ready, _)| ready.passing != Passing::Parameters)
+        || launches.iter().flatten().any(|(ready, _)| ready.compiled.passing != Passing::Parameters)
     {
         return Ok(None);
     }

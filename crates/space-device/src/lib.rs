@@ -12,14 +12,18 @@ mod driver;
 mod faults;
 mod graph;
 mod library;
+mod loader;
 mod mailbox;
 mod passing;
 mod pool;
 mod prelude;
+mod program;
 mod queue;
 mod spaces;
 mod staging;
 mod stream;
+mod timestamp;
+mod tuner;
 mod version;
 mod work;
 
@@ -27,7 +31,7 @@ mod work;
 pub use compiler::{Compiler, CompilerVendor};
 #[doc(hidden)]
 pub use device::DriverRuntime;
-pub use driver::{Driver, GraphHandle, Grid};
+pub use driver::{Driver, GraphHandle, Grid, Resources, Timestamp};
 #[doc(hidden)]
 pub use granum_codegen::Geometry;
 pub use granum_codegen::{CONSTANTS, Dialect, ENTRY_POINT, Pattern};

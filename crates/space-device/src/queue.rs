@@ -12,10 +12,11 @@ use crate::device::DriverDevice;
 use crate::faults::{Faults, UNKNOWN_STAMP};
 use crate::mailbox::Mailbox;
 use crate::passing::{self, Ring};
+use crate::program::Program;
 use crate::stream::Stream;
 use crate::version::Compiled;
 use crate::work::{self, COUNTERS, Extent, Workspace};
-use crate::{Driver, MemoryKind, Pattern, RuntimeError, graph, staging};
+use crate::{Driver, MemoryKind, Pattern, RuntimeError, graph, staging, tuner};
 
 pub(crate) struct DriverQueue<D: Driver> {
     pub(crate) device: &'static DriverDevice<D>,
@@ -37,9 +38,9 @@ pub(crate) struct State {
 /// A launch whose kernel is compiled.
 pub(crate) struct Ready<D: Driver> {
     pub(crate) compiled: &'static Compiled<D>,
-    pub(crate) passing: Passing,
+    pub(crate) program: &'static Program<D>,
     pub(crate) extent: Extent,
-    header: Header,
+    pub(crate) header: Header,
 }
 
 impl<D: Driver> DriverQueue<D> {
@@ -57,20 +58,43 @@ impl<D: Driver> DriverQueue<D> {
         })
     }
 
-    /// All of a launch that needs no lock. It fills in the arguments, which are too large to move.
-    #[inline(always)]
+    /// All of a launch that needs no lock, for a step of a graph. It fills in the arguments, which
+    /// are too large to move.
     pub(crate) fn compile(
         &self,
         launch: &Launch<'_>,
         arguments: &mut Arguments,
     ) -> Result<Ready<D>, RuntimeError> {
+        let compiled = self.version(launch, arguments)?;
+        let (program, _) = tuner::choose(self.device, compiled, launch, None)?;
+        self.ready(compiled, program, launch, arguments)
+    }
+
+    /// Finds or builds the version of a launch, and adds its captures to the arguments.
+    #[inline(always)]
+    pub(crate) fn version(
+        &self,
+        launch: &Launch<'_>,
+        arguments: &mut Arguments,
+    ) -> Result<&'static Compiled<D>, RuntimeError> {
         work::pack_captures(launch, arguments);
-        let plan = launch.plan;
         let words = arguments.words().len() + work::most_item_words(launch);
-        let passing = passing::choose::<D>(words * size_of::<u64>(), plan.mechanisms)?;
-        let compiled = self.device.kernels.get(&self.device.driver, launch, passing)?;
-        let count = work::pack_items(launch, &compiled.geometry, arguments);
-        let extent = Extent::of(compiled, launch, count)?;
+        let passing = passing::choose::<D>(words * size_of::<u64>(), launch.plan.mechanisms)?;
+        self.device.kernels.get(&self.device.driver, launch, passing)
+    }
+
+    /// Adds the rest of the arguments, for one of the version's programs.
+    #[inline(always)]
+    pub(crate) fn ready(
+        &self,
+        compiled: &'static Compiled<D>,
+        program: &'static Program<D>,
+        launch: &Launch<'_>,
+        arguments: &mut Arguments,
+    ) -> Result<Ready<D>, RuntimeError> {
+        let plan = launch.plan;
+        let count = work::pack_items(launch, &program.geometry, arguments);
+        let extent = Extent::of(compiled, program, launch, count)?;
         let header = Header {
             count,
             control: self.mailbox.control,
@@ -85,7 +109,7 @@ impl<D: Driver> DriverQueue<D> {
             local_bytes: plan.local_bytes as u32,
             scratch_lines: (plan.scratch_bytes / 64) as u32,
         };
-        Ok(Ready { compiled, passing, extent, header })
+        Ok(Ready { compiled, program, extent, header })
     }
 
     /// Gives a launch its workspace and its site.
@@ -128,7 +152,7 @@ impl<D: Driver> DriverQueue<D> {
         arguments: &mut Arguments,
         stream: &D::Stream,
     ) -> Result<(), RuntimeError> {
-        let (driver, Ready { compiled, passing, extent, header }) = (&self.device.driver, ready);
+        let (driver, Ready { compiled, program, extent, header }) = (&self.device.driver, ready);
         let is_scan = extent.grid.pattern == Pattern::Scan;
         let phases = if is_scan && !driver.dialect().guarantees_progress() { 2 } else { 1 };
         if is_scan && phases == 1 && extent.grid.groups > 1 {
@@ -141,18 +165,18 @@ impl<D: Driver> DriverQueue<D> {
             arguments.set_header(&Header { phase, ..*header });
             // SAFETY: the arguments were packed for this kernel, and the caller keeps the Views alive.
             let launch = |parameter: &[u64]| unsafe {
-                driver.launch(stream, &compiled.function, extent.grid, parameter)
+                driver.launch(stream, &program.function, extent.grid, parameter)
             };
             let mut indirectly = |place| {
                 // SAFETY: the place, if any, is this kernel's array of `Arguments`, which is held.
                 let address = unsafe { state.ring.send(driver, stream, arguments.words(), place) }?;
                 launch(&[address.expose_provenance() as u64, 0])
             };
-            match &compiled.constants {
+            match &program.constants {
                 Some(constants) => {
                     constants.with(driver, self.stream, |place| indirectly(Some(place)))
                 }
-                None if *passing == Passing::Global => indirectly(None),
+                None if compiled.passing == Passing::Global => indirectly(None),
                 None => launch(arguments.words()),
             }?;
         }
@@ -164,7 +188,7 @@ impl<D: Driver> DriverQueue<D> {
         let (driver, stream) = (&self.device.driver, &*self.stream.current());
         let words = if D::POLLS_PINNED_MEMORY {
             // A scan's total is known while items still run, whose faults the caller must hear of.
-            if compiled.geometry.pattern == Pattern::Scan && compiled.outcomes.is_some() {
+            if compiled.first.geometry.pattern == Pattern::Scan && compiled.outcomes.is_some() {
                 driver.synchronize(stream)?;
             }
             self.mailbox.poll(driver, stream, sequence, compiled.output_words)?
@@ -202,7 +226,9 @@ unsafe impl<D: Driver> Queue for DriverQueue<D> {
 
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<Option<Words>, RuntimeError> {
         let mut arguments = Arguments::new();
-        let mut ready = self.compile(launch, &mut arguments)?;
+        let compiled = self.version(launch, &mut arguments)?;
+        let (program, trial) = tuner::choose(self.device, compiled, launch, Some(self.stream))?;
+        let mut ready = self.ready(compiled, program, launch, &mut arguments)?;
         let mut sequence = matches!(launch.output, Output::Host).then(|| self.sequence.lock());
         if let Some(sequence) = sequence.as_deref_mut() {
             *sequence += 1;
@@ -211,7 +237,12 @@ unsafe impl<D: Driver> Queue for DriverQueue<D> {
         let mut state = self.state.lock();
         self.admit(&mut state, &mut ready, launch, false)?;
         // SAFETY: the caller's promise is passed on, with the queue's own stream.
-        unsafe { self.submit(&mut state, &ready, &mut arguments, &self.stream.current()) }?;
+        let mut submit =
+            || unsafe { self.submit(&mut state, &ready, &mut arguments, &self.stream.current()) };
+        match trial {
+            Some(trial) => trial.time(submit),
+            None => submit(),
+        }?;
         drop(state);
         sequence.map(|sequence| self.result(ready.compiled, *sequence)).transpose()
     }

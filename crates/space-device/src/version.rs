@@ -1,13 +1,13 @@
 //! One compiled version of a kernel, and which launches it may run.
 
-use granum_codegen::{Geometry, Passing};
-use granum_ir::Variant;
+use granum_codegen::Passing;
+use granum_ir::{Kernel, Variant};
 use granum_passes::{Input, Proof};
 use space_core::backend::Launch;
 
 use crate::Driver;
 use crate::faults::Outcomes;
-use crate::passing::Constants;
+use crate::program::Program;
 
 /// So many versions of a variant are built on what the numbers of a launch prove. The first may rest
 /// on an accident of its launch, such as a small offset. Launches that suit none share a general version.
@@ -22,16 +22,27 @@ pub(crate) struct Compiled<D: Driver> {
     pub(crate) proof: Proof,
     /// Whether it was built without the numbers of any launch.
     pub(crate) is_general: bool,
-    pub(crate) function: D::Function,
-    pub(crate) constants: Option<Constants<D>>,
-    pub(crate) geometry: Geometry,
+    /// What the cost model chose, which runs any launch of the version.
+    pub(crate) first: Program<D>,
+    /// What further programs are made of, unless that is too long to keep.
+    pub(crate) optimised: Option<Optimised>,
+    /// The number of checks that remain in an item.
+    pub(crate) checks: usize,
     /// The number of scalars in its result.
     pub(crate) output_words: usize,
-    pub(crate) resident_groups: usize,
     /// The most groups of a reduction, which decides its order. It is the same for every version.
     pub(crate) reducing_groups: usize,
     /// None if it can neither fail nor print.
     pub(crate) outcomes: Option<Outcomes>,
+}
+
+/// A kernel after the passes that decide its results and its checks, and before any schedule.
+pub(crate) struct Optimised {
+    /// That of its first launch.
+    pub(crate) label: String,
+    pub(crate) kernel: Kernel,
+    /// That of the launch, with the shapes of scratch and the order that the code is built for.
+    pub(crate) variant: Variant,
 }
 
 impl<D: Driver> Compiled<D> {

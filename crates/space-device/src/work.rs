@@ -5,6 +5,7 @@ use std::ptr::NonNull;
 use granum_codegen::{Arguments, Geometry, Pattern};
 use space_core::backend::{Launch, Output, Plan};
 
+use crate::program::Program;
 use crate::version::Compiled;
 use crate::{Driver, Grid, MemoryKind, RuntimeError};
 
@@ -27,6 +28,7 @@ impl Extent {
     #[inline]
     pub(crate) fn of<D: Driver>(
         compiled: &Compiled<D>,
+        program: &Program<D>,
         launch: &Launch<'_>,
         count: usize,
     ) -> Result<Self, RuntimeError> {
@@ -35,7 +37,7 @@ impl Extent {
                 pattern, group_size, lanes, result_size, tile, has_tokens, has_copies, ..
             },
             plan,
-        ) = (compiled.geometry, launch.plan);
+        ) = (program.geometry, launch.plan);
         let (wanted, most) = (count.div_ceil(tile), (1 << 31) / group_size.max(2));
         if pattern == Pattern::Scan && wanted > most {
             return Err(RuntimeError::new(format_args!(
@@ -45,12 +47,12 @@ impl Extent {
         }
         let limits = [
             Some(most),
-            (compiled.geometry.is_light && wanted >= 4 * compiled.resident_groups)
+            (program.geometry.is_light && wanted >= 4 * program.resident_groups)
                 .then(|| wanted.div_ceil(4)),
             // Fewer groups leave less to combine, so each takes several items.
             (pattern != Pattern::Scan && result_size.is_some()).then_some(compiled.reducing_groups),
             (result_size.is_none() && (has_copies || plan.scratch_bytes > 0))
-                .then_some(compiled.resident_groups),
+                .then_some(program.resident_groups),
             has_copies.then(|| plan.items.count / plan.local_bytes.max(1)),
             SCRATCH_BUDGET.checked_div(plan.scratch_bytes),
             plan.tokens.filter(|_| has_tokens).map(|tokens| tokens / (group_size / lanes)),

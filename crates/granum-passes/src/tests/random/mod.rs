@@ -177,7 +177,9 @@ fn build(
         verify(pass, kernel)
     };
     let mut kernel = traced.clone();
-    let proof = Pipeline { kernel: &mut kernel, variant, after_pass }.run(target, facts);
+    let mut pipeline = Pipeline { kernel: &mut kernel, variant, after_pass };
+    let proof =
+        pipeline.optimize(target, facts).and_then(|proof| pipeline.finish().map(|()| proof));
     let proof = proof.unwrap_or_else(|error| panic!("seed {seed}: {error}\n{}", to_text(traced)));
     changers.into_iter().for_each(|(pass, count)| tally.add(pass, count));
     let is_exact =
