@@ -135,18 +135,22 @@ impl Arguments {
         words.into_iter().for_each(|word| self.0.push(word));
     }
 
-    /// Adds a `Divisor`. Its reciprocal is a factor below 2^32 with a shift above it, which divide
-    /// any number below 2^31 exactly.
+    /// Adds the radix of a digit, and its reciprocal.
     pub fn push_divisor(&mut self, radix: usize) {
-        let narrow = radix.clamp(1, 1 << 31) as u64;
-        let shift = 31 + narrow.next_power_of_two().ilog2();
-        self.extend([radix as u64, (1u64 << shift).div_ceil(narrow) | u64::from(shift) << 32]);
+        self.extend([radix as u64, reciprocal(radix)]);
     }
 
     /// The structure.
     pub fn words(&self) -> &[u64] {
         &self.0
     }
+}
+
+/// A factor below 2^32 with a shift above it, which divide any number below 2^31 exactly.
+pub(crate) fn reciprocal(radix: usize) -> u64 {
+    let narrow = radix.clamp(1, 1 << 31) as u64;
+    let shift = 31 + narrow.next_power_of_two().ilog2();
+    (1u64 << shift).div_ceil(narrow) | u64::from(shift) << 32
 }
 
 impl Default for Arguments {

@@ -37,6 +37,7 @@ pub trait Dialect {
     /// | `granum_shuffle(v, lane, width)`, `granum_sync_lanes(width)` | a `u32` from, and a wait for, `width` neighbouring [lanes](Self::lanes) |
     /// | `GRANUM_BALLOTS` | says that `granum_ballot(vote)` gives a bit for each lane of the thread, `granum_alike(bits, bit)` for each that has that bit as this lane does, and `granum_count_ones` counts them |
     /// | `GRANUM_LOADS_AHEAD` | says that `granum_load_ahead(p)` is `granum_load_constant(p)`, but also fetches what follows into a cache |
+    /// | `GRANUM_WIDE_LOADS` | says that `granum_load_wide_constant(p)` is `granum_load_constant(p)` for an aligned structure of 4, 8 or 16 bytes |
     /// | `GRANUM_ADDS` | says that `granum_add(p, v)` is `granum_fetch_add(p, v)` with no result |
     /// | `GRANUM_COLD` | the qualifiers of a function that is never inlined, if a call of it costs its caller nothing until it is made |
     /// | `GRANUM_OUTLINED` | the qualifiers of a device function that is never inlined, which keeps very long kernels quick to compile |
@@ -46,9 +47,19 @@ pub trait Dialect {
     /// | `GRANUM_VECTOR_START`, `_SIZE`, `_LANE` | on a processor that runs a group as one vector of threads after another: the vector's first thread, its number of threads, and this thread's place in it |
     fn prelude(&self) -> &str;
 
-    /// The most threads in a group, a power of two.
+    /// The most threads in a group of a kernel's first schedule, a power of two.
     fn group_size(&self, _pattern: Pattern) -> usize {
         256
+    }
+
+    /// The most threads in a group that the tuner may try, a power of two.
+    fn largest_group(&self) -> usize {
+        self.group_size(Pattern::Teams)
+    }
+
+    /// Whether its compiler limits a thread's registers so that `GRANUM_LEAST_GROUPS` groups fit a multiprocessor.
+    fn bounds_registers(&self) -> bool {
+        false
     }
 
     /// The most lanes that a team's thread may have, a power of two up to 32.

@@ -1,9 +1,10 @@
 //! The shape of a kernel's groups, and what they keep in the memory that they share.
 
 use granum_ir::{Expression, Kernel, Query, Statement, Traversal, Variant, ViewId};
-use granum_passes::{Versions, length};
+use granum_passes::{Team, Transformations, Versions, can_coarsen, length};
 
-use crate::{Dialect, Tiling};
+use crate::cost::Reuse;
+use crate::{Dialect, Schedule, Tiling};
 
 /// The bytes that a group may share on every device, less room for its small fields.
 const GROUP_MEMORY: usize = 47 << 10;
@@ -57,8 +58,8 @@ pub struct Geometry {
     pub is_light: bool,
     /// How the number of a thread becomes an index.
     pub traversal: Traversal,
-    /// How a box is cut into tiles, if its policy has none and tiles help.
-    pub tiling: Option<Tiling>,
+    /// The choices that a tuner may change.
+    pub schedule: Schedule,
     /// The most scalars that a team exchanges at once.
     pub(crate) exchanged: usize,
     /// Whether its body is worth several copies in an unrolled loop.
@@ -66,7 +67,7 @@ pub struct Geometry {
 }
 
 impl Geometry {
-    /// The geometry of an optimised kernel.
+    /// The geometry of an optimised kernel, with the schedule that the cost model picks.
     pub fn new(
         kernel: &Kernel,
         variant: &Variant,
@@ -138,19 +139,59 @@ impl Geometry {
             is_small,
             is_light: false,
             traversal: variant.traversal,
-            tiling: None,
+            schedule: Schedule::plain(group_size),
         };
         if pattern != Pattern::For || !geometry.is_plain() || !is_gpu {
             return geometry;
         }
-        let tiling = Tiling::choose(kernel, variant, group_size, length);
+        let may_coarsen = variant.narrow && can_coarsen(kernel, variant);
+        let tiling = Reuse::of(kernel, variant).first_tiling(group_size, length, may_coarsen);
         let is_free = tiling.is_none() && !variant.traversal.tiled && variant.bounds.is_none();
         let group_size =
             if is_free && length > LONG_BODY { group_size.min(LONG_GROUP) } else { group_size };
-        let is_light =
-            tiling.is_none() && variant.narrow && is_small && bytes_moved(kernel) < LIGHT_ITEM;
-        let traversal = tiling.map_or(variant.traversal, |tiling| tiling.traversal);
-        Self { group_size, tile: group_size, traversal, tiling, is_light, ..geometry }
+        let is_light = variant.narrow && is_small && bytes_moved(kernel) < LIGHT_ITEM;
+        Self { is_light, ..geometry }
+            .with(variant, Schedule { tiling, ..Schedule::plain(group_size) })
+    }
+
+    /// The geometry of the same kernel with one of its [candidates](crate::Candidates).
+    pub fn with(&self, variant: &Variant, schedule: Schedule) -> Self {
+        let Schedule { group_size, tiling, .. } = schedule;
+        Self {
+            group_size,
+            tile: if self.pattern == Pattern::For { group_size } else { self.tile },
+            is_light: self.is_light && tiling.is_none(),
+            traversal: tiling.map_or(variant.traversal, |tiling| tiling.traversal),
+            schedule,
+            ..*self
+        }
+    }
+
+    /// How the items are cut into tiles, unless the policy says that or they are not.
+    pub fn tiling(&self) -> Option<&Tiling> {
+        self.schedule.tiling.as_ref()
+    }
+
+    /// What its schedule does to the IR.
+    pub fn transformations(&self) -> Transformations {
+        let Schedule { unrolling, team_coarsening, is_specialised, .. } = self.schedule;
+        let team = Team {
+            size: self.group_size / self.lanes,
+            lanes: self.lanes,
+            coarsening: team_coarsening,
+        };
+        Transformations {
+            coarsening: self.tiling().and_then(Tiling::coarsening),
+            unrolling,
+            team: (self.pattern == Pattern::Teams && is_specialised).then_some(team),
+        }
+    }
+
+    /// The most threads for whose exchanges a group has room.
+    pub(crate) fn most_threads(&self) -> usize {
+        (EXCHANGE_MEMORY / 8)
+            .checked_div(self.exchanged)
+            .map_or(usize::MAX, |most| most * self.lanes)
     }
 
     /// The number of places that a team's exchanges use in turn. With two, an exchange needs no

@@ -1,7 +1,9 @@
 //! Prints the way from the number of an item to the user's body.
 
 use granum_ir::Function;
+use granum_passes::Coarsening;
 
+use crate::Tiling;
 use crate::printer::{CONTEXT, Printer};
 
 impl Printer<'_> {
@@ -19,10 +21,10 @@ impl Printer<'_> {
         });
         let parameters: String = indices.chain(views).collect();
         self.function(output, name, &parameters, function, results);
-        let coarsening = self.geometry.tiling.map_or(1, |tiling| tiling.coarsening);
-        if coarsening > 1 {
-            self.coarsened(&parameters, coarsening);
-        }
+        kernel
+            .coarsened
+            .iter()
+            .for_each(|items| self.function("void", "items", &parameters, items, &[]));
 
         let declared: String =
             results.iter().map(|result| format!(", const Result {result}")).collect();
@@ -31,82 +33,109 @@ impl Printer<'_> {
             "GRANUM_FUNCTION {output} granum_run{suffix}({CONTEXT}, Offset n{declared}) {{"
         );
         self.nested(head, "}\n", |this| {
-            let has_result = results.is_empty() && kernel.reduction.is_some();
-            let positions =
-                this.positions(if has_result { " granum_identity(arguments, group)" } else { "" });
-            let mut list = String::new();
-            for (d, (index, position)) in kernel.index.iter().zip(positions).enumerate() {
-                list += &format!(", ({})(arguments.first{d} + {position})", this.type_of(*index));
+            let positions = this.positions();
+            if let Some(coarsening) = this.geometry.tiling().and_then(Tiling::coarsening) {
+                return this.coarsened(&positions, coarsening);
             }
-            list.extend(this.views().map(|view| format!(", {}", this.pointer(view))));
-            list.extend(results.iter().map(|result| format!(", {result}")));
-            let d = this.slowest();
-            this.line(match coarsening {
-                1 => format!("return granum_{name}(arguments, group{list});"),
-                _ => format!(
-                    "granum_items(arguments, group{list}, arguments.extent{d} - position{d});"
-                ),
-            });
+            if this.geometry.traversal.tiled {
+                let has_result = results.is_empty() && kernel.reduction.is_some();
+                let nothing = if has_result { " granum_identity(arguments, group)" } else { "" };
+                this.line(format!("if (!({})) return{nothing};", inside(&positions)));
+            }
+            let results: String = results.iter().map(|result| format!(", {result}")).collect();
+            this.line(format!(
+                "return granum_{name}({}{results});",
+                this.item_arguments(&positions)
+            ));
         });
     }
 
-    fn slowest(&self) -> usize {
-        let traversal = self.variant.traversal;
-        traversal.order[usize::from(traversal.rank) - 1].into()
-    }
-
-    /// Runs an item and its next few along the slowest dimension, of which so many are `left`.
-    fn coarsened(&mut self, parameters: &str, most: usize) {
-        let mut list = String::new();
-        for (d, index) in self.kernel.index.iter().enumerate() {
-            let step = if d == self.slowest() { " + step" } else { "" };
-            list += &format!(", ({})({}{step})", self.type_of(*index), self.value(*index));
+    /// The arguments of the item that is so far from the first index.
+    fn item_arguments(&self, positions: &[String]) -> String {
+        let mut list = "arguments, group".to_owned();
+        for (d, (index, position)) in self.kernel.index.iter().zip(positions).enumerate() {
+            list += &format!(", ({})(arguments.first{d} + {position})", self.type_of(*index));
         }
-        list.extend(self.views().map(|view| format!(", {}", self.view(view))));
-        let call = format!("granum_item(arguments, group{list});");
-        let head = format!(
-            "GRANUM_FUNCTION void granum_items({CONTEXT}{parameters}, const Offset left) {{"
-        );
-        self.nested(head, "}\n", |this| {
-            this.line("const u32 steps = left < arguments.steps ? left : arguments.steps;");
-            this.nested(format!("if (steps == {most}) {{"), "}", |this| {
-                this.line("#pragma unroll");
-                this.line(format!("for (u32 step = 0; step < {most}; ++step) {call}"));
-                this.line("return;");
-            });
-            this.line("#pragma unroll 1");
-            this.line(format!("for (u32 step = 0; step < steps; ++step) {call}"));
-        });
+        list.extend(self.views().map(|view| format!(", {}", self.pointer(view))));
+        list
     }
 
-    /// How far item `n` is from the first index, in each dimension. One beyond a tile's edge
-    /// returns `nothing`.
-    fn positions(&mut self, nothing: &str) -> Vec<String> {
+    /// Runs a thread's items together if it has them all, and else those that it has one by one.
+    fn coarsened(&mut self, positions: &[String], Coarsening { items, spacing }: Coarsening) {
+        let coarsened = || (0..positions.len()).filter(|d| items[*d] > 1);
+        let mut has_all = format!("arguments.is_coarsened && {}", inside(positions));
+        for d in coarsened() {
+            let last = (items[d] - 1) * spacing[d];
+            has_all += &format!(" && position{d} + {last}u < arguments.extent{d}");
+        }
+        self.line(format!(
+            "if ({has_all}) return granum_items({});",
+            self.item_arguments(positions)
+        ));
+
+        let known = self.known_tiles().zip(self.known_box()).zip(self.geometry.tiling());
+        if known.is_some_and(|((tiles, (_, extents)), tiling)| tiling.is_whole(&tiles, &extents)) {
+            return;
+        }
+        let mut own = positions.to_vec();
+        for d in coarsened() {
+            self.line("#pragma unroll 1");
+            self.line(format!(
+                "for (Offset step{d} = 0; step{d} < {}; ++step{d})",
+                steps(items[d])
+            ));
+            own[d] = format!("(Offset)(position{d} + step{d} * {}u)", spacing[d]);
+        }
+        self.line(format!("  if ({}) granum_item({});", inside(&own), self.item_arguments(&own)));
+    }
+
+    /// How far the first item of thread `n` is from the first index, in each dimension. With tiles it
+    /// may lie outside the box.
+    fn positions(&mut self) -> Vec<String> {
         let traversal = self.geometry.traversal;
         if traversal.stepped || traversal.is_simple() {
             return vec![if traversal.stepped { "n * arguments.step" } else { "n" }.to_owned()];
         }
         let rank = usize::from(traversal.rank);
-        let digits = traversal.digits().count();
-        for (digit, d) in traversal.digits().enumerate() {
-            let value = match digit + 1 == digits {
-                true => "n".to_owned(),
-                false => format!("granum_take_digit(n, arguments.digit{digit})"),
+        let tiling = self.geometry.tiling();
+        let digits: Vec<_> = match tiling {
+            Some(tiling) => tiling.digits().collect(),
+            None => traversal.digits().collect(),
+        };
+        let is_spread = |d| tiling.is_some_and(|tiling| tiling.is_spread && d == tiling.fastest());
+        for (digit, &d) in digits.iter().enumerate() {
+            let value = match tiling {
+                _ if digit + 1 == digits.len() => "n".to_owned(),
+                Some(tiling) if digit < rank && tiling.shape[d] == 1 => "0".to_owned(),
+                _ => format!(
+                    "granum_take_digit<Offset>(n, arguments.radix{digit}, arguments.reciprocal{digit})"
+                ),
             };
-            self.line(match digit.checked_sub(rank) {
-                None => format!("Offset position{d} = {value};"),
-                Some(inner) => format!("position{d} += {value} * arguments.digit{inner}.radix;"),
+            let Some(inner) = digits[..digit].iter().position(|other| *other == d) else {
+                self.line(format!("Offset position{d} = {value};"));
+                continue;
+            };
+            let start = format!("{value} * arguments.radix{inner}");
+            self.line(match tiling.map_or(1, |tiling| tiling.items[d]) {
+                1 => format!("position{d} += {start};"),
+                items if is_spread(d) => format!("position{d} += {start} * {};", steps(items)),
+                items => format!("position{d} = (position{d} + {start}) * {};", steps(items)),
             });
         }
-        if self.geometry.tiling.is_some() {
-            self.line(format!("position{} -= arguments.lead;", traversal.order[0]));
-            self.line(format!("position{} *= arguments.steps;", self.slowest()));
-        }
-        if traversal.tiled {
-            let beyond: Vec<_> =
-                (0..rank).map(|d| format!("position{d} >= arguments.extent{d}")).collect();
-            self.line(format!("if ({}) return{nothing};", beyond.join(" || ")));
+        if let Some(tiling) = tiling {
+            self.line(format!("position{} -= arguments.lead;", tiling.fastest()));
         }
         (0..rank).map(|d| format!("position{d}")).collect()
     }
+}
+
+/// The number of a thread's items along a dimension.
+fn steps(items: usize) -> String {
+    format!("(arguments.is_coarsened ? {items}u : 1u)")
+}
+
+/// Whether an item lies in the box. A position before its start has wrapped to one beyond its end.
+fn inside(positions: &[String]) -> String {
+    let tests = positions.iter().enumerate().map(|(d, at)| format!("{at} < arguments.extent{d}"));
+    tests.collect::<Vec<_>>().join(" && ")
 }

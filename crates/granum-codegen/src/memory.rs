@@ -9,25 +9,6 @@ use crate::expression::{type_name, unsigned};
 use crate::printer::Printer;
 
 impl Printer<'_> {
-    pub(crate) fn view_fields(&mut self, view: ViewId) {
-        let (name, parameter) = (self.view(view), &self.kernel.views[view.0]);
-        let is_scratch = self.variant.views[view.0].scratch.is_some();
-        self.line(format!(
-            "alignas(8) {} {name};",
-            if is_scratch { "u64".to_owned() } else { self.pointer_type(view) }
-        ));
-        for field in ["extent", "stride"] {
-            (0..parameter.rank)
-                .for_each(|d| self.line(format!("alignas(8) Offset {name}_{field}{d};")));
-        }
-        if parameter.offset {
-            (0..parameter.rank).for_each(|d| self.line(format!("i64 {name}_origin{d};")));
-        }
-        if self.variant.views[view.0].private {
-            self.line(format!("u64 {name}_copy;"));
-        }
-    }
-
     pub(crate) fn pointer_type(&self, view: ViewId) -> String {
         let view = &self.kernel.views[view.0];
         let element = if view.size == view.scalar.size() {
@@ -186,7 +167,7 @@ impl Printer<'_> {
     }
 
     /// The address of a scalar of this type in an element.
-    fn address(&self, element: &Element, ty: ScalarType) -> String {
+    pub(crate) fn address(&self, element: &Element, ty: ScalarType) -> String {
         let (view, parameter) = (self.view(element.view), &self.kernel.views[element.view.0]);
         let unit = self.variant.views[element.view.0].unit_stride.map(usize::from);
         let terms = element.indices.iter().enumerate().map(|(dimension, index)| {
@@ -220,6 +201,15 @@ impl Printer<'_> {
         let dynamic =
             element.dynamic.map_or(String::new(), |dynamic| format!(" + {}", self.value(dynamic)));
         format!("({}*)((u8*){address} + {}{dynamic})", type_name(ty), element.offset)
+    }
+
+    /// A load of scratch that the compiler may share with others, if a race on it could change only
+    /// data. Any other is volatile, so that the value which was checked is the one that is used.
+    pub(crate) fn plain_load(&self, value: ValueId, element: &Element) -> Option<String> {
+        let is_plain = self.variant.views[element.view.0].scratch == Some(0)
+            && self.kernel.views[element.view.0].mode == Mode::Shared
+            && !self.steering.contains(&value);
+        is_plain.then(|| dereferenced(&self.address(element, self.kernel.type_of(value))))
     }
 
     pub(crate) fn load(&self, element: &Element, ty: ScalarType) -> String {

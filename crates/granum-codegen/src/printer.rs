@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use granum_ir::{Expression, Kernel, Statement, ValueId, VariableId, Variant, ViewId};
-use granum_passes::{Definitions, walking_values};
+use granum_passes::{Definitions, Known, WideAccesses, steering_values, walking_values};
+use rustc_hash::FxHashSet;
 
-use crate::Geometry;
 use crate::expression::{literal, type_name};
+use crate::{Geometry, Tiling};
 
 /// The parameters that every printed function starts with.
 pub(crate) const CONTEXT: &str = "const Arguments& arguments, Group& group";
@@ -15,6 +16,7 @@ pub(crate) struct Printer<'a> {
     pub(crate) kernel: &'a Kernel,
     pub(crate) variant: &'a Variant,
     pub(crate) geometry: &'a Geometry,
+    pub(crate) known: &'a Known,
     pub(crate) definitions: Definitions,
     /// Whether any item can fail.
     pub(crate) can_fault: bool,
@@ -24,14 +26,34 @@ pub(crate) struct Printer<'a> {
     pub(crate) in_unison: bool,
     pub(crate) regions: usize,
     pub(crate) walking: HashSet<ValueId>,
+    /// The values on which an address or a branch depends, if the kernel has scratch.
+    pub(crate) steering: FxHashSet<ValueId>,
+    pub(crate) wide: WideAccesses<'a>,
     text: String,
     depth: usize,
 }
 
 impl<'a> Printer<'a> {
-    pub(crate) fn new(kernel: &'a Kernel, variant: &'a Variant, geometry: &'a Geometry) -> Self {
+    pub(crate) fn new(
+        kernel: &'a Kernel,
+        variant: &'a Variant,
+        geometry: &'a Geometry,
+        known: &'a Known,
+    ) -> Self {
         let definitions = Definitions::of_kernel(kernel);
+        let has_scratch = variant.views.iter().any(|view| view.scratch.is_some());
+        let multiples = geometry.tiling().map_or([1; 6], Tiling::multiples);
         Self {
+            steering: if has_scratch {
+                steering_values(kernel, &definitions)
+            } else {
+                FxHashSet::default()
+            },
+            wide: match geometry.schedule.is_wide {
+                true => WideAccesses::of(kernel, variant, known, multiples),
+                false => WideAccesses::default(),
+            },
+            known,
             kernel,
             variant,
             geometry,

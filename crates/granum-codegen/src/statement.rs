@@ -25,6 +25,9 @@ impl Printer<'_> {
     }
 
     fn statement(&mut self, statement: &Statement) {
+        if self.wide_access(statement) {
+            return;
+        }
         match statement {
             Statement::Define(_, Expression::Constant(_)) => {}
             Statement::Define(value, expression) => self.definition(*value, expression),
@@ -110,7 +113,11 @@ impl Printer<'_> {
 
     fn definition(&mut self, value: ValueId, expression: &Expression) {
         let (ty, name) = (self.kernel.type_of(value), self.type_of(value));
-        let mut source = self.expression(expression, ty);
+        let plain = match expression {
+            Expression::Load(element) => self.plain_load(value, element),
+            _ => None,
+        };
+        let mut source = plain.unwrap_or_else(|| self.expression(expression, ty));
         // What may differ between lanes is done by the first, for all.
         let (guard, once) = match expression {
             Expression::Load(element) => {

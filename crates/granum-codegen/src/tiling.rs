@@ -1,42 +1,28 @@
-//! Chooses the tiles in which a GPU runs a box, from the elements that its items touch.
-//!
-//! This is the one place that decides it. A group of threads runs one tile, and its threads share a
-//! cache. So the tile is the shape whose items together touch the fewest lines of that cache. If no
-//! shape saves much, the items run in the order of their numbers. An explicit tile is always kept.
+//! Cuts a range or a box into the tiles that groups run, and the small boxes that threads run.
 
-use granum_ir::{Kernel, Traversal, Variant};
-use granum_passes::{Axis, Footprint, footprints};
+use granum_ir::Traversal;
+use granum_passes::Coarsening;
 
-/// The bytes in a line of a GPU's first cache.
-const LINE: f64 = 128.0;
-/// The fewest neighbouring items in a tile, which is one warp.
-const SHORTEST_ROW: usize = 32;
 /// Rows of tiles start at multiples of this index, which is one line of `f64`.
 const ALIGNMENT: usize = 16;
-/// A tile with shorter rows must touch at most this share of the lines that one with longer rows
-/// does. Memory delivers long runs faster.
-const SHORTER_ROWS: f64 = 0.95;
-/// A tile must touch at most this share of the lines that a plain row of items does. Finding an
-/// item in a tile takes more instructions.
-const WORTHWHILE: f64 = 0.8;
-/// The most items along the slowest dimension that one thread of a stencil runs (thread
-/// coarsening), so that it keeps their shared neighbours in registers.
-const MOST_COARSENING: usize = 6;
-/// The most operations in those items together. On an H100 a longer thread loses more by waiting
-/// for one item after another than it saves in loads.
-const COARSENED_LENGTH: usize = 200;
 /// A box of fewer items needs a thread for each, to fill a large GPU.
 const LARGE_BOX: usize = 1 << 20;
 
-/// How a kernel's boxes are cut into tiles.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How a kernel's items are given to its threads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Tiling {
-    /// The order of the dimensions, within a tile and among the tiles.
+    /// The order of the dimensions within a tile.
     pub(crate) traversal: Traversal,
+    /// The dimensions in the order in which the tiles are numbered, fastest first.
+    pub(crate) order: [u8; 6],
     /// The threads of a tile along each dimension, where the box is large enough.
-    shape: [usize; 6],
-    /// The most items that a thread runs along the slowest dimension.
-    pub(crate) coarsening: usize,
+    pub(crate) shape: [usize; 6],
+    /// The items that a thread runs along each dimension.
+    pub(crate) items: [usize; 6],
+    /// Whether a thread's items along the fastest dimension lie a tile's row apart, and not side by side.
+    pub(crate) is_spread: bool,
+    /// Whether a thread runs several items only in a large box.
+    pub(crate) is_for_large_boxes: bool,
 }
 
 /// The tiles of one box.
@@ -48,158 +34,116 @@ pub struct Tiles {
     pub radices: [usize; 12],
     /// How far before the box the tiles start, along the fastest dimension.
     pub lead: usize,
-    /// The items that each thread runs along the slowest dimension.
-    pub steps: usize,
+    /// Whether each thread runs several items.
+    pub is_coarsened: bool,
 }
 
 impl Tiling {
-    /// The tiling for groups of this many threads, if tiles help a kernel whose item has `length` operations.
-    pub(crate) fn choose(
-        kernel: &Kernel,
-        variant: &Variant,
-        threads: usize,
-        length: usize,
-    ) -> Option<Self> {
-        let rank = usize::from(variant.traversal.rank);
-        if rank == 1 || variant.traversal.tiled || threads < SHORTEST_ROW {
-            return None;
+    /// The tiling in which each thread is a tile of one item.
+    pub(crate) fn flat(traversal: Traversal) -> Self {
+        Self {
+            traversal: Traversal { tiled: true, ..traversal },
+            order: traversal.order,
+            shape: [1; 6],
+            items: [1; 6],
+            is_spread: false,
+            is_for_large_boxes: false,
         }
-        let order = variant.traversal.order;
-        let fastest = usize::from(order[0]);
-        let slowest = usize::from(order[rank - 1]);
-        let footprints = footprints(kernel);
-        let has_neighbours = |axis: &Axis| matches!(*axis, Axis::Shifted { component, low, high } if component == slowest && high > low);
-        let is_stencil =
-            footprints.iter().any(|footprint| footprint.axes.iter().any(has_neighbours));
-        let coarsening = if is_stencil {
-            (COARSENED_LENGTH / length.max(1)).clamp(1, MOST_COARSENING)
-        } else {
-            1
-        };
-        let lines_per_item = |mut items: [usize; 6], coarsening: usize| {
-            items[slowest] *= coarsening;
-            let lines: f64 =
-                footprints.iter().map(|footprint| lines(kernel, variant, footprint, &items)).sum();
-            lines / coarsening as f64
-        };
-
-        let mut row = [1; 6];
-        row[fastest] = threads;
-        let mut best = (row, lines_per_item(row, coarsening));
-        each_shape([1; 6], &order[..rank], threads, &mut |shape| {
-            let lines = lines_per_item(shape, coarsening);
-            if shape[fastest] >= SHORTEST_ROW && lines < SHORTER_ROWS * best.1 {
-                best = (shape, lines);
-            }
-        });
-        let traversal = Traversal { tiled: true, ..variant.traversal };
-        let tiling = Self { traversal, shape: best.0, coarsening };
-        (best.1 <= WORTHWHILE * lines_per_item(row, 1)).then_some(tiling)
     }
 
-    /// The tiles of a box with these first indices and extents. They have at most `most` threads if the box has at most as many items.
-    pub fn cover(&self, firsts: &[u64; 6], extents: &[usize; 6], most: usize) -> Tiles {
-        let fastest = usize::from(self.traversal.order[0]);
-        let items: usize = extents.iter().product();
-        let is_wide = extents[fastest] >= 2 * self.shape[fastest];
-        let lead = if is_wide { firsts[fastest] as usize % ALIGNMENT } else { 0 };
-        let steps =
-            if items >= LARGE_BOX { self.coarsening.min(extents[self.slowest()]) } else { 1 };
+    /// The dimension of each digit of a thread's number, fastest first.
+    pub(crate) fn digits(&self) -> impl Iterator<Item = usize> + use<> {
+        let rank = self.rank();
+        let within = self.traversal.order.into_iter().take(rank);
+        within.chain(self.order.into_iter().take(rank)).map(usize::from)
+    }
+
+    /// The items of a thread, if there are several.
+    pub(crate) fn coarsening(&self) -> Option<Coarsening> {
+        let mut spacing = [1; 6];
+        if self.is_spread {
+            spacing[self.fastest()] = self.shape[self.fastest()];
+        }
+        (self.items != [1; 6]).then_some(Coarsening { items: self.items, spacing })
+    }
+
+    /// What each component of the index of a thread's first item is a multiple of, if it runs several.
+    pub(crate) fn multiples(&self) -> [usize; 6] {
+        let mut multiples = [1; 6];
+        let items = self.items[self.fastest()];
+        if !self.is_spread && items.is_power_of_two() {
+            multiples[self.fastest()] = items;
+        }
+        multiples
+    }
+
+    /// The tiles of a box with these first indices and extents. If its items are `narrow`, which
+    /// is fewer than 2³¹, so are their threads.
+    pub fn cover(&self, firsts: &[u64; 6], extents: &[usize; 6], narrow: bool) -> Tiles {
+        // The code for several items counts their indices in 32 bits.
+        let has_room = |dimension: usize| {
+            let first = firsts[dimension] as i64 as i128;
+            let fits = |index: i128| i32::try_from(index).is_ok();
+            self.items[dimension] == 1
+                || extents[dimension] >= self.items[dimension]
+                    && fits(first)
+                    && fits(first + extents[dimension] as i128)
+        };
+        let is_large = extents.iter().product::<usize>() >= LARGE_BOX;
+        let is_coarsened =
+            self.items != [1; 6] && (is_large || !self.is_for_large_boxes) && (0..6).all(has_room);
+        let tiles = self.tiles(firsts[self.fastest()], *extents, is_coarsened);
+        if tiles.count <= if narrow { i32::MAX as usize } else { isize::MAX as usize } {
+            return tiles;
+        }
+        Self { shape: [1; 6], ..*self }.tiles(0, *extents, false)
+    }
+
+    fn tiles(&self, first: u64, mut extents: [usize; 6], is_coarsened: bool) -> Tiles {
+        let fastest = self.fastest();
+        let items = if is_coarsened { self.items } else { [1; 6] };
         let mut shape = self.shape;
-        if !is_wide {
-            shape[fastest] = extents[fastest];
+        let has_rows = shape[fastest] > 1;
+        let is_wide = extents[fastest] >= 2 * shape[fastest] * items[fastest];
+        let multiple = if is_coarsened { self.multiples()[fastest] } else { 1 };
+        let alignment = if has_rows && is_wide { multiple.max(ALIGNMENT) } else { multiple };
+        let lead = first as usize % alignment;
+        extents[fastest] += lead;
+        let threads: [usize; 6] = std::array::from_fn(|d| extents[d].div_ceil(items[d]));
+        if has_rows && !is_wide && !(self.is_spread && is_coarsened) {
+            shape[fastest] = threads[fastest];
         }
-        let tiles = self.tiles(shape, *extents, lead, steps);
-        if tiles.count <= most { tiles } else { self.tiles([1; 6], *extents, 0, 1) }
-    }
-
-    fn tiles(
-        &self,
-        mut shape: [usize; 6],
-        mut extents: [usize; 6],
-        lead: usize,
-        steps: usize,
-    ) -> Tiles {
-        extents[usize::from(self.traversal.order[0])] += lead;
-        extents[self.slowest()] = extents[self.slowest()].div_ceil(steps);
-        let counts: [usize; 6] =
-            std::array::from_fn(|dimension| extents[dimension].div_ceil(shape[dimension]));
+        let counts: [usize; 6] = std::array::from_fn(|d| threads[d].div_ceil(shape[d]));
         // Tiles of equal sizes leave fewer threads idle at the edge. Rows keep their whole lines.
-        for dimension in
-            self.traversal.order[1..self.rank()].iter().map(|dimension| usize::from(*dimension))
-        {
-            shape[dimension] = extents[dimension].div_ceil(counts[dimension]);
+        for dimension in (0..self.rank()).filter(|dimension| *dimension != fastest) {
+            shape[dimension] = threads[dimension].div_ceil(counts[dimension]);
         }
         let mut radices = [1; 12];
-        for (digit, dimension) in self.traversal.digits().enumerate() {
+        for (digit, dimension) in self.digits().enumerate() {
             radices[digit] = if digit < self.rank() { shape[dimension] } else { counts[dimension] };
         }
-        Tiles { count: radices.into_iter().fold(1, usize::saturating_mul), radices, lead, steps }
+        let count = radices.into_iter().fold(1, usize::saturating_mul);
+        Tiles { count, radices, lead, is_coarsened }
     }
 
-    fn rank(&self) -> usize {
+    /// Whether each thread of these tiles has either all its items or none.
+    pub(crate) fn is_whole(&self, tiles: &Tiles, extents: &[usize; 6]) -> bool {
+        let Some(Coarsening { items, spacing }) = self.coarsening() else { return false };
+        let divides = |dimension: usize| {
+            let span = items[dimension] * spacing[dimension];
+            let lead = if dimension == self.fastest() { tiles.lead } else { 0 };
+            items[dimension] == 1
+                || extents[dimension].is_multiple_of(span) && lead.is_multiple_of(span)
+        };
+        tiles.is_coarsened && (0..6).all(divides)
+    }
+
+    pub(crate) fn rank(&self) -> usize {
         self.traversal.rank.into()
     }
 
-    fn slowest(&self) -> usize {
-        self.traversal.order[self.rank() - 1].into()
-    }
-}
-
-/// Visits each way to spread `threads`, a power of two, over some dimensions. Longer rows come first.
-fn each_shape(
-    mut shape: [usize; 6],
-    dimensions: &[u8],
-    threads: usize,
-    visit: &mut impl FnMut([usize; 6]),
-) {
-    let Some((first, rest)) = dimensions.split_first() else {
-        if threads == 1 {
-            visit(shape);
-        }
-        return;
-    };
-    for power in (0..=threads.ilog2()).rev() {
-        shape[usize::from(*first)] = 1 << power;
-        each_shape(shape, rest, threads >> power, visit);
-    }
-}
-
-/// About how many lines the items of a tile touch through one footprint.
-fn lines(kernel: &Kernel, variant: &Variant, footprint: &Footprint, items: &[usize; 6]) -> f64 {
-    let unit_stride = variant.views[footprint.view.0].unit_stride.map(usize::from);
-    let share = (kernel.views[footprint.view.0].size as f64 / LINE).min(1.0);
-    let mut counted = 0;
-    let mut lines = footprint.rounds;
-    for (dimension, axis) in footprint.axes.iter().enumerate() {
-        // Two indices that follow the same component, as on a diagonal, do not multiply.
-        let fresh = components(axis) & !counted;
-        counted |= fresh;
-        let spread: usize = (0..6)
-            .filter(|component| fresh >> component & 1 == 1)
-            .map(|component| items[component])
-            .product();
-        let halo = if let Axis::Shifted { low, high, .. } = axis {
-            *high as f64 - *low as f64
-        } else {
-            0.0
-        };
-        lines *= match axis {
-            _ if unit_stride != Some(dimension) => spread as f64 + halo,
-            // The rounds of a loop, or the other constants, use up the rest of each line.
-            Axis::Fixed(_) | Axis::Other { components: 0, .. } => share,
-            _ => (spread as f64 * share).ceil() + 2.0 * (halo / 2.0 * share).ceil(),
-        };
-    }
-    lines
-}
-
-/// A bit for each component of the item's index that an axis depends on.
-fn components(axis: &Axis) -> u8 {
-    match *axis {
-        Axis::Shifted { component, .. } => 1 << component,
-        Axis::Fixed(_) => 0,
-        Axis::Other { components, .. } => components,
+    pub(crate) fn fastest(&self) -> usize {
+        self.traversal.order[0].into()
     }
 }
 

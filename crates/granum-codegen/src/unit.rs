@@ -1,20 +1,21 @@
-//! Prints a kernel's translation unit: its settings, its structures and its functions.
+//! Prints a kernel's translation unit: its settings and the order of its parts.
 
-use granum_ir::{Captured, Kernel, Mode, Statement, ValueId, Variable, Variant};
+use granum_ir::{Kernel, Mode, Statement, Variant};
+use granum_passes::Known;
 
-use crate::expression::type_name;
 use crate::printer::{CONTEXT, Printer};
 use crate::{Control, Dialect, Geometry, Passing, Pattern, Report};
 
-/// The whole translation unit of one variant of an optimised kernel.
+/// The whole translation unit of a [finished](granum_passes::finish) kernel.
 pub fn print(
     kernel: &Kernel,
     variant: &Variant,
     geometry: &Geometry,
+    known: &Known,
     passing: Passing,
     dialect: &dyn Dialect,
 ) -> String {
-    let mut printer = Printer::new(kernel, variant, geometry);
+    let mut printer = Printer::new(kernel, variant, geometry, known);
     printer.settings(dialect);
     for source in [
         include_str!("source/types.hpp"),
@@ -66,7 +67,12 @@ impl Printer<'_> {
         let settings = [
             ("GROUP_SIZE", geometry.group_size),
             ("VECTOR_LENGTH", geometry.lanes),
-            ("LEAST_GROUPS", variant.bounds.map_or(0, |(_, groups)| groups.into())),
+            (
+                "LEAST_GROUPS",
+                variant
+                    .bounds
+                    .map_or(geometry.schedule.least_groups(), |(_, groups)| groups.into()),
+            ),
             ("NARROW", variant.narrow.into()),
             ("STRICT", variant.strict.into()),
             ("PLAIN", geometry.is_plain().into()),
@@ -98,57 +104,6 @@ impl Printer<'_> {
         settings
             .into_iter()
             .for_each(|(name, value)| self.line(format!("#define GRANUM_{name} {value}")));
-    }
-
-    /// `work.rs` in `space-device` packs the same fields in the same order.
-    fn structures(&mut self, narrow: bool) {
-        let (kernel, traversal) = (self.kernel, self.geometry.traversal);
-        self.line(format!("typedef {} Offset;", if narrow { "u32" } else { "u64" }));
-        self.line("// The position of an element. It has a sign so that the compiler knows that it never wraps.");
-        self.line(format!("typedef {} Position;\n", if narrow { "i32" } else { "u64" }));
-        match &kernel.reduction {
-            Some(reduction) => {
-                self.record("alignas(8) Result", &kernel.item.results);
-                self.record("Output", &reduction.finish.results);
-            }
-            None => self.line("typedef void Result;\n"),
-        }
-        self.nested("struct Arguments : Header {", "};\n", |this| {
-            for captured in &kernel.captures {
-                this.line(match *captured {
-                    Captured::Scalar(scalar) => {
-                        format!("alignas(8) {} {};", this.type_of(scalar), this.value(scalar))
-                    }
-                    Captured::Array(array) => {
-                        let Variable { ty, length, .. } = kernel.variables[array.0];
-                        format!(
-                            "PaddedScalar<{}> {}[{length}];",
-                            type_name(ty),
-                            this.variable(array)
-                        )
-                    }
-                });
-            }
-            this.views().for_each(|view| this.view_fields(view));
-            (0..traversal.rank).for_each(|d| this.line(format!("u64 first{d};")));
-            if traversal.stepped {
-                this.line("u64 step;");
-            } else if !traversal.is_simple() {
-                (0..traversal.rank)
-                    .for_each(|d| this.line(format!("alignas(8) Offset extent{d};")));
-                (0..traversal.digits().count()).for_each(|digit| {
-                    this.line(format!("alignas(8) Divisor<Offset> digit{digit};"))
-                });
-            }
-            if this.geometry.tiling.is_some() {
-                this.line("alignas(8) Offset lead;");
-                this.line("alignas(8) Offset steps;");
-            }
-        });
-    }
-
-    fn record(&mut self, name: &str, values: &[ValueId]) {
-        self.line(format!("struct {name} {{{} }};\n", self.fields(values)));
     }
 
     fn reducer(&mut self) {

@@ -121,6 +121,8 @@ pub enum Query {
     Lanes,
     /// A number that no other thread of the launch has.
     Token,
+    /// Zero, which no compiler can tell.
+    Zero,
 }
 
 /// One scalar of a variable.

@@ -17,6 +17,8 @@ pub struct Kernel {
     pub index: Vec<ValueId>,
     /// The work of one item. Its results are the scalars of its contribution.
     pub item: Function,
+    /// The work of a small box of items whose lowest corner is the index, if a schedule has added it.
+    pub coarsened: Option<Function>,
     /// How contributions combine, for a reduction or a scan.
     pub reduction: Option<Reduction>,
     /// For a scan, what is done with an item's prefix and contribution, which are its parameters.
@@ -33,6 +35,11 @@ pub struct Kernel {
     pub faults: Vec<Fault>,
     /// Every `println!`.
     pub messages: Vec<Message>,
+    /// Whether it asks for a thread's rank or a team's size, or has a collective whose result may
+    /// depend on that size.
+    pub observes_team: bool,
+    /// Whether the user has asked for an access without a check.
+    pub has_unchecked: bool,
 }
 
 /// A part of what a kernel captures by value.
@@ -240,6 +247,18 @@ impl Kernel {
         self.values[value.0].ty
     }
 
+    /// Each capture, with the position of its first scalar among those that a launch passes.
+    pub fn captures_by_position(&self) -> impl Iterator<Item = (usize, Captured)> {
+        self.captures.iter().scan(0, |next, captured| {
+            let position = *next;
+            *next += match captured {
+                Captured::Scalar(_) => 1,
+                Captured::Array(array) => self.variables[array.0].length,
+            };
+            Some((position, *captured))
+        })
+    }
+
     /// Adds a value, which the caller defines.
     pub fn new_value(&mut self, ty: ScalarType) -> ValueId {
         self.values.push(Local { ty, name: None });
@@ -258,11 +277,12 @@ impl Kernel {
         Label(self.labels - 1)
     }
 
-    /// Every function: the item's, a scan's second, the reducer's, and those that are not inlined.
+    /// Every function: those of the items, a scan's second, the reducer's, and those that are not inlined.
     pub fn all_functions(&self) -> impl Iterator<Item = &Function> {
         let reducer = (self.reduction.iter())
             .flat_map(|reduction| [&reduction.identity, &reduction.join, &reduction.finish]);
-        [&self.item].into_iter().chain(&self.emit).chain(reducer).chain(&self.functions)
+        let items = [&self.item].into_iter().chain(&self.coarsened).chain(&self.emit);
+        items.chain(reducer).chain(&self.functions)
     }
 
     /// The same, to be changed.
@@ -270,7 +290,8 @@ impl Kernel {
         let reducer = self.reduction.iter_mut().flat_map(|reduction| {
             [&mut reduction.identity, &mut reduction.join, &mut reduction.finish]
         });
-        [&mut self.item].into_iter().chain(&mut self.emit).chain(reducer).chain(&mut self.functions)
+        let items = [&mut self.item].into_iter().chain(&mut self.coarsened).chain(&mut self.emit);
+        items.chain(reducer).chain(&mut self.functions)
     }
 
     /// Whether `test` holds for any statement of any function.

@@ -16,14 +16,18 @@ mod invariants;
 mod lowering;
 mod narrowing;
 mod numbering;
+mod opacity;
 mod order;
 mod promotion;
 mod proof;
 mod ranges;
+mod renaming;
 mod reuse;
+mod schedule;
 mod scheduling;
 mod scoped;
 mod selects;
+mod steering;
 mod switches;
 #[cfg(test)]
 mod tests;
@@ -40,6 +44,13 @@ pub use self::definitions::Definitions;
 pub use self::proof::{Proof, Versions};
 pub use self::ranges::{Facts, Input};
 pub use self::reuse::{Axis, Footprint, footprints};
+pub use self::schedule::coarsening::can_coarsen;
+pub use self::schedule::known::{Known, Number, WIDEST, numbers};
+pub use self::schedule::rounds::can_unroll;
+pub use self::schedule::teams::can_resize;
+pub use self::schedule::wide::{Part, WideAccesses};
+pub use self::schedule::{Coarsening, Team, Transformations};
+pub use self::steering::steering_values;
 pub use self::text::to_text;
 pub use self::unrolling::length;
 pub use self::walks::walking_values;
@@ -103,15 +114,24 @@ pub fn optimize(
     Pipeline { kernel, variant, after_pass }.optimize(target, facts)
 }
 
-/// Makes an [optimised](optimize) kernel ready to be printed.
+/// Applies a schedule to an [optimised](optimize) kernel, and makes it ready to be printed. The
+/// result may run only in launches that have the `known` numbers.
 ///
 /// # Errors
 ///
 /// [`Error::TooLarge`] if the arrays of an item are, and [`Error::Malformed`] if the verifier
 /// rejects the result.
-pub fn finish(kernel: &mut Kernel, variant: &Variant) -> Result<(), Error> {
+pub fn finish(
+    kernel: &mut Kernel,
+    variant: &Variant,
+    target: Target,
+    transformations: &Transformations,
+    known: &Known,
+) -> Result<(), Error> {
     let after_pass = &mut verifier_between_passes(kernel);
-    Pipeline { kernel, variant, after_pass }.finish()?;
+    let mut pipeline = Pipeline { kernel, variant, after_pass };
+    pipeline.transform(target, transformations, known)?;
+    pipeline.finish()?;
     verify("optimisation", kernel)?;
     let bytes = local_bytes(kernel);
     if bytes > MOST_LOCAL_BYTES { Err(Error::TooLarge { bytes }) } else { Ok(()) }
@@ -158,13 +178,19 @@ impl Pipeline<'_> {
 
         self.pass("hoisting", |kernel, function| invariants::apply(kernel, function, variant))?;
         self.pass("promotion", |kernel, function| promotion::apply(kernel, function, variant))?;
+        if target == Target::Gpu {
+            self.pass("opacity", opacity::apply)?;
+        }
         self.simplify()?;
         if target == Target::Gpu {
-            self.pass("scheduling", |kernel, function| {
-                scheduling::apply(kernel, function, variant)
-            })?;
+            self.schedule_checks()?;
         }
         Ok(proof)
+    }
+
+    fn schedule_checks(&mut self) -> Result<(), Error> {
+        let variant = self.variant;
+        self.pass("scheduling", |kernel, function| scheduling::apply(kernel, function, variant))
     }
 
     fn finish(&mut self) -> Result<(), Error> {

@@ -6,11 +6,12 @@
 
 use std::mem::take;
 
-use granum_ir::{Contents, Counted, Expression, Function, Kernel, Label, Statement, ValueId};
-use rustc_hash::{FxHashMap, FxHashSet};
+use granum_ir::{Contents, Counted, Expression, Function, Kernel, Statement, ValueId};
+use rustc_hash::FxHashSet;
 
 use crate::Definitions;
 use crate::folding::integer_constant;
+use crate::renaming::{Renaming, round_as_block};
 
 /// The most operations that any loop is unrolled to.
 const SHORT_LOOP: usize = 256;
@@ -147,54 +148,15 @@ impl Unrolling<'_> {
             .map(|value| self.definitions.integer(value).expect("the head is constant"));
         let step = if head.ascends() { step } else { -step };
         let ty = self.kernel.type_of(head.counter);
+        let once = round_as_block(self.kernel, head.label, body.to_vec());
         let round = |number: usize| {
-            let mut copy = vec![Statement::Define(
-                head.counter,
-                integer_constant(start + number as i128 * step, ty),
-            )];
-            copy.extend_from_slice(body);
-            let label = self.kernel.new_label();
-            renew(self.kernel, &mut copy, head.label, label);
-            Statement::Block(label, copy)
+            let counter = integer_constant(start + number as i128 * step, ty);
+            let mut round = once.clone();
+            round
+                .blocks_mut()
+                .for_each(|body| body.insert(0, Statement::Define(head.counter, counter.clone())));
+            Renaming::default().copy(self.kernel, &round)
         };
         Statement::Block(head.label, (0..rounds).map(round).collect())
     }
-}
-
-/// Gives the copy of a loop's body values and labels of its own. The next round starts after `round`.
-fn renew(kernel: &mut Kernel, body: &mut [Statement], repeat: Label, round: Label) {
-    let mut values = FxHashMap::default();
-    let mut labels = FxHashMap::default();
-    let mut rename = |statement: &mut Statement| {
-        statement.operands_mut(&mut |operand| {
-            *operand = values.get(operand).copied().unwrap_or(*operand)
-        });
-        let mut new_value = |value: &mut ValueId| {
-            let new = kernel.new_value(kernel.type_of(*value));
-            kernel.values[new.0].name = kernel.values[value.0].name;
-            values.insert(std::mem::replace(value, new), new);
-        };
-        match statement {
-            Statement::Define(value, _) | Statement::For(Counted { counter: value, .. }, _) => {
-                new_value(value)
-            }
-            Statement::Exchange(pairs, _) => {
-                pairs.iter_mut().for_each(|(value, _)| new_value(value))
-            }
-            _ => {}
-        }
-        match statement {
-            Statement::Continue(label) if *label == repeat => *statement = Statement::Break(round),
-            Statement::Break(label) | Statement::Continue(label) => {
-                *label = labels.get(label).copied().unwrap_or(*label)
-            }
-            Statement::Block(label, _)
-            | Statement::Loop(label, _)
-            | Statement::For(Counted { label, .. }, _) => {
-                *label = *labels.entry(*label).or_insert_with(|| kernel.new_label());
-            }
-            _ => {}
-        }
-    };
-    body.iter_mut().for_each(|statement| statement.visit_mut(&mut rename));
 }

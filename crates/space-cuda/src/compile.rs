@@ -2,7 +2,9 @@
 
 use std::ffi::CStr;
 
-use space_device::{Compiler, CompilerVendor, Library, RuntimeError, Search};
+use space_device::{
+    Compiler, CompilerProcess, CompilerVendor, Library, RuntimeError, Search, compiler_process,
+};
 
 const SEARCH: Search<'static> = Search {
     variable: "GRANUM_NVRTC",
@@ -18,7 +20,15 @@ pub type Nvrtc = Compiler<Nvidia>;
 
 /// NVRTC's names and needs.
 #[derive(Debug)]
-pub struct Nvidia(());
+pub struct Nvidia {
+    capability: u32,
+    cuda_major: u32,
+}
+
+compiler_process!(PROCESS, |recipe| {
+    let (capability, cuda_major) = recipe.split_once(' ')?;
+    Some(Nvidia::compiler(capability.parse().ok()?, cuda_major.parse().ok()?))
+});
 
 impl Nvidia {
     /// A compiler for `sm_{capability}`, whose code a driver of this major version of CUDA loads.
@@ -31,7 +41,7 @@ impl Nvidia {
         let fixed = ["--std=c++17", "--disable-warnings", "--fmad=false"].map(String::from);
         let options = [architecture].into_iter().chain(fixed).collect();
         // SAFETY: the search finds NVRTC.
-        unsafe { Compiler::new(Self(()), search, options) }
+        unsafe { Compiler::new(Self { capability, cuda_major }, search, options) }
     }
 }
 
@@ -40,6 +50,10 @@ impl CompilerVendor for Nvidia {
     const PREFIX: &'static str = "nvrtc";
     const IMAGE: &'static str = "CUBIN";
     const FILE: &'static CStr = c"kernel.cu";
+
+    fn process(&self) -> Option<(&'static CompilerProcess, String)> {
+        Some((&PROCESS, format!("{} {}", self.capability, self.cuda_major)))
+    }
 
     /// NVRTC asks the loader for its builtins by name, which fails outside the loader's path
     /// unless they are open already. If they are elsewhere, it says so itself.

@@ -13,6 +13,14 @@ impl Dialect for CudaDialect {
         PRELUDE.text()
     }
 
+    fn largest_group(&self) -> usize {
+        1024
+    }
+
+    fn bounds_registers(&self) -> bool {
+        true
+    }
+
     fn lanes(&self) -> usize {
         32
     }

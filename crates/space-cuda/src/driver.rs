@@ -246,6 +246,10 @@ unsafe impl Driver for CudaDriver {
         self.nvrtc.compile(source)
     }
 
+    fn compile_apart(&self, source: &str) -> Option<Result<Vec<u8>>> {
+        self.nvrtc.compile_apart(source)
+    }
+
     unsafe fn load(&self, image: &[u8], entry_point: &str) -> Result<Self::Function> {
         let name = CString::new(entry_point).map_err(RuntimeError::new)?;
         let (mut module, mut function) = (ptr::null_mut(), ptr::null_mut());

@@ -17,6 +17,15 @@ GRANUM_FUNCTION void granum_add(u64* place, u64 value) { asm volatile("red.globa
 GRANUM_FUNCTION void granum_add(f32* place, f32 value) { asm volatile("red.global.add.f32 [%0], %1;" ::"l"(place), "f"(value)); }
 GRANUM_FUNCTION void granum_add(f64* place, f64 value) { asm volatile("red.global.add.f64 [%0], %1;" ::"l"(place), "d"(value)); }
 
+#define GRANUM_WIDE_LOADS
+template <class T> GRANUM_FUNCTION T granum_load_wide_constant(const T* place) {
+  union { T value; uint4 four; uint2 two; u32 one; } loaded;
+  if constexpr (sizeof(T) == 16) loaded.four = __ldg((const uint4*)place);
+  else if constexpr (sizeof(T) == 8) loaded.two = __ldg((const uint2*)place);
+  else loaded.one = __ldg((const u32*)place);
+  return loaded.value;
+}
+
 // The parts of a warp would take turns to vote, which is slower than shuffling.
 #if GRANUM_VECTOR_LENGTH == 32
 #define GRANUM_BALLOTS

@@ -3,8 +3,8 @@
 use std::any::TypeId;
 use std::time::Instant;
 
-use granum_codegen::{Geometry, Passing, print};
-use granum_passes::{Facts, Proof, Target, finish, optimize};
+use granum_codegen::{Geometry, Passing};
+use granum_passes::{Facts, Known, Proof, optimize};
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 use space_core::backend::Launch;
@@ -12,7 +12,8 @@ use space_core::tools::{self, Event};
 
 use crate::faults::Outcomes;
 use crate::loader::Loader;
-use crate::program::{Program, checks};
+use crate::program::{Program, checks, target};
+use crate::tuner::Tuner;
 use crate::version::{Compiled, MOST_PROOFS, Optimised, fact, find, shapes};
 use crate::{Driver, RuntimeError};
 
@@ -32,14 +33,15 @@ const MOST_KEPT_VALUES: usize = 200_000;
 
 pub(crate) struct KernelCache<D: Driver> {
     pub(crate) loader: Loader,
+    pub(crate) tuner: Tuner,
     /// The most threads that the device runs at once.
     concurrency: usize,
     loaded: RwLock<FxHashMap<TypeId, Vec<&'static Compiled<D>>>>,
 }
 
 impl<D: Driver> KernelCache<D> {
-    pub(crate) fn new(compiler: String, concurrency: usize) -> Self {
-        Self { loader: Loader::new(compiler), concurrency, loaded: RwLock::default() }
+    pub(crate) fn new(compiler: String, tuner: Tuner, concurrency: usize) -> Self {
+        Self { loader: Loader::new(compiler), tuner, concurrency, loaded: RwLock::default() }
     }
 
     pub(crate) fn get(
@@ -85,7 +87,7 @@ impl<D: Driver> KernelCache<D> {
             variant.local_bytes = launch.plan.local_bytes.max(64);
         }
         let mut kernel = (launch.trace)().map_err(RuntimeError::new)?;
-        let target = if driver.dialect().is_processor() { Target::Processor } else { Target::Gpu };
+        let target = target(driver.dialect());
         let facts: Facts<'_> = &|input| fact(launch, input);
         let proof = optimize(&mut kernel, &variant, target, (!is_general).then_some(facts))
             .map_err(RuntimeError::new)?;
@@ -105,11 +107,10 @@ impl<D: Driver> KernelCache<D> {
         passing: Passing,
     ) -> Result<Compiled<D>, RuntimeError> {
         let (variant, dialect) = (&optimised.variant, driver.dialect());
-        let mut kernel = optimised.kernel.clone();
-        finish(&mut kernel, variant).map_err(RuntimeError::new)?;
-        let geometry = Geometry::new(&kernel, variant, proof.versions, dialect);
-        let text = print(&kernel, variant, &geometry, passing, dialect);
-        let source = self.loader.source::<D>(&optimised.label, &kernel, text)?;
+        let geometry = Geometry::new(&optimised.kernel, variant, proof.versions, dialect);
+        let (kernel, source) =
+            optimised.source::<D>(&self.loader, dialect, &geometry, &Known::new(), passing)?;
+        let is_kept = optimised.kernel.values.len() <= MOST_KEPT_VALUES;
         let first = Program::new(driver, self.loader.load(driver, &source)?, geometry, passing)?;
         let reducing_groups = match proof.versions.are_alike || dialect.is_processor() {
             true => first.resident_groups,
@@ -128,7 +129,8 @@ impl<D: Driver> KernelCache<D> {
             outcomes: kernel
                 .reports()
                 .then_some(Outcomes { faults: kernel.faults, messages: kernel.messages }),
-            optimised: (optimised.kernel.values.len() <= MOST_KEPT_VALUES).then_some(optimised),
+            tuning: self.tuner.tuning(is_kept.then_some(&optimised), source.key),
+            optimised: is_kept.then_some(optimised),
         })
     }
 }

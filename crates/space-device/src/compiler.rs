@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr;
 use std::sync::OnceLock;
 
-use crate::{Library, RuntimeError, Search};
+use crate::{CompilerProcess, Library, RuntimeError, Search};
 
 /// What differs between the compilers that share NVRTC's interface.
 pub trait CompilerVendor {
@@ -16,6 +16,11 @@ pub trait CompilerVendor {
     const IMAGE: &'static str;
     /// What its log calls the source.
     const FILE: &'static CStr;
+
+    /// What runs it in another process, and the recipe of which that process makes this compiler.
+    fn process(&self) -> Option<(&'static CompilerProcess, String)> {
+        None
+    }
 
     /// Makes the library ready for its first compilation, or refuses it.
     ///
@@ -80,6 +85,14 @@ impl<V: CompilerVendor> Compiler<V> {
             (api.destroy)(&mut program);
             image
         }
+    }
+
+    /// The same in another process, if one can be started.
+    pub fn compile_apart(&self, source: &str) -> Option<Result<Vec<u8>, RuntimeError>> {
+        let (process, recipe) = self.vendor.process()?;
+        // Without a file to tell it by, the identity would need the library in this process.
+        self.search.locate()?;
+        process.compile::<V>(&self.identity().ok()?, &recipe, source)
     }
 
     fn api(&self) -> Result<&Api, RuntimeError> {

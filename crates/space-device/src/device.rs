@@ -10,6 +10,7 @@ use crate::cache::KernelCache;
 use crate::pool::Pool;
 use crate::queue::DriverQueue;
 use crate::staging::Buffer;
+use crate::tuner::Tuner;
 use crate::{DeviceInfo, Driver, MemoryKind, RuntimeError};
 
 /// The [`Runtime`] of a driver.
@@ -32,12 +33,14 @@ unsafe impl<D: Driver> Runtime for DriverRuntime<D> {
     fn open(&self, index: usize) -> Result<Box<dyn Device>, RuntimeError> {
         let info = D::devices()?.into_iter().nth(index);
         let memory = info.as_ref().and_then(|device| device.memory);
+        let tuner = Tuner::new(info.as_ref().map(ToString::to_string).unwrap_or_default())?;
         let driver = D::open(index)?;
         if driver.dialect().lanes() != D::LANES {
             return Err(RuntimeError::new("the driver's `LANES` differs from its dialect's lanes"));
         }
         let kernels = KernelCache::new(
             driver.compiler_identity()?,
+            tuner,
             info.map_or(1, |device| device.concurrency),
         );
         Ok(Box::new(DriverDevice {

@@ -1,5 +1,5 @@
-//! Compiled kernels on disk. The cache is disposable: whatever goes wrong with it, the kernel is
-//! compiled again.
+//! Compiled kernels and the tuner's records on disk. The cache is disposable: whatever goes wrong
+//! with it, the kernel is compiled or tuned again.
 //!
 //! An entry is named by the hash of the compiler's identity and the source. It holds the hash of
 //! its name and image, then the image. The first digit of the name picks one of 16 shelves, so
@@ -23,6 +23,7 @@ pub(crate) struct DiskCache {
 }
 
 /// The name of an entry.
+#[derive(Clone)]
 pub(crate) struct Key(String);
 
 impl Key {

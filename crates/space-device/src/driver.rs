@@ -146,6 +146,12 @@ pub unsafe trait Driver: Sized + Send + Sync + 'static {
     /// Compiles a translation unit to an image, which may be kept on disk.
     fn compile(&self, source: &str) -> Result<Vec<u8>, RuntimeError>;
 
+    /// The same, for the tuner's thread, in such a way that the program can exit meanwhile: in
+    /// another process, say. If it gives `None`, kernels are tuned only with `GRANUM_TUNE=eager`.
+    fn compile_apart(&self, _source: &str) -> Option<Result<Vec<u8>, RuntimeError>> {
+        None
+    }
+
     /// Loads an image for the rest of the program, and finds its entry point. That is named
     /// [`ENTRY_POINT`](crate::ENTRY_POINT), unless the driver [names kernels](Self::NAMES_KERNELS).
     ///

@@ -6,6 +6,7 @@
 
 mod cache;
 mod compiler;
+mod compiler_process;
 mod device;
 mod disk;
 mod driver;
@@ -29,6 +30,8 @@ mod work;
 
 #[doc(hidden)]
 pub use compiler::{Compiler, CompilerVendor};
+#[doc(hidden)]
+pub use compiler_process::CompilerProcess;
 #[doc(hidden)]
 pub use device::DriverRuntime;
 pub use driver::{Driver, GraphHandle, Grid, Resources, Timestamp};

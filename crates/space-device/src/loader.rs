@@ -18,8 +18,8 @@ pub(crate) struct Loader {
 
 /// A translation unit with its names.
 pub(crate) struct Source {
-    text: String,
-    entry_point: String,
+    pub(crate) text: String,
+    pub(crate) entry_point: String,
     pub(crate) key: Key,
 }
 
@@ -44,25 +44,35 @@ impl Loader {
             text.insert_str(0, &format!("#define {ENTRY_POINT} {entry_point}\n"));
         }
         let key = Key::new(&self.compiler, &text);
-        if let Some(folder) = &self.dump {
-            let path = folder.join(format!("{}-{:.12}.cpp", identifier(label), key.name()));
-            let written = fs::create_dir_all(folder)
-                .and_then(|()| fs::write(&path, &text))
-                .and_then(|()| fs::write(path.with_extension("ir"), to_text(kernel)));
-            written.map_err(|error| {
-                RuntimeError::new(format_args!(
-                    "cannot write {path:?} for GRANUM_DUMP_KERNELS: {error}"
-                ))
-            })?;
-        }
+        self.dump(label, &key, "cpp", || text.clone())?;
+        self.dump(label, &key, "ir", || to_text(kernel))?;
         Ok(Source { text, entry_point, key })
     }
 
-    /// The function, if the disk has it.
-    pub(crate) fn stored<D: Driver>(&self, driver: &D, source: &Source) -> Option<D::Function> {
-        let image = self.disk.as_ref()?.read(&source.key)?;
-        // SAFETY: the entry is whole, and was stored under this compiler's identity.
-        unsafe { driver.load(&image, &source.entry_point) }.ok()
+    /// Writes a file about a kernel, if the user has asked for those.
+    pub(crate) fn dump(
+        &self,
+        label: &str,
+        key: &Key,
+        extension: &str,
+        text: impl FnOnce() -> String,
+    ) -> Result<(), RuntimeError> {
+        let Some(folder) = &self.dump else { return Ok(()) };
+        let path = folder.join(format!("{}-{:.12}.{extension}", identifier(label), key.name()));
+        fs::create_dir_all(folder).and_then(|()| fs::write(&path, text())).map_err(|error| {
+            RuntimeError::new(format_args!(
+                "cannot write {path:?} for GRANUM_DUMP_KERNELS: {error}"
+            ))
+        })
+    }
+
+    /// The image of a source, if the disk has it whole and from this compiler.
+    pub(crate) fn stored(&self, source: &Source) -> Option<Vec<u8>> {
+        self.disk.as_ref()?.read(&source.key)
+    }
+
+    pub(crate) fn store(&self, source: &Source, image: &[u8]) {
+        self.disk.iter().for_each(|disk| disk.write(&source.key, image));
     }
 
     pub(crate) fn load<D: Driver>(
@@ -70,13 +80,14 @@ impl Loader {
         driver: &D,
         source: &Source,
     ) -> Result<D::Function, RuntimeError> {
-        if let Some(function) = self.stored(driver, source) {
+        // SAFETY: the image is the driver's, either now or when it was stored.
+        let load = |image: &[u8]| unsafe { driver.load(image, &source.entry_point) };
+        if let Some(function) = self.stored(source).and_then(|image| load(&image).ok()) {
             return Ok(function);
         }
         let image = driver.compile(&source.text)?;
-        self.disk.iter().for_each(|disk| disk.write(&source.key, &image));
-        // SAFETY: the driver has just compiled it.
-        unsafe { driver.load(&image, &source.entry_point) }
+        self.store(source, &image);
+        load(&image)
     }
 }
 

@@ -1,10 +1,13 @@
-//! One schedule of a version of a kernel, loaded on the device.
+//! One schedule of a version of a kernel: its source, and its code on the device.
 
-use granum_codegen::{Geometry, Passing};
+use granum_codegen::{Geometry, Passing, print};
 use granum_ir::{Kernel, Statement};
+use granum_passes::{Known, Target, finish};
 
+use crate::loader::{Loader, Source};
 use crate::passing::Constants;
-use crate::{Driver, Resources, RuntimeError};
+use crate::version::Optimised;
+use crate::{Dialect, Driver, Resources, RuntimeError};
 
 /// The code that a launch runs. All the programs of a version give the same results.
 pub(crate) struct Program<D: Driver> {
@@ -29,11 +32,34 @@ impl<D: Driver> Program<D> {
             constants: constants.transpose()?.map(Constants::new),
             resident_groups: driver.resident_groups(&function, geometry.group_size)?,
             resources: driver.resources(&function),
-            description: format!("groups of {}", geometry.group_size),
+            description: geometry.schedule.to_string(),
             geometry,
             function,
         })
     }
+}
+
+impl Optimised {
+    /// The IR and the source with the schedule of this geometry. It needs a large stack.
+    pub(crate) fn source<D: Driver>(
+        &self,
+        loader: &Loader,
+        dialect: &dyn Dialect,
+        geometry: &Geometry,
+        known: &Known,
+        passing: Passing,
+    ) -> Result<(Kernel, Source), RuntimeError> {
+        let mut kernel = self.kernel.clone();
+        finish(&mut kernel, &self.variant, target(dialect), &geometry.transformations(), known)
+            .map_err(RuntimeError::new)?;
+        let text = print(&kernel, &self.variant, geometry, known, passing, dialect);
+        let source = loader.source::<D>(&self.label, &kernel, text)?;
+        Ok((kernel, source))
+    }
+}
+
+pub(crate) fn target(dialect: &dyn Dialect) -> Target {
+    if dialect.is_processor() { Target::Processor } else { Target::Gpu }
 }
 
 /// The number of checks in a kernel's text.

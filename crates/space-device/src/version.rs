@@ -8,6 +8,7 @@ use space_core::backend::Launch;
 use crate::Driver;
 use crate::faults::Outcomes;
 use crate::program::Program;
+use crate::tuner::Tuning;
 
 /// So many versions of a variant are built on what the numbers of a launch prove. The first may rest
 /// on an accident of its launch, such as a small offset. Launches that suit none share a general version.
@@ -26,6 +27,7 @@ pub(crate) struct Compiled<D: Driver> {
     pub(crate) first: Program<D>,
     /// What further programs are made of, unless that is too long to keep.
     pub(crate) optimised: Option<Optimised>,
+    pub(crate) tuning: Tuning<D>,
     /// The number of checks that remain in an item.
     pub(crate) checks: usize,
     /// The number of scalars in its result.

@@ -72,14 +72,19 @@ impl Extent {
     }
 }
 
-/// The most words that [`pack_items`] adds.
+/// The most words that [`pack_items`] adds for a first schedule.
 pub(crate) fn most_item_words(launch: &Launch<'_>) -> usize {
     let traversal = launch.plan.variant.traversal;
     match usize::from(traversal.rank) {
         1 => 1 + usize::from(traversal.stepped),
-        // A first index, an extent and two divisors for each dimension, then the lead and the steps.
-        rank => 6 * rank + 2,
+        rank => tiled_item_words(rank),
     }
+}
+
+/// The words that it adds for tiles: a first index, an extent and two divisors for each dimension,
+/// then the lead and whether threads are coarsened.
+pub(crate) fn tiled_item_words(rank: usize) -> usize {
+    6 * rank + 2
 }
 
 /// Adds the last arguments, which lead from a thread's number to its items. Gives the count of those numbers.
@@ -92,12 +97,12 @@ pub(crate) fn pack_items(
     let traversal = geometry.traversal;
     let rank = usize::from(traversal.rank);
     arguments.extend(items.firsts[..rank].iter().copied());
-    if rank == 1 {
+    if rank == 1 && !traversal.tiled {
         arguments.extend(traversal.stepped.then_some(items.step));
         return items.count;
     }
     arguments.extend(items.extents[..rank].iter().map(|extent| *extent as u64));
-    let Some(tiling) = &geometry.tiling else {
+    let Some(tiling) = geometry.tiling() else {
         for (digit, dimension) in traversal.digits().enumerate() {
             // Without tiles, the order may be another than the plan's.
             arguments.push_divisor(if traversal.tiled {
@@ -108,10 +113,9 @@ pub(crate) fn pack_items(
         }
         return items.count;
     };
-    let most = if variant.narrow { i32::MAX as usize } else { isize::MAX as usize };
-    let tiles = tiling.cover(&items.firsts, &items.extents, most);
+    let tiles = tiling.cover(&items.firsts, &items.extents, variant.narrow);
     tiles.radices[..2 * rank].iter().for_each(|radix| arguments.push_divisor(*radix));
-    arguments.extend([tiles.lead as u64, tiles.steps as u64]);
+    arguments.extend([tiles.lead as u64, tiles.is_coarsened.into()]);
     tiles.count
 }
 

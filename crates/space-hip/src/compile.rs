@@ -3,7 +3,9 @@
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::path::PathBuf;
 
-use space_device::{Compiler, CompilerVendor, Library, RuntimeError, Search};
+use space_device::{
+    Compiler, CompilerProcess, CompilerVendor, Library, RuntimeError, Search, compiler_process,
+};
 
 pub(crate) const SEARCH: Search<'static> = Search {
     variable: "GRANUM_HIPRTC",
@@ -30,6 +32,8 @@ pub struct Amd {
     architecture: String,
 }
 
+compiler_process!(PROCESS, |architecture| Some(Amd::compiler(architecture)));
+
 impl Amd {
     /// For an architecture as the runtime names it, such as `gfx90a:sramecc+:xnack-`.
     pub fn new(architecture: &str) -> Self {
@@ -51,6 +55,10 @@ impl CompilerVendor for Amd {
     const PREFIX: &'static str = "hiprtc";
     const IMAGE: &'static str = "Code";
     const FILE: &'static CStr = c"kernel.hip";
+
+    fn process(&self) -> Option<(&'static CompilerProcess, String)> {
+        Some((&PROCESS, self.architecture.clone()))
+    }
 
     /// hipRTC crashes on an architecture that comgr does not know, so comgr is asked first.
     unsafe fn prepare(&self, library: &Library, _: (i32, i32)) -> Result<(), RuntimeError> {

@@ -13,6 +13,10 @@ impl Dialect for HipDialect {
         PRELUDE.text()
     }
 
+    fn largest_group(&self) -> usize {
+        1024
+    }
+
     fn lanes(&self) -> usize {
         32
     }

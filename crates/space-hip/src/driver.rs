@@ -230,6 +230,10 @@ unsafe impl Driver for HipDriver {
         self.hiprtc.compile(source)
     }
 
+    fn compile_apart(&self, source: &str) -> Option<Result<Vec<u8>>> {
+        self.hiprtc.compile_apart(source)
+    }
+
     unsafe fn load(&self, image: &[u8], entry_point: &str) -> Result<Self::Function> {
         // A module keeps pointing into its image, which must therefore last as long as it does.
         let image = image.to_vec().leak();

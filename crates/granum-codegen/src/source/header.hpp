@@ -28,6 +28,12 @@ struct Header {
 #ifndef GRANUM_LOADS_AHEAD
 #define granum_load_ahead granum_load_constant
 #endif
+#ifndef GRANUM_WIDE_LOADS
+#define granum_load_wide_constant(place) (*(place))
+#endif
+
+// Adjacent scalars that one instruction loads or stores.
+template <class T, u32 Count> struct alignas(Count * sizeof(T)) Wide { T lanes[Count]; };
 
 // An element that is more than one scalar.
 template <u64 Size, u64 Alignment> struct alignas(Alignment) Bytes { u8 bytes[Size]; };
@@ -35,15 +41,10 @@ template <u64 Size, u64 Alignment> struct alignas(Alignment) Bytes { u8 bytes[Si
 // A scalar of a captured array.
 template <class T> struct alignas(8) PaddedScalar { T value; };
 
-template <class T> struct Divisor {
-  T radix;
-  alignas(8) u64 reciprocal;
-};
-
 // Takes the lowest digit off a number. Below 2^31 a product and a shift do the division.
-template <class T> GRANUM_FUNCTION T granum_take_digit(T& number, const Divisor<T>& by) {
-  const T rest = GRANUM_NARROW ? (T)((u64)(u32)number * (u32)by.reciprocal >> (u32)(by.reciprocal >> 32)) : number / by.radix;
-  const T digit = number - rest * by.radix;
+template <class T> GRANUM_FUNCTION T granum_take_digit(T& number, T radix, u64 reciprocal) {
+  const T rest = GRANUM_NARROW ? (T)((u64)(u32)number * (u32)reciprocal >> (u32)(reciprocal >> 32)) : number / radix;
+  const T digit = number - rest * radix;
   number = rest;
   return digit;
 }

@@ -56,12 +56,12 @@ impl Team {
 
     /// This thread's number in the team.
     pub fn rank(self) -> usize {
-        __bodies!(0, trace::query(Query::TeamRank))
+        __bodies!(0, trace::observe(Query::TeamRank))
     }
 
     /// The number of threads in the team. It is at most what the policy says, and on a processor it may be 1.
     pub fn size(self) -> usize {
-        __bodies!(1, trace::query(Query::TeamSize))
+        __bodies!(1, trace::observe(Query::TeamSize))
     }
 
     /// The number of lanes in a thread, likewise.
@@ -82,13 +82,13 @@ impl Team {
 
     /// Runs `body` on one thread, and gives its result to all, once it is over.
     pub fn single<T: Plain>(self, body: impl Fn() -> T) -> T {
-        let result = if self.rank() == 0 { body() } else { any_value() };
+        let result = if self.thread() == 0 { body() } else { any_value() };
         self.exchange(result, 0)
     }
 
     /// Shares the indices out among the threads. It has no barrier at its end.
     pub fn parallel_for<I: Integer>(self, range: Range<I>, body: impl Fn(I)) {
-        strided(range, self.rank(), self.size(), body);
+        strided(range, self.thread(), self.threads(), body);
     }
 
     /// The same, and gives every thread what `reducer` makes of the values.
@@ -255,6 +255,16 @@ impl Team {
 
     fn peers(self, _bucket: u8) -> u32 {
         __bodies!(1 << 8, trace::peers(_bucket))
+    }
+
+    /// The rank, for a pattern that does the same in a team of any size.
+    fn thread(self) -> usize {
+        __bodies!(0, trace::query(Query::TeamRank))
+    }
+
+    /// The size, likewise.
+    fn threads(self) -> usize {
+        __bodies!(1, trace::query(Query::TeamSize))
     }
 
     fn lane(self) -> usize {

@@ -49,6 +49,12 @@ pub fn query(query: Query) -> Traced<usize> {
     })
 }
 
+/// The same, for a caller whose results may depend on the size of the team.
+pub fn observe(fact: Query) -> Traced<usize> {
+    with(|builder| builder.kernel.observes_team = true);
+    query(fact)
+}
+
 /// Waits for the team.
 pub fn barrier() -> Traced<()> {
     with(|builder| {

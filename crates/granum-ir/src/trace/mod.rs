@@ -32,7 +32,9 @@ pub mod view;
 pub use arms::{Arms, arms};
 pub use call::{call, parameter};
 pub use control::{Branch, Scope, branch};
-pub use effects::{barrier, check, exchange, fail, in_lanes, peers, print, query, shuffle};
+pub use effects::{
+    barrier, check, exchange, fail, in_lanes, observe, peers, print, query, shuffle,
+};
 pub use operators::{
     Binary, Castable, Equality, Operand, Unary, Update, binary, cast, equal, math, op, primitive,
     reinterpret, same_scalars, select, unary, update, zip,

@@ -127,7 +127,10 @@ pub fn subview<H, S, Part>(handle: Traced<H>, rank: usize, subscripts: Traced<S>
 /// The index must lie within the View whenever the device gets here.
 pub unsafe fn unchecked<H, X, T>(handle: Traced<H>, index: Traced<X>) -> Traced<T> {
     let index = components(index);
-    Traced::build(|builder| builder.view_element(&builder.node(handle), &index, None))
+    Traced::build(|builder| {
+        builder.kernel.has_unchecked = true;
+        builder.view_element(&builder.node(handle), &index, None)
+    })
 }
 
 /// Updates each scalar of an element atomically with those of the operands, and gives what it held.

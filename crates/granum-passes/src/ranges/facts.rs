@@ -50,7 +50,7 @@ impl Outside<'_> {
         is_wanted: impl Fn(ValueId) -> bool,
         mut visit: impl FnMut(ValueId, Interval),
     ) {
-        for (position, captured) in self.captures() {
+        for (position, captured) in self.kernel.captures_by_position() {
             if let Captured::Scalar(value) = captured
                 && is_wanted(value)
             {
@@ -67,24 +67,13 @@ impl Outside<'_> {
             Contents::Table(words) => {
                 Interval::around(words.iter().map(|word| array.ty.integer(*word)))
             }
-            Contents::Captured => {
-                (self.captures().find(|(_, captured)| *captured == Captured::Array(variable)))
-                    .map(|(first, _)| self.words(first..first + array.length, array.ty))
-            }
+            Contents::Captured => (self
+                .kernel
+                .captures_by_position()
+                .find(|(_, captured)| *captured == Captured::Array(variable)))
+            .map(|(first, _)| self.words(first..first + array.length, array.ty)),
         };
         known.unwrap_or(Interval::of(array.ty))
-    }
-
-    /// Each capture, with the position of its first scalar.
-    fn captures(self) -> impl Iterator<Item = (usize, Captured)> {
-        self.kernel.captures.iter().scan(0, move |next, captured| {
-            let position = *next;
-            *next += match captured {
-                Captured::Scalar(_) => 1,
-                Captured::Array(variable) => self.kernel.variables[variable.0].length,
-            };
-            Some((position, *captured))
-        })
     }
 
     fn words(self, positions: std::ops::Range<usize>, ty: ScalarType) -> Interval {
@@ -137,7 +126,7 @@ impl Outside<'_> {
             Query::TeamSize => (1, team.size.into()),
             Query::Lane => (0, i128::from(team.lanes) - 1),
             Query::Lanes => (1, team.lanes.into()),
-            Query::Token => return Interval::of(ScalarType::U64),
+            Query::Token | Query::Zero => return Interval::of(ScalarType::U64),
         };
         Interval { low, high }
     }

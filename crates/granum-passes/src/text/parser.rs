@@ -16,9 +16,9 @@ use super::printer::{OPERATORS, word};
 
 const TYPES: [ScalarType; 11] = [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64];
 const MODES: [Mode; 5] = [Mode::Read, Mode::Own, Mode::Shared, Mode::Atomic, Mode::Scatter];
-const QUERIES: [Query; 6] = {
+const QUERIES: [Query; 7] = {
     use Query::*;
-    [LeagueSize, TeamRank, TeamSize, Lane, Lanes, Token]
+    [LeagueSize, TeamRank, TeamSize, Lane, Lanes, Token, Zero]
 };
 const ATOMICS: [AtomicOperator; 9] = {
     use AtomicOperator::*;
@@ -90,6 +90,7 @@ impl Parser {
                 self.kernel.variables[table.0].contents = Contents::Table(words.into());
             }
             "item" => self.kernel.item = self.function(),
+            "coarsened" => self.kernel.coarsened = Some(self.function()),
             "emit" => self.kernel.emit = Some(self.function()),
             "reduction" => {
                 let offsets = self.list("[", "]", Self::number);

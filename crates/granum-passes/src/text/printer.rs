@@ -30,6 +30,7 @@ pub fn to_text(kernel: &Kernel) -> String {
         printer.function(&format!("function{number}"), function);
     }
     printer.function("item", &kernel.item);
+    kernel.coarsened.iter().for_each(|items| printer.function("coarsened", items));
     kernel.emit.iter().for_each(|emit| printer.function("emit", emit));
     if let Some(reduction) = &kernel.reduction {
         printer.line(format!("reduction {:?}", reduction.offsets));

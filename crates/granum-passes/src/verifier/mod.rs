@@ -103,7 +103,7 @@ impl<'a> Verifier<'a> {
         }
         kernel.index.iter().try_for_each(|index| self.define(*index, None))?;
         self.function(&kernel.item)?;
-        kernel.emit.iter().try_for_each(|emit| self.function(emit))
+        kernel.coarsened.iter().chain(&kernel.emit).try_for_each(|other| self.function(other))
     }
 
     fn function(&mut self, function: &'a Function) -> Outcome {

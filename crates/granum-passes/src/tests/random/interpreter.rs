@@ -204,7 +204,7 @@ impl Interpreter<'_> {
             }
             Expression::Query(Query::LeagueSize) => self.launch.items[0].count as u64,
             Expression::Query(Query::TeamSize | Query::Lanes) => 1,
-            Expression::Query(Query::TeamRank | Query::Lane) => 0,
+            Expression::Query(Query::TeamRank | Query::Lane | Query::Zero) => 0,
             other => panic!("the random kernels have no {other:?}"),
         })
     }

@@ -1,0 +1,76 @@
+//! The choices about a kernel's code that change its speed and nothing else.
+
+use std::fmt;
+
+use crate::Tiling;
+
+/// One way to run a version of a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Schedule {
+    /// The threads of a group, counting each lane of a team's thread as one.
+    pub(crate) group_size: usize,
+    /// How the items are given to threads, unless each takes one in the policy's order.
+    pub(crate) tiling: Option<Tiling>,
+    /// The fewest threads that a multiprocessor must be able to hold, which limits their registers.
+    /// Zero leaves that to the device's compiler.
+    pub(crate) occupancy: usize,
+    /// The rounds of an innermost loop that become one. Zero leaves that to the device's compiler.
+    pub(crate) unrolling: usize,
+    /// The most indices of a nested `parallel_for` that a team's thread runs together.
+    pub(crate) team_coarsening: usize,
+    /// Whether the code is built for the numbers that the launches repeat.
+    pub is_specialised: bool,
+    /// Whether adjacent accesses become wide ones, for which it must be specialised.
+    pub(crate) is_wide: bool,
+}
+
+impl Schedule {
+    /// The schedule that transforms nothing.
+    pub(crate) fn plain(group_size: usize) -> Self {
+        Self {
+            group_size,
+            tiling: None,
+            occupancy: 0,
+            unrolling: 0,
+            team_coarsening: 1,
+            is_specialised: false,
+            is_wide: false,
+        }
+    }
+
+    /// The fewest groups that a multiprocessor must be able to hold, or zero.
+    pub(crate) fn least_groups(&self) -> usize {
+        self.occupancy.div_ceil(self.group_size)
+    }
+}
+
+impl fmt::Display for Schedule {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut parts = vec![format!("groups of {}", self.group_size)];
+        if let Some(tiling) = &self.tiling {
+            let rank = tiling.rank();
+            let product = |sizes: &[usize; 6]| {
+                sizes[..rank].iter().map(usize::to_string).collect::<Vec<_>>().join("×")
+            };
+            if rank > 1 && tiling.shape != [1; 6] {
+                parts.push(format!("tiles of {}", product(&tiling.shape)));
+            }
+            if tiling.order != tiling.traversal.order {
+                parts.push(format!("numbered along {:?}", &tiling.order[..rank]));
+            }
+            if tiling.items != [1; 6] {
+                let spread = if tiling.is_spread { " spread" } else { "" };
+                parts.push(format!("{}{spread} items a thread", product(&tiling.items)));
+            }
+        }
+        let optional = [
+            (self.team_coarsening > 1, format!("up to {} indices a thread", self.team_coarsening)),
+            (self.unrolling > 0, format!("unrolled by {}", self.unrolling)),
+            (self.occupancy > 0, format!("bounds ({}, {})", self.group_size, self.least_groups())),
+            (self.is_specialised, "specialised".to_owned()),
+            (self.is_wide, "wide".to_owned()),
+        ];
+        parts.extend(optional.into_iter().filter(|(applies, _)| *applies).map(|(_, part)| part));
+        formatter.write_str(&parts.join(", "))
+    }
+}

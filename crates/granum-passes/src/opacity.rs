@@ -1,0 +1,97 @@
+//! Keeps a device's compiler from evaluating approximate functions itself.
+//!
+//! It may round `exp` or `powf` of a constant differently from the device. A schedule can make a
+//! constant of a loop's counter or of an extent, and all schedules must give the same bits. So an
+//! argument that some schedule could make constant is mixed with a zero that no compiler can see.
+
+use std::mem::take;
+
+use granum_ir::{
+    BinaryOperator, Captured, Expression, Function, Kernel, MathFunction, Query, ScalarType,
+    Statement, ValueId,
+};
+use rustc_hash::FxHashSet;
+
+use crate::define;
+
+pub(crate) fn apply(kernel: &mut Kernel, function: &mut Function) {
+    let captured_floats = kernel.captures.iter().filter_map(|captured| match *captured {
+        Captured::Scalar(value) if kernel.type_of(value).is_float() => Some(value),
+        _ => None,
+    });
+    let mut opacity = Opacity { data: captured_floats.collect(), literals: FxHashSet::default() };
+    opacity.block(kernel, &mut function.body);
+}
+
+/// Whether the standard leaves the last bits of a function of floats open.
+pub(crate) fn is_approximate(function: MathFunction) -> bool {
+    use MathFunction::*;
+
+    let rounds = matches!(function, Floor | Ceil | Round | Trunc);
+    let tests = matches!(function, IsNan | IsFinite | IsInfinite);
+    let picks = matches!(function, Abs | Signum | Min | Max | Copysign);
+    !(rounds || tests || picks || matches!(function, Recip | Sqrt | Powi | MulAdd))
+}
+
+struct Opacity {
+    /// The values that are constant in no schedule.
+    data: FxHashSet<ValueId>,
+    /// The values that are constant in every schedule.
+    literals: FxHashSet<ValueId>,
+}
+
+impl Opacity {
+    fn block(&mut self, kernel: &mut Kernel, block: &mut Vec<Statement>) {
+        for mut statement in take(block) {
+            statement.blocks_mut().for_each(|inner| self.block(kernel, inner));
+            if let Statement::Define(value, expression) = &mut statement {
+                if let Expression::Math(function, arguments) = expression
+                    && is_approximate(*function)
+                {
+                    for argument in arguments {
+                        if !self.data.contains(argument) && !self.literals.contains(argument) {
+                            *argument = hidden(kernel, *argument, block);
+                            self.data.insert(*argument);
+                        }
+                    }
+                }
+                self.classify(*value, expression);
+            }
+            block.push(statement);
+        }
+    }
+
+    fn classify(&mut self, value: ValueId, expression: &Expression) {
+        let mut operands = Vec::new();
+        expression.operands(&mut |operand| operands.push(*operand));
+        let is_data = match expression {
+            Expression::Load(_) | Expression::Atomic(..) => true,
+            Expression::Variable(_) => false,
+            Expression::Select(_, then, otherwise) => {
+                self.data.contains(then) && self.data.contains(otherwise)
+            }
+            _ => operands.iter().any(|operand| self.data.contains(operand)),
+        };
+        let is_computed = expression.is_pure()
+            && !operands.is_empty()
+            && !matches!(expression, Expression::Within(..));
+        if is_data {
+            self.data.insert(value);
+        } else if matches!(expression, Expression::Constant(_))
+            || is_computed && operands.iter().all(|operand| self.literals.contains(operand))
+        {
+            self.literals.insert(value);
+        }
+    }
+}
+
+/// The same float, by a way that no compiler sees through.
+fn hidden(kernel: &mut Kernel, float: ValueId, block: &mut Vec<Statement>) -> ValueId {
+    let ty = kernel.type_of(float);
+    let word = if ty == ScalarType::F32 { ScalarType::U32 } else { ScalarType::U64 };
+    let zero = define(kernel, ScalarType::U64, Expression::Query(Query::Zero), block);
+    let zero = define(kernel, word, Expression::Cast(zero), block);
+    let bits = define(kernel, word, Expression::Bits(float), block);
+    let mixed = define(kernel, word, Expression::Binary(BinaryOperator::Xor, bits, zero), block);
+    define(kernel, ty, Expression::Bits(mixed), block)
+}

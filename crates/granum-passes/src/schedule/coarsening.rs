@@ -1,0 +1,73 @@
+//! Thread coarsening: one thread runs a small box of items, [jammed](super::jamming) into the same loops.
+//!
+//! Items are unordered, so any interleaving of them is a valid launch. What neighbouring items have in
+//! common is then computed and loaded once. If one of them fails, the others end with it.
+
+use granum_ir::BinaryOperator::Add;
+use granum_ir::ScalarType::I32;
+use granum_ir::{Contents, Expression, Function, Kernel, Query, Statement, Variant};
+
+use super::Coarsening;
+use super::jamming::Jam;
+use crate::define;
+use crate::folding::integer_constant;
+use crate::numbering::is_constant;
+use crate::renaming::Renaming;
+
+/// Whether the items of a kernel that has no teams can be interleaved in one thread.
+pub fn can_coarsen(kernel: &Kernel, variant: &Variant) -> bool {
+    let has_token = |statement: &Statement| {
+        matches!(statement, Statement::Define(_, Expression::Query(Query::Token)))
+    };
+    kernel.reduction.is_none()
+        && kernel.functions.is_empty()
+        && !kernel.any(&has_token)
+        && !kernel.any(&|statement| may_wait(kernel, variant, statement))
+}
+
+/// Whether a statement is a loop that may wait for another item, which must then run in another thread.
+pub(super) fn may_wait(kernel: &Kernel, variant: &Variant, statement: &Statement) -> bool {
+    let hears_others = |inner: &Statement| match inner {
+        Statement::Define(_, Expression::Load(element) | Expression::Atomic(_, element, _)) => {
+            let is_own = kernel.views[element.view.0].mode == granum_ir::Mode::Own;
+            !is_own && !is_constant(kernel, variant, element.view)
+        }
+        _ => false,
+    };
+    statement.is_loop()
+        && statement.any(&|inner| matches!(inner, Statement::Break(_)) && is_exit(statement, inner))
+        && statement.any(&hears_others)
+}
+
+/// Whether a jump inside a loop ends it.
+fn is_exit(repeat: &Statement, jump: &Statement) -> bool {
+    !repeat.blocks().flatten().any(|outer| outer.any(&|inner| inner.label() == jump.target()))
+}
+
+/// The function that runs the box whose lowest corner is the kernel's index. Its caller owes that
+/// they are all items of the launch, and that their indices fit `i32`.
+pub(crate) fn apply(kernel: &mut Kernel, variant: &Variant, coarsening: &Coarsening) -> Function {
+    let mut body = Vec::new();
+    let mut copies = vec![Renaming::default()];
+    for (dimension, index) in kernel.index.clone().into_iter().enumerate() {
+        if coarsening.items[dimension] == 1 {
+            continue;
+        }
+        let first = define(kernel, I32, Expression::Cast(index), &mut body);
+        for earlier in std::mem::take(&mut copies) {
+            for step in 0..coarsening.items[dimension] {
+                let distance =
+                    integer_constant((step * coarsening.spacing[dimension]) as i128, I32);
+                let distance = define(kernel, I32, distance, &mut body);
+                let own = define(kernel, I32, Expression::Exact(Add, first, distance), &mut body);
+                let own = define(kernel, kernel.type_of(index), Expression::Cast(own), &mut body);
+                copies.push_mut(earlier.clone()).values.insert(index, own);
+            }
+        }
+    }
+    let item = kernel.item.clone();
+    let mut variables = item.variables();
+    variables.retain(|variable| kernel.variables[variable.0].contents == Contents::Zeros);
+    body.extend(Jam { kernel, variant, copies, retreat: None }.run(item.body, variables));
+    Function { body, ..Function::default() }
+}

@@ -1,0 +1,108 @@
+//! Builds a kernel for one shape of team, and [jams](super::jamming) the indices that a thread takes
+//! of each nested `parallel_for`.
+
+use std::collections::BTreeSet;
+
+use granum_ir::{Counted, Expression, Function, Kernel, Mode, Query, Statement, ValueId, Variant};
+use rustc_hash::FxHashSet;
+
+use super::Team;
+use super::coarsening::may_wait;
+use super::jamming::Jam;
+use super::rounds::{Rounds, replace_loops, size};
+use crate::Definitions;
+use crate::folding::integer_constant;
+use crate::renaming::round_as_block;
+
+/// The most statements that the indices of one loop are jammed to. Longer loops get fewer indices.
+const MOST_STATEMENTS: usize = 4096;
+
+/// Whether a kernel gives the same results with any number of threads in a team. It does if it uses
+/// its threads only through `parallel_for` and `single`, and counts nothing outside them.
+pub fn can_resize(kernel: &Kernel) -> bool {
+    !kernel.observes_team
+        && kernel.reduction.is_none()
+        && kernel.functions.is_empty()
+        && !every_thread_counts(&kernel.item.body, &mut FxHashSet::default())
+}
+
+/// Whether a block has an atomic, a print or a token that does not depend on the thread's rank to be reached.
+fn every_thread_counts(block: &[Statement], ranked: &mut FxHashSet<ValueId>) -> bool {
+    block.iter().any(|statement| {
+        let mut is_ranked =
+            matches!(statement, Statement::Define(_, Expression::Query(Query::TeamRank)));
+        if statement.element().is_none() {
+            statement.operands(&mut |operand| is_ranked |= ranked.contains(operand));
+        }
+        match statement {
+            Statement::Define(_, Expression::Atomic(..) | Expression::Query(Query::Token))
+            | Statement::Print(..) => true,
+            Statement::Define(value, _) => {
+                ranked.extend(is_ranked.then_some(*value));
+                false
+            }
+            _ => !is_ranked && statement.blocks().any(|inner| every_thread_counts(inner, ranked)),
+        }
+    })
+}
+
+pub(crate) fn apply(kernel: &mut Kernel, function: &mut Function, variant: &Variant, team: Team) {
+    // In such a kernel, every loop whose step is the team's size is a `parallel_for`. Its body is
+    // an `Fn`, so no variable carries anything between its rounds, unless promotion has added one.
+    let has_own = kernel.views.iter().any(|view| view.mode == Mode::Own);
+    if team.coarsening > 1 && !kernel.observes_team && !has_own {
+        let definitions = Definitions::of(function);
+        replace_loops(&mut function.body, &mut |head, body| {
+            jammed(kernel, variant, &definitions, team, head, body)
+        });
+    }
+    let mut fix = |statement: &mut Statement| {
+        if let Statement::Define(value, expression) = statement {
+            let number = match expression {
+                Expression::Query(Query::TeamSize) => team.size,
+                Expression::Query(Query::Lanes) => team.lanes,
+                _ => return,
+            };
+            *expression = integer_constant(number as i128, kernel.type_of(*value));
+        }
+    };
+    function.body.iter_mut().for_each(|statement| statement.visit_mut(&mut fix));
+}
+
+fn jammed(
+    kernel: &mut Kernel,
+    variant: &Variant,
+    definitions: &Definitions,
+    team: Team,
+    head: &Counted,
+    body: &[Statement],
+) -> Option<Statement> {
+    let is = |mut value, query| {
+        while let Some(Expression::Cast(source)) = definitions.get(value) {
+            value = *source;
+        }
+        definitions.get(value) == Some(&Expression::Query(query))
+    };
+    let is_obstacle = |inner: &Statement| {
+        inner.is_collective()
+            || matches!(inner, Statement::Lanes(_) | Statement::Call(..))
+            || may_wait(kernel, variant, inner)
+    };
+    if !is(head.step, Query::TeamSize) || body.iter().any(|outer| outer.any(&is_obstacle)) {
+        return None;
+    }
+    let indices = definitions.integer(head.limit).filter(|_| is(head.start, Query::TeamRank));
+    let indices = indices.and_then(|indices| usize::try_from(indices).ok());
+    let fitting = 1 << (MOST_STATEMENTS / size(body).max(1)).max(1).ilog2();
+    let each = indices.map_or(usize::MAX, |indices| indices / team.size);
+    let count = Some(team.coarsening.min(fitting).min(each)).filter(|count| *count > 1)?;
+    let is_whole = indices.is_some_and(|indices| indices.is_multiple_of(count * team.size));
+
+    let mut variables = BTreeSet::new();
+    body.iter().for_each(|outer| outer.visit(&mut |inner| variables.extend(inner.assigned())));
+    let rounds = Rounds::new(kernel, head, team.size as i128, count)?;
+    Some(rounds.build(kernel, body, is_whole, |kernel, copies, _| {
+        let round = round_as_block(kernel, head.label, body.to_vec());
+        Jam { kernel, variant, copies, retreat: None }.run(vec![round], variables)
+    }))
+}

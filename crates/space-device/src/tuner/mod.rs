@@ -1,0 +1,144 @@
+//! Chooses the program of each launch, and finds faster ones by timing the launches themselves.
+//!
+//! No launch runs twice: a trial is an ordinary launch with another schedule, between two timestamps.
+//! Whatever goes wrong here only costs time, since a version's first program can run any of its launches.
+
+mod account;
+mod class;
+mod mode;
+mod programs;
+mod record;
+mod search;
+mod timing;
+mod worker;
+
+use std::hash::{Hash, Hasher};
+
+use granum_ir::Statement;
+use parking_lot::Mutex;
+use rustc_hash::FxHasher;
+use space_core::backend::Launch;
+
+use self::class::Class;
+use self::mode::Mode;
+pub(crate) use self::timing::Trial;
+use self::worker::Worker;
+use crate::device::DriverDevice;
+use crate::disk::Key;
+use crate::program::Program;
+use crate::stream::Stream;
+use crate::version::{Compiled, Optimised};
+use crate::{Driver, RuntimeError};
+
+/// A kernel without loops needs so many items before it could take long enough to be tuned.
+const LEAST_ITEMS: usize = 1 << 16;
+/// The most size classes of one version. Launches of further ones run its first program.
+const MOST_CLASSES: usize = 64;
+/// An extent up to this has a class of its own, since a thread may take a whole share of it.
+const SMALL_EXTENT: usize = 32;
+
+/// The program for a launch, with its trial if the launch is to be timed.
+pub(crate) type Choice<D> = (&'static Program<D>, Option<Trial<D>>);
+
+/// What the kernels of one device share.
+pub(crate) struct Tuner {
+    mode: Mode,
+    /// The device's name, under which winners are stored.
+    device: String,
+    worker: Worker,
+}
+
+/// The tuning of one version of a kernel.
+pub(crate) struct Tuning<D: Driver> {
+    /// A launch with fewer items runs the first program without a look at the classes.
+    least_items: usize,
+    /// That of the first program's source, which stands for the kernel on disk.
+    key: Key,
+    classes: Mutex<Vec<(u64, Class<D>)>>,
+}
+
+/// A launch, with all that the tuner needs to know of it.
+struct Occasion<'a, D: Driver> {
+    device: &'static DriverDevice<D>,
+    compiled: &'static Compiled<D>,
+    launch: &'a Launch<'a>,
+    /// Its size class.
+    class: u64,
+    /// None if the launch is recorded, and so cannot be timed.
+    stream: Option<&'static Stream<D>>,
+}
+
+impl Tuner {
+    pub(crate) fn new(device: String) -> Result<Self, RuntimeError> {
+        Ok(Self { mode: Mode::from_environment()?, device, worker: Worker::default() })
+    }
+
+    /// The tuning of a version, whose IR may have been too long to keep.
+    pub(crate) fn tuning<D: Driver>(&self, optimised: Option<&Optimised>, key: Key) -> Tuning<D> {
+        let least_items = match (self.mode, optimised) {
+            (Mode::Off, _) | (_, None) => usize::MAX,
+            (Mode::Random(_), _) => 1,
+            _ if !D::TIMESTAMPS => usize::MAX,
+            (_, Some(optimised)) if optimised.kernel.any(&Statement::is_loop) => 1,
+            (_, Some(optimised)) => {
+                LEAST_ITEMS / optimised.variant.team.map_or(1, |team| team.size.into())
+            }
+        };
+        Tuning { least_items, key, classes: Mutex::default() }
+    }
+}
+
+/// Without a `stream`, the launch is recorded. It fails only where a test has forced a schedule.
+#[inline]
+pub(crate) fn choose<D: Driver>(
+    device: &'static DriverDevice<D>,
+    compiled: &'static Compiled<D>,
+    launch: &Launch<'_>,
+    stream: Option<&'static Stream<D>>,
+) -> Result<Choice<D>, RuntimeError> {
+    if launch.plan.items.count < compiled.tuning.least_items {
+        return Ok((&compiled.first, None));
+    }
+    let is_random = matches!(device.kernels.tuner.mode, Mode::Random(_));
+    let class = if is_random { 0 } else { size_class(launch) };
+    Occasion { device, compiled, launch, class, stream }.choose()
+}
+
+impl<D: Driver> Occasion<'_, D> {
+    #[inline(never)]
+    fn choose(&self) -> Result<Choice<D>, RuntimeError> {
+        let mut classes = self.compiled.tuning.classes.lock();
+        let class = match classes.iter().position(|(class, _)| *class == self.class) {
+            Some(position) => &mut classes[position],
+            None if classes.len() == MOST_CLASSES => return Ok((&self.compiled.first, None)),
+            None => classes.push_mut((self.class, Class::new(self))),
+        };
+        class.1.choose(self)
+    }
+
+    fn tuner(&self) -> &'static Tuner {
+        &self.device.kernels.tuner
+    }
+
+    fn optimised(&self) -> &'static Optimised {
+        self.compiled.optimised.as_ref().expect("a version without its IR is not tuned")
+    }
+
+    fn items(&self) -> f64 {
+        self.launch.plan.items.count as f64
+    }
+}
+
+/// What stands for an extent in its size class.
+fn rounded(extent: usize) -> usize {
+    if extent <= SMALL_EXTENT { extent } else { extent.next_power_of_two() }
+}
+
+/// Launches have one class if their ranges and their Views have about the same extents.
+fn size_class(launch: &Launch<'_>) -> u64 {
+    let mut hasher = FxHasher::default();
+    launch.plan.items.extents.map(rounded).hash(&mut hasher);
+    let extents = launch.views.iter().flat_map(|view| view.extents());
+    extents.for_each(|extent| extent.saturating_sub(1).leading_zeros().hash(&mut hasher));
+    hasher.finish()
+}

@@ -1,0 +1,31 @@
+//! The thread that compiles candidates and stores progress. It calls no vendor's library, so the
+//! program may exit while it works.
+
+use std::sync::{OnceLock, mpsc};
+use std::thread;
+
+use crate::cache::BUILD_STACK;
+
+type Job = Box<dyn FnOnce() + Send>;
+
+/// It starts with its first job.
+#[derive(Default)]
+pub(super) struct Worker(OnceLock<mpsc::Sender<Job>>);
+
+impl Worker {
+    /// Queues a job. If the thread cannot run, the job is dropped.
+    pub(super) fn submit(&self, job: impl FnOnce() + Send + 'static) {
+        let jobs = self.0.get_or_init(|| {
+            let (sender, receiver) = mpsc::channel::<Job>();
+            let thread = thread::Builder::new().name("granum-tuner".into()).stack_size(BUILD_STACK);
+            drop(thread.spawn(|| {
+                // On Linux this lowers the priority of one thread, and of the compilers that it starts.
+                #[cfg(target_os = "linux")]
+                let _ = rustix::process::nice(19);
+                receiver.into_iter().for_each(|job| job());
+            }));
+            sender
+        });
+        drop(jobs.send(Box::new(job)));
+    }
+}
