@@ -12,6 +12,7 @@ mod convergence;
 mod dead_code;
 mod definitions;
 mod folding;
+mod fusion;
 mod invariants;
 mod lowering;
 mod narrowing;
@@ -37,6 +38,7 @@ use std::mem::take;
 use granum_ir::{Contents, Expression, Function, Kernel, ScalarType, Statement, ValueId, Variant};
 
 pub use self::definitions::Definitions;
+pub use self::fusion::{Part, Reach, Summary, fuse};
 pub use self::proof::{Proof, Versions};
 pub use self::ranges::{Facts, Input};
 pub use self::reuse::{Axis, Footprint, footprints};

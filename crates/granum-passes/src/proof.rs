@@ -60,6 +60,11 @@ struct Slice {
 }
 
 impl Proof {
+    /// That of code which is run only for launches whose proofs are known to hold.
+    pub fn unconditional(versions: Versions) -> Self {
+        Self { obligations: None, versions }
+    }
+
     /// Whether the code is right for a launch of its variant that has these numbers.
     #[inline]
     pub fn holds(&self, facts: Facts<'_>) -> bool {

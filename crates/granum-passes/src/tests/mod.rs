@@ -5,6 +5,7 @@ mod contraction;
 mod convergence;
 mod dead_code;
 mod folding;
+mod fusion;
 mod intervals;
 mod invariants;
 mod lowering;

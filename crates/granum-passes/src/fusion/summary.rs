@@ -1,0 +1,191 @@
+//! What decides whether a kernel may be fused with its neighbours, read from its optimised IR.
+
+use std::ops::RangeInclusive;
+
+use granum_ir::BinaryOperator::{Add, Subtract};
+use granum_ir::{Element, Expression, Kernel, MathFunction, Statement, ValueId};
+use rustc_hash::FxHashSet;
+
+use crate::{Definitions, local_bytes};
+
+/// The facts about one launch of an optimised kernel.
+#[derive(Clone, Debug)]
+pub struct Summary {
+    /// Whether each item runs by itself, and neither prints nor calls a function.
+    pub is_plain: bool,
+    /// Whether an item may end with a fault.
+    pub can_fail: bool,
+    /// The number of statements in an item.
+    pub statements: usize,
+    /// The bytes of an item's local arrays.
+    pub local_bytes: usize,
+    /// Whether it stores a value that a compiler could work out.
+    pub stores_literal: bool,
+    /// Whether it has a function, such as a sine or a power, that is not rounded exactly. A compiler
+    /// that knows an argument of one may give other bits than the device's library does.
+    pub approximates: bool,
+    /// For each View, where its items touch it.
+    pub reaches: Vec<Reach>,
+}
+
+/// Where the items of a launch touch one View.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reach {
+    /// For each dimension, the index that all accesses have there, if it follows the item's.
+    /// A View that is never touched has no list.
+    indices: Option<Vec<Option<Shifted>>>,
+    /// The components of the item's index that take more than one value.
+    varying: Vec<usize>,
+}
+
+/// A component of the item's index plus a constant, in exact arithmetic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Shifted {
+    component: usize,
+    shift: i128,
+}
+
+impl Summary {
+    /// That of a launch whose items have these indices in each dimension.
+    pub fn of(kernel: &Kernel, items: &[RangeInclusive<i128>]) -> Self {
+        let varying = (0..items.len())
+            .filter(|component| items[*component].start() < items[*component].end());
+        let untouched = Reach { indices: None, varying: varying.collect() };
+        let mut summary = Self {
+            is_plain: kernel.emit.is_none()
+                && kernel.functions.is_empty()
+                && !kernel.any(&is_joint),
+            can_fail: kernel.any(&Statement::can_fault),
+            statements: 0,
+            local_bytes: local_bytes(kernel),
+            stores_literal: stores_literal(kernel),
+            approximates: kernel.item.any(&approximates),
+            reaches: vec![untouched; kernel.views.len()],
+        };
+        let indexing = Indexing { kernel, items, definitions: Definitions::of(&kernel.item) };
+        kernel.item.visit(&mut |statement| {
+            summary.statements += 1;
+            if let Some(element) = statement.element() {
+                summary.reaches[element.view.0].add(element, &indexing);
+            }
+        });
+        summary
+    }
+}
+
+impl Reach {
+    /// Whether no element is touched by one item here and by a different item in `other`, which is
+    /// the reach of another kernel over the same items and the same View. That is so if the
+    /// indices on which all accesses of both agree tell the items apart.
+    pub fn meets_only_own_item(&self, other: &Self) -> bool {
+        let (Some(ours), Some(theirs)) = (&self.indices, &other.indices) else { return true };
+        let agreed = || ours.iter().zip(theirs).filter(|(our, their)| our == their);
+        self.varying.iter().all(|component| {
+            agreed().any(|(index, _)| index.is_some_and(|index| index.component == *component))
+        })
+    }
+
+    fn add(&mut self, element: &Element, indexing: &Indexing<'_>) {
+        let indices = element.indices.iter().map(|index| indexing.shifted(*index));
+        match &mut self.indices {
+            None => self.indices = Some(indices.collect()),
+            Some(common) => {
+                for (common, index) in common.iter_mut().zip(indices) {
+                    *common = common.filter(|common| Some(*common) == index);
+                }
+            }
+        }
+    }
+}
+
+/// Relates integers to the item's index.
+struct Indexing<'a> {
+    kernel: &'a Kernel,
+    items: &'a [RangeInclusive<i128>],
+    definitions: Definitions,
+}
+
+impl Indexing<'_> {
+    /// What a value is in every item, unless a cast or a sum on the way may wrap.
+    fn shifted(&self, value: ValueId) -> Option<Shifted> {
+        if let Some(component) = self.kernel.index.iter().position(|index| *index == value) {
+            return Some(Shifted { component, shift: 0 });
+        }
+        let constant = |value| self.definitions.integer(value);
+        let (source, added) = match *self.definitions.get(value)? {
+            Expression::Cast(source) => (source, 0),
+            Expression::Binary(Add, left, right) | Expression::Exact(Add, left, right) => {
+                match constant(left) {
+                    Some(added) => (right, added),
+                    None => (left, constant(right)?),
+                }
+            }
+            Expression::Binary(Subtract, left, right)
+            | Expression::Exact(Subtract, left, right) => (left, -constant(right)?),
+            _ => return None,
+        };
+        let ty = Some(self.kernel.type_of(value)).filter(|ty| ty.is_integer())?;
+        let Shifted { component, shift } = self.shifted(source)?;
+        let shift = shift + added;
+        let (lowest, highest) = ty.limits();
+        let items = &self.items[component];
+        (lowest <= items.start() + shift && items.end() + shift <= highest)
+            .then_some(Shifted { component, shift })
+    }
+}
+
+/// Whether a statement involves more than its own item and memory.
+fn is_joint(statement: &Statement) -> bool {
+    match statement {
+        Statement::Define(_, expression) => {
+            matches!(
+                expression,
+                Expression::Query(_) | Expression::Shuffle(..) | Expression::Peers(_)
+            )
+        }
+        Statement::Print(..) | Statement::Guarded(_) => true,
+        other => other.is_collective(),
+    }
+}
+
+fn approximates(statement: &Statement) -> bool {
+    use MathFunction::*;
+
+    let Statement::Define(_, Expression::Math(function, _)) = statement else { return false };
+    let selects = matches!(function, Abs | Signum | Copysign | Min | Max);
+    let classifies = matches!(function, IsNan | IsFinite | IsInfinite);
+    let rounds_exactly = matches!(function, Floor | Ceil | Round | Trunc | Recip | Sqrt | MulAdd);
+    !(selects || classifies || rounds_exactly)
+}
+
+/// Whether a stored value is computed from literals alone, on some path.
+fn stores_literal(kernel: &Kernel) -> bool {
+    let mut values = FxHashSet::default();
+    let mut variables = FxHashSet::default();
+    let mut found = false;
+    kernel.item.visit(&mut |statement| match statement {
+        Statement::Define(value, expression) => {
+            let is_literal = match expression {
+                Expression::Extent(..) | Expression::Origin(..) => false,
+                Expression::Variable(slot) => variables.contains(&slot.variable),
+                Expression::Select(_, then, otherwise) => {
+                    values.contains(then) || values.contains(otherwise)
+                }
+                other => {
+                    let mut is_literal = other.is_pure();
+                    other.operands(&mut |operand| is_literal &= values.contains(operand));
+                    is_literal
+                }
+            };
+            if is_literal {
+                values.insert(*value);
+            }
+        }
+        Statement::Assign(slot, value) if values.contains(value) => {
+            variables.insert(slot.variable);
+        }
+        Statement::Store(_, value) => found |= values.contains(value),
+        _ => {}
+    });
+    found
+}
