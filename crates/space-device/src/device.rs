@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use space_core::backend::{Block, Device, Queue, Runtime};
 
 use crate::cache::KernelCache;
+use crate::fusion::FusedKernels;
 use crate::pool::Pool;
 use crate::queue::DriverQueue;
 use crate::staging::Buffer;
@@ -43,6 +44,7 @@ unsafe impl<D: Driver> Runtime for DriverRuntime<D> {
         Ok(Box::new(DriverDevice {
             driver,
             kernels,
+            fused: FusedKernels::default(),
             pool: Pool::new(memory),
             capturing: Mutex::default(),
             staging: Mutex::default(),
@@ -53,6 +55,7 @@ unsafe impl<D: Driver> Runtime for DriverRuntime<D> {
 pub(crate) struct DriverDevice<D: Driver> {
     pub(crate) driver: D,
     pub(crate) kernels: KernelCache<D>,
+    pub(crate) fused: FusedKernels<D>,
     pub(crate) pool: Pool,
     /// The streams that graphs are captured on.
     pub(crate) capturing: Mutex<Vec<D::Stream>>,

@@ -10,6 +10,7 @@ mod device;
 mod disk;
 mod driver;
 mod faults;
+mod fusion;
 mod graph;
 mod library;
 mod loader;

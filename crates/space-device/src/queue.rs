@@ -6,7 +6,9 @@ use std::ffi::c_void;
 use granum_codegen::{Arguments, Header, Passing};
 use parking_lot::Mutex;
 use space_core::Ownership;
-use space_core::backend::{GraphNode, KernelFault, Launch, NativeGraph, Output, Queue, Words};
+use space_core::backend::{
+    DeviceGraph, Fusion, GraphNode, KernelFault, Launch, Output, Queue, Words,
+};
 
 use crate::device::DriverDevice;
 use crate::faults::{Faults, UNKNOWN_STAMP};
@@ -250,9 +252,10 @@ unsafe impl<D: Driver> Queue for DriverQueue<D> {
     unsafe fn build_graph(
         &'static self,
         nodes: &[GraphNode<'_>],
-    ) -> Result<Option<Box<dyn NativeGraph>>, RuntimeError> {
+        fusion: Fusion,
+    ) -> Result<Option<Box<dyn DeviceGraph>>, RuntimeError> {
         // SAFETY: the caller's promise is passed on.
-        unsafe { graph::build(self, nodes) }
+        unsafe { graph::build(self, nodes, fusion) }
     }
 
     fn wait_for(&self, other: &dyn Queue) -> Result<(), RuntimeError> {

@@ -36,12 +36,27 @@ impl GraphStep<'_> {
     }
 }
 
-/// A graph in a runtime's own form; see [`Queue::build_graph`].
-pub trait NativeGraph {
+/// Whether neighbouring kernels of a graph may become one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fusion {
+    /// They do wherever that keeps their results and their errors.
+    On,
+    /// Each is a launch of its own.
+    Off,
+}
+
+/// A graph that a queue has made ready to replay; see [`Queue::build_graph`].
+pub trait DeviceGraph {
     /// Queues all its steps as one operation, with this [stamp](Launch::stamp). Any thread may call it.
     ///
     /// # Safety
     ///
     /// The memory of its steps must stay valid until they are over.
     unsafe fn launch(&self, stamp: u64) -> Result<(), RuntimeError>;
+
+    /// Whether it is one of the runtime's own graphs.
+    fn is_native(&self) -> bool;
+
+    /// The number of its kernels, after fusion.
+    fn launches(&self) -> usize;
 }

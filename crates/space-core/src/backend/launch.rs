@@ -1,13 +1,15 @@
 //! A launch as a backend sees it: checked, and with its types erased.
 
 use std::any::TypeId;
+use std::ops::Range;
 
 use granum_ir::trace::TraceError;
-use granum_ir::{Fault, Kernel, Mode, ScalarType};
+use granum_ir::{Access, Fault, Kernel, Mode, ScalarType};
 
 use crate::Error;
 use crate::capture::Coverage;
 use crate::kernel::Plan;
+use crate::order::Footprint;
 use crate::view::Part;
 
 /// One launch of a kernel.
@@ -29,6 +31,14 @@ pub struct Launch<'a> {
     pub output: Output,
     /// The launch's place in its queue, for [`Queue::take_fault`](super::Queue::take_fault).
     pub stamp: u64,
+}
+
+impl<'a> Launch<'a> {
+    /// The launch of a fused kernel whose last part this is. Its `identity` and its `trace` are
+    /// still those of that part, so they must not be used to find its code.
+    pub fn fused(&self, plan: &'a Plan, scalars: &'a [u64], views: &'a [ViewArgument<'a>]) -> Self {
+        Self { plan, scalars, views, ..*self }
+    }
 }
 
 /// The scalars of a result, each in the low end of a word.
@@ -89,6 +99,21 @@ impl ViewArgument<'_> {
     /// The first index of each dimension of an offset View. Other Views have none.
     pub fn origins(&self) -> &[isize] {
         self.origins
+    }
+
+    /// Whether the two share any memory.
+    pub fn overlaps(&self, other: &ViewArgument<'_>) -> bool {
+        self.part.overlaps(&other.part)
+    }
+
+    /// Whether it has a byte at any of these addresses.
+    pub fn overlaps_bytes(&self, addresses: Range<usize>) -> bool {
+        self.part.claim(Access::Read).footprint.overlaps(&Footprint::of_bytes(addresses))
+    }
+
+    /// Whether both have the same indices, and each index is the same element in both.
+    pub fn is_identical_to(&self, other: &ViewArgument<'_>) -> bool {
+        self.part.is_identical_to(&other.part) && self.origins == other.origins
     }
 }
 

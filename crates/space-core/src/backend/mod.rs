@@ -12,7 +12,7 @@ pub(crate) mod registry;
 mod timeline;
 pub(crate) mod traits;
 
-pub use graph::{GraphNode, GraphStep, NativeGraph};
+pub use graph::{DeviceGraph, Fusion, GraphNode, GraphStep};
 pub(crate) use instance::Executor;
 pub use instance::Instance;
 pub(crate) use instance::Ownership;

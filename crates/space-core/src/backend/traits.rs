@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use std::fmt;
 use std::ptr::NonNull;
 
-use super::{GraphNode, KernelFault, Launch, NativeGraph, Ownership, Pending, Words};
+use super::{DeviceGraph, Fusion, GraphNode, KernelFault, Launch, Ownership, Pending, Words};
 use crate::MemoryKind;
 
 /// A vendor's runtime, before any device is open.
@@ -93,8 +93,8 @@ pub unsafe trait Queue: Any + Send + Sync {
     /// plan must be true of them.
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<Option<Words>, RuntimeError>;
 
-    /// The steps as one of the runtime's own graphs, to launch on this queue. With none, the core
-    /// submits them one by one.
+    /// The steps, fused or as one of the runtime's own graphs, to launch on this queue. With none,
+    /// the core submits them one by one.
     ///
     /// # Safety
     ///
@@ -102,7 +102,8 @@ pub unsafe trait Queue: Any + Send + Sync {
     unsafe fn build_graph(
         &'static self,
         _nodes: &[GraphNode<'_>],
-    ) -> Result<Option<Box<dyn NativeGraph>>, RuntimeError> {
+        _fusion: Fusion,
+    ) -> Result<Option<Box<dyn DeviceGraph>>, RuntimeError> {
         Ok(None)
     }
 

@@ -1,6 +1,7 @@
 //! Work that is recorded once and replayed as one operation.
 
 mod recording;
+mod setting;
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -10,11 +11,11 @@ use smallvec::SmallVec;
 
 use self::recording::Node;
 pub(crate) use self::recording::{Recording, Step};
-use crate::backend::{Executor, GraphNode, GraphStep, Instance, NativeGraph, ViewArgument};
+use crate::backend::{DeviceGraph, Executor, Fusion, GraphNode, GraphStep, Instance, ViewArgument};
 use crate::error::Operation;
 use crate::order::{Hold, Holder};
 use crate::tools::{self, Activity};
-use crate::{Error, Result, host, lifecycle};
+use crate::{Error, ExecutionSpace, Result, host, lifecycle};
 
 /// Kernels, copies and fills that [`ExecutionSpace::record`](crate::ExecutionSpace::record) has
 /// recorded. It keeps their Views and their instance alive.
@@ -22,10 +23,13 @@ use crate::{Error, Result, host, lifecycle};
 /// Captured values are frozen as they were; what changes between replays lives in Views, of rank
 /// 0 if need be. Steps that touch the same elements keep their order, and others may overlap.
 /// CUDA and HIP replay it as one of their own graphs, which waits for its instance as it is dropped.
+///
+/// On a device, neighbouring kernels over the same items are fused into one launch where that
+/// changes no result and no error. `GRANUM_FUSE=off` turns this off.
 pub struct Graph {
     label: String,
     /// It is dropped before the memory that it names.
-    native: Option<Box<dyn NativeGraph>>,
+    built: Option<Box<dyn DeviceGraph>>,
     nodes: Vec<Node>,
     instance: Instance,
 }
@@ -36,30 +40,35 @@ unsafe impl Send for Graph {}
 unsafe impl Sync for Graph {}
 
 impl Graph {
-    pub(crate) fn record<X: From<Error>>(
-        instance: &Instance,
+    pub(crate) fn record<E: ExecutionSpace, X: From<Error>>(
+        exec: &E,
         label: &str,
-        describe: impl FnOnce(Instance) -> Result<(), X>,
+        fusion: Fusion,
+        describe: impl FnOnce(&E) -> Result<(), X>,
     ) -> Result<Self, X> {
+        let instance = exec.instance();
         let operation = Operation("recording", label);
         lifecycle::admit(operation)?;
         instance.refuse_recording(operation, "is a recording too")?;
+        let fusion = if setting::fusion()? == Fusion::On { fusion } else { Fusion::Off };
         let recording = Arc::new(Recording::new(label));
         // After a panic too, a recorder that was kept must find the recording over.
         let recorder = instance.recorder(Arc::clone(&recording));
-        let described = catch_unwind(AssertUnwindSafe(|| describe(recorder)));
+        // SAFETY: the recorder is the instance of `exec`.
+        let described =
+            catch_unwind(AssertUnwindSafe(|| describe(&unsafe { E::from_instance(recorder) })));
         let mut graph = Self {
             label: label.to_owned(),
-            native: None,
+            built: None,
             nodes: recording.finish(),
             instance: instance.clone(),
         };
         described.unwrap_or_else(|panic| resume_unwind(panic))?;
         if let Executor::Device(timeline) = instance.executor() {
-            // SAFETY: the graph keeps the memory of its steps for as long as the native one.
-            let native =
-                graph.with_device_nodes(0, |nodes| unsafe { timeline.queue.build_graph(nodes) });
-            graph.native = native.map_err(|cause| timeline.device.failure(operation, cause))?;
+            // SAFETY: the graph keeps the memory of its steps for as long as what is built of them.
+            let built = graph
+                .with_device_nodes(0, |nodes| unsafe { timeline.queue.build_graph(nodes, fusion) });
+            graph.built = built.map_err(|cause| timeline.device.failure(operation, cause))?;
         }
         Ok(graph)
     }
@@ -89,8 +98,8 @@ impl Graph {
                         // SAFETY: as on the host. The records keep the memory until the work is over.
                         let replay = || unsafe {
                             let stamp = timeline.latest().count;
-                            match &self.native {
-                                Some(native) => native.launch(stamp),
+                            match &self.built {
+                                Some(built) => built.launch(stamp),
                                 None => self.with_device_nodes(stamp, |nodes| {
                                     nodes
                                         .iter()
@@ -107,7 +116,15 @@ impl Graph {
 
     /// Whether the backend's own graphs replay it, rather than one step after another.
     pub fn is_native(&self) -> bool {
-        self.native.is_some()
+        self.built.as_ref().is_some_and(|built| built.is_native())
+    }
+
+    /// The number of kernels that a replay launches. Kernels that are fused count as one.
+    pub fn launches(&self) -> usize {
+        match &self.built {
+            Some(built) => built.launches(),
+            None => self.nodes.iter().filter(|node| matches!(node.step, Step::Kernel(_))).count(),
+        }
     }
 
     /// # Safety

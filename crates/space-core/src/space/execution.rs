@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use std::io;
 use std::ops::Range;
 
-use crate::backend::{Backend, Instance};
+use crate::backend::{Backend, Fusion, Instance};
 use crate::kernel::patterns;
 use crate::{
     Access, AccessibleFrom, BackendId, Body, ConstView, DeviceInfo, Element, Error, Extents, Graph,
@@ -318,10 +318,17 @@ pub unsafe trait ExecutionSpace: Clone + Debug + Eq + Send + Sync + 'static {
         label: &str,
         describe: impl FnOnce(&Self) -> Result<(), X>,
     ) -> Result<Graph, X> {
-        Graph::record(self.instance(), label, |recorder| {
-            // SAFETY: the recorder is this instance.
-            describe(&unsafe { Self::from_instance(recorder) })
-        })
+        Graph::record(self, label, Fusion::On, describe)
+    }
+
+    /// Like [`record`](Self::record), but each kernel stays a launch of its own, as it does in every
+    /// graph with `GRANUM_FUSE=off`.
+    fn record_unfused(
+        &self,
+        label: &str,
+        describe: impl FnOnce(&Self) -> Result<()>,
+    ) -> Result<Graph> {
+        Graph::record(self, label, Fusion::Off, describe)
     }
 
     /// Like [`deep_copy`](crate::deep_copy), but ordered on this instance. It waits only if a View
