@@ -2,8 +2,10 @@
 
 mod algorithms;
 mod atomics;
+mod fusion;
 mod graphs;
 mod policies;
+mod random_graphs;
 mod reducers;
 mod scans;
 mod team_faults;
@@ -22,6 +24,8 @@ pub(crate) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
         teams::cases,
         team_faults::cases,
         graphs::cases,
+        fusion::cases,
+        random_graphs::cases,
         algorithms::cases,
     ];
     modules.into_iter().flat_map(|cases| cases()).collect()
