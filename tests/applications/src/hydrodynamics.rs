@@ -132,3 +132,56 @@ pub(crate) fn small_steps<E: ExecutionSpace>(exec: &E, _small: bool) -> Row {
     })?;
     Ok((us, check1(exec, &u)?))
 }
+
+/// The kernels of [`small_steps`] as a graph, whose time step lives in a View.
+pub(crate) fn small_steps_graph<E: ExecutionSpace>(exec: &E, _small: bool) -> Row {
+    let n: usize = 16384;
+    let zeros = |label, n: usize| exec.new_view::<f64, 1>(label, n);
+    let mass = random1::<E, f64>(exec, n, 1, 0.9, 1.1)?;
+    let mut e = random1::<E, f64>(exec, n, 2, 2.0, 3.0)?;
+    let mut x = zeros("x", n + 1)?;
+    let mut u = zeros("u", n + 1)?;
+    let mut force = zeros("force", n + 1)?;
+    let mut accel = zeros("accel", n + 1)?;
+    let mut vol = zeros("vol", n)?;
+    let mut rho = zeros("rho", n)?;
+    let mut p = zeros("p", n)?;
+    let mut c = zeros("c", n)?;
+    let mut du = zeros("du", n)?;
+    let mut q = zeros("q", n)?;
+    let mut work = zeros("work", n)?;
+    exec.parallel_for("nodes", 0..n + 1, kernel!(|i| x[i] = i as f64))?;
+    let mut dt = exec.new_view::<f64, 0>("dt", [])?;
+    dt.fill(0.01)?;
+    let step = exec.record("step", |exec| {
+        exec.parallel_for("volume", 0..n, kernel!(|i| vol[i] = x[i + 1] - x[i]))?;
+        exec.parallel_for("density", 0..n, kernel!(|i| rho[i] = mass[i] / vol[i]))?;
+        exec.parallel_for("pressure", 0..n, kernel!(|i| p[i] = 0.4 * rho[i] * e[i]))?;
+        exec.parallel_for("sound", 0..n, kernel!(|i| c[i] = (1.4 * p[i] / rho[i]).sqrt()))?;
+        exec.parallel_for("strain", 0..n, kernel!(|i| du[i] = u[i + 1] - u[i]))?;
+        exec.parallel_for(
+            "viscosity",
+            0..n,
+            kernel!(
+                |i| q[i] = if du[i] < 0.0 { rho[i] * du[i] * (du[i] - 0.5 * c[i]) } else { 0.0 }
+            ),
+        )?;
+        exec.parallel_for(
+            "force",
+            1..n,
+            kernel!(|i| force[i] = p[i - 1] + q[i - 1] - p[i] - q[i]),
+        )?;
+        exec.parallel_for(
+            "accel",
+            1..n,
+            kernel!(|i| accel[i] = 2.0 * force[i] / (mass[i - 1] + mass[i])),
+        )?;
+        exec.parallel_for("velocity", 1..n, kernel!(|i| u[i] += dt[[]] * accel[i]))?;
+        exec.parallel_for("position", 1..n, kernel!(|i| x[i] += dt[[]] * u[i]))?;
+        exec.parallel_for("work", 0..n, kernel!(|i| work[i] = (p[i] + q[i]) * (u[i + 1] - u[i])))?;
+        exec.parallel_for("energy", 0..n, kernel!(|i| e[i] -= dt[[]] * work[i] / mass[i]))?;
+        exec.parallel_reduce_into("dt", 0..n, Min, &mut dt, kernel!(|i| 0.2 * (vol[i] / c[i])))
+    })?;
+    let us = median_us(exec, 20, || step.launch())?;
+    Ok((us, check1(exec, &u)?))
+}

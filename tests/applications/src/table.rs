@@ -72,7 +72,7 @@ macro_rules! applications {
 }
 
 // The checksums are what `kokkos_applications` prints with Kokkos 5: the small ones on OpenMP, and
-// the full ones on an H100.
+// the full ones on an H100. `small_steps_graph` has no twin, and must compute what `small_steps` does.
 applications! {
     stencils::lbm_d3q19: 6.396237381659e2, 6.198638093795e4, DOUBLE;
     stencils::fdtd_2d: 6.632151090641e6, 1.656538793605e8, DOUBLE;
@@ -91,6 +91,7 @@ applications! {
     algebra::ltimes: 7.00194239317e7, 4.204288089121e9, DOUBLE;
     irregular::label_propagation: 5.331954885e9, 1.340571382348e13, INTEGER;
     hydrodynamics::small_steps: 2.202586679254e3, 2.202586679254e3, DOUBLE;
+    hydrodynamics::small_steps_graph: 2.202586679254e3, 2.202586679254e3, DOUBLE;
 }
 
 impl Application {

@@ -10,12 +10,20 @@ use super::tables::{figure, geometric_mean};
 const GRANUM: &str = "granum-applications";
 const KOKKOS: &str = "kokkos-applications";
 
+/// The row that only Granum has, and the row whose kernels it replays as a graph.
+const GRAPH: &str = "small_steps_graph";
+const GRAPH_TWIN: &str = "small_steps";
+
 /// The relative tolerances of the checksums, which `tests/applications/src/table.rs` explains.
 const DOUBLE: f64 = 1e-10;
 const SINGLE: f64 = 1e-6;
 
 /// The rows of one run, on which both programs computed the same.
-pub(super) struct Applications<'a>(Vec<Row<'a>>);
+pub(super) struct Applications<'a> {
+    rows: Vec<Row<'a>>,
+    /// Granum's graph beside Kokkos's plain launches. It is no part of the mean or the chart.
+    graph: Option<Row<'a>>,
+}
 
 /// The median times of a row.
 struct Row<'a> {
@@ -27,22 +35,27 @@ struct Row<'a> {
 impl<'a> Applications<'a> {
     /// Fails if a program lacks a row of the other, or if their checksums disagree in any round.
     pub(super) fn compare(results: &'a Results) -> Result<Self> {
-        let row = |name| {
-            require_agreement(results, name)?;
-            Ok(Row { name, granum: results.get(GRANUM, name)?, kokkos: results.get(KOKKOS, name)? })
+        let row = |name, twin| {
+            require_agreement(results, name, twin)?;
+            Ok(Row { name, granum: results.get(GRANUM, name)?, kokkos: results.get(KOKKOS, twin)? })
         };
-        results.rows(&[GRANUM, KOKKOS]).into_iter().map(row).collect::<Result<_>>().map(Self)
+        let names = results.rows(&[GRANUM, KOKKOS]);
+        let paired = names.iter().filter(|name| **name != GRAPH);
+        Ok(Self {
+            rows: paired.map(|name| row(*name, *name)).collect::<Result<_>>()?,
+            graph: names.contains(&GRAPH).then(|| row(GRAPH, GRAPH_TWIN)).transpose()?,
+        })
     }
 
     /// Kokkos's time over Granum's, for each row.
     pub(super) fn ratios(&self) -> Vec<(&str, f64)> {
-        self.0.iter().map(|row| (row.name, row.ratio())).collect()
+        self.rows.iter().map(|row| (row.name, row.ratio())).collect()
     }
 
     pub(super) fn table(&self) -> Result<String> {
         let mut table =
             String::from("| Row | Granum | Kokkos | Kokkos ÷ Granum |\n|---|---|---|---|\n");
-        for row @ Row { name, granum, kokkos } in &self.0 {
+        for row @ Row { name, granum, kokkos } in &self.rows {
             let ratio = row.ratio();
             writeln!(
                 table,
@@ -51,16 +64,26 @@ impl<'a> Applications<'a> {
                 figure(*kokkos)
             )?;
         }
-        let lowest = self.0.iter().min_by(|left, right| left.ratio().total_cmp(&right.ratio()));
+        let lowest = self.rows.iter().min_by(|left, right| left.ratio().total_cmp(&right.ratio()));
         let lowest = lowest.context("there are no application rows: run tests/peers/compare.sh")?;
         writeln!(
             table,
             "\nThe geometric mean is **{:.2}** over the {} rows. The lowest is `{}`, at **{:.2}**.",
-            geometric_mean(&self.0.iter().map(Row::ratio).collect::<Vec<_>>()),
-            self.0.len(),
+            geometric_mean(&self.rows.iter().map(Row::ratio).collect::<Vec<_>>()),
+            self.rows.len(),
             lowest.name,
             lowest.ratio()
         )?;
+        if let Some(row @ Row { granum, kokkos, .. }) = &self.graph {
+            writeln!(
+                table,
+                "\nRecorded as a graph, `{GRAPH_TWIN}` takes {} µs, against {} µs for Kokkos's plain \
+                 launches. That ratio, **{:.2}**, is not part of the mean.",
+                figure(*granum),
+                figure(*kokkos),
+                row.ratio()
+            )?;
+        }
         Ok(table)
     }
 }
@@ -71,9 +94,9 @@ impl Row<'_> {
     }
 }
 
-fn require_agreement(results: &Results, row: &str) -> Result<()> {
+fn require_agreement(results: &Results, row: &str, twin: &str) -> Result<()> {
     let tolerance = if row.ends_with("_f32") { SINGLE } else { DOUBLE };
-    for theirs in results.checksums(KOKKOS, row)? {
+    for theirs in results.checksums(KOKKOS, twin)? {
         for ours in results.checksums(GRANUM, row)? {
             ensure!(
                 (ours - theirs).abs() <= tolerance * theirs.abs(),
@@ -120,6 +143,26 @@ mod tests {
                 "",
                 "The geometric mean is **2.00** over the 2 rows. The lowest is `lookup`, at **0.50**.",
             ]
+        );
+    }
+
+    #[test]
+    fn the_graph_is_reported_beside_its_twin_and_outside_the_mean() {
+        let lines = ["G small_steps 40 7", "G small_steps_graph 20 7", "K small_steps 80 7"];
+        assert_eq!(
+            table(&lines).unwrap().lines().skip(2).collect::<Vec<_>>(),
+            [
+                "| `small_steps` | 40.0 | 80.0 | 2.00 |",
+                "",
+                "The geometric mean is **2.00** over the 1 rows. The lowest is `small_steps`, at **2.00**.",
+                "",
+                "Recorded as a graph, `small_steps` takes 20.0 µs, against 80.0 µs for Kokkos's plain \
+                 launches. That ratio, **4.00**, is not part of the mean.",
+            ]
+        );
+        assert!(
+            error(&["G small_steps 40 7", "G small_steps_graph 20 8", "K small_steps 80 7"])
+                .starts_with("the checksums of small_steps_graph disagree")
         );
     }
 
