@@ -1,7 +1,7 @@
 //! Prints the loads and stores that are parts of wide ones.
 
 use granum_ir::{Mode, Statement};
-use granum_passes::Part;
+use granum_passes::WidePart;
 
 use crate::printer::Printer;
 
@@ -11,7 +11,7 @@ impl Printer<'_> {
         // Among collectives each access has a guard, and lanes in unison leave stores to the first.
         let is_unguarded = self.escape.is_some() && !self.in_unison;
         let part = self.wide.part(statement).filter(|_| is_unguarded).cloned();
-        let (Some(Part { values, lane, is_made_here }), Some(element)) =
+        let (Some(WidePart { values, lane, is_made_here }), Some(element)) =
             (part, statement.element())
         else {
             return false;

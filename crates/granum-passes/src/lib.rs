@@ -50,7 +50,7 @@ pub use self::schedule::coarsening::can_coarsen;
 pub use self::schedule::known::{Known, Number, WIDEST, numbers};
 pub use self::schedule::rounds::can_unroll;
 pub use self::schedule::teams::can_resize;
-pub use self::schedule::wide::{Part, WideAccesses};
+pub use self::schedule::wide::{WideAccesses, WidePart};
 pub use self::schedule::{Coarsening, Team, Transformations};
 pub use self::steering::steering_values;
 pub use self::text::to_text;

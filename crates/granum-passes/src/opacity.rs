@@ -1,13 +1,13 @@
 //! Keeps a device's compiler from evaluating approximate functions itself.
 //!
 //! It may round `exp` or `powf` of a constant differently from the device. A schedule can make a
-//! constant of a loop's counter or of an extent, and all schedules must give the same bits. So an
-//! argument that some schedule could make constant is mixed with a zero that no compiler can see.
+//! constant of a loop's counter or of an extent, and fusion of an element, yet the bits must stay
+//! the same. So an argument that could become constant is mixed with a zero that no compiler can see.
 
 use std::mem::take;
 
 use granum_ir::{
-    BinaryOperator, Captured, Expression, Function, Kernel, MathFunction, Query, ScalarType,
+    BinaryOperator, Captured, Expression, Function, Kernel, MathFunction, Mode, Query, ScalarType,
     Statement, ValueId,
 };
 use rustc_hash::FxHashSet;
@@ -55,17 +55,19 @@ impl Opacity {
                         }
                     }
                 }
-                self.classify(*value, expression);
+                self.classify(kernel, *value, expression);
             }
             block.push(statement);
         }
     }
 
-    fn classify(&mut self, value: ValueId, expression: &Expression) {
+    fn classify(&mut self, kernel: &Kernel, value: ValueId, expression: &Expression) {
         let mut operands = Vec::new();
         expression.operands(&mut |operand| operands.push(*operand));
         let is_data = match expression {
-            Expression::Load(_) | Expression::Atomic(..) => true,
+            // A compiler may see what the item has stored in its own elements.
+            Expression::Load(element) => kernel.views[element.view.0].mode != Mode::Own,
+            Expression::Atomic(..) | Expression::Query(Query::Zero) => true,
             Expression::Variable(_) => false,
             Expression::Select(_, then, otherwise) => {
                 self.data.contains(then) && self.data.contains(otherwise)

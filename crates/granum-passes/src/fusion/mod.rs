@@ -14,7 +14,7 @@ use granum_ir::{Expression, Kernel, Statement, Variant, ViewId, ViewParameter};
 
 use self::renumbering::Renumbering;
 pub use self::summary::{Reach, Summary};
-use crate::{Error, Pipeline, Target, verifier_between_passes, verify};
+use crate::{Error, Pipeline, Target, opacity, verifier_between_passes, verify};
 
 /// One of the kernels that are fused.
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +47,8 @@ pub fn fuse(
 
     let after_pass = &mut verifier_between_passes(&kernel);
     let mut pipeline = Pipeline { kernel: &mut kernel, variant, after_pass };
+    // A part may store a literal, which a later one must not be able to tell.
+    pipeline.pass("opacity", opacity::apply)?;
     // Numbering first gives equal indices the same value, by which forwarding knows an element.
     pipeline.simplify()?;
     pipeline.pass("forwarding", |kernel, function| forwarding::apply(kernel, function, variant))?;
@@ -67,6 +69,7 @@ fn append(fused: &mut Kernel, part: Part<'_>) {
     fused.values.extend(kernel.values);
     fused.variables.extend(kernel.variables);
     fused.faults.extend(kernel.faults);
+    fused.has_unchecked |= kernel.has_unchecked;
     fused.labels += kernel.labels;
     if fused.index.is_empty() {
         fused.index = kernel.index;

@@ -3,8 +3,7 @@
 use std::ops::RangeInclusive;
 
 use granum_ir::BinaryOperator::{Add, Subtract};
-use granum_ir::{Element, Expression, Kernel, MathFunction, Statement, ValueId};
-use rustc_hash::FxHashSet;
+use granum_ir::{Element, Expression, Kernel, Query, Statement, ValueId};
 
 use crate::{Definitions, local_bytes};
 
@@ -19,11 +18,6 @@ pub struct Summary {
     pub statements: usize,
     /// The bytes of an item's local arrays.
     pub local_bytes: usize,
-    /// Whether it stores a value that a compiler could work out.
-    pub stores_literal: bool,
-    /// Whether it has a function, such as a sine or a power, that is not rounded exactly. A compiler
-    /// that knows an argument of one may give other bits than the device's library does.
-    pub approximates: bool,
     /// For each View, where its items touch it.
     pub reaches: Vec<Reach>,
 }
@@ -58,8 +52,6 @@ impl Summary {
             can_fail: kernel.any(&Statement::can_fault),
             statements: 0,
             local_bytes: local_bytes(kernel),
-            stores_literal: stores_literal(kernel),
-            approximates: kernel.item.any(&approximates),
             reaches: vec![untouched; kernel.views.len()],
         };
         let indexing = Indexing { kernel, items, definitions: Definitions::of(&kernel.item) };
@@ -137,6 +129,7 @@ impl Indexing<'_> {
 /// Whether a statement involves more than its own item and memory.
 fn is_joint(statement: &Statement) -> bool {
     match statement {
+        Statement::Define(_, Expression::Query(Query::Zero)) => false,
         Statement::Define(_, expression) => {
             matches!(
                 expression,
@@ -146,46 +139,4 @@ fn is_joint(statement: &Statement) -> bool {
         Statement::Print(..) | Statement::Guarded(_) => true,
         other => other.is_collective(),
     }
-}
-
-fn approximates(statement: &Statement) -> bool {
-    use MathFunction::*;
-
-    let Statement::Define(_, Expression::Math(function, _)) = statement else { return false };
-    let selects = matches!(function, Abs | Signum | Copysign | Min | Max);
-    let classifies = matches!(function, IsNan | IsFinite | IsInfinite);
-    let rounds_exactly = matches!(function, Floor | Ceil | Round | Trunc | Recip | Sqrt | MulAdd);
-    !(selects || classifies || rounds_exactly)
-}
-
-/// Whether a stored value is computed from literals alone, on some path.
-fn stores_literal(kernel: &Kernel) -> bool {
-    let mut values = FxHashSet::default();
-    let mut variables = FxHashSet::default();
-    let mut found = false;
-    kernel.item.visit(&mut |statement| match statement {
-        Statement::Define(value, expression) => {
-            let is_literal = match expression {
-                Expression::Extent(..) | Expression::Origin(..) => false,
-                Expression::Variable(slot) => variables.contains(&slot.variable),
-                Expression::Select(_, then, otherwise) => {
-                    values.contains(then) || values.contains(otherwise)
-                }
-                other => {
-                    let mut is_literal = other.is_pure();
-                    other.operands(&mut |operand| is_literal &= values.contains(operand));
-                    is_literal
-                }
-            };
-            if is_literal {
-                values.insert(*value);
-            }
-        }
-        Statement::Assign(slot, value) if values.contains(value) => {
-            variables.insert(slot.variable);
-        }
-        Statement::Store(_, value) => found |= values.contains(value),
-        _ => {}
-    });
-    found
 }

@@ -21,13 +21,13 @@ use crate::{Definitions, Input};
 #[derive(Debug, Default)]
 pub struct WideAccesses<'a> {
     /// By the address of the statement, since a store has no name.
-    parts: FxHashMap<*const Statement, Part>,
+    parts: FxHashMap<*const Statement, WidePart>,
     kernel: PhantomData<&'a Kernel>,
 }
 
 /// What a load or a store has to do with a wide one.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Part {
+pub struct WidePart {
     /// The values that the wide access defines or stores, in the order of their addresses.
     pub values: Vec<ValueId>,
     /// Which of those is this statement's.
@@ -65,7 +65,7 @@ impl<'a> WideAccesses<'a> {
     }
 
     /// The part of a statement of the kernel, if it has one.
-    pub fn part(&self, statement: &Statement) -> Option<&Part> {
+    pub fn part(&self, statement: &Statement) -> Option<&WidePart> {
         self.parts.get(&ptr::from_ref(statement))
     }
 }
@@ -77,7 +77,7 @@ struct Search<'a> {
     multiples: [usize; 6],
     definitions: Definitions,
     polynomials: Polynomials,
-    parts: &'a mut FxHashMap<*const Statement, Part>,
+    parts: &'a mut FxHashMap<*const Statement, WidePart>,
 }
 
 struct Access<'a> {
@@ -220,7 +220,7 @@ impl Search<'_> {
         let values: Vec<_> = members.iter().map(|member| accesses[*member].value).collect();
         for (lane, &member) in members.iter().enumerate() {
             places[member] = place;
-            let part = Part { values: values.clone(), lane, is_made_here: member == place };
+            let part = WidePart { values: values.clone(), lane, is_made_here: member == place };
             self.parts.insert(accesses[member].statement, part);
         }
     }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use granum_codegen::{Geometry, Passing};
 use granum_ir::{Variant, ViewId};
-use granum_passes::{Part, Proof, Target, Versions, fuse, length};
+use granum_passes::{Part, Proof, Versions, fuse, length};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use space_core::tools::{self, Event};
@@ -13,6 +13,7 @@ use space_core::tools::{self, Event};
 use super::Group;
 use crate::cache::BUILD_STACK;
 use crate::device::DriverDevice;
+use crate::program::target;
 use crate::version::{Compiled, Optimised};
 use crate::{Driver, RuntimeError};
 
@@ -69,7 +70,7 @@ fn build<D: Driver>(
     let parts: Vec<_> = (group.parts.iter().zip(&group.captures.places))
         .map(|(part, views)| Part { kernel: &part.optimised.kernel, views })
         .collect();
-    let target = if driver.dialect().is_processor() { Target::Processor } else { Target::Gpu };
+    let target = target(driver.dialect());
     let kernel =
         fuse(&parts, group.captures.parameters(), &variant, target).map_err(RuntimeError::new)?;
 

@@ -97,7 +97,8 @@ impl<'a, D: Driver> Group<'a, D> {
 
     fn suits_a_reduction(&self) -> bool {
         let lengths = self.parts.iter().map(|part| granum_passes::length(&part.optimised.kernel));
-        let has_tiles = self.parts.iter().any(|part| part.compiled.first.geometry.tiling.is_some());
+        let has_tiles =
+            self.parts.iter().any(|part| part.compiled.first.geometry.tiling().is_some());
         lengths.fold(0, usize::saturating_add) <= MOST_BEFORE_REDUCTION
             && (!has_tiles || self.last().launch.plan.items.count <= MOST_UNTILED_ITEMS)
     }
