@@ -2,12 +2,17 @@
 
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::ptr::{self, NonNull};
+use std::time::Duration;
 
+use hip_runtime_sys::hipFunction_attribute::{
+    HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, HIP_FUNC_ATTRIBUTE_NUM_REGS,
+};
 use hip_runtime_sys::{
-    self as sys, hipDeviceProp_t, hipError_t, hipFunction_t, hipModule_t, hipStream_t,
+    self as sys, hipDeviceProp_t, hipError_t, hipEvent_t, hipFunction_t, hipModule_t, hipStream_t,
 };
 use space_device::{
-    CONSTANTS, DeviceInfo, Dialect, Driver, GraphHandle, Grid, MemoryKind, RuntimeError,
+    CONSTANTS, DeviceInfo, Dialect, Driver, GraphHandle, Grid, MemoryKind, Resources, RuntimeError,
+    Timestamp,
 };
 
 use crate::runtime::Runtime;
@@ -67,6 +72,7 @@ unsafe impl Driver for HipDriver {
     const LANES: usize = 32;
     // ROCm 6 recurses without end over two forked streams that have waited for each other.
     const GRAPH_BRANCHES: usize = 2;
+    const TIMESTAMPS: bool = true;
     const STAGES_COPIES: bool = true;
     const CONSTANT_LIMIT: usize = 32 << 10;
 
@@ -268,6 +274,55 @@ unsafe impl Driver for HipDriver {
         Ok(groups.max(1) as usize * self.compute_units)
     }
 
+    fn resources(&self, function: &Self::Function) -> Option<Resources> {
+        let read = |attribute| {
+            let mut value = 0;
+            // SAFETY: the function is loaded, and the pointer is valid.
+            let asked = self.on(function.device, |hip| unsafe {
+                hip.hipFuncGetAttribute(&mut value, attribute, function.raw.0)
+            });
+            asked.ok().and_then(|()| usize::try_from(value).ok())
+        };
+        // A kernel has at least one register, so none means that the runtime does not know.
+        let registers = read(HIP_FUNC_ATTRIBUTE_NUM_REGS).filter(|registers| *registers > 0)?;
+        Some(Resources::new(registers, read(HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?))
+    }
+
+    fn peak_bandwidth(&self) -> Option<f64> {
+        let device = properties(self.runtime, self.device).ok()?;
+        let transfers = transfers_per_cycle(&text(&device.gcnArchName))?;
+        let hertz = 1e3 * f64::from(device.memoryClockRate);
+        Some(transfers * hertz * f64::from(device.memoryBusWidth) / 8.0).filter(|peak| *peak > 0.0)
+    }
+
+    fn timestamp(&self, stream: &Self::Stream) -> Result<Timestamp> {
+        let mut event = ptr::null_mut();
+        // SAFETY: the stream is alive, and the pointer is valid.
+        self.on(stream.device, |hip| unsafe {
+            hip.hipEventCreateWithFlags(&mut event, sys::hipEventDefault)?;
+            hip.hipEventRecord(event, stream.raw).inspect_err(|_| drop(hip.hipEventDestroy(event)))
+        })?;
+        Ok(Timestamp(event.expose_provenance()))
+    }
+
+    unsafe fn elapsed(&self, from: Timestamp, to: Timestamp) -> Result<Option<Duration>> {
+        let mut milliseconds = 0.0;
+        // SAFETY: the events are the caller's promise, and the pointer is valid.
+        let measured = self.on(self.device, |hip| unsafe {
+            hip.hipEventElapsedTime(&mut milliseconds, event(from), event(to))
+        });
+        let time = Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default();
+        match measured {
+            Err(error) if error.code() == Some(hipError_t::hipErrorNotReady as i64) => Ok(None),
+            other => other.map(|()| Some(time)),
+        }
+    }
+
+    unsafe fn destroy_timestamp(&self, timestamp: Timestamp) -> Result<()> {
+        // SAFETY: the event is the caller's promise. The runtime keeps it until it has happened.
+        self.on(self.device, |hip| unsafe { hip.hipEventDestroy(event(timestamp)) })
+    }
+
     unsafe fn launch(
         &self,
         stream: &Self::Stream,
@@ -320,6 +375,22 @@ unsafe impl Driver for HipDriver {
     unsafe fn destroy_graph(&self, graph: GraphHandle) -> Result<()> {
         // SAFETY: the graph is the caller's promise.
         self.on(self.device, |hip| unsafe { hip.hipGraphExecDestroy(graph.0) })
+    }
+}
+
+fn event(timestamp: Timestamp) -> hipEvent_t {
+    ptr::with_exposed_provenance_mut(timestamp.0)
+}
+
+/// How often the memory's bus moves data in a cycle of the clock that the runtime reports. That
+/// depends on the kind of memory, which the runtime does not report, so an unknown card has no peak.
+fn transfers_per_cycle(architecture: &str) -> Option<f64> {
+    match architecture.split(':').next()? {
+        // HBM2 and HBM2e.
+        "gfx900" | "gfx906" | "gfx908" | "gfx90a" => Some(2.0),
+        // HBM3 and HBM3e.
+        "gfx942" | "gfx950" => Some(4.0),
+        _ => None,
     }
 }
 

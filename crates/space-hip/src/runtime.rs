@@ -8,7 +8,8 @@ use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::sync::LazyLock;
 
 use hip_runtime_sys::{
-    hipDeviceProp_t, hipError_t, hipEvent_t, hipFunction_t, hipMemcpyKind, hipModule_t, hipStream_t,
+    hipDeviceProp_t, hipError_t, hipEvent_t, hipFunction_attribute, hipFunction_t, hipMemcpyKind,
+    hipModule_t, hipStream_t,
 };
 use space_device::{RuntimeError, Search};
 
@@ -81,6 +82,7 @@ functions! {
     hipStreamQuery(stream: hipStream_t);
     hipEventCreateWithFlags(event: *mut hipEvent_t, flags: c_uint);
     hipEventRecord(event: hipEvent_t, stream: hipStream_t);
+    hipEventElapsedTime(milliseconds: *mut f32, from: hipEvent_t, to: hipEvent_t);
     hipEventDestroy(event: hipEvent_t);
 
     hipStreamBeginCapture(stream: hipStream_t, mode: hip_runtime_sys::hipStreamCaptureMode);
@@ -93,6 +95,7 @@ functions! {
     hipModuleLoadData(module: *mut hipModule_t, image: *const c_void);
     hipModuleGetFunction(function: *mut hipFunction_t, module: hipModule_t, name: *const c_char);
     hipModuleGetGlobal(address: *mut *mut c_void, bytes: *mut usize, module: hipModule_t, name: *const c_char);
+    hipFuncGetAttribute(value: *mut c_int, attribute: hipFunction_attribute, function: hipFunction_t);
     hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
         groups: *mut c_int, function: hipFunction_t, group_size: c_int, shared_bytes: usize
     );

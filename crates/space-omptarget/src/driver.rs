@@ -4,9 +4,10 @@
 use std::collections::HashMap;
 use std::ffi::c_int;
 use std::ptr::NonNull;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use space_device::{DeviceInfo, Dialect, Driver, Grid, MemoryKind, RuntimeError};
+use space_device::{DeviceInfo, Dialect, Driver, Grid, MemoryKind, RuntimeError, Timestamp};
 
 use crate::runtime::{Kernel, Runtime};
 use crate::target::Target;
@@ -24,6 +25,8 @@ pub(crate) struct OpenMpDriver {
     device: c_int,
     /// For the address of each block, how far it lies into the runtime's allocation.
     padding: Mutex<HashMap<usize, usize>>,
+    /// A timestamp is the number of nanoseconds since then.
+    opened: Instant,
 }
 
 // SAFETY: each method is the runtime's call of that meaning, which waits for its work, and those
@@ -34,6 +37,7 @@ unsafe impl Driver for OpenMpDriver {
 
     // OpenMP sets no limit, since it maps the parameter. This one bounds the copies on the stack.
     const PARAMETER_LIMIT: usize = 4096;
+    const TIMESTAMPS: bool = true;
 
     fn devices() -> Result<Vec<DeviceInfo>> {
         Ok(Runtime::get()?.devices.clone())
@@ -46,7 +50,12 @@ unsafe impl Driver for OpenMpDriver {
             return Err(RuntimeError::new(format_args!("there is no device {index}")));
         }
         runtime.open_device(index as c_int);
-        Ok(Self { runtime, device: index as c_int, padding: Mutex::default() })
+        Ok(Self {
+            runtime,
+            device: index as c_int,
+            padding: Mutex::default(),
+            opened: Instant::now(),
+        })
     }
 
     fn allocate(&self, _: MemoryKind, bytes: usize) -> Result<NonNull<u8>> {
@@ -139,6 +148,20 @@ unsafe impl Driver for OpenMpDriver {
                 self.runtime.devices[self.device as usize].concurrency / self.runtime.threads
             }
         })
+    }
+
+    /// The earlier operations are over once it is this one's turn, so the host's clock serves.
+    fn timestamp(&self, stream: &Self::Stream) -> Result<Timestamp> {
+        let _turn = stream.lock();
+        self.opened.elapsed().as_nanos().try_into().map(Timestamp).map_err(RuntimeError::new)
+    }
+
+    unsafe fn elapsed(&self, from: Timestamp, to: Timestamp) -> Result<Option<Duration>> {
+        Ok(Some(Duration::from_nanos(to.0.saturating_sub(from.0) as u64)))
+    }
+
+    unsafe fn destroy_timestamp(&self, _: Timestamp) -> Result<()> {
+        Ok(())
     }
 
     unsafe fn launch(

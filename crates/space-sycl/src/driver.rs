@@ -2,8 +2,9 @@
 
 use std::ffi::{CString, c_void};
 use std::ptr::{self, NonNull};
+use std::time::Duration;
 
-use space_device::{DeviceInfo, Dialect, Driver, Grid, MemoryKind, RuntimeError};
+use space_device::{DeviceInfo, Dialect, Driver, Grid, MemoryKind, RuntimeError, Timestamp};
 use sycl_sys::{SYCL_MEMORY_DEVICE, SYCL_MEMORY_HOST, SYCL_MEMORY_SHARED};
 use sycl_sys::{Shim, sycl_kernel, sycl_queue};
 
@@ -50,6 +51,24 @@ unsafe impl Send for Kernel {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Kernel {}
 
+impl SyclDriver {
+    /// The nanoseconds of a timestamp, once it has been taken.
+    ///
+    /// # Safety
+    ///
+    /// This driver gave it, and it is not destroyed.
+    unsafe fn read(&self, timestamp: Timestamp) -> Result<Option<u64>> {
+        let timestamp = ptr::with_exposed_provenance(timestamp.0);
+        let mut is_taken = false;
+        let mut time = 0;
+        // SAFETY: the timestamp is the caller's promise, and the other pointers are valid.
+        unsafe {
+            call!(self.device.shim, sycl_timestamp_read(timestamp, &mut is_taken, &mut time))
+        }?;
+        Ok(is_taken.then_some(time))
+    }
+}
+
 // SAFETY: each method is the shim's call of that meaning, and the shim's queues run in order.
 unsafe impl Driver for SyclDriver {
     type Stream = Stream;
@@ -57,6 +76,7 @@ unsafe impl Driver for SyclDriver {
 
     /// The least `max_parameter_size` that SYCL 2020 allows a processor or a GPU.
     const PARAMETER_LIMIT: usize = 1024;
+    const TIMESTAMPS: bool = true;
 
     fn devices() -> Result<Vec<DeviceInfo>> {
         (0..Device::count()?).map(|index| Ok(Device::get(index)?.describe())).collect()
@@ -173,6 +193,25 @@ unsafe impl Driver for SyclDriver {
         Ok(if self.device.info.is_cpu { items } else { items.div_ceil(group_size) })
     }
 
+    fn timestamp(&self, stream: &Self::Stream) -> Result<Timestamp> {
+        let mut timestamp = ptr::null_mut();
+        // SAFETY: the queue is alive, and the pointer is valid.
+        unsafe { call!(self.device.shim, sycl_timestamp_create(stream.queue, &mut timestamp)) }?;
+        Ok(Timestamp(timestamp.expose_provenance()))
+    }
+
+    unsafe fn elapsed(&self, from: Timestamp, to: Timestamp) -> Result<Option<Duration>> {
+        // SAFETY: the caller's promise is passed on.
+        let times = unsafe { self.read(from)?.zip(self.read(to)?) };
+        Ok(times.map(|(from, to)| Duration::from_nanos(to.saturating_sub(from))))
+    }
+
+    unsafe fn destroy_timestamp(&self, timestamp: Timestamp) -> Result<()> {
+        let timestamp = ptr::with_exposed_provenance_mut(timestamp.0);
+        // SAFETY: the timestamp is the caller's promise.
+        unsafe { call!(self.device.shim, sycl_timestamp_destroy(timestamp)) }
+    }
+
     unsafe fn launch(
         &self,
         stream: &Self::Stream,
@@ -220,6 +259,25 @@ mod sycl_tests {
             driver.synchronize(&theirs).unwrap();
             assert_eq!(memory.cast::<[u8; 2]>().read(), [0, 0]);
             driver.free(MemoryKind::Pinned, memory).unwrap();
+        }
+    }
+
+    #[test]
+    fn timestamps_of_an_own_and_an_adopted_stream_have_one_clock() {
+        let driver = SyclDriver::open(0).unwrap();
+        let own = driver.new_stream().unwrap();
+        let theirs = driver.new_stream().unwrap();
+        // SAFETY: the queue outlives its adoption, and each timestamp is destroyed after its last use.
+        unsafe {
+            let adopted = driver.adopt_stream(driver.native_stream(&theirs)).unwrap();
+            let first = driver.timestamp(&own).unwrap();
+            driver.destroy_timestamp(driver.timestamp(&own).unwrap()).unwrap();
+            driver.wait_for(&adopted, &own).unwrap();
+            let second = driver.timestamp(&adopted).unwrap();
+            driver.synchronize(&adopted).unwrap();
+            assert!(driver.elapsed(first, second).unwrap() > Some(Duration::ZERO));
+            driver.destroy_timestamp(first).unwrap();
+            driver.destroy_timestamp(second).unwrap();
         }
     }
 

@@ -8,3 +8,4 @@
 #include "devices.hpp"
 #include "queues.hpp"
 #include "kernels.hpp"
+#include "timestamps.hpp"

@@ -21,6 +21,8 @@ typedef struct sycl_device sycl_device;
 typedef struct sycl_queue sycl_queue;
 /// A loaded kernel. It lasts as long as the program.
 typedef struct sycl_kernel sycl_kernel;
+/// A point in a queue, whose time is taken when the queue gets there.
+typedef struct sycl_timestamp sycl_timestamp;
 
 /// The kinds of unified shared memory.
 typedef enum sycl_memory { SYCL_MEMORY_DEVICE, SYCL_MEMORY_SHARED, SYCL_MEMORY_HOST } sycl_memory;
@@ -88,6 +90,14 @@ sycl_status sycl_queue_wait_for(sycl_queue* queue, sycl_queue* other);
 sycl_status sycl_copy(sycl_queue* queue, void* to, const void* from, size_t size);
 /// Queues the filling of memory with one byte.
 sycl_status sycl_memset(sycl_queue* queue, void* to, unsigned char value, size_t size);
+
+/// Queues the taking of the time: by a profiling tag if the device has those, and else on a
+/// processor by a host task. It fails on any other device.
+sycl_status sycl_timestamp_create(sycl_queue* queue, sycl_timestamp** timestamp);
+/// Says without waiting whether the time has been taken, and if so gives it. The times of one device have one origin.
+sycl_status sycl_timestamp_read(const sycl_timestamp* timestamp, bool* is_taken, unsigned long long* nanoseconds);
+/// Destroys a timestamp, which need not have been taken.
+sycl_status sycl_timestamp_destroy(sycl_timestamp* timestamp);
 
 /// Compiles SYCL source, and hands `receive` an executable SYCLBIN image for the device.
 /// The text of a failure holds the compiler's log.

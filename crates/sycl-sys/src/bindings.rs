@@ -20,6 +20,12 @@ pub struct sycl_queue {
 pub struct sycl_kernel {
     _unused: [u8; 0],
 }
+/// A point in a queue, whose time is taken when the queue gets there.
+#[repr(C)]
+#[derive(Debug)]
+pub struct sycl_timestamp {
+    _unused: [u8; 0],
+}
 pub const SYCL_MEMORY_DEVICE: sycl_memory = 0;
 pub const SYCL_MEMORY_SHARED: sycl_memory = 1;
 pub const SYCL_MEMORY_HOST: sycl_memory = 2;
@@ -113,6 +119,18 @@ pub struct Shim {
         value: ::std::os::raw::c_uchar,
         size: usize,
     ) -> sycl_status,
+    pub sycl_timestamp_create: unsafe extern "C" fn(
+        queue: *mut sycl_queue,
+        timestamp: *mut *mut sycl_timestamp,
+    ) -> sycl_status,
+    pub sycl_timestamp_read: unsafe extern "C" fn(
+        timestamp: *const sycl_timestamp,
+        is_taken: *mut bool,
+        nanoseconds: *mut ::std::os::raw::c_ulonglong,
+    ) -> sycl_status,
+    pub sycl_timestamp_destroy: unsafe extern "C" fn(
+        timestamp: *mut sycl_timestamp,
+    ) -> sycl_status,
     pub sycl_compile: unsafe extern "C" fn(
         device: *const sycl_device,
         source: *const ::std::os::raw::c_char,
@@ -169,6 +187,15 @@ impl Shim {
             .map(|sym| *sym)?;
         let sycl_copy = __library.get(b"sycl_copy\0").map(|sym| *sym)?;
         let sycl_memset = __library.get(b"sycl_memset\0").map(|sym| *sym)?;
+        let sycl_timestamp_create = __library
+            .get(b"sycl_timestamp_create\0")
+            .map(|sym| *sym)?;
+        let sycl_timestamp_read = __library
+            .get(b"sycl_timestamp_read\0")
+            .map(|sym| *sym)?;
+        let sycl_timestamp_destroy = __library
+            .get(b"sycl_timestamp_destroy\0")
+            .map(|sym| *sym)?;
         let sycl_compile = __library.get(b"sycl_compile\0").map(|sym| *sym)?;
         let sycl_kernel_load = __library.get(b"sycl_kernel_load\0").map(|sym| *sym)?;
         let sycl_launch = __library.get(b"sycl_launch\0").map(|sym| *sym)?;
@@ -188,6 +215,9 @@ impl Shim {
             sycl_queue_wait_for,
             sycl_copy,
             sycl_memset,
+            sycl_timestamp_create,
+            sycl_timestamp_read,
+            sycl_timestamp_destroy,
             sycl_compile,
             sycl_kernel_load,
             sycl_launch,
@@ -297,6 +327,31 @@ impl Shim {
         size: usize,
     ) -> sycl_status {
         (self.sycl_memset)(queue, to, value, size)
+    }
+    /** Queues the taking of the time: by a profiling tag if the device has those, and else on a
+ processor by a host task. It fails on any other device.*/
+    pub unsafe fn sycl_timestamp_create(
+        &self,
+        queue: *mut sycl_queue,
+        timestamp: *mut *mut sycl_timestamp,
+    ) -> sycl_status {
+        (self.sycl_timestamp_create)(queue, timestamp)
+    }
+    /// Says without waiting whether the time has been taken, and if so gives it. The times of one device have one origin.
+    pub unsafe fn sycl_timestamp_read(
+        &self,
+        timestamp: *const sycl_timestamp,
+        is_taken: *mut bool,
+        nanoseconds: *mut ::std::os::raw::c_ulonglong,
+    ) -> sycl_status {
+        (self.sycl_timestamp_read)(timestamp, is_taken, nanoseconds)
+    }
+    /// Destroys a timestamp, which need not have been taken.
+    pub unsafe fn sycl_timestamp_destroy(
+        &self,
+        timestamp: *mut sycl_timestamp,
+    ) -> sycl_status {
+        (self.sycl_timestamp_destroy)(timestamp)
     }
     /** Compiles SYCL source, and hands `receive` an executable SYCLBIN image for the device.
  The text of a failure holds the compiler's log.*/

@@ -2,11 +2,14 @@
 
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
+use std::time::Duration;
 
-use granum_stand_in_parts::{Heap, Run, Streams, open_kernel};
+use granum_stand_in_parts::{Heap, Run, Streams, Timestamps, open_kernel};
 use parking_lot::Mutex;
 use space_cuda::{CudaDialect, Nvidia, Nvrtc};
-use space_device::{CONSTANTS, DeviceInfo, Dialect, Driver, Grid, MemoryKind, RuntimeError};
+use space_device::{
+    CONSTANTS, DeviceInfo, Dialect, Driver, Grid, MemoryKind, RuntimeError, Timestamp,
+};
 
 use crate::compile;
 
@@ -19,6 +22,7 @@ const LANES: u32 = 32;
 pub struct StandInDriver {
     nvrtc: Nvrtc,
     streams: Mutex<Streams>,
+    timestamps: Mutex<Timestamps>,
     heap: Mutex<Heap>,
 }
 
@@ -31,6 +35,7 @@ unsafe impl Driver for StandInDriver {
     const LANES: usize = 32;
     const NAMES_KERNELS: bool = true;
     const POLLS_PINNED_MEMORY: bool = true;
+    const TIMESTAMPS: bool = true;
     const PARAMETER_LIMIT: usize = 4096;
     const CONSTANT_LIMIT: usize = 32 << 10;
 
@@ -44,6 +49,7 @@ unsafe impl Driver for StandInDriver {
         Ok(Self {
             nvrtc: Nvidia::compiler(90, 13),
             streams: Mutex::default(),
+            timestamps: Mutex::default(),
             heap: Mutex::new(Heap::new(MEMORY)),
         })
     }
@@ -131,6 +137,20 @@ unsafe impl Driver for StandInDriver {
 
     fn resident_groups(&self, _: &Self::Function, _: usize) -> Result<usize> {
         Ok(3)
+    }
+
+    fn timestamp(&self, stream: &usize) -> Result<Timestamp> {
+        let streams = &mut self.streams.lock();
+        Ok(Timestamp(self.timestamps.lock().add(streams, *stream)))
+    }
+
+    unsafe fn elapsed(&self, from: Timestamp, to: Timestamp) -> Result<Option<Duration>> {
+        Ok(self.timestamps.lock().elapsed(from.0, to.0))
+    }
+
+    unsafe fn destroy_timestamp(&self, timestamp: Timestamp) -> Result<()> {
+        self.timestamps.lock().remove(timestamp.0);
+        Ok(())
     }
 
     unsafe fn launch(

@@ -1,7 +1,7 @@
 //! What stands for the devices and the compiler.
 
 use std::env;
-use std::ffi::{CStr, c_uint};
+use std::ffi::{CStr, c_int, c_uint};
 use std::sync::LazyLock;
 
 use space_device::{MemoryKind, RuntimeError};
@@ -34,6 +34,8 @@ pub(crate) struct Device {
     pub(crate) lanes: u32,
     pub(crate) compute_units: u32,
     pub(crate) threads_per_unit: u32,
+    pub(crate) memory_kilohertz: u32,
+    pub(crate) memory_bus_bits: u32,
 }
 
 /// A platform's number for a stream, an event, a module or a function, and the device that has it.
@@ -64,6 +66,8 @@ pub(crate) trait Platform: Send + Sync {
     fn destroy_event(&self, event: Object) -> Result;
     fn record(&self, event: Object, stream: Object) -> Result;
     fn wait_for(&self, stream: Object, event: Object) -> Result;
+    /// The milliseconds between two events. Fails with [`NOT_READY`] until both have happened.
+    fn elapsed(&self, from: Object, to: Object) -> Result<f32>;
 
     fn begin_capture(&self, stream: Object) -> Result;
     /// Gives a graph that is ready to launch.
@@ -83,6 +87,8 @@ pub(crate) trait Platform: Send + Sync {
     /// The address of a variable of the module.
     fn global(&self, module: Object, name: &CStr) -> Result<usize>;
     fn groups_per_unit(&self, function: Object, group_size: u32) -> Result<u32>;
+    /// One of `hipFunction_attribute`, which CUDA's driver numbers alike.
+    fn attribute(&self, function: Object, attribute: c_int) -> Result<c_int>;
     /// Queues a kernel that has one parameter, with this many groups of this size.
     unsafe fn launch(
         &self,

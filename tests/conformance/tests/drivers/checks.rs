@@ -1,6 +1,7 @@
 //! What each driver must do.
 
 use std::ptr;
+use std::time::Duration;
 
 use space_device::{Driver, MemoryKind};
 
@@ -61,6 +62,36 @@ pub(crate) fn an_adopted_stream_shares_its_order<D: Driver>(bench: &Bench<D>) {
         driver.zero(&adopted, memory.as_ptr(), 32).unwrap();
         assert_eq!(bench.take::<u8>(memory, ones.len()), [[0; 32], [1; 32]].concat());
         driver.destroy_native_stream(native).unwrap();
+    }
+}
+
+pub(crate) fn timestamps_of_two_streams_have_one_clock<D: Driver>(bench: &Bench<D>) {
+    const BYTES: usize = 1 << 20;
+    assert!(D::TIMESTAMPS);
+    let driver = &bench.driver;
+    let other = driver.new_stream().unwrap();
+    let memory = driver.allocate(MemoryKind::Device, BYTES).unwrap();
+    // SAFETY: the memory outlives the wait, and each timestamp is destroyed after its last use.
+    unsafe {
+        let first = driver.timestamp(&bench.stream).unwrap();
+        driver.zero(&bench.stream, memory.as_ptr(), BYTES).unwrap();
+        let second = driver.timestamp(&bench.stream).unwrap();
+        driver.destroy_timestamp(driver.timestamp(&bench.stream).unwrap()).unwrap();
+        driver.wait_for(&other, &bench.stream).unwrap();
+        driver.zero(&other, memory.as_ptr(), BYTES).unwrap();
+        let third = driver.timestamp(&other).unwrap();
+        let early = driver.elapsed(first, third).unwrap();
+        if D::devices().unwrap()[0].name.ends_with("on the processor") {
+            assert_eq!(early, None, "the lazy streams have not run");
+        }
+        driver.synchronize(&other).unwrap();
+        let part = driver.elapsed(first, second).unwrap().unwrap();
+        let whole = driver.elapsed(first, third).unwrap().unwrap();
+        assert!(Duration::ZERO < part && part < whole, "{part:?} of {whole:?}");
+        for timestamp in [first, second, third] {
+            driver.destroy_timestamp(timestamp).unwrap();
+        }
+        driver.free(MemoryKind::Device, memory).unwrap();
     }
 }
 

@@ -16,6 +16,7 @@ macro_rules! on_driver {
             shuffles_and_barriers_sum_a_group one_wavefront_may_shuffle_while_the_others_end
             atomics_lose_no_update the_largest_parameter_arrives_whole
             an_adopted_stream_shares_its_order a_failed_compilation_gives_the_log
+            timestamps_of_two_streams_have_one_clock
         }
     };
     ($module:ident, $driver:ty $(, $number:literal)?: $($test:ident)*) => {

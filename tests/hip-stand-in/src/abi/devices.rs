@@ -37,6 +37,8 @@ export! {
         set(0, device.name.as_bytes());
         set(256, &device.memory.to_ne_bytes());
         set(276, &device.lanes.to_ne_bytes());
+        set(312, &device.memory_kilohertz.to_ne_bytes());
+        set(316, &device.memory_bus_bits.to_ne_bytes());
         set(336, &device.compute_units.to_ne_bytes());
         set(344, &device.threads_per_unit.to_ne_bytes());
         set(396, device.architecture.as_bytes());

@@ -53,6 +53,11 @@ export! {
         Ok(())
     }
 
+    fn hipFuncGetAttribute(value: Out<c_int>, attribute: c_int, function: Handle) {
+        value.write(platform::get()?.attribute(FUNCTIONS.get(function)?, attribute)?);
+        Ok(())
+    }
+
     fn hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
         groups: Out<c_int>,
         function: Handle,

@@ -59,6 +59,14 @@ export! {
         platform::get()?.record(event, stream)
     }
 
+    fn hipEventElapsedTime(milliseconds: Out<f32>, from: Handle, to: Handle) {
+        let from = EVENTS.get(from)?;
+        let to = EVENTS.get(to)?;
+        require(from.device == to.device, INVALID_HANDLE)?;
+        milliseconds.write(platform::get()?.elapsed(from, to)?);
+        Ok(())
+    }
+
     fn hipEventDestroy(event: Handle) {
         platform::get()?.destroy_event(EVENTS.remove(event)?)
     }

@@ -11,6 +11,8 @@ use crate::platform::{Code, Device, NOT_FOUND, Object, Platform, Result, require
 
 const WARP_SIZE: c_int = 10;
 const MULTIPROCESSORS: c_int = 16;
+const MEMORY_CLOCK_RATE: c_int = 36;
+const MEMORY_BUS_WIDTH: c_int = 37;
 const THREADS_PER_MULTIPROCESSOR: c_int = 39;
 const CAPABILITY_MAJOR: c_int = 75;
 const CAPABILITY_MINOR: c_int = 76;
@@ -79,6 +81,8 @@ impl Cuda {
                     lanes: attribute(WARP_SIZE)?,
                     compute_units: attribute(MULTIPROCESSORS)?,
                     threads_per_unit: attribute(THREADS_PER_MULTIPROCESSOR)?,
+                    memory_kilohertz: attribute(MEMORY_CLOCK_RATE)?,
+                    memory_bus_bits: attribute(MEMORY_BUS_WIDTH)?,
                 });
             }
         }
@@ -176,6 +180,14 @@ impl Platform for Cuda {
         unsafe { call!(self.on(stream.device)?, cuStreamWaitEvent(stream.raw, event.raw, 0u32)) }
     }
 
+    fn elapsed(&self, from: Object, to: Object) -> Result<f32> {
+        let driver = self.on(from.device)?;
+        let mut milliseconds = 0f32;
+        // SAFETY: `abi` passes only live objects, and the pointer is valid.
+        unsafe { call!(driver, cuEventElapsedTime(&raw mut milliseconds, from.raw, to.raw)) }?;
+        Ok(milliseconds)
+    }
+
     fn compile(&self, device: usize, source: &str, _: &[&str]) -> Result<Vec<u8>, RuntimeError> {
         self.contexts[device].1.compile(&[include_str!("builtins.cuh"), source].concat())
     }
@@ -241,6 +253,14 @@ impl Platform for Cuda {
             call!(driver, cuOccupancyMaxActiveBlocksPerMultiprocessor(to, raw, size, 0usize))
         }?;
         Ok(groups)
+    }
+
+    fn attribute(&self, function: Object, attribute: c_int) -> Result<c_int> {
+        let driver = self.on(function.device)?;
+        let mut value = 0;
+        // SAFETY: the function is loaded, and the pointer is valid.
+        unsafe { call!(driver, cuFuncGetAttribute(&raw mut value, attribute, function.raw)) }?;
+        Ok(value)
     }
 
     unsafe fn launch(

@@ -5,9 +5,9 @@ mod hiprtc;
 mod retarget;
 
 use std::collections::HashMap;
-use std::ffi::{CStr, c_uint};
+use std::ffi::{CStr, c_int, c_uint};
 
-use granum_stand_in_parts::{Heap, Mark, Run, Streams, open_kernel};
+use granum_stand_in_parts::{Heap, Mark, Run, Streams, Timestamps, open_kernel};
 use parking_lot::Mutex;
 use space_device::{CONSTANTS, ENTRY_POINT, MemoryKind, RuntimeError};
 
@@ -18,6 +18,11 @@ use crate::platform::*;
 const ARCHITECTURES: [(&str, u32); 3] =
     [("gfx90a:sramecc+:xnack-", 64), ("gfx942:sramecc+:xnack-", 64), ("gfx1100", 32)];
 const MEMORY: usize = 3 << 30;
+/// `hipEventDisableTiming`.
+const DISABLE_TIMING: c_uint = 2;
+/// `HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES` and `HIP_FUNC_ATTRIBUTE_NUM_REGS`.
+const LOCAL_BYTES: c_int = 3;
+const REGISTERS: c_int = 4;
 
 pub(crate) struct Processor {
     devices: Vec<Device>,
@@ -33,6 +38,9 @@ pub(crate) struct Processor {
 struct Events {
     made: usize,
     recorded: HashMap<usize, Mark>,
+    /// The events that take the time, each with its timestamp once it is recorded.
+    timed: HashMap<usize, Option<usize>>,
+    timestamps: Timestamps,
 }
 
 #[derive(Clone, Copy)]
@@ -68,6 +76,9 @@ fn device(name: &str) -> Result<Device, RuntimeError> {
         lanes,
         compute_units: 3,
         threads_per_unit: 256,
+        // Those of one die of an MI250X.
+        memory_kilohertz: 1_600_000,
+        memory_bus_bits: 4096,
     })
 }
 
@@ -117,20 +128,33 @@ impl Platform for Processor {
         self.synchronize(stream).and(require(idle, NOT_READY))
     }
 
-    fn new_event(&self, _: usize, _: c_uint) -> Result<usize> {
-        let mut events = self.events.lock();
+    fn new_event(&self, _: usize, flags: c_uint) -> Result<usize> {
+        let events = &mut *self.events.lock();
         events.made += 1;
+        if flags & DISABLE_TIMING == 0 {
+            events.timed.insert(events.made, None);
+        }
         Ok(events.made)
     }
 
     fn destroy_event(&self, event: Object) -> Result {
-        self.events.lock().recorded.remove(&event.raw);
+        let mut events = self.events.lock();
+        events.recorded.remove(&event.raw);
+        if let Some(Some(timestamp)) = events.timed.remove(&event.raw) {
+            events.timestamps.remove(timestamp);
+        }
         Ok(())
     }
 
     fn record(&self, event: Object, stream: Object) -> Result {
-        let mark = self.streams.lock().mark(stream.raw);
-        self.events.lock().recorded.insert(event.raw, mark);
+        let streams = &mut *self.streams.lock();
+        let events = &mut *self.events.lock();
+        if let Some(timestamp) = events.timed.get_mut(&event.raw)
+            && let Some(earlier) = timestamp.replace(events.timestamps.add(streams, stream.raw))
+        {
+            events.timestamps.remove(earlier);
+        }
+        events.recorded.insert(event.raw, streams.mark(stream.raw));
         Ok(())
     }
 
@@ -140,6 +164,14 @@ impl Platform for Processor {
             self.streams.lock().wait_for(stream.raw, mark);
         }
         Ok(())
+    }
+
+    fn elapsed(&self, from: Object, to: Object) -> Result<f32> {
+        let events = self.events.lock();
+        let timestamp =
+            |event: Object| events.timed.get(&event.raw).copied().flatten().ok_or(INVALID_HANDLE);
+        let time = events.timestamps.elapsed(timestamp(from)?, timestamp(to)?).ok_or(NOT_READY)?;
+        Ok((1e3 * time.as_secs_f64()) as f32)
     }
 
     fn begin_capture(&self, stream: Object) -> Result {
@@ -196,6 +228,15 @@ impl Platform for Processor {
 
     fn groups_per_unit(&self, _: Object, _: u32) -> Result<u32> {
         Ok(1)
+    }
+
+    /// Nothing is compiled to a GPU's instructions, so the numbers are made up.
+    fn attribute(&self, _: Object, attribute: c_int) -> Result<c_int> {
+        match attribute {
+            LOCAL_BYTES => Ok(0),
+            REGISTERS => Ok(32),
+            _ => Err(NOT_SUPPORTED),
+        }
     }
 
     unsafe fn launch(
