@@ -170,9 +170,7 @@ fn items_keep_apart_if_the_indices_that_all_accesses_share_tell_them_apart() {
 fn a_summary_names_what_forbids_fusion() {
     let of = |body| summary(body, [0..=9, 0..=9]);
     let plain = of("r: f64 = sqrt(a)  @m[i, j] = r");
-    assert!(plain.is_plain && !plain.can_fail && !plain.stores_literal && !plain.approximates);
+    assert!(plain.is_plain && !plain.can_fail);
     assert!(!of("barrier").is_plain);
     assert!(of(r#"c: bool = i < n  check c "small""#).can_fail);
-    assert!(of("r: f64 = sqrt(2.0f64)  @m[i, j] = r").stores_literal);
-    assert!(of("r: f64 = powi(a, 3i32)").approximates);
 }

@@ -17,7 +17,8 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
         kernels_that_need_other_items_stay_apart,
         kernels_whose_policies_differ_stay_apart,
         teams_scans_and_tokens_stay_alone,
-        long_captures_and_literal_arguments_keep_kernels_apart,
+        long_captures_keep_kernels_apart,
+        a_stored_literal_gives_a_power_the_same_bits,
     ];
     let counting = cases![[E]: a_fused_reduction_may_replace_what_its_parts_read];
     cases.extend(counting.into_iter().map(Case::alone));
@@ -179,21 +180,32 @@ fn teams_scans_and_tokens_stay_alone<E: ExecutionSpace>(exec: &E) -> Result<()> 
     Ok(())
 }
 
-fn long_captures_and_literal_arguments_keep_kernels_apart<E: ExecutionSpace>(
+fn long_captures_keep_kernels_apart<E: ExecutionSpace>(
     exec: &E,
 ) -> Result<()> {
     let mut x = exec.new_view::<f64, 1>("x", 8)?;
-    let mut y = exec.new_view::<f64, 1>("y", 8)?;
     // No device's parameters hold two of these.
     let table = [1.5; 300];
     let graph = exec.record("long", |exec| {
         (0..2).try_for_each(|_| exec.parallel_for("table", 0..8, kernel!(|i| x[i] += table[i])))
     })?;
     assert_launches::<E>(&graph, 2, 2);
-    let graph = exec.record("literal", |exec| {
-        exec.parallel_for("exponent", 0..8, kernel!(|i| y[i] = 2.0))?;
-        exec.parallel_for("power", 0..8, kernel!(|i| x[i] = x[i].powf(y[i])))
-    })?;
-    assert_launches::<E>(&graph, 2, 2);
+    Ok(())
+}
+
+/// A compiler that saw the exponent would make the power a quotient, which may round differently.
+fn a_stored_literal_gives_a_power_the_same_bits<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    let mut y = exec.new_view::<f64, 1>("y", 4096)?;
+    let mut steps = |exec: &E| {
+        exec.parallel_for("exponent", 0..4096, kernel!(|i| y[i] = -1.0))?;
+        exec.parallel_for("power", 0..4096, kernel!(|i| y[i] = (i as f64 + 0.1).powf(y[i])))
+    };
+    let fused = exec.record("fused", &mut steps)?;
+    let apart = exec.record_unfused("apart", &mut steps)?;
+    assert_launches::<E>(&fused, 1, 2);
+    apart.launch()?;
+    let expected = y.to_vec()?;
+    fused.launch()?;
+    assert_eq!(y.to_vec()?, expected);
     Ok(())
 }
