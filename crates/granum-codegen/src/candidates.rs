@@ -3,10 +3,13 @@
 //! Nothing here may change a result. So a reduction or a scan keeps its groups and the order of its
 //! items, and a team keeps its size if the kernel can tell it. What a policy has set is kept too.
 
-use granum_ir::{Kernel, Statement, Variant};
-use granum_passes::{WIDEST, can_coarsen, can_resize, can_unroll};
+use granum_ir::{Kernel, Variant};
+use granum_passes::{
+    Definitions, WIDEST, can_coarsen, can_resize, unrollable_loops, walking_values,
+};
 
 use crate::cost::{Reuse, SHORTEST_ROW, WORTHWHILE};
+use crate::geometry::statements;
 use crate::{Dialect, Geometry, Pattern, Schedule, Tiling};
 
 /// The most statements of all the items of one thread, which bounds the time to compile them.
@@ -17,6 +20,9 @@ const MOST_ITEMS: usize = 32;
 const COARSENED_GROUP: usize = 128;
 /// The fewest threads in a row of a tile, which is a line of `f64`.
 const NARROWEST_ROW: usize = 16;
+/// The threads on a multiprocessor that are tried. With 64 Ki registers, each number allows a thread
+/// a sixth to a third fewer of them than the one before. Zero sets no bound, and one stands for one group.
+const OCCUPANCIES: [usize; 9] = [0, 1, 384, 512, 640, 768, 1024, 1536, 2048];
 /// The most threads in a group on any device.
 const LARGEST_GROUP: usize = 1024;
 
@@ -59,6 +65,7 @@ pub struct Candidates {
     may_tile: bool,
     may_bound: bool,
     may_unroll: bool,
+    has_walks: bool,
     is_team: bool,
     /// The most items, or indices of a team's loop, that a thread may run together.
     most_items: usize,
@@ -84,13 +91,11 @@ impl Candidates {
         let largest = dialect.largest_group().min(geometry.most_threads());
         let sizes = (SHORTEST_ROW.ilog2()..=LARGEST_GROUP.ilog2()).map(|power| 1 << power);
 
-        let mut statements = 0;
-        kernel.item.visit(&mut |_: &Statement| statements += 1);
         let may_tile = is_free && has_room && geometry.is_plain() && !variant.traversal.stepped;
         let most_items = match is_team {
             true if !kernel.observes_team => MOST_ITEMS / 2,
             false if may_tile && variant.narrow && can_coarsen(kernel, variant) => {
-                (MOST_STATEMENTS / usize::max(statements, 1)).clamp(1, MOST_ITEMS)
+                (MOST_STATEMENTS / statements(kernel).max(1)).clamp(1, MOST_ITEMS)
             }
             _ => 1,
         };
@@ -102,7 +107,8 @@ impl Candidates {
             group_sizes: sizes.filter(|size| may_resize && *size <= largest).collect(),
             may_tile,
             may_bound: dialect.bounds_registers() && variant.bounds.is_none(),
-            may_unroll: can_unroll(kernel),
+            may_unroll: !unrollable_loops(kernel).is_empty(),
+            has_walks: walking_values(kernel, &Definitions::of_kernel(kernel)).next().is_some(),
             is_team,
             most_items,
         }
@@ -123,12 +129,12 @@ impl Candidates {
             Move::Coarsening if self.is_team => self.team_seeds(best),
             Move::Coarsening => self.seeds(best),
             Move::Unrolling if self.may_unroll => {
-                [2, 4, 8, 16, 32, 1].map(|unrolling| Schedule { unrolling, ..best }).into()
+                [0, 2, 4, 8, 16, 32, 1].map(|unrolling| Schedule { unrolling, ..best }).into()
             }
             Move::GroupSize => {
                 self.group_sizes.iter().map(|size| self.resized(best, *size)).collect()
             }
-            Move::Occupancy if self.may_bound => [0, 1, 512, 768, 1024, 1536, 2048]
+            Move::Occupancy if self.may_bound => OCCUPANCIES
                 .map(|threads: usize| threads.next_multiple_of(best.group_size))
                 .into_iter()
                 .filter(|threads| *threads <= 2048)
@@ -193,9 +199,7 @@ impl Candidates {
             self.may_tile && self.reuse.loads(items) < self.reuse.loads([1; 6])
         };
         let leading = |dimension: usize| {
-            let mut order = self.flat.order;
-            order[..self.flat.rank()].sort_by_key(|other| usize::from(*other) != dimension);
-            self.with_tiling(best, Tiling { order, ..tiling })
+            self.with_tiling(best, Tiling { order: self.reuse.led_by(dimension), ..tiling })
         };
         self.reuse.order().filter(|_| self.flat.rank() > 1).filter(shares).map(leading).collect()
     }
@@ -210,24 +214,10 @@ impl Candidates {
 
     /// The box of at most `most` items that makes the fewest loads, with so many along the fastest dimension if that is set.
     fn best_items(&self, most: usize, along_fastest: Option<usize>) -> Option<[usize; 6]> {
-        let mut boxes = vec![[1; 6]];
-        for dimension in self.reuse.order() {
-            let is_allowed = |count: &usize| {
-                dimension != self.reuse.fastest() || along_fastest.is_none_or(|set| set == *count)
-            };
-            let grown = self.counts(dimension).filter(is_allowed).flat_map(|count| {
-                boxes.iter().map(move |items| {
-                    std::array::from_fn(|d| if d == dimension { count } else { items[d] })
-                })
-            });
-            boxes = grown.filter(|items| items.iter().product::<usize>() <= most).collect();
-        }
-        boxes.sort_by_key(|items| items.iter().product::<usize>());
-        let cheaper = |best, other| match self.reuse.loads(other) < 0.98 * self.reuse.loads(best) {
-            true => other,
-            false => best,
-        };
-        boxes.into_iter().reduce(cheaper)
+        self.reuse.best_items(most, |dimension| {
+            let set = along_fastest.filter(|_| dimension == self.reuse.fastest());
+            self.counts(dimension).filter(|count| set.is_none_or(|set| set == *count)).collect()
+        })
     }
 
     fn seeds(&self, best: Schedule) -> Vec<Schedule> {
@@ -236,7 +226,7 @@ impl Candidates {
         let along = |count| self.best_items(count, Some(count));
         // Several items keep more loads in flight even if they share nothing.
         let mut boxes = vec![(along(lanes), false), (along(2), true), (along(4), true)];
-        for most in [4, 16] {
+        for most in [4, 8, 16] {
             let is_shared = |items: &[usize; 6]| {
                 self.reuse.loads(*items) <= WORTHWHILE * self.reuse.loads([1; 6])
             };
@@ -251,9 +241,10 @@ impl Candidates {
         let seed = |(items, is_spread): (Option<[usize; 6]>, bool)| {
             let count = items?.iter().product::<usize>();
             let tiling = Tiling { items: items?, is_spread, ..best.tiling.unwrap_or(self.flat) };
-            let has_tiles = is_spread || best.tiling.is_some_and(|tiling| tiling.shape != [1; 6]);
+            let has_tiles = best.tiling.is_some_and(|tiling| tiling.shape != [1; 6]);
             let tiling = if has_tiles { self.shaped(tiling, group_size) } else { tiling };
-            let schedule = Schedule { group_size, occupancy: 0, ..best };
+            let schedule =
+                Schedule { group_size, occupancy: 0, unrolling: self.first.unrolling, ..best };
             (2..=self.most_items).contains(&count).then(|| self.with_tiling(schedule, tiling))
         };
         boxes.into_iter().filter_map(seed).collect()
@@ -282,9 +273,11 @@ impl Candidates {
         tilings.map(|tiling| self.with_tiling(best, tiling)).collect()
     }
 
-    /// The next larger and smaller boxes of items, the other spacing, and the other width of access.
+    /// The next larger and smaller boxes of items, the other spacing, and the other kinds of access.
     fn neighbours(&self, best: Schedule) -> Vec<Schedule> {
         let mut schedules = vec![Schedule { is_wide: !best.is_wide, ..best }];
+        schedules
+            .extend(self.has_walks.then_some(Schedule { prefetches: !best.prefetches, ..best }));
         if self.is_team {
             let counts = [best.team_coarsening / 2, best.team_coarsening * 2].into_iter();
             let counts = counts.filter(|count| (1..=self.most_items).contains(count));
@@ -304,10 +297,7 @@ impl Candidates {
                 }
             }
         }
-        if tiling.shape[tiling.fastest()] > 1 {
-            schedules
-                .push(self.with_tiling(best, Tiling { is_spread: !tiling.is_spread, ..tiling }));
-        }
+        schedules.push(self.with_tiling(best, Tiling { is_spread: !tiling.is_spread, ..tiling }));
         schedules
     }
 }

@@ -25,6 +25,10 @@ pub(crate) const MOST_COARSENING: usize = 6;
 /// The most operations in those items together. On an H100 a longer thread loses more by waiting
 /// for one item after another than it saves in loads.
 const COARSENED_LENGTH: usize = 200;
+/// The items that a thread runs at first if they share the loads of a loop, and the most that they may
+/// then load of what they would apart.
+const SHARING_ITEMS: usize = 4;
+const SHARED: f64 = 0.65;
 
 /// How a kernel's items touch its Views.
 #[derive(Clone, Debug)]
@@ -71,18 +75,77 @@ impl Reuse {
         if self.traversal.rank == 1 || self.traversal.tiled || threads < SHORTEST_ROW {
             return None;
         }
-        let slowest = self.order().next_back()?;
-        let mut items = [1; 6];
-        if may_coarsen && self.has_neighbours(slowest) {
-            items[slowest] = (COARSENED_LENGTH / length.max(1)).clamp(1, MOST_COARSENING);
-        }
+        let items = if may_coarsen { self.first_items(length) } else { [1; 6] };
         let shape =
             self.best_shape(threads, items, |shape| shape[self.fastest()] >= SHORTEST_ROW)?;
         let is_worthwhile =
             self.lines(shape, items) <= WORTHWHILE * self.lines(self.row(threads), [1; 6]);
-        let tiling =
-            Tiling { shape, items, is_for_large_boxes: true, ..Tiling::flat(self.traversal) };
-        is_worthwhile.then_some(tiling)
+        is_worthwhile.then(|| Tiling {
+            order: self.first_order(),
+            shape,
+            items,
+            is_spread: items[self.fastest()] > 1,
+            is_for_large_boxes: true,
+            ..Tiling::flat(self.traversal)
+        })
+    }
+
+    /// A short stencil keeps its neighbours along the slowest dimension in registers. A loop over
+    /// Views that ignore some of the item's indices, as in a matrix product, shares its loads.
+    fn first_items(&self, length: usize) -> [usize; 6] {
+        let mut items = [1; 6];
+        let slowest = self.order().next_back().unwrap_or(0);
+        if self.has_neighbours(slowest) {
+            items[slowest] = (COARSENED_LENGTH / length.max(1)).clamp(1, MOST_COARSENING);
+            return items;
+        }
+        let is_shared = |shared: &[usize; 6]| self.loads(*shared) <= SHARED * self.loads(items);
+        let loops = self.accesses.iter().any(|accesses| accesses.footprint.rounds > 1.0);
+        let fastest_has_neighbours = self.has_neighbours(self.fastest());
+        let counts =
+            |d| if d == self.fastest() && fastest_has_neighbours { vec![1] } else { vec![1, 2, 4] };
+        self.best_items(SHARING_ITEMS, counts).filter(|_| loops).filter(is_shared).unwrap_or(items)
+    }
+
+    /// The tiles are numbered first along the dimension that the largest View ignores, so that those
+    /// which read the same part of it run together. A View that follows more indices is taken to be larger.
+    fn first_order(&self) -> [u8; 6] {
+        let largest_ignoring = |dimension: &usize| {
+            let followed = self.accesses.iter().map(|accesses| {
+                accesses.footprint.axes.iter().map(components).fold(0, |all, own| all | own)
+            });
+            followed.filter(|followed| followed >> dimension & 1 == 0).map(u8::count_ones).max()
+        };
+        // Of equals, the last is taken, which is the fastest.
+        self.led_by(self.order().rev().max_by_key(largest_ignoring).unwrap_or(0))
+    }
+
+    /// The order of the dimensions, with one of them moved to the front.
+    pub(crate) fn led_by(&self, dimension: usize) -> [u8; 6] {
+        let mut order = self.traversal.order;
+        order[..self.traversal.rank.into()].sort_by_key(|other| usize::from(*other) != dimension);
+        order
+    }
+
+    /// The box of at most `most` items that makes the fewest loads, with one of the `counts` along each dimension.
+    pub(crate) fn best_items(
+        &self,
+        most: usize,
+        counts: impl Fn(usize) -> Vec<usize>,
+    ) -> Option<[usize; 6]> {
+        let mut boxes = vec![[1; 6]];
+        for dimension in self.order() {
+            let grown = counts(dimension).into_iter().flat_map(|count| {
+                boxes.iter().map(move |items| {
+                    std::array::from_fn(|d| if d == dimension { count } else { items[d] })
+                })
+            });
+            boxes = grown.filter(|items| items.iter().product::<usize>() <= most).collect();
+        }
+        // Of boxes that are about as good, the smaller is taken, and then the one that is longer in a slower dimension.
+        boxes.sort_by_key(|items| (items.iter().product::<usize>(), items[self.fastest()]));
+        let is_cheaper = |other, best| self.loads(other) < 0.98 * self.loads(best);
+        boxes.into_iter().reduce(|best, other| if is_cheaper(other, best) { other } else { best })
     }
 
     /// The tile that is one row of threads.

@@ -70,6 +70,7 @@ impl Printer<'_> {
                 Query::TeamSize => "GRANUM_TEAM_SIZE",
                 Query::Lane => "GRANUM_LANE",
                 Query::Lanes => "GRANUM_VECTOR_LENGTH",
+                Query::Spacing => "arguments.spacing",
                 Query::Zero => "arguments.count >> 63",
                 Query::Token => "group.number * GRANUM_TEAM_SIZE + GRANUM_RANK",
             }),

@@ -1,7 +1,7 @@
 //! The shape of a kernel's groups, and what they keep in the memory that they share.
 
 use granum_ir::{Expression, Kernel, Query, Statement, Traversal, Variant, ViewId};
-use granum_passes::{Team, Transformations, Versions, can_coarsen, length};
+use granum_passes::{Team, Transformations, Versions, can_coarsen, length, unrollable_loops};
 
 use crate::cost::Reuse;
 use crate::{Dialect, Schedule, Tiling};
@@ -19,6 +19,10 @@ const LONG_BODY: usize = 200;
 /// The threads in a group whose items are long and share nothing. A group
 /// holds its place until its last item ends, so small groups fill a GPU more evenly.
 const LONG_GROUP: usize = 64;
+/// A first schedule makes several copies of a loop only in an item of at most so many statements.
+const FEW_STATEMENTS: usize = 80;
+/// The rounds that then become one, in loops whose checks keep the device's compiler from unrolling them.
+const CHECKED_ROUNDS: usize = 4;
 /// An item that moves fewer bytes than this cannot fill the memory bus, unless a thread runs several.
 const LIGHT_ITEM: usize = 24;
 
@@ -125,6 +129,14 @@ impl Geometry {
             Pattern::Reduce if is_small => 4,
             _ => 1,
         };
+        let loops = unrollable_loops(kernel);
+        let is_short = statements(kernel) <= FEW_STATEMENTS;
+        let has_checked_loops = !loops.is_empty() && loops.iter().all(|has_check| *has_check);
+        let unrolling = if is_gpu && is_short && has_checked_loops && pattern != Pattern::Teams {
+            CHECKED_ROUNDS
+        } else {
+            0
+        };
         let geometry = Self {
             pattern,
             group_size,
@@ -139,19 +151,20 @@ impl Geometry {
             is_small,
             is_light: false,
             traversal: variant.traversal,
-            schedule: Schedule::plain(group_size),
+            schedule: Schedule { unrolling, ..Schedule::plain(group_size) },
         };
         if pattern != Pattern::For || !geometry.is_plain() || !is_gpu {
             return geometry;
         }
-        let may_coarsen = variant.narrow && can_coarsen(kernel, variant);
+        let may_coarsen =
+            variant.narrow && (is_short || length <= LONG_BODY) && can_coarsen(kernel, variant);
         let tiling = Reuse::of(kernel, variant).first_tiling(group_size, length, may_coarsen);
         let is_free = tiling.is_none() && !variant.traversal.tiled && variant.bounds.is_none();
         let group_size =
             if is_free && length > LONG_BODY { group_size.min(LONG_GROUP) } else { group_size };
         let is_light = variant.narrow && is_small && bytes_moved(kernel) < LIGHT_ITEM;
         Self { is_light, ..geometry }
-            .with(variant, Schedule { tiling, ..Schedule::plain(group_size) })
+            .with(variant, Schedule { tiling, group_size, ..geometry.schedule })
     }
 
     /// The geometry of the same kernel with one of its [candidates](crate::Candidates).
@@ -207,6 +220,13 @@ impl Geometry {
             && !self.has_tokens
             && !self.has_copies
     }
+}
+
+/// The number of statements in an item.
+pub(crate) fn statements(kernel: &Kernel) -> usize {
+    let mut statements = 0;
+    kernel.item.visit(&mut |_| statements += 1);
+    statements
 }
 
 /// The bytes that an item moves if it touches one element of each View. One that it reads and also

@@ -61,12 +61,18 @@ impl Printer<'_> {
     }
 
     /// Runs a thread's items together if it has them all, and else those that it has one by one.
-    fn coarsened(&mut self, positions: &[String], Coarsening { items, spacing }: Coarsening) {
+    fn coarsened(&mut self, positions: &[String], Coarsening { items, spread }: Coarsening) {
         let coarsened = || (0..positions.len()).filter(|d| items[*d] > 1);
-        let mut has_all = format!("arguments.is_coarsened && {}", inside(positions));
+        let spacing = |d| if spread == Some(d) { "arguments.spacing" } else { "1u" };
+        if let Some(d) = spread {
+            self.line(format!(
+                "if (arguments.spacing && position{d} >= arguments.spacing) return;"
+            ));
+        }
+        let mut has_all = format!("arguments.spacing && {}", inside(positions));
         for d in coarsened() {
-            let last = (items[d] - 1) * spacing[d];
-            has_all += &format!(" && position{d} + {last}u < arguments.extent{d}");
+            let last = format!("{}u * {}", items[d] - 1, spacing(d));
+            has_all += &format!(" && position{d} + {last} < arguments.extent{d}");
         }
         self.line(format!(
             "if ({has_all}) return granum_items({});",
@@ -84,7 +90,7 @@ impl Printer<'_> {
                 "for (Offset step{d} = 0; step{d} < {}; ++step{d})",
                 steps(items[d])
             ));
-            own[d] = format!("(Offset)(position{d} + step{d} * {}u)", spacing[d]);
+            own[d] = format!("(Offset)(position{d} + step{d} * {})", spacing(d));
         }
         self.line(format!("  if ({}) granum_item({});", inside(&own), self.item_arguments(&own)));
     }
@@ -102,7 +108,6 @@ impl Printer<'_> {
             Some(tiling) => tiling.digits().collect(),
             None => traversal.digits().collect(),
         };
-        let is_spread = |d| tiling.is_some_and(|tiling| tiling.is_spread && d == tiling.fastest());
         for (digit, &d) in digits.iter().enumerate() {
             let value = match tiling {
                 _ if digit + 1 == digits.len() => "n".to_owned(),
@@ -115,23 +120,33 @@ impl Printer<'_> {
                 self.line(format!("Offset position{d} = {value};"));
                 continue;
             };
-            let start = format!("{value} * arguments.radix{inner}");
-            self.line(match tiling.map_or(1, |tiling| tiling.items[d]) {
-                1 => format!("position{d} += {start};"),
-                items if is_spread(d) => format!("position{d} += {start} * {};", steps(items)),
-                items => format!("position{d} = (position{d} + {start}) * {};", steps(items)),
-            });
+            self.line(format!("position{d} += {value} * arguments.radix{inner};"));
         }
-        if let Some(tiling) = tiling {
-            self.line(format!("position{} -= arguments.lead;", tiling.fastest()));
-        }
+        tiling.into_iter().for_each(|tiling| self.first_item(tiling));
         (0..rank).map(|d| format!("position{d}")).collect()
+    }
+
+    /// Turns a thread's position among the threads into that of its first item.
+    fn first_item(&mut self, tiling: &Tiling) {
+        for d in (0..tiling.rank()).filter(|d| tiling.items[*d] > 1) {
+            let items = tiling.items[d];
+            if d != tiling.fastest() {
+                // Threads that lack some items take longer, so they start first.
+                let lacking = format!("({items}u - arguments.extent{d} % {items}u) % {items}u");
+                self.line(format!(
+                    "if (arguments.spacing) position{d} = position{d} * {items}u - {lacking};"
+                ));
+            } else if !tiling.is_spread {
+                self.line(format!("position{d} *= {};", steps(items)));
+            }
+        }
+        self.line(format!("position{} -= arguments.lead;", tiling.fastest()));
     }
 }
 
 /// The number of a thread's items along a dimension.
 fn steps(items: usize) -> String {
-    format!("(arguments.is_coarsened ? {items}u : 1u)")
+    format!("(arguments.spacing ? {items}u : 1u)")
 }
 
 /// Whether an item lies in the box. A position before its start has wrapped to one beyond its end.

@@ -16,12 +16,12 @@ impl Printer<'_> {
         let round = |this: &mut Self| {
             this.nested("{", format!("}} next_{}:;", head.label.0), |this| this.block(body))
         };
-        let is_innermost = || !body.iter().any(|statement| statement.any(&Statement::is_loop));
-        if self.geometry.schedule.unrolling > 0 && head.is_exact && is_innermost() {
-            self.line("#pragma unroll 1");
-        }
         // A step of one reaches a strict limit before it could leave the type.
         if head.is_exact || !head.is_inclusive() && self.definitions.integer(head.step) == Some(1) {
+            let is_innermost = || !body.iter().any(|statement| statement.any(&Statement::is_loop));
+            if self.geometry.schedule.unrolling > 0 && is_innermost() {
+                self.line("#pragma unroll 1");
+            }
             return self.nested(
                 format!("for ({ty} {counter} = {start}; {test}; {counter} {sign}= {step}) {{"),
                 end,

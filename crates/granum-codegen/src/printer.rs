@@ -57,7 +57,9 @@ impl<'a> Printer<'a> {
             kernel,
             variant,
             geometry,
-            walking: walking_values(kernel, &definitions).collect(),
+            walking: walking_values(kernel, &definitions)
+                .filter(|_| geometry.schedule.prefetches)
+                .collect(),
             definitions,
             can_fault: kernel.any(&Statement::can_fault),
             escape: None,

@@ -22,6 +22,8 @@ pub struct Schedule {
     pub is_specialised: bool,
     /// Whether adjacent accesses become wide ones, for which it must be specialised.
     pub(crate) is_wide: bool,
+    /// Whether a load in a row of a sparse matrix also fetches what follows it into a cache.
+    pub(crate) prefetches: bool,
 }
 
 impl Schedule {
@@ -35,6 +37,7 @@ impl Schedule {
             team_coarsening: 1,
             is_specialised: false,
             is_wide: false,
+            prefetches: true,
         }
     }
 
@@ -69,6 +72,7 @@ impl fmt::Display for Schedule {
             (self.occupancy > 0, format!("bounds ({}, {})", self.group_size, self.least_groups())),
             (self.is_specialised, "specialised".to_owned()),
             (self.is_wide, "wide".to_owned()),
+            (!self.prefetches, "no prefetching".to_owned()),
         ];
         parts.extend(optional.into_iter().filter(|(applies, _)| *applies).map(|(_, part)| part));
         formatter.write_str(&parts.join(", "))

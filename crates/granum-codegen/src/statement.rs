@@ -212,6 +212,8 @@ impl Printer<'_> {
                 self.value(rank)
             ));
         }
-        self.line("granum_end_exchange(group);");
+        if !values.is_empty() {
+            self.line("granum_end_exchange(group);");
+        }
     }
 }

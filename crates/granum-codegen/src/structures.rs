@@ -107,7 +107,7 @@ impl Printer<'_> {
         }
         if self.geometry.tiling().is_some() {
             self.field("Offset", "lead", tiles.map(|tiles| tiles.lead as u64));
-            self.field("Offset", "is_coarsened", tiles.map(|tiles| tiles.is_coarsened.into()));
+            self.field("Offset", "spacing", tiles.map(|tiles| tiles.spacing as u64));
         }
     }
 

@@ -5,6 +5,8 @@ use granum_passes::Coarsening;
 
 /// Rows of tiles start at multiples of this index, which is one line of `f64`.
 const ALIGNMENT: usize = 16;
+/// A row of so many threads is rounded up to whole lines, which leaves few of them short of an item.
+const LONG_ROW: usize = 1 << 14;
 /// A box of fewer items needs a thread for each, to fill a large GPU.
 const LARGE_BOX: usize = 1 << 20;
 
@@ -19,7 +21,7 @@ pub struct Tiling {
     pub(crate) shape: [usize; 6],
     /// The items that a thread runs along each dimension.
     pub(crate) items: [usize; 6],
-    /// Whether a thread's items along the fastest dimension lie a tile's row apart, and not side by side.
+    /// Whether a thread's items along the fastest dimension lie an equal share of the box apart, and not side by side.
     pub(crate) is_spread: bool,
     /// Whether a thread runs several items only in a large box.
     pub(crate) is_for_large_boxes: bool,
@@ -34,8 +36,8 @@ pub struct Tiles {
     pub radices: [usize; 12],
     /// How far before the box the tiles start, along the fastest dimension.
     pub lead: usize,
-    /// Whether each thread runs several items.
-    pub is_coarsened: bool,
+    /// The distance between a thread's items along the fastest dimension, or zero if each thread runs one item.
+    pub spacing: usize,
 }
 
 impl Tiling {
@@ -60,11 +62,8 @@ impl Tiling {
 
     /// The items of a thread, if there are several.
     pub(crate) fn coarsening(&self) -> Option<Coarsening> {
-        let mut spacing = [1; 6];
-        if self.is_spread {
-            spacing[self.fastest()] = self.shape[self.fastest()];
-        }
-        (self.items != [1; 6]).then_some(Coarsening { items: self.items, spacing })
+        let spread = self.is_spread.then(|| self.fastest());
+        (self.items != [1; 6]).then_some(Coarsening { items: self.items, spread })
     }
 
     /// What each component of the index of a thread's first item is a multiple of, if it runs several.
@@ -102,15 +101,20 @@ impl Tiling {
     fn tiles(&self, first: u64, mut extents: [usize; 6], is_coarsened: bool) -> Tiles {
         let fastest = self.fastest();
         let items = if is_coarsened { self.items } else { [1; 6] };
+        let is_spread = is_coarsened && self.is_spread;
         let mut shape = self.shape;
         let has_rows = shape[fastest] > 1;
         let is_wide = extents[fastest] >= 2 * shape[fastest] * items[fastest];
         let multiple = if is_coarsened { self.multiples()[fastest] } else { 1 };
-        let alignment = if has_rows && is_wide { multiple.max(ALIGNMENT) } else { multiple };
-        let lead = first as usize % alignment;
+        let is_aligned = has_rows && is_wide && !is_spread;
+        let lead = first as usize % if is_aligned { multiple.max(ALIGNMENT) } else { multiple };
         extents[fastest] += lead;
-        let threads: [usize; 6] = std::array::from_fn(|d| extents[d].div_ceil(items[d]));
-        if has_rows && !is_wide && !(self.is_spread && is_coarsened) {
+        let mut threads: [usize; 6] = std::array::from_fn(|d| extents[d].div_ceil(items[d]));
+        if is_spread && threads[fastest] >= LONG_ROW {
+            threads[fastest] = threads[fastest].next_multiple_of(2 * ALIGNMENT);
+        }
+        let spacing = if is_spread { threads[fastest] } else { is_coarsened.into() };
+        if has_rows && !is_wide {
             shape[fastest] = threads[fastest];
         }
         let counts: [usize; 6] = std::array::from_fn(|d| threads[d].div_ceil(shape[d]));
@@ -123,19 +127,17 @@ impl Tiling {
             radices[digit] = if digit < self.rank() { shape[dimension] } else { counts[dimension] };
         }
         let count = radices.into_iter().fold(1, usize::saturating_mul);
-        Tiles { count, radices, lead, is_coarsened }
+        Tiles { count, radices, lead, spacing }
     }
 
     /// Whether each thread of these tiles has either all its items or none.
     pub(crate) fn is_whole(&self, tiles: &Tiles, extents: &[usize; 6]) -> bool {
-        let Some(Coarsening { items, spacing }) = self.coarsening() else { return false };
-        let divides = |dimension: usize| {
-            let span = items[dimension] * spacing[dimension];
-            let lead = if dimension == self.fastest() { tiles.lead } else { 0 };
-            items[dimension] == 1
-                || extents[dimension].is_multiple_of(span) && lead.is_multiple_of(span)
+        let divides = |dimension: usize| match self.items[dimension] {
+            items if dimension != self.fastest() => extents[dimension].is_multiple_of(items),
+            items if self.is_spread => items * tiles.spacing == extents[dimension],
+            items => extents[dimension].is_multiple_of(items) && tiles.lead.is_multiple_of(items),
         };
-        tiles.is_coarsened && (0..6).all(divides)
+        tiles.spacing > 0 && (0..6).all(divides)
     }
 
     pub(crate) fn rank(&self) -> usize {

@@ -93,6 +93,7 @@ impl Printer<'_> {
             ("FAR_SCRATCH", has_scratch(1).into()),
             ("EXCHANGED", geometry.exchanged),
             ("OFFER_SETS", geometry.offer_sets()),
+            ("SHAPED", (!variant.shapes.is_empty()).into()),
             ("LOCAL_BYTES", variant.local_bytes),
             (
                 "GROUP_MEMORY",
@@ -140,7 +141,7 @@ impl Printer<'_> {
         self.nested(format!("GRANUM_FUNCTION void granum_group({parameters}) {{"), "}\n", |this| {
             this.line("Group group = {memory, number, count, 0, 0, false, false};");
             if this.geometry.has_copies {
-                this.line("granum_zero((u64*)memory->bytes, arguments.local_bytes);");
+                this.line("granum_zero_own(arguments, group);");
                 this.line("granum_barrier();");
             }
             this.line("granum_work(arguments, group);");

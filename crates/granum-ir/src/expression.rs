@@ -121,6 +121,8 @@ pub enum Query {
     Lanes,
     /// A number that no other thread of the launch has.
     Token,
+    /// The distance between the items of a thread that are spread along a dimension.
+    Spacing,
     /// Zero, which no compiler can tell.
     Zero,
 }

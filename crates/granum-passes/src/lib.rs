@@ -48,7 +48,7 @@ pub use self::ranges::{Facts, Input};
 pub use self::reuse::{Axis, Footprint, footprints};
 pub use self::schedule::coarsening::can_coarsen;
 pub use self::schedule::known::{Known, Number, WIDEST, numbers};
-pub use self::schedule::rounds::can_unroll;
+pub use self::schedule::rounds::unrollable_loops;
 pub use self::schedule::teams::can_resize;
 pub use self::schedule::wide::{WideAccesses, WidePart};
 pub use self::schedule::{Coarsening, Team, Transformations};

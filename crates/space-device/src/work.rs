@@ -82,7 +82,7 @@ pub(crate) fn most_item_words(launch: &Launch<'_>) -> usize {
 }
 
 /// The words that it adds for tiles: a first index, an extent and two divisors for each dimension,
-/// then the lead and whether threads are coarsened.
+/// then the lead and the spacing.
 pub(crate) fn tiled_item_words(rank: usize) -> usize {
     6 * rank + 2
 }
@@ -115,7 +115,7 @@ pub(crate) fn pack_items(
     };
     let tiles = tiling.cover(&items.firsts, &items.extents, variant.narrow);
     tiles.radices[..2 * rank].iter().for_each(|radix| arguments.push_divisor(*radix));
-    arguments.extend([tiles.lead as u64, tiles.is_coarsened.into()]);
+    arguments.extend([tiles.lead as u64, tiles.spacing as u64]);
     tiles.count
 }
 

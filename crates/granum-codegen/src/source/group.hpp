@@ -48,6 +48,15 @@ GRANUM_FUNCTION u8* granum_scratch(const Header& launch, const Group& group) {
   return granum_second_part(launch) + (u64)group.number * launch.scratch_lines * 64;
 }
 
+#if GRANUM_LOCAL_BYTES
+// A barrier must follow, before the group's own bytes are used.
+GRANUM_FUNCTION void granum_zero_own(const Header& launch, const Group& group) {
+  const u32 bytes = GRANUM_SHAPED ? GRANUM_LOCAL_BYTES : launch.local_bytes;
+#pragma unroll 4
+  for (u32 pair = GRANUM_THREAD; pair < bytes / 16; pair += GRANUM_GROUP_SIZE) ((Wide<u64, 2>*)group.memory->bytes)[pair] = Wide<u64, 2>{{0, 0}};
+}
+#endif
+
 GRANUM_FUNCTION void granum_zero(u64* words, u64 bytes) {
 #pragma unroll 1
   for (u64 word = GRANUM_THREAD; word < bytes / 8; word += GRANUM_GROUP_SIZE) ((volatile u64*)words)[word] = 0;

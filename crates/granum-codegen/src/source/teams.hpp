@@ -10,7 +10,7 @@ GRANUM_FUNCTION void granum_work(const Arguments& arguments, Group& group) {
   for (Offset n = group.number; n < (Offset)arguments.count; n += group.count) {
 #if GRANUM_MEETS
 #if GRANUM_LOCAL_BYTES
-    granum_zero((u64*)group.memory->bytes, arguments.local_bytes);
+    granum_zero_own(arguments, group);
 #endif
 #if GRANUM_FAR_SCRATCH
     granum_zero((u64*)granum_scratch(arguments, group), (u64)arguments.scratch_lines * 64);

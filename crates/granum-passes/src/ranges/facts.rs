@@ -126,7 +126,7 @@ impl Outside<'_> {
             Query::TeamSize => (1, team.size.into()),
             Query::Lane => (0, i128::from(team.lanes) - 1),
             Query::Lanes => (1, team.lanes.into()),
-            Query::Token | Query::Zero => return Interval::of(ScalarType::U64),
+            Query::Token | Query::Spacing | Query::Zero => return Interval::of(ScalarType::U64),
         };
         Interval { low, high }
     }

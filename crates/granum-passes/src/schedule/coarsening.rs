@@ -3,8 +3,8 @@
 //! Items are unordered, so any interleaving of them is a valid launch. What neighbouring items have in
 //! common is then computed and loaded once. If one of them fails, the others end with it.
 
-use granum_ir::BinaryOperator::Add;
-use granum_ir::ScalarType::I32;
+use granum_ir::BinaryOperator::{Add, Multiply};
+use granum_ir::ScalarType::{I32, U64};
 use granum_ir::{Contents, Expression, Function, Kernel, Query, Statement, Variant};
 
 use super::Coarsening;
@@ -54,11 +54,16 @@ pub(crate) fn apply(kernel: &mut Kernel, variant: &Variant, coarsening: &Coarsen
             continue;
         }
         let first = define(kernel, I32, Expression::Cast(index), &mut body);
+        let spacing = match coarsening.spread == Some(dimension) {
+            true => define(kernel, U64, Expression::Query(Query::Spacing), &mut body),
+            false => define(kernel, U64, integer_constant(1, U64), &mut body),
+        };
+        let spacing = define(kernel, I32, Expression::Cast(spacing), &mut body);
         for earlier in std::mem::take(&mut copies) {
             for step in 0..coarsening.items[dimension] {
+                let step = define(kernel, I32, integer_constant(step as i128, I32), &mut body);
                 let distance =
-                    integer_constant((step * coarsening.spacing[dimension]) as i128, I32);
-                let distance = define(kernel, I32, distance, &mut body);
+                    define(kernel, I32, Expression::Exact(Multiply, step, spacing), &mut body);
                 let own = define(kernel, I32, Expression::Exact(Add, first, distance), &mut body);
                 let own = define(kernel, kernel.type_of(index), Expression::Cast(own), &mut body);
                 copies.push_mut(earlier.clone()).values.insert(index, own);

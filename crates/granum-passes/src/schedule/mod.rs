@@ -31,8 +31,9 @@ pub struct Transformations {
 pub struct Coarsening {
     /// The items along each dimension.
     pub items: [usize; 6],
-    /// The distance between their indices.
-    pub spacing: [usize; 6],
+    /// The dimension, if any, along which they lie the launch's [spacing](granum_ir::Query::Spacing) apart.
+    /// Along the others they are neighbours.
+    pub spread: Option<usize>,
 }
 
 /// The shape of a team.

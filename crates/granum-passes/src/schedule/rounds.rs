@@ -5,9 +5,9 @@
 //! loop as it was takes over. An item therefore fails with the same fault, after the same writes.
 
 use granum_ir::BinaryOperator::{Add, Greater, Less, Subtract};
-use granum_ir::ScalarType::I32;
 use granum_ir::{
-    Counted, Expression, Function, Kernel, Label, MathFunction, Statement, ValueId, Variant,
+    Counted, Expression, Function, Kernel, Label, MathFunction, ScalarType, Statement, ValueId,
+    Variant,
 };
 use rustc_hash::FxHashSet;
 
@@ -26,17 +26,15 @@ const LONGEST_STEP: i128 = 1 << 20;
 pub(crate) fn apply(kernel: &mut Kernel, function: &mut Function, variant: &Variant, most: usize) {
     let definitions = Definitions::of(function);
     replace_loops(&mut function.body, &mut |head, body| {
-        let known_rounds = unrolling::rounds(head, &definitions).unwrap_or(usize::MAX);
+        let known_rounds = unrolling::rounds(head, &definitions);
         let fitting = 1 << (MOST_STATEMENTS / size(body).max(1)).max(1).ilog2();
-        let count = most.min(fitting).min(known_rounds);
+        let count = most.min(fitting).min(known_rounds.unwrap_or(usize::MAX));
         let step = definitions.integer(head.step)?;
         let is_possible = count > 1 && is_unrollable(kernel, head, body);
         let rounds = Rounds::new(kernel, head, step, count).filter(|_| is_possible)?;
         let (early, late) = split(kernel, variant, head.counter, body);
-        let is_whole = known_rounds.is_multiple_of(count)
-            && known_rounds != usize::MAX
-            && early.iter().all(|statement| checked_condition(statement).is_none());
-        Some(rounds.build(kernel, body, is_whole, |kernel, copies, main| {
+        let is_divisible = known_rounds.is_some_and(|rounds| rounds.is_multiple_of(count));
+        Some(rounds.build(kernel, body, is_divisible, |kernel, copies, main| {
             let mut jam = Jam { kernel, variant, copies, retreat: Some(main) };
             let mut together = jam.run(early, []);
             let late = round_as_block(jam.kernel, head.label, late);
@@ -46,19 +44,26 @@ pub(crate) fn apply(kernel: &mut Kernel, function: &mut Function, variant: &Vari
     });
 }
 
-/// Whether some loop of a kernel might be unrolled.
-pub fn can_unroll(kernel: &Kernel) -> bool {
-    kernel.any(&|statement| {
-        matches!(statement, Statement::For(head, body) if is_unrollable(kernel, head, body))
-    })
+/// For each loop of a kernel that might be unrolled, whether it has a check. A device's compiler
+/// unrolls only those that have none.
+pub fn unrollable_loops(kernel: &Kernel) -> Vec<bool> {
+    let mut loops = Vec::new();
+    let mut note = |statement: &Statement| {
+        if let Statement::For(head, body) = statement
+            && is_unrollable(kernel, head, body)
+        {
+            loops.push(statement.any(&Statement::can_fault));
+        }
+    };
+    kernel.all_functions().for_each(|function| function.visit(&mut note));
+    loops
 }
 
 fn is_unrollable(kernel: &Kernel, head: &Counted, body: &[Statement]) -> bool {
     let is_obstacle = |inner: &Statement| {
         inner.is_loop() || inner.is_collective() || matches!(inner, Statement::Lanes(_))
     };
-    head.is_exact
-        && kernel.type_of(head.counter) == I32
+    kernel.type_of(head.counter).size() >= 4
         && !body.iter().any(|statement| statement.any(&is_obstacle))
 }
 
@@ -131,83 +136,105 @@ fn split(
     body.iter().cloned().partition(|_| is_early.next() == Some(true))
 }
 
-/// So many rounds at a time of a loop that counts in `i32`.
+/// So many rounds of a loop at a time.
 pub(super) struct Rounds {
     head: Counted,
+    ty: ScalarType,
     step: i128,
     count: usize,
 }
 
 impl Rounds {
     pub(super) fn new(kernel: &Kernel, head: &Counted, step: i128, count: usize) -> Option<Self> {
-        let is_narrow = head.is_exact && kernel.type_of(head.counter) == I32;
-        (is_narrow && (1..=LONGEST_STEP).contains(&step)).then_some(Self {
-            head: *head,
-            step,
-            count,
-        })
+        let ty = kernel.type_of(head.counter);
+        let is_possible = ty.size() >= 4 && (1..=LONGEST_STEP).contains(&step);
+        is_possible.then_some(Self { head: *head, ty, step, count })
     }
 
-    /// The main loop, and unless that is known to be the `whole`, the loop as it was for the rest.
-    /// `together` makes the main loop's body of a copy for each counter, and of that loop's label.
+    /// The main loop, and the loop as it was for the rest. That is left out if the loop's rounds are
+    /// `divisible` by the count, and the main loop never retreats. `together` makes the main loop's
+    /// body of a copy for each counter, and of that loop's label.
     pub(super) fn build(
         &self,
         kernel: &mut Kernel,
         body: &[Statement],
-        is_whole: bool,
+        is_divisible: bool,
         together: impl FnOnce(&mut Kernel, Vec<Renaming>, Label) -> Vec<Statement>,
     ) -> Statement {
         let head = self.head;
         let mut outside = Vec::new();
-        let next = kernel.new_variable(I32, 1).into();
+        let next = kernel.new_variable(self.ty, 1).into();
         outside.push(Statement::Assign(next, head.start));
         let main = Counted {
             label: kernel.new_label(),
-            counter: kernel.new_value(I32),
+            counter: kernel.new_value(self.ty),
+            start: head.start,
             comparison: if head.ascends() { Less } else { Greater },
             limit: self.limit(kernel, &mut outside),
-            step: literal(kernel, self.step * self.count as i128, &mut outside),
-            ..head
+            step: self.literal(kernel, self.step * self.count as i128, &mut outside),
+            is_exact: true,
         };
         kernel.values[main.counter.0].name = kernel.values[head.counter.0].name;
 
         let mut inside = Vec::new();
-        let operator = if head.ascends() { Add } else { Subtract };
-        let counter_after = |kernel: &mut Kernel, rounds: usize, block: &mut Vec<Statement>| {
-            let distance = literal(kernel, self.step * rounds as i128, block);
-            define(kernel, I32, Expression::Exact(operator, main.counter, distance), block)
-        };
         let mut copies = vec![Renaming::default(); self.count];
         for (round, copy) in copies.iter_mut().enumerate() {
-            copy.values.insert(head.counter, counter_after(kernel, round, &mut inside));
+            let counter = self.moved(kernel, main.counter, self.step * round as i128, &mut inside);
+            copy.values.insert(head.counter, counter);
         }
         inside.extend(together(kernel, copies, main.label));
-        let after = counter_after(kernel, self.count, &mut inside);
+        let after = self.moved(kernel, main.counter, self.step * self.count as i128, &mut inside);
         inside.push(Statement::Assign(next, after));
+        let retreats =
+            inside.iter().any(|outer| outer.any(&|inner| inner.target() == Some(main.label)));
         outside.push(Statement::For(main, inside));
 
-        if !is_whole {
-            let start = define(kernel, I32, Expression::Variable(next), &mut outside);
+        if !is_divisible || retreats || !self.has_room_after() {
+            let start = define(kernel, self.ty, Expression::Variable(next), &mut outside);
             let rest = Statement::For(Counted { start, ..head }, body.to_vec());
             outside.push(Renaming::default().copy(kernel, &rest));
         }
         Statement::Block(head.label, outside)
     }
 
+    /// Whether the step after the loop's last round stays within the counter's type. If it may not,
+    /// the main loop leaves that round to the rest.
+    fn has_room_after(&self) -> bool {
+        self.head.is_exact || self.step == 1 && !self.head.is_inclusive()
+    }
+
     /// The strict bound of the first of the rounds. It stops at the end of the type, where no round runs.
     fn limit(&self, kernel: &mut Kernel, block: &mut Vec<Statement>) -> ValueId {
-        let span = self.step * (self.count as i128 - 1) - i128::from(self.head.is_inclusive());
-        let (clamp, end, operator) = match self.head.ascends() {
-            true => (MathFunction::Max, i128::from(i32::MIN) + span, Subtract),
-            false => (MathFunction::Min, i128::from(i32::MAX) - span, Add),
+        let steps = self.count - usize::from(self.has_room_after());
+        let span = self.step * steps as i128 - i128::from(self.head.is_inclusive());
+        let (lowest, highest) = self.ty.limits();
+        let (clamp, end) = match self.head.ascends() {
+            true => (MathFunction::Max, lowest + span),
+            false => (MathFunction::Min, highest - span),
         };
-        let bounds = vec![self.head.limit, literal(kernel, end, block)];
-        let clamped = define(kernel, I32, Expression::Math(clamp, bounds), block);
-        let span = literal(kernel, span, block);
-        define(kernel, I32, Expression::Exact(operator, clamped, span), block)
+        let bounds = vec![self.head.limit, self.literal(kernel, end, block)];
+        let clamped = define(kernel, self.ty, Expression::Math(clamp, bounds), block);
+        self.moved(kernel, clamped, -span, block)
     }
-}
 
-fn literal(kernel: &mut Kernel, number: i128, block: &mut Vec<Statement>) -> ValueId {
-    define(kernel, I32, integer_constant(number, I32), block)
+    /// What lies so far from a value in the direction of the loop, which must be within the type.
+    fn moved(
+        &self,
+        kernel: &mut Kernel,
+        value: ValueId,
+        distance: i128,
+        block: &mut Vec<Statement>,
+    ) -> ValueId {
+        let operator = if self.head.ascends() == (distance >= 0) { Add } else { Subtract };
+        let distance = self.literal(kernel, distance.abs(), block);
+        let moved = match self.ty {
+            ScalarType::I32 => Expression::Exact(operator, value, distance),
+            _ => Expression::Binary(operator, value, distance),
+        };
+        define(kernel, self.ty, moved, block)
+    }
+
+    fn literal(&self, kernel: &mut Kernel, number: i128, block: &mut Vec<Statement>) -> ValueId {
+        define(kernel, self.ty, integer_constant(number, self.ty), block)
+    }
 }

@@ -96,12 +96,12 @@ fn jammed(
     let fitting = 1 << (MOST_STATEMENTS / size(body).max(1)).max(1).ilog2();
     let each = indices.map_or(usize::MAX, |indices| indices / team.size);
     let count = Some(team.coarsening.min(fitting).min(each)).filter(|count| *count > 1)?;
-    let is_whole = indices.is_some_and(|indices| indices.is_multiple_of(count * team.size));
+    let is_divisible = indices.is_some_and(|indices| indices.is_multiple_of(count * team.size));
 
     let mut variables = BTreeSet::new();
     body.iter().for_each(|outer| outer.visit(&mut |inner| variables.extend(inner.assigned())));
     let rounds = Rounds::new(kernel, head, team.size as i128, count)?;
-    Some(rounds.build(kernel, body, is_whole, |kernel, copies, _| {
+    Some(rounds.build(kernel, body, is_divisible, |kernel, copies, _| {
         let round = round_as_block(kernel, head.label, body.to_vec());
         Jam { kernel, variant, copies, retreat: None }.run(vec![round], variables)
     }))

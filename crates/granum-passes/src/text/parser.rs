@@ -16,9 +16,9 @@ use super::printer::{OPERATORS, word};
 
 const TYPES: [ScalarType; 11] = [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64];
 const MODES: [Mode; 5] = [Mode::Read, Mode::Own, Mode::Shared, Mode::Atomic, Mode::Scatter];
-const QUERIES: [Query; 7] = {
+const QUERIES: [Query; 8] = {
     use Query::*;
-    [LeagueSize, TeamRank, TeamSize, Lane, Lanes, Token, Zero]
+    [LeagueSize, TeamRank, TeamSize, Lane, Lanes, Token, Spacing, Zero]
 };
 const ATOMICS: [AtomicOperator; 9] = {
     use AtomicOperator::*;

@@ -20,7 +20,7 @@ use crate::{Driver, RuntimeError};
 
 /// A candidate whose threads spill so many more bytes than the first program's is never run. It would
 /// be slow, and the driver would reserve that memory for every thread that the device can hold.
-const MOST_SPILLED: usize = 256;
+const MOST_SPILLED: usize = 512;
 
 pub(super) struct Programs<D: Driver> {
     /// All the numbers that code could be built for.

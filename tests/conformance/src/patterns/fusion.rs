@@ -180,9 +180,7 @@ fn teams_scans_and_tokens_stay_alone<E: ExecutionSpace>(exec: &E) -> Result<()> 
     Ok(())
 }
 
-fn long_captures_keep_kernels_apart<E: ExecutionSpace>(
-    exec: &E,
-) -> Result<()> {
+fn long_captures_keep_kernels_apart<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let mut x = exec.new_view::<f64, 1>("x", 8)?;
     // No device's parameters hold two of these.
     let table = [1.5; 300];
