@@ -8,6 +8,7 @@ use space_core::backend::{Block, Device, Queue, Runtime};
 
 use crate::cache::KernelCache;
 use crate::pool::Pool;
+use crate::profile::DeviceProfile;
 use crate::queue::DriverQueue;
 use crate::staging::Buffer;
 use crate::{DeviceInfo, Driver, MemoryKind, RuntimeError};
@@ -44,6 +45,7 @@ unsafe impl<D: Driver> Runtime for DriverRuntime<D> {
             driver,
             kernels,
             pool: Pool::new(memory),
+            profile: DeviceProfile::new(),
             capturing: Mutex::default(),
             staging: Mutex::default(),
         }))
@@ -54,6 +56,7 @@ pub(crate) struct DriverDevice<D: Driver> {
     pub(crate) driver: D,
     pub(crate) kernels: KernelCache<D>,
     pub(crate) pool: Pool,
+    pub(crate) profile: DeviceProfile<D>,
     /// The streams that graphs are captured on.
     pub(crate) capturing: Mutex<Vec<D::Stream>>,
     pub(crate) staging: Mutex<Vec<Buffer<D>>>,

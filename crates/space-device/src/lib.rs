@@ -17,6 +17,7 @@ mod mailbox;
 mod passing;
 mod pool;
 mod prelude;
+mod profile;
 mod program;
 mod queue;
 mod spaces;

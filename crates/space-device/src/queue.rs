@@ -2,18 +2,24 @@
 
 use std::any::Any;
 use std::ffi::c_void;
+use std::sync::OnceLock;
 
 use granum_codegen::{Arguments, Header, Passing};
 use parking_lot::Mutex;
 use space_core::Ownership;
-use space_core::backend::{GraphNode, KernelFault, Launch, NativeGraph, Output, Queue, Words};
+use space_core::backend::{
+    DeviceWork, GraphNode, KernelFault, Launch, NativeGraph, Output, Queue, Words,
+};
+use space_core::tools::Place;
 
 use crate::device::DriverDevice;
 use crate::faults::{Faults, UNKNOWN_STAMP};
 use crate::mailbox::Mailbox;
 use crate::passing::{self, Ring};
+use crate::profile::Stopwatch;
 use crate::program::Program;
 use crate::stream::Stream;
+use crate::tuner::Trial;
 use crate::version::Compiled;
 use crate::work::{self, COUNTERS, Extent, Workspace};
 use crate::{Driver, MemoryKind, Pattern, RuntimeError, graph, staging, tuner};
@@ -26,6 +32,8 @@ pub(crate) struct DriverQueue<D: Driver> {
     pub(crate) state: Mutex<State>,
     /// The number of the last result for the host. Held until that is read.
     sequence: Mutex<u64>,
+    /// Set if the process has a profile.
+    stopwatch: OnceLock<Stopwatch<D>>,
 }
 
 #[derive(Default)]
@@ -55,6 +63,7 @@ impl<D: Driver> DriverQueue<D> {
             mailbox,
             state: Mutex::default(),
             sequence: Mutex::new(0),
+            stopwatch: OnceLock::new(),
         })
     }
 
@@ -113,6 +122,7 @@ impl<D: Driver> DriverQueue<D> {
     }
 
     /// Gives a launch its workspace and its site.
+    #[inline(always)]
     pub(crate) fn admit(
         &self,
         state: &mut State,
@@ -135,6 +145,10 @@ impl<D: Driver> DriverQueue<D> {
             } else {
                 state.faults.expect(launch.stamp)
             }
+        }
+        if in_graph && let Some(stopwatch) = self.stopwatch.get() {
+            let facts = self.device.profile.facts(driver, ready, launch);
+            facts.note_step(launch.label, stopwatch.place());
         }
         Ok(())
     }
@@ -183,6 +197,73 @@ impl<D: Driver> DriverQueue<D> {
         Ok(())
     }
 
+    /// Admits and queues a launch, and calls `on_admission` between the two.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Queue::launch`].
+    #[inline(always)]
+    unsafe fn enqueue(
+        &self,
+        launch: &Launch<'_>,
+        ready: &mut Ready<D>,
+        arguments: &mut Arguments,
+        trial: Option<Trial<D>>,
+        on_admission: impl FnOnce(),
+    ) -> Result<(), RuntimeError> {
+        let mut state = self.state.lock();
+        self.admit(&mut state, ready, launch, false)?;
+        on_admission();
+        // SAFETY: the caller's promise is passed on, with the queue's own stream.
+        let mut submit =
+            || unsafe { self.submit(&mut state, ready, arguments, &self.stream.current()) };
+        match trial {
+            Some(trial) => trial.time(submit),
+            None => submit(),
+        }
+    }
+
+    /// The same under a profile, whose timestamps lie outside those of the trial.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Queue::launch`].
+    #[cold]
+    unsafe fn enqueue_profiled(
+        &self,
+        launch: &Launch<'_>,
+        ready: &mut Ready<D>,
+        arguments: &mut Arguments,
+        trial: Option<Trial<D>>,
+        stopwatch: &Stopwatch<D>,
+    ) -> Result<(), RuntimeError> {
+        let facts = self.device.profile.facts(&self.device.driver, ready, launch);
+        let mut lap = stopwatch.lap();
+        let is_step = lap.is_step();
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.enqueue(launch, ready, arguments, trial, || lap.start()) }?;
+        lap.stop(DeviceWork::Kernel(facts));
+        if is_step {
+            facts.note_step(launch.label, stopwatch.place())
+        } else {
+            facts.note()
+        }
+        Ok(())
+    }
+
+    /// Calls `submit`, and times what that queues if there is a profile.
+    #[inline]
+    fn timed(
+        &self,
+        work: DeviceWork,
+        submit: impl FnOnce() -> Result<(), RuntimeError>,
+    ) -> Result<(), RuntimeError> {
+        match self.stopwatch.get() {
+            Some(stopwatch) => stopwatch.time(work, submit),
+            None => submit(),
+        }
+    }
+
     /// Waits for the result numbered `sequence`.
     fn result(&self, compiled: &Compiled<D>, sequence: u64) -> Result<Words, RuntimeError> {
         let (driver, stream) = (&self.device.driver, &*self.stream.current());
@@ -211,17 +292,21 @@ unsafe impl<D: Driver> Queue for DriverQueue<D> {
         if staging::pays::<D>(to.1, from.1, bytes) {
             self.synchronize()?;
             // SAFETY: the caller's promise is passed on, and the earlier work is over.
-            return unsafe {
+            return self.timed(DeviceWork::Copy(bytes), || unsafe {
                 staging::copy(self.device, to.0, from.0, bytes, from.1 == MemoryKind::Host)
-            };
+            });
         }
         // SAFETY: the caller's promise is passed on.
-        unsafe { self.device.driver.copy(&self.stream.current(), to, from, bytes) }
+        self.timed(DeviceWork::Copy(bytes), || unsafe {
+            self.device.driver.copy(&self.stream.current(), to, from, bytes)
+        })
     }
 
     unsafe fn zero(&self, to: *mut u8, bytes: usize) -> Result<(), RuntimeError> {
         // SAFETY: the caller's promise is passed on.
-        unsafe { self.device.driver.zero(&self.stream.current(), to, bytes) }
+        self.timed(DeviceWork::Zero(bytes), || unsafe {
+            self.device.driver.zero(&self.stream.current(), to, bytes)
+        })
     }
 
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<Option<Words>, RuntimeError> {
@@ -234,16 +319,15 @@ unsafe impl<D: Driver> Queue for DriverQueue<D> {
             *sequence += 1;
             ready.header.sequence = *sequence;
         }
-        let mut state = self.state.lock();
-        self.admit(&mut state, &mut ready, launch, false)?;
-        // SAFETY: the caller's promise is passed on, with the queue's own stream.
-        let mut submit =
-            || unsafe { self.submit(&mut state, &ready, &mut arguments, &self.stream.current()) };
-        match trial {
-            Some(trial) => trial.time(submit),
-            None => submit(),
+        // SAFETY: the caller's promise is passed on.
+        unsafe {
+            match self.stopwatch.get() {
+                None => self.enqueue(launch, &mut ready, &mut arguments, trial, || ()),
+                Some(stopwatch) => {
+                    self.enqueue_profiled(launch, &mut ready, &mut arguments, trial, stopwatch)
+                }
+            }
         }?;
-        drop(state);
         sequence.map(|sequence| self.result(ready.compiled, *sequence)).transpose()
     }
 
@@ -287,7 +371,28 @@ unsafe impl<D: Driver> Queue for DriverQueue<D> {
     }
 
     unsafe fn disown(&self, ownership: Ownership) -> Result<(), RuntimeError> {
+        // No timestamp of the caller's stream is read after the stream may have been destroyed.
+        self.finish_timing();
         // SAFETY: the caller's promise is passed on.
         unsafe { self.stream.disown(&self.device.driver, ownership) }
+    }
+
+    fn start_timing(&self, place: Place) {
+        self.stopwatch.get_or_init(|| Stopwatch::new(self.device, self.stream, place));
+    }
+
+    fn is_timed(&self) -> bool {
+        self.stopwatch.get().is_some_and(Stopwatch::works)
+    }
+
+    fn time_replay(
+        &self,
+        replay: &dyn Fn() -> Result<(), RuntimeError>,
+    ) -> Result<(), RuntimeError> {
+        self.timed(DeviceWork::Replay, replay)
+    }
+
+    fn finish_timing(&self) {
+        self.stopwatch.get().into_iter().for_each(Stopwatch::finish);
     }
 }

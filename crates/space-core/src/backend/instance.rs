@@ -201,11 +201,15 @@ impl Instance {
     }
 
     pub(crate) fn place(&self) -> Place {
-        let (device, instance) = match self.executor {
-            Executor::Host(_) => (0, 1),
-            Executor::Device(timeline) => (timeline.device.index, timeline.number),
-        };
-        Place { space: self.backend.name(), space_type: self.backend.space_type, device, instance }
+        if let Executor::Device(timeline) = self.executor {
+            return timeline.place();
+        }
+        Place {
+            space: self.backend.name(),
+            space_type: self.backend.space_type,
+            device: 0,
+            instance: 1,
+        }
     }
 
     /// Where it runs, as errors say it.

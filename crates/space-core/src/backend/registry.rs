@@ -47,6 +47,21 @@ pub(crate) fn finish(backend: Option<&Backend>, operation: Operation<'_>) -> Res
     outcomes.into_iter().collect::<Result<()>>().map(|()| marks)
 }
 
+/// Waits for the queues whose work a profile must time by the host's clock. Whatever has gone
+/// wrong is left for the program's own next wait to report.
+pub(crate) fn finish_untimed() {
+    let timelines = TIMELINES.lock().clone();
+    for timeline in timelines.into_iter().filter(|timeline| !timeline.queue.is_timed()) {
+        drop(timeline.everything().reach());
+    }
+}
+
+/// Waits until the profile, if there is one, has the times of all work that is queued.
+pub(crate) fn finish_timing() {
+    let timelines = TIMELINES.lock().clone();
+    timelines.iter().for_each(|timeline| timeline.queue.finish_timing());
+}
+
 pub(crate) fn open_devices() -> Vec<&'static OpenDevice> {
     DEVICES.lock().clone()
 }
@@ -233,6 +248,9 @@ impl OpenDevice {
             queue,
             self.backend.queues.fetch_add(1, Relaxed) + 1,
         )));
+        if tools::profile::is_profiling() {
+            timeline.queue.start_timing(timeline.place());
+        }
         TIMELINES.lock().push(timeline);
         Ok(timeline)
     }

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::{OpenDevice, Queue, RuntimeError};
 use crate::error::Operation;
+use crate::tools::Place;
 use crate::{Access, Result};
 
 /// A queue, and how far it has come.
@@ -16,7 +17,7 @@ pub(crate) struct Timeline {
     pub(crate) device: &'static OpenDevice,
     pub(crate) queue: Box<dyn Queue>,
     /// The id of the instances that have it, from 1.
-    pub(super) number: u32,
+    number: u32,
     /// Whether its native queue is known outside, so that it may hold work that is not counted.
     foreign: AtomicBool,
     /// An operation is counted after it is queued, so waiting for the queue covers all counted.
@@ -52,6 +53,17 @@ impl Timeline {
             submitted: 0.into(),
             finished: 0.into(),
             follows: Mutex::default(),
+        }
+    }
+
+    /// What tools call the instances that have it.
+    pub(super) fn place(&self) -> Place {
+        let OpenDevice { backend, index, .. } = *self.device;
+        Place {
+            space: backend.name(),
+            space_type: backend.space_type,
+            device: index,
+            instance: self.number,
         }
     }
 

@@ -7,6 +7,7 @@ use std::ptr::NonNull;
 
 use super::{GraphNode, KernelFault, Launch, NativeGraph, Ownership, Pending, Words};
 use crate::MemoryKind;
+use crate::tools::Place;
 
 /// A vendor's runtime, before any device is open.
 ///
@@ -137,6 +138,22 @@ pub unsafe trait Queue: Any + Send + Sync {
     ///
     /// If so, nobody may use the adopted queue again.
     unsafe fn disown(&self, ownership: Ownership) -> Result<(), RuntimeError>;
+
+    /// Has it tell the profile of its operations from now on, through [`Ticket`](super::Ticket)s.
+    fn start_timing(&self, place: Place);
+
+    /// Whether the device gave timestamps to its latest operation, or before any, is expected to.
+    /// If not, a profile waits for it around each kernel, copy and region.
+    fn is_timed(&self) -> bool;
+
+    /// Calls `replay`, which queues the steps of a graph here. A profile times them as one operation.
+    fn time_replay(
+        &self,
+        replay: &dyn Fn() -> Result<(), RuntimeError>,
+    ) -> Result<(), RuntimeError>;
+
+    /// Waits for the operations whose times the profile still lacks, and gives it those.
+    fn finish_timing(&self);
 }
 
 /// Memory that a [`Device`] lends to one allocation.

@@ -98,7 +98,8 @@ impl Graph {
                                 }),
                             }
                         };
-                        hold.submit(operation, timeline, replay).map(|_| ())
+                        let timed = || timeline.queue.time_replay(&replay);
+                        hold.submit(operation, timeline, timed).map(|_| ())
                     }
                 }
             },

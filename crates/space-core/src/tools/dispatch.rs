@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use parking_lot::ReentrantMutex;
 
 use super::kokkos::KokkosTool;
-use super::profile::Profile;
+use super::profile::{Profile, is_profiling};
 use super::{Activity, Event, Place};
 use crate::error::Operation;
 use crate::lifecycle::{self, Inside};
@@ -108,6 +108,8 @@ fn deliver(event: &Event<'_>) {
     };
     if timed && FENCES.load(Relaxed) {
         quiet_fence();
+    } else if timed && is_profiling() {
+        backend::finish_untimed();
     }
     let tools = TOOLS.lock();
     let (snapshot, _inside) = (tools.borrow().clone(), Inside::Tool.enter());
@@ -150,13 +152,13 @@ pub(crate) fn span<R>(
     work()
 }
 
+unsafe extern "C" {
+    pub(super) safe fn atexit(handler: extern "C" fn()) -> std::ffi::c_int;
+}
+
 /// Attaches the profiles and the tool that the user asks for. A tool that fails to load is reported,
 /// and the program goes on.
 pub(crate) fn start(settings: &Settings) -> Result<()> {
-    unsafe extern "C" {
-        safe fn atexit(handler: extern "C" fn()) -> std::ffi::c_int;
-    }
-
     extern "C" fn at_exit() {
         lifecycle::contain(finalize);
     }
@@ -182,6 +184,7 @@ pub(crate) fn start(settings: &Settings) -> Result<()> {
 
 /// Tells the tools that Granum is ending, and detaches them.
 pub(crate) fn finalize() {
+    backend::finish_timing();
     let _one_thread = TOOLS.lock();
     emit(|| Event::Finalize);
     drop(change(std::mem::take));

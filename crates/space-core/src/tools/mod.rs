@@ -7,7 +7,7 @@ mod annotations;
 mod dispatch;
 mod event;
 mod kokkos;
-mod profile;
+pub(crate) mod profile;
 
 pub use annotations::{Region, Section, declare_metadata, mark};
 pub use dispatch::{Attachment, Tool, attach, emit, refuse_in_hook};

@@ -1,23 +1,37 @@
 //! The profiles that `GRANUM_PROFILE` asks for. This file pairs events into spans of time.
 
+mod device;
 mod summary;
 mod trace;
 
 use std::collections::{BTreeMap, HashMap};
 use std::env;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use self::summary::Summary;
+pub use self::device::{DeviceWork, KernelFacts, Ticket, finish_timing_at_exit};
+use self::summary::{RowId, Summary};
 use self::trace::Trace;
 use super::{Activity, Event, Memory, Tool};
 use crate::{Error, Result};
 
 const VARIABLE: &str = "GRANUM_PROFILE";
 
-pub(super) struct Profile(Mutex<State>);
+static IS_ON: AtomicBool = AtomicBool::new(false);
+/// No other lock is taken while this one is held.
+static STATE: Mutex<Option<State>> = Mutex::new(None);
+
+/// The tool that hands events to the one profile of the process.
+pub(super) struct Profile(());
+
+/// Whether the process has a profile. That is settled before any queue is made.
+pub(crate) fn is_profiling() -> bool {
+    IS_ON.load(Relaxed)
+}
 
 struct State {
     origin: Instant,
@@ -47,6 +61,11 @@ struct Span {
     start: Duration,
     /// How much of it went into compiling.
     compiling: Duration,
+    /// How much of it went into kernels that the host timed.
+    in_kernels: Duration,
+    /// Whether it is a kernel or a transfer whose time a device gives, so that this is only its call.
+    is_timed_by_device: bool,
+    row: Option<RowId>,
 }
 
 impl Profile {
@@ -65,19 +84,22 @@ impl Profile {
                 return Err(Error::Setting { name: VARIABLE.to_owned(), value, expected });
             }
         };
-        Ok(Some(Self(Mutex::new(State {
+        *STATE.lock() = Some(State {
             origin: Instant::now(),
             threads: HashMap::new(),
             used: BTreeMap::new(),
             summary: summaries.first().map(|_| Summary::default()),
             trace,
-        }))))
+        });
+        IS_ON.store(true, Relaxed);
+        Ok(Some(Self(())))
     }
 }
 
 impl Tool for Profile {
     fn event(&self, event: &Event<'_>) {
-        let state = &mut *self.0.lock();
+        let mut profile = STATE.lock();
+        let Some(state) = &mut *profile else { return };
         let now = state.origin.elapsed();
         match *event {
             Event::Begin { activity, label, place, .. } => {
@@ -109,13 +131,19 @@ impl Tool for Profile {
                 let thread = state.thread().0;
                 state.trace.iter_mut().for_each(|trace| trace.mark(name, thread, now));
             }
-            Event::Finalize => state.finish(now),
+            Event::Finalize => profile.take().into_iter().for_each(|state| state.finish(now)),
             _ => {}
         }
     }
+}
 
-    fn needs_fences(&self) -> bool {
-        true
+impl Span {
+    /// What the summary counts of the host's time, if it ends `now`.
+    fn host_time(&self, now: Duration) -> Duration {
+        if self.is_timed_by_device {
+            return self.in_kernels;
+        }
+        now.saturating_sub(self.start).saturating_sub(self.compiling)
     }
 }
 
@@ -126,8 +154,17 @@ impl State {
     }
 
     fn begin(&mut self, kind: Kind, label: &str, place: String, bytes: usize) -> &mut Span {
-        let (start, compiling) = (self.origin.elapsed(), Duration::ZERO);
-        let span = Span { kind, label: label.to_owned(), place, bytes, start, compiling };
+        let span = Span {
+            row: self.summary.as_mut().map(|summary| summary.row(kind, label, &place)),
+            kind,
+            label: label.to_owned(),
+            place,
+            bytes,
+            compiling: Duration::ZERO,
+            in_kernels: Duration::ZERO,
+            is_timed_by_device: false,
+            start: self.origin.elapsed(),
+        };
         self.thread().1.push_mut(span)
     }
 
@@ -135,14 +172,20 @@ impl State {
         let (thread, open) = self.thread();
         // A region that is dropped on another thread than its own stays open until the end.
         if let Some(position) = open.iter().rposition(|span| span.kind == kind) {
-            let (thread, span) = (*thread, open.remove(position));
+            let thread = *thread;
+            let span = open.remove(position);
+            if kind == Kind::Kernel {
+                open.iter_mut().for_each(|outer| outer.in_kernels += span.host_time(now));
+            }
             self.record(&span, thread, now);
         }
     }
 
     fn record(&mut self, span: &Span, thread: usize, now: Duration) {
         let elapsed = now.saturating_sub(span.start);
-        self.summary.iter_mut().for_each(|summary| summary.add(span, elapsed));
+        if let Some((summary, row)) = self.summary.as_mut().zip(span.row) {
+            summary.add_call(row, span.host_time(now), span.bytes);
+        }
         self.trace.iter_mut().for_each(|trace| trace.span(span, thread, elapsed));
     }
 
@@ -153,11 +196,11 @@ impl State {
         self.trace.iter_mut().for_each(|trace| trace.memory(memory.space, *used, now));
     }
 
-    fn finish(&mut self, now: Duration) {
+    fn finish(mut self, now: Duration) {
         for (thread, open) in std::mem::take(&mut self.threads).into_values() {
             open.iter().for_each(|span| self.record(span, thread, now));
         }
         self.summary.iter().for_each(|summary| summary.print(now));
-        self.trace.take().into_iter().for_each(Trace::close);
+        self.trace.into_iter().for_each(Trace::close);
     }
 }

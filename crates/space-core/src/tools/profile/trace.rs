@@ -4,19 +4,26 @@
 use std::fmt;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::ops::Range;
 use std::process;
 use std::time::Duration;
 
 use json_escape::escape_str;
 
-use super::{Kind, Span, VARIABLE};
+use super::{DeviceWork, Kind, Span, Ticket, VARIABLE};
+use crate::tools::Place;
 use crate::{Error, Result, RuntimeError, lifecycle};
+
+/// The tracks of instances are numbered from here, and those of the host's threads from 1.
+const FIRST_INSTANCE_TRACK: usize = 1_000_000_000;
 
 pub(super) struct Trace {
     path: String,
     /// After a failure nothing more is written.
     file: io::Result<BufWriter<File>>,
     separator: &'static str,
+    /// The instances that have a track, in the order of their numbers.
+    instances: Vec<Place>,
 }
 
 impl Trace {
@@ -28,7 +35,8 @@ impl Trace {
             cause: RuntimeError::new(error),
             location: VARIABLE.to_owned(),
         })?;
-        let mut trace = Self { path, file: Ok(BufWriter::new(file)), separator: "[" };
+        let mut trace =
+            Self { path, file: Ok(BufWriter::new(file)), separator: "[", instances: Vec::new() };
         trace.write("process_name", format_args!(r#""ph":"M","args":{{"name":"Granum"}}"#));
         Ok(trace)
     }
@@ -36,16 +44,42 @@ impl Trace {
     pub(super) fn span(&mut self, span: &Span, thread: usize, elapsed: Duration) {
         let Span { label, place, bytes, .. } = span;
         let (category, name) = match span.kind {
+            Kind::Kernel if span.is_timed_by_device => ("call", format!("launch {label}")),
+            Kind::Transfer if span.is_timed_by_device => {
+                ("call", format!("request a copy into {label}"))
+            }
             Kind::Kernel => ("kernel", label.clone()),
             Kind::Region => ("region", label.clone()),
             Kind::Transfer => ("transfer", format!("copy into {label}")),
             Kind::Fence => ("fence", format!("fence {label}")),
             Kind::Compilation => ("compilation", format!("compile {label}")),
         };
-        let (start, length) = (microseconds(span.start), microseconds(elapsed));
-        let time = format_args!(r#""tid":{thread},"ts":{start},"dur":{length}"#);
-        let details = format_args!(r#"{{"where":"{}","bytes":{bytes}}}"#, escape_str(place));
-        self.write(&name, format_args!(r#""ph":"X","cat":"{category}",{time},"args":{details}"#));
+        let details = format_args!(r#""where":"{}","bytes":{bytes}"#, escape_str(place));
+        self.slice(&name, category, thread, span.start..span.start + elapsed, details);
+    }
+
+    pub(super) fn device_work(&mut self, ticket: &Ticket, start: Duration, length: Duration) {
+        let label = ticket.label.as_deref();
+        let into = || label.unwrap_or("new memory");
+        let (category, name) = match ticket.work {
+            DeviceWork::Kernel(_) => ("kernel", label.unwrap_or_default().to_owned()),
+            DeviceWork::Replay => ("graph", label.unwrap_or_default().to_owned()),
+            DeviceWork::Copy(_) => ("transfer", format!("copy into {}", into())),
+            DeviceWork::Zero(_) => ("transfer", format!("zero {}", into())),
+        };
+        let mut details = format!(r#""where":"{}""#, escape_str(ticket.place.space));
+        match ticket.work {
+            DeviceWork::Kernel(facts) => {
+                details += &format!(r#","schedule":"{}""#, escape_str(facts.schedule));
+                details.extend(facts.bytes.map(|bytes| format!(r#","bytes":{bytes}"#)));
+            }
+            DeviceWork::Copy(bytes) | DeviceWork::Zero(bytes) => {
+                details += &format!(r#","bytes":{bytes}"#);
+            }
+            DeviceWork::Replay => {}
+        }
+        let track = self.track(ticket.place);
+        self.slice(&name, category, track, start..start + length, format_args!("{details}"));
     }
 
     pub(super) fn mark(&mut self, name: &str, thread: usize, now: Duration) {
@@ -62,6 +96,37 @@ impl Trace {
         if let Err(error) = closed {
             lifecycle::report(format_args!("the trace {:?} is incomplete: {error}", self.path));
         }
+    }
+
+    /// The track of an instance, which is named as it is first used.
+    fn track(&mut self, place: Place) -> usize {
+        let known = self.instances.iter().position(|known| *known == place);
+        let track = FIRST_INSTANCE_TRACK + known.unwrap_or(self.instances.len());
+        if known.is_none() {
+            self.instances.push(place);
+            let Place { space, device, instance, .. } = place;
+            let name = format_args!("{}, device {device}, instance {instance}", escape_str(space));
+            let fields = format_args!(r#""ph":"M","tid":{track},"args":{{"name":"{name}"}}"#);
+            self.write("thread_name", fields);
+        }
+        track
+    }
+
+    fn slice(
+        &mut self,
+        name: &str,
+        category: &str,
+        track: usize,
+        time: Range<Duration>,
+        details: fmt::Arguments<'_>,
+    ) {
+        let start = microseconds(time.start);
+        let length = microseconds(time.end - time.start);
+        let time = format_args!(r#""tid":{track},"ts":{start},"dur":{length}"#);
+        self.write(
+            name,
+            format_args!(r#""ph":"X","cat":"{category}",{time},"args":{{{details}}}"#),
+        );
     }
 
     fn write(&mut self, name: &str, fields: fmt::Arguments<'_>) {

@@ -1,0 +1,18 @@
+//! `GRANUM_PROFILE` on a device whose clock the tests control.
+
+#![cfg(unix)]
+
+mod driver;
+mod run;
+mod times;
+mod traffic;
+
+space_device::spaces! {
+    Timed = unsafe(210, driver::Idle<true>);
+    device TimedSpace = "Timed";
+}
+
+space_device::spaces! {
+    Untimed = unsafe(211, driver::Idle<false>);
+    device UntimedSpace = "Untimed";
+}
