@@ -1,6 +1,7 @@
 //! What the queues of devices tell the profile. It does not go through the tools' events, since a
 //! queue tells it with its own locks held, and often long after the operation has returned.
 
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
@@ -111,7 +112,11 @@ impl Ticket {
 /// runtimes have started so far. Handlers run in reverse order, so the profile's own is too late.
 pub fn finish_timing_at_exit() {
     extern "C" fn at_exit() {
-        lifecycle::contain(backend::finish_timing);
+        // The exiting thread's thread-local variables are destroyed by now, and the SYCL runtime
+        // would use its own all the same. A new thread has new ones.
+        lifecycle::contain(|| {
+            thread::Builder::new().spawn(backend::finish_timing).map(JoinHandle::join)
+        });
     }
 
     atexit(at_exit);
