@@ -9,6 +9,7 @@ use space_core::backend::{Block, Device, Queue, Runtime};
 use crate::cache::KernelCache;
 use crate::fusion::FusedKernels;
 use crate::pool::Pool;
+use crate::profile::DeviceProfile;
 use crate::queue::DriverQueue;
 use crate::staging::Buffer;
 use crate::tuner::Tuner;
@@ -49,6 +50,7 @@ unsafe impl<D: Driver> Runtime for DriverRuntime<D> {
             kernels,
             fused: FusedKernels::default(),
             pool: Pool::new(memory),
+            profile: DeviceProfile::new(),
             capturing: Mutex::default(),
             staging: Mutex::default(),
         }))
@@ -60,6 +62,7 @@ pub(crate) struct DriverDevice<D: Driver> {
     pub(crate) kernels: KernelCache<D>,
     pub(crate) fused: FusedKernels<D>,
     pub(crate) pool: Pool,
+    pub(crate) profile: DeviceProfile<D>,
     /// The streams that graphs are captured on.
     pub(crate) capturing: Mutex<Vec<D::Stream>>,
     pub(crate) staging: Mutex<Vec<Buffer<D>>>,
