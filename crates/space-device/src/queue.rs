@@ -67,18 +67,6 @@ impl<D: Driver> DriverQueue<D> {
         })
     }
 
-    /// All of a launch that needs no lock, for a step of a graph. It fills in the arguments, which
-    /// are too large to move.
-    pub(crate) fn compile(
-        &self,
-        launch: &Launch<'_>,
-        arguments: &mut Arguments,
-    ) -> Result<Ready<D>, RuntimeError> {
-        let compiled = self.version(launch, arguments)?;
-        let (program, _) = tuner::choose(self.device, compiled, launch, None)?;
-        self.ready(compiled, program, launch, arguments)
-    }
-
     /// Finds or builds the version of a launch, and adds its captures to the arguments.
     #[inline(always)]
     pub(crate) fn version(
@@ -197,6 +185,37 @@ impl<D: Driver> DriverQueue<D> {
         Ok(())
     }
 
+    /// Queues a launch of a version, whose captures are in the arguments.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Queue::launch`].
+    #[inline(always)]
+    pub(crate) unsafe fn run(
+        &self,
+        compiled: &'static Compiled<D>,
+        launch: &Launch<'_>,
+        arguments: &mut Arguments,
+    ) -> Result<Option<Words>, RuntimeError> {
+        let (program, trial) = tuner::choose(self.device, compiled, launch, Some(self.stream))?;
+        let mut ready = self.ready(compiled, program, launch, arguments)?;
+        let mut sequence = matches!(launch.output, Output::Host).then(|| self.sequence.lock());
+        if let Some(sequence) = sequence.as_deref_mut() {
+            *sequence += 1;
+            ready.header.sequence = *sequence;
+        }
+        // SAFETY: the caller's promise is passed on.
+        unsafe {
+            match self.stopwatch.get() {
+                None => self.enqueue(launch, &mut ready, arguments, trial, || ()),
+                Some(stopwatch) => {
+                    self.enqueue_profiled(launch, &mut ready, arguments, trial, stopwatch)
+                }
+            }
+        }?;
+        sequence.map(|sequence| self.result(ready.compiled, *sequence)).transpose()
+    }
+
     /// Admits and queues a launch, and calls `on_admission` between the two.
     ///
     /// # Safety
@@ -312,23 +331,8 @@ unsafe impl<D: Driver> Queue for DriverQueue<D> {
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<Option<Words>, RuntimeError> {
         let mut arguments = Arguments::new();
         let compiled = self.version(launch, &mut arguments)?;
-        let (program, trial) = tuner::choose(self.device, compiled, launch, Some(self.stream))?;
-        let mut ready = self.ready(compiled, program, launch, &mut arguments)?;
-        let mut sequence = matches!(launch.output, Output::Host).then(|| self.sequence.lock());
-        if let Some(sequence) = sequence.as_deref_mut() {
-            *sequence += 1;
-            ready.header.sequence = *sequence;
-        }
         // SAFETY: the caller's promise is passed on.
-        unsafe {
-            match self.stopwatch.get() {
-                None => self.enqueue(launch, &mut ready, &mut arguments, trial, || ()),
-                Some(stopwatch) => {
-                    self.enqueue_profiled(launch, &mut ready, &mut arguments, trial, stopwatch)
-                }
-            }
-        }?;
-        sequence.map(|sequence| self.result(ready.compiled, *sequence)).transpose()
+        unsafe { self.run(compiled, launch, &mut arguments) }
     }
 
     unsafe fn build_graph(

@@ -54,6 +54,20 @@ pub trait DeviceGraph {
     /// The memory of its steps must stay valid until they are over.
     unsafe fn launch(&self, stamp: u64) -> Result<(), RuntimeError>;
 
+    /// Whether the next replay should be [`launch_steps`](Self::launch_steps), for the sake of a tuner.
+    fn wants_steps(&self) -> bool {
+        false
+    }
+
+    /// Queues its steps as launches of their own, which may be timed.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch). The steps are those that it was built of, with the replay's stamp.
+    unsafe fn launch_steps(&self, _steps: &[GraphNode<'_>]) -> Result<(), RuntimeError> {
+        Err(RuntimeError::new("the graph has not asked for its steps"))
+    }
+
     /// Whether it is one of the runtime's own graphs.
     fn is_native(&self) -> bool;
 

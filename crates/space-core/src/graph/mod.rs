@@ -99,6 +99,9 @@ impl Graph {
                         let replay = || unsafe {
                             let stamp = timeline.latest().count;
                             match &self.built {
+                                Some(built) if built.wants_steps() => {
+                                    self.with_device_nodes(stamp, |nodes| built.launch_steps(nodes))
+                                }
                                 Some(built) => built.launch(stamp),
                                 None => self.with_device_nodes(stamp, |nodes| {
                                     nodes

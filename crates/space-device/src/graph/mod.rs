@@ -3,16 +3,20 @@
 
 mod native;
 mod sequence;
+mod tuned;
 
-use granum_codegen::Arguments;
+use std::ops::Range;
+
+use granum_codegen::{Arguments, Passing};
 use space_core::backend::{DeviceGraph, Fusion, GraphNode, GraphStep, Launch};
 
 use self::native::NativeGraph;
 use self::sequence::Sequence;
+use self::tuned::TunedGraph;
 use crate::fusion::Group;
 use crate::queue::{DriverQueue, Ready};
 use crate::version::Compiled;
-use crate::{Driver, MemoryKind, RuntimeError};
+use crate::{Driver, MemoryKind, RuntimeError, tuner, work};
 
 /// One step of a replay, and the positions of the earlier ones that it must follow.
 struct Node<D: Driver> {
@@ -32,6 +36,21 @@ struct Packed<D: Driver> {
     arguments: Arguments,
 }
 
+/// The recorded steps of a graph, with the version of each kernel and the groups that are fused.
+struct Fused<'a, D: Driver> {
+    queue: &'static DriverQueue<D>,
+    recorded: &'a [GraphNode<'a>],
+    versions: Vec<Option<&'static Compiled<D>>>,
+    groups: Vec<Group<'a, D>>,
+}
+
+/// What does the work of some consecutive steps of a recording.
+enum Work<'a, D: Driver> {
+    Kernel(&'static Compiled<D>, &'a Launch<'a>),
+    Copy { to: (*mut u8, MemoryKind), from: (*const u8, MemoryKind), bytes: usize },
+    Zero { to: *mut u8, bytes: usize },
+}
+
 /// # Safety
 ///
 /// As for [`Queue::build_graph`](space_core::backend::Queue::build_graph).
@@ -40,63 +59,136 @@ pub(crate) unsafe fn build<D: Driver>(
     recorded: &[GraphNode<'_>],
     fusion: Fusion,
 ) -> Result<Option<Box<dyn DeviceGraph>>, RuntimeError> {
-    // Kernels are compiled now on every backend, so that a replay is never slow and never fails for that.
-    let nodes = recorded.iter().map(|node| Node::compile(queue, node));
-    let nodes = nodes.collect::<Result<Vec<_>, _>>()?;
-    let groups = match fusion {
-        Fusion::On => Group::find(
-            recorded
-                .iter()
-                .zip(&nodes)
-                .map(|(recorded, node)| Some((launch_of(recorded)?, node.kernel()?.compiled))),
-        ),
-        Fusion::Off => Vec::new(),
-    };
-    let is_native = native::can_capture(&nodes);
-    if !is_native && groups.is_empty() {
+    let fused = Fused::new(queue, recorded, fusion)?;
+    if !fused.is_native() && fused.groups.is_empty() {
         return Ok(None);
     }
-    let mut nodes = admit(queue, recorded, nodes, &groups)?;
-    Ok(Some(if is_native {
-        // SAFETY: the caller's promise is passed on. A fused kernel has its arguments as parameters.
-        Box::new(unsafe { NativeGraph::new(queue, &mut nodes) }?)
-    } else {
-        Box::new(Sequence::new(queue, nodes))
-    }))
+    let nodes = fused.nodes()?;
+    // SAFETY: the caller's promise is passed on.
+    unsafe {
+        Ok(Some(match fused.is_tuning()? {
+            true => Box::new(TunedGraph::new(&fused, nodes, fusion)?),
+            false => fused.graph(nodes)?,
+        }))
+    }
 }
 
-/// Puts one node in the place of each group's nodes, and admits every kernel that is left.
-fn admit<D: Driver>(
-    queue: &'static DriverQueue<D>,
-    recorded: &[GraphNode<'_>],
-    nodes: Vec<Node<D>>,
-    groups: &[Group<'_, D>],
-) -> Result<Vec<Node<D>>, RuntimeError> {
-    let mut groups = groups.iter().peekable();
-    let mut kept = Vec::new();
-    // For each recorded node, the position of the node that does its work.
-    let mut places = Vec::new();
-    let mut after = Vec::new();
-    for (position, Node { mut step, after: awaited }) in nodes.into_iter().enumerate() {
-        let place = kept.len();
-        places.push(place);
-        after.extend(awaited.iter().map(|node| places[*node]).filter(|other| *other != place));
-        if let Some(group) = groups.next_if(|group| group.steps().end == position + 1) {
-            let compiled = queue.device.fused.get(queue.device, group)?;
-            let packed = group.with_launch(|launch| Packed::fused(queue, compiled, launch))?;
-            step = Step::Kernel(Box::new(packed));
-        } else if groups.peek().is_some_and(|group| group.steps().contains(&position)) {
-            continue;
-        } else if let (Step::Kernel(kernel), Some(launch)) =
-            (&mut step, launch_of(&recorded[position]))
-        {
-            queue.admit(&mut queue.state.lock(), &mut kernel.ready, launch, true)?;
-        }
-        after.sort_unstable();
-        after.dedup();
-        kept.push(Node { step, after: std::mem::take(&mut after) });
+impl<'a, D: Driver> Fused<'a, D> {
+    /// Kernels are compiled now on every backend, so that a replay is never slow and never fails for that.
+    fn new(
+        queue: &'static DriverQueue<D>,
+        recorded: &'a [GraphNode<'a>],
+        fusion: Fusion,
+    ) -> Result<Self, RuntimeError> {
+        let version = |launch| queue.version(launch, &mut Arguments::new());
+        let launches = || recorded.iter().map(launch_of);
+        let versions = launches().map(|launch| launch.map(version).transpose());
+        let versions = versions.collect::<Result<Vec<_>, _>>()?;
+        let groups = match fusion {
+            Fusion::On => {
+                Group::find(launches().zip(&versions).map(|(one, other)| one.zip(*other)))
+            }
+            Fusion::Off => Vec::new(),
+        };
+        Ok(Self { queue, recorded, versions, groups })
     }
-    Ok(kept)
+
+    /// Whether the runtime has graphs, and one of them can hold these steps.
+    fn is_native(&self) -> bool {
+        let is_pageable = |node: &GraphNode<'_>| matches!(node.step, GraphStep::Copy { to, from, .. } if [to.1, from.1].contains(&MemoryKind::Host));
+        D::GRAPH_BRANCHES > 0
+            && !self.recorded.is_empty()
+            && !self.recorded.iter().any(is_pageable)
+            && self.versions.iter().flatten().all(|version| version.passing == Passing::Parameters)
+    }
+
+    /// Calls `visit` with each piece of work in order, and the positions of the steps that it does.
+    fn each(
+        &self,
+        mut visit: impl FnMut(Range<usize>, Work<'_, D>) -> Result<(), RuntimeError>,
+    ) -> Result<(), RuntimeError> {
+        let device = self.queue.device;
+        let mut groups = self.groups.iter().peekable();
+        let mut position = 0;
+        while let Some(node) = self.recorded.get(position) {
+            if let Some(group) = groups.next_if(|group| group.steps().start == position) {
+                let compiled = device.fused.get(device, group)?;
+                group.with_launch(|launch| visit(group.steps(), Work::Kernel(compiled, launch)))?;
+                position = group.steps().end;
+                continue;
+            }
+            let work = match node.step {
+                GraphStep::Launch(ref launch) => {
+                    Work::Kernel(self.versions[position].expect("a kernel has a version"), launch)
+                }
+                GraphStep::Copy { to, from, bytes } => Work::Copy { to, from, bytes },
+                GraphStep::Zero { to, bytes } => Work::Zero { to, bytes },
+            };
+            visit(position..position + 1, work)?;
+            position += 1;
+        }
+        Ok(())
+    }
+
+    /// The steps of a replay. Each kernel is admitted, with the best program that it has now.
+    fn nodes(&self) -> Result<Vec<Node<D>>, RuntimeError> {
+        let mut nodes = Vec::new();
+        // For each recorded step, the position of the node that does its work.
+        let mut places = Vec::new();
+        self.each(|steps, work| {
+            let awaited = self.recorded[steps.clone()].iter().flat_map(|node| node.after);
+            let mut after: Vec<_> = awaited.filter_map(|step| places.get(*step).copied()).collect();
+            after.sort_unstable();
+            after.dedup();
+            places.resize(steps.end, nodes.len());
+            let step = match work {
+                Work::Kernel(compiled, launch) => Step::Kernel(self.pack(compiled, launch)?),
+                Work::Copy { to, from, bytes } => Step::Copy { to, from, bytes },
+                Work::Zero { to, bytes } => Step::Zero { to, bytes },
+            };
+            nodes.push(Node { step, after });
+            Ok(())
+        })?;
+        Ok(nodes)
+    }
+
+    fn pack(
+        &self,
+        compiled: &'static Compiled<D>,
+        launch: &Launch<'_>,
+    ) -> Result<Box<Packed<D>>, RuntimeError> {
+        let queue = self.queue;
+        let mut arguments = Arguments::new();
+        work::pack_captures(launch, &mut arguments);
+        let (program, _) = tuner::choose(queue.device, compiled, launch, None)?;
+        let mut ready = queue.ready(compiled, program, launch, &mut arguments)?;
+        queue.admit(&mut queue.state.lock(), &mut ready, launch, true)?;
+        Ok(Box::new(Packed { ready, arguments }))
+    }
+
+    /// Whether the tuner wants further launches of any of its kernels.
+    fn is_tuning(&self) -> Result<bool, RuntimeError> {
+        let mut is_tuning = false;
+        self.each(|_, work| {
+            if let Work::Kernel(compiled, launch) = work {
+                is_tuning |= tuner::is_active(self.queue.device, compiled, launch);
+            }
+            Ok(())
+        })?;
+        Ok(is_tuning)
+    }
+
+    /// # Safety
+    ///
+    /// As for [`build`], and the nodes are its own.
+    unsafe fn graph(&self, mut nodes: Vec<Node<D>>) -> Result<Box<dyn DeviceGraph>, RuntimeError> {
+        Ok(if self.is_native() {
+            // SAFETY: the caller's promise is passed on. A fused kernel has its arguments as parameters.
+            Box::new(unsafe { NativeGraph::new(self.queue, &mut nodes) }?)
+        } else {
+            Box::new(Sequence::new(self.queue, nodes))
+        })
+    }
 }
 
 fn launch_of<'a>(node: &'a GraphNode<'a>) -> Option<&'a Launch<'a>> {
@@ -104,36 +196,8 @@ fn launch_of<'a>(node: &'a GraphNode<'a>) -> Option<&'a Launch<'a>> {
 }
 
 impl<D: Driver> Node<D> {
-    fn compile(queue: &'static DriverQueue<D>, node: &GraphNode<'_>) -> Result<Self, RuntimeError> {
-        let step = match node.step {
-            GraphStep::Launch(ref launch) => {
-                let mut arguments = Arguments::new();
-                let ready = queue.compile(launch, &mut arguments)?;
-                Step::Kernel(Box::new(Packed { ready, arguments }))
-            }
-            GraphStep::Copy { to, from, bytes } => Step::Copy { to, from, bytes },
-            GraphStep::Zero { to, bytes } => Step::Zero { to, bytes },
-        };
-        Ok(Self { step, after: node.after.to_vec() })
-    }
-
     fn kernel(&self) -> Option<&Ready<D>> {
         if let Step::Kernel(kernel) = &self.step { Some(&kernel.ready) } else { None }
-    }
-}
-
-impl<D: Driver> Packed<D> {
-    /// The admitted launch of a fused kernel. It is never timed, so it runs its first program.
-    fn fused(
-        queue: &'static DriverQueue<D>,
-        compiled: &'static Compiled<D>,
-        launch: &Launch<'_>,
-    ) -> Result<Self, RuntimeError> {
-        let mut arguments = Arguments::new();
-        crate::work::pack_captures(launch, &mut arguments);
-        let mut ready = queue.ready(compiled, &compiled.first, launch, &mut arguments)?;
-        queue.admit(&mut queue.state.lock(), &mut ready, launch, true)?;
-        Ok(Self { ready, arguments })
     }
 }
 

@@ -1,12 +1,11 @@
 //! Makes a runtime's own graph by capturing the steps on a few streams, whose waits for each other
 //! are the graph's dependencies.
 
-use granum_codegen::Passing;
 use space_core::backend::DeviceGraph;
 
 use super::{Node, Step, launches, reports};
 use crate::queue::{DriverQueue, State};
-use crate::{Driver, GraphHandle, MemoryKind, RuntimeError};
+use crate::{Driver, GraphHandle, RuntimeError};
 
 /// The most steps that a graph runs side by side.
 const BRANCHES: usize = 4;
@@ -19,20 +18,10 @@ pub(super) struct NativeGraph<D: Driver> {
     launches: usize,
 }
 
-/// Whether the runtime has graphs, and one of them can hold these steps.
-pub(super) fn can_capture<D: Driver>(nodes: &[Node<D>]) -> bool {
-    let suits = |node: &Node<D>| match &node.step {
-        Step::Kernel(kernel) => kernel.ready.compiled.passing == Passing::Parameters,
-        Step::Copy { to, from, .. } => to.1 != MemoryKind::Host && from.1 != MemoryKind::Host,
-        Step::Zero { .. } => true,
-    };
-    D::GRAPH_BRANCHES > 0 && !nodes.is_empty() && nodes.iter().all(suits)
-}
-
 impl<D: Driver> NativeGraph<D> {
     /// # Safety
     ///
-    /// As for [`build`](super::build). The kernels are admitted, and [`can_capture`] holds.
+    /// As for [`build`](super::build). The kernels are admitted, and a native graph can hold the steps.
     pub(super) unsafe fn new(
         queue: &'static DriverQueue<D>,
         nodes: &mut [Node<D>],

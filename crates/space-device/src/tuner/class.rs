@@ -81,6 +81,18 @@ impl<D: Driver> Class<D> {
         }
     }
 
+    /// Whether further launches would be timed, or would run a better program.
+    pub(super) fn is_active(&self, occasion: &Occasion<'_, D>) -> bool {
+        match self {
+            Self::Watched(watch) => watch.next == 0 && occasion.may_search(),
+            Self::Tuned(tuned) => {
+                let is_behind = tuned.current.geometry.schedule != tuned.search.best();
+                tuned.is_searching && (is_behind || !tuned.search.wanted().is_empty())
+            }
+            Self::Forced(..) => false,
+        }
+    }
+
     pub(super) fn choose(&mut self, occasion: &Occasion<'_, D>) -> Result<Choice<D>, RuntimeError> {
         match self {
             Self::Watched(watch) => match watch.long_time(occasion) {
@@ -278,7 +290,7 @@ impl<D: Driver> Tuned<D> {
 impl<D: Driver> Occasion<'_, D> {
     /// Whether a launch waits for compilers and for the time of the trial before it.
     fn waits(&self) -> bool {
-        self.tuner().mode == Mode::Eager
+        self.tuner().is_eager()
     }
 
     /// On a processor, a compiler in the background would take its time from the kernels.

@@ -73,6 +73,10 @@ impl Tuner {
         Ok(Self { mode: Mode::from_environment()?, device, worker: Worker::default() })
     }
 
+    pub(crate) fn is_eager(&self) -> bool {
+        self.mode == Mode::Eager
+    }
+
     /// The tuning of a version, whose IR may have been too long to keep.
     pub(crate) fn tuning<D: Driver>(&self, optimised: Option<&Optimised>, key: Key) -> Tuning<D> {
         let least_items = match (self.mode, optimised) {
@@ -102,6 +106,17 @@ pub(crate) fn choose<D: Driver>(
     let is_random = matches!(device.kernels.tuner.mode, Mode::Random(_));
     let class = if is_random { 0 } else { size_class(launch) };
     Occasion { device, compiled, launch, class, stream }.choose()
+}
+
+/// Whether the tuner wants further launches like one that it has been asked to [`choose`] for.
+pub(crate) fn is_active<D: Driver>(
+    device: &'static DriverDevice<D>,
+    compiled: &'static Compiled<D>,
+    launch: &Launch<'_>,
+) -> bool {
+    let occasion = Occasion { device, compiled, launch, class: size_class(launch), stream: None };
+    let classes = compiled.tuning.classes.lock();
+    classes.iter().any(|(size, class)| *size == occasion.class && class.is_active(&occasion))
 }
 
 impl<D: Driver> Occasion<'_, D> {
