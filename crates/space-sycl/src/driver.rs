@@ -263,14 +263,20 @@ mod sycl_tests {
     }
 
     #[test]
-    fn timestamps_of_an_own_and_an_adopted_stream_have_one_clock() {
+    fn timestamps_of_an_own_and_an_adopted_stream_have_one_clock_or_are_refused() {
         let driver = SyclDriver::open(0).unwrap();
         let own = driver.new_stream().unwrap();
         let theirs = driver.new_stream().unwrap();
         // SAFETY: the queue outlives its adoption, and each timestamp is destroyed after its last use.
         unsafe {
             let adopted = driver.adopt_stream(driver.native_stream(&theirs)).unwrap();
-            let first = driver.timestamp(&own).unwrap();
+            let first = match driver.timestamp(&own) {
+                Ok(first) => first,
+                Err(error) => {
+                    assert!(error.to_string().contains("no profiling tags"), "{error}");
+                    return driver.synchronize(&own).unwrap();
+                }
+            };
             driver.destroy_timestamp(driver.timestamp(&own).unwrap()).unwrap();
             driver.wait_for(&adopted, &own).unwrap();
             let second = driver.timestamp(&adopted).unwrap();

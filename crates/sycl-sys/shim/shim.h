@@ -91,8 +91,7 @@ sycl_status sycl_copy(sycl_queue* queue, void* to, const void* from, size_t size
 /// Queues the filling of memory with one byte.
 sycl_status sycl_memset(sycl_queue* queue, void* to, unsigned char value, size_t size);
 
-/// Queues the taking of the time: by a profiling tag if the device has those, and else on a
-/// processor by a host task. It fails on any other device.
+/// Queues the taking of the time. It fails on a device that has no profiling tags.
 sycl_status sycl_timestamp_create(sycl_queue* queue, sycl_timestamp** timestamp);
 /// Says without waiting whether the time has been taken, and if so gives it. The times of one device have one origin.
 sycl_status sycl_timestamp_read(const sycl_timestamp* timestamp, bool* is_taken, unsigned long long* nanoseconds);

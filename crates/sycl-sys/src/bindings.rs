@@ -328,8 +328,7 @@ impl Shim {
     ) -> sycl_status {
         (self.sycl_memset)(queue, to, value, size)
     }
-    /** Queues the taking of the time: by a profiling tag if the device has those, and else on a
- processor by a host task. It fails on any other device.*/
+    /// Queues the taking of the time. It fails on a device that has no profiling tags.
     pub unsafe fn sycl_timestamp_create(
         &self,
         queue: *mut sycl_queue,

@@ -106,30 +106,6 @@ fn a_queue_waits_for_another_whether_or_not_either_is_in_order() {
 }
 
 #[test]
-fn a_timestamp_is_taken_after_the_owners_work_on_a_queue_that_is_out_of_order() {
-    let (device, _, like) = open();
-    let mut queue = ptr::null_mut();
-    let mut timestamp = ptr::null_mut();
-    let mut stored = 0u8;
-    let place = &raw mut stored;
-    // SAFETY: the handles are alive when used, and the byte is read after its work is over.
-    unsafe {
-        let theirs = foreign!(new_queue(like => Native, false => bool) -> Native);
-        assert_eq!(SHIM.sycl_queue_adopt(device, theirs, &mut queue), 0);
-        foreign!(store_late(theirs => Native, place => *mut u8, 7 => u8) -> ());
-        assert_eq!(SHIM.sycl_timestamp_create(queue, &mut timestamp), 0, "{}", error_text());
-        let mut is_taken = false;
-        while !is_taken {
-            std::thread::yield_now();
-            assert_eq!(SHIM.sycl_timestamp_read(timestamp, &mut is_taken, &mut 0), 0);
-        }
-        assert_eq!(place.read_volatile(), 7);
-        assert_eq!(SHIM.sycl_timestamp_destroy(timestamp), 0);
-        assert_eq!(SHIM.sycl_queue_destroy(queue), 0);
-    }
-}
-
-#[test]
 fn a_queue_of_another_context_is_refused() {
     let ((device, _, like), mut queue) = (open(), ptr::null_mut());
     // SAFETY: the handles are alive.
