@@ -24,10 +24,15 @@ GRANUM_CACHE_DIR=$(mktemp -d)
 export GRANUM_CACHE_DIR
 trap 'rm -r "$GRANUM_CACHE_DIR"' EXIT
 as compiling granum-measure "$backend" launches
+# A run calls each application kernel 22 times, so its tuning settles over several.
+for ((run = 0; run < 10; run++)); do
+    GRANUM_TUNE=eager "$folder/granum-applications" "$backend" >/dev/null
+done
 for ((round = 0; round < rounds; round++)); do
     as granum granum bench --backend "$backend"
     as kokkos kokkos_suite
     as granum-applications granum-applications "$backend"
+    GRANUM_TUNE=off as granum-untuned granum-applications "$backend"
     as kokkos-applications kokkos_applications
 done
 as measure granum-measure "$backend"

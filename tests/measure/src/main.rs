@@ -4,6 +4,7 @@
 mod applications;
 mod launches;
 mod sweep;
+mod tuning;
 mod unchecked;
 
 use std::time::Instant;
@@ -21,6 +22,7 @@ impl Visitor for Measure {
             ("applications", applications::run),
             ("unchecked", unchecked::run),
             ("sweep", sweep::run),
+            ("tuning", tuning::run),
         ];
         let wanted = |name: &str| self.0.as_ref().is_none_or(|only| only == name);
         parts.into_iter().filter(|(name, _)| wanted(name)).try_for_each(|(_, run)| run(&exec))

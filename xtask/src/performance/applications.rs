@@ -8,6 +8,8 @@ use super::results::Results;
 use super::tables::{figure, geometric_mean};
 
 const GRANUM: &str = "granum-applications";
+/// The same program with `GRANUM_TUNE=off`, which a run on the host does not have.
+const UNTUNED: &str = "granum-untuned";
 const KOKKOS: &str = "kokkos-applications";
 
 /// The row that only Granum has, and the row whose kernels it replays as a graph.
@@ -29,15 +31,22 @@ pub(super) struct Applications<'a> {
 struct Row<'a> {
     name: &'a str,
     granum: f64,
+    untuned: Option<f64>,
     kokkos: f64,
 }
 
 impl<'a> Applications<'a> {
     /// Fails if a program lacks a row of the other, or if their checksums disagree in any round.
     pub(super) fn compare(results: &'a Results) -> Result<Self> {
+        let has_untuned = !results.rows(&[UNTUNED]).is_empty();
         let row = |name, twin| {
             require_agreement(results, name, twin)?;
-            Ok(Row { name, granum: results.get(GRANUM, name)?, kokkos: results.get(KOKKOS, twin)? })
+            Ok(Row {
+                name,
+                granum: results.get(GRANUM, name)?,
+                untuned: has_untuned.then(|| results.get(UNTUNED, name)).transpose()?,
+                kokkos: results.get(KOKKOS, twin)?,
+            })
         };
         let names = results.rows(&[GRANUM, KOKKOS]);
         let paired = names.iter().filter(|name| **name != GRAPH);
@@ -53,16 +62,21 @@ impl<'a> Applications<'a> {
     }
 
     pub(super) fn table(&self) -> Result<String> {
-        let mut table =
-            String::from("| Row | Granum | Kokkos | Kokkos ÷ Granum |\n|---|---|---|---|\n");
-        for row @ Row { name, granum, kokkos } in &self.rows {
+        let untuned = self.rows.iter().map(|row| Some(row.kokkos / row.untuned?));
+        let untuned = untuned.collect::<Option<Vec<_>>>().filter(|ratios| !ratios.is_empty());
+        let mut table = String::from(match untuned {
+            Some(_) => {
+                "| Row | Granum | Kokkos | Kokkos ÷ Granum | Tuning off | Kokkos ÷ that |\n|---|---|---|---|---|---|\n"
+            }
+            None => "| Row | Granum | Kokkos | Kokkos ÷ Granum |\n|---|---|---|---|\n",
+        });
+        for row @ Row { name, granum, untuned, kokkos } in &self.rows {
             let ratio = row.ratio();
-            writeln!(
-                table,
-                "| `{name}` | {} | {} | {ratio:.2} |",
-                figure(*granum),
-                figure(*kokkos)
-            )?;
+            write!(table, "| `{name}` | {} | {} | {ratio:.2} |", figure(*granum), figure(*kokkos))?;
+            if let Some(untuned) = untuned {
+                write!(table, " {} | {:.2} |", figure(*untuned), kokkos / untuned)?;
+            }
+            table.push('\n');
         }
         let lowest = self.rows.iter().min_by(|left, right| left.ratio().total_cmp(&right.ratio()));
         let lowest = lowest.context("there are no application rows: run tests/peers/compare.sh")?;
@@ -74,6 +88,9 @@ impl<'a> Applications<'a> {
             lowest.name,
             lowest.ratio()
         )?;
+        if let Some(ratios) = untuned {
+            writeln!(table, "With tuning off, the mean is **{:.2}**.", geometric_mean(&ratios))?;
+        }
         if let Some(row @ Row { granum, kokkos, .. }) = &self.graph {
             writeln!(
                 table,
@@ -97,7 +114,8 @@ impl Row<'_> {
 fn require_agreement(results: &Results, row: &str, twin: &str) -> Result<()> {
     let tolerance = if row.ends_with("_f32") { SINGLE } else { DOUBLE };
     for theirs in results.checksums(KOKKOS, twin)? {
-        for ours in results.checksums(GRANUM, row)? {
+        let [tuned, untuned] = [GRANUM, UNTUNED].map(|program| results.checksums(program, row));
+        for ours in tuned?.into_iter().chain(untuned?) {
             ensure!(
                 (ours - theirs).abs() <= tolerance * theirs.abs(),
                 "the checksums of {row} disagree: Granum's is {ours:e}, and Kokkos's is {theirs:e}"
@@ -144,6 +162,16 @@ mod tests {
                 "The geometric mean is **2.00** over the 2 rows. The lowest is `lookup`, at **0.50**.",
             ]
         );
+    }
+
+    #[test]
+    fn the_untuned_run_has_its_own_columns_and_must_agree_too() {
+        let lines = ["G wave 10 7", "granum-untuned wave 40 7", "K wave 80 7"];
+        let table = table(&lines).unwrap();
+        assert!(table.contains("| `wave` | 10.0 | 80.0 | 8.00 | 40.0 | 2.00 |\n"), "{table}");
+        assert!(table.ends_with("With tuning off, the mean is **2.00**.\n"), "{table}");
+        let wrong = error(&["G wave 10 7", "granum-untuned wave 40 8", "K wave 80 7"]);
+        assert!(wrong.starts_with("the checksums of wave disagree"));
     }
 
     #[test]

@@ -30,6 +30,7 @@ pub(crate) fn run(workspace: &Workspace, check: bool) -> Result<()> {
         ("applications-cpu", on_cpu.table()?),
         ("h100", tables::rows(&gpu)?),
         ("kernels", tables::kernels(&gpu)?),
+        ("tuning", tables::tuning(&gpu)?),
         ("sweep", tables::sweep(&gpu)?),
         ("cpu", tables::rows(&cpu)?),
     ] {

@@ -49,6 +49,22 @@ fn limit(results: &Results, row: &str) -> Option<f64> {
     results.get("limit", name).ok().map(|time| times * time)
 }
 
+/// What the tuner costs from an empty cache, in milliseconds.
+pub(super) fn tuning(results: &Results) -> Result<String> {
+    let mut table = String::from(
+        "| Kernel | 1,000 launches, tuning off | On | On ÷ off | Exit, tuning off | On |\n|---|---|---|---|---|---|\n",
+    );
+    for kernel in ["short_triad", "long_triad", "product"] {
+        let get = |what, mode| results.get("measure", &format!("{what}/{kernel}/{mode}"));
+        let times =
+            [get("tuning", "off")?, get("tuning", "on")?, get("exit", "off")?, get("exit", "on")?];
+        let [off, on, exit_off, exit_on] = times.map(|time| figure(time / 1e3));
+        let ratio = times[1] / times[0];
+        writeln!(table, "| `{kernel}` | {off} | {on} | {ratio:.3} | {exit_off} | {exit_on} |")?;
+    }
+    Ok(table)
+}
+
 /// The kernels outside the suite, and the costs of safety and of compiling.
 pub(super) fn kernels(results: &Results) -> Result<String> {
     let mut table =
