@@ -223,31 +223,34 @@ impl Candidates {
     fn seeds(&self, best: Schedule) -> Vec<Schedule> {
         let fastest = self.reuse.fastest();
         let lanes = self.reuse.smallest_adjacent().map_or(1, |size| (WIDEST / size.max(1)).max(1));
-        let along = |count| self.best_items(count, Some(count));
+        let may_shrink = self.group_sizes.contains(&COARSENED_GROUP);
+        let group_size = if may_shrink { COARSENED_GROUP } else { best.group_size };
+        let seed = |items: Option<[usize; 6]>, is_spread: bool, unrolling: usize| {
+            let items =
+                items.filter(|items| (2..=self.most_items).contains(&items.iter().product()))?;
+            let tiling = Tiling { items, is_spread, ..best.tiling.unwrap_or(self.flat) };
+            let tiling =
+                if tiling.shape == [1; 6] { tiling } else { self.shaped(tiling, group_size) };
+            Some(self.with_tiling(Schedule { group_size, occupancy: 0, unrolling, ..best }, tiling))
+        };
+
         // Several items keep more loads in flight even if they share nothing.
-        let mut boxes = vec![(along(lanes), false), (along(2), true), (along(4), true)];
+        let along = |count, is_spread| {
+            seed(self.best_items(count, Some(count)), is_spread, self.first.unrolling)
+        };
+        let mut seeds = vec![along(lanes, false), along(2, true), along(4, true)];
+        // What items share in a loop is often adjacent from round to round, and so can be loaded wide.
+        let unrolling = if self.may_unroll { lanes.max(2) } else { 0 };
+        let is_shared =
+            |items: &[usize; 6]| self.reuse.loads(*items) <= WORTHWHILE * self.reuse.loads([1; 6]);
         for most in [4, 8, 16] {
-            let is_shared = |items: &[usize; 6]| {
-                self.reuse.loads(*items) <= WORTHWHILE * self.reuse.loads([1; 6])
-            };
             for set in [None, Some(lanes)] {
                 let items = self.best_items(most, set).filter(is_shared);
                 let is_apart = items.is_some_and(|items| items[fastest] > lanes);
-                boxes.push((items, is_apart && !self.reuse.has_neighbours(fastest)));
+                seeds.push(seed(items, is_apart && !self.reuse.has_neighbours(fastest), unrolling));
             }
         }
-        let may_shrink = self.group_sizes.contains(&COARSENED_GROUP);
-        let group_size = if may_shrink { COARSENED_GROUP } else { best.group_size };
-        let seed = |(items, is_spread): (Option<[usize; 6]>, bool)| {
-            let count = items?.iter().product::<usize>();
-            let tiling = Tiling { items: items?, is_spread, ..best.tiling.unwrap_or(self.flat) };
-            let has_tiles = best.tiling.is_some_and(|tiling| tiling.shape != [1; 6]);
-            let tiling = if has_tiles { self.shaped(tiling, group_size) } else { tiling };
-            let schedule =
-                Schedule { group_size, occupancy: 0, unrolling: self.first.unrolling, ..best };
-            (2..=self.most_items).contains(&count).then(|| self.with_tiling(schedule, tiling))
-        };
-        boxes.into_iter().filter_map(seed).collect()
+        seeds.into_iter().flatten().collect()
     }
 
     /// Smaller teams leave each thread more indices.

@@ -15,6 +15,7 @@ mod folding;
 mod fusion;
 mod invariants;
 mod lowering;
+mod merging;
 mod narrowing;
 mod numbering;
 mod opacity;
@@ -133,7 +134,7 @@ pub fn finish(
     let after_pass = &mut verifier_between_passes(kernel);
     let mut pipeline = Pipeline { kernel, variant, after_pass };
     pipeline.transform(target, transformations, known)?;
-    pipeline.finish()?;
+    pipeline.finish(target)?;
     verify("optimisation", kernel)?;
     let bytes = local_bytes(kernel);
     if bytes > MOST_LOCAL_BYTES { Err(Error::TooLarge { bytes }) } else { Ok(()) }
@@ -195,9 +196,12 @@ impl Pipeline<'_> {
         self.pass("scheduling", |kernel, function| scheduling::apply(kernel, function, variant))
     }
 
-    fn finish(&mut self) -> Result<(), Error> {
+    fn finish(&mut self, target: Target) -> Result<(), Error> {
         convergence::apply(self.kernel);
         (self.after_pass)("convergence", self.kernel)?;
+        if target == Target::Gpu {
+            self.pass("check merging", merging::apply)?;
+        }
         self.pass("switch formation", switches::apply)?;
         self.pass("dead code elimination", |_, function| dead_code::apply(function))
     }

@@ -179,7 +179,7 @@ fn build(
     let mut kernel = traced.clone();
     let mut pipeline = Pipeline { kernel: &mut kernel, variant, after_pass };
     let proof =
-        pipeline.optimize(target, facts).and_then(|proof| pipeline.finish().map(|()| proof));
+        pipeline.optimize(target, facts).and_then(|proof| pipeline.finish(target).map(|()| proof));
     let proof = proof.unwrap_or_else(|error| panic!("seed {seed}: {error}\n{}", to_text(traced)));
     changers.into_iter().for_each(|(pass, count)| tally.add(pass, count));
     let is_exact =
