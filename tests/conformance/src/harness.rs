@@ -68,8 +68,11 @@ impl<E: ExecutionSpace> BackendTests<'_, E> {
         for Case { module, name, test, company, lines } in cases {
             let name = format!("{}::{module}::{name}", self.name);
             let trial = Trial::test(name.clone(), move || {
-                if company == Company::Isolated && env::var_os(ISOLATED).is_none() {
-                    return in_its_own_process(&name, lines);
+                match company {
+                    _ if env::var_os(ISOLATED).is_some() => {}
+                    Company::Isolated => return in_its_own_process(&name, lines, None).map(drop),
+                    Company::Schedules => return under_schedules(&name),
+                    Company::Any | Company::None => {}
                 }
                 let alone = company != Company::Any;
                 let _turn = (alone.then(|| PROCESS.write()), (!alone).then(|| PROCESS.read()));
@@ -102,19 +105,42 @@ enum Company {
     Any,
     None,
     Isolated,
+    /// It runs in several processes, each of which gives its kernels other schedules.
+    Schedules,
 }
 
 /// Set in the process of an isolated test.
 const ISOLATED: &str = "GRANUM_TEST_ISOLATED";
 
-fn in_its_own_process(name: &str, lines: &[&str]) -> Result<(), Failed> {
+/// What a line starts with that must be the same under every schedule.
+pub(crate) const OUTCOME: &str = "outcome of";
+
+/// Compares the outcomes of a test under the cost model's schedules and under random ones, of which
+/// `GRANUM_TEST_SCHEDULES` sets the number.
+fn under_schedules(name: &str) -> Result<(), Failed> {
+    let outcomes = |mode: &str| {
+        let text = in_its_own_process(name, &[], Some(mode))?;
+        let outcomes = text.lines().filter_map(|line| Some(line.split_once(OUTCOME)?.1.to_owned()));
+        Ok::<Vec<_>, Failed>(outcomes.collect())
+    };
+    let expected = outcomes("off")?;
+    assert!(!expected.is_empty(), "the test has no outcome");
+    let count = env::var("GRANUM_TEST_SCHEDULES").map_or(Ok(2), |count| count.parse())?;
+    for mode in (0..count).map(|seed: u64| format!("random:{seed}")) {
+        assert_eq!(outcomes(&mode)?, expected, "with GRANUM_TUNE={mode}");
+    }
+    Ok(())
+}
+
+/// Gives what the test has printed.
+fn in_its_own_process(name: &str, lines: &[&str], tuning: Option<&str>) -> Result<String, Failed> {
     let mut command = Command::new(env::current_exe()?);
-    let output =
-        command.args(["--include-ignored", "--exact", name]).env(ISOLATED, "1").output()?;
+    command.args(["--include-ignored", "--exact", name]).env(ISOLATED, "1");
+    let output = command.envs(tuning.map(|mode| ("GRANUM_TUNE", mode))).output()?;
     let text = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
     let printed = lines.iter().all(|line| text.matches(&format!("{line}\n")).count() == 1);
     if output.status.success() && text.contains(" 1 passed") && printed {
-        Ok(())
+        Ok(text.into_owned())
     } else {
         Err(format!("{}\n{text}", output.status).into())
     }
@@ -136,7 +162,12 @@ impl<E> Case<E> {
         Self { company: Company::Isolated, ..self }
     }
 
-    /// The same, and that process must print each of these lines once.
+    /// Runs it under several schedules, whose [outcomes](OUTCOME) must be the same.
+    pub(crate) fn under_schedules(self) -> Self {
+        Self { company: Company::Schedules, ..self }
+    }
+
+    /// Runs it in a process of its own, which must print each of these lines once.
     pub(crate) fn printing(self, lines: &'static [&'static str]) -> Self {
         Self { lines, ..self.isolated() }
     }
