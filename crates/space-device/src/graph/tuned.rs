@@ -98,8 +98,10 @@ impl<D: Driver> DeviceGraph for TunedGraph<D> {
             }
         })?;
         let mut state = self.state.lock();
+        // This is asked first, since a search may end while the graph is built with its earlier best.
+        let is_tuning = fused.is_tuning();
         // SAFETY: the steps are the caller's promise.
-        let goes_on = unsafe { state.renew(&fused) }.and_then(|()| fused.is_tuning());
+        let goes_on = unsafe { state.renew(&fused) }.and(is_tuning);
         let pause = if queue.device.kernels.tuner.is_eager() { 0 } else { PAUSE };
         // The replay itself has succeeded, and after a failure here the graph stays as it is.
         state.next_look = (goes_on == Ok(true)).then(|| Instant::now() + start.elapsed() * pause);

@@ -8,8 +8,11 @@
 const SHARE: f64 = 0.025;
 /// The opening balance, in launches.
 const OPENING: f64 = 4.0;
-/// What is set aside for a trial until its time is known, in launches.
-const DEPOSIT: f64 = 2.0;
+/// The balance that a trial needs, in launches.
+const LEAST: f64 = 2.0;
+/// What is set aside for each candidate whose time is not known yet, in launches. A host that is far
+/// ahead of its device queues a whole round before it learns that each took ten times as long.
+const DEPOSIT: f64 = 9.0;
 /// What the two timestamps of a trial cost.
 const TIMING: f64 = 10e-6;
 /// About what it takes to load a program.
@@ -31,22 +34,25 @@ impl Account {
         self.balance += SHARE * launch + (untuned - launch).max(0.0) / 2.0;
     }
 
-    /// Whether it can pay for a trial, and for loading its program unless that `is_loaded`.
-    pub(super) fn affords(&self, launch: f64, is_loaded: bool) -> bool {
-        self.balance >= DEPOSIT * launch + TIMING + if is_loaded { 0.0 } else { LOADING }
+    /// Whether it can pay for a trial, and for loading its program unless that `is_loaded`, while
+    /// so many others are `pending`.
+    pub(super) fn affords(&self, launch: f64, pending: usize, is_loaded: bool) -> bool {
+        let launches = LEAST + DEPOSIT * pending as f64;
+        self.balance >= launches * launch + TIMING + if is_loaded { 0.0 } else { LOADING }
     }
 
     pub(super) fn charge(&mut self, time: f64) {
         self.balance -= time;
     }
 
-    pub(super) fn begin_trial(&mut self, launch: f64) {
-        self.balance -= DEPOSIT * launch + TIMING;
+    /// Pays for a trial that `took` so long, in the place of a launch of this time.
+    pub(super) fn charge_trial(&mut self, launch: f64, took: f64) {
+        self.balance -= TIMING + (took - launch).max(0.0);
     }
 
-    /// Ends a trial that began for a launch of this time, and `took` so long.
-    pub(super) fn end_trial(&mut self, launch: f64, took: f64) {
-        self.balance += DEPOSIT * launch - (took - launch).max(0.0);
+    /// Takes note that launches take only this share of the time for which they have earned.
+    pub(super) fn devalue(&mut self, share: f64) {
+        self.balance = self.balance.min(share * self.balance);
     }
 }
 
@@ -62,10 +68,9 @@ mod tests {
                 let mut lost = 0.0;
                 for _ in 0..1000 {
                     account.earn(launch, launch);
-                    if account.affords(launch, false) {
+                    if account.affords(launch, 0, false) {
                         account.charge(LOADING);
-                        account.begin_trial(launch);
-                        account.end_trial(launch, slowdown * launch);
+                        account.charge_trial(launch, slowdown * launch);
                         lost += LOADING + TIMING + (slowdown - 1.0) * launch;
                     }
                 }

@@ -6,21 +6,22 @@
 mod account;
 mod class;
 mod mode;
+mod occasion;
 mod programs;
 mod record;
 mod search;
 mod timing;
+mod tuned;
+mod watch;
 mod worker;
-
-use std::hash::{Hash, Hasher};
 
 use granum_ir::Statement;
 use parking_lot::Mutex;
-use rustc_hash::FxHasher;
 use space_core::backend::Launch;
 
 use self::class::Class;
 use self::mode::Mode;
+use self::occasion::{Occasion, size_class};
 pub(crate) use self::timing::Trial;
 use self::worker::Worker;
 use crate::device::DriverDevice;
@@ -34,8 +35,6 @@ use crate::{Driver, RuntimeError};
 const LEAST_ITEMS: usize = 1 << 16;
 /// The most size classes of one version. Launches of further ones run its first program.
 const MOST_CLASSES: usize = 64;
-/// An extent up to this has a class of its own, since a thread may take a whole share of it.
-const SMALL_EXTENT: usize = 32;
 
 /// The program for a launch, with its trial if the launch is to be timed.
 pub(crate) type Choice<D> = (&'static Program<D>, Option<Trial<D>>);
@@ -55,17 +54,6 @@ pub(crate) struct Tuning<D: Driver> {
     /// That of the first program's source, which stands for the kernel on disk.
     key: Key,
     classes: Mutex<Vec<(u64, Class<D>)>>,
-}
-
-/// A launch, with all that the tuner needs to know of it.
-struct Occasion<'a, D: Driver> {
-    device: &'static DriverDevice<D>,
-    compiled: &'static Compiled<D>,
-    launch: &'a Launch<'a>,
-    /// Its size class.
-    class: u64,
-    /// None if the launch is recorded, and so cannot be timed.
-    stream: Option<&'static Stream<D>>,
 }
 
 impl Tuner {
@@ -105,7 +93,7 @@ pub(crate) fn choose<D: Driver>(
     }
     let is_random = matches!(device.kernels.tuner.mode, Mode::Random(_));
     let class = if is_random { 0 } else { size_class(launch) };
-    Occasion { device, compiled, launch, class, stream }.choose()
+    choose_in_class(&Occasion { device, compiled, launch, class, stream })
 }
 
 /// Whether the tuner wants further launches like one that it has been asked to [`choose`] for.
@@ -119,41 +107,13 @@ pub(crate) fn is_active<D: Driver>(
     classes.iter().any(|(size, class)| *size == occasion.class && class.is_active(&occasion))
 }
 
-impl<D: Driver> Occasion<'_, D> {
-    #[inline(never)]
-    fn choose(&self) -> Result<Choice<D>, RuntimeError> {
-        let mut classes = self.compiled.tuning.classes.lock();
-        let class = match classes.iter().position(|(class, _)| *class == self.class) {
-            Some(position) => &mut classes[position],
-            None if classes.len() == MOST_CLASSES => return Ok((&self.compiled.first, None)),
-            None => classes.push_mut((self.class, Class::new(self))),
-        };
-        class.1.choose(self)
-    }
-
-    fn tuner(&self) -> &'static Tuner {
-        &self.device.kernels.tuner
-    }
-
-    fn optimised(&self) -> &'static Optimised {
-        self.compiled.optimised.as_ref().expect("a version without its IR is not tuned")
-    }
-
-    fn items(&self) -> f64 {
-        self.launch.plan.items.count as f64
-    }
-}
-
-/// What stands for an extent in its size class.
-fn rounded(extent: usize) -> usize {
-    if extent <= SMALL_EXTENT { extent } else { extent.next_power_of_two() }
-}
-
-/// Launches have one class if their ranges and their Views have about the same extents.
-fn size_class(launch: &Launch<'_>) -> u64 {
-    let mut hasher = FxHasher::default();
-    launch.plan.items.extents.map(rounded).hash(&mut hasher);
-    let extents = launch.views.iter().flat_map(|view| view.extents());
-    extents.for_each(|extent| extent.saturating_sub(1).leading_zeros().hash(&mut hasher));
-    hasher.finish()
+#[inline(never)]
+fn choose_in_class<D: Driver>(occasion: &Occasion<'_, D>) -> Result<Choice<D>, RuntimeError> {
+    let mut classes = occasion.compiled.tuning.classes.lock();
+    let class = match classes.iter().position(|(class, _)| *class == occasion.class) {
+        Some(position) => &mut classes[position],
+        None if classes.len() == MOST_CLASSES => return Ok((&occasion.compiled.first, None)),
+        None => classes.push_mut((occasion.class, Class::new(occasion))),
+    };
+    class.1.choose(occasion)
 }

@@ -10,7 +10,7 @@ use granum_passes::{Known, Number, WIDEST, numbers};
 use rustc_hash::FxHashMap;
 use space_core::backend::Launch;
 
-use super::Occasion;
+use super::occasion::Occasion;
 use crate::cache::BUILD_STACK;
 use crate::device::DriverDevice;
 use crate::loader::Source;

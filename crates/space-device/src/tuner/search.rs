@@ -57,6 +57,10 @@ impl Search {
         search
     }
 
+    pub(super) fn first(&self) -> Schedule {
+        self.candidates.first()
+    }
+
     pub(super) fn best(&self) -> Schedule {
         self.best
     }

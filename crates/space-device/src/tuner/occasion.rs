@@ -1,0 +1,90 @@
+//! One launch as the tuner sees it, and its size class.
+
+use std::hash::{Hash, Hasher};
+
+use granum_codegen::{Arguments, Candidates};
+use rustc_hash::FxHasher;
+use space_core::backend::Launch;
+
+use super::Tuner;
+use crate::device::DriverDevice;
+use crate::disk::Key;
+use crate::stream::Stream;
+use crate::version::{Compiled, Optimised};
+use crate::{Driver, passing, work};
+
+/// An extent up to this has a class of its own, since a thread may take a whole share of it.
+const SMALL_EXTENT: usize = 32;
+
+/// A launch, with all that the tuner needs to know of it.
+pub(super) struct Occasion<'a, D: Driver> {
+    pub(super) device: &'static DriverDevice<D>,
+    pub(super) compiled: &'static Compiled<D>,
+    pub(super) launch: &'a Launch<'a>,
+    /// Its size class.
+    pub(super) class: u64,
+    /// None if the launch is recorded, and so cannot be timed.
+    pub(super) stream: Option<&'static Stream<D>>,
+}
+
+impl<D: Driver> Occasion<'_, D> {
+    /// Whether a launch waits for compilers and for the time of the trial before it.
+    pub(super) fn waits(&self) -> bool {
+        self.tuner().is_eager()
+    }
+
+    /// On a processor, a compiler in the background would take its time from the kernels.
+    pub(super) fn may_search(&self) -> bool {
+        self.waits() || !self.device.driver.dialect().is_processor()
+    }
+
+    /// The name of its class's record.
+    pub(super) fn key(&self) -> Key {
+        let context = format!("tuning {} on {}", env!("CARGO_PKG_VERSION"), self.tuner().device);
+        Key::new(&context, &format!("{} {}", self.compiled.tuning.key.name(), self.class))
+    }
+
+    pub(super) fn candidates(&self) -> Candidates {
+        let Self { compiled, launch, .. } = *self;
+        let mut arguments = Arguments::new();
+        work::pack_captures(launch, &mut arguments);
+        let rank = launch.plan.variant.traversal.rank.into();
+        let bytes = (arguments.words().len() + work::tiled_item_words(rank)) * size_of::<u64>();
+        let has_room = passing::choose::<D>(bytes, launch.plan.mechanisms) == Ok(compiled.passing);
+        let optimised = self.optimised();
+        Candidates::new(
+            &optimised.kernel,
+            &optimised.variant,
+            &compiled.first.geometry,
+            self.device.driver.dialect(),
+            launch.plan.items.extents.map(rounded),
+            has_room,
+        )
+    }
+
+    pub(super) fn tuner(&self) -> &'static Tuner {
+        &self.device.kernels.tuner
+    }
+
+    pub(super) fn optimised(&self) -> &'static Optimised {
+        self.compiled.optimised.as_ref().expect("a version without its IR is not tuned")
+    }
+
+    pub(super) fn items(&self) -> f64 {
+        self.launch.plan.items.count as f64
+    }
+}
+
+/// What stands for an extent in its size class.
+fn rounded(extent: usize) -> usize {
+    if extent <= SMALL_EXTENT { extent } else { extent.next_power_of_two() }
+}
+
+/// Launches have one class if their ranges and their Views have about the same extents.
+pub(super) fn size_class(launch: &Launch<'_>) -> u64 {
+    let mut hasher = FxHasher::default();
+    launch.plan.items.extents.map(rounded).hash(&mut hasher);
+    let extents = launch.views.iter().flat_map(|view| view.extents());
+    extents.for_each(|extent| extent.saturating_sub(1).leading_zeros().hash(&mut hasher));
+    hasher.finish()
+}
