@@ -13,12 +13,13 @@ use std::sync::OnceLock;
 use crate::cache::BUILD_STACK;
 use crate::{Compiler, CompilerVendor, RuntimeError};
 
-/// Has the compiler's name and its recipe, in the environment of such a process.
+/// Has the compiler's name, the program's process id and the recipe, in the environment of such a process.
 const VARIABLE: &str = "GRANUM_COMPILER_PROCESS";
 const EXECUTABLE: &str = "/proc/self/exe";
-/// The status of a process that has written an image, and of one that has written an error.
-const COMPILED: i32 = 0;
-const REFUSED: i32 = 3;
+/// The status of a process that has written an image, and of one that has written an error. They are
+/// unusual ones, since a shared library's constructor runs earlier and may exit with a usual one.
+const COMPILED: i32 = 90;
+const REFUSED: i32 = 91;
 
 /// Declares a vendor's [`CompilerProcess`], with the constructor that serves it. `$make` gives the
 /// compiler of a recipe.
@@ -62,15 +63,17 @@ impl CompilerProcess {
         constructor: extern "C" fn(),
         make: fn(&str) -> Option<Compiler<V>>,
     ) {
-        use rustix::process::{Signal, set_parent_process_death_signal};
+        use rustix::process::{Pid, Signal, getppid, set_parent_process_death_signal};
 
         let request = env::var(VARIABLE).unwrap_or_default();
-        let Some(recipe) = request.strip_prefix(V::NAME) else {
+        let Some(request) = request.strip_prefix(V::NAME) else {
             self.constructor.get_or_init(|| constructor as usize);
             return;
         };
         _ = set_parent_process_death_signal(Some(Signal::KILL));
-        let status = make(recipe).and_then(|compiler| serve(&compiler).ok());
+        // No signal comes if the program has exited already, and then the parent is another process.
+        let recipe = request.strip_prefix(&format!("{} ", Pid::as_raw(getppid())));
+        let status = recipe.and_then(make).and_then(|compiler| serve(&compiler).ok());
         process::exit(status.unwrap_or(1));
     }
 
@@ -89,7 +92,7 @@ impl CompilerProcess {
         let mut file = tempfile::tempfile().ok()?;
         file.write_all(format!("{identity}\0{source}").as_bytes()).ok()?;
         let status = Command::new(EXECUTABLE)
-            .env(VARIABLE, format!("{}{recipe}", V::NAME))
+            .env(VARIABLE, format!("{}{} {recipe}", V::NAME, process::id()))
             .stdin(file.try_clone().ok()?)
             .stdout(Stdio::null())
             .stderr(Stdio::null())
