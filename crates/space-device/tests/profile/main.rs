@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+#[path = "../fake/mod.rs"]
 mod driver;
 mod run;
 mod times;

@@ -1,0 +1,342 @@
+//! A driver that does no work, on a clock that moves only when a test or a wait moves it. Its
+//! images are their sources, so that a test can see which code each launch ran.
+
+#![allow(dead_code, reason = "each test program uses a part of it")]
+
+use std::collections::BTreeMap;
+use std::ffi::c_int;
+use std::ptr::{self, NonNull};
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
+use space_device::{
+    DeviceInfo, Dialect, Driver, GraphHandle, Grid, MemoryKind, Resources, RuntimeError, Timestamp,
+};
+
+type Result<T = ()> = std::result::Result<T, RuntimeError>;
+
+pub(crate) const COPY_TIME: Duration = Duration::from_millis(2);
+pub(crate) const ZERO_TIME: Duration = Duration::from_millis(1);
+
+pub(crate) static DEVICE: Mutex<Device> = Mutex::new(Device {
+    now: Duration::ZERO,
+    kernel_time: Duration::from_secs(1),
+    slowdown: |_| 1.0,
+    apart: Apart::Works,
+    refuses_sources: false,
+    refuses_images: false,
+    bounds_registers: false,
+    fits: |_| true,
+    refuses_timestamps: false,
+    has_failed: false,
+    waits_for_work: 0,
+    timestamps: BTreeMap::new(),
+    longest_distance: Duration::ZERO,
+    launches: Vec::new(),
+    compiled: 0,
+    compiled_apart: 0,
+    replays: 0,
+    graphs: Vec::new(),
+    is_capturing: false,
+    loaded: 0,
+    made: 0,
+    streams: Vec::new(),
+});
+
+/// Wakes the calls that [`Apart::Blocks`] has held up.
+static RESUMED: Condvar = Condvar::new();
+
+pub(crate) struct Device {
+    pub(crate) now: Duration,
+    pub(crate) kernel_time: Duration,
+    /// The factor by which a launch takes longer than that.
+    pub(crate) slowdown: fn(&Launch) -> f64,
+    pub(crate) apart: Apart,
+    pub(crate) refuses_sources: bool,
+    pub(crate) refuses_images: bool,
+    pub(crate) bounds_registers: bool,
+    /// Whether the device has room for a group of the function with this source.
+    pub(crate) fits: fn(&str) -> bool,
+    pub(crate) refuses_timestamps: bool,
+    /// If so, no time can be read.
+    pub(crate) has_failed: bool,
+    /// How often the host has waited for a stream that was busy.
+    pub(crate) waits_for_work: usize,
+    /// The time of each live timestamp.
+    pub(crate) timestamps: BTreeMap<usize, Duration>,
+    /// The longest time that `elapsed` has given.
+    pub(crate) longest_distance: Duration,
+    pub(crate) launches: Vec<Launch>,
+    /// The calls of `compile`, and those of `compile_apart`.
+    pub(crate) compiled: usize,
+    pub(crate) compiled_apart: usize,
+    /// The calls of `launch_graph`.
+    pub(crate) replays: usize,
+    graphs: Vec<Vec<(Function, Grid)>>,
+    is_capturing: bool,
+    loaded: usize,
+    made: usize,
+    /// When the work of each stream ends.
+    streams: Vec<Duration>,
+}
+
+/// What `compile_apart` does.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Apart {
+    Works,
+    IsMissing,
+    /// It returns only after [`resume_compiler`].
+    Blocks,
+}
+
+#[derive(Clone)]
+pub(crate) struct Function {
+    pub(crate) source: Arc<str>,
+    /// How many were loaded before it.
+    pub(crate) number: usize,
+}
+
+pub(crate) struct Launch {
+    /// How many came before it.
+    pub(crate) number: usize,
+    pub(crate) function: Function,
+    pub(crate) grid: Grid,
+    /// Whether it came after the first timestamp of a pair.
+    pub(crate) is_timed: bool,
+}
+
+impl Device {
+    fn image(&self, source: &str) -> Result<Vec<u8>> {
+        match self.refuses_sources {
+            true => Err(RuntimeError::new("the source does not compile")),
+            false => Ok(source.into()),
+        }
+    }
+}
+
+pub(crate) fn resume_compiler() {
+    DEVICE.lock().apart = Apart::Works;
+    RESUMED.notify_all();
+}
+
+/// Queues work of this length, and gives its end.
+fn queue(stream: usize, length: Duration) -> Duration {
+    let mut device = DEVICE.lock();
+    device.streams[stream] = device.streams[stream].max(device.now) + length;
+    device.streams[stream]
+}
+
+/// With `BRANCHES`, it has graphs of kernels, which one thread at a time may capture.
+pub(crate) struct Idle<const TIMESTAMPS: bool, const BRANCHES: usize = 0>;
+
+impl<const TIMESTAMPS: bool, const BRANCHES: usize> Dialect for Idle<TIMESTAMPS, BRANCHES> {
+    fn prelude(&self) -> &str {
+        ""
+    }
+
+    fn largest_group(&self) -> usize {
+        1024
+    }
+
+    fn bounds_registers(&self) -> bool {
+        DEVICE.lock().bounds_registers
+    }
+}
+
+// SAFETY: it touches no memory but the host's side of a copy, and its tests use no result.
+unsafe impl<const TIMESTAMPS: bool, const BRANCHES: usize> Driver for Idle<TIMESTAMPS, BRANCHES> {
+    type Stream = usize;
+    type Function = Function;
+
+    const TIMESTAMPS: bool = TIMESTAMPS;
+    const GRAPH_BRANCHES: usize = BRANCHES;
+
+    fn devices() -> Result<Vec<DeviceInfo>> {
+        Ok(vec![DeviceInfo::new("idle", "none", 1)])
+    }
+
+    /// Like a vendor's runtime, it shuts down at exit, before the handlers that were there earlier.
+    fn open(_: usize) -> Result<Self> {
+        unsafe extern "C" {
+            safe fn atexit(handler: extern "C" fn()) -> c_int;
+        }
+
+        extern "C" fn shut_down() {
+            DEVICE.lock().has_failed = true;
+        }
+
+        atexit(shut_down);
+        Ok(Self)
+    }
+
+    fn allocate(&self, _: MemoryKind, bytes: usize) -> Result<NonNull<u8>> {
+        let block = vec![0u8; bytes + 64].leak();
+        let padding = block.as_ptr().align_offset(64);
+        Ok(NonNull::from(&mut block[padding..]).cast())
+    }
+
+    unsafe fn free(&self, _: MemoryKind, _: NonNull<u8>) -> Result {
+        Ok(())
+    }
+
+    fn new_stream(&self) -> Result<usize> {
+        let streams = &mut DEVICE.lock().streams;
+        streams.push(Duration::ZERO);
+        Ok(streams.len() - 1)
+    }
+
+    unsafe fn copy(
+        &self,
+        stream: &usize,
+        (to, kind): (*mut u8, MemoryKind),
+        _: (*const u8, MemoryKind),
+        bytes: usize,
+    ) -> Result {
+        if kind != MemoryKind::Device {
+            // SAFETY: the memory is the caller's promise, and the device's is all zeros.
+            unsafe { to.write_bytes(0, bytes) };
+        }
+        queue(*stream, COPY_TIME);
+        Ok(())
+    }
+
+    unsafe fn zero(&self, stream: &usize, _: *mut u8, _: usize) -> Result {
+        queue(*stream, ZERO_TIME);
+        Ok(())
+    }
+
+    fn wait_for(&self, stream: &usize, other: &usize) -> Result {
+        let streams = &mut DEVICE.lock().streams;
+        streams[*stream] = streams[*stream].max(streams[*other]);
+        Ok(())
+    }
+
+    fn synchronize(&self, stream: &usize) -> Result {
+        let mut device = DEVICE.lock();
+        if device.streams[*stream] > device.now {
+            device.now = device.streams[*stream];
+            device.waits_for_work += 1;
+        }
+        Ok(())
+    }
+
+    fn dialect(&self) -> &dyn Dialect {
+        self
+    }
+
+    fn compiler_identity(&self) -> Result<String> {
+        Ok("idle".to_owned())
+    }
+
+    fn compile(&self, source: &str) -> Result<Vec<u8>> {
+        let mut device = DEVICE.lock();
+        device.compiled += 1;
+        device.image(source)
+    }
+
+    fn compile_apart(&self, source: &str) -> Option<Result<Vec<u8>>> {
+        let mut device = DEVICE.lock();
+        device.compiled_apart += 1;
+        RESUMED.wait_while(&mut device, |device| device.apart == Apart::Blocks);
+        (device.apart == Apart::Works).then(|| device.image(source))
+    }
+
+    unsafe fn load(&self, image: &[u8], _: &str) -> Result<Function> {
+        let mut device = DEVICE.lock();
+        if device.refuses_images {
+            return Err(RuntimeError::new("the image does not load"));
+        }
+        let source = str::from_utf8(image).unwrap();
+        assert!(source.starts_with("#define GRANUM_") && source.trim_end().ends_with('}'));
+        device.loaded += 1;
+        Ok(Function { source: source.into(), number: device.loaded - 1 })
+    }
+
+    fn resident_groups(&self, function: &Function, _: usize) -> Result<usize> {
+        Ok(if (DEVICE.lock().fits)(&function.source) { 4 } else { 0 })
+    }
+
+    fn resources(&self, _: &Function) -> Option<Resources> {
+        Some(Resources::new(40, 16))
+    }
+
+    fn peak_bandwidth(&self) -> Option<f64> {
+        Some(96e9)
+    }
+
+    fn timestamp(&self, stream: &usize) -> Result<Timestamp> {
+        let time = queue(*stream, Duration::ZERO);
+        let device = &mut *DEVICE.lock();
+        if device.refuses_timestamps {
+            return Err(RuntimeError::new("this stream has no timestamps"));
+        }
+        device.made += 1;
+        device.timestamps.insert(device.made, time);
+        Ok(Timestamp(device.made))
+    }
+
+    unsafe fn elapsed(&self, from: Timestamp, to: Timestamp) -> Result<Option<Duration>> {
+        let mut device = DEVICE.lock();
+        if device.has_failed {
+            return Err(RuntimeError::new("the device is gone"));
+        }
+        let end = device.timestamps[&to.0];
+        let distance = (end <= device.now).then(|| end - device.timestamps[&from.0]);
+        device.longest_distance = device.longest_distance.max(distance.unwrap_or_default());
+        Ok(distance)
+    }
+
+    unsafe fn destroy_timestamp(&self, timestamp: Timestamp) -> Result {
+        assert!(DEVICE.lock().timestamps.remove(&timestamp.0).is_some());
+        Ok(())
+    }
+
+    unsafe fn launch(&self, stream: &usize, function: &Function, grid: Grid, _: &[u64]) -> Result {
+        let mut device = DEVICE.lock();
+        if !(device.fits)(&function.source) {
+            return Err(RuntimeError::new("the device has no room for a group"));
+        }
+        if device.is_capturing {
+            device.graphs.last_mut().unwrap().push((function.clone(), grid));
+            return Ok(());
+        }
+        let launch = Launch {
+            number: device.launches.len(),
+            function: function.clone(),
+            grid,
+            is_timed: !device.made.is_multiple_of(2),
+        };
+        let length = device.kernel_time.mul_f64((device.slowdown)(&launch));
+        device.launches.push(launch);
+        drop(device);
+        queue(*stream, length);
+        Ok(())
+    }
+
+    fn begin_capture(&self, _: &usize) -> Result {
+        let mut device = DEVICE.lock();
+        device.graphs.push(Vec::new());
+        device.is_capturing = true;
+        Ok(())
+    }
+
+    fn end_capture(&self, _: &usize) -> Result<GraphHandle> {
+        let mut device = DEVICE.lock();
+        device.is_capturing = false;
+        Ok(GraphHandle(ptr::without_provenance_mut(device.graphs.len() - 1)))
+    }
+
+    unsafe fn launch_graph(&self, graph: GraphHandle, stream: &usize) -> Result {
+        DEVICE.lock().replays += 1;
+        let kernels = DEVICE.lock().graphs[graph.0.addr()].clone();
+        // SAFETY: a launch of this driver reads no arguments.
+        kernels
+            .iter()
+            .try_for_each(|(function, grid)| unsafe { self.launch(stream, function, *grid, &[]) })
+    }
+
+    unsafe fn destroy_graph(&self, _: GraphHandle) -> Result {
+        Ok(())
+    }
+}

@@ -1,0 +1,95 @@
+//! The replays of a graph tune its kernels.
+
+use std::thread;
+use std::time::Duration;
+
+use space_core::*;
+
+use crate::driver::DEVICE;
+use crate::run::{Cache, Log, let_tuner_work};
+use crate::workload::{BEST, FIRST, ITEMS, open, planted};
+use crate::{Graphless, Timed};
+
+/// Records two kernels that become one.
+fn record<E: ExecutionSpace>(exec: &E) -> Result<Graph> {
+    let mut x = exec.new_view::<f64, 1>("x", ITEMS)?;
+    exec.record("graph", |exec| {
+        exec.parallel_for("add", 0..ITEMS, kernel!(|i| x[i] += 1.0))?;
+        exec.parallel_for("double", 0..ITEMS, kernel!(|i| x[i] *= 2.0))
+    })
+}
+
+fn replays<E: ExecutionSpace>(exec: E, count: usize) -> Result<()> {
+    DEVICE.lock().slowdown = planted;
+    let graph = record(&exec)?;
+    (0..count).try_for_each(|_| graph.launch())?;
+    assert_eq!(DEVICE.lock().launches.len(), count);
+    Ok(())
+}
+
+/// Gives the log of the run that has tuned the graph.
+#[track_caller]
+fn assert_is_tuned(cache: &Cache) -> Log {
+    let log = cache.run("eager", 200);
+    let last_trial = *log.timed.last().unwrap();
+    assert!(last_trial < 150, "{log:?}");
+    assert!(log.groups[last_trial + 1..].iter().all(|size| *size == BEST), "{log:?}");
+    assert!(cache.run("on", 5).is_settled_on(BEST));
+    assert!(cache.run("off", 5).is_settled_on(FIRST));
+    log
+}
+
+#[test]
+fn a_fused_kernel_is_tuned_by_replays_and_then_replays_with_the_winner() {
+    let Some(cache) = Cache::of(|count| replays(Timed::new()?, count)) else { return };
+    let log = assert_is_tuned(&cache);
+    assert!(log.replays + log.timed.len() >= 199, "{log:?}");
+}
+
+#[test]
+fn a_fused_kernel_is_tuned_where_the_runtime_has_no_graphs() {
+    let Some(cache) = Cache::of(|count| replays(Graphless::new()?, count)) else { return };
+    assert_is_tuned(&cache);
+}
+
+#[test]
+fn a_graph_does_not_wait_for_a_stored_winner_that_cannot_run() {
+    let Some(cache) = Cache::of(|count| {
+        if count < 100 {
+            DEVICE.lock().fits = |source| !source.contains(&format!("GROUP_SIZE {BEST}\n"));
+        }
+        replays(Timed::new()?, count)
+    }) else {
+        return;
+    };
+    cache.run("eager", 100);
+    let log = cache.run("eager", 5);
+    assert!(log.is_settled_on(FIRST) && log.replays == 5, "{log:?}");
+}
+
+#[test]
+fn by_default_replays_go_on_to_trials_without_compiling_or_waiting() {
+    let Some(cache) = Cache::of(|_| {
+        let exec = open(planted)?;
+        let graph = record(&exec)?;
+        let compiled = DEVICE.lock().compiled;
+        let mut count = 0;
+        // The host's clock decides which replays the tuner sees, so their number is not known.
+        while DEVICE.lock().launches.last().is_none_or(|last| last.grid.group_size == FIRST) {
+            let waits = DEVICE.lock().waits_for_work;
+            graph.launch()?;
+            assert_eq!(DEVICE.lock().waits_for_work, waits);
+            exec.fence("test")?;
+            let_tuner_work();
+            thread::sleep(Duration::from_millis(1));
+            count += 1;
+            assert!(count < 100_000, "nothing was tried");
+        }
+        let device = DEVICE.lock();
+        assert_eq!([device.launches.len(), device.compiled], [count, compiled]);
+        Ok(())
+    }) else {
+        return;
+    };
+    cache.run("on", 0);
+}

@@ -1,0 +1,106 @@
+//! Code that is built for the numbers of some launches runs no others.
+
+use space_core::*;
+
+use crate::driver::{DEVICE, Launch};
+use crate::run::{Cache, let_tuner_work};
+use crate::workload::{BEST, ITEMS, increment, open, planted};
+
+/// Enough launches for a search to end.
+const SETTLING: usize = 80;
+
+/// Whether the source of the latest launch has this text.
+fn latest_has(text: &str) -> bool {
+    DEVICE.lock().launches.last().unwrap().function.source.contains(text)
+}
+
+/// Launches with one value so many times, and then with another. `launch` is told whether to use
+/// the other, and `mark` is in the source of code that is built for the first.
+fn change(before: usize, mark: &str, mut launch: impl FnMut(bool) -> Result<()>) -> Result<()> {
+    for _ in 0..before {
+        launch(false)?;
+        // The shortest runs come after one that has seen the change.
+        assert!(before > 2 || !latest_has(mark), "the change is not remembered");
+    }
+    assert!(before < SETTLING || latest_has(mark), "the winner is not specialised");
+    for number in 0..SETTLING {
+        launch(number % 3 != 2)?;
+        assert!(!latest_has(mark), "launch {number} after the change ran the old code");
+        let_tuner_work();
+    }
+    Ok(())
+}
+
+/// Changes the number after the search, in the middle of it, and under a stored winner.
+#[track_caller]
+fn assert_is_remembered(cache: &Cache) {
+    for before in [SETTLING, 10] {
+        let cache = Cache::empty();
+        assert_eq!(cache.run("eager", before).groups.last(), Some(&BEST));
+        assert!(cache.run("on", 2).is_settled_on(BEST));
+    }
+    cache.run("eager", UNCHANGED);
+    let log = cache.run("on", SETTLING);
+    assert!(log.compiled == 0 && log.groups.last() == Some(&BEST), "{log:?}");
+    assert!(cache.run("on", 2).is_settled_on(BEST));
+}
+
+/// Stands for a run that ends its search, and never changes the number.
+const UNCHANGED: usize = 0;
+
+fn program(before: usize, mark: &str, mut launch: impl FnMut(bool) -> Result<()>) -> Result<()> {
+    match before {
+        UNCHANGED => (0..SETTLING).try_for_each(|_| launch(false)),
+        _ => change(before, mark, launch),
+    }
+}
+
+#[test]
+fn a_captured_integer_may_change() {
+    let Some(cache) = Cache::of(|before| {
+        let exec = open(planted)?;
+        let mut x = exec.new_view::<f64, 1>("x", ITEMS)?;
+        program(before, "77003", |is_other| {
+            let limit: usize = if is_other { 77_001 } else { 77_003 };
+            let clear = kernel!(|i| if i < limit {
+                x[i] = 0.0
+            });
+            exec.parallel_for("clear", 0..ITEMS, clear)
+        })
+    }) else {
+        return;
+    };
+    assert_is_remembered(&cache);
+}
+
+#[test]
+fn an_extent_may_change_within_its_size_class() {
+    let Some(cache) = Cache::of(|before| {
+        let exec = open(planted)?;
+        let mut views = [exec.new_view("x", 100_003)?, exec.new_view("y", 100_019)?];
+        program(before, "100003", |is_other| increment(&exec, &mut views[usize::from(is_other)]))
+    }) else {
+        return;
+    };
+    assert_is_remembered(&cache);
+}
+
+#[test]
+fn an_alignment_may_change() {
+    /// Only a View that is known to be aligned has this access.
+    const WIDE: &str = "*(Wide<f64, 2>*)";
+    let Some(cache) = Cache::of(|before| {
+        let wide_is_faster = |launch: &Launch| {
+            planted(launch) * if launch.function.source.contains(WIDE) { 0.8 } else { 1.0 }
+        };
+        let exec = open(wide_is_faster)?;
+        let x = exec.new_view::<f64, 1>("x", ITEMS + 1)?;
+        program(before, WIDE, |is_other| {
+            let start = usize::from(is_other);
+            increment(&exec, &mut x.subview(start..start + ITEMS)?)
+        })
+    }) else {
+        return;
+    };
+    assert_is_remembered(&cache);
+}

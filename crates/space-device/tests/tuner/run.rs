@@ -1,0 +1,137 @@
+//! Runs a program in processes that share a cache, and reads what their driver has seen.
+
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+use std::{env, fs, thread};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::driver::{DEVICE, Launch};
+
+/// Has the argument of the program, in a process that runs it.
+const CHILD: &str = "GRANUM_TEST_CHILD";
+/// What comes before the log in the output of such a process.
+const MARK: &str = "driver's log: ";
+
+/// A cache that starts empty.
+pub(crate) struct Cache(TempDir);
+
+pub(crate) struct Process(Child);
+
+/// What the driver of one process has seen.
+#[derive(Debug)]
+pub(crate) struct Log {
+    /// The size of the groups of each launch.
+    pub(crate) groups: Vec<usize>,
+    /// The numbers of the launches that were timed.
+    pub(crate) timed: Vec<usize>,
+    /// The launches that did not run the first function that was loaded.
+    pub(crate) of_candidates: usize,
+    pub(crate) compiled: usize,
+    pub(crate) compiled_apart: usize,
+    /// The launches of the driver's own graphs.
+    pub(crate) replays: usize,
+    /// The simulated time at the end.
+    pub(crate) seconds: f64,
+}
+
+impl Cache {
+    /// A cache for runs of the calling test. In their processes it runs `program`, and gives none.
+    pub(crate) fn of(program: impl FnOnce(usize) -> space_core::Result<()>) -> Option<Self> {
+        let Ok(argument) = env::var(CHILD) else { return Some(Self::empty()) };
+        program(argument.parse().unwrap()).unwrap();
+        println!("{MARK}{}", Log::of_this_process());
+        None
+    }
+
+    pub(crate) fn empty() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// Starts the program with this `GRANUM_TUNE`.
+    pub(crate) fn start(&self, mode: &str, argument: usize) -> Process {
+        let child = Command::new(env::current_exe().unwrap())
+            .args(["--exact", thread::current().name().unwrap(), "--nocapture"])
+            .env(CHILD, argument.to_string())
+            .env("GRANUM_TUNE", mode)
+            .env("GRANUM_CACHE_DIR", self.0.path())
+            .env_remove("GRANUM_PROFILE")
+            .env_remove("GRANUM_FUSE")
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn();
+        Process(child.unwrap())
+    }
+
+    pub(crate) fn run(&self, mode: &str, argument: usize) -> Log {
+        self.start(mode, argument).finish()
+    }
+
+    /// The files of its images and records.
+    pub(crate) fn entries(&self) -> Vec<PathBuf> {
+        let list = |folder| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+        list(self.0.path().to_owned()).flat_map(list).collect()
+    }
+}
+
+impl Process {
+    pub(crate) fn finish(self) -> Log {
+        let output = self.0.wait_with_output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let text = String::from_utf8(output.stdout).unwrap();
+        let line = text.split_once(MARK).unwrap().1.lines().next().unwrap();
+        Log::from_json(&serde_json::from_str(line).unwrap())
+    }
+}
+
+impl Log {
+    fn of_this_process() -> Value {
+        let device = DEVICE.lock();
+        let launches = || device.launches.iter();
+        let timed = |launch: &Launch| launch.is_timed.then_some(launch.number);
+        json!({
+            "groups": launches().map(|launch| launch.grid.group_size).collect::<Vec<_>>(),
+            "timed": launches().filter_map(timed).collect::<Vec<_>>(),
+            "of_candidates": launches().filter(|launch| launch.function.number > 0).count(),
+            "compiled": device.compiled,
+            "compiled_apart": device.compiled_apart,
+            "replays": device.replays,
+            "seconds": device.now.as_secs_f64(),
+        })
+    }
+
+    fn from_json(log: &Value) -> Self {
+        let count = |name: &str| log[name].as_u64().unwrap() as usize;
+        let list = |name: &str| serde_json::from_value(log[name].clone()).unwrap();
+        Self {
+            groups: list("groups"),
+            timed: list("timed"),
+            of_candidates: count("of_candidates"),
+            compiled: count("compiled"),
+            compiled_apart: count("compiled_apart"),
+            replays: count("replays"),
+            seconds: log["seconds"].as_f64().unwrap(),
+        }
+    }
+
+    /// Whether every launch had groups of this size, and nothing was timed or compiled.
+    pub(crate) fn is_settled_on(&self, group_size: usize) -> bool {
+        self.groups.iter().all(|size| *size == group_size)
+            && self.timed.is_empty()
+            && self.compiled + self.compiled_apart == 0
+    }
+}
+
+/// Waits until every other thread sleeps, and so until the tuner's thread has done what it can.
+pub(crate) fn let_tuner_work() {
+    let own = fs::read_link("/proc/thread-self").unwrap();
+    let is_busy = |task: fs::DirEntry| {
+        let status = fs::read_to_string(task.path().join("stat")).unwrap_or_default();
+        !own.ends_with(task.file_name()) && !status.contains(") S ")
+    };
+    while fs::read_dir("/proc/self/task").unwrap().flatten().any(is_busy) {
+        thread::sleep(Duration::from_millis(1));
+    }
+}
