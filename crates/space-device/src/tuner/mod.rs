@@ -15,6 +15,8 @@ mod tuned;
 mod watch;
 mod worker;
 
+use std::ptr;
+
 use granum_ir::Statement;
 use parking_lot::Mutex;
 use space_core::backend::Launch;
@@ -94,6 +96,24 @@ pub(crate) fn choose<D: Driver>(
     let is_random = matches!(device.kernels.tuner.mode, Mode::Random(_));
     let class = if is_random { 0 } else { size_class(launch) };
     choose_in_class(&Occasion { device, compiled, launch, class, stream })
+}
+
+/// Takes note that the driver has refused to launch a program, and says whether the tuner had chosen it.
+#[cold]
+pub(crate) fn reject<D: Driver>(
+    compiled: &'static Compiled<D>,
+    launch: &Launch<'_>,
+    program: &Program<D>,
+) -> bool {
+    let size = size_class(launch);
+    let mut classes = compiled.tuning.classes.lock();
+    match classes.iter_mut().find(|(class, _)| *class == size) {
+        Some((_, Class::Tuned(tuned))) if !ptr::eq(program, &compiled.first) => {
+            tuned.reject(program.geometry.schedule, &compiled.first);
+            true
+        }
+        _ => false,
+    }
 }
 
 /// Whether the tuner wants further launches like one that it has been asked to [`choose`] for.

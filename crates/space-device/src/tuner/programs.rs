@@ -91,6 +91,10 @@ impl<D: Driver> Programs<D> {
         true
     }
 
+    pub(super) fn reject(&mut self, schedule: Schedule) {
+        self.slots.insert(schedule, Slot::Done(Err(RuntimeError::new("its launch has failed"))));
+    }
+
     pub(super) fn progress(&self, schedule: Schedule) -> Option<Progress<D>> {
         Some(match self.slots.get(&schedule)? {
             Slot::Done(outcome) => Progress::Done(outcome.clone()),

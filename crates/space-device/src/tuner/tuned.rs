@@ -28,6 +28,7 @@ pub(super) struct Tuned<D: Driver> {
     trials: VecDeque<Pending<D>>,
     /// Whether trials are possible.
     is_searching: bool,
+    review: Review<D>,
     account: Account,
     /// The fewest seconds that an item has taken with the current program, and with the first.
     item_time: f64,
@@ -35,6 +36,14 @@ pub(super) struct Tuned<D: Driver> {
     key: Key,
     /// The number of samples that the disk had at first.
     found: usize,
+}
+
+/// The best schedule is timed once more after it has been built for fewer numbers.
+enum Review<D: Driver> {
+    Needless,
+    Due,
+    /// With the number of the launch's items.
+    Pending(Timing<D>, f64),
 }
 
 struct Pending<D: Driver> {
@@ -59,6 +68,7 @@ impl<D: Driver> Tuned<D> {
             current,
             trials: VecDeque::new(),
             is_searching: occasion.may_search(),
+            review: Review::Needless,
             account: Account::new(item_time * occasion.items()),
             item_time,
             untuned_item_time: item_time,
@@ -77,9 +87,10 @@ impl<D: Driver> Tuned<D> {
     pub(super) fn choose(&mut self, occasion: &Occasion<'_, D>) -> Choice<D> {
         let has_changed = self.programs.generalise(occasion.launch);
         if has_changed {
+            self.review = Review::Due;
             self.run(&occasion.compiled.first);
         }
-        if self.collect(occasion) || has_changed {
+        if self.collect(occasion) | self.restart_if_slower(occasion) || has_changed {
             self.store(occasion);
         }
         let best = self.search.best();
@@ -92,7 +103,37 @@ impl<D: Driver> Tuned<D> {
         let Some(stream) = occasion.stream else { return (self.current, None) };
         let items = occasion.items();
         self.account.earn(self.item_time * items, self.untuned_item_time * items);
+        if matches!(self.review, Review::Due) && self.current.geometry.schedule.is_specialised {
+            let (timing, trial) = Timing::new(&occasion.device.driver, stream);
+            self.review = Review::Pending(timing, items);
+            return (self.current, Some(trial));
+        }
         self.trial(occasion, stream).unwrap_or((self.current, None))
+    }
+
+    /// Starts the search again if the best schedule has turned out to need a number that has changed.
+    fn restart_if_slower(&mut self, occasion: &Occasion<'_, D>) -> bool {
+        let Review::Pending(timing, items) = &self.review else { return false };
+        let Some(seconds) = timing.seconds(occasion.waits()).transpose() else { return false };
+        let is_slower = seconds.is_ok_and(|seconds| seconds / items > self.untuned_item_time);
+        self.review = Review::Needless;
+        if is_slower {
+            self.found = self.found.max(self.search.samples().len());
+            self.search = Search::new(occasion.candidates());
+            self.trials.clear();
+            self.run(&occasion.compiled.first);
+        }
+        is_slower
+    }
+
+    /// Never runs a schedule again, and counts its pending trials as failures.
+    pub(super) fn reject(&mut self, schedule: Schedule, first: &'static Program<D>) {
+        self.programs.reject(schedule);
+        let trials = self.trials.iter_mut().zip(self.search.wanted());
+        trials.filter(|(_, tried)| **tried == schedule).for_each(|(trial, _)| trial.timing = None);
+        if self.current.geometry.schedule == schedule {
+            self.run(first);
+        }
     }
 
     fn run(&mut self, program: &'static Program<D>) {

@@ -28,6 +28,7 @@ pub(crate) static DEVICE: Mutex<Device> = Mutex::new(Device {
     refuses_images: false,
     bounds_registers: false,
     fits: |_| true,
+    accepts: |_| true,
     refuses_timestamps: false,
     has_failed: false,
     waits_for_work: 0,
@@ -58,6 +59,8 @@ pub(crate) struct Device {
     pub(crate) bounds_registers: bool,
     /// Whether the device has room for a group of the function with this source.
     pub(crate) fits: fn(&str) -> bool,
+    /// Whether it launches a function that fits.
+    pub(crate) accepts: fn(&str) -> bool,
     pub(crate) refuses_timestamps: bool,
     /// If so, no time can be read.
     pub(crate) has_failed: bool,
@@ -294,7 +297,7 @@ unsafe impl<const TIMESTAMPS: bool, const BRANCHES: usize> Driver for Idle<TIMES
 
     unsafe fn launch(&self, stream: &usize, function: &Function, grid: Grid, _: &[u64]) -> Result {
         let mut device = DEVICE.lock();
-        if !(device.fits)(&function.source) {
+        if !(device.fits)(&function.source) || !(device.accepts)(&function.source) {
             return Err(RuntimeError::new("the device has no room for a group"));
         }
         if device.is_capturing {

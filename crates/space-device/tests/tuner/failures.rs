@@ -8,13 +8,14 @@ use crate::workload::{BEST, FIRST, ITEMS, increment, increments, open, planted};
 
 #[test]
 fn a_driver_that_lets_the_tuner_down_runs_every_launch_with_the_first_program() {
-    const FAULTS: [fn(&mut Device); 6] = [
+    const FAULTS: [fn(&mut Device); 7] = [
         |device| device.refuses_timestamps = true,
         |device| device.has_failed = true,
         |device| device.refuses_sources = true,
         |device| device.refuses_images = true,
         // Every candidate is built for the extent.
         |device| device.fits = |source| !source.contains("100000ull"),
+        |device| device.accepts = |source| !source.contains("100000ull"),
         |device| device.apart = Apart::IsMissing,
     ];
     let Some(_) = Cache::of(|fault| {

@@ -104,3 +104,23 @@ fn an_alignment_may_change() {
     };
     assert_is_remembered(&cache);
 }
+
+#[test]
+fn a_winner_that_needed_the_number_gives_way_to_a_new_search() {
+    const OTHER: usize = 128;
+    let Some(cache) = Cache::of(|_| {
+        let exec = open(|launch| match launch.grid.group_size {
+            BEST if launch.function.source.contains("100003") => 0.5,
+            BEST => 3.0,
+            OTHER => 0.8,
+            _ => 1.0,
+        })?;
+        let mut views = [exec.new_view("x", 100_003)?, exec.new_view("y", 100_019)?];
+        (0..2 * SETTLING).try_for_each(|launch| increment(&exec, &mut views[launch / SETTLING]))
+    }) else {
+        return;
+    };
+    let log = cache.run("eager", 0);
+    assert_eq!([log.groups[SETTLING - 1], log.groups[2 * SETTLING - 1]], [BEST, OTHER]);
+    assert!(cache.run("on", 0).is_settled_on(OTHER));
+}

@@ -200,7 +200,7 @@ fn a_stored_literal_gives_a_power_the_same_bits<E: ExecutionSpace>(exec: &E) -> 
     };
     let fused = exec.record("fused", &mut steps)?;
     let apart = exec.record_unfused("apart", &mut steps)?;
-    assert_launches::<E>(&fused, 1, 2);
+    assert_launches::<E>(&fused, 2, 1);
     apart.launch()?;
     let expected = y.to_vec()?;
     fused.launch()?;
