@@ -2,7 +2,7 @@
 
 use granum_codegen::{Arguments, Header, Passing};
 use parking_lot::MutexGuard;
-use space_core::backend::{DeviceGraph, DeviceWork, Launch, Output, Queue, Words};
+use space_core::backend::{DeviceWork, Launch, Output, Words};
 
 use super::{DriverQueue, State};
 use crate::faults::UNKNOWN_STAMP;
