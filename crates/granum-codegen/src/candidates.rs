@@ -93,7 +93,7 @@ impl Candidates {
 
         let may_tile = is_free && has_room && geometry.is_plain() && !variant.traversal.stepped;
         let most_items = match is_team {
-            true if !kernel.observes_team => MOST_ITEMS / 2,
+            true if !kernel.observes_team && !geometry.has_tokens => MOST_ITEMS / 2,
             false if may_tile && variant.narrow && can_coarsen(kernel, variant) => {
                 (MOST_STATEMENTS / statements(kernel).max(1)).clamp(1, MOST_ITEMS)
             }
@@ -306,4 +306,4 @@ impl Candidates {
 }
 
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;

@@ -68,11 +68,17 @@ impl Opacity {
             // A compiler may see what the item has stored in its own elements.
             Expression::Load(element) => kernel.views[element.view.0].mode != Mode::Own,
             Expression::Atomic(..) | Expression::Query(Query::Zero) => true,
-            Expression::Variable(_) => false,
+            Expression::Variable(_) | Expression::Within(..) => false,
             Expression::Select(_, then, otherwise) => {
                 self.data.contains(then) && self.data.contains(otherwise)
             }
-            _ => operands.iter().any(|operand| self.data.contains(operand)),
+            // An integer can cancel data, as in `x * k`, `x - y` or `x.powi(k)`. A float cannot.
+            _ => {
+                let open = || operands.iter().filter(|operand| !self.literals.contains(operand));
+                let is_float = |value: &ValueId| kernel.type_of(*value).is_float();
+                let cannot_cancel = open().count() == 1 || open().chain([&value]).all(is_float);
+                cannot_cancel && open().any(|operand| self.data.contains(operand))
+            }
         };
         let is_computed = expression.is_pure()
             && !operands.is_empty()

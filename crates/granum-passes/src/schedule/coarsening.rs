@@ -8,7 +8,7 @@ use granum_ir::ScalarType::{I32, U64};
 use granum_ir::{Contents, Expression, Function, Kernel, Query, Statement, Variant};
 
 use super::Coarsening;
-use super::jamming::Jam;
+use super::jamming::{Jam, has_room_for_copies};
 use crate::define;
 use crate::folding::integer_constant;
 use crate::numbering::is_constant;
@@ -16,12 +16,9 @@ use crate::renaming::Renaming;
 
 /// Whether the items of a kernel that has no teams can be interleaved in one thread.
 pub fn can_coarsen(kernel: &Kernel, variant: &Variant) -> bool {
-    let has_token = |statement: &Statement| {
-        matches!(statement, Statement::Define(_, Expression::Query(Query::Token)))
-    };
     kernel.reduction.is_none()
         && kernel.functions.is_empty()
-        && !kernel.any(&has_token)
+        && has_room_for_copies(kernel)
         && !kernel.any(&|statement| may_wait(kernel, variant, statement))
 }
 
@@ -35,13 +32,18 @@ pub(super) fn may_wait(kernel: &Kernel, variant: &Variant, statement: &Statement
         _ => false,
     };
     statement.is_loop()
-        && statement.any(&|inner| matches!(inner, Statement::Break(_)) && is_exit(statement, inner))
+        && statement.any(&|inner| is_exit(statement, inner))
         && statement.any(&hears_others)
 }
 
-/// Whether a jump inside a loop ends it.
-fn is_exit(repeat: &Statement, jump: &Statement) -> bool {
-    !repeat.blocks().flatten().any(|outer| outer.any(&|inner| inner.label() == jump.target()))
+/// Whether a statement inside a loop is a jump that ends it.
+fn is_exit(repeat: &Statement, statement: &Statement) -> bool {
+    let has_target = |inner: &Statement| inner.label() == statement.target();
+    match statement {
+        Statement::Break(_) => !repeat.blocks().flatten().any(|outer| outer.any(&has_target)),
+        Statement::Continue(_) => !repeat.any(&has_target),
+        _ => false,
+    }
 }
 
 /// The function that runs the box whose lowest corner is the kernel's index. Its caller owes that

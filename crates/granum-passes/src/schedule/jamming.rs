@@ -7,13 +7,26 @@
 use std::mem::take;
 
 use granum_ir::{
-    BinaryOperator, Expression, Kernel, Label, ScalarType, Statement, ValueId, VariableId, Variant,
+    BinaryOperator, Expression, Kernel, Label, Query, ScalarType, Statement, ValueId, VariableId,
+    Variant,
 };
 use rustc_hash::FxHashSet;
 
-use crate::define;
 use crate::numbering::is_constant;
 use crate::renaming::{Renaming, round_as_block};
+use crate::{MOST_LOCAL_BYTES, define, local_bytes};
+
+/// The most copies that a schedule makes of an item's arrays, besides the original.
+const MOST_COPIES: usize = 32;
+
+/// Whether each of the interleaved copies of a kernel's work can have its own memory. The copies of
+/// its arrays must fit, and it must have no token, since all copies would get the same one.
+pub(super) fn has_room_for_copies(kernel: &Kernel) -> bool {
+    let is_token = |statement: &Statement| {
+        matches!(statement, Statement::Define(_, Expression::Query(Query::Token)))
+    };
+    local_bytes(kernel) <= MOST_LOCAL_BYTES / (MOST_COPIES + 1) && !kernel.any(&is_token)
+}
 
 pub(super) struct Jam<'a> {
     pub(super) kernel: &'a mut Kernel,

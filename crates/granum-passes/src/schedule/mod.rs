@@ -61,8 +61,9 @@ impl Pipeline<'_> {
         self.pass("specialisation", |kernel, function| known::apply(kernel, function, known))?;
         self.simplify()?;
         if let Some(team) = transformations.team {
+            let coarsening = if teams::can_jam(self.kernel) { team.coarsening } else { 1 };
             self.pass("team jamming", |kernel, function| {
-                teams::apply(kernel, function, variant, team)
+                teams::apply(kernel, function, variant, Team { coarsening, ..team })
             })?;
             self.simplify()?;
         }

@@ -25,12 +25,16 @@ const LONGEST_STEP: i128 = 1 << 20;
 /// Unrolls each innermost loop by at most this factor.
 pub(crate) fn apply(kernel: &mut Kernel, function: &mut Function, variant: &Variant, most: usize) {
     let definitions = Definitions::of(function);
+    let meets = function.any(&Statement::is_collective);
     replace_loops(&mut function.body, &mut |head, body| {
         let known_rounds = unrolling::rounds(head, &definitions);
         let fitting = 1 << (MOST_STATEMENTS / size(body).max(1)).max(1).ilog2();
         let count = most.min(fitting).min(known_rounds.unwrap_or(usize::MAX));
         let step = definitions.integer(head.step)?;
-        let is_possible = count > 1 && is_unrollable(kernel, head, body);
+        // A team must agree on each branch of a loop that may jump past a collective, but a thread
+        // retreats by itself.
+        let may_diverge = meets && jumps_beyond(head, body);
+        let is_possible = count > 1 && is_unrollable(kernel, head, body) && !may_diverge;
         let rounds = Rounds::new(kernel, head, step, count).filter(|_| is_possible)?;
         let (early, late) = split(kernel, variant, head.counter, body);
         let is_divisible = known_rounds.is_some_and(|rounds| rounds.is_multiple_of(count));
@@ -65,6 +69,14 @@ fn is_unrollable(kernel: &Kernel, head: &Counted, body: &[Statement]) -> bool {
     };
     kernel.type_of(head.counter).size() >= 4
         && !body.iter().any(|statement| statement.any(&is_obstacle))
+}
+
+/// Whether a loop has a jump to a label around it.
+fn jumps_beyond(head: &Counted, body: &[Statement]) -> bool {
+    let mut own = vec![head.label];
+    body.iter().for_each(|outer| outer.visit(&mut |inner| own.extend(inner.label())));
+    let leaves = |inner: &Statement| inner.target().is_some_and(|label| !own.contains(&label));
+    body.iter().any(|outer| outer.any(&leaves))
 }
 
 /// The number of statements in a block, with those inside others.

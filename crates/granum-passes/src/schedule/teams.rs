@@ -3,12 +3,13 @@
 
 use std::collections::BTreeSet;
 
+use granum_ir::BinaryOperator::Equal;
 use granum_ir::{Counted, Expression, Function, Kernel, Mode, Query, Statement, ValueId, Variant};
 use rustc_hash::FxHashSet;
 
 use super::Team;
 use super::coarsening::may_wait;
-use super::jamming::Jam;
+use super::jamming::{Jam, has_room_for_copies};
 use super::rounds::{Rounds, replace_loops, size};
 use crate::Definitions;
 use crate::folding::integer_constant;
@@ -20,10 +21,12 @@ const MOST_STATEMENTS: usize = 4096;
 /// Whether a kernel gives the same results with any number of threads in a team. It does if it uses
 /// its threads only through `parallel_for` and `single`, and counts nothing outside them.
 pub fn can_resize(kernel: &Kernel) -> bool {
+    let definitions = Definitions::of(&kernel.item);
     !kernel.observes_team
         && kernel.reduction.is_none()
         && kernel.functions.is_empty()
         && !every_thread_counts(&kernel.item.body, &mut FxHashSet::default())
+        && !kernel.item.any(&|statement| has_nested_share(statement, &definitions))
 }
 
 /// Whether a block has an atomic, a print or a token that does not depend on the thread's rank to be reached.
@@ -46,11 +49,40 @@ fn every_thread_counts(block: &[Statement], ranked: &mut FxHashSet<ValueId>) -> 
     })
 }
 
-pub(crate) fn apply(kernel: &mut Kernel, function: &mut Function, variant: &Variant, team: Team) {
+/// Whether a statement is a `single` or a `parallel_for` that has a `parallel_for` inside. That runs
+/// only the shares of the threads that reach it, which depend on the team's size.
+fn has_nested_share(statement: &Statement, definitions: &Definitions) -> bool {
+    let is_share = |inner: &Statement| matches!(inner, Statement::For(head, _) if is_query(definitions, head.step, Query::TeamSize));
+    let is_single = match *statement {
+        Statement::If(condition, ..) => matches!(
+            definitions.get(condition),
+            Some(&Expression::Binary(Equal, rank, _)) if is_query(definitions, rank, Query::TeamRank)
+        ),
+        _ => false,
+    };
+    (is_single || is_share(statement))
+        && statement.blocks().flatten().any(|outer| outer.any(&is_share))
+}
+
+/// Whether a value is the answer to a query, in any type.
+fn is_query(definitions: &Definitions, mut value: ValueId, query: Query) -> bool {
+    while let Some(Expression::Cast(source)) = definitions.get(value) {
+        value = *source;
+    }
+    definitions.get(value) == Some(&Expression::Query(query))
+}
+
+/// Whether the indices of a kernel's nested loops can be interleaved in one thread.
+pub(super) fn can_jam(kernel: &Kernel) -> bool {
     // In such a kernel, every loop whose step is the team's size is a `parallel_for`. Its body is
     // an `Fn`, so no variable carries anything between its rounds, unless promotion has added one.
     let has_own = kernel.views.iter().any(|view| view.mode == Mode::Own);
-    if team.coarsening > 1 && !kernel.observes_team && !has_own {
+    !kernel.observes_team && !has_own && has_room_for_copies(kernel)
+}
+
+/// The caller owes that the team's coarsening is one, unless the kernel [can be jammed](can_jam).
+pub(super) fn apply(kernel: &mut Kernel, function: &mut Function, variant: &Variant, team: Team) {
+    if team.coarsening > 1 {
         let definitions = Definitions::of(function);
         replace_loops(&mut function.body, &mut |head, body| {
             jammed(kernel, variant, &definitions, team, head, body)
@@ -77,12 +109,7 @@ fn jammed(
     head: &Counted,
     body: &[Statement],
 ) -> Option<Statement> {
-    let is = |mut value, query| {
-        while let Some(Expression::Cast(source)) = definitions.get(value) {
-            value = *source;
-        }
-        definitions.get(value) == Some(&Expression::Query(query))
-    };
+    let is = |value, query| is_query(definitions, value, query);
     let is_obstacle = |inner: &Statement| {
         inner.is_collective()
             || matches!(inner, Statement::Lanes(_) | Statement::Call(..))
