@@ -1,6 +1,7 @@
 //! The tests of the passes. Most show a kernel in the [text form](crate::text) before and after one.
 
 mod checks;
+mod coarsening;
 mod contraction;
 mod convergence;
 mod dead_code;
@@ -8,21 +9,31 @@ mod folding;
 mod fusion;
 mod intervals;
 mod invariants;
+mod known;
 mod lowering;
+mod merging;
 mod narrowing;
 mod numbering;
+mod opacity;
 mod order;
+mod overwritten;
+mod polynomials;
 mod promotion;
 mod proof;
 mod random;
+mod renaming;
 mod reuse;
+mod rounds;
 mod scheduling;
 mod selects;
+mod steering;
 mod switches;
+mod teams;
 mod text;
 mod unrolling;
 mod verifier;
 mod walks;
+mod wide;
 
 use granum_ir::{Aliasing, Function, Kernel, Variant, ViewFacts};
 

@@ -25,9 +25,9 @@ const ATOMICS: [AtomicOperator; 9] = {
     [Accumulate, Add, Min, Max, And, Or, Xor, Swap, CompareExchange]
 };
 /// The functions that the passes treat specially, and one of each other signature.
-const FUNCTIONS: [MathFunction; 8] = {
+const FUNCTIONS: [MathFunction; 10] = {
     use MathFunction::*;
-    [Abs, Signum, Min, Max, Sqrt, Powi, MulAdd, IsNan]
+    [Abs, Signum, Min, Max, Sqrt, Exp, Powf, Powi, MulAdd, IsNan]
 };
 
 /// The kernel that a text describes. Line breaks mean no more than spaces.

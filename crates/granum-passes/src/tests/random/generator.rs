@@ -4,10 +4,10 @@ use std::mem::{replace, take};
 
 use fastrand::Rng;
 use granum_ir::BinaryOperator::*;
-use granum_ir::ScalarType::{I64, U8, U64};
+use granum_ir::ScalarType::{I32, I64, U8, U32, U64};
 use granum_ir::{
-    AtomicOperator, Captured, Counted, Expression, Fault, Function, FunctionId, Kernel, Label,
-    Query, ScalarType, Statement, ValueId, VariableId,
+    AtomicOperator, Captured, Counted, Element, Expression, Fault, Function, FunctionId, Kernel,
+    Label, Query, ScalarType, Statement, ValueId, VariableId,
 };
 
 use super::{DATA, GRID, OWN, SHARED, TWIN};
@@ -29,10 +29,21 @@ pub(super) struct Generator {
     jumps: Vec<Statement>,
     is_team: bool,
     is_item: bool,
+    /// Whether it writes a kernel [for schedules](kernel_for_schedules).
+    is_for_schedules: bool,
 }
 
 /// A kernel of integers whose result depends on most of what it computes.
 pub(super) fn kernel(random: &mut Rng, is_team: bool) -> Kernel {
+    generate(random, is_team, false)
+}
+
+/// One that also has long loops, and that stores its result, since a coarsened function returns none.
+pub(super) fn kernel_for_schedules(random: &mut Rng, is_team: bool) -> Kernel {
+    generate(random, is_team, true)
+}
+
+fn generate(random: &mut Rng, is_team: bool, is_for_schedules: bool) -> Kernel {
     let kernel = parse(&declarations(random, is_team));
     let scalars = kernel.captures.iter().filter_map(|captured| match captured {
         Captured::Scalar(value) => Some(*value),
@@ -50,6 +61,7 @@ pub(super) fn kernel(random: &mut Rng, is_team: bool) -> Kernel {
         jumps: Vec::new(),
         is_team,
         is_item: false,
+        is_for_schedules,
     };
     if generator.one_in(4) {
         let parameter = generator.kernel.new_value(U64);
@@ -57,7 +69,10 @@ pub(super) fn kernel(random: &mut Rng, is_team: bool) -> Kernel {
         generator.kernel.functions.push(Function { parameters: vec![parameter], ..function });
     }
     generator.is_item = true;
-    generator.kernel.item = generator.function(&generator.kernel.index.clone(), 3);
+    let depth = if is_for_schedules { 2 } else { 3 };
+    generator.kernel.item = generator.function(&generator.kernel.index.clone(), depth);
+    // Its loops may carry variables from round to round, which no `parallel_for` does.
+    generator.kernel.observes_team = is_team;
     generator.kernel
 }
 
@@ -109,7 +124,11 @@ impl Generator {
             let slot = this.slot(this.arrays[0], 0);
             let scalar = this.read(slot);
             this.observe(scalar);
-            this.read(this.variables[0])
+            let result = this.read(this.variables[0]);
+            if this.is_for_schedules && this.is_item {
+                this.store_result(result);
+            }
+            result
         });
         Function { parameters: Vec::new(), body, results: vec![result] }
     }
@@ -131,6 +150,7 @@ impl Generator {
     fn statement(&mut self, depth: usize) {
         let ty = self.integer_type();
         match self.random.u8(if depth == 0 { 0..12 } else { 0..26 }) {
+            _ if self.is_for_schedules && depth > 0 && self.one_in(3) => self.long_loop(),
             0 | 1 => {
                 let value = self.number(ty, 2);
                 self.scope.push(value);
@@ -308,6 +328,76 @@ impl Generator {
         });
         let head = Counted { label, counter, start, comparison, limit, step, is_exact: false };
         self.block.push(Statement::For(head, body));
+    }
+
+    /// A loop of up to 20 rounds, which often ends at the end of its counter's type, and which
+    /// loads as a loop that is worth unrolling does.
+    fn long_loop(&mut self) {
+        let ty = self.pick(&[U64, U64, I64, I32, I32, U32]);
+        let (lowest, highest) = ty.limits();
+        let step = self.pick(&[1, 1, 1, 2, 3, 1 << 20]);
+        let width = self.random.i128(0..=20 * step);
+        let margin = self.pick(&[0, 0, 1, 2, step]);
+        let below_end = |end: i128| end - width - margin;
+        let first =
+            self.pick(&[0, 0, lowest + margin, below_end(highest), below_end(i32::MAX.into())]);
+        let bounds = [(first, Add), (first + width, Subtract)].map(|(bound, inwards)| {
+            let bound = self.constant(bound, ty);
+            if self.one_in(3) {
+                return bound;
+            }
+            let known = self.known();
+            let known = self.cast(known, ty);
+            let distance = self.with(And, known, 3);
+            self.binary(inwards, bound, distance)
+        });
+        let comparison = self.pick(&[Less, Less, LessOrEqual, Greater, GreaterOrEqual]);
+        let [start, limit] =
+            if matches!(comparison, Less | LessOrEqual) { bounds } else { [bounds[1], bounds[0]] };
+        let step = self.constant(step, U64);
+        let label = self.kernel.new_label();
+        let counter = self.kernel.new_value(ty);
+        let (body, ()) = self.inner(|this| {
+            this.jumps.extend([Statement::Break(label), Statement::Continue(label)]);
+            this.scope.push(counter);
+            this.observe(counter);
+            for _ in 0..this.random.usize(1..=3) {
+                match this.random.u8(..5) {
+                    0 => this.statement(0),
+                    1 => this.jump(),
+                    2 if this.is_item => this.accumulate(),
+                    _ => this.walk(counter, bounds[0]),
+                }
+            }
+        });
+        let head = Counted { label, counter, start, comparison, limit, step, is_exact: false };
+        self.block.push(Statement::For(head, body));
+    }
+
+    /// A load whose index follows a counter, and which may leave its View after some rounds.
+    fn walk(&mut self, counter: ValueId, low: ValueId) {
+        let distance = self.binary(Subtract, counter, low);
+        let mask = self.pick(&[1, 1, 3, 7, -1]);
+        let index = self.with(And, distance, mask);
+        let indices = vec![self.checked(index, DATA, 0)];
+        let element = Element { view: DATA, indices, offset: 0, dynamic: None };
+        let value = self.define(self.kernel.views[DATA.0].scalar, Expression::Load(element));
+        self.scope.push(value);
+        self.observe(value);
+    }
+
+    /// Adds the result to the first scalar of the item's own.
+    fn store_result(&mut self, result: ValueId) {
+        let mut indices = self.kernel.index.clone();
+        indices.resize(self.kernel.views[OWN.0].rank, self.constant(0, U64));
+        for (dimension, index) in indices.iter().enumerate() {
+            self.checked(*index, OWN, dimension);
+        }
+        let element = Element { view: OWN, indices, offset: 0, dynamic: None };
+        let before = self.define(I64, Expression::Load(element.clone()));
+        let result = self.cast(result, I64);
+        let sum = self.binary(Add, before, result);
+        self.block.push(Statement::Store(element, sum));
     }
 
     /// Asserts a bound on the distance of a counter from a bound of its loop, or on its sum with

@@ -1,6 +1,6 @@
-//! Runs one item of a kernel, or a team of one thread, and stops at all that a device leaves undefined.
+//! Runs one item of a kernel, or one thread of a team, and stops at all that a device leaves undefined.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use granum_ir::{
     AtomicOperator, BinaryOperator, Captured, Contents, Counted, Element, Expression, Fault,
@@ -29,12 +29,53 @@ pub(super) enum Stop {
     OutOfRounds,
 }
 
+/// What one call of a function is to run.
+pub(super) struct Thread<'a> {
+    pub(super) function: &'a Function,
+    /// The indices of its items. The function is given the first.
+    pub(super) items: &'a [Vec<i128>],
+    pub(super) spacing: u64,
+    /// Its place in its team, and the size of that. Its collectives act as in a team of one.
+    pub(super) rank: u64,
+    pub(super) team_size: u64,
+    /// The scalars that have been changed before it starts.
+    pub(super) memory: BTreeMap<Address, u64>,
+}
+
+impl<'a> Thread<'a> {
+    /// The thread that runs these items first in a launch.
+    pub(super) fn new(function: &'a Function, items: &'a [Vec<i128>]) -> Self {
+        Self { function, items, spacing: 1, rank: 0, team_size: 1, memory: BTreeMap::new() }
+    }
+}
+
+/// The loops that a thread has been in.
+#[derive(Default)]
+pub(super) struct Loops {
+    pub(super) entered: BTreeSet<Label>,
+    /// Those that a `Break` has ended.
+    pub(super) broken: BTreeSet<Label>,
+}
+
 /// Runs the item with this index, for at most so many rounds of all its loops together.
 pub(super) fn run(kernel: &Kernel, launch: &Launch, item: &[i128], rounds: usize) -> Run {
+    run_thread(kernel, launch, Thread::new(&kernel.item, &[item.to_vec()]), rounds).0
+}
+
+/// The same for any thread.
+pub(super) fn run_thread(
+    kernel: &Kernel,
+    launch: &Launch,
+    Thread { function, items, spacing, rank, team_size, memory }: Thread<'_>,
+    rounds: usize,
+) -> (Run, Loops) {
     let mut interpreter = Interpreter {
         kernel,
         launch,
-        item,
+        items,
+        spacing,
+        rank,
+        team_size,
         values: vec![0; kernel.values.len()],
         variables: (kernel.variables.iter())
             .map(|variable| match &variable.contents {
@@ -42,7 +83,8 @@ pub(super) fn run(kernel: &Kernel, launch: &Launch, item: &[i128], rounds: usize
                 _ => vec![0; variable.length],
             })
             .collect(),
-        memory: BTreeMap::new(),
+        memory,
+        loops: Loops::default(),
         rounds,
     };
     let mut words = launch.scalars.iter().map(|scalar| *scalar as u64);
@@ -53,19 +95,23 @@ pub(super) fn run(kernel: &Kernel, launch: &Launch, item: &[i128], rounds: usize
         };
         places.fill_with(|| words.next().expect("the launch has all scalars"));
     }
-    for (value, component) in kernel.index.iter().zip(item) {
+    for (value, component) in kernel.index.iter().zip(&items[0]) {
         interpreter.values[value.0] = *component as u64;
     }
-    Run { end: interpreter.function(&kernel.item), memory: interpreter.memory }
+    (Run { end: interpreter.function(function), memory: interpreter.memory }, interpreter.loops)
 }
 
 struct Interpreter<'a> {
     kernel: &'a Kernel,
     launch: &'a Launch,
-    item: &'a [i128],
+    items: &'a [Vec<i128>],
+    spacing: u64,
+    rank: u64,
+    team_size: u64,
     values: Vec<u64>,
     variables: Vec<Vec<u64>>,
     memory: BTreeMap<Address, u64>,
+    loops: Loops,
     rounds: usize,
 }
 
@@ -77,7 +123,10 @@ impl Interpreter<'_> {
 
     fn block(&mut self, block: &[Statement]) -> Result<(), Stop> {
         block.iter().try_for_each(|statement| match self.statement(statement) {
-            Err(Stop::Break(label)) if statement.label() == Some(label) => Ok(()),
+            Err(Stop::Break(label)) if statement.label() == Some(label) => {
+                self.loops.broken.insert(label);
+                Ok(())
+            }
             other => other,
         })
     }
@@ -160,6 +209,7 @@ impl Interpreter<'_> {
 
     fn round(&mut self, label: Label, body: &[Statement]) -> Result<(), Stop> {
         self.rounds = self.rounds.checked_sub(1).ok_or(Stop::OutOfRounds)?;
+        self.loops.entered.insert(label);
         self.block(body).or_else(|stop| (stop == Stop::Continue(label)).then_some(()).ok_or(stop))
     }
 
@@ -203,8 +253,11 @@ impl Interpreter<'_> {
                 before
             }
             Expression::Query(Query::LeagueSize) => self.launch.items[0].count as u64,
-            Expression::Query(Query::TeamSize | Query::Lanes) => 1,
-            Expression::Query(Query::TeamRank | Query::Lane | Query::Zero) => 0,
+            Expression::Query(Query::TeamSize) => self.team_size,
+            Expression::Query(Query::TeamRank) => self.rank,
+            Expression::Query(Query::Lanes) => 1,
+            Expression::Query(Query::Lane | Query::Zero) => 0,
+            Expression::Query(Query::Spacing) => self.spacing,
             other => panic!("the random kernels have no {other:?}"),
         })
     }
@@ -263,7 +316,8 @@ impl Interpreter<'_> {
             Err(Stop::Undefined("an access lies outside a View"))
         } else if offset.saturating_add(ty.size()) > view.size {
             Err(Stop::Undefined("an access lies outside an element"))
-        } else if view.mode == Mode::Own && !indices.starts_with(self.item) {
+        } else if view.mode == Mode::Own && !self.items.iter().any(|item| indices.starts_with(item))
+        {
             Err(Stop::Undefined("an item touches the element of another"))
         } else {
             Ok(Address { storage: self.launch.storage[element.view.0], indices, offset })

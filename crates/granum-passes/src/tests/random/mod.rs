@@ -9,9 +9,11 @@ mod generator;
 mod interpreter;
 mod launch;
 pub(crate) mod operators;
+mod schedules;
 
 use std::collections::BTreeMap;
 use std::env;
+use std::ops::Range;
 
 use fastrand::Rng;
 use granum_ir::{Expression, Function, Kernel, Statement, Variant, ViewId};
@@ -38,6 +40,13 @@ fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
     choices[random.usize(..choices.len())]
 }
 
+/// The seeds of the kernels to test, which are so many unless the environment says otherwise.
+fn seeds(kernels: u64) -> Range<u64> {
+    let setting = |name, default| env::var(name).map_or(default, |text| text.parse().expect(name));
+    let first = setting("GRANUM_TEST_SEED", 0);
+    first..first + setting("GRANUM_TEST_KERNELS", kernels)
+}
+
 /// How often each thing has happened.
 #[derive(Debug, Default)]
 struct Tally(BTreeMap<&'static str, usize>);
@@ -49,16 +58,15 @@ impl Tally {
 
     #[track_caller]
     fn assert_share(&self, part: &str, whole: &str, percent: usize) {
-        assert!(100 * self.0[part] >= percent * self.0[whole], "too few of {part:?}: {self:#?}");
+        let count = self.0.get(part).copied().unwrap_or(0);
+        assert!(100 * count >= percent * self.0[whole], "too few of {part:?}: {self:#?}");
     }
 }
 
 #[test]
 fn optimised_kernels_do_what_the_traced_ones_do() {
-    let setting = |name, default| env::var(name).map_or(default, |text| text.parse().expect(name));
-    let first = setting("GRANUM_TEST_SEED", 0);
     let mut tally = Tally::default();
-    for seed in first..first + setting("GRANUM_TEST_KERNELS", KERNELS) {
+    for seed in seeds(KERNELS) {
         compare(seed, &mut tally);
     }
     println!("{tally:#?}");
