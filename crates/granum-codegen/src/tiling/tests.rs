@@ -1,200 +1,237 @@
-//! Which kernels get tiles, and that tiles cover a box.
+//! That the threads of any tiling run each item of a box once, and what the code assumes of them.
 
 use fastrand::Rng;
-use granum_ir::BinaryOperator::{Add, Less};
-use granum_ir::ScalarType::{F64, I64};
-use granum_ir::{
-    Aliasing, Constant, Counted, Element, Expression, Kernel, Mode, Statement, Traversal, ValueId,
-    Variant, ViewFacts, ViewId, ViewParameter,
-};
+use granum_ir::Traversal;
+use granum_passes::{Known, Target, finish};
 
-use super::{LARGE_BOX, MOST_COARSENING, SHORTEST_ROW, Tiles, Tiling};
+use super::{LARGE_BOX, LONG_ROW, Tiles, Tiling};
+use crate::candidates::tests::Gpu;
+use crate::cost::tests::{kernel, star};
+use crate::{Passing, Schedule, print};
 
-const THREADS: usize = 256;
-/// The operations of a short item.
-const SHORT: usize = 20;
-
-/// One index of an access.
-#[derive(Clone, Copy)]
-enum At {
-    /// A component of the item's index, plus a constant.
-    Item(usize, i64),
-    /// The counter of a loop of 100 rounds.
-    Counter,
+/// A box and its tiles.
+#[derive(Debug)]
+struct Cover {
+    tiling: Tiling,
+    firsts: [u64; 6],
+    extents: [usize; 6],
+    narrow: bool,
+    tiles: Tiles,
 }
 
-const I: At = At::Item(0, 0);
-const J: At = At::Item(1, 0);
-const K: At = At::Item(2, 0);
+/// The positions of the items that a thread runs.
+struct Thread {
+    items: Vec<[u64; 6]>,
+    /// Whether the coarsened function runs them.
+    is_together: bool,
+}
 
-/// A kernel that makes these accesses to Views of `f64`, and its variant. The last index is the fastest.
-fn kernel(rank: usize, accesses: &[(usize, Vec<At>)]) -> (Kernel, Variant) {
-    fn define(kernel: &mut Kernel, expression: Expression, block: &mut Vec<Statement>) -> ValueId {
-        let ty = if matches!(expression, Expression::Load(_)) { F64 } else { I64 };
-        let value = kernel.new_value(ty);
-        block.push(Statement::Define(value, expression));
-        value
+impl Cover {
+    fn new(tiling: Tiling, firsts: [u64; 6], extents: [usize; 6], narrow: bool) -> Self {
+        Self { tiling, firsts, extents, narrow, tiles: tiling.cover(&firsts, &extents, narrow) }
     }
-    let constant = |number: i64| Expression::Constant(Constant::new(number));
 
-    let mut kernel = Kernel::default();
-    kernel.index = (0..rank).map(|_| kernel.new_value(I64)).collect();
-    let counter = kernel.new_value(I64);
-    let mut outside = Vec::new();
-    let mut inside = Vec::new();
-    for (view, places) in accesses {
-        let is_looped = places.iter().any(|at| matches!(at, At::Counter));
-        let block = if is_looped { &mut inside } else { &mut outside };
-        let index = |at: &At| match *at {
-            At::Item(component, offset) => {
-                let offset = define(&mut kernel, constant(offset), block);
-                let sum = Expression::Binary(Add, kernel.index[component], offset);
-                define(&mut kernel, sum, block)
+    /// A number as the type `Offset` holds it.
+    fn offset(&self, number: u64) -> u64 {
+        if self.narrow { (number as u32).into() } else { number }
+    }
+
+    /// The position of a thread's first item, as `Printer::positions` finds it.
+    fn positions(&self, mut number: u64) -> [u64; 6] {
+        let Self { tiling, tiles, .. } = self;
+        let rank = tiling.rank();
+        let digits: Vec<_> = tiling.digits().collect();
+        let mut positions = [0; 6];
+        for (digit, &d) in digits.iter().enumerate() {
+            let radix = tiles.radices[digit] as u64;
+            let value = match digit {
+                _ if digit + 1 == digits.len() => number,
+                _ if digit < rank && tiling.shape[d] == 1 => 0,
+                _ => {
+                    let value = number % radix;
+                    number /= radix;
+                    value
+                }
+            };
+            let inner = digits[..digit].iter().position(|other| *other == d);
+            positions[d] += value * inner.map_or(1, |inner| tiles.radices[inner] as u64);
+        }
+        for d in (0..rank).filter(|d| tiling.items[*d] > 1 && tiles.spacing > 0) {
+            let items = tiling.items[d] as u64;
+            if d != tiling.fastest() {
+                let lacking = (items - self.extents[d] as u64 % items) % items;
+                positions[d] = (positions[d] * items).wrapping_sub(lacking);
+            } else if !tiling.is_spread {
+                positions[d] *= items;
             }
-            At::Counter => counter,
-        };
-        let indices = places.iter().map(index).collect();
-        let element = Element { view: ViewId(*view), indices, offset: 0, dynamic: None };
-        define(&mut kernel, Expression::Load(element), block);
+        }
+        positions[tiling.fastest()] = positions[tiling.fastest()].wrapping_sub(tiles.lead as u64);
+        positions.map(|position| self.offset(position))
     }
-    let [start, limit, step] = [0, 100, 1].map(|n| define(&mut kernel, constant(n), &mut outside));
-    let label = kernel.new_label();
-    let head = Counted { label, counter, start, comparison: Less, limit, step, is_exact: false };
-    outside.push(Statement::For(head, inside));
-    kernel.item.body = outside;
 
-    let view = ViewParameter {
-        name: None,
-        scalar: F64,
-        size: 8,
-        alignment: 8,
-        rank,
-        mode: Mode::Read,
-        only_at_item: false,
-        offset: false,
-    };
-    kernel.views = vec![view; 3];
-    let facts = ViewFacts {
-        unit_stride: Some(rank as u8 - 1),
-        covered: false,
-        aliasing: Aliasing::None,
-        scratch: None,
-        private: false,
-    };
-    let order = std::array::from_fn(|digit| rank.saturating_sub(digit + 1) as u8);
-    let traversal = Traversal { rank: rank as u8, order, ..Traversal::default() };
-    (kernel, Variant { traversal, views: vec![facts; 3].into(), ..Variant::default() })
-}
+    /// What a thread runs, as `Printer::coarsened` decides it.
+    fn thread(&self, number: usize) -> Thread {
+        let first = self.positions(number as u64);
+        let is_inside = |item: &[u64; 6]| (0..6).all(|d| item[d] < self.extents[d] as u64);
+        let mut items = vec![first];
+        let mut is_together = false;
+        if let Some(coarsening) = self.tiling.coarsening().filter(|_| self.tiles.spacing > 0) {
+            let spacing = self.tiles.spacing as u64;
+            if coarsening.spread.is_some_and(|d| first[d] >= spacing) {
+                return Thread { items: Vec::new(), is_together };
+            }
+            for d in (0..6).filter(|d| coarsening.items[*d] > 1) {
+                let spacing = if coarsening.spread == Some(d) { spacing } else { 1 };
+                let moved = |mut item: [u64; 6], step: u64| {
+                    item[d] = self.offset(item[d].wrapping_add(step * spacing));
+                    item
+                };
+                let steps = 0..coarsening.items[d] as u64;
+                items = steps
+                    .flat_map(|step| items.iter().map(move |item| moved(*item, step)))
+                    .collect();
+            }
+            is_together = is_inside(&first) && items.last().is_some_and(is_inside);
+        }
+        items.retain(|item| is_together || is_inside(item));
+        Thread { items, is_together }
+    }
 
-fn choose(rank: usize, accesses: &[(usize, Vec<At>)]) -> Option<Tiling> {
-    let (kernel, variant) = kernel(rank, accesses);
-    Tiling::choose(&kernel, &variant, THREADS, SHORT)
-}
+    /// Asserts that each item runs once, that the coarsened function gets only the indices that it
+    /// is built for, and that the tiles are whole just if no item runs by itself.
+    fn verify(&self) {
+        let mut visits = vec![0; self.extents.iter().product()];
+        let mut is_whole = true;
+        for thread in (0..self.tiles.count).map(|number| self.thread(number)) {
+            is_whole &= thread.is_together || thread.items.is_empty();
+            for item in &thread.items {
+                assert!((0..6).all(|d| item[d] < self.extents[d] as u64), "{item:?} in {self:?}");
+                visits[(0..6).fold(0, |place, d| place * self.extents[d] + item[d] as usize)] += 1;
+            }
+            for d in (0..6).filter(|_| thread.is_together) {
+                let index = |item: &[u64; 6]| self.firsts[d].wrapping_add(item[d]) as i64;
+                let fits = thread.items.iter().all(|item| i32::try_from(index(item)).is_ok());
+                assert!(fits || self.tiling.items[d] == 1, "{self:?}");
+                assert_eq!(
+                    index(&thread.items[0]) % self.tiling.multiples()[d] as i64,
+                    0,
+                    "{self:?}"
+                );
+            }
+        }
+        assert!(visits.iter().all(|count| *count == 1), "{self:?}");
+        assert_eq!(self.is_whole(), is_whole, "{self:?}");
+    }
 
-/// The accesses of a stencil that reads the two neighbours along each dimension.
-fn star(rank: usize) -> Vec<(usize, Vec<At>)> {
-    let moved = |dimension, offset| {
-        (0..rank).map(|d| At::Item(d, if d == dimension { offset } else { 0 })).collect()
-    };
-    let reads = (0..rank).flat_map(|dimension| [-1, 1].map(|offset| (0, moved(dimension, offset))));
-    reads.chain([(1, moved(0, 0))]).collect()
-}
-
-#[test]
-fn items_that_share_no_lines_across_rows_get_no_tiles() {
-    assert_eq!(choose(2, &[(0, vec![I, J]), (1, vec![I, J])]), None);
-    assert_eq!(choose(3, &[(0, vec![I, J, K]), (1, vec![I, J, K])]), None);
-    assert_eq!(choose(2, &[(0, vec![I, At::Item(1, -1)]), (0, vec![I, At::Item(1, 1)])]), None);
-    assert_eq!(choose(1, &star(1)), None);
-}
-
-#[test]
-fn a_stencil_gets_tiles_and_is_coarsened_if_it_is_short() {
-    for rank in [2, 3] {
-        let tiling = choose(rank, &star(rank)).unwrap();
-        assert_eq!(tiling.shape.iter().product::<usize>(), THREADS);
-        assert!(tiling.shape[rank - 1] >= SHORTEST_ROW);
-        assert_eq!(tiling.coarsening, MOST_COARSENING);
-
-        let (kernel, variant) = kernel(rank, &star(rank));
-        let plain = Tiling::choose(&kernel, &variant, THREADS, usize::MAX).unwrap();
-        assert!(plain.coarsening == 1 && plain.shape[0] > 1);
+    fn is_whole(&self) -> bool {
+        self.tiling.is_whole(&self.tiles, &self.extents)
     }
 }
 
-#[test]
-fn a_transpose_and_a_matrix_product_get_tiles_of_several_rows() {
-    let transpose = [(0, vec![J, I]), (1, vec![I, J])];
-    let product = [(0, vec![I, At::Counter]), (1, vec![At::Counter, J]), (2, vec![I, J])];
-    for accesses in [&transpose[..], &product] {
-        let tiling = choose(2, accesses).unwrap();
-        assert_eq!((&tiling.shape[..2], tiling.coarsening), (&[8, 32][..], 1));
+fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
+    choices[random.usize(..choices.len())]
+}
+
+/// The flat tiling in which the last dimension is the fastest.
+fn flat(rank: usize) -> Tiling {
+    Tiling::flat(kernel(rank, &[]).1.traversal)
+}
+
+fn random_tiling(random: &mut Rng) -> Tiling {
+    let rank = pick(random, &[1, 1, 2, 2, 2, 3, 3, 4, 5, 6]);
+    let mut order = [0, 1, 2, 3, 4, 5];
+    random.shuffle(&mut order[..rank]);
+    let mut tiling = Tiling::flat(Traversal { rank: rank as u8, order, ..Traversal::default() });
+    random.shuffle(&mut tiling.order[..rank]);
+    if random.u8(..4) > 0 {
+        tiling.shape[tiling.fastest()] = pick(random, &[1, 2, 16, 32]);
+        (0..random.usize(..4)).for_each(|_| tiling.shape[random.usize(..rank)] *= 2);
     }
+    for _ in 0..random.usize(..=2) {
+        tiling.items[random.usize(..rank)] = pick(random, &[2, 2, 3, 4, 4, 5, 6, 8, 16, 32]);
+    }
+    tiling.is_spread = tiling.items[tiling.fastest()] > 1 && random.bool();
+    tiling
+}
+
+fn random_cover(random: &mut Rng) -> Cover {
+    let tiling = random_tiling(random);
+    let rank = tiling.rank();
+    let mut extents = [1; 6];
+    let mut firsts = [0; 6];
+    for d in 0..rank {
+        let most = if d == tiling.fastest() { [200, 80, 40, 9, 5, 4] } else { [1, 7, 3, 2, 2, 2] };
+        let threads = random.usize(1..=most[rank - 1]);
+        let lacking = if random.bool() { 0 } else { random.usize(..=tiling.items[d]) };
+        extents[d] = (threads * tiling.items[d] - lacking).max(1);
+        let highest = i64::from(i32::MAX) - extents[d] as i64;
+        let edge = pick(random, &[i32::MIN.into(), highest, 1 << 32, i64::MIN + 2, -(1 << 40)]);
+        let choices = [0, 0, random.i64(-40..40), random.i64(-40..40), edge + random.i64(-2..=2)];
+        firsts[d] = pick(random, &choices) as u64;
+    }
+    Cover::new(tiling, firsts, extents, random.u8(..4) > 0)
 }
 
 #[test]
-fn a_policy_keeps_its_own_tiles() {
-    let (kernel, mut variant) = kernel(2, &star(2));
-    variant.traversal.tiled = true;
-    assert_eq!(Tiling::choose(&kernel, &variant, THREADS, SHORT), None);
-}
-
-#[test]
-fn tiles_cover_each_item_of_a_box_once() {
+fn the_threads_of_any_tiling_run_each_item_once() {
     let random = &mut Rng::with_seed(1);
-    for case in 0..300 {
-        let rank = random.usize(2..=6);
-        let mut order = [0, 1, 2, 3, 4, 5];
-        random.shuffle(&mut order[..rank]);
-        let fastest = usize::from(order[0]);
-        let mut shape = [1; 6];
-        shape[fastest] = SHORTEST_ROW;
-        (0..random.usize(..5)).for_each(|_| shape[random.usize(..rank)] *= 2);
-        let traversal = Traversal { rank: rank as u8, order, tiled: true, ..Traversal::default() };
-        let tiling = Tiling { traversal, shape, coarsening: MOST_COARSENING };
+    let covers: Vec<_> = (0..1000).map(|_| random_cover(random)).collect();
+    covers.iter().for_each(Cover::verify);
 
-        let mut extents = [1; 6];
-        extents[..rank].fill_with(|| random.usize(1..=[20, 7, 4, 3, 2][rank - 2]));
-        extents[fastest] = random.usize(1..100);
-        let is_large = case % 150 == 0;
-        if is_large {
-            extents[tiling.slowest()] = 1;
-            let others: usize = extents.iter().product();
-            extents[tiling.slowest()] = LARGE_BOX / others + random.usize(1..=MOST_COARSENING);
-        }
-        let items = extents.iter().product();
-        let most = if case % 4 == 3 { items } else { usize::MAX };
-        let tiles = tiling.cover(&[(); 6].map(|()| random.u64(..)), &extents, most);
-        assert!(tiles.count <= most && is_large == (tiles.steps > 1), "{tiles:?}");
-        let visits = visits(&tiling, &tiles, &extents);
-        assert!(visits.iter().all(|count| *count == 1), "{tiling:?} {tiles:?} {extents:?}");
+    let count = |test: fn(&Cover) -> bool| covers.iter().filter(|cover| test(cover)).count();
+    assert!(count(Cover::is_whole) >= 50);
+    assert!(count(|cover| cover.tiles.spacing > 0 && !cover.is_whole()) >= 50);
+    assert!(count(|cover| cover.tiles.spacing > 0 && cover.tiling.is_spread) >= 50);
+    assert!(count(|cover| cover.tiles.spacing > 0 && cover.tiles.lead > 0) >= 50);
+    assert!(count(|cover| cover.tiles.spacing == 0 && cover.tiling.items != [1; 6]) >= 50);
+}
+
+#[test]
+fn a_long_spread_row_runs_each_item_once_although_its_threads_are_rounded_up() {
+    let tiling = Tiling { items: [2, 1, 1, 1, 1, 1], is_spread: true, ..flat(1) };
+    for (extent, is_whole) in [(2 * LONG_ROW, true), (2 * LONG_ROW + 2, false)] {
+        let cover = Cover::new(tiling, [3, 0, 0, 0, 0, 0], [extent, 1, 1, 1, 1, 1], true);
+        cover.verify();
+        assert_eq!(cover.is_whole(), is_whole);
     }
 }
 
-/// How often each item is run, if threads find their items as the code of `items.rs` does.
-fn visits(tiling: &Tiling, tiles: &Tiles, extents: &[usize; 6]) -> Vec<u8> {
-    let mut visits = vec![0; extents.iter().product()];
-    let digits: Vec<_> = tiling.traversal.digits().collect();
-    let earlier = |digit: usize| digits[..digit].iter().position(|other| *other == digits[digit]);
-    let scale = |digit| earlier(digit).map_or(1, |inner| tiles.radices[inner]);
-    let scales: Vec<_> = (0..digits.len()).map(scale).collect();
-    let fastest = usize::from(tiling.traversal.order[0]);
-    let slowest = tiling.slowest();
-    for mut thread in 0..tiles.count {
-        let mut position = [0; 6];
-        for (digit, dimension) in digits.iter().enumerate() {
-            let radix = if digit + 1 == digits.len() { usize::MAX } else { tiles.radices[digit] };
-            position[*dimension] += thread % radix * scales[digit];
-            thread /= radix;
-        }
-        position[fastest] = position[fastest].wrapping_sub(tiles.lead);
-        position[slowest] *= tiles.steps;
-        if (0..6).all(|d| position[d] < extents[d]) {
-            let first = (0..6).fold(0, |number, d| number * extents[d] + position[d]);
-            let stride: usize = extents[slowest + 1..].iter().product();
-            let steps = tiles.steps.min(extents[slowest] - position[slowest]);
-            (0..steps).for_each(|step| visits[first + step * stride] += 1);
-        }
+#[test]
+fn a_tiling_for_large_boxes_gives_each_item_of_a_small_one_a_thread() {
+    let tiling = Tiling { items: [4, 1, 1, 1, 1, 1], is_for_large_boxes: true, ..flat(1) };
+    let threads = |items| tiling.cover(&[0; 6], &[items, 1, 1, 1, 1, 1], true).count;
+    assert_eq!([LARGE_BOX - 1, LARGE_BOX].map(threads), [LARGE_BOX - 1, LARGE_BOX / 4]);
+}
+
+#[test]
+fn a_narrow_box_whose_tiles_would_have_too_many_threads_gets_one_for_each_item() {
+    let tiling = Tiling { shape: [8, 32, 1, 1, 1, 1], ..flat(2) };
+    let rows = i32::MAX as usize / 65;
+    let cover = Cover::new(tiling, [0, 5, 0, 0, 0, 0], [rows, 65, 1, 1, 1, 1], true);
+    assert_eq!(cover.tiles.count, rows * 65);
+    for number in [0, 64, 65, 1 << 30, rows * 65 - 1] {
+        let position = [number as u64 / 65, number as u64 % 65, 0, 0, 0, 0];
+        assert_eq!(cover.thread(number).items, [position]);
     }
-    visits
+}
+
+/// If this text changes, `Cover::positions` and `Cover::thread` must change with it.
+#[test]
+fn the_printed_code_has_the_arithmetic_that_these_tests_repeat() {
+    let printed = |tiling: Tiling| {
+        let (mut kernel, variant) = kernel(tiling.rank(), &star(tiling.rank()));
+        let schedule = Schedule { tiling: Some(tiling), ..Schedule::plain(32) };
+        let geometry = Gpu.geometry(&kernel, &variant).with(&variant, schedule);
+        let known = &Known::new();
+        finish(&mut kernel, &variant, Target::Gpu, &geometry.transformations(), known).unwrap();
+        let source = print(&kernel, &variant, &geometry, known, Passing::Parameters, &Gpu);
+        let lines = source.lines().skip_while(|line| !line.contains("Offset position"));
+        let lines = lines.take_while(|line| *line != "}").map(str::trim);
+        let without_call = |line: &str| line.split(" granum_item").next().unwrap_or("").to_owned();
+        lines.map(without_call).collect::<Vec<_>>().join("\n")
+    };
+    let tiling = Tiling { shape: [1, 32, 1, 1, 1, 1], items: [3, 2, 1, 1, 1, 1], ..flat(2) };
+    let both =
+        [tiling, Tiling { is_spread: true, order: [0, 1, 0, 0, 0, 0], ..tiling }].map(printed);
+    assert_eq!(both.join("\n\n"), include_str!("printed.txt").trim_end());
 }
