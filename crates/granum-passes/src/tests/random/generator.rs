@@ -362,16 +362,37 @@ impl Generator {
             this.scope.push(counter);
             this.observe(counter);
             for _ in 0..this.random.usize(1..=3) {
-                match this.random.u8(..5) {
+                match this.random.u8(..7) {
                     0 => this.statement(0),
                     1 => this.jump(),
                     2 if this.is_item => this.accumulate(),
+                    3 | 4 if this.is_item => this.part(counter),
                     _ => this.walk(counter, bounds[0]),
                 }
             }
         });
         let head = Counted { label, counter, start, comparison, limit, step, is_exact: false };
         self.block.push(Statement::For(head, body));
+    }
+
+    /// A branch that neighbouring items take in different rounds, and which jumps or sets a variable.
+    fn part(&mut self, counter: ValueId) {
+        let index = super::pick(&mut self.random, &self.kernel.index);
+        let index = self.cast(index, self.kernel.type_of(counter));
+        let sum = self.binary(Add, index, counter);
+        let phase = self.with(And, sum, 3);
+        let condition = self.with(Equal, phase, 0);
+        let variable = self.kernel.new_variable(U64, 1);
+        let (then, ()) = self.inner(|this| {
+            let statement = match this.random.bool() {
+                true => this.jumps[this.random.usize(..this.jumps.len())].clone(),
+                false => Statement::Assign(variable.into(), this.constant(1, U64)),
+            };
+            this.block.push(statement);
+        });
+        self.block.push(Statement::If(condition, then, Vec::new()));
+        let value = self.read(variable);
+        self.observe(value);
     }
 
     /// A load whose index follows a counter, and which may leave its View after some rounds.

@@ -6,6 +6,7 @@
 
 mod expressions;
 mod generator;
+mod heads;
 mod interpreter;
 mod launch;
 pub(crate) mod operators;
