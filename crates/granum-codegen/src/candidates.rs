@@ -16,6 +16,8 @@ use crate::{Dialect, Geometry, Pattern, Schedule, Tiling};
 const MOST_STATEMENTS: usize = 4096;
 /// The most items of one thread.
 const MOST_ITEMS: usize = 32;
+/// The most copies of a loop's body in a random schedule. More would only take longer to compile.
+const MOST_RANDOM_COPIES: usize = 16;
 /// The size of the groups in which coarsening is first tried. Its threads need many registers.
 const COARSENED_GROUP: usize = 128;
 /// The fewest threads in a row of a tile, which is a line of `f64`.
@@ -151,7 +153,8 @@ impl Candidates {
     /// Any schedule that some moves lead to. `below` gives a random number below its argument.
     pub fn random(&self, below: &mut impl FnMut(usize) -> usize) -> Schedule {
         Move::ALL.into_iter().fold(self.first, |schedule, step| {
-            let schedules = self.after(step, &schedule);
+            let mut schedules = self.after(step, &schedule);
+            schedules.retain(|other| other.copies() <= MOST_RANDOM_COPIES.max(schedule.copies()));
             schedules[below(schedules.len())]
         })
     }

@@ -41,6 +41,12 @@ impl Schedule {
         }
     }
 
+    /// The most copies that it makes of a statement.
+    pub(crate) fn copies(&self) -> usize {
+        let items = self.tiling.map_or(1, |tiling| tiling.items.iter().product());
+        items * self.team_coarsening * self.unrolling.max(1)
+    }
+
     /// The fewest groups that a multiprocessor must be able to hold, or zero.
     pub(crate) fn least_groups(&self) -> usize {
         self.occupancy.div_ceil(self.group_size)

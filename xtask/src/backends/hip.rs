@@ -50,9 +50,14 @@ impl Backend for Hip {
             environment.set(DEVICES_VARIABLE, architecture);
             Variant { label, environment, tests }
         };
+        let mut random = variant("stand-in for gfx90a, random schedules", "gfx90a", "");
+        random.environment.set("GRANUM_TUNE", "random");
         vec![
             variant("stand-in for gfx90a, 64 lanes", "gfx90a", ""),
-            variant("stand-in for gfx1100, 32 lanes", "gfx1100", ""),
+            random,
+            // Only the patterns depend on the number of lanes.
+            variant("stand-in for gfx1100, 32 lanes, patterns", "gfx1100", "patterns::"),
+            variant("stand-in for gfx1100, driver only", "gfx1100", "driver::"),
             variant("stand-in for gfx942, driver only", "gfx942", "driver::"),
         ]
     }

@@ -166,14 +166,14 @@ impl Jam<'_> {
     }
 }
 
-/// The condition of a statement that does nothing if it holds, and else ends the item.
+/// The condition of a statement that does nothing if it holds, and else makes a check.
 pub(super) fn checked_condition(statement: &Statement) -> Option<ValueId> {
     match statement {
         Statement::Check(condition, _) => Some(*condition),
-        // Promotion stores its variables before it fails.
+        // Promotion stores its variables before it fails, and a jam has several checks behind one branch.
         Statement::If(condition, then, otherwise)
             if then.is_empty()
-                && matches!(otherwise.last(), Some(Statement::Check(last, _)) if last == condition)
+                && otherwise.last().and_then(checked_condition).is_some()
                 && !statement.any(&|inner| inner.target().is_some()) =>
         {
             Some(*condition)
