@@ -122,6 +122,7 @@ impl<D: Driver> KernelCache<D> {
             shapes: variant.shapes.clone(),
             proof,
             is_general: false,
+            is_fused: false,
             first,
             output_words: kernel.reduction.as_ref().map_or(0, |reduction| reduction.offsets.len()),
             reducing_groups,

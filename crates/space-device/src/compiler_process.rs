@@ -70,6 +70,10 @@ impl CompilerProcess {
             self.constructor.get_or_init(|| constructor as usize);
             return;
         };
+        // A library that the compiler opens may have its own copy of Granum.
+        if is_in_executable(constructor as usize) == Some(false) {
+            return;
+        }
         _ = set_parent_process_death_signal(Some(Signal::KILL));
         // No signal comes if the program has exited already, and then the parent is another process.
         let recipe = request.strip_prefix(&format!("{} ", Pid::as_raw(getppid())));

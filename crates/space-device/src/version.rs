@@ -23,6 +23,8 @@ pub(crate) struct Compiled<D: Driver> {
     pub(crate) proof: Proof,
     /// Whether it was built without the numbers of any launch.
     pub(crate) is_general: bool,
+    /// Whether it is made of several kernels of a graph.
+    pub(crate) is_fused: bool,
     /// What the cost model chose, which runs any launch of the version.
     pub(crate) first: Program<D>,
     /// What further programs are made of, unless that is too long to keep.
@@ -48,6 +50,12 @@ pub(crate) struct Optimised {
 }
 
 impl<D: Driver> Compiled<D> {
+    /// What a profile calls a launch. That of a fused kernel has only the label of its last part.
+    pub(crate) fn label<'a>(&'a self, launch: &Launch<'a>) -> &'a str {
+        let fused = self.optimised.as_ref().filter(|_| self.is_fused);
+        fused.map_or(launch.label, |optimised| &optimised.label)
+    }
+
     /// Whether it is a version of the launch's variant.
     pub(crate) fn is_for(&self, launch: &Launch<'_>, passing: Passing) -> bool {
         let own = self

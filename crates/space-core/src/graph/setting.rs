@@ -13,7 +13,7 @@ pub(super) fn fusion() -> Result<Fusion> {
 }
 
 fn parse(value: &str) -> Result<Fusion> {
-    match value {
+    match value.trim().to_ascii_lowercase().as_str() {
         "" | "on" => Ok(Fusion::On),
         "off" => Ok(Fusion::Off),
         _ => Err(Error::Setting {

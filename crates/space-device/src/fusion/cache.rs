@@ -92,5 +92,5 @@ fn build<D: Driver>(
         )));
     }
     tools::emit(|| Event::Compile { label: &label, elapsed: start.elapsed() });
-    Ok(Compiled { reducing_groups: last.reducing_groups, ..compiled })
+    Ok(Compiled { is_fused: true, reducing_groups: last.reducing_groups, ..compiled })
 }

@@ -92,7 +92,7 @@ impl<D: Driver> DriverQueue<D> {
         }
         if in_graph && let Some(stopwatch) = self.stopwatch.get() {
             let facts = self.device.profile.facts(driver, ready, launch);
-            facts.note_step(launch.label, stopwatch.place());
+            facts.note_step(ready.compiled.label(launch), stopwatch.place());
         }
         Ok(())
     }
@@ -259,7 +259,7 @@ impl<D: Driver> DriverQueue<D> {
         unsafe { self.enqueue(launch, ready, arguments, trial, || lap.start()) }?;
         lap.stop(DeviceWork::Kernel(facts));
         if is_step {
-            facts.note_step(launch.label, stopwatch.place())
+            facts.note_step(ready.compiled.label(launch), stopwatch.place())
         } else {
             facts.note()
         }

@@ -208,3 +208,19 @@ fn a_tool_that_needs_fences_still_gets_them() {
     };
     assert_eq!(report.row("\"fenced\""), (2000.0, 2));
 }
+
+#[test]
+fn a_fused_kernel_is_listed_under_the_labels_of_all_its_parts() {
+    let Some(report) = profile(|| {
+        let exec = Timed::new()?;
+        let mut x = exec.new_view::<f64, 1>("x", 8)?;
+        let graph = exec.record("both", |exec| {
+            exec.parallel_for("add", 0..8, kernel!(|i| x[i] += 1.0))?;
+            exec.parallel_for("scale", 0..8, kernel!(|i| x[i] *= 3.0))
+        })?;
+        graph.launch()
+    }) else {
+        return;
+    };
+    assert!(report.summary.contains("\"add+scale\" on Timed"), "{}", report.summary);
+}

@@ -31,6 +31,16 @@ macro_rules! on_driver {
                 fn each_call_fails_in_turn() {
                     crate::failures::run::<Failing, $driver>();
                 }
+
+                #[test]
+                fn another_process_compiles_for_the_tuner() {
+                    use space_device::Driver;
+
+                    let driver = crate::bench::Bench::<$driver>::new().driver;
+                    let answer = driver.compile_apart("#error the log has this");
+                    let error = answer.expect("the process answers").unwrap_err();
+                    assert!(error.to_string().contains("the log has this"), "{error}");
+                }
             )?
 
             mod driver {$(
