@@ -82,8 +82,9 @@ run_sanitizers() {
         return
     fi
     read -r -a flags <<<"${GRANUM_SANITIZER_FLAGS-}"
+    # Some tests run out of memory on purpose, and Granum checks every call itself.
     for tool in "$@"; do
-        step "$tool" "$sanitizer" --tool "$tool" --error-exitcode 1 "${flags[@]}" \
+        step "$tool" "$sanitizer" --tool "$tool" --error-exitcode 1 --report-api-errors no "${flags[@]}" \
             "$bundle/suite" --test-threads=1 "$backend::"
     done
 }
