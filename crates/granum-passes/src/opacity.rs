@@ -93,13 +93,14 @@ impl Opacity {
     }
 }
 
-/// The same float, by a way that no compiler sees through.
+/// The same float, by a way that no compiler sees through. A fused kernel may take it twice, so it
+/// must not undo itself as an exclusive or would.
 fn hidden(kernel: &mut Kernel, float: ValueId, block: &mut Vec<Statement>) -> ValueId {
     let ty = kernel.type_of(float);
     let word = if ty == ScalarType::F32 { ScalarType::U32 } else { ScalarType::U64 };
     let zero = define(kernel, ScalarType::U64, Expression::Query(Query::Zero), block);
     let zero = define(kernel, word, Expression::Cast(zero), block);
     let bits = define(kernel, word, Expression::Bits(float), block);
-    let mixed = define(kernel, word, Expression::Binary(BinaryOperator::Xor, bits, zero), block);
+    let mixed = define(kernel, word, Expression::Binary(BinaryOperator::Or, bits, zero), block);
     define(kernel, ty, Expression::Bits(mixed), block)
 }

@@ -14,7 +14,7 @@ fn assert_hides(statements: &str) {
         &format!("item() {{ {statements}  e: f64 = exp(a) }}"),
         &format!(
             "item() {{ {statements}  v0: u64 = zero()  v1: u64 = cast(v0)  v2: u64 = bits(a)
-               v3: u64 = v2 ^ v1  v4: f64 = bits(v3)  e: f64 = exp(v4) }}"
+               v3: u64 = v2 | v1  v4: f64 = bits(v3)  e: f64 = exp(v4) }}"
         ),
     );
 }
@@ -60,6 +60,6 @@ fn each_argument_is_hidden_by_itself_in_a_word_of_its_size() {
         GIVEN,
         "item() { a: f32 = cast(n)  e: f32 = powf(2.0f32, a) }",
         "item() { a: f32 = cast(n)  v0: u64 = zero()  v1: u32 = cast(v0)  v2: u32 = bits(a)
-           v3: u32 = v2 ^ v1  v4: f32 = bits(v3)  e: f32 = powf(2.0f32, v4) }",
+           v3: u32 = v2 | v1  v4: f32 = bits(v3)  e: f32 = powf(2.0f32, v4) }",
     );
 }

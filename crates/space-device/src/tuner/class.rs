@@ -65,6 +65,7 @@ impl<D: Driver> Class<D> {
                     unreachable!("it has been built and loaded")
                 };
                 let program = program.map_err(|error| {
+                    programs.forget(*schedule);
                     error.with_advice(format_args!("GRANUM_TUNE has forced {schedule}"))
                 })?;
                 let first = &occasion.compiled.first;

@@ -91,6 +91,11 @@ impl<D: Driver> Programs<D> {
         true
     }
 
+    /// Lets a schedule that has failed be built again.
+    pub(super) fn forget(&mut self, schedule: Schedule) {
+        self.slots.remove(&schedule);
+    }
+
     pub(super) fn reject(&mut self, schedule: Schedule) {
         self.slots.insert(schedule, Slot::Done(Err(RuntimeError::new("its launch has failed"))));
     }
