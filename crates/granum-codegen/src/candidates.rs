@@ -9,7 +9,6 @@ use granum_passes::{
 };
 
 use crate::cost::{Reuse, SHORTEST_ROW, WORTHWHILE};
-use crate::geometry::statements;
 use crate::{Dialect, Geometry, Pattern, Schedule, Tiling};
 
 /// The most statements of all the items of one thread, which bounds the time to compile them.
@@ -96,9 +95,9 @@ impl Candidates {
         let may_tile = is_free && has_room && geometry.is_plain() && !variant.traversal.stepped;
         let most_items = match is_team {
             true if !kernel.observes_team && !geometry.has_tokens => MOST_ITEMS / 2,
-            false if may_tile && variant.narrow && can_coarsen(kernel, variant) => {
-                (MOST_STATEMENTS / statements(kernel).max(1)).clamp(1, MOST_ITEMS)
-            }
+            false if may_tile && variant.narrow && can_coarsen(kernel, variant) => (MOST_STATEMENTS
+                / granum_passes::size(&kernel.item.body).max(1))
+            .clamp(1, MOST_ITEMS),
             _ => 1,
         };
         Self {

@@ -130,7 +130,7 @@ impl Geometry {
             _ => 1,
         };
         let loops = unrollable_loops(kernel);
-        let is_short = statements(kernel) <= FEW_STATEMENTS;
+        let is_short = granum_passes::size(&kernel.item.body) <= FEW_STATEMENTS;
         let has_checked_loops = !loops.is_empty() && loops.iter().all(|has_check| *has_check);
         let unrolling = if is_gpu && is_short && has_checked_loops && pattern != Pattern::Teams {
             CHECKED_ROUNDS
@@ -220,13 +220,6 @@ impl Geometry {
             && !self.has_tokens
             && !self.has_copies
     }
-}
-
-/// The number of statements in an item.
-pub(crate) fn statements(kernel: &Kernel) -> usize {
-    let mut statements = 0;
-    kernel.item.visit(&mut |_| statements += 1);
-    statements
 }
 
 /// The bytes that an item moves if it touches one element of each View. One that it reads and also

@@ -55,7 +55,7 @@ pub use self::schedule::wide::{WideAccesses, WidePart};
 pub use self::schedule::{Coarsening, Team, Transformations};
 pub use self::steering::steering_values;
 pub use self::text::to_text;
-pub use self::unrolling::length;
+pub use self::unrolling::{length, size};
 pub use self::walks::walking_values;
 
 /// The most bytes that the arrays of one item may take on a device. A GPU reserves this much for

@@ -16,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::proof::Claims;
 use crate::ranges::Claim;
-use crate::{Definitions, define};
+use crate::{Definitions, define, steering};
 
 /// The values that are worth narrowing: what indices and loops are computed from, and the
 /// comparisons, divisions and floats that are made of those alone. Other integers are data, whose
@@ -54,39 +54,14 @@ pub(crate) fn candidates(kernel: &Kernel) -> FxHashSet<ValueId> {
 
 /// The integers and conditions that some index or some loop's head depends on.
 fn index_sources(kernel: &Kernel, definitions: &Definitions) -> FxHashSet<ValueId> {
-    let mut pending = Vec::new();
-    let mut assigned: FxHashMap<VariableId, Vec<ValueId>> = FxHashMap::default();
+    let mut heads = Vec::new();
     let mut note = |statement: &Statement| {
-        pending.extend(statement.slot().and_then(|slot| slot.dynamic));
-        if let Some(element) = statement.element() {
-            pending.extend(element.indices.iter().chain(&element.dynamic));
-        }
-        match statement {
-            Statement::For(head, _) => {
-                pending.extend([head.counter, head.start, head.limit, head.step])
-            }
-            Statement::Assign(slot, value) => {
-                assigned.entry(slot.variable).or_default().push(*value)
-            }
-            _ => {}
+        if let Statement::For(head, _) = statement {
+            heads.extend([head.counter, head.start, head.limit, head.step]);
         }
     };
     kernel.all_functions().for_each(|function| function.visit(&mut note));
-
-    let mut sources = FxHashSet::default();
-    while let Some(value) = pending.pop() {
-        if kernel.type_of(value).is_float() || !sources.insert(value) {
-            continue;
-        }
-        match definitions.get(value) {
-            Some(Expression::Variable(slot)) => {
-                pending.extend(assigned.remove(&slot.variable).into_iter().flatten())
-            }
-            Some(expression) => expression.operands(&mut |operand| pending.push(*operand)),
-            None => {}
-        }
-    }
-    sources
+    steering::sources(kernel, definitions, heads, |value| !kernel.type_of(value).is_float())
 }
 
 /// Whether narrowing would change an expression for the better.

@@ -1,8 +1,8 @@
 //! Keeps a device's compiler from evaluating approximate functions itself.
 //!
-//! It may round `exp` or `powf` of a constant differently from the device. A schedule can make a
-//! constant of a loop's counter or of an extent, and fusion of an element, yet the bits must stay
-//! the same. So an argument that could become constant is mixed with a zero that no compiler can see.
+//! It may round `exp` or `powf` of a constant differently from the device. A schedule can turn a
+//! loop's counter or an extent into a constant, and fusion can do that to an element, yet the bits
+//! must stay the same. So an argument that could become constant is mixed with a zero that no compiler can see.
 
 use std::mem::take;
 
@@ -93,8 +93,8 @@ impl Opacity {
     }
 }
 
-/// The same float, by a way that no compiler sees through. A fused kernel may take it twice, so it
-/// must not undo itself as an exclusive or would.
+/// The same float, by a way that no compiler sees through. A fused kernel may hide a value twice, so
+/// this uses `|`, since two `^` would cancel.
 fn hidden(kernel: &mut Kernel, float: ValueId, block: &mut Vec<Statement>) -> ValueId {
     let ty = kernel.type_of(float);
     let word = if ty == ScalarType::F32 { ScalarType::U32 } else { ScalarType::U64 };

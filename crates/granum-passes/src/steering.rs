@@ -7,43 +7,62 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::Definitions;
 use crate::opacity::is_approximate;
 
-/// The values that do. A divisor counts, and so does the argument of a function that may branch.
+/// The values on which an address or a branch depends. A divisor counts, and so does the argument of
+/// a function that may branch.
 pub fn steering_values(kernel: &Kernel, definitions: &Definitions) -> FxHashSet<ValueId> {
-    let mut pending = Vec::new();
+    let mut roots = Vec::new();
+    let mut note = |statement: &Statement| match statement {
+        Statement::Define(value, Expression::Binary(Divide | Remainder, left, right))
+            if kernel.type_of(*value).is_integer() =>
+        {
+            roots.extend([left, right])
+        }
+        Statement::Define(_, Expression::Math(function, arguments))
+            if is_approximate(*function) =>
+        {
+            roots.extend(arguments)
+        }
+        Statement::Define(_, Expression::Shuffle(_, steers) | Expression::Peers(steers)) => {
+            roots.push(*steers)
+        }
+        Statement::Define(..)
+        | Statement::Assign(..)
+        | Statement::Store(..)
+        | Statement::Print(..) => {}
+        other => other.operands(&mut |operand| roots.push(*operand)),
+    };
+    kernel.all_functions().for_each(|function| function.visit(&mut note));
+    roots.extend(kernel.functions.iter().flat_map(|function| &function.results));
+    sources(kernel, definitions, roots, |_| true)
+}
+
+/// The values that some index or one of the `roots` is computed from, also through variables. The
+/// search stops at a value for which `is_followed` does not hold.
+pub(crate) fn sources(
+    kernel: &Kernel,
+    definitions: &Definitions,
+    roots: Vec<ValueId>,
+    is_followed: impl Fn(ValueId) -> bool,
+) -> FxHashSet<ValueId> {
+    let mut pending = roots;
     let mut assigned: FxHashMap<VariableId, Vec<ValueId>> = FxHashMap::default();
     let mut note = |statement: &Statement| {
         pending.extend(statement.slot().and_then(|slot| slot.dynamic));
         if let Some(element) = statement.element() {
             pending.extend(element.indices.iter().chain(&element.dynamic));
         }
-        match statement {
-            Statement::Assign(slot, value) => {
-                assigned.entry(slot.variable).or_default().push(*value)
-            }
-            Statement::Define(value, Expression::Binary(Divide | Remainder, left, right))
-                if kernel.type_of(*value).is_integer() =>
-            {
-                pending.extend([left, right])
-            }
-            Statement::Define(_, Expression::Math(function, arguments))
-                if is_approximate(*function) =>
-            {
-                pending.extend(arguments)
-            }
-            Statement::Define(_, Expression::Shuffle(_, steers) | Expression::Peers(steers)) => {
-                pending.push(*steers)
-            }
-            Statement::Define(..) | Statement::Store(..) | Statement::Print(..) => {}
-            other => other.operands(&mut |operand| pending.push(*operand)),
+        if let Statement::Assign(slot, value) = statement {
+            assigned.entry(slot.variable).or_default().push(*value);
         }
     };
     kernel.all_functions().for_each(|function| function.visit(&mut note));
-    pending.extend(kernel.functions.iter().flat_map(|function| &function.results));
 
-    let mut steering = FxHashSet::default();
+    let mut sources = FxHashSet::default();
     while let Some(value) = pending.pop() {
+        if !is_followed(value) || !sources.insert(value) {
+            continue;
+        }
         match definitions.get(value) {
-            _ if !steering.insert(value) => {}
             Some(Expression::Variable(slot)) => {
                 pending.extend(assigned.remove(&slot.variable).into_iter().flatten())
             }
@@ -51,5 +70,5 @@ pub fn steering_values(kernel: &Kernel, definitions: &Definitions) -> FxHashSet<
             None => {}
         }
     }
-    steering
+    sources
 }

@@ -46,6 +46,13 @@ pub fn length(kernel: &Kernel) -> usize {
     length
 }
 
+/// The number of statements in a block, with those inside others.
+pub fn size(block: &[Statement]) -> usize {
+    let mut size = 0;
+    block.iter().for_each(|statement| statement.visit(&mut |_| size += 1));
+    size
+}
+
 /// The number of operations in a block, without those that only name or move a value, and without
 /// checks, most of which are removed later.
 fn cost(block: &[Statement]) -> usize {
@@ -111,9 +118,7 @@ impl Unrolling<'_> {
     /// The number of a loop's rounds, if it is to be unrolled. Its growth is taken from the budget.
     fn worthwhile_rounds(&mut self, head: &Counted, body: &[Statement]) -> Option<usize> {
         let rounds = rounds(head, &self.definitions).filter(|rounds| *rounds <= MOST_ROUNDS)?;
-        let mut length = 0;
-        body.iter().for_each(|statement| statement.visit(&mut |_| length += 1));
-        let size = rounds * cost(body).max(length / STATEMENTS_PER_OPERATION).max(1);
+        let size = rounds * cost(body).max(size(body) / STATEMENTS_PER_OPERATION).max(1);
         let most = if self.indexes_arrays(head.counter, body) { ARRAY_LOOP } else { SHORT_LOOP };
         let is_short = size <= most;
         *self.budget = self.budget.checked_sub(size).filter(|_| is_short)?;

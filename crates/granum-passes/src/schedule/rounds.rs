@@ -15,7 +15,7 @@ use super::jamming::{Jam, checked_condition};
 use crate::folding::integer_constant;
 use crate::numbering::is_constant;
 use crate::renaming::{Renaming, round_as_block};
-use crate::{Definitions, define, unrolling};
+use crate::{Definitions, define, size, unrolling};
 
 /// The most statements that the rounds of one loop are unrolled to. Longer loops get fewer rounds.
 const MOST_STATEMENTS: usize = 2048;
@@ -77,13 +77,6 @@ fn jumps_beyond(head: &Counted, body: &[Statement]) -> bool {
     body.iter().for_each(|outer| outer.visit(&mut |inner| own.extend(inner.label())));
     let leaves = |inner: &Statement| inner.target().is_some_and(|label| !own.contains(&label));
     body.iter().any(|outer| outer.any(&leaves))
-}
-
-/// The number of statements in a block, with those inside others.
-pub(super) fn size(block: &[Statement]) -> usize {
-    let mut size = 0;
-    block.iter().for_each(|statement| statement.visit(&mut |_| size += 1));
-    size
 }
 
 /// Replaces each counted loop for which `replacement` has one, and looks inside the others.

@@ -10,10 +10,11 @@ use rustc_hash::FxHashSet;
 use super::Team;
 use super::coarsening::may_wait;
 use super::jamming::{Jam, has_room_for_copies};
-use super::rounds::{Rounds, replace_loops, size};
+use super::rounds::{Rounds, replace_loops};
 use crate::Definitions;
 use crate::folding::integer_constant;
 use crate::renaming::round_as_block;
+use crate::size;
 
 /// The most statements that the indices of one loop are jammed to. Longer loops get fewer indices.
 const MOST_STATEMENTS: usize = 4096;

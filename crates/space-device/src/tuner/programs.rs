@@ -60,6 +60,7 @@ pub(super) enum Progress<D: Driver> {
 struct Builder<D: Driver> {
     device: &'static DriverDevice<D>,
     compiled: &'static Compiled<D>,
+    optimised: &'static Optimised,
     known: Arc<Known>,
 }
 
@@ -176,17 +177,18 @@ impl<D: Driver> Programs<D> {
 
     fn builder(&self, occasion: &Occasion<'_, D>) -> Builder<D> {
         let Occasion { device, compiled, .. } = *occasion;
-        Builder { device, compiled, known: Arc::clone(&self.known) }
+        Builder {
+            device,
+            compiled,
+            optimised: occasion.optimised(),
+            known: Arc::clone(&self.known),
+        }
     }
 }
 
 impl<D: Driver> Builder<D> {
     fn geometry(&self, schedule: Schedule) -> Geometry {
-        self.compiled.first.geometry.with(&self.optimised().variant, schedule)
-    }
-
-    fn optimised(&self) -> &'static Optimised {
-        self.compiled.optimised.as_ref().expect("a version without its IR is not tuned")
+        self.compiled.first.geometry.with(&self.optimised.variant, schedule)
     }
 
     fn build(&self, schedule: Schedule, compiling: Compiling) -> Built {
@@ -194,7 +196,7 @@ impl<D: Driver> Builder<D> {
         let loader = &self.device.kernels.loader;
         let geometry = self.geometry(schedule);
         let passing = self.compiled.passing;
-        let source = match self.optimised().source::<D>(
+        let source = match self.optimised.source::<D>(
             loader,
             driver.dialect(),
             &geometry,
