@@ -25,8 +25,8 @@ pub(crate) fn run(workspace: &Workspace, check: bool) -> Result<()> {
     let (gpu, cpu) = (read("h100")?, read("cpu")?);
     let on_gpu = Applications::compare(&gpu).context("the applications in h100.tsv")?;
     let on_cpu = Applications::compare(&cpu).context("the applications in cpu.tsv")?;
-    let library = read("library-h200")?;
-    let machines = [("H200", &library), ("Two CPU cores", &read("library-cpu")?)];
+    let library = read("library-h100")?;
+    let machines = [("H100", &library), ("Two CPU cores", &read("library-cpu")?)];
     let mut page = workspace.shell.read_file(PAGE)?;
     for (name, table) in [
         ("applications-h100", on_gpu.table()?),
