@@ -186,6 +186,62 @@ pub enum Error {
         column: usize,
     },
 
+    /// An element names a node that the mesh does not have.
+    #[error("element {element} has node {node}, counted from 0, but there are {nodes} nodes")]
+    #[non_exhaustive]
+    NodeOutOfRange {
+        /// The first such element, counted from 0.
+        element: usize,
+        /// The offending node.
+        node: usize,
+        /// The number of nodes.
+        nodes: usize,
+    },
+
+    /// The columns of a product's first factor are not as many as the rows of its second.
+    #[error("a {} x {} matrix cannot multiply a {} x {} one", left[0], left[1], right[0], right[1])]
+    #[non_exhaustive]
+    ShapeMismatch {
+        /// The rows and columns of the first factor.
+        left: [usize; 2],
+        /// Those of the second.
+        right: [usize; 2],
+    },
+
+    /// What was set up for one pattern was given a matrix with another.
+    #[error("{operand} does not have the pattern that this was set up for")]
+    #[non_exhaustive]
+    PatternMismatch {
+        /// Which matrix it is.
+        operand: &'static str,
+    },
+
+    /// A multigrid preconditioner was applied after its matrix had been assembled again.
+    #[error("the matrix has changed since its multigrid hierarchy was set up: call `update` first")]
+    StaleHierarchy,
+
+    /// An incomplete factorization cannot divide by a pivot.
+    #[error(
+        "the incomplete factorization has no usable pivot in row {row}, counted from 0: it is \
+         absent, zero to within rounding, or not finite"
+    )]
+    #[non_exhaustive]
+    ZeroPivot {
+        /// The first such row, counted from 0.
+        row: usize,
+    },
+
+    /// Incomplete Cholesky was given a matrix that cannot be positive definite.
+    #[error(
+        "the matrix is not positive definite, as incomplete Cholesky needs: row {row}, counted \
+         from 0, has no positive pivot"
+    )]
+    #[non_exhaustive]
+    NotPositiveDefinite {
+        /// The first such row, counted from 0.
+        row: usize,
+    },
+
     /// A preconditioner needs the diagonal of an operator that does not give it.
     #[error("the operator has no diagonal to precondition with: implement `Operator::diagonal`")]
     NoDiagonal,

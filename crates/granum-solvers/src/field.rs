@@ -155,7 +155,7 @@ pub(crate) fn non_finite_part<T: Field>(value: T) -> Option<f64> {
 pub(crate) use self::sealed::Summable;
 
 mod sealed {
-    pub trait Sealed: Summable {}
+    pub trait Sealed: Summable + granum::AtomicAdd {}
 
     cfg_select! {
         feature = "mpi" => {
@@ -168,5 +168,5 @@ mod sealed {
         }
     }
 
-    impl<T: Summable> Summable for [T; 2] {}
+    impl<T: Summable, const N: usize> Summable for [T; N] {}
 }

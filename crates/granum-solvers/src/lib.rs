@@ -18,6 +18,7 @@
 
 #![forbid(unsafe_code)]
 
+mod assembled;
 mod csr;
 #[cfg(feature = "mpi")]
 mod distributed;
@@ -27,12 +28,17 @@ mod host_csr;
 pub mod matrix_market;
 mod operator;
 mod partition;
+mod pattern;
 mod poisson;
 mod preconditioner;
+mod product;
+mod share;
 mod solver;
+mod sparse;
 mod triplets;
 pub mod vector;
 
+pub use assembled::{AssembledMatrix, Assembler, AssemblerInKernel, Dirichlet};
 pub use csr::CsrMatrix;
 #[cfg(feature = "mpi")]
 pub use distributed::DistributedMatrix;
@@ -41,7 +47,13 @@ pub use field::Field;
 pub use host_csr::HostCsr;
 pub use operator::Operator;
 pub use partition::Partition;
+pub use pattern::SparsityPattern;
 pub use poisson::{LARGEST_POISSON_SIDE, poisson, poisson_rows};
-pub use preconditioner::{Chebyshev, Jacobi, Preconditioner};
+pub use preconditioner::{
+    Chebyshev, CoarsestSolve, Ilu, IncompleteCholesky, Jacobi, LevelSize, Multigrid,
+    MultigridOptions, Preconditioner, rigid_body_modes,
+};
+pub use product::SparseProduct;
 pub use solver::{Options, Outcome, Progress, Solver, Status};
+pub use sparse::{SparseMatrix, SparseOperator};
 pub use triplets::Triplets;

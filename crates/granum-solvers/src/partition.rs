@@ -99,12 +99,30 @@ combinations! {
 
 #[cfg_attr(not(feature = "mpi"), expect(unused_variables, reason = "one process has the sum"))]
 impl Partition {
-    fn sum<T: Field>(&self, own: T) -> Result<T, Error> {
+    pub(crate) fn sum<T: Field>(&self, own: T) -> Result<T, Error> {
         #[cfg(feature = "mpi")]
         if let Some(ranks) = &self.ranks {
             return Ok(ranks.all_reduce_value(own, Sum)?);
         }
         Ok(own)
+    }
+
+    /// Fails in all processes if `result` is an error in any.
+    pub(crate) fn agree<T>(&self, result: Result<T, Error>) -> Result<T, Error> {
+        #[cfg(feature = "mpi")]
+        if let Some(ranks) = &self.ranks {
+            return ranks.agree(result);
+        }
+        result
+    }
+
+    /// Another problem of the same processes, in which this one has `rows` rows.
+    pub(crate) fn with_rows(&self, rows: usize) -> Result<Self, Error> {
+        #[cfg(feature = "mpi")]
+        if let Some(ranks) = &self.ranks {
+            return Self::new(ranks, rows);
+        }
+        Ok(Self::whole(rows))
     }
 
     /// Replaces each element by its sum over all processes.
@@ -122,6 +140,22 @@ impl Partition {
 }
 
 impl Partition {
+    /// The same cut of a problem whose row `scale(i)` stands where row `i` does here.
+    pub(crate) fn rescaled(&self, scale: impl Fn(usize) -> usize) -> Self {
+        let mut scaled = self.clone();
+        scaled.own = scale(self.own.start)..scale(self.own.end);
+        scaled.total = scale(self.total);
+        scaled
+    }
+
+    /// The mean number of rows in a process.
+    pub(crate) fn mean_rows(&self) -> usize {
+        cfg_select! {
+            feature = "mpi" => self.total / self.ranks.as_ref().map_or(1, Communicator::size),
+            _ => self.total,
+        }
+    }
+
     /// Whether other processes take part.
     pub(crate) fn is_shared(&self) -> bool {
         cfg_select! {

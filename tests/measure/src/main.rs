@@ -6,12 +6,13 @@ mod binning;
 mod launches;
 mod map;
 mod sweep;
+mod timing;
 mod tuning;
 mod unchecked;
 
-use std::time::Instant;
-
 use granum::{BackendName, ExecutionSpace, Result, Visitor};
+
+use self::timing::row;
 
 struct Measure(Option<String>);
 
@@ -37,19 +38,4 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut arguments = std::env::args().skip(1);
     let backend: BackendName = arguments.next().ok_or("name a backend")?.parse()?;
     Ok(backend.visit(Measure(arguments.next()))??)
-}
-
-/// Prints the median microseconds of `work`, timed as a row of `granum bench` is.
-fn row(name: &str, batch: usize, mut work: impl FnMut() -> Result<()>) -> Result<()> {
-    let mut times = Vec::new();
-    for _ in 0..13 {
-        granum::fence("timing")?;
-        let start = Instant::now();
-        (0..batch).try_for_each(|_| work())?;
-        granum::fence("timing")?;
-        times.push(start.elapsed().as_secs_f64() * 1e6 / batch as f64);
-    }
-    times[2..].sort_by(f64::total_cmp);
-    println!("{name}\t{:.2}", times[7]);
-    Ok(())
 }

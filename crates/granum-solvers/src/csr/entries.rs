@@ -1,7 +1,9 @@
-//! What is found by looking entries up: the diagonal, and whether a matrix is symmetric.
+//! What is found by looking entries up: the diagonal, and whether a matrix is symmetric and finite.
 
 use granum::prelude::*;
 
+use crate::field::non_finite_part;
+use crate::pattern::IndicesInKernel;
 use crate::{CsrMatrix, Error, Field};
 
 /// Mirrored entries may differ by this many rounding errors, as sums in another order do.
@@ -13,9 +15,18 @@ pub(crate) fn diagonal<E: ExecutionSpace, T: Field>(
     matrix: &CsrMatrix<T, E::Memory>,
 ) -> Result<View<T, 1, E::Memory>, Error> {
     matrix.check_square()?;
-    let CsrMatrix { row_starts, column_indices, values, .. } = matrix;
+    Ok(shifted_diagonal(exec, matrix, 0)?)
+}
+
+/// The entry in column `first + i` of each row `i`.
+pub(crate) fn shifted_diagonal<E: ExecutionSpace, T: Field>(
+    exec: &E,
+    matrix: &CsrMatrix<T, E::Memory>,
+    first: usize,
+) -> Result<View<T, 1, E::Memory>> {
+    let (indices, values) = (matrix.pattern.indices(), matrix.values());
     let mut diagonal = exec.new_view("diagonal", matrix.rows())?;
-    let look_up = kernel!(|i| diagonal[i] = value_at(row_starts, column_indices, values, i, i));
+    let look_up = kernel!(|i| diagonal[i] = value_at(&indices, values, i, first + i));
     exec.parallel_for("diagonal", 0..matrix.rows(), look_up)?;
     Ok(diagonal)
 }
@@ -28,11 +39,11 @@ pub(crate) fn first_asymmetry<E: ExecutionSpace, T: Field>(
     diagonal: &View<T, 1, E::Memory>,
     offset: usize,
 ) -> Result<u64> {
-    let CsrMatrix { row_starts, column_indices, values, .. } = matrix;
+    let (indices, values) = (matrix.pattern.indices(), matrix.values());
     let first_in_row = kernel!(|row| {
-        for entry in row_starts[row]..row_starts[row + 1] {
-            let column = column_indices[entry] as usize;
-            let mirrored = value_at(row_starts, column_indices, values, column, row);
+        for entry in indices.row(row) {
+            let column = indices.column(entry);
+            let mirrored = value_at(&indices, values, column, row);
             if differ(values[entry], mirrored, diagonal[row], diagonal[column]) {
                 return position(offset + row, offset + column);
             }
@@ -74,26 +85,29 @@ pub(crate) fn differ<T: Field>(value: T, mirrored: T, in_row: T, in_column: T) -
 
 /// Finds an entry by bisection. One that is absent is zero.
 #[device]
-fn value_at<T: Field>(
-    row_starts: Read<'_, u32, 1>,
-    column_indices: Read<'_, u32, 1>,
+fn value_at<T: Field, M: MemorySpace>(
+    indices: &IndicesInKernel<'_, M>,
     values: Read<'_, T, 1>,
     row: usize,
     column: usize,
 ) -> T {
-    let mut low = row_starts[row];
-    let mut high = row_starts[row + 1];
-    while low < high {
-        let middle = low + (high - low) / 2;
-        let found = column_indices[middle] as usize;
-        if found == column {
-            return values[middle];
-        }
-        if found < column {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
+    indices.find(row, column).map_or(T::zero(), |entry| values[entry])
+}
+
+/// Refuses a matrix with a value that is infinite or NaN, and names the first.
+pub(super) fn check_finite<E: ExecutionSpace, T: Field>(
+    exec: &E,
+    matrix: &CsrMatrix<T, E::Memory>,
+) -> Result<(), Error> {
+    let values = matrix.values();
+    let test = kernel!(|entry| if values[entry].has_finite_parts() { usize::MAX } else { entry });
+    let entry = exec.parallel_reduce("finite values", 0..values.len(), Min, test)?;
+    if entry == usize::MAX {
+        return Ok(());
     }
-    T::zero()
+    Err(Error::NonFiniteEntry {
+        row: matrix.row_starts().to_vec()?.partition_point(|start| *start as usize <= entry) - 1,
+        column: matrix.column_indices().subview(entry)?.value()? as usize,
+        value: non_finite_part(values.subview(entry)?.value()?).unwrap_or(f64::NAN),
+    })
 }

@@ -3,28 +3,25 @@
 mod assemble;
 pub(crate) mod entries;
 mod operator;
-mod product;
-mod schedule;
+mod spmv;
+pub(crate) mod transpose;
 pub(crate) mod validate;
 
 use std::fmt;
-use std::sync::Arc;
 
 use granum::prelude::*;
 
-use self::schedule::{Schedule, schedule};
-use crate::{Error, Field, HostCsr};
+pub(crate) use self::spmv::Row;
+use crate::vector::check_length;
+use crate::{Error, Field, HostCsr, SparsityPattern};
 
 /// A sparse matrix of `T` in memory space `M`, in compressed sparse rows with 32-bit indices.
 ///
 /// Its entries are finite and inside the matrix, and the columns of each row strictly increase.
 /// It never changes, and clones share its memory.
 pub struct CsrMatrix<T, M> {
-    columns: usize,
-    row_starts: ConstView<u32, 1, M>,
-    column_indices: ConstView<u32, 1, M>,
+    pattern: SparsityPattern<M>,
     values: ConstView<T, 1, M>,
-    schedule: Arc<Schedule<M>>,
 }
 
 impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
@@ -64,6 +61,28 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
         Self::new(exec, shape, &matrix.row_starts, &matrix.column_indices, &matrix.values)
     }
 
+    /// The matrix with a copy of `values` at the entries of `pattern`, whose memory it shares.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::LengthMismatch`] or [`Error::NonFiniteEntry`].
+    pub fn from_pattern(
+        exec: &impl ExecutionSpace<Memory = M>,
+        pattern: &SparsityPattern<M>,
+        values: &ConstView<T, 1, M>,
+    ) -> Result<Self, Error> {
+        check_length("a matrix", values, pattern.entry_count())?;
+        let mut copy = exec.new_view("values", values.len())?;
+        exec.deep_copy(&mut copy, values)?;
+        let matrix = Self::from_parts(pattern.clone(), copy);
+        matrix.check_finite(exec)?;
+        Ok(matrix)
+    }
+
+    pub(crate) fn from_parts(pattern: SparsityPattern<M>, values: View<T, 1, M>) -> Self {
+        Self { pattern, values: values.into() }
+    }
+
     pub(crate) fn from_valid_views(
         exec: &impl ExecutionSpace<Memory = M>,
         columns: usize,
@@ -71,23 +90,23 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
         column_indices: View<u32, 1, M>,
         values: View<T, 1, M>,
     ) -> Result<Self> {
-        Ok(Self {
-            columns,
-            schedule: Arc::new(schedule(exec, &row_starts, values.len())?),
-            row_starts: row_starts.into(),
-            column_indices: column_indices.into(),
-            values: values.into(),
-        })
+        let pattern = SparsityPattern::from_valid_views(exec, columns, row_starts, column_indices)?;
+        Ok(Self::from_parts(pattern, values))
+    }
+
+    /// Where it has entries.
+    pub fn pattern(&self) -> &SparsityPattern<M> {
+        &self.pattern
     }
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.row_starts.len() - 1
+        self.pattern.rows()
     }
 
     /// The number of columns.
     pub fn columns(&self) -> usize {
-        self.columns
+        self.pattern.columns()
     }
 
     /// The number of stored entries, which may include zeros.
@@ -97,12 +116,12 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
 
     /// `rows + 1` offsets: row `i` holds the entries `row_starts[i]..row_starts[i + 1]`.
     pub fn row_starts(&self) -> &ConstView<u32, 1, M> {
-        &self.row_starts
+        self.pattern.row_starts()
     }
 
     /// The column of each entry.
     pub fn column_indices(&self) -> &ConstView<u32, 1, M> {
-        &self.column_indices
+        self.pattern.column_indices()
     }
 
     /// The value of each entry.
@@ -111,20 +130,17 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
     }
 
     pub(crate) fn check_square(&self) -> Result<(), Error> {
-        let (rows, columns) = (self.rows(), self.columns);
-        if rows == columns { Ok(()) } else { Err(Error::NotSquare { rows, columns }) }
+        self.pattern.check_square()
+    }
+
+    pub(crate) fn check_finite(&self, exec: &impl ExecutionSpace<Memory = M>) -> Result<(), Error> {
+        entries::check_finite(exec, self)
     }
 }
 
 impl<T, M> Clone for CsrMatrix<T, M> {
     fn clone(&self) -> Self {
-        Self {
-            columns: self.columns,
-            row_starts: self.row_starts.clone(),
-            column_indices: self.column_indices.clone(),
-            values: self.values.clone(),
-            schedule: Arc::clone(&self.schedule),
-        }
+        Self { pattern: self.pattern.clone(), values: self.values.clone() }
     }
 }
 
@@ -133,7 +149,7 @@ impl<T: Field, M: MemorySpace> fmt::Debug for CsrMatrix<T, M> {
         formatter
             .debug_struct("CsrMatrix")
             .field("rows", &self.rows())
-            .field("columns", &self.columns)
+            .field("columns", &self.columns())
             .field("entries", &self.entry_count())
             .field("space", &M::NAME)
             .finish()

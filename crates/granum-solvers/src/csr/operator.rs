@@ -1,48 +1,56 @@
-//! A sparse matrix as solvers see it.
+//! The sparse matrices of one process, as solvers see them.
 
 use granum::prelude::*;
 
 use super::entries::{diagonal, first_asymmetry, refuse_asymmetry};
-use crate::{CsrMatrix, Error, Field, Operator};
+use crate::sparse::sealed::{Internal, Whole};
+use crate::{AssembledMatrix, CsrMatrix, Error, Field, Operator};
 
-impl<T: Field, E: ExecutionSpace> Operator<T, E> for CsrMatrix<T, E::Memory> {
-    fn rows(&self) -> usize {
-        self.rows()
-    }
+macro_rules! operator {
+    ($matrix:ident) => {
+        impl<T: Field, E: ExecutionSpace> Operator<T, E> for $matrix<T, E::Memory> {
+            fn rows(&self) -> usize {
+                self.rows()
+            }
 
-    fn apply(
-        &self,
-        exec: &E,
-        x: &ConstView<T, 1, E::Memory>,
-        y: &mut View<T, 1, E::Memory>,
-    ) -> Result<(), Error> {
-        self.spmv(exec, x, y)
-    }
+            fn apply(
+                &self,
+                exec: &E,
+                x: &ConstView<T, 1, E::Memory>,
+                y: &mut View<T, 1, E::Memory>,
+            ) -> Result<(), Error> {
+                self.as_csr(Internal).spmv(exec, x, y)
+            }
 
-    fn apply_dot(
-        &self,
-        exec: &E,
-        x: &ConstView<T, 1, E::Memory>,
-        y: &mut View<T, 1, E::Memory>,
-        dot: &mut View<T, 0, E::Memory>,
-    ) -> Result<(), Error> {
-        self.spmv_dot(exec, x, y, dot)
-    }
+            fn apply_dot(
+                &self,
+                exec: &E,
+                x: &ConstView<T, 1, E::Memory>,
+                y: &mut View<T, 1, E::Memory>,
+                dot: &mut View<T, 0, E::Memory>,
+            ) -> Result<(), Error> {
+                self.as_csr(Internal).spmv_dot(exec, x, y, dot)
+            }
 
-    fn diagonal(&self, exec: &E) -> Result<View<T, 1, E::Memory>, Error> {
-        diagonal(exec, self)
-    }
+            fn diagonal(&self, exec: &E) -> Result<View<T, 1, E::Memory>, Error> {
+                diagonal(exec, self.as_csr(Internal))
+            }
 
-    fn check_square(&self) -> Result<(), Error> {
-        self.check_square()
-    }
+            fn check_square(&self) -> Result<(), Error> {
+                self.pattern().check_square()
+            }
 
-    fn check_hermitian(&self, exec: &E) -> Result<(), Error> {
-        let diagonal = diagonal(exec, self)?;
-        refuse_asymmetry::<T>(first_asymmetry(exec, self, &diagonal, 0)?)
-    }
+            fn check_hermitian(&self, exec: &E) -> Result<(), Error> {
+                let diagonal = diagonal(exec, self.as_csr(Internal))?;
+                refuse_asymmetry::<T>(first_asymmetry(exec, self.as_csr(Internal), &diagonal, 0)?)
+            }
 
-    fn is_recordable(&self) -> bool {
-        true
-    }
+            fn is_recordable(&self) -> bool {
+                true
+            }
+        }
+    };
 }
+
+operator!(CsrMatrix);
+operator!(AssembledMatrix);

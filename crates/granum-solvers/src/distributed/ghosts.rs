@@ -3,9 +3,9 @@
 use granum::prelude::*;
 use granum_mpi::{Communicator, Exchange};
 
-use crate::{Error, Field};
+use crate::Error;
 
-pub(super) struct Ghosts<T, E: ExecutionSpace> {
+pub(crate) struct Ghosts<T, E: ExecutionSpace> {
     exchange: Exchange<T, 1, E>,
     /// The elements that others need, by their indices on this rank and by their values.
     needed: ConstView<u32, 1, E::Memory>,
@@ -14,27 +14,17 @@ pub(super) struct Ghosts<T, E: ExecutionSpace> {
     /// Each rank's part of `outgoing` and of `incoming`.
     sends: Vec<(usize, ConstView<T, 1, E::Memory>)>,
     receives: Vec<(usize, View<T, 1, E::Memory>)>,
-    /// The row after the last of each rank.
-    pub(super) ends: Vec<usize>,
 }
 
-impl<T: Field, E: ExecutionSpace> Ghosts<T, E> {
+impl<T: Element + Plain, E: ExecutionSpace> Ghosts<T, E> {
     /// Tells each rank which of the increasing `columns` it is to send. Rank `k` has `counts[k]` rows.
-    pub(super) fn new(
+    pub(crate) fn new(
         exec: &E,
         communicator: &Communicator,
         counts: &[usize],
         columns: &[u32],
     ) -> Result<Self, Error> {
-        let (mut wanted, mut ends, mut rest) = (Vec::<Vec<u32>>::new(), Vec::new(), columns);
-        for count in counts {
-            let first = ends.last().copied().unwrap_or(0);
-            let its;
-            (its, rest) =
-                rest.split_at(rest.partition_point(|column| (*column as usize) < first + count));
-            wanted.push(its.iter().map(|column| column - first as u32).collect());
-            ends.push(first + count);
-        }
+        let wanted = requests(counts, columns);
         let needed = communicator.all_to_all(&wanted)?;
         let indices = needed.concat();
         let outgoing = exec.new_view("outgoing", indices.len())?;
@@ -47,12 +37,11 @@ impl<T: Field, E: ExecutionSpace> Ghosts<T, E> {
             receives: parts(&incoming, &wanted)?,
             outgoing,
             incoming,
-            ends,
         })
     }
 
     /// Takes the values from each rank's `x`, and runs `meanwhile` as they travel.
-    pub(super) fn update(
+    pub(crate) fn update(
         &mut self,
         exec: &E,
         x: &ConstView<T, 1, E::Memory>,
@@ -66,9 +55,24 @@ impl<T: Field, E: ExecutionSpace> Ghosts<T, E> {
         exchange.run(sends, receives, meanwhile)?
     }
 
-    pub(super) fn values(&self) -> &ConstView<T, 1, E::Memory> {
+    pub(crate) fn values(&self) -> &ConstView<T, 1, E::Memory> {
         &self.incoming
     }
+}
+
+/// For each rank, those of the increasing `columns` that it has, counted from its first. Rank `k`
+/// has `counts[k]` rows.
+pub(crate) fn requests(counts: &[usize], mut columns: &[u32]) -> Vec<Vec<u32>> {
+    let mut end = 0;
+    let of_rank = |count: &usize| {
+        let first = end;
+        end += count;
+        let its;
+        (its, columns) =
+            columns.split_at(columns.partition_point(|column| (*column as usize) < end));
+        its.iter().map(|column| column - first as u32).collect()
+    };
+    counts.iter().map(of_rank).collect()
 }
 
 type Part<T, M> = (usize, View<T, 1, M>);

@@ -11,7 +11,7 @@ pub(super) fn check<E: ExecutionSpace, T: Field>(
     exec: &E,
     matrix: &DistributedMatrix<T, E>,
 ) -> Result<(), Error> {
-    let DistributedMatrix { communicator, partition, local, remote, work, .. } = matrix;
+    let DistributedMatrix { communicator, partition, local, remote, .. } = matrix;
     let (diagonal, offset) = (diagonal(exec, local)?, partition.own_rows().start);
     let mut first = first_asymmetry(exec, local, &diagonal, offset)?;
 
@@ -20,7 +20,7 @@ pub(super) fn check<E: ExecutionSpace, T: Field>(
     let starts = remote.matrix.row_starts().to_vec()?;
     let (indices, values) =
         (remote.matrix.column_indices().to_vec()?, remote.matrix.values().to_vec()?);
-    let ends = &work.borrow().ghosts.ends;
+    let ends = communicator.all_gather(partition.own_rows().end)?;
     let (mut places, mut numbers) = (vec![Vec::new(); ends.len()], vec![Vec::new(); ends.len()]);
     // The place of each of this rank's remote entries, in increasing order.
     let mut own = Vec::with_capacity(values.len());

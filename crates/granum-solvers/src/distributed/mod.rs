@@ -1,5 +1,6 @@
 //! A sparse matrix whose rows are shared out among MPI ranks.
 
+mod entries;
 mod ghosts;
 mod hermitian;
 mod ranks;
@@ -11,7 +12,7 @@ use std::fmt;
 use granum::prelude::*;
 use granum_mpi::Communicator;
 
-use self::ghosts::Ghosts;
+pub(crate) use self::ghosts::{Ghosts, requests};
 use self::split::{Remote, split};
 use crate::vector::{check_distinct, check_length};
 use crate::{CsrMatrix, Error, Field, HostCsr, Operator, Partition};

@@ -54,7 +54,7 @@ impl Banner {
         };
         let values = match field {
             "real" | "double" => Values::Real,
-            "integer" => Values::Integer,
+            "integer" | "unsigned-integer" => Values::Integer,
             "pattern" => Values::Pattern,
             "complex" => Values::Complex,
             _ => return unknown(field, "real, complex, integer or pattern"),

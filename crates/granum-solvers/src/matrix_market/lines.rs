@@ -7,6 +7,14 @@ use crate::Error;
 
 const MAX_LINE_BYTES: usize = 1 << 20;
 const MAX_QUOTED_CHARACTERS: usize = 60;
+/// The first bytes of each format.
+const COMPRESSED: [(&[u8], &str); 5] = [
+    (b"\x1f\x8b", "gzip"),
+    (b"BZh", "bzip2"),
+    (b"\xfd7zXZ\0", "xz"),
+    (b"\x28\xb5\x2f\xfd", "Zstandard"),
+    (b"PK\x03\x04", "zip"),
+];
 
 /// A cursor over the lines that are not blank.
 pub(super) struct Lines<'a> {
@@ -20,6 +28,20 @@ pub(super) struct Lines<'a> {
 impl<'a> Lines<'a> {
     pub(super) fn new(reader: Box<dyn BufRead + 'a>, path: &Path) -> Self {
         Self { reader, path: path.into(), number: 0, bytes: Vec::new(), text: String::new() }
+    }
+
+    /// Names the format of input that starts as a compressed file does.
+    pub(super) fn refuse_compressed(&mut self) -> Result<(), Error> {
+        let found = self.reader.fill_buf().map(|start| {
+            COMPRESSED.into_iter().find(|(signature, _)| start.starts_with(signature))
+        });
+        match found.map_err(|cause| self.read_error(cause))? {
+            Some((_, format)) => Err(self.error(format!(
+                "the file is compressed with {format}: decompress it first, since only gzip is \
+                 read, and only from a name that ends in .gz"
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// Moves to the next line that is not blank. At the end, stays put and returns `false`.

@@ -43,6 +43,7 @@ impl<'a> Reader<'a> {
     /// Reads uncompressed text, which errors call `name`.
     pub fn new(text: impl BufRead + 'a, name: impl AsRef<Path>) -> Result<Self, Error> {
         let mut lines = Lines::new(Box::new(text), name.as_ref());
+        lines.refuse_compressed()?;
         if !lines.advance()? {
             return Err(lines.error("the file is empty"));
         }

@@ -1,8 +1,8 @@
 //! The Chebyshev preconditioner.
 
 use std::cell::RefCell;
-use std::fmt;
 use std::ops::Range;
+use std::{fmt, iter, mem};
 
 use granum::prelude::*;
 
@@ -98,6 +98,19 @@ impl<'a, T: Field, E: ExecutionSpace> Chebyshev<'a, T, E> {
     }
 }
 
+/// For each step of Chebyshev iteration on `interval`, the factor of the step before and that of the
+/// preconditioned residual.
+pub(super) fn recurrence(Range { start, end }: Range<f64>) -> impl Iterator<Item = [f64; 2]> {
+    let (centre, radius) = (start.midpoint(end), (end - start) / 2.0);
+    // The ratio of two successive Chebyshev polynomials at `centre / radius`.
+    let mut ratio = radius / centre;
+    let later = iter::repeat_with(move || {
+        let next = (2.0 * centre / radius - ratio).recip();
+        [next * mem::replace(&mut ratio, next), 2.0 * next / radius]
+    });
+    iter::once([0.0, centre.recip()]).chain(later)
+}
+
 fn checked(interval: Range<f64>) -> Result<Range<f64>, Error> {
     if 0.0 < interval.start && interval.start < interval.end && interval.end.is_finite() {
         return Ok(interval);
@@ -121,10 +134,9 @@ impl<T: Field, E: ExecutionSpace> Preconditioner<T, E> for Chebyshev<'_, T, E> {
         check_length("Chebyshev", r, weights.len())?;
         check_length("Chebyshev", z, weights.len())?;
         check_distinct("Chebyshev", r, z)?;
-        let Range { start, end } = self.interval;
-        let (centre, radius) = (start.midpoint(end), (end - start) / 2.0);
+        let mut steps = recurrence(self.interval()).map(|factors| factors.map(Number::cast));
 
-        let factor: T::Real = centre.recip().cast();
+        let [_, factor]: [T::Real; 2] = steps.next().expect("the recurrence is endless");
         let first = kernel!(|i| {
             let change = (weights[i] * r[i]).times(factor);
             step[i] = change;
@@ -132,12 +144,7 @@ impl<T: Field, E: ExecutionSpace> Preconditioner<T, E> for Chebyshev<'_, T, E> {
         });
         exec.parallel_for("Chebyshev start", 0..r.len(), first)?;
 
-        // The ratio of two successive Chebyshev polynomials at `centre / radius`.
-        let mut ratio = radius / centre;
-        for _ in 1..self.degree {
-            let next = (2.0 * centre / radius - ratio).recip();
-            let (kept, added): (T::Real, T::Real) =
-                ((next * ratio).cast(), (2.0 * next / radius).cast());
+        for [kept, added] in steps.take(self.degree - 1) {
             self.matrix.apply(exec, z, product)?;
             let advance = kernel!(|i| {
                 let change = step[i].times(kept) + (weights[i] * (r[i] - product[i])).times(added);
@@ -145,7 +152,6 @@ impl<T: Field, E: ExecutionSpace> Preconditioner<T, E> for Chebyshev<'_, T, E> {
                 z[i] += change;
             });
             exec.parallel_for("Chebyshev step", 0..r.len(), advance)?;
-            ratio = next;
         }
         Ok(())
     }

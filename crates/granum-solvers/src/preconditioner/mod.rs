@@ -1,12 +1,18 @@
 //! Approximate inverses, with which a solver takes fewer iterations.
 
 mod chebyshev;
+mod incomplete;
 mod jacobi;
+mod multigrid;
 
 use granum::prelude::*;
 
 pub use self::chebyshev::Chebyshev;
+pub use self::incomplete::{Ilu, IncompleteCholesky};
 pub use self::jacobi::Jacobi;
+pub use self::multigrid::{
+    CoarsestSolve, LevelSize, Multigrid, MultigridOptions, rigid_body_modes,
+};
 use crate::{Error, Field};
 
 /// A fixed linear map `M` that is near the inverse of a matrix. For CG it must be Hermitian.

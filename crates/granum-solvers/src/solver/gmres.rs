@@ -17,13 +17,14 @@ pub(super) struct Gmres<T: Field, E: ExecutionSpace> {
     /// One vector in each row.
     basis: View<T, 2, E::Memory>,
     /// What each pass of Gram-Schmidt took from the newest vector. The second ends with its square.
+    /// After the last step, the first holds the coefficients of the correction.
     first_pass: View<T, 1, E::Memory>,
     second_pass: View<T, 1, E::Memory>,
     /// One column of the triangular factor in each row.
     triangle: View<T, 2, E::Memory>,
     cosines: View<T, 1, E::Memory>,
     sines: View<T::Real, 1, E::Memory>,
-    /// The rotated residual, and at the end the coefficients of the correction.
+    /// The rotated residual.
     projected: View<T, 1, E::Memory>,
     /// What makes the newest vector's length one.
     factor: View<T::Real, 0, E::Memory>,
@@ -109,6 +110,10 @@ impl<T: Field, E: ExecutionSpace> Recurrence<T, E> for Gmres<T, E> {
         Some(self.sines.len())
     }
 
+    fn minimises_residual(&self) -> bool {
+        true
+    }
+
     fn start(&mut self, exec: &E, system: &mut System<'_, T, E>) -> Result<(), Error> {
         let (r, mut square) = (&system.residual, self.projected.subview(0)?);
         exec.deep_copy(&mut self.basis.subview((0, ..))?, r)?;
@@ -153,11 +158,11 @@ impl<T: Field, E: ExecutionSpace> Recurrence<T, E> for Gmres<T, E> {
         system: &mut System<'_, T, E>,
         steps: usize,
     ) -> Result<(), Error> {
-        let (triangle, y) = (&self.triangle, self.projected.shared());
+        let (triangle, projected, y) = (&self.triangle, &self.projected, self.first_pass.shared());
         let substitute = kernel!(|_| {
             for done in 0..steps {
                 let k = steps - 1 - done;
-                let mut sum = y[k];
+                let mut sum = projected[k];
                 for later in k + 1..steps {
                     sum -= triangle[[later, k]] * y[later];
                 }
@@ -167,7 +172,7 @@ impl<T: Field, E: ExecutionSpace> Recurrence<T, E> for Gmres<T, E> {
         exec.parallel_for("GMRES substitute", 0..1, substitute)?;
 
         let System { preconditioner, residual: z, correction, .. } = system;
-        let (y, basis) = (self.projected.subview(..steps)?, self.basis.subview((..steps, ..))?);
+        let (y, basis) = (self.first_pass.subview(..steps)?, self.basis.subview((..steps, ..))?);
         exec.fill(z, T::zero())?;
         multi_axpy(exec, T::one(), &y, &basis, z)?;
         preconditioner.apply(exec, z, correction)

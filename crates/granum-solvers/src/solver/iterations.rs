@@ -24,7 +24,7 @@ impl<'a, T: Field, E: ExecutionSpace> Iterations<'a, T, E> {
         Self { system, recurrence, graphs: HashMap::new() }
     }
 
-    /// Computes the system's correction, until the estimated residual is at most `target`, or
+    /// Iterates until the estimated residual is at most `target`, or
     /// `allowed` steps or a cycle are over, or a step fails with the status that is returned.
     pub(super) fn run(
         &mut self,
@@ -55,8 +55,16 @@ impl<'a, T: Field, E: ExecutionSpace> Iterations<'a, T, E> {
                 }
             }
         }
-        self.recurrence.finish(exec, &mut self.system, steps)?;
         Ok(failure)
+    }
+
+    /// Completes the system's correction, from the first `steps` steps of the last run.
+    pub(super) fn finish(&mut self, exec: &E, steps: usize) -> Result<(), Error> {
+        self.recurrence.finish(exec, &mut self.system, steps)
+    }
+
+    pub(super) fn minimises_residual(&self) -> bool {
+        self.recurrence.minimises_residual()
     }
 
     /// The steps between two waits.

@@ -8,6 +8,7 @@ mod log;
 mod options;
 mod outcome;
 mod recurrence;
+mod single_reduction;
 
 use std::fmt;
 
@@ -17,11 +18,14 @@ use self::iterations::Iterations;
 pub use self::options::Options;
 pub use self::outcome::{Outcome, Progress, Status};
 use self::recurrence::{Recurrence, System};
-use crate::vector::{axpby, check_distinct, check_length};
+use self::single_reduction::SingleReduction;
+use crate::vector::{check_distinct, check_length};
 use crate::{Error, Field, Operator, Preconditioner};
 
 /// After a breakdown the method starts anew if it had brought the residual below this fraction.
 const WORTH_RESUMING: f64 = 0.99;
+/// Up to this many rows a rank, a second sum over the ranks costs CG more than two more vectors do.
+const MOST_ROWS_FOR_ONE_SUM: usize = 1 << 13;
 
 /// An iterative method for `A x = b`, with its work vectors, for any number of right-hand sides.
 ///
@@ -39,6 +43,9 @@ impl<'a, T: Field, E: ExecutionSpace> Solver<'a, T, E> {
     /// Conjugate gradients, for a symmetric or Hermitian positive definite matrix. It holds four
     /// vectors. An indefinite matrix is not refused, and may converge.
     ///
+    /// If ranks share the matrix and have at most 8,192 rows each on average, this is
+    /// [`single_reduction_cg`](Self::single_reduction_cg).
+    ///
     /// # Errors
     ///
     /// [`Error::NotSymmetric`] or [`Error::NotHermitian`], if by more than rounding.
@@ -47,9 +54,29 @@ impl<'a, T: Field, E: ExecutionSpace> Solver<'a, T, E> {
         matrix: impl Operator<T, E> + 'a,
         preconditioner: impl Preconditioner<T, E> + 'a,
     ) -> Result<Self, Error> {
+        let partition = matrix.partition();
+        if partition.is_shared() && partition.mean_rows() <= MOST_ROWS_FOR_ONE_SUM {
+            return Self::single_reduction_cg(exec, matrix, preconditioner);
+        }
         matrix.check_hermitian(exec)?;
         let system = System::new(exec, Box::new(matrix), Box::new(preconditioner))?;
         Ok(Self::new(exec, Box::new(cg::Cg::new(exec, system.rows())?), system))
+    }
+
+    /// Conjugate gradients with one all-reduce an iteration, where the usual form has two. It
+    /// holds six vectors, and pays where ranks wait for each other longer than they compute.
+    ///
+    /// # Errors
+    ///
+    /// As for [`cg`](Self::cg).
+    pub fn single_reduction_cg(
+        exec: &E,
+        matrix: impl Operator<T, E> + 'a,
+        preconditioner: impl Preconditioner<T, E> + 'a,
+    ) -> Result<Self, Error> {
+        matrix.check_hermitian(exec)?;
+        let system = System::new(exec, Box::new(matrix), Box::new(preconditioner))?;
+        Ok(Self::new(exec, Box::new(SingleReduction::new(exec, system.rows())?), system))
     }
 
     /// BiCGStab, for any square matrix, with the preconditioner on the right. It holds seven
@@ -129,16 +156,24 @@ impl<'a, T: Field, E: ExecutionSpace> Solver<'a, T, E> {
         }
 
         // A recurrence drifts from the true residual, so only a recomputed one ends the solve.
-        let (mut iterations, mut failure, mut previous) = (0, None, f64::INFINITY);
+        let first = self.iterations.system.measure(&self.exec, b, Some(x))?;
+        let mut residual = first;
+        let mut previous = f64::INFINITY;
+        let mut iterations = 0;
+        let mut failure = None;
         loop {
-            let residual = self.residual(b, x)?;
             let relative_residual = residual / b_norm;
             let has_fallen = residual < WORTH_RESUMING * previous;
             let verdict = match failure {
                 _ if relative_residual <= options.tolerance => Some(Status::Converged),
                 _ if !residual.is_finite() => Some(Status::NotFinite),
+                Some(Status::Breakdown) if !has_fallen && residual > first => {
+                    Some(Status::ResidualGrew)
+                }
                 Some(status) if status != Status::Breakdown || !has_fallen => Some(status),
-                _ => (iterations == options.max_iterations).then_some(Status::IterationLimit),
+                _ if iterations < options.max_iterations => None,
+                _ if residual > first => Some(Status::ResidualGrew),
+                _ => Some(Status::IterationLimit),
             };
             if let Some(status) = verdict {
                 return end(status, iterations, relative_residual);
@@ -150,48 +185,55 @@ impl<'a, T: Field, E: ExecutionSpace> Solver<'a, T, E> {
             let floor = residual / unit * T::Real::EPSILON.cast::<f64>();
             let target = (options.tolerance * (b_norm / unit)).max(floor);
             let allowed = options.max_iterations - iterations;
-            failure = self.correct(x, unit.cast(), target.cast(), allowed, &mut |estimate| {
+            let before = iterations;
+            self.iterations.system.begin(&self.exec, unit.cast())?;
+            failure = self.iterations.run(&self.exec, target.cast(), allowed, &mut |estimate| {
                 iterations += 1;
                 progress(Progress { iterations, relative_residual: estimate * (unit / b_norm) });
             })?;
             previous = residual;
+            if failure != Some(Status::NotFinite) {
+                // The residual of CG or BiCGStab may rise on its way, and the iterate still be of use.
+                let may_rise = failure.is_none() && !self.iterations.minimises_residual();
+                let limit = if may_rise { f64::INFINITY } else { first.max(residual) };
+                let is_sound;
+                (residual, is_sound) =
+                    self.correct(b, x, unit.cast(), iterations - before, limit)?;
+                failure = failure.or((!is_sound).then_some(Status::Breakdown));
+            }
         }
     }
 
-    /// Gives the system the residual `b - A x`, and returns its norm.
-    fn residual(
-        &mut self,
-        b: &ConstView<T, 1, E::Memory>,
-        x: &ConstView<T, 1, E::Memory>,
-    ) -> Result<f64, Error> {
-        let System { matrix, partition, residual, .. } = &mut self.iterations.system;
-        matrix.apply(&self.exec, x, residual)?;
-        axpby(&self.exec, T::one(), b, -T::one(), residual)?;
-        Ok(partition.norm(&self.exec, residual)?.cast())
-    }
-
-    /// Iterates from the residual, and adds what comes of that to `x`.
+    /// Adds the correction of `steps` steps to `x`, unless that would take the residual above `limit`.
+    /// GMRES then tries fewer steps. Gives the residual, and whether none was refused for more than rounding.
     fn correct(
         &mut self,
+        b: &ConstView<T, 1, E::Memory>,
         x: &mut View<T, 1, E::Memory>,
         unit: T::Real,
-        target: T::Real,
-        allowed: usize,
-        progress: &mut dyn FnMut(f64),
-    ) -> Result<Option<Status>, Error> {
-        let (exec, rows) = (&self.exec, 0..x.len());
-        let System { residual, correction, .. } = &mut self.iterations.system;
-        let begin = kernel!(|i| {
-            residual[i] = residual[i].divided_by(unit);
-            correction[i] = T::zero();
-        });
-        exec.parallel_for("scale the residual", rows.clone(), begin)?;
-        let failure = self.iterations.run(exec, target, allowed, progress)?;
-        if failure != Some(Status::NotFinite) {
-            let correction = &self.iterations.system.correction;
-            exec.parallel_for("correct", rows, kernel!(|i| x[i] += correction[i].times(unit)))?;
+        mut steps: usize,
+        limit: f64,
+    ) -> Result<(f64, bool), Error> {
+        let exec = &self.exec;
+        let mut is_sound = true;
+        while steps > 0 {
+            self.iterations.finish(exec, steps)?;
+            let system = &mut self.iterations.system;
+            let trial = &mut system.correction;
+            exec.parallel_for(
+                "correct",
+                0..x.len(),
+                kernel!(|i| trial[i] = x[i] + trial[i].times(unit)),
+            )?;
+            let residual = system.measure(exec, b, None)?;
+            if residual <= limit || !residual.is_finite() {
+                exec.deep_copy(x, &system.correction)?;
+                return Ok((residual, is_sound));
+            }
+            is_sound &= WORTH_RESUMING * residual <= limit;
+            steps = if self.iterations.minimises_residual() { steps * 3 / 4 } else { 0 };
         }
-        Ok(failure)
+        Ok((self.iterations.system.measure(exec, b, Some(x))?, is_sound))
     }
 }
 

@@ -30,12 +30,16 @@ pub enum Status {
     Converged,
     /// `b` is zero, so `x` was set to zero.
     ZeroRightHandSide,
-    /// The iterations ran out. `x` is the last iterate.
+    /// The iterations ran out. `x` is the last iterate, and its residual is at most the first guess's.
     IterationLimit,
-    /// The next step would divide by zero, and starting anew does not help. `x` is the last iterate.
+    /// The next step would divide by zero, and starting anew does not help. `x` is the last iterate,
+    /// or an earlier one if that has a larger residual than the first guess.
     Breakdown,
     /// A NaN or an infinity was in `b` or the first guess, or arose later. `x` may hold some.
     NotFinite,
+    /// The solver could not go on, and `x` is an iterate with a larger residual than the first guess.
+    /// The residual of CG or BiCGStab may rise for a while, so more iterations may still converge.
+    ResidualGrew,
 }
 
 impl Status {
@@ -47,6 +51,7 @@ impl Status {
             Self::IterationLimit => "iteration_limit",
             Self::Breakdown => "breakdown",
             Self::NotFinite => "not_finite",
+            Self::ResidualGrew => "residual_grew",
         }
     }
 }
@@ -61,6 +66,7 @@ impl fmt::Display for Status {
                 "the method broke down, as the matrix is singular or does not suit it"
             }
             Self::NotFinite => "a value overflowed or is NaN",
+            Self::ResidualGrew => "the solver stopped at a larger residual than the first guess's",
         })
     }
 }

@@ -3,6 +3,7 @@
 use granum::prelude::*;
 
 use super::log::Log;
+use crate::vector::axpby;
 use crate::{Error, Field, Operator, Partition, Preconditioner};
 
 /// The equation `A correction = residual`.
@@ -42,6 +43,29 @@ impl<'a, T: Field, E: ExecutionSpace> System<'a, T, E> {
     pub(super) fn rows(&self) -> usize {
         self.residual.len()
     }
+
+    /// Sets the residual to `b - A x`, and gives its norm. Without an `x`, `correction` is taken for it.
+    pub(super) fn measure(
+        &mut self,
+        exec: &E,
+        b: &ConstView<T, 1, E::Memory>,
+        x: Option<&ConstView<T, 1, E::Memory>>,
+    ) -> Result<f64, Error> {
+        self.matrix.apply(exec, x.unwrap_or(&self.correction), &mut self.residual)?;
+        axpby(exec, T::one(), b, -T::one(), &mut self.residual)?;
+        Ok(self.partition.norm(exec, &self.residual)?.cast())
+    }
+
+    /// Divides the residual by `unit`, and zeroes the correction.
+    pub(super) fn begin(&mut self, exec: &E, unit: T::Real) -> Result<()> {
+        let Self { residual, correction, .. } = self;
+        let rows = 0..residual.len();
+        let begin = kernel!(|i| {
+            residual[i] = residual[i].divided_by(unit);
+            correction[i] = T::zero();
+        });
+        exec.parallel_for("scale the residual", rows, begin)
+    }
 }
 
 /// A method's own vectors and scalars. Nothing here waits for the device, unless ranks communicate.
@@ -49,6 +73,12 @@ pub(super) trait Recurrence<T: Field, E: ExecutionSpace> {
     /// The most steps from one start, if there is a limit. Without one, all steps are alike.
     fn cycle(&self) -> Option<usize> {
         None
+    }
+
+    /// Whether each step lowers the residual in exact arithmetic. [`finish`](Self::finish) may then
+    /// be called again, with fewer steps.
+    fn minimises_residual(&self) -> bool {
+        false
     }
 
     fn start(&mut self, exec: &E, system: &mut System<'_, T, E>) -> Result<(), Error>;

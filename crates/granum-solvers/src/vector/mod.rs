@@ -7,6 +7,7 @@
 mod several;
 
 use granum::prelude::*;
+use granum::{Body, Kernel, RunsOn};
 
 pub use self::several::{multi_axpy, multi_dot};
 use crate::{Error, Field, Partition};
@@ -75,7 +76,7 @@ pub fn axpy<E: ExecutionSpace, T: Field>(
     Ok(exec.parallel_for("axpy", 0..x.len(), kernel!(|i| y[i] += a * x[i]))?)
 }
 
-/// `y = a x + b y`. A NaN in `y` stays, even if `b` is zero.
+/// `y = a x + b y`. If `b` is zero, what `y` held does not matter, as in the BLAS.
 pub fn axpby<E: ExecutionSpace, T: Field>(
     exec: &E,
     a: T,
@@ -84,10 +85,22 @@ pub fn axpby<E: ExecutionSpace, T: Field>(
     y: &mut View<T, 1, E::Memory>,
 ) -> Result<(), Error> {
     check_length("axpby", y, x.len())?;
+    if b.vanishes() {
+        return scaled_copy(exec, a, x, y);
+    }
     Ok(exec.parallel_for("axpby", 0..x.len(), kernel!(|i| y[i] = a * x[i] + b * y[i]))?)
 }
 
-/// `w = a x + b y`. `w` may be either of the others.
+fn scaled_copy<E: ExecutionSpace, T: Field>(
+    exec: &E,
+    a: T,
+    x: &ConstView<T, 1, E::Memory>,
+    y: &mut View<T, 1, E::Memory>,
+) -> Result<(), Error> {
+    Ok(exec.parallel_for("scaled copy", 0..x.len(), kernel!(|i| y[i] = a * x[i]))?)
+}
+
+/// `w = a x + b y`. `w` may be either of the others. If `b` is zero, `y` is not read.
 pub fn waxpby<E: ExecutionSpace, T: Field>(
     exec: &E,
     a: T,
@@ -98,6 +111,9 @@ pub fn waxpby<E: ExecutionSpace, T: Field>(
 ) -> Result<(), Error> {
     check_length("waxpby", y, x.len())?;
     check_length("waxpby", w, x.len())?;
+    if b.vanishes() {
+        return scaled_copy(exec, a, x, w);
+    }
     Ok(exec.parallel_for("waxpby", 0..x.len(), kernel!(|i| w[i] = a * x[i] + b * y[i]))?)
 }
 
@@ -129,6 +145,27 @@ pub fn multiply<E: ExecutionSpace, T: Field>(
     check_length("multiply", y, x.len())?;
     check_length("multiply", w, x.len())?;
     Ok(exec.parallel_for("multiply", 0..x.len(), kernel!(|i| w[i] = x[i] * y[i]))?)
+}
+
+/// The indices below `count` that pass `test`, in increasing order. The test runs several times.
+pub(crate) fn select<E: ExecutionSpace>(
+    exec: &E,
+    label: &str,
+    count: usize,
+    test: Kernel<usize, bool, impl Body<usize, bool> + RunsOn<E> + Copy>,
+) -> Result<View<u32, 1, E::Memory>> {
+    let passes = kernel!(|i: usize| usize::from(test.call(i)));
+    let mut selected =
+        exec.new_view(label, exec.parallel_reduce("count", 0..count, Sum, passes)?)?;
+    let list = selected.shared();
+    let passes = kernel!(|i: usize| usize::from(test.call(i)));
+    let add = kernel!(|i, before, passes| {
+        if passes == 1usize {
+            list[before] = i as u32;
+        }
+    });
+    exec.parallel_scan("select", 0..count, Sum, passes, add)?;
+    Ok(selected)
 }
 
 pub(crate) fn check_length<T: Element>(

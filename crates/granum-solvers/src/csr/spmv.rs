@@ -1,16 +1,16 @@
 //! The product of a sparse matrix and a vector.
 //!
-//! The [`Schedule`](super::schedule::Schedule) says how many lanes share a row, and which rows are
+//! The pattern's schedule says how many lanes share a row, and which rows are
 //! so long that whole teams take them first.
 
-use granum::AccessibleFrom;
 use granum::prelude::*;
+use granum::{AccessibleFrom, Body, Kernel, RunsOn};
 
 use crate::vector::{check_distinct, check_length};
-use crate::{CsrMatrix, Error, Field};
+use crate::{CsrMatrix, Error, Field, SparsityPattern};
 
-/// The threads of a team, counting each lane as one.
-const TEAM: usize = 128;
+/// The number of a row, its product with the vector, and what the output held there.
+pub(crate) type Row<T> = (usize, T, T);
 
 impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
     /// `y = A x`, without waiting for the device. On one device it repeats bit for bit.
@@ -27,33 +27,49 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
     where
         M::Base: AccessibleFrom<E>,
     {
-        self.begin_product(exec, x, y)?;
-        let Self { row_starts, column_indices, values, .. } = self;
-        let (rows, lanes, longest) =
-            (self.rows(), self.schedule.lanes(exec), self.schedule.longest);
-        if lanes == 1 {
+        self.spmv_then(exec, "spmv", x, y, kernel!(|(_, sum, _): Row<T>| sum))
+    }
+
+    /// Sets each element of `y` to what `finish` makes of that [`Row`] of `A x`.
+    pub(crate) fn spmv_then<E: ExecutionSpace>(
+        &self,
+        exec: &E,
+        label: &str,
+        x: &ConstView<T, 1, M>,
+        y: &mut View<T, 1, M>,
+        finish: Kernel<Row<T>, T, impl Body<Row<T>, T> + RunsOn<E> + Copy>,
+    ) -> Result<(), Error>
+    where
+        M::Base: AccessibleFrom<E>,
+    {
+        self.begin_product(exec, x, y, finish)?;
+        let SparsityPattern { row_starts, column_indices, schedule, .. } = &self.pattern;
+        let (values, rows, longest) = (&self.values, self.rows(), schedule.longest);
+        if schedule.lanes(exec) == 1 {
             let row = kernel!(|i| {
                 let (start, end) = (row_starts[i], row_starts[i + 1]);
                 if end - start <= longest {
-                    y[i] = row_product(column_indices, values, x, start, end);
+                    y[i] =
+                        finish.call((i, row_product(column_indices, values, x, start, end), y[i]));
                 }
             });
-            return Ok(exec.parallel_for("spmv", 0..rows, row)?);
+            return Ok(exec.parallel_for(label, 0..rows, row)?);
         }
 
-        let (y, each) = (y.shared(), TEAM / lanes);
+        let y = y.shared();
+        let (teams, each) = schedule.teams(exec, rows);
         let some_rows = kernel!(|team| {
             let first = Team::league_rank(team) * each;
             team.parallel_for(first..rows.min(first + each), |i| {
                 let (start, end) = (row_starts[i], row_starts[i + 1]);
                 if end - start <= longest {
-                    y[i] =
+                    let sum =
                         team.vector_reduce(start..end, Sum, |k| values[k] * x[column_indices[k]]);
+                    y[i] = finish.call((i, sum, y[i]));
                 }
             });
         });
-        let teams = TeamPolicy::new(rows.div_ceil(each)).team_size(each).vector_length(lanes);
-        Ok(exec.parallel_for("spmv", teams, some_rows)?)
+        Ok(exec.parallel_for(label, teams, some_rows)?)
     }
 
     /// `y = A x` and `dot = xᴴ y`, without waiting for the device.
@@ -72,15 +88,16 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
         M::Base: AccessibleFrom<E>,
     {
         self.check_square()?;
-        let (rows, longest) = (self.rows(), self.schedule.longest);
-        if self.schedule.lanes(exec) > 1 {
+        let (rows, longest) = (self.rows(), self.pattern.schedule.longest);
+        if self.pattern.schedule.lanes(exec) > 1 {
             // A sum within each team would cost more than reading the vectors again.
             self.spmv(exec, x, y)?;
             let term = kernel!(|i| x[i].conjugate() * y[i]);
             return Ok(exec.parallel_reduce_into("dot", 0..rows, Sum, dot, term)?);
         }
-        self.begin_product(exec, x, y)?;
-        let Self { row_starts, column_indices, values, .. } = self;
+        self.begin_product(exec, x, y, kernel!(|(_, sum, _): Row<T>| sum))?;
+        let SparsityPattern { row_starts, column_indices, .. } = &self.pattern;
+        let values = &self.values;
         let row = kernel!(|i| {
             let (start, end) = (row_starts[i], row_starts[i + 1]);
             if end - start <= longest {
@@ -97,15 +114,16 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
         exec: &E,
         x: &ConstView<T, 1, M>,
         y: &mut View<T, 1, M>,
+        finish: Kernel<Row<T>, T, impl Body<Row<T>, T> + RunsOn<E>>,
     ) -> Result<(), Error>
     where
         M::Base: AccessibleFrom<E>,
     {
-        check_length("SpMV", x, self.columns)?;
+        check_length("SpMV", x, self.columns())?;
         check_length("SpMV", y, self.rows())?;
         check_distinct("SpMV", x, y)?;
-        let Some(long) = &self.schedule.long else { return Ok(()) };
-        let (column_indices, values) = (&self.column_indices, &self.values);
+        let Some(long) = &self.pattern.schedule.long else { return Ok(()) };
+        let (column_indices, values) = (self.column_indices(), &self.values);
         let (pieces, rows) = (&long.pieces, &long.rows);
 
         let mut sums =
@@ -125,7 +143,7 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
             let [row, start, end] = rows[Team::league_rank(team)];
             let sum = team.parallel_reduce(start..end, Sum, |piece| sums[piece]);
             if team.rank() == 0 {
-                y[row] = sum;
+                y[row] = finish.call((row as usize, sum, y[row]));
             }
         });
         Ok(exec.parallel_for("spmv, long rows", TeamPolicy::new(rows.len()).team_size(32), join)?)

@@ -2,6 +2,8 @@
 
 use granum::prelude::*;
 
+/// The threads of a team, counting each lane as one.
+const TEAM: usize = 128;
 /// The entries of a row that each of its lanes should get, on average.
 const ENTRIES_PER_LANE: usize = 4;
 /// A row is long if each of its lanes would get more entries than this.
@@ -9,30 +11,37 @@ const MOST_PER_LANE: usize = 128;
 /// The entries of a long row that one team takes.
 const PIECE: u32 = 4096;
 
-pub(super) struct Schedule<M> {
+pub(crate) struct Schedule<M> {
     lanes: usize,
     /// The most entries in a row that is not long.
-    pub(super) longest: u32,
-    pub(super) long: Option<LongRows<M>>,
+    pub(crate) longest: u32,
+    pub(crate) long: Option<LongRows<M>>,
 }
 
 /// The rows that would keep a few lanes busy long after all others have finished.
-pub(super) struct LongRows<M> {
+pub(crate) struct LongRows<M> {
     /// Ranges of entries, each within one row.
-    pub(super) pieces: ConstView<[u32; 2], 1, M>,
+    pub(crate) pieces: ConstView<[u32; 2], 1, M>,
     /// Each row, with its range of pieces.
-    pub(super) rows: ConstView<[u32; 3], 1, M>,
+    pub(crate) rows: ConstView<[u32; 3], 1, M>,
 }
 
 impl<M> Schedule<M> {
     /// The lanes that share a row there.
-    pub(super) fn lanes(&self, exec: &impl ExecutionSpace) -> usize {
+    pub(crate) fn lanes(&self, exec: &impl ExecutionSpace) -> usize {
         self.lanes.min(exec.device().lanes)
+    }
+
+    /// Teams whose threads take one of `rows` rows each, and the number of rows for a team.
+    pub(crate) fn teams(&self, exec: &impl ExecutionSpace, rows: usize) -> (TeamPolicy, usize) {
+        let lanes = self.lanes(exec);
+        let each = TEAM / lanes;
+        (TeamPolicy::new(rows.div_ceil(each)).team_size(each).vector_length(lanes), each)
     }
 }
 
 /// Looks at the rows, and waits for that.
-pub(super) fn schedule<E: ExecutionSpace>(
+pub(crate) fn schedule<E: ExecutionSpace>(
     exec: &E,
     row_starts: &ConstView<u32, 1, E::Memory>,
     entries: usize,

@@ -1,0 +1,74 @@
+//! A box of unit cubes, and the assembly of its stiffness matrix.
+
+use granum::math::Vector;
+use granum::prelude::*;
+use granum_solvers::{AssembledMatrix, Error, SparsityPattern};
+
+use super::element::{Material, stiffness};
+
+pub(crate) struct Mesh<E: ExecutionSpace> {
+    /// The coordinates of each node. The first varies fastest.
+    pub(crate) points: Vec<[f64; 3]>,
+    pub(crate) coordinates: View<f64, 2, E::Memory>,
+    /// The eight nodes of each element.
+    pub(crate) elements: View<u32, 2, E::Memory>,
+}
+
+impl<E: ExecutionSpace> Mesh<E> {
+    pub(crate) fn new(exec: &E, [nx, ny, nz]: [usize; 3]) -> Result<Self> {
+        let grid = |[nx, ny, nz]: [usize; 3]| {
+            (0..nx * ny * nz).map(move |index| [index % nx, index / nx % ny, index / (nx * ny)])
+        };
+        let points: Vec<_> =
+            grid([nx + 1, ny + 1, nz + 1]).map(|at| at.map(|x| x as f64)).collect();
+        let corners = |[x, y, z]: [usize; 3]| {
+            grid([2; 3])
+                .map(move |[i, j, k]| (x + i + (nx + 1) * (y + j + (ny + 1) * (z + k))) as u32)
+        };
+        let nodes: Vec<_> = grid([nx, ny, nz]).flat_map(corners).collect();
+        Ok(Self {
+            coordinates: View::builder("coordinates", [points.len(), 3])
+                .on(exec)
+                .copied_from(points.as_flattened())?,
+            elements: View::builder("elements", [nodes.len() / 8, 8])
+                .on(exec)
+                .copied_from(&nodes)?,
+            points,
+        })
+    }
+
+    pub(crate) fn pattern(&self, exec: &E) -> Result<SparsityPattern<E::Memory>, Error> {
+        SparsityPattern::from_elements(exec, self.points.len(), &self.elements, 3)
+    }
+
+    /// The rows of the displacements that `is_held` picks, by their points and axes.
+    pub(crate) fn rows(&self, is_held: impl Fn([f64; 3], usize) -> bool) -> Vec<u32> {
+        let rows = 0..3 * self.points.len();
+        rows.filter(|row| is_held(self.points[row / 3], row % 3)).map(|row| row as u32).collect()
+    }
+
+    /// Assembles with each element's Young's modulus and Poisson's ratio.
+    pub(crate) fn assemble(
+        &self,
+        exec: &E,
+        materials: &ConstView<[f64; 2], 1, E::Memory>,
+        matrix: &mut AssembledMatrix<f64, E::Memory>,
+    ) -> Result<(), Error> {
+        let Self { coordinates, elements, .. } = self;
+        matrix.zero(exec)?;
+        let sums = matrix.assembler();
+        let add_element = kernel!(|e| {
+            let nodes: [u32; 8] = std::array::from_fn(|corner| elements[[e, corner]]);
+            let [young, poisson] = materials[e];
+            stiffness(corners(coordinates, nodes), Material::new(young, poisson), |a, b, block| {
+                sums.sum_block_into(nodes[a], nodes[b], block);
+            });
+        });
+        Ok(exec.parallel_for("assemble", 0..materials.len(), add_element)?)
+    }
+}
+
+#[device]
+pub(crate) fn corners(coordinates: Read<'_, f64, 2>, nodes: [u32; 8]) -> [Vector<f64, 3>; 8] {
+    nodes.map(|node| Vector([0, 1, 2].map(|axis: u32| coordinates[[node, axis]])))
+}

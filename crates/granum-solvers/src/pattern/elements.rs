@@ -1,0 +1,100 @@
+//! The pattern of a finite-element matrix, from the nodes of each element.
+
+use granum::prelude::*;
+
+use super::Indices;
+use crate::csr::validate;
+use crate::product::{Factors, Plan};
+use crate::{Error, SparsityPattern};
+
+impl<M: MemorySpace> SparsityPattern<M> {
+    /// The pattern in which all nodes of an element are coupled, and each node with itself.
+    ///
+    /// Row `e` of `elements` lists the nodes of element `e`. A shorter element may repeat a node to
+    /// fill its row. Node `n` has the `block_size` unknowns from `n * block_size` on.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NodeOutOfRange`], [`Error::MatrixTooLarge`], [`Error::TooManyEntries`], or
+    /// [`Error::InvalidParameter`] if `block_size` is zero.
+    pub fn from_elements(
+        exec: &impl ExecutionSpace<Memory = M>,
+        nodes: usize,
+        elements: &ConstView<u32, 2, M>,
+        block_size: usize,
+    ) -> Result<Self, Error> {
+        if block_size == 0 {
+            return Err(Error::parameter("the block size", "at least 1", block_size));
+        }
+        let rows = nodes.saturating_mul(block_size);
+        validate::shape(rows, rows)?;
+        let nodes_of_elements = incidence(exec, nodes, elements)?;
+        let elements_of_nodes = nodes_of_elements.transpose(exec, 0..nodes)?;
+        let factors = Factors::symbolic(exec, &[elements_of_nodes, nodes_of_elements], nodes)?;
+        let coupled = Plan::new(exec, &factors)?.pattern(exec, &factors)?;
+        if block_size == 1 { Ok(coupled) } else { expand(exec, &coupled, block_size) }
+    }
+}
+
+/// The nodes of each element, followed by an element of one node for each node.
+fn incidence<E: ExecutionSpace>(
+    exec: &E,
+    nodes: usize,
+    elements: &ConstView<u32, 2, E::Memory>,
+) -> Result<Indices<E::Memory>, Error> {
+    let [count, width] = elements.extents();
+    let listed = elements.len();
+    let count = if listed == 0 { 0 } else { count };
+    validate::entry_count(listed + nodes)?;
+
+    let mut columns = exec.new_view::<u32, 1>("nodes of elements", listed + nodes)?;
+    let copy = kernel!(|k| {
+        let node = if k < listed { elements[[k / width, k % width]] } else { (k - listed) as u32 };
+        columns[k] = node;
+        if (node as usize) < nodes { usize::MAX } else { k }
+    });
+    let outside = exec.parallel_reduce("list nodes", 0..listed + nodes, Min, copy)?;
+    if outside < listed {
+        let node = columns.subview(outside)?.value()? as usize;
+        return Err(Error::NodeOutOfRange { element: outside / width, node, nodes });
+    }
+    let mut starts = exec.new_view::<u32, 1>("row starts", count + nodes + 1)?;
+    let start =
+        kernel!(|i| starts[i] = (if i < count { i * width } else { listed + i - count }) as u32);
+    exec.parallel_for("element starts", 0..count + nodes + 1, start)?;
+    Ok(Indices::new(starts, columns))
+}
+
+/// Replaces each entry by a dense square block.
+fn expand<E: ExecutionSpace>(
+    exec: &E,
+    pattern: &SparsityPattern<E::Memory>,
+    size: usize,
+) -> Result<SparsityPattern<E::Memory>, Error> {
+    let rows = pattern.rows() * size;
+    let entries = pattern.entry_count().saturating_mul(size).saturating_mul(size);
+    validate::entry_count(entries)?;
+    let nodes = pattern.indices();
+    let mut starts = exec.new_view::<u32, 1>("row starts", rows + 1)?;
+    let mut columns = exec.new_view::<u32, 1>("column indices", entries)?;
+    let out = columns.shared();
+    let fill_row = kernel!(|row| {
+        if row == rows {
+            starts[row] = entries as u32;
+            return;
+        }
+        let node = row / size;
+        let before = nodes.starts[node] as usize * size + row % size * nodes.length(node) as usize;
+        let mut entry = before * size;
+        starts[row] = entry as u32;
+        for neighbour in nodes.row(node) {
+            for component in 0..size {
+                out[entry] = (nodes.column(neighbour) * size + component) as u32;
+                entry += 1;
+            }
+        }
+    });
+    exec.parallel_for("expand blocks", 0..rows + 1, fill_row)?;
+    let expanded = SparsityPattern::from_valid_views(exec, rows, starts, columns)?;
+    Ok(SparsityPattern { block_size: size, ..expanded })
+}

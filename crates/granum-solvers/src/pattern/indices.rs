@@ -1,0 +1,86 @@
+//! The index arrays of compressed sparse rows, as this crate's kernels read and build them.
+
+use std::ops::Range;
+
+use granum::prelude::*;
+
+use crate::Error;
+use crate::csr::validate;
+
+/// Row `i` has the columns `columns[starts[i]..starts[i + 1]]`.
+#[derive(Capture)]
+pub(crate) struct Indices<M: MemorySpace> {
+    #[view]
+    pub(crate) starts: ConstView<u32, 1, M>,
+    #[view]
+    pub(crate) columns: ConstView<u32, 1, M>,
+}
+
+impl<M: MemorySpace> Indices<M> {
+    pub(crate) fn new(starts: View<u32, 1, M>, columns: View<u32, 1, M>) -> Self {
+        Self { starts: starts.into(), columns: columns.into() }
+    }
+
+    pub(crate) fn rows(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// The mean number of entries in a row, rounded up.
+    pub(crate) fn mean_length(&self) -> usize {
+        self.columns.len().div_ceil(self.rows().max(1))
+    }
+}
+
+impl<M: MemorySpace> Clone for Indices<M> {
+    fn clone(&self) -> Self {
+        Self { starts: self.starts.clone(), columns: self.columns.clone() }
+    }
+}
+
+#[device]
+impl<M: MemorySpace> IndicesInKernel<'_, M> {
+    /// The entries of a row.
+    pub(crate) fn row(&self, row: usize) -> Range<usize> {
+        // No row ends later, but the bound lets the compiler drop a check for each entry.
+        self.starts[row] as usize..(self.starts[row + 1] as usize).min(self.columns.len())
+    }
+
+    pub(crate) fn length(&self, row: usize) -> u32 {
+        self.starts[row + 1] - self.starts[row]
+    }
+
+    pub(crate) fn column(&self, entry: usize) -> usize {
+        self.columns[entry] as usize
+    }
+
+    /// The first entry of a sorted row whose column is at least `column`, or the row's end.
+    pub(crate) fn lower_bound(&self, row: usize, column: usize) -> usize {
+        let mut low = self.starts[row] as usize;
+        let mut high = self.starts[row + 1] as usize;
+        while low < high {
+            let middle = low + (high - low) / 2;
+            if self.column(middle) < column { low = middle + 1 } else { high = middle }
+        }
+        low
+    }
+
+    /// The entry of a sorted row in this column, if there is one.
+    pub(crate) fn find(&self, row: usize, column: usize) -> Option<usize> {
+        let entry = self.lower_bound(row, column);
+        (entry < self.starts[row + 1] as usize && self.column(entry) == column).then_some(entry)
+    }
+}
+
+/// The row starts for rows of these lengths, and the number of their entries.
+pub(crate) fn starts_of_rows<E: ExecutionSpace>(
+    exec: &E,
+    lengths: &ConstView<u32, 1, E::Memory>,
+) -> Result<(View<u32, 1, E::Memory>, usize), Error> {
+    let rows = lengths.len();
+    let mut starts = exec.new_view::<u32, 1>("row starts", rows + 1)?;
+    let length = kernel!(|i| if i < rows { lengths[i] as usize } else { 0 });
+    let start = kernel!(|i, before, _length| starts[i] = before as u32);
+    let entries = exec.parallel_scan("row starts", 0..rows + 1, Sum, length, start)?;
+    validate::entry_count(entries)?;
+    Ok((starts, entries))
+}

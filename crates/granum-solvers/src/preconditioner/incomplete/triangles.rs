@@ -1,0 +1,172 @@
+//! The triangular factors, and their solves by level scheduling.
+
+use granum::prelude::*;
+use granum::tasks::{WorkGraph, work};
+
+use super::elimination::Factored;
+use crate::csr::transpose::transposed_values;
+use crate::pattern::starts_of_rows;
+use crate::sparse::sealed::Internal;
+use crate::vector::{check_distinct, check_length};
+use crate::{CsrMatrix, Error, Field, SparseOperator, SparsityPattern};
+
+/// What a pattern decides: the two triangles without the diagonal, and which rows wait for which.
+pub(super) struct Order<E: ExecutionSpace> {
+    pattern: SparsityPattern<E::Memory>,
+    lower: SparsityPattern<E::Memory>,
+    upper: SparsityPattern<E::Memory>,
+    pub(super) forward: WorkGraph<E>,
+    /// `None` if the upper triangle mirrors the lower one, and so runs `forward` reversed.
+    backward: Option<WorkGraph<E>>,
+}
+
+impl<E: ExecutionSpace> Order<E> {
+    pub(super) fn new(
+        exec: &E,
+        pattern: &SparsityPattern<E::Memory>,
+        is_hermitian: bool,
+    ) -> Result<Self, Error> {
+        let graph = |label, triangle: &SparsityPattern<E::Memory>| {
+            WorkGraph::from_csr(exec, label, triangle.row_starts(), triangle.column_indices())
+        };
+        let lower = triangle(exec, pattern, true)?;
+        let upper =
+            if is_hermitian { lower.transpose(exec)? } else { triangle(exec, pattern, false)? };
+        Ok(Self {
+            pattern: pattern.clone(),
+            forward: graph("lower triangle", &lower)?,
+            backward: (!is_hermitian).then(|| graph("upper triangle", &upper)).transpose()?,
+            lower,
+            upper,
+        })
+    }
+
+    pub(super) fn rows(&self) -> usize {
+        self.pattern.rows()
+    }
+
+    /// The diagonal block of a matrix that has this pattern.
+    pub(super) fn block_of<'a, T: Field>(
+        &self,
+        exec: &E,
+        matrix: &'a (impl SparseOperator<T, E> + ?Sized),
+    ) -> Result<&'a CsrMatrix<T, E::Memory>, Error> {
+        let block = matrix.diagonal_block(exec, Internal)?;
+        let operand = "the matrix of an incomplete factorization's update";
+        matrix.partition().agree(self.pattern.check_same(exec, operand, block.pattern()))?;
+        Ok(block)
+    }
+}
+
+/// The entries below the diagonal, or those above it.
+fn triangle<E: ExecutionSpace>(
+    exec: &E,
+    pattern: &SparsityPattern<E::Memory>,
+    is_lower: bool,
+) -> Result<SparsityPattern<E::Memory>, Error> {
+    let (whole, rows) = (pattern.indices(), pattern.rows());
+    let mut lengths = exec.new_view::<u32, 1>("row lengths", rows)?;
+    let measure = kernel!(|row| {
+        lengths[row] = if is_lower {
+            whole.lower_bound(row, row) as u32 - whole.starts[row]
+        } else {
+            whole.starts[row + 1] - whole.lower_bound(row, row + 1) as u32
+        };
+    });
+    exec.parallel_for("triangle, lengths", 0..rows, measure)?;
+    let (starts, entries) = starts_of_rows(exec, &lengths)?;
+    let mut columns = exec.new_view::<u32, 1>("column indices", entries)?;
+    let out = columns.shared();
+    let copy = kernel!(|row| {
+        let first = if is_lower { whole.starts[row] } else { whole.starts[row + 1] - lengths[row] };
+        for k in 0..lengths[row] {
+            out[starts[row] + k] = whole.columns[first + k];
+        }
+    });
+    exec.parallel_for("triangle, columns", 0..rows, copy)?;
+    Ok(SparsityPattern::from_valid_views(exec, rows, starts, columns)?)
+}
+
+/// The factors of `L D U`, where `L` and `U` have ones on their diagonals.
+pub(super) struct Triangles<T, M> {
+    lower: CsrMatrix<T, M>,
+    inverse_pivots: View<T, 1, M>,
+    upper: CsrMatrix<T, M>,
+}
+
+impl<T: Field, M: MemorySpace> Triangles<T, M> {
+    pub(super) fn new<E: ExecutionSpace<Memory = M>>(
+        exec: &E,
+        order: &Order<E>,
+        factored: Factored<T, M>,
+    ) -> Result<Self, Error> {
+        let lower = extract(exec, order, &factored, true)?;
+        let upper = match order.backward {
+            Some(_) => extract(exec, order, &factored, false)?,
+            None => transposed_values(exec, &lower, &order.upper, 0, true)?,
+        };
+        Ok(Self { lower, inverse_pivots: factored.inverse_pivots, upper })
+    }
+}
+
+fn extract<E: ExecutionSpace, T: Field>(
+    exec: &E,
+    order: &Order<E>,
+    Factored { values, inverse_pivots }: &Factored<T, E::Memory>,
+    is_lower: bool,
+) -> Result<CsrMatrix<T, E::Memory>> {
+    let pattern = if is_lower { &order.lower } else { &order.upper };
+    let (whole, part) = (order.pattern.indices(), pattern.indices());
+    let mut extracted = exec.new_view::<T, 1>("values", pattern.entry_count())?;
+    let out = extracted.shared();
+    let copy = kernel!(|row| {
+        let length = part.length(row);
+        let first = if is_lower { whole.starts[row] } else { whole.starts[row + 1] - length };
+        let factor = if is_lower { T::one() } else { inverse_pivots[row] };
+        for k in 0..length {
+            out[part.starts[row] + k] = values[first + k] * factor;
+        }
+    });
+    exec.parallel_for("triangle, values", 0..order.rows(), copy)?;
+    Ok(CsrMatrix::from_parts(pattern.clone(), extracted))
+}
+
+/// `z = (L D U)⁻¹ r`.
+pub(super) fn solve<E: ExecutionSpace, T: Field>(
+    exec: &E,
+    order: &Order<E>,
+    Triangles { lower, inverse_pivots, upper }: &Triangles<T, E::Memory>,
+    r: &ConstView<T, 1, E::Memory>,
+    z: &mut View<T, 1, E::Memory>,
+) -> Result<(), Error> {
+    const OPERATION: &str = "a triangular solve";
+    check_length(OPERATION, r, order.rows())?;
+    check_length(OPERATION, z, order.rows())?;
+    check_distinct(OPERATION, r, z)?;
+    let z = z.shared();
+    let (indices, values) = (lower.pattern().indices(), lower.values());
+    let forward = work!(|row| z[row] = r[row] - known_terms(&indices, values, z, row));
+    order.forward.run(exec, "forward substitution", forward)?;
+
+    let (indices, values) = (upper.pattern().indices(), upper.values());
+    let backward =
+        work!(|row| z[row] = z[row] * inverse_pivots[row] - known_terms(&indices, values, z, row));
+    Ok(match &order.backward {
+        Some(graph) => graph.run(exec, "back substitution", backward),
+        None => order.forward.run_reversed(exec, "back substitution", backward),
+    }?)
+}
+
+#[device]
+fn known_terms<T: Field, M: MemorySpace>(
+    indices: &crate::pattern::IndicesInKernel<'_, M>,
+    values: Read<'_, T, 1>,
+    z: Shared<'_, T, 1>,
+    row: usize,
+) -> T {
+    let mut sum = T::zero();
+    for entry in indices.row(row) {
+        sum += values[entry] * z[indices.column(entry)];
+    }
+    sum
+}

@@ -1,0 +1,251 @@
+//! Parallel aggregation, around the nodes of a maximal independent set of distance two.
+//!
+//! 1. The set's nodes are roots, and their strong neighbours join them.
+//! 2. A second such set is chosen among the nodes that are left. Those of its nodes that have
+//!    enough free neighbours become roots too.
+//! 3. The rest join the aggregate that they are most strongly coupled to, or else stay alone.
+//!
+//! Every step reads only what the one before it wrote, and ties are broken by a hash of the global
+//! index. So the aggregates depend on neither the backend nor the ranks, and may span ranks.
+
+use granum::prelude::*;
+
+use super::strength::{STRONG, Strength};
+use crate::pattern::Indices;
+use crate::share::{Columns, Extension};
+use crate::{Error, Partition};
+
+/// The label or the aggregate of a node that has none.
+pub(super) const NONE: u32 = u32::MAX;
+
+/// The states of a node in the search for a set. Those between them are the ranks of undecided nodes.
+const OUT: u32 = 0;
+const IN: u32 = u32::MAX;
+
+/// The free neighbours that a root of the second set needs. Fewer make coarse levels larger and denser.
+const FEWEST_NEIGHBOURS: u32 = 3;
+/// The rounds in which a node may join through neighbours that joined in the round before.
+const JOINING_ROUNDS: usize = 3;
+/// A node weighs the aggregates of this many neighbours, which keeps the time of a long row linear.
+const MOST_CHOICES: u32 = 16;
+
+pub(super) struct Aggregates<M> {
+    /// The aggregate of each of this process's nodes as `columns` numbers it, or [`NONE`].
+    pub(super) of_node: View<u32, 1, M>,
+    /// An aggregate belongs to the process that has its root.
+    pub(super) columns: Columns,
+}
+
+/// The graph, and the means to read the states of other processes' nodes.
+struct Nodes<E: ExecutionSpace> {
+    graph: Indices<E::Memory>,
+    partition: Partition,
+    /// The column of this process's first node.
+    first: usize,
+    extension: Extension<u32, E>,
+}
+
+pub(super) fn aggregate<E: ExecutionSpace, R: Real>(
+    exec: &E,
+    strength: &Strength<R, E::Memory>,
+) -> Result<Aggregates<E::Memory>, Error> {
+    let mut nodes = Nodes {
+        graph: strength.columns.partition.agree(strength.mutual(exec))?,
+        partition: strength.columns.partition.clone(),
+        first: strength.columns.own().start,
+        extension: Extension::new(exec, &strength.columns)?,
+    };
+    // A label is the global index of the aggregate's root.
+    let mut labels = exec.new_view::<u32, 1>("labels", nodes.graph.rows())?;
+    exec.fill(&mut labels, NONE)?;
+    for fewest in [1, FEWEST_NEIGHBOURS] {
+        let states = nodes.independent_set(exec, &labels)?;
+        labels = nodes.gather_around_roots(exec, &labels, &states, fewest)?;
+    }
+    for round in 1..=JOINING_ROUNDS {
+        let left;
+        (labels, left) = nodes.join(exec, strength, &labels, round == JOINING_ROUNDS)?;
+        if left == 0 {
+            break;
+        }
+    }
+    number(exec, &nodes.partition, labels)
+}
+
+impl<E: ExecutionSpace> Nodes<E> {
+    /// Luby's method, on the nodes without a label. A node enters the set if it has the highest rank
+    /// within two steps, and leaves the search if a member is within two steps. The highest of all
+    /// is decided in each round, so the search also ends on a graph that is not symmetric.
+    fn independent_set(
+        &mut self,
+        exec: &E,
+        labels: &ConstView<u32, 1, E::Memory>,
+    ) -> Result<View<u32, 1, E::Memory>, Error> {
+        let Self { graph, partition, extension, .. } = self;
+        let (all, offset) = (0..graph.rows(), partition.own_rows().start);
+        let mut states = exec.new_view::<u32, 1>("states", all.len())?;
+        // The highest state within one step. Once it is `IN` or `OUT`, it no longer changes.
+        let mut highest = exec.new_view::<u32, 1>("highest states", all.len())?;
+        let start = kernel!(|i| {
+            let takes_part = labels[i] == NONE && graph.length(i) > 0;
+            let state = if takes_part { scramble(offset + i).clamp(OUT + 1, IN - 1) } else { OUT };
+            states[i] = state;
+            highest[i] = state;
+        });
+        exec.parallel_for("independent set, start", all.clone(), start)?;
+        loop {
+            let around = extension.extend(exec, &states)?;
+            let look = kernel!(|i| {
+                if highest[i] != IN && highest[i] != OUT {
+                    let mut best = states[i];
+                    for entry in graph.row(i) {
+                        best = best.max(around[graph.column(entry)]);
+                    }
+                    highest[i] = best;
+                }
+            });
+            exec.parallel_for("independent set, look", all.clone(), look)?;
+            let around = extension.extend(exec, &highest)?;
+            let decide = kernel!(|i| {
+                let state = states[i];
+                if state == IN || state == OUT {
+                    return 0;
+                }
+                let mut best = highest[i];
+                for entry in graph.row(i) {
+                    best = best.max(around[graph.column(entry)]);
+                }
+                states[i] = if best == state {
+                    IN
+                } else if best == IN {
+                    OUT
+                } else {
+                    state
+                };
+                u64::from(best != state && best != IN)
+            });
+            let undecided =
+                exec.parallel_reduce("independent set, decide", all.clone(), Sum, decide)?;
+            if partition.count(undecided)? == 0 {
+                return Ok(states);
+            }
+        }
+    }
+
+    /// Makes roots of the members that have at least `fewest` neighbours without a label.
+    fn gather_around_roots(
+        &mut self,
+        exec: &E,
+        labels: &ConstView<u32, 1, E::Memory>,
+        states: &ConstView<u32, 1, E::Memory>,
+        fewest: u32,
+    ) -> Result<View<u32, 1, E::Memory>, Error> {
+        let Self { graph, partition, extension, .. } = self;
+        let (all, offset) = (0..graph.rows(), partition.own_rows().start);
+        let mut roots = exec.new_view::<u32, 1>("roots", all.len())?;
+        let around = extension.extend(exec, labels)?;
+        let choose = kernel!(|i| {
+            let mut free = 0u32;
+            if states[i] == IN {
+                for entry in graph.row(i) {
+                    free += u32::from(around[graph.column(entry)] == NONE);
+                }
+            }
+            roots[i] = if free >= fewest { (offset + i) as u32 } else { NONE };
+        });
+        exec.parallel_for("choose roots", all.clone(), choose)?;
+
+        let mut next = exec.new_view::<u32, 1>("labels", all.len())?;
+        let around = extension.extend(exec, &roots)?;
+        let gather = kernel!(|i| {
+            let mut label = labels[i].min(roots[i]);
+            if label == NONE {
+                for entry in graph.row(i) {
+                    label = label.min(around[graph.column(entry)]);
+                }
+            }
+            next[i] = label;
+        });
+        exec.parallel_for("gather around roots", all, gather)?;
+        Ok(next)
+    }
+
+    /// Gives the new labels, and how many nodes still need one. In the last round those stay alone.
+    fn join<R: Real>(
+        &mut self,
+        exec: &E,
+        Strength { couplings, weights, kinds, largest, .. }: &Strength<R, E::Memory>,
+        labels: &ConstView<u32, 1, E::Memory>,
+        is_last: bool,
+    ) -> Result<(View<u32, 1, E::Memory>, u64), Error> {
+        let (first, offset) = (self.first, self.partition.own_rows().start);
+        let mut next = exec.new_view::<u32, 1>("labels", labels.len())?;
+        let around = self.extension.extend(exec, labels)?;
+        let join = kernel!(|i| {
+            let mut best = around[first + i];
+            if best == NONE && largest[i] > R::ZERO {
+                let label_of = |entry: usize| {
+                    if kinds[entry] >= STRONG { around[couplings.column(entry)] } else { NONE }
+                };
+                let mut most = R::ZERO;
+                let mut choices = 0u32;
+                for choice in couplings.row(i) {
+                    let label = label_of(choice);
+                    if label == NONE || label == best || choices == MOST_CHOICES {
+                        continue;
+                    }
+                    choices += 1;
+                    let mut sum = R::ZERO;
+                    for entry in couplings.row(i) {
+                        if label_of(entry) == label {
+                            sum += weights[entry];
+                        }
+                    }
+                    if sum > most || sum == most && scramble(i + offset + label as usize) % 2 == 0 {
+                        (best, most) = (label, sum);
+                    }
+                }
+            }
+            let is_left = best == NONE && largest[i] > R::ZERO;
+            next[i] = if is_left && is_last { (offset + i) as u32 } else { best };
+            u64::from(is_left)
+        });
+        let left = exec.parallel_reduce("join aggregates", 0..labels.len(), Sum, join)?;
+        Ok((next, self.partition.count(left)?))
+    }
+}
+
+/// Numbers the aggregates in the order of their roots.
+fn number<E: ExecutionSpace>(
+    exec: &E,
+    nodes: &Partition,
+    mut labels: View<u32, 1, E::Memory>,
+) -> Result<Aggregates<E::Memory>, Error> {
+    let (all, offset) = (0..labels.len(), nodes.own_rows().start);
+    let is_root = kernel!(|i: usize| u32::from(labels[i] as usize == offset + i));
+    let count = exec.parallel_reduce("count roots", all.clone(), Sum, is_root)?;
+    let aggregates = nodes.with_rows(count as usize)?;
+    let first = aggregates.own_rows().start as u32;
+    let mut numbers = exec.new_view::<u32, 1>("numbers of roots", all.len())?;
+    let assign = kernel!(|i, before, _is_root| numbers[i] = first + before);
+    exec.parallel_scan("number roots", all.clone(), Sum, is_root, assign)?;
+
+    let numbers = Columns::localize(exec, nodes, &mut labels)?.extend(exec, &numbers)?;
+    let look_up = kernel!(|i| {
+        if labels[i] != NONE {
+            labels[i] = numbers[labels[i]];
+        }
+    });
+    exec.parallel_for("number aggregates", all, look_up)?;
+    let columns = Columns::localize(exec, &aggregates, &mut labels)?;
+    Ok(Aggregates { of_node: labels, columns })
+}
+
+/// A one-to-one map of 32 bits that looks random.
+#[device]
+pub(super) fn scramble(index: usize) -> u32 {
+    let mixed = (index as u32).wrapping_add(1).wrapping_mul(0x9e37_79b1);
+    let mixed = (mixed ^ (mixed >> 15)).wrapping_mul(0x85eb_ca6b);
+    let mixed = (mixed ^ (mixed >> 13)).wrapping_mul(0xc2b2_ae35);
+    mixed ^ (mixed >> 16)
+}

@@ -1,0 +1,166 @@
+//! The near-null space of a level: the vectors that its coarse level must reproduce.
+
+use granum::prelude::*;
+
+use crate::share::{Columns, Share};
+use crate::{Error, Field};
+
+pub(super) enum Candidates<T, M> {
+    /// One unknown a node and one vector, for which `None` stands for all ones.
+    Scalar(Option<ConstView<T, 1, M>>),
+    /// `size` unknowns a node, and a vector in each column.
+    Blocks { size: usize, vectors: ConstView<T, 2, M> },
+}
+
+impl<T: Field, M: MemorySpace> Candidates<T, M> {
+    /// A copy of the user's vectors, or else a constant for each of a node's unknowns.
+    pub(super) fn finest<E: ExecutionSpace<Memory = M>>(
+        exec: &E,
+        a: &Share<T, M>,
+        size: usize,
+        given: Option<&ConstView<T, 2, M>>,
+    ) -> Result<Self, Error> {
+        let rows = a.matrix.rows();
+        if !rows.is_multiple_of(size) {
+            let expected = format!("a divisor of the matrix's {rows} rows in this process");
+            return Err(Error::parameter("the block size", &expected, size));
+        }
+        if given.is_none() && size == 1 {
+            return Ok(Self::Scalar(None));
+        }
+        let [length, count] = given.map_or([rows, size], ConstView::extents);
+        if length != rows || count == 0 {
+            let expected = format!("{rows} rows by at least 1 vector");
+            return Err(Error::parameter("the near-null space", &expected, [length, count]));
+        }
+        let vectors = finest_vectors(exec, a, count, given)?;
+        Ok(match (size, count) {
+            (1, 1) => Self::Scalar(Some(vectors.subview((.., 0))?.into())),
+            _ => Self::Blocks { size, vectors: vectors.into() },
+        })
+    }
+
+    /// The number of vectors, which is that of an aggregate's unknowns.
+    pub(super) fn count(&self) -> usize {
+        match self {
+            Self::Scalar(_) => 1,
+            Self::Blocks { vectors, .. } => vectors.extent(1),
+        }
+    }
+}
+
+/// The vectors vanish in a row that is coupled to no other, as the errors do in a Dirichlet row.
+fn finest_vectors<E: ExecutionSpace, T: Field>(
+    exec: &E,
+    a: &Share<T, E::Memory>,
+    count: usize,
+    given: Option<&ConstView<T, 2, E::Memory>>,
+) -> Result<View<T, 2, E::Memory>, Error> {
+    let (indices, values, first) =
+        (a.matrix.pattern().indices(), a.matrix.values(), a.columns.own().start);
+    let mut vectors = exec.new_view::<T, 2>("near-null space", [indices.rows(), count])?;
+    let is_given = given.is_some();
+    if let Some(given) = given {
+        exec.deep_copy(&mut vectors, given)?;
+    }
+    let prepare = kernel!(|row| {
+        let is_coupled = indices
+            .row(row)
+            .into_iter()
+            .any(|k| indices.column(k) != first + row && !values[k].vanishes());
+        let mut is_finite = true;
+        for k in 0..count {
+            is_finite &= vectors[[row, k]].has_finite_parts();
+            if !is_coupled {
+                vectors[[row, k]] = T::zero();
+            } else if !is_given && row % count == k {
+                vectors[[row, k]] = T::one();
+            }
+        }
+        if is_finite { usize::MAX } else { row }
+    });
+    let bad = exec.parallel_reduce("near-null space", 0..indices.rows(), Min, prepare)?;
+    if bad < indices.rows() {
+        let row = a.columns.partition.own_rows().start + bad;
+        let found = format_args!("infinite or NaN in row {row}, counted from 0");
+        return Err(Error::parameter("the near-null space", "finite", found));
+    }
+    Ok(vectors)
+}
+
+/// The one vector of a scalar problem, as a kernel reads it.
+#[derive(Capture)]
+pub(super) struct ScalarVector<T: Field, M: MemorySpace> {
+    /// It is empty if all are ones.
+    #[view]
+    values: ConstView<T, 1, M>,
+}
+
+impl<T: Field, M: MemorySpace> ScalarVector<T, M> {
+    pub(super) fn extended(
+        exec: &impl ExecutionSpace<Memory = M>,
+        columns: &Columns,
+        vector: Option<&ConstView<T, 1, M>>,
+    ) -> Result<Self, Error> {
+        let values = match vector {
+            Some(vector) => columns.extend(exec, vector)?,
+            None => exec.new_view("ones", 0)?.into(),
+        };
+        Ok(Self { values })
+    }
+}
+
+#[device]
+impl<T: Field, M: MemorySpace> ScalarVectorInKernel<'_, T, M> {
+    pub(super) fn at(&self, index: usize) -> T {
+        if self.values.is_empty() { T::one() } else { self.values[index] }
+    }
+
+    /// The element at `index` over the one at `base`, or zero if that one is zero.
+    pub(super) fn ratio(&self, index: usize, base: usize) -> T {
+        if self.values.is_empty() {
+            T::one()
+        } else if self.values[base].vanishes() {
+            T::zero()
+        } else {
+            self.values[index].over(self.values[base])
+        }
+    }
+}
+
+/// The translations and rotations of nodes with these coordinates, as the near-null space of elasticity.
+///
+/// `coordinates` has a row for each node, with 2 or 3 columns. The result has 3 or 6 columns, and a
+/// row for each component of each node's displacement. With MPI, each rank passes its own nodes.
+///
+/// # Errors
+///
+/// [`Error::InvalidParameter`] for another number of columns.
+pub fn rigid_body_modes<E: ExecutionSpace, T: Field>(
+    exec: &E,
+    coordinates: &ConstView<T, 2, E::Memory>,
+) -> Result<View<T, 2, E::Memory>, Error> {
+    let [nodes, dimensions] = coordinates.extents();
+    let rotations = match dimensions {
+        2 => 1,
+        3 => 3,
+        _ => return Err(Error::parameter("the number of coordinates", "2 or 3", dimensions)),
+    };
+    let rows = nodes * dimensions;
+    let mut modes = exec.new_view::<T, 2>("rigid-body modes", [rows, dimensions + rotations])?;
+    let fill_row = kernel!(|row| {
+        let (node, axis) = (row / dimensions, row % dimensions);
+        modes[[row, axis]] = T::one();
+        // Rotation `k` turns axis `k` towards the next.
+        for k in 0..rotations {
+            let next = (k + 1) % dimensions;
+            if axis == k {
+                modes[[row, dimensions + k]] = -coordinates[[node, next]];
+            } else if axis == next {
+                modes[[row, dimensions + k]] = coordinates[[node, k]];
+            }
+        }
+    });
+    exec.parallel_for("rigid-body modes", 0..rows, fill_row)?;
+    Ok(modes)
+}

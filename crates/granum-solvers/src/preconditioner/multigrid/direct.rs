@@ -1,0 +1,104 @@
+//! The dense inverse of the coarsest level, by Gauss-Jordan elimination on the device.
+//!
+//! The matrix is scaled to a unit diagonal, and each pivot is the largest that is left on the
+//! diagonal. Unknowns whose pivots vanish are set to zero. So a singular matrix gets a generalised
+//! inverse, which solves the systems that have a solution, and a Hermitian one keeps its symmetry.
+//! Every rank inverts the whole level, and keeps its own rows of the result.
+
+use granum::prelude::*;
+
+use crate::csr::entries::diagonal;
+use crate::share::{Columns, Share};
+use crate::{CsrMatrix, Error, Field};
+
+const NO_PIVOT: usize = usize::MAX;
+
+pub(super) fn inverse<E: ExecutionSpace, T: Field>(
+    exec: &E,
+    a: &Share<T, E::Memory>,
+) -> Result<Share<T, E::Memory>, Error> {
+    let partition = &a.columns.partition;
+    let n = partition.total_rows();
+    let columns = Columns::new(partition.clone(), (0..n as u32).collect());
+    // Every row has its diagonal, so the whole matrix has all columns.
+    let whole = a.rows_for(exec, &columns)?.matrix;
+    let (indices, values, diagonal) =
+        (whole.pattern().indices(), whole.values(), diagonal(exec, &whole)?);
+    let scale = kernel!(|i: usize| {
+        let size = diagonal[i].magnitude();
+        if size == T::Real::ZERO { size } else { size.sqrt().recip() }
+    });
+    let mut dense = exec.new_view::<T, 2>("coarsest matrix", [n, n])?;
+    let spread = kernel!(|i| {
+        for entry in indices.row(i) {
+            let j = indices.column(entry);
+            dense[[i, j]] = values[entry].times(scale.call(i)).times(scale.call(j));
+        }
+    });
+    exec.parallel_for("coarsest matrix", 0..n, spread)?;
+    let eliminated = eliminate(exec, &mut dense)?;
+
+    let (first, rows) = (partition.own_rows().start, partition.own_rows().len());
+    let mut starts = exec.new_view::<u32, 1>("row starts", rows + 1)?;
+    exec.parallel_for("inverse, starts", 0..rows + 1, kernel!(|i| starts[i] = (i * n) as u32))?;
+    let mut indices = exec.new_view::<u32, 1>("column indices", rows * n)?;
+    let mut values = exec.new_view::<T, 1>("values", rows * n)?;
+    let collect = kernel!(|k| {
+        let (i, j) = (first + k / n, k % n);
+        indices[k] = j as u32;
+        if eliminated[i] == 1 && eliminated[j] == 1 {
+            values[k] = dense[[i, j]].times(scale.call(i)).times(scale.call(j));
+        }
+    });
+    exec.parallel_for("inverse, entries", 0..rows * n, collect)?;
+    Ok(Share { matrix: CsrMatrix::from_valid_views(exec, n, starts, indices, values)?, columns })
+}
+
+/// Inverts in place, and gives 1 for each unknown that had a pivot.
+fn eliminate<E: ExecutionSpace, T: Field>(
+    exec: &E,
+    dense: &mut View<T, 2, E::Memory>,
+) -> Result<View<u32, 1, E::Memory>> {
+    let n = dense.extent(0);
+    // Coarse entries are differences of much larger fine ones, so a zero is many rounding errors large.
+    let negligible: T::Real = T::Real::EPSILON.cast::<f64>().powf(0.75).cast();
+    let mut eliminated = exec.new_view::<u32, 1>("eliminated", n)?;
+    let mut pivot = exec.new_view::<usize, 0>("pivot", [])?;
+    let mut row = exec.new_view::<T, 1>("pivot row", n)?;
+    let mut column = exec.new_view::<T, 1>("pivot column", n)?;
+    for _ in 0..n {
+        let (done, chosen) = (eliminated.shared(), pivot.shared());
+        let (to_row, to_column) = (row.shared(), column.shared());
+        let choose = kernel!(|team| {
+            let candidate = |i: usize| {
+                (if done[i] == 1 { T::Real::ZERO } else { dense[[i, i]].magnitude() }, i)
+            };
+            let (size, p) = Team::parallel_reduce(team, 0..n, MaxLoc, candidate);
+            let is_usable = size > negligible;
+            if is_usable {
+                let reciprocal = T::one().over(dense[[p, p]]);
+                team.parallel_for(0..n, |k| {
+                    to_row[k] = if k == p { reciprocal } else { dense[[p, k]] * reciprocal };
+                    to_column[k] = dense[[k, p]];
+                });
+            }
+            team.barrier();
+            if team.rank() == 0 {
+                chosen[[]] = if is_usable { p } else { NO_PIVOT };
+                if is_usable {
+                    done[p] = 1;
+                }
+            }
+        });
+        exec.parallel_for("choose a pivot", TeamPolicy::new(1), choose)?;
+        let update = kernel!(|[i, j]| {
+            let p = pivot[[]];
+            if p != NO_PIVOT {
+                let kept = if j == p { T::zero() } else { dense[[i, j]] };
+                dense[[i, j]] = if i == p { row[j] } else { kept - column[i] * row[j] };
+            }
+        });
+        exec.parallel_for("eliminate", MdRange::new([0..n, 0..n]), update)?;
+    }
+    Ok(eliminated)
+}

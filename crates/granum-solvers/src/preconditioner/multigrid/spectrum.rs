@@ -1,0 +1,134 @@
+//! The largest eigenvalue of `D⁻¹ A`, where `D` is the diagonal of `A`.
+
+use std::mem::swap;
+
+use granum::prelude::*;
+
+use super::aggregation::scramble;
+use super::operator::Applied;
+use crate::csr::Row;
+use crate::{Error, Field};
+
+const LANCZOS_STEPS: usize = 10;
+/// Lanczos's method approaches the largest eigenvalue from below.
+const MARGIN: f64 = 1.1;
+
+#[derive(Clone, Copy)]
+pub(super) struct Spectrum {
+    pub(super) estimate: f64,
+    /// What the smoother takes for the end of the spectrum.
+    pub(super) bound: f64,
+}
+
+/// Gershgorin's bound holds for any matrix. Lanczos's method improves on it for a Hermitian one.
+pub(super) fn spectrum<E: ExecutionSpace, T: Field>(
+    exec: &E,
+    a: &mut Applied<T, E>,
+    inverse_diagonal: &ConstView<T, 1, E::Memory>,
+    is_hermitian: bool,
+) -> Result<Spectrum, Error> {
+    let (indices, values) = (a.share.matrix.pattern().indices(), a.share.matrix.values());
+    let radius = kernel!(|row| {
+        let sum: T::Real = indices.row(row).into_iter().map(|k| values[k].magnitude()).sum();
+        sum * inverse_diagonal[row].magnitude()
+    });
+    let largest = exec.parallel_reduce("Gershgorin", 0..indices.rows(), Max, radius)?;
+    // The eigenvalues of a matrix with ones on its diagonal have a mean of one.
+    let bound = a.share.columns.partition.max(largest.cast::<f64>().max(1.0))?;
+    if !is_hermitian {
+        return Ok(Spectrum { estimate: bound, bound });
+    }
+    let estimate = lanczos(exec, a, inverse_diagonal, bound / MARGIN)?.clamp(1.0, bound);
+    Ok(Spectrum { estimate, bound: bound.min(MARGIN * estimate) })
+}
+
+/// The method runs in the inner product of `|D|`, and ends early once it has reached `enough`.
+fn lanczos<E: ExecutionSpace, T: Field>(
+    exec: &E,
+    a: &mut Applied<T, E>,
+    inverse_diagonal: &ConstView<T, 1, E::Memory>,
+    enough: f64,
+) -> Result<f64, Error> {
+    let partition = a.share.columns.partition.clone();
+    let (rows, offset) = (0..inverse_diagonal.len(), partition.own_rows().start);
+    let total = |own: T::Real| partition.sum(T::from_real(own)).map(|sum| sum.real().cast::<f64>());
+    let mut v = exec.new_view::<T, 1>("Lanczos vector", rows.len())?;
+    let mut w = exec.new_view::<T, 1>("Lanczos vector", rows.len())?;
+    let start = kernel!(|i| {
+        let random =
+            (scramble(offset + i) as i32 >> 16).cast::<T::Real>() / 0x8000.cast::<T::Real>();
+        v[i] = T::from_real(random * inverse_diagonal[i].magnitude().sqrt());
+        weighted(v[i], v[i], inverse_diagonal[i])
+    });
+    let mut square = total(exec.parallel_reduce("Lanczos start", rows.clone(), Sum, start)?)?;
+
+    // The tridiagonal matrix, as each diagonal entry with the square of the entry before it.
+    let mut tridiagonal = Vec::new();
+    let mut coupling = 0.0;
+    let mut estimate = 0.0;
+    while tridiagonal.len() < LANCZOS_STEPS && estimate < enough && square > 0.0 {
+        let back: T::Real = coupling.cast();
+        let advance = kernel!(|(i, sum, old): Row<T>| inverse_diagonal[i] * sum - old.times(back));
+        a.apply_then(exec, "Lanczos product", &v, &mut w, advance)?;
+        let term = kernel!(|i| weighted(v[i], w[i], inverse_diagonal[i]));
+        let alpha = total(exec.parallel_reduce("Lanczos dot", rows.clone(), Sum, term)?)? / square;
+        if !alpha.is_finite() {
+            return Ok(f64::INFINITY);
+        }
+        tridiagonal.push((alpha, coupling));
+        estimate = largest_eigenvalue(&tridiagonal);
+
+        let along: T::Real = alpha.cast();
+        let orthogonalize = kernel!(|i| {
+            let next = w[i] - v[i].times(along);
+            w[i] = next;
+            weighted(next, next, inverse_diagonal[i])
+        });
+        let next =
+            total(exec.parallel_reduce("Lanczos step", rows.clone(), Sum, orthogonalize)?)?;
+        coupling = next / square;
+        // A vector of rounding errors means that the earlier ones span an invariant subspace.
+        square = if coupling > T::Real::EPSILON.cast() { next } else { 0.0 };
+        swap(&mut v, &mut w);
+    }
+    Ok(estimate)
+}
+
+/// A term of the inner product.
+#[device]
+fn weighted<T: Field>(left: T, right: T, inverse_diagonal: T) -> T::Real {
+    if inverse_diagonal.vanishes() {
+        return T::Real::ZERO;
+    }
+    (left.divided_by(inverse_diagonal.magnitude()).conjugate() * right).real()
+}
+
+/// Bisects for the least shift that makes the matrix negative definite.
+fn largest_eigenvalue(tridiagonal: &[(f64, f64)]) -> f64 {
+    let is_above = |shift: f64| {
+        let mut pivot = 1.0;
+        tridiagonal.iter().all(|(diagonal, square)| {
+            pivot = shift - diagonal - square / pivot;
+            pivot > 0.0
+        })
+    };
+    let mut low = 0.0;
+    let mut high =
+        tridiagonal.iter().map(|(diagonal, square)| diagonal.abs() + 2.0 * square.sqrt()).sum();
+    for _ in 0..f64::MANTISSA_DIGITS {
+        let middle = f64::midpoint(low, high);
+        if is_above(middle) { high = middle } else { low = middle }
+    }
+    high
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bisection_finds_the_largest_eigenvalue_of_the_second_difference() {
+        let found = largest_eigenvalue(&[(2.0, 0.0), (2.0, 1.0), (2.0, 1.0)]);
+        assert!((found - (2.0 + 2f64.sqrt())).abs() < 1e-13, "{found}");
+    }
+}

@@ -1,0 +1,200 @@
+//! Strength of connection: which couplings between nodes the smooth errors follow.
+//!
+//! With one unknown a node, the weight of a coupling is its negated entry, so entries with the sign
+//! of the diagonal are never strong. With several, it is the Frobenius norm of its block. A coupling
+//! is strong for a node if its weight is near the largest one of that node. Aggregates grow along
+//! the couplings that are strong for both of their nodes, and so do not cross a jump of the coefficients.
+
+use granum::prelude::*;
+
+use super::candidates::Candidates;
+use crate::pattern::{Indices, starts_of_rows};
+use crate::share::{Columns, Operands, Share};
+use crate::{CsrMatrix, Error, Field};
+
+/// A node whose weights sum to at most this fraction of its diagonal is left to the smoother.
+const DOMINANCE: f64 = 0.2;
+
+/// What an entry is to its row. The diagonal is `IGNORED`, as is a coupling to a node that is left
+/// to the smoother.
+pub(super) const IGNORED: u8 = 0;
+pub(super) const WEAK: u8 = 1;
+pub(super) const STRONG: u8 = 2;
+const MUTUAL: u8 = 3;
+
+/// The graph of this process's nodes.
+pub(super) struct Strength<R, M: MemorySpace> {
+    pub(super) columns: Columns,
+    pub(super) couplings: Indices<M>,
+    pub(super) weights: View<R, 1, M>,
+    /// The kind of each coupling. One that is strong for both nodes is above [`STRONG`].
+    pub(super) kinds: View<u8, 1, M>,
+    /// The largest weight of each node, or zero if it is left to the smoother.
+    pub(super) largest: View<R, 1, M>,
+    /// The mean, over all nodes, of the negative weights as a fraction of the diagonal.
+    pub(super) wrong_signs: f64,
+}
+
+pub(super) fn strength<E: ExecutionSpace, T: Field>(
+    exec: &E,
+    a: &Share<T, E::Memory>,
+    diagonal: &ConstView<T, 1, E::Memory>,
+    candidates: &Candidates<T, E::Memory>,
+    threshold: f64,
+) -> Result<Strength<T::Real, E::Memory>, Error> {
+    let (columns, couplings, weights) = match candidates {
+        Candidates::Scalar(vector) => {
+            let weights = signed_weights(exec, a, diagonal, vector.as_ref())?;
+            (a.columns.clone(), a.matrix.pattern().indices(), weights)
+        }
+        Candidates::Blocks { size, .. } => {
+            let nodes = squared_block_norms(exec, a, diagonal, *size)?;
+            let squares = nodes.matrix.values();
+            let mut weights = exec.new_view::<T::Real, 1>("weights", squares.len())?;
+            let root = kernel!(|k| weights[k] = squares[k].real().sqrt());
+            exec.parallel_for("block norms", 0..squares.len(), root)?;
+            (nodes.columns.clone(), nodes.matrix.pattern().indices(), weights)
+        }
+    };
+    let (nodes, first) = (couplings.rows(), columns.own().start);
+
+    let dominance: T::Real = DOMINANCE.cast();
+    let mut largest = exec.new_view::<T::Real, 1>("largest weights", nodes)?;
+    let survey = kernel!(|node| {
+        let mut own = T::Real::ZERO;
+        let mut most = T::Real::ZERO;
+        let mut positive = T::Real::ZERO;
+        let mut negative = T::Real::ZERO;
+        for entry in couplings.row(node) {
+            let weight = weights[entry];
+            if couplings.column(entry) == first + node {
+                own = weight.abs();
+            } else {
+                most = most.max(weight);
+                positive += weight.max(T::Real::ZERO);
+                negative -= weight.min(T::Real::ZERO);
+            }
+        }
+        let is_coupled = positive > dominance * own;
+        largest[node] = if is_coupled { most } else { T::Real::ZERO };
+        // Thousandths are summed as integers, so that every backend comes to the same decision.
+        (if is_coupled { (negative / own).min(T::Real::ONE) } else { T::Real::ZERO }
+            * 1000.cast::<T::Real>())
+        .cast::<u64>()
+    });
+    let wrong = exec.parallel_reduce("largest weights", 0..nodes, Sum, survey)?;
+    let total = columns.partition.total_rows() as f64;
+    let wrong_signs = columns.partition.count(wrong)? as f64 / 1000.0 / total;
+
+    let threshold: T::Real = threshold.cast();
+    let of_column = columns.extend(exec, &largest)?;
+    let mut kinds = exec.new_view::<u8, 1>("kinds of couplings", weights.len())?;
+    let out = kinds.shared();
+    let classify = kernel!(|node| {
+        let own = of_column[first + node];
+        for entry in couplings.row(node) {
+            let column = couplings.column(entry);
+            let (weight, other) = (weights[entry], of_column[column]);
+            let counts = column != first + node && own.min(other) > T::Real::ZERO;
+            let is_strong = weight > T::Real::ZERO && weight >= threshold * own;
+            let is_mutual = is_strong && weight >= threshold * other;
+            out[entry] = if counts { WEAK + is_strong as u8 + is_mutual as u8 } else { IGNORED };
+        }
+    });
+    exec.parallel_for("strength", 0..nodes, classify)?;
+    Ok(Strength { columns, couplings, weights, kinds, largest, wrong_signs })
+}
+
+impl<R: Real, M: MemorySpace> Strength<R, M> {
+    /// The couplings that are strong for both nodes.
+    pub(super) fn mutual<E: ExecutionSpace<Memory = M>>(
+        &self,
+        exec: &E,
+    ) -> Result<Indices<M>, Error> {
+        mutual(exec, &self.couplings, &self.kinds)
+    }
+}
+
+fn mutual<E: ExecutionSpace>(
+    exec: &E,
+    couplings: &Indices<E::Memory>,
+    kinds: &ConstView<u8, 1, E::Memory>,
+) -> Result<Indices<E::Memory>, Error> {
+    let nodes = 0..couplings.rows();
+    let mut lengths = exec.new_view::<u32, 1>("row lengths", nodes.len())?;
+    let count = kernel!(|node| {
+        lengths[node] =
+            couplings.row(node).into_iter().map(|k| u32::from(kinds[k] == MUTUAL)).sum();
+    });
+    exec.parallel_for("strong graph, lengths", nodes.clone(), count)?;
+    let (starts, entries) = starts_of_rows(exec, &lengths)?;
+    let mut columns = exec.new_view::<u32, 1>("strong neighbours", entries)?;
+    let out = columns.shared();
+    let copy = kernel!(|node| {
+        let mut place = starts[node];
+        for entry in couplings.row(node) {
+            if kinds[entry] == MUTUAL {
+                out[place] = couplings.columns[entry];
+                place += 1;
+            }
+        }
+    });
+    exec.parallel_for("strong graph", nodes, copy)?;
+    Ok(Indices::new(starts, columns))
+}
+
+/// The negated entries of the matrix, scaled so that `vector` becomes all ones and the diagonal positive.
+fn signed_weights<E: ExecutionSpace, T: Field>(
+    exec: &E,
+    a: &Share<T, E::Memory>,
+    diagonal: &ConstView<T, 1, E::Memory>,
+    vector: Option<&ConstView<T, 1, E::Memory>>,
+) -> Result<View<T::Real, 1, E::Memory>, Error> {
+    let (indices, values, first) =
+        (a.matrix.pattern().indices(), a.matrix.values(), a.columns.own().start);
+    let vector = super::candidates::ScalarVector::extended(exec, &a.columns, vector)?;
+    let mut weights = exec.new_view::<T::Real, 1>("weights", values.len())?;
+    let out = weights.shared();
+    let weigh = kernel!(|row| {
+        let left = (vector.at(first + row) * phase(diagonal[row])).conjugate();
+        for entry in indices.row(row) {
+            out[entry] = -(left * values[entry] * vector.at(indices.column(entry))).real();
+        }
+    });
+    exec.parallel_for("weights", 0..indices.rows(), weigh)?;
+    Ok(weights)
+}
+
+/// The number over its magnitude, or zero.
+#[device]
+pub(super) fn phase<T: Field>(value: T) -> T {
+    if value.vanishes() { value } else { value.divided_by(value.magnitude()) }
+}
+
+/// The matrix of nodes, as the product `Zᵀ |A|² Z`, where `Z` has a one for the node of each unknown.
+fn squared_block_norms<E: ExecutionSpace, T: Field>(
+    exec: &E,
+    a: &Share<T, E::Memory>,
+    diagonal: &ConstView<T, 1, E::Memory>,
+    size: usize,
+) -> Result<Share<T, E::Memory>, Error> {
+    let (rows, partition) = (diagonal.len(), &a.columns.partition);
+    let magnitude = kernel!(|i| diagonal[i].magnitude());
+    let largest = exec.parallel_reduce("largest diagonal", 0..rows, Max, magnitude)?;
+    let unit: T::Real = partition.max(largest.cast::<f64>().max(0.0))?.cast();
+    let values = a.matrix.values();
+    let mut squares = exec.new_view::<T, 1>("squares", values.len())?;
+    let square =
+        kernel!(|k| squares[k] = T::from_real(values[k].divided_by(unit).squared_magnitude()));
+    exec.parallel_for("squares", 0..values.len(), square)?;
+    let matrix = CsrMatrix::from_parts(a.matrix.pattern().clone(), squares);
+    let squares = Share { matrix, columns: a.columns.clone() };
+
+    let mut node = exec.new_view::<u32, 1>("nodes", rows)?;
+    exec.parallel_for("nodes", 0..rows, kernel!(|i| node[i] = (i / size) as u32))?;
+    let nodes = Columns::new(partition.rescaled(|row| row / size), Vec::new());
+    let z = super::tentative::indicator(exec, &node, 1, nodes)?;
+    let operands = Operands::new(exec, &[&z.adjoint(exec, partition, None)?, &squares, &z])?;
+    let plan = operands.plan(exec)?;
+    Ok(operands.multiply(exec, plan)?.0)
+}

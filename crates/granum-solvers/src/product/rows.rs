@@ -1,0 +1,195 @@
+//! The kernel of a sparse product, which forms each row by Gustavson's method.
+//!
+//! A product of three factors takes two tables. The first gets the row of the first two factors,
+//! and the second the product of that row with the third. So no intermediate matrix is stored.
+
+use granum::BackendId;
+use granum::prelude::*;
+
+use super::table::{Shape, Table};
+use crate::pattern::Indices;
+use crate::{CsrMatrix, Field};
+
+/// The length that a row gets if its tables are too small.
+pub(super) const OVERFLOWED: u32 = u32::MAX;
+
+/// The scratch of level 0 that a team may have, less room for its alignment.
+const FAST_BYTES: usize = 32 * 1024 - 512;
+/// The most threads of a device's team, counting each lane as one.
+const TEAM: usize = 128;
+/// The most rows for each thread of a team. They share the cost of zeroing its tables.
+const MOST_ROUNDS: usize = 64;
+
+/// Two or three matrices to multiply. Their rows need not be sorted.
+pub(crate) struct Factors<T, M: MemorySpace> {
+    /// With two factors, the second is also the third.
+    indices: [Indices<M>; 3],
+    values: [ConstView<T, 1, M>; 3],
+    is_triple: bool,
+    /// The columns of the last factor.
+    pub(super) columns: usize,
+}
+
+impl<M: MemorySpace> Factors<f32, M> {
+    /// Factors without values.
+    pub(crate) fn symbolic(
+        exec: &impl ExecutionSpace<Memory = M>,
+        factors: &[Indices<M>],
+        columns: usize,
+    ) -> Result<Self> {
+        let none: ConstView<f32, 1, M> = exec.new_view("no values", 0)?.into();
+        Ok(Self {
+            indices: [0, 1, factors.len() - 1].map(|k| factors[k].clone()),
+            values: [none.clone(), none.clone(), none],
+            is_triple: factors.len() == 3,
+            columns,
+        })
+    }
+}
+
+impl<T: Field, M: MemorySpace> Factors<T, M> {
+    pub(crate) fn new(factors: &[&CsrMatrix<T, M>]) -> Self {
+        let all = [0, 1, factors.len() - 1].map(|k| factors[k]);
+        Self {
+            indices: all.map(|factor| factor.pattern().indices()),
+            values: all.map(|factor| factor.values().clone()),
+            is_triple: factors.len() == 3,
+            columns: all[2].columns(),
+        }
+    }
+
+    pub(super) fn rows(&self) -> usize {
+        self.indices[0].rows()
+    }
+
+    /// The mean lengths of the first two factors' rows, added. A typical row needs at least that room.
+    pub(super) fn typical_room(&self) -> usize {
+        self.indices[0].mean_length() + self.indices[1].mean_length()
+    }
+}
+
+/// What a pass over the rows writes. The Views that it does not write are empty.
+pub(super) struct Output<T, M> {
+    /// The length of each row. A pass that writes these writes nothing else.
+    pub(super) lengths: View<u32, 1, M>,
+    pub(super) starts: ConstView<u32, 1, M>,
+    pub(super) columns: View<u32, 1, M>,
+    /// The columns, for a pass that writes values alone.
+    pub(super) known_columns: ConstView<u32, 1, M>,
+    pub(super) values: View<T, 1, M>,
+}
+
+impl<T: Field, M: MemorySpace> Output<T, M> {
+    pub(super) fn nothing(exec: &impl ExecutionSpace<Memory = M>) -> Result<Self> {
+        let none = exec.new_view::<u32, 1>("nothing", 0)?;
+        Ok(Self {
+            lengths: none.clone(),
+            starts: none.clone().into(),
+            columns: none.clone(),
+            known_columns: none.into(),
+            values: exec.new_view("nothing", 0)?,
+        })
+    }
+}
+
+/// Rows that get tables of one size.
+pub(super) struct Class<M> {
+    pub(super) slots: usize,
+    /// `None` stands for all rows.
+    pub(super) rows: Option<ConstView<u32, 1, M>>,
+}
+
+/// Forms the rows of a class.
+pub(super) fn multiply<E: ExecutionSpace, T: Field>(
+    exec: &E,
+    factors: &Factors<T, E::Memory>,
+    class: &Class<E::Memory>,
+    output: &mut Output<T, E::Memory>,
+) -> Result<()> {
+    let ([a, b, c], [a_values, b_values, c_values]) = (&factors.indices, &factors.values);
+    let is_triple = factors.is_triple;
+    let has_sums = !output.values.is_empty();
+    // The Galerkin product's rows are shorter than those of its first two factors.
+    let slots = [class.slots, if is_triple { class.slots / 2 } else { 0 }];
+    let shapes = slots.map(|slots| Shape { slots, has_sums });
+    let bytes = shapes[0].bytes::<T>() + shapes[1].bytes::<T>();
+
+    let longer = b.mean_length().max(c.mean_length());
+    let lanes = longer.next_power_of_two().min(exec.device().lanes);
+    let is_fast = bytes <= FAST_BYTES;
+    let threads = if E::BACKEND == BackendId::HOST {
+        1
+    } else {
+        1 << (FAST_BYTES / bytes).clamp(1, TEAM / lanes).ilog2()
+    };
+    let first = Table::<T>::new(shapes[0], threads, is_fast)?;
+    let second = Table::<T>::new(shapes[1], threads, is_fast)?;
+
+    let Output { lengths, starts, columns, known_columns, values } = output;
+    let (lengths, columns, values) = (lengths.shared(), columns.shared(), values.shared());
+    let is_listed = class.rows.is_some();
+    let list = class.rows.as_ref().unwrap_or(starts);
+    let count = if is_listed { list.len() } else { a.rows() };
+    let each = threads * (count / (8 * exec.concurrency())).clamp(1, MOST_ROUNDS);
+
+    let some_rows = kernel!(|team| {
+        let from = Team::league_rank(team) * each;
+        team.parallel_for(from..count.min(from + each), |place| {
+            let row = if is_listed { list[place] as usize } else { place };
+            let mut fits = true;
+            let mut in_first = 0usize;
+            for entry in a.row(row) {
+                let factor = if first.has_sums() { a_values[entry] } else { T::zero() };
+                match first.add_row(team, in_first, factor, &b, b_values, a.column(entry)) {
+                    Some(more) => in_first = more,
+                    None => {
+                        fits = false;
+                        break;
+                    }
+                }
+            }
+            let mut in_second = 0usize;
+            for place in 0..if is_triple && fits { in_first } else { 0 } {
+                let middle = first.column(team, place);
+                let factor = first.sum(team, middle);
+                match second.add_row(team, in_second, factor, &c, c_values, middle as usize) {
+                    Some(more) => in_second = more,
+                    None => {
+                        fits = false;
+                        break;
+                    }
+                }
+            }
+
+            let length = if is_triple { in_second } else { in_first };
+            let sum = |column: u32| {
+                if is_triple { second.sum(team, column) } else { first.sum(team, column) }
+            };
+            if !lengths.is_empty() {
+                lengths[row] = if fits { length as u32 } else { OVERFLOWED };
+            } else if columns.is_empty() {
+                let start = starts[row] as usize;
+                team.vector_for(start..start + length, |entry| {
+                    values[entry] = sum(known_columns[entry]);
+                });
+            } else {
+                let start = starts[row] as usize;
+                let emit = |place: usize, column: u32| {
+                    columns[start + place] = column;
+                    if first.has_sums() {
+                        values[start + place] = sum(column);
+                    }
+                };
+                if is_triple {
+                    second.for_sorted(team, length, emit);
+                } else {
+                    first.for_sorted(team, length, emit);
+                }
+            }
+            first.clear(team, in_first);
+            second.clear(team, in_second);
+        });
+    });
+    let teams = TeamPolicy::new(count.div_ceil(each)).team_size(threads).vector_length(lanes);
+    exec.parallel_for("sparse product", teams, some_rows)
+}
