@@ -38,7 +38,9 @@ mod sparse;
 mod triplets;
 pub mod vector;
 
-pub use assembled::{AssembledMatrix, Assembler, AssemblerInKernel, Dirichlet};
+pub use assembled::{
+    AssembledMatrix, Assembler, AssemblerInKernel, Color, ColorInKernel, Coloring, Dirichlet,
+};
 pub use csr::CsrMatrix;
 #[cfg(feature = "mpi")]
 pub use distributed::DistributedMatrix;
@@ -57,3 +59,7 @@ pub use product::SparseProduct;
 pub use solver::{Options, Outcome, Progress, Solver, Status};
 pub use sparse::{SparseMatrix, SparseOperator};
 pub use triplets::Triplets;
+
+pub(crate) fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+}

@@ -316,3 +316,24 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn unsigned_integers_are_read() {
+    let text = "%%MatrixMarket matrix coordinate unsigned-integer general\n1 2 1\n1 2 4294967295\n";
+    let matrix = Reader::new(text.as_bytes(), "a").unwrap().matrix::<f64>().unwrap();
+    assert_eq!(matrix.entries().collect::<Vec<_>>(), [(0, 1, 4294967295.0)]);
+}
+
+#[test]
+fn compressed_input_is_named_as_that() {
+    for (bytes, format) in [
+        (&b"\x1f\x8b\x08\0\r\0"[..], "gzip"),
+        (b"BZh91AY&SY", "bzip2"),
+        (b"\xfd7zXZ\0\0", "xz"),
+        (b"\x28\xb5\x2f\xfd\x04", "Zstandard"),
+        (b"PK\x03\x04\x14", "zip"),
+    ] {
+        let error = Reader::new(bytes, "a").unwrap_err().to_string();
+        assert!(error.contains(&format!("is compressed with {format}: decompress it")), "{error}");
+    }
+}

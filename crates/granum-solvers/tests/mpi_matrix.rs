@@ -10,11 +10,15 @@ use granum::Complex;
 use granum::prelude::*;
 use granum_mpi::Communicator;
 use granum_solvers::{
-    Chebyshev, CsrMatrix, DistributedMatrix, Error, Field, HostCsr, Jacobi, Operator, Outcome,
-    Partition, Solver, Triplets,
+    Chebyshev, CsrMatrix, DistributedMatrix, Error, Field, HostCsr, Ilu, IncompleteCholesky,
+    Jacobi, Multigrid, MultigridOptions, Operator, Outcome, Partition, Preconditioner, Solver,
+    Triplets,
 };
 use ranks::on_ranks;
-use support::{METHODS, Method, assert_solved, options, system};
+use support::problems::{diffusion, noise, rotated};
+use support::{
+    METHODS, Method, assert_solved, entries, iterations, listed, mapped, options, system,
+};
 
 const ROWS: usize = 61;
 
@@ -31,7 +35,15 @@ fn share<E: ExecutionSpace, T: Field>(
     world: &Communicator,
     whole: &HostCsr<T>,
 ) -> Result<DistributedMatrix<T, E>, Error> {
-    let rows = own_rows(world);
+    share_rows(exec, world, whole, own_rows(world))
+}
+
+fn share_rows<E: ExecutionSpace, T: Field>(
+    exec: &E,
+    world: &Communicator,
+    whole: &HostCsr<T>,
+    rows: Range<usize>,
+) -> Result<DistributedMatrix<T, E>, Error> {
     let starts = &whole.row_starts[rows.start..=rows.end];
     let entries = starts[0] as usize..starts[rows.len()] as usize;
     let starts: Vec<_> = starts.iter().map(|start| start - starts[0]).collect();
@@ -94,6 +106,108 @@ fn each_method_gives_the_solution_of_one_rank() {
         let cases = [0, 3].map(|degree| METHODS.map(|method| (method, degree))).concat();
         solutions_match::<Threads, f64>(&world, &cases).unwrap();
         solutions_match::<Threads, Complex<f64>>(&world, &cases).unwrap();
+    });
+}
+
+/// Compares a cycle on the ranks with one on a single process, before and after an update.
+fn cycles_match<E: ExecutionSpace>(
+    world: &Communicator,
+    whole: &HostCsr,
+    block_size: usize,
+) -> Result<(), Error> {
+    let (exec, serial) = (world.device::<E>()?, Serial::new()?);
+    let cut = |row: usize| row * (whole.rows / block_size) / ROWS * block_size;
+    let rows = cut(own_rows(world).start)..cut(own_rows(world).end);
+    let mut settings = MultigridOptions::default();
+    (settings.block_size, settings.coarsest_rows) = (Some(block_size), 12);
+    // With blocks there is one more vector than a node has unknowns, which the smallest aggregates cannot tell apart.
+    let count = if block_size == 1 { 1 } else { block_size + 1 };
+    let value = |k: usize| match (k / count, k % count) {
+        (row, vector) if vector == block_size => (row / block_size) as f64,
+        (row, vector) => f64::from(row % block_size == vector) * (1.0 + 0.01 * (row as f64).sin()),
+    };
+    let vectors: Vec<_> = (0..whole.rows * count).map(value).collect();
+    let own = View::builder("vectors", [rows.len(), count])
+        .on(&exec)
+        .copied_from(&vectors[rows.start * count..rows.end * count])?;
+    let all = serial.view_from_slice("vectors", &vectors)?.reshape([whole.rows, count])?;
+
+    let matrix = share_rows(&exec, world, whole, rows.clone())?;
+    let mut shared = Multigrid::with_near_null_space(&exec, &matrix, &own, &settings)?;
+    let mut alone = Multigrid::with_near_null_space(
+        &serial,
+        &CsrMatrix::from_host(&serial, whole)?,
+        &all,
+        &settings,
+    )?;
+    assert!(shared.levels().len() >= 3);
+    assert_eq!(shared.levels(), alone.levels());
+    let r = noise(whole.rows);
+    let changed = mapped(whole, |i, j, value| value * (2.0 + f64::from(i == j) * (i % 3) as f64));
+    for _ in 0..2 {
+        let (mut z, mut expected) =
+            (exec.new_view("z", rows.len())?, serial.new_view("z", r.len())?);
+        shared.apply(&exec, &*exec.view_from_slice("r", &r[rows.clone()])?, &mut z)?;
+        alone.apply(&serial, &*serial.view_from_slice("r", &r)?, &mut expected)?;
+        let comparison =
+            z.compare(&*expected.subview(rows.clone())?, granum::Tolerance::relative(1e-8))?;
+        assert!(comparison.is_close(), "{comparison}");
+        shared.update(&exec, &share_rows(&exec, world, &changed, rows.clone())?)?;
+        alone.update(&serial, &CsrMatrix::from_host(&serial, &changed)?)?;
+    }
+    Ok(())
+}
+
+/// Its strong couplings all cross the cuts between the ranks.
+fn strong_across_ranks() -> HostCsr {
+    diffusion(8, [1.0, 1.0, 100.0], |[x, y, z]| 2.0 + ((x + 8 * y + 64 * z) as f64).sin())
+}
+
+#[test]
+fn multigrid_does_not_depend_on_the_ranks() {
+    on_ranks(&[2, 3, 4], &[], || {
+        let world = Communicator::world().unwrap();
+        cycles_match::<Threads>(&world, &strong_across_ranks(), 1).unwrap();
+        cycles_match::<Threads>(&world, &rotated([24, 24, 1], [2.0, 1.0, 0.0]), 1).unwrap();
+        cycles_match::<granum::Checked>(&world, &strong_across_ranks(), 1).unwrap();
+        let scalar = strong_across_ranks();
+        let block = |(i, j, value)| {
+            (0..4).map(move |k| (2 * i + k / 2, 2 * j + k % 2, value * [2.0, 1.0, 1.0, 3.0][k]))
+        };
+        cycles_match::<Threads>(&world, &listed([1024; 2], entries(&scalar).flat_map(block)), 2)
+            .unwrap();
+    });
+}
+
+#[test]
+fn block_jacobi_factors_each_rank_s_block_and_cg_reduces_once_an_iteration() {
+    on_ranks(&[4], &[], || {
+        let (world, exec) = (Communicator::world().unwrap(), Threads::new().unwrap());
+        let (whole, _) = system::<f64>(ROWS, Method::Cg);
+        let matrix = share(&exec, &world, &whole).unwrap();
+        let cholesky = IncompleteCholesky::new(&exec, &matrix).unwrap();
+        let jacobi = Jacobi::new(&exec, &matrix).unwrap();
+        let with_jacobi = iterations(&exec, Method::Cg, &matrix, &jacobi).unwrap();
+        assert!(iterations(&exec, Method::Cg, &matrix, &cholesky).unwrap() < with_jacobi);
+
+        let b = exec.view_from_slice("b", &noise(matrix.rows())).unwrap();
+        let mut cg = Solver::cg(&exec, &matrix, &jacobi).unwrap();
+        let [few, more] = [2, 7].map(|limit| {
+            let before = world.traffic().reductions;
+            let _ = cg
+                .solve(&b, &mut exec.new_view("x", b.len()).unwrap(), &options(1e-12, limit))
+                .unwrap();
+            world.traffic().reductions - before
+        });
+        assert_eq!(more - few, 5);
+
+        let hollow = mapped(&whole, |i, j, value| if [i, j] == [40, 40] { 0.0 } else { value });
+        let refused = Ilu::new(&exec, &share(&exec, &world, &hollow).unwrap());
+        assert!(matches!(refused, Err(Error::ZeroPivot { row: 40, .. })));
+        let mut settings = MultigridOptions::default();
+        settings.block_size = Some(7);
+        let refused = Multigrid::with_options(&exec, &matrix, &settings).unwrap_err();
+        assert!(refused.to_string().contains("the block size must be a divisor"), "{refused}");
     });
 }
 

@@ -7,7 +7,8 @@ use std::path::PathBuf;
 
 use granum::{Complex, ExecutionSpace, Number};
 use granum_solvers::matrix_market::Reader;
-use granum_solvers::{CsrMatrix, Error, Field, vector};
+use granum_solvers::{CsrMatrix, Error, Field, Ilu, Jacobi, vector};
+use support::{Method, iterations};
 
 /// Name, rows, columns, entries after mirroring, and the 2-norm of `A x` for x = 1, 2, 3, ...
 type Reference = (&'static str, usize, usize, usize, f64);
@@ -51,7 +52,22 @@ fn sizes_and_products_match_the_reference(exec: &impl ExecutionSpace) -> Result<
     check::<Complex<f64>>(exec, COMPLEX)
 }
 
+fn ilu_takes_a_fifth_of_jacobi_s_iterations_on_orsirr(
+    exec: &impl ExecutionSpace,
+) -> Result<(), Error> {
+    let matrix =
+        CsrMatrix::from_host(exec, &Reader::open(path("orsirr_1"))?.matrix::<f64>()?.to_csr()?)?;
+    let (ilu, jacobi) = (Ilu::new(exec, &matrix)?, Jacobi::new(exec, &matrix)?);
+    for method in [Method::BiCgStab, Method::Gmres(30)] {
+        let counts =
+            [iterations(exec, method, &matrix, &ilu)?, iterations(exec, method, &matrix, &jacobi)?];
+        assert!(5 * counts[0] <= counts[1], "{method:?}: {counts:?}");
+    }
+    Ok(())
+}
+
 support::on_backends! {
     #[ignore = "needs GRANUM_TEST_MATRICES"]
-    sizes_and_products_match_the_reference
+    sizes_and_products_match_the_reference,
+    ilu_takes_a_fifth_of_jacobi_s_iterations_on_orsirr
 }

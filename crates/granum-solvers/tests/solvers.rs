@@ -314,3 +314,39 @@ fn unusable_parameters_are_named() -> Result<(), Error> {
     }
     Ok(())
 }
+
+/// The second difference with free ends is singular, and `b` is not in its range.
+#[test]
+fn no_method_returns_a_larger_residual_than_the_first_guess_without_saying_so() {
+    let exec = Threads::new().unwrap();
+    for n in [4, 9, 40] {
+        let springs = (1..n)
+            .flat_map(|k| [(k, k, 1.0), (k - 1, k - 1, 1.0), (k, k - 1, -1.0), (k - 1, k, -1.0)]);
+        let matrix = CsrMatrix::from_host(&exec, &support::listed([n; 2], springs)).unwrap();
+        let b: Vec<_> = (0..n).map(|row| f64::from(row == 0)).collect();
+        for method in METHODS.into_iter().chain([Method::Gmres(50)]) {
+            for limit in [1, 3, 50, 500] {
+                let mut solver =
+                    method.solver(&exec, &matrix, Jacobi::new(&exec, &matrix).unwrap()).unwrap();
+                let mut x = View::new("x", n).unwrap();
+                let Outcome { status, relative_residual, .. } =
+                    solver.solve(&view(&b), &mut x, &options(1e-8, limit)).unwrap();
+                let case = format!("{n}, {method:?}, {limit}: {status:?} at {relative_residual}");
+                let says_so = matches!(status, Status::ResidualGrew | Status::NotFinite);
+                assert_eq!(relative_residual <= 1.0, !says_so, "{case}");
+                if method == Method::Gmres(50) && limit == 500 {
+                    // The least residual is the part of `b` along the constant.
+                    assert!(relative_residual <= 1.01 / (n as f64).sqrt(), "{case}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_residual_that_rises_on_the_way_has_its_own_status() {
+    let matrix = poisson(&Threads::new().unwrap(), 12).unwrap();
+    let (outcome, x) = solve(&matrix, &[1.0; 1728], &options(1e-8, 1));
+    assert_eq!(outcome.status, Status::ResidualGrew);
+    assert!(outcome.relative_residual > 1.0 && (x[0] - 2.0).abs() < 1e-12, "{outcome:?}");
+}

@@ -84,3 +84,14 @@ fn several_vectors_are_taken_at_once() -> Result<(), Error> {
     }
     Ok(())
 }
+
+#[test]
+fn a_vector_whose_factor_is_zero_is_not_read() {
+    let exec = Threads::new().unwrap();
+    let x = exec.view_from_slice("x", &[1.0, 2.0]).unwrap();
+    let mut y = exec.view_from_slice("y", &[f64::NAN, f64::INFINITY]).unwrap();
+    let mut w = exec.new_view("w", 2).unwrap();
+    waxpby(&exec, 3.0, &x, 0.0, &y, &mut w).unwrap();
+    axpby(&exec, 2.0, &x, 0.0, &mut y).unwrap();
+    assert_eq!([y.to_vec().unwrap(), w.to_vec().unwrap()], [[2.0, 4.0], [3.0, 6.0]]);
+}

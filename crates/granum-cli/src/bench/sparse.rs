@@ -1,13 +1,11 @@
 //! Rows on the 27-point matrix of a cubic grid.
 
-use std::mem::swap;
-
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use granum::prelude::*;
-use granum_solvers::CsrMatrix;
+use granum_solvers::{CsrMatrix, Jacobi, Options, Solver};
 
 use super::check;
-use super::random::{self, randomize};
+use super::random;
 use super::timing::Timing;
 
 const ITERATIONS: usize = 50;
@@ -22,45 +20,32 @@ pub(super) fn spmv<E: ExecutionSpace>(exec: &E, side: usize) -> Result<f64> {
     Ok(time)
 }
 
-/// An iteration of conjugate gradients with no preconditioner and no test for convergence.
+/// An iteration of the library's conjugate gradients with no preconditioner, as its share of a
+/// whole solve. That includes the tests for convergence, and the residuals before and after.
 pub(super) fn cg<E: ExecutionSpace>(exec: &E, side: usize) -> Result<f64> {
     let (matrix, n) = (matrix(exec, side)?, side.pow(3));
-    let vector = |label| exec.new_view::<f64, 1>(label, n);
-    let scalar = |label| exec.new_view::<f64, 0>(label, []);
-    let (mut x, mut r, mut p, mut q) = (vector("x")?, vector("r")?, vector("p")?, vector("q")?);
-    let (mut rr, mut next_rr, mut pq) = (scalar("r.r")?, scalar("r.r")?, scalar("p.q")?);
+    let b = random::vector(exec, "b", n, 6)?;
+    let mut x = exec.new_view("x", n)?;
+    let mut solver = Solver::cg(exec, &matrix, Jacobi::identity(exec, n)?)?;
+    let mut options = Options::default();
+    options.tolerance = f64::MIN_POSITIVE;
+    options.max_iterations = ITERATIONS;
 
-    let solve = exec.try_record("cg", |exec| {
-        randomize(exec, &mut r, 6)?;
-        randomize(exec, &mut p, 6)?;
-        let start = kernel!(|i| {
-            x[i] = 0.0;
-            r[i] * r[i]
-        });
-        exec.parallel_reduce_into("start", 0..n, Sum, &mut rr, start)?;
-        for _ in 0..ITERATIONS {
-            matrix.spmv_dot(exec, &p, &mut q, &mut pq)?;
-            let advance = kernel!(|i| {
-                r[i] -= rr[[]] / pq[[]] * q[i];
-                r[i] * r[i]
-            });
-            exec.parallel_reduce_into("advance", 0..n, Sum, &mut next_rr, advance)?;
-            let turn = kernel!(|i| {
-                x[i] += rr[[]] / pq[[]] * p[i];
-                p[i] = r[i] + next_rr[[]] / rr[[]] * p[i];
-            });
-            exec.parallel_for("turn", 0..n, turn)?;
-            swap(&mut rr, &mut next_rr);
-        }
-        anyhow::Ok(())
+    let mut reported = f64::NAN;
+    let time = Timing { samples: 5, batch: 1 }.median(|| {
+        exec.fill(&mut x, 0.0)?;
+        let outcome = solver.solve(&b, &mut x, &options)?;
+        ensure!(outcome.iterations == ITERATIONS, "CG stopped early: {}", outcome.status);
+        reported = outcome.relative_residual;
+        Ok(())
     })?;
-    let time = Timing { samples: 5, batch: 1 }.median(|| solve.launch())?;
 
-    // An iterate of CG has the residual b - A x, and is orthogonal to it.
+    // An iterate of CG is orthogonal to its residual.
     let (b, x) = (random::values(n, 6), x.to_vec()?);
-    check::elements(&r, |row| b[row] - row_product(side, row, &x))?;
-    let dot_x = |other: &[f64]| x.iter().zip(other).map(|(x, other)| x * other).sum::<f64>();
-    check::value(dot_x(&r.to_vec()?) / dot_x(&b), 0.0)?;
+    let r: Vec<_> = (0..n).map(|row| b[row] - row_product(side, row, &x)).collect();
+    let dot = |u: &[f64], v: &[f64]| u.iter().zip(v).map(|(u, v)| u * v).sum::<f64>();
+    check::value(reported, (dot(&r, &r) / dot(&b, &b)).sqrt())?;
+    check::value(dot(&x, &r) / dot(&x, &b), 0.0)?;
     Ok(time / ITERATIONS as f64)
 }
 

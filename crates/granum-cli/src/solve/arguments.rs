@@ -41,6 +41,14 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = positive())]
     pub(super) degree: usize,
 
+    /// For multigrid, the unknowns of each node, which are consecutive rows
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = positive())]
+    pub(super) block_size: usize,
+
+    /// For multigrid, vectors that A nearly maps to zero, as the columns of a Matrix Market file
+    #[arg(long, value_name = "V.mtx")]
+    pub(super) near_null_space: Option<PathBuf>,
+
     /// Stop when |b - A x| / |b| is at most this
     #[arg(long, default_value = "1e-8", value_parser = tolerance, allow_hyphen_values = true)]
     tol: f64,
@@ -83,6 +91,15 @@ impl Arguments {
         (2 + method + preconditioner, others)
     }
 
+    /// The least memory that the preconditioner's own matrices take, as a multiple of the matrix's.
+    pub(super) fn matrix_copies(&self) -> f64 {
+        match self.preconditioner {
+            PreconditionerName::Amg => 1.5,
+            PreconditionerName::Ilu | PreconditionerName::Ic => 1.0,
+            _ => 0.0,
+        }
+    }
+
     /// What messages call the matrix.
     pub(super) fn matrix_name(&self) -> String {
         match &self.matrix {
@@ -108,6 +125,12 @@ pub(super) enum PreconditionerName {
     Jacobi,
     /// A polynomial on top of Jacobi, for a positive definite matrix
     Chebyshev,
+    /// Algebraic multigrid, for a large matrix from an elliptic equation
+    Amg,
+    /// The incomplete LU factorization without fill, for a matrix that is not symmetric
+    Ilu,
+    /// The incomplete Cholesky factorization without fill, for a positive definite matrix
+    Ic,
     /// No preconditioner, for a matrix with zeros on its diagonal
     None,
 }
@@ -117,6 +140,9 @@ impl PreconditionerName {
         match self {
             Self::Jacobi => "Jacobi",
             Self::Chebyshev => "Chebyshev",
+            Self::Amg => "multigrid",
+            Self::Ilu => "ILU(0)",
+            Self::Ic => "IC(0)",
             Self::None => "no preconditioner",
         }
     }

@@ -1,26 +1,48 @@
 //! Makes the solver that the arguments name, or says why the matrix does not suit it.
 
 use anyhow::anyhow;
-use granum::ExecutionSpace;
-use granum_solvers::{Chebyshev, Error, Field, Jacobi, Operator, Preconditioner, Solver};
+use granum::{ConstView, ExecutionSpace};
+use granum_solvers::{
+    Chebyshev, Error, Field, Ilu, IncompleteCholesky, Jacobi, Multigrid, MultigridOptions,
+    Operator, Preconditioner, Solver, SparseOperator,
+};
 
 use super::arguments::{Arguments, Method, PreconditionerName};
+use super::report::Hierarchy;
 use crate::job::Job;
 
+/// The solver, and the hierarchy if its preconditioner has one.
 pub(super) fn solver<'a, E: ExecutionSpace, T: Field>(
     exec: &E,
-    matrix: &'a dyn Operator<T, E>,
+    matrix: &'a dyn SparseOperator<T, E>,
+    near_null_space: Option<&ConstView<T, 2, E::Memory>>,
     arguments: &Arguments,
-) -> Result<Solver<'a, T, E>, Error> {
-    match arguments.preconditioner {
+) -> Result<(Solver<'a, T, E>, Option<Hierarchy>), Error> {
+    let mut hierarchy = None;
+    let solver = match arguments.preconditioner {
         PreconditionerName::Jacobi => with(exec, matrix, Jacobi::new(exec, matrix)?, arguments),
         PreconditionerName::Chebyshev => {
             with(exec, matrix, Chebyshev::new(exec, matrix, arguments.degree)?, arguments)
         }
+        PreconditionerName::Amg => {
+            let mut options = MultigridOptions::default();
+            options.block_size = Some(arguments.block_size);
+            let multigrid = match near_null_space {
+                Some(vectors) => Multigrid::with_near_null_space(exec, matrix, vectors, &options)?,
+                None => Multigrid::with_options(exec, matrix, &options)?,
+            };
+            hierarchy = Some(Hierarchy::of(&multigrid));
+            with(exec, matrix, multigrid, arguments)
+        }
+        PreconditionerName::Ilu => with(exec, matrix, Ilu::new(exec, matrix)?, arguments),
+        PreconditionerName::Ic => {
+            with(exec, matrix, IncompleteCholesky::new(exec, matrix)?, arguments)
+        }
         PreconditionerName::None => {
             with(exec, matrix, Jacobi::identity(exec, matrix.rows())?, arguments)
         }
-    }
+    };
+    Ok((solver?, hierarchy))
 }
 
 fn with<'a, E: ExecutionSpace, T: Field>(
@@ -44,8 +66,15 @@ pub(super) fn explain(job: &Job, arguments: &Arguments, error: Error) -> anyhow:
             "the {name} preconditioner is undefined: the diagonal is {state}; try `--preconditioner none`"
         )
     };
-    let mirror =
-        |problem: String| anyhow!("{problem}; try `--method bicgstab` or `--method gmres`");
+    let mirror = |property: &str, problem: String| {
+        let (user, remedy) = match arguments.preconditioner {
+            PreconditionerName::Ic => {
+                ("incomplete Cholesky", "`--method gmres --preconditioner ilu`")
+            }
+            _ => ("CG", "`--method bicgstab` or `--method gmres`"),
+        };
+        anyhow!("the matrix is not {property}, as {user} needs: {problem}; try {remedy}")
+    };
     let explained = match error {
         Error::ZeroDiagonal { row, count: 1, .. } => diagonal(format!("zero in row {}", row + 1)),
         Error::ZeroDiagonal { row, count, .. } => {
@@ -54,16 +83,28 @@ pub(super) fn explain(job: &Job, arguments: &Arguments, error: Error) -> anyhow:
         Error::TinyDiagonal { row, .. } => {
             diagonal(format!("too small to invert in row {}", row + 1))
         }
-        Error::NotSymmetric { row, column, .. } => mirror(format!(
-            "the matrix is not symmetric, as CG needs: entries ({0}, {1}) and ({1}, {0}) differ",
-            row + 1,
-            column + 1,
-        )),
-        Error::NotHermitian { row, column, .. } => mirror(format!(
-            "the matrix is not Hermitian, as CG needs: entry ({0}, {1}) is not the conjugate of entry ({1}, {0})",
-            row + 1,
-            column + 1,
-        )),
+        Error::NotSymmetric { row, column, .. } => mirror(
+            "symmetric",
+            format!("entries ({0}, {1}) and ({1}, {0}) differ", row + 1, column + 1,),
+        ),
+        Error::NotHermitian { row, column, .. } => mirror(
+            "Hermitian",
+            format!(
+                "entry ({0}, {1}) is not the conjugate of entry ({1}, {0})",
+                row + 1,
+                column + 1,
+            ),
+        ),
+        Error::ZeroPivot { row, .. } => anyhow!(
+            "ILU(0) has no usable pivot in row {}: it is absent, zero to within rounding, or not finite; \
+             try `--preconditioner none`",
+            row + 1
+        ),
+        Error::NotPositiveDefinite { row, .. } => anyhow!(
+            "the matrix is not positive definite, as incomplete Cholesky needs: row {} has no positive \
+             pivot; try `--preconditioner ilu`",
+            row + 1
+        ),
         Error::NotSquare { .. } | Error::InvalidParameter { .. } => error.into(),
         // Only those above are found by all ranks together.
         _ => return anyhow::Error::from(error).context(arguments.matrix_name()),

@@ -71,8 +71,10 @@ impl<'a> Solve<'a> {
         let started = Instant::now();
         let progress = ProgressLine::new(backend, job.is_first());
         let (matrix, entries) = problem.matrix::<E, T>(exec)?;
-        let mut solver = method::solver(exec, &*matrix, arguments)
+        let vectors = problem.near_null_space::<E, T>(exec, &matrix.partition())?;
+        let (mut solver, hierarchy) = method::solver(exec, &*matrix, vectors.as_deref(), arguments)
             .map_err(|error| method::explain(job, arguments, error))?;
+        drop(vectors);
         let b = problem.right_hand_side(exec, &*matrix)?;
         let mut x = exec.new_view("x", b.len())?;
         job.agree(exec.fence("setup").map_err(Into::into))?;
@@ -104,6 +106,7 @@ impl<'a> Solve<'a> {
             rows: partition.total_rows(),
             entries,
             is_complex: T::IS_COMPLEX,
+            hierarchy,
             outcome,
             setup_time,
             solve_time,

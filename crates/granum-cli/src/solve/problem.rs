@@ -3,18 +3,23 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use granum::{ExecutionSpace, View};
-use granum_solvers::matrix_market::Reader;
-use granum_solvers::{CsrMatrix, Error, Field, HostCsr, Operator, poisson_rows};
 #[cfg(feature = "mpi")]
-use granum_solvers::{DistributedMatrix, Partition};
+use granum_solvers::DistributedMatrix;
+use granum_solvers::matrix_market::Reader;
+use granum_solvers::{
+    CsrMatrix, Error, Field, HostCsr, Operator, Partition, SparseOperator, poisson_rows,
+};
 
 use super::{Arguments, memory};
 use crate::job::Job;
 
+/// A coarse level has a dense block of this order for each coupling, so more vectors make it too large.
+const MOST_VECTORS: usize = 64;
+
 /// A matrix, and the number of its entries on all ranks.
-type Matrix<T, E> = (Box<dyn Operator<T, E>>, usize);
+type Matrix<T, E> = (Box<dyn SparseOperator<T, E>>, usize);
 
 /// The first rank alone has the files.
 pub(super) struct Problem<'a> {
@@ -23,6 +28,7 @@ pub(super) struct Problem<'a> {
     pub(super) is_complex: bool,
     matrix: Option<Reader<'a>>,
     rhs: Option<Reader<'a>>,
+    near_null_space: Option<Reader<'a>>,
 }
 
 impl<'a> Problem<'a> {
@@ -32,9 +38,11 @@ impl<'a> Problem<'a> {
             job.agree(reader.map_err(Into::into))
         };
         let (matrix, rhs) = (open(&arguments.matrix)?, open(&arguments.rhs)?);
-        let is_complex =
-            job.largest(matrix.iter().chain(&rhs).any(Reader::is_complex).into())? == 1;
-        Ok(Self { job, arguments, is_complex, matrix, rhs })
+        let near_null_space = open(&arguments.near_null_space)?;
+        let is_complex = job.largest(
+            matrix.iter().chain(&rhs).chain(&near_null_space).any(Reader::is_complex).into(),
+        )? == 1;
+        Ok(Self { job, arguments, is_complex, matrix, rhs, near_null_space })
     }
 
     pub(super) fn matrix<E: ExecutionSpace, T: Field>(&mut self, exec: &E) -> Result<Matrix<T, E>> {
@@ -61,7 +69,7 @@ impl<'a> Problem<'a> {
             let (rows, columns) = (triplets.rows(), triplets.columns());
             ensure!(rows == columns, Error::NotSquare { rows, columns });
             self.check_memory::<T>(exec, rows, triplets.entries().len())?;
-            Ok(triplets.to_csr()?)
+            triplets.to_csr().map_err(counted_from_one)
         };
         checked().with_context(|| self.arguments.matrix_name())
     }
@@ -92,6 +100,7 @@ impl<'a> Problem<'a> {
         let matrix = (4.0 * rows as f64 + (4.0 + number) * entries as f64) / ranks;
         let (vectors, others) = self.arguments.workspace(rows);
         let solver = number * (vectors as f64 * rows as f64 / ranks + others as f64);
+        let solver = solver + self.arguments.matrix_copies() * matrix;
         // A rank copies its rows once, as it parts them by their columns.
         let bytes = matrix + if ranks > 1.0 { solver.max(matrix) } else { solver };
         let sharers = cfg_select! {
@@ -124,9 +133,64 @@ impl<'a> Problem<'a> {
             );
             Ok(values)
         }))?;
-        cfg_select! {
-            feature = "mpi" => Ok(partition.scatter(exec, "b", &values)?),
-            _ => Ok(exec.view_from_slice("b", &values)?),
+        scatter(exec, &partition, "b", &values)
+    }
+
+    /// This rank's rows of the vectors that `--near-null-space` names.
+    pub(super) fn near_null_space<E: ExecutionSpace, T: Field>(
+        &mut self,
+        exec: &E,
+        partition: &Partition,
+    ) -> Result<Option<View<T, 2, E::Memory>>> {
+        let Some(path) = &self.arguments.near_null_space else { return Ok(None) };
+        let read = |file: Reader<'_>| {
+            let (listed, rows) = (file.matrix::<T>()?, partition.total_rows());
+            ensure!(
+                listed.rows() == rows && (1..=MOST_VECTORS).contains(&listed.columns()),
+                "{}: the near-null space is {} x {}, but needs the matrix's {rows} rows and from 1 to \
+                 {MOST_VECTORS} columns",
+                path.display(),
+                listed.rows(),
+                listed.columns(),
+            );
+            let mut vectors = vec![vec![T::zero(); rows]; listed.columns()];
+            listed.entries().for_each(|(row, column, value)| vectors[column][row] += value);
+            Ok(vectors)
+        };
+        let vectors = self.job.agree(self.near_null_space.take().map_or(Ok(Vec::new()), read))?;
+        let count = self.job.largest(vectors.len() as u64)? as usize;
+        let own = exec.new_view::<T, 2>("near-null space", [partition.own_rows().len(), count])?;
+        for column in 0..count {
+            let whole = vectors.get(column).map_or(&[][..], Vec::as_slice);
+            exec.deep_copy(
+                &mut own.subview((.., column))?,
+                &*scatter(exec, partition, "vector", whole)?,
+            )?;
         }
+        Ok(Some(own))
+    }
+}
+
+/// This rank's part of a vector that the first rank has.
+#[cfg_attr(not(feature = "mpi"), expect(unused_variables, reason = "one process has it all"))]
+fn scatter<E: ExecutionSpace, T: Field>(
+    exec: &E,
+    partition: &Partition,
+    label: &str,
+    whole: &[T],
+) -> Result<View<T, 1, E::Memory>> {
+    cfg_select! {
+        feature = "mpi" => Ok(partition.scatter(exec, label, whole)?),
+        _ => Ok(exec.view_from_slice(label, whole)?),
+    }
+}
+
+/// The library counts rows and columns from 0, but the user's file counts them from 1.
+fn counted_from_one(error: Error) -> anyhow::Error {
+    match error {
+        Error::NonFiniteEntry { row, column, value, .. } => {
+            anyhow!("the values listed for entry ({}, {}) sum to {value}", row + 1, column + 1)
+        }
+        other => other.into(),
     }
 }

@@ -3,11 +3,52 @@
 use std::path::Path;
 use std::time::Duration;
 
-use granum::BackendName;
-use granum_solvers::{Outcome, Status};
+use granum::{BackendName, ExecutionSpace};
+use granum_solvers::{CoarsestSolve, Field, LevelSize, Multigrid, Outcome, Status};
 use serde_json::{Value, json};
 
-use super::arguments::{Arguments, spelling};
+use super::arguments::{Arguments, Method, PreconditionerName, spelling};
+
+/// From this many iterations on, the report suggests a stronger preconditioner.
+const MANY_ITERATIONS: usize = 200;
+
+/// The levels of a multigrid preconditioner.
+pub(super) struct Hierarchy {
+    levels: Vec<LevelSize>,
+    operator_complexity: f64,
+    coarsest_solve: CoarsestSolve,
+}
+
+impl Hierarchy {
+    pub(super) fn of<T: Field>(multigrid: &Multigrid<T, impl ExecutionSpace>) -> Self {
+        Self {
+            levels: multigrid.levels().to_vec(),
+            operator_complexity: multigrid.operator_complexity(),
+            coarsest_solve: multigrid.coarsest_solve(),
+        }
+    }
+
+    fn as_lines(&self) -> [(&'static str, String); 2] {
+        let rows: Vec<_> = self.levels.iter().map(|level| level.rows.to_string()).collect();
+        let complexity = self.operator_complexity;
+        [
+            (
+                "levels",
+                format!("{}, of {} rows; {}", rows.len(), rows.join(", "), self.coarsest_solve),
+            ),
+            ("complexity", format!("{complexity:.2}, as all levels' entries over the matrix's")),
+        ]
+    }
+
+    fn as_json(&self) -> Value {
+        let level = |level: &LevelSize| json!({ "rows": level.rows, "entries": level.entries });
+        json!({
+            "levels": self.levels.iter().map(level).collect::<Vec<_>>(),
+            "operator_complexity": self.operator_complexity,
+            "coarsest_solve": self.coarsest_solve.as_str(),
+        })
+    }
+}
 
 pub(super) struct Report<'a> {
     pub(super) arguments: &'a Arguments,
@@ -17,6 +58,7 @@ pub(super) struct Report<'a> {
     pub(super) rows: usize,
     pub(super) entries: usize,
     pub(super) is_complex: bool,
+    pub(super) hierarchy: Option<Hierarchy>,
     pub(super) outcome: Outcome,
     pub(super) setup_time: Duration,
     pub(super) solve_time: Duration,
@@ -51,14 +93,31 @@ impl Report<'_> {
                 "method",
                 format!("{} with {}", spelling(arguments.method), arguments.preconditioner.title()),
             ),
+        ];
+        lines.extend(self.hierarchy.iter().flat_map(Hierarchy::as_lines));
+        lines.extend([
             ("result", result),
             ("iterations", outcome.iterations.to_string()),
             ("residual", format!("{residual:.3e}, relative; the tolerance is {tolerance:e}")),
             ("time", format!("{solve:.3} s, after {setup:.3} s of setup")),
-        ];
+        ]);
         lines.extend(self.written.map(|path| ("solution", path.display().to_string())));
+        lines.extend(self.suggestion().map(|text| ("suggestion", text.to_owned())));
         let lines: Vec<_> = lines.iter().map(|(name, text)| format!("{name:<12}{text}")).collect();
         lines.join("\n")
+    }
+
+    /// A stronger preconditioner, after a slow solve with a weak one.
+    fn suggestion(&self) -> Option<&'static str> {
+        let Arguments { method, preconditioner, .. } = *self.arguments;
+        let is_weak =
+            matches!(preconditioner, PreconditionerName::Jacobi | PreconditionerName::Chebyshev);
+        (is_weak && self.outcome.iterations >= MANY_ITERATIONS).then_some(match method {
+            Method::Cg => {
+                "`--preconditioner amg` or `--preconditioner ic` may take far fewer iterations"
+            }
+            _ => "`--preconditioner ilu` or `--preconditioner amg` may take far fewer iterations",
+        })
     }
 
     /// A residual that is NaN or infinite becomes `null`.
@@ -74,6 +133,8 @@ impl Report<'_> {
             "device": self.device,
             "method": spelling(self.arguments.method),
             "preconditioner": spelling(self.arguments.preconditioner),
+            "multigrid": self.hierarchy.as_ref().map(Hierarchy::as_json),
+            "suggestion": self.suggestion(),
             "tolerance": self.arguments.options().tolerance,
             "converged": self.outcome.converged(),
             "status": self.outcome.status.as_str(),

@@ -2,7 +2,7 @@
 
 use granum::math::Vector;
 use granum::prelude::*;
-use granum_solvers::{AssembledMatrix, Error, SparsityPattern};
+use granum_solvers::{AssembledMatrix, Coloring, Error, SparsityPattern};
 
 use super::element::{Material, stiffness};
 
@@ -12,10 +12,11 @@ pub(crate) struct Mesh<E: ExecutionSpace> {
     pub(crate) coordinates: View<f64, 2, E::Memory>,
     /// The eight nodes of each element.
     pub(crate) elements: View<u32, 2, E::Memory>,
+    coloring: Coloring<E::Memory>,
 }
 
 impl<E: ExecutionSpace> Mesh<E> {
-    pub(crate) fn new(exec: &E, [nx, ny, nz]: [usize; 3]) -> Result<Self> {
+    pub(crate) fn new(exec: &E, [nx, ny, nz]: [usize; 3]) -> Result<Self, Error> {
         let grid = |[nx, ny, nz]: [usize; 3]| {
             (0..nx * ny * nz).map(move |index| [index % nx, index / nx % ny, index / (nx * ny)])
         };
@@ -26,13 +27,14 @@ impl<E: ExecutionSpace> Mesh<E> {
                 .map(move |[i, j, k]| (x + i + (nx + 1) * (y + j + (ny + 1) * (z + k))) as u32)
         };
         let nodes: Vec<_> = grid([nx, ny, nz]).flat_map(corners).collect();
+        let elements =
+            View::builder("elements", [nodes.len() / 8, 8]).on(exec).copied_from(&nodes)?;
         Ok(Self {
             coordinates: View::builder("coordinates", [points.len(), 3])
                 .on(exec)
                 .copied_from(points.as_flattened())?,
-            elements: View::builder("elements", [nodes.len() / 8, 8])
-                .on(exec)
-                .copied_from(&nodes)?,
+            coloring: Coloring::new(exec, points.len(), &elements)?,
+            elements,
             points,
         })
     }
@@ -45,6 +47,31 @@ impl<E: ExecutionSpace> Mesh<E> {
     pub(crate) fn rows(&self, is_held: impl Fn([f64; 3], usize) -> bool) -> Vec<u32> {
         let rows = 0..3 * self.points.len();
         rows.filter(|row| is_held(self.points[row / 3], row % 3)).map(|row| row as u32).collect()
+    }
+
+    pub(crate) fn assemble_by_color(
+        &self,
+        exec: &E,
+        materials: &ConstView<[f64; 2], 1, E::Memory>,
+        matrix: &mut AssembledMatrix<f64, E::Memory>,
+    ) -> Result<(), Error> {
+        let Self { coordinates, elements, coloring, .. } = self;
+        matrix.zero(exec)?;
+        for color in coloring.colors() {
+            let sums = matrix.exclusive_assembler();
+            let add_group = kernel!(|group| {
+                for e in color.elements(group) {
+                    let nodes: [u32; 8] = std::array::from_fn(|corner| elements[[e, corner]]);
+                    let [young, poisson] = materials[e];
+                    let material = Material::new(young, poisson);
+                    stiffness(corners(coordinates, nodes), material, |a, b, block| {
+                        sums.sum_block_into(nodes[a], nodes[b], block);
+                    });
+                }
+            });
+            exec.parallel_for("assemble by colour", color.groups(), add_group)?;
+        }
+        Ok(())
     }
 
     /// Assembles with each element's Young's modulus and Poisson's ratio.

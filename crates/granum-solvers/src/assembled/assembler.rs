@@ -1,31 +1,41 @@
 //! What a user's kernel adds to a matrix with.
 
-use granum::AtomicView;
 use granum::prelude::*;
+use granum::{AtomicView, SharedView};
 
 use crate::{Field, SparsityPattern};
 
 /// What a kernel captures to add to an [`AssembledMatrix`](crate::AssembledMatrix). Its methods are
 /// those of [`AssemblerInKernel`].
 ///
-/// The additions are atomic, so their order, and with it the last bits of a sum, may change from
-/// run to run. Adding to a position that is not in the pattern is a fault that names the position.
+/// Adding to a position that is not in the pattern is a fault that names the position.
 #[derive(Capture, Debug)]
 pub struct Assembler<'a, T: Field, M: MemorySpace> {
     #[view]
     row_starts: ConstView<u32, 1, M>,
     #[view]
     column_indices: ConstView<u32, 1, M>,
+    /// One of these two is the values, and the other is empty.
     #[view]
-    values: AtomicView<'a, T, 1, M>,
+    atomic: AtomicView<'a, T, 1, M>,
+    #[view]
+    exclusive: SharedView<'a, T, 1, M>,
     block_size: usize,
 }
 
 impl<'a, T: Field, M: MemorySpace> Assembler<'a, T, M> {
-    pub(super) fn new(pattern: SparsityPattern<M>, values: AtomicView<'a, T, 1, M>) -> Self {
-        let block_size = pattern.block_size();
-        let SparsityPattern { row_starts, column_indices, .. } = pattern;
-        Self { row_starts, column_indices, values, block_size }
+    pub(super) fn new(
+        pattern: &SparsityPattern<M>,
+        atomic: AtomicView<'a, T, 1, M>,
+        exclusive: SharedView<'a, T, 1, M>,
+    ) -> Self {
+        Self {
+            row_starts: pattern.row_starts().clone(),
+            column_indices: pattern.column_indices().clone(),
+            atomic,
+            exclusive,
+            block_size: pattern.block_size(),
+        }
     }
 }
 
@@ -34,7 +44,7 @@ impl<T: Field, M: MemorySpace> AssemblerInKernel<'_, '_, T, M> {
     /// Adds `value` to one entry.
     pub fn sum_into(&self, row: impl Integer, column: impl Integer, value: T) {
         let (entry, _) = self.locate::<1>(row.cast(), column.cast());
-        self.values.add(entry, value);
+        self.add(entry, value);
     }
 
     /// Adds the matrix of an element: `values[a][b]` to row `rows[a]` and column `rows[b]`.
@@ -62,7 +72,7 @@ impl<T: Field, M: MemorySpace> AssemblerInKernel<'_, '_, T, M> {
             let (first, row_length) = self.locate::<B>(row, column);
             for r in 0..B {
                 for c in 0..B {
-                    self.values.add(first + r * row_length + c, block[r][c]);
+                    self.add(first + r * row_length + c, block[r][c]);
                 }
             }
         } else {
@@ -71,6 +81,15 @@ impl<T: Field, M: MemorySpace> AssemblerInKernel<'_, '_, T, M> {
                     self.sum_into(row + r, column + c, block[r][c]);
                 }
             }
+        }
+    }
+
+    #[inline(always)]
+    fn add(&self, entry: usize, value: T) {
+        if self.exclusive.is_empty() {
+            self.atomic.add(entry, value);
+        } else {
+            self.exclusive[entry] += value;
         }
     }
 

@@ -1,6 +1,7 @@
 //! A sparse matrix whose values change, as they do in each step of a simulation.
 
 mod assembler;
+mod coloring;
 mod dirichlet;
 mod version;
 
@@ -10,6 +11,7 @@ use granum::SharedView;
 use granum::prelude::*;
 
 pub use self::assembler::{Assembler, AssemblerInKernel};
+pub use self::coloring::{Color, ColorInKernel, Coloring};
 pub use self::dirichlet::Dirichlet;
 use self::version::Counter;
 pub(crate) use self::version::Version;
@@ -42,6 +44,8 @@ pub struct AssembledMatrix<T, M> {
     /// It shares `values`, so it must never reach a user.
     pub(crate) csr: CsrMatrix<T, M>,
     values: View<T, 1, M>,
+    /// An assembler has this empty View in place of the mode that it does not use.
+    unused: View<T, 1, M>,
     changes: Counter,
 }
 
@@ -57,7 +61,7 @@ impl<T: Field, M: MemorySpace> AssembledMatrix<T, M> {
     ) -> Result<Self, Error> {
         let values = exec.new_view("values", pattern.entry_count())?;
         let csr = CsrMatrix::from_parts(pattern.clone(), values.clone());
-        Ok(Self { csr, values, changes: Counter::default() })
+        Ok(Self { csr, values, unused: exec.new_view("unused", 0)?, changes: Counter::default() })
     }
 
     /// Where it has entries.
@@ -94,10 +98,18 @@ impl<T: Field, M: MemorySpace> AssembledMatrix<T, M> {
         Ok(exec.fill(self.change(), T::zero())?)
     }
 
-    /// Lets a kernel add to entries by their rows and columns.
+    /// Lets a kernel add to entries by their rows and columns, atomically. The order of the
+    /// additions, and with it the last bits of a sum, may change from run to run.
     pub fn assembler(&mut self) -> Assembler<'_, T, M> {
-        let pattern = self.pattern().clone();
-        Assembler::new(pattern, self.change().atomic())
+        self.changes.advance();
+        Assembler::new(self.csr.pattern(), self.values.atomic(), self.unused.shared())
+    }
+
+    /// The same without atomics, for a kernel in which no two items add to one entry, such as that
+    /// of a [`Color`]. If two do, an addition may be lost, and [`Checked`](granum::Checked) reports the race.
+    pub fn exclusive_assembler(&mut self) -> Assembler<'_, T, M> {
+        self.changes.advance();
+        Assembler::new(self.csr.pattern(), self.unused.atomic(), self.values.shared())
     }
 
     /// `y = A x`, as [`CsrMatrix::spmv`] takes it.

@@ -40,6 +40,7 @@ impl<M: MemorySpace> Clone for Indices<M> {
 #[device]
 impl<M: MemorySpace> IndicesInKernel<'_, M> {
     /// The entries of a row.
+    #[inline(always)]
     pub(crate) fn row(&self, row: usize) -> Range<usize> {
         // No row ends later, but the bound lets the compiler drop a check for each entry.
         self.starts[row] as usize..(self.starts[row + 1] as usize).min(self.columns.len())
@@ -54,6 +55,7 @@ impl<M: MemorySpace> IndicesInKernel<'_, M> {
     }
 
     /// The first entry of a sorted row whose column is at least `column`, or the row's end.
+    #[inline(always)]
     pub(crate) fn lower_bound(&self, row: usize, column: usize) -> usize {
         let mut low = self.starts[row] as usize;
         let mut high = self.starts[row + 1] as usize;
@@ -65,6 +67,7 @@ impl<M: MemorySpace> IndicesInKernel<'_, M> {
     }
 
     /// The entry of a sorted row in this column, if there is one.
+    #[inline(always)]
     pub(crate) fn find(&self, row: usize, column: usize) -> Option<usize> {
         let entry = self.lower_bound(row, column);
         (entry < self.starts[row + 1] as usize && self.column(entry) == column).then_some(entry)

@@ -2,6 +2,7 @@
 
 mod plan;
 mod rows;
+mod sort;
 mod table;
 
 use std::fmt;

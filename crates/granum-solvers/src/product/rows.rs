@@ -116,7 +116,8 @@ pub(super) fn multiply<E: ExecutionSpace, T: Field>(
 
     let longer = b.mean_length().max(c.mean_length());
     let lanes = longer.next_power_of_two().min(exec.device().lanes);
-    let is_fast = bytes <= FAST_BYTES;
+    let lanes = (lanes * crate::knob("LM", 1.0) as usize).min(exec.device().lanes);
+    let is_fast = bytes <= crate::knob("FB", FAST_BYTES as f64) as usize;
     let threads = if E::BACKEND == BackendId::HOST {
         1
     } else {
@@ -130,14 +131,20 @@ pub(super) fn multiply<E: ExecutionSpace, T: Field>(
     let is_listed = class.rows.is_some();
     let list = class.rows.as_ref().unwrap_or(starts);
     let count = if is_listed { list.len() } else { a.rows() };
-    let each = threads * (count / (8 * exec.concurrency())).clamp(1, MOST_ROUNDS);
+    let each = threads
+        * (count / (8 * exec.concurrency()))
+            .clamp(1, crate::knob("MR", MOST_ROUNDS as f64) as usize);
 
+    let pf = crate::knob("PF", 1.0) > 0.0;
     let some_rows = kernel!(|team| {
         let from = Team::league_rank(team) * each;
         team.parallel_for(from..count.min(from + each), |place| {
             let row = if is_listed { list[place] as usize } else { place };
             let mut fits = true;
             let mut in_first = 0usize;
+            if pf {
+                first.prefetch(team, a.row(row), |entry| a.column(entry), &b, b_values);
+            }
             for entry in a.row(row) {
                 let factor = if first.has_sums() { a_values[entry] } else { T::zero() };
                 match first.add_row(team, in_first, factor, &b, b_values, a.column(entry)) {
@@ -149,10 +156,18 @@ pub(super) fn multiply<E: ExecutionSpace, T: Field>(
                 }
             }
             let mut in_second = 0usize;
+            if pf && is_triple && fits {
+                second.prefetch(
+                    team,
+                    0..in_first,
+                    |place| first.entry(team, place).0,
+                    &c,
+                    c_values,
+                );
+            }
             for place in 0..if is_triple && fits { in_first } else { 0 } {
-                let middle = first.column(team, place);
-                let factor = first.sum(team, middle);
-                match second.add_row(team, in_second, factor, &c, c_values, middle as usize) {
+                let (middle, factor) = first.entry(team, place);
+                match second.add_row(team, in_second, factor, &c, c_values, middle) {
                     Some(more) => in_second = more,
                     None => {
                         fits = false;

@@ -2,20 +2,17 @@
 
 use std::ops::Range;
 
-use granum::AtomicScratch;
 use granum::prelude::*;
+use granum::{AtomicScratch, BitXor};
 
+use super::sort::sorted;
 use crate::Field;
 use crate::pattern::IndicesInKernel;
 
-/// Up to this many columns are sorted by counting, for each, those below it. Longer rows go
-/// through a bitonic network.
-const MOST_RANKED: usize = 128;
-
 /// A table with linear probing for each thread of a team. It is empty between two rows.
 ///
-/// Which slot a column gets depends on races between lanes. But `listed` has the columns in the
-/// order in which the row first met them, and each sum takes its terms in the order of the left
+/// Which slot a column gets depends on races between lanes. But `listed` has the slots in the
+/// order in which the row first met their columns, and each sum takes its terms in the order of the left
 /// factor. So the results do not depend on those races.
 #[derive(Capture)]
 pub(super) struct Table<T: Field> {
@@ -78,9 +75,35 @@ impl<T: Field> Table<T> {
 }
 
 #[device]
-impl<T: Field> TableInKernel<'_, T> {
+impl<'k, T: Field> TableInKernel<'k, T> {
     pub(super) fn has_sums(&self) -> bool {
         self.sums.extent(1) > 0
+    }
+
+    /// Brings the rows that the empty table is about to add into the cache. These loads do not wait
+    /// for each other, as those of one row after another would.
+    #[inline(always)]
+    pub(super) fn prefetch<M: MemorySpace>(
+        &self,
+        team: Team,
+        places: Range<usize>,
+        row_at: impl Fn(usize) -> usize,
+        indices: &IndicesInKernel<'_, M>,
+        values: Read<'_, T, 1>,
+    ) {
+        let touch = |entry: usize| {
+            indices.columns[entry] ^ u32::from(self.has_sums() && values[entry].vanishes())
+        };
+        let loaded = team.vector_reduce(places, BitXor, |place| {
+            let entries = indices.row(row_at(place));
+            if entries.start < entries.end {
+                touch(entries.start) ^ touch(entries.end - 1)
+            } else {
+                0
+            }
+        });
+        // Nothing reads this, but without it the compiler would drop the loads.
+        self.listed[[team.rank(), 0]] = loaded;
     }
 
     /// Adds `factor` times a row to the `count` columns so far, and gives the new count. If the row
@@ -99,114 +122,105 @@ impl<T: Field> TableInKernel<'_, T> {
         if count + (entries.end - entries.start) > self.listed.extent(1) {
             return None;
         }
-        let thread = team.rank();
+        let (keys, sums, listed) = self.of(team);
+        let mut count = count;
+        if team.vector_length() == 1 {
+            // One lane needs no atomics, and does without a branch that a processor could not predict.
+            for entry in entries {
+                let column = indices.columns[entry];
+                let slot = self.probe(keys, column);
+                listed[count] = slot as u32;
+                count += usize::from(keys[slot] == 0);
+                keys.store(slot, column + 1);
+                if self.has_sums() {
+                    sums[slot] += factor * values[entry];
+                }
+            }
+            return Some(count);
+        }
         let add = |entry: usize| {
-            let (slot, is_new) = self.claim(thread, indices.columns[entry]);
+            let (slot, is_new) = self.claim(keys, indices.columns[entry]);
             if self.has_sums() {
-                self.sums[[thread, slot]] += factor * values[entry];
+                sums[slot] += factor * values[entry];
             }
             u32::from(is_new)
         };
         let list = |entry: usize, before: u32, is_new: u32| {
             if is_new == 1 {
-                self.listed[[thread, count + before as usize]] = indices.columns[entry];
+                listed[count + before as usize] = self.probe(keys, indices.columns[entry]) as u32;
             }
         };
         Some(count + team.vector_scan(entries, Sum, add, list) as usize)
     }
 
-    /// The column that was met in this place.
-    pub(super) fn column(&self, team: Team, place: usize) -> u32 {
-        self.listed[[team.rank(), place]]
+    /// The column that was met in this place, and its sum.
+    #[inline(always)]
+    pub(super) fn entry(&self, team: Team, place: usize) -> (usize, T) {
+        let (keys, sums, listed) = self.of(team);
+        let slot = listed[place];
+        (keys[slot] as usize - 1, if self.has_sums() { sums[slot] } else { T::zero() })
     }
 
-    /// The sum in a column, or zero if the table keeps none.
+    /// The sum in a column.
     #[inline(always)]
     pub(super) fn sum(&self, team: Team, column: u32) -> T {
-        if !self.has_sums() {
-            return T::zero();
-        }
-        self.sums[[team.rank(), self.probe(team.rank(), column)]]
+        let (keys, sums, _) = self.of(team);
+        sums[self.probe(keys, column)]
     }
 
     /// Calls `emit` with the place of each column in increasing order, and the column.
+    #[inline(always)]
     pub(super) fn for_sorted(&self, team: Team, count: usize, emit: impl Fn(usize, u32)) {
-        let listed = self.listed.row(team.rank());
-        if count <= MOST_RANKED {
-            team.vector_for(0..count, |place| {
-                let column = listed[place];
-                let mut below = 0u32;
-                for other in 0..count.min(listed.len()) {
-                    below += u32::from(listed[other] < column);
-                }
-                emit(below as usize, column);
-            });
-            return;
-        }
-        // Every comparator of this network puts the smaller first, so a missing tail needs no padding.
-        let half = count.next_power_of_two() / 2;
-        let mut merged = 1usize;
-        while merged <= half {
-            let mut distance = merged;
-            while distance > 0 {
-                let mirror = if distance == merged { 2 * merged - 1 } else { distance };
-                team.vector_for(0..half, |pair| {
-                    let low = pair + (pair & !(distance - 1));
-                    let high = low ^ mirror;
-                    if high < count {
-                        let (first, second) = (listed[low], listed[high]);
-                        listed[low] = first.min(second);
-                        listed[high] = first.max(second);
-                    }
-                });
-                distance /= 2;
-            }
-            merged *= 2;
-        }
-        team.vector_for(0..count, |place| emit(place, listed[place]));
+        let (keys, _, listed) = self.of(team);
+        team.vector_for(0..count, |place| listed[place] = keys[listed[place]] - 1);
+        sorted(team, listed.subview(0..count), emit);
+        team.vector_for(0..count, |place| listed[place] = self.probe(keys, listed[place]) as u32);
     }
 
-    /// Removes the `count` columns. All slots are found first, since a gap would end later probes.
+    /// Removes the `count` columns.
+    #[inline(always)]
     pub(super) fn clear(&self, team: Team, count: usize) {
-        let thread = team.rank();
+        let (keys, sums, listed) = self.of(team);
         team.vector_for(0..count, |place| {
-            self.listed[[thread, place]] = self.probe(thread, self.listed[[thread, place]]) as u32;
-        });
-        team.vector_for(0..count, |place| {
-            let slot = self.listed[[thread, place]] as usize;
-            self.keys.store([thread, slot], 0);
+            keys.store(listed[place], 0);
             if self.has_sums() {
-                self.sums[[thread, slot]] = T::zero();
+                sums[listed[place]] = T::zero();
             }
         });
+    }
+
+    /// The keys, sums and list of this thread.
+    #[inline(always)]
+    fn of(&self, team: Team) -> (Atomic<'k, u32, 1>, Shared<'k, T, 1>, Shared<'k, u32, 1>) {
+        (self.keys.row(team.rank()), self.sums.row(team.rank()), self.listed.row(team.rank()))
     }
 
     /// The slot of a column, and whether this call has taken it.
-    #[inline(always)]
-    fn claim(&self, thread: usize, column: u32) -> (usize, bool) {
+    fn claim(&self, keys: Atomic<'_, u32, 1>, column: u32) -> (usize, bool) {
         let mut slot = self.home(column);
         loop {
-            let mut key = self.keys[[thread, slot]];
+            let mut key = keys[slot];
             if key == 0 {
-                key = self.keys.compare_and_swap([thread, slot], 0, column + 1);
+                key = keys.compare_and_swap(slot, 0, column + 1);
             }
             if key == 0 || key == column + 1 {
                 return (slot, key == 0);
             }
-            slot = (slot + 1) & (self.keys.extent(1) - 1);
+            slot = (slot + 1) & (keys.len() - 1);
         }
     }
 
     /// The slot of a column, or the empty one that ends the search for it.
     #[inline(always)]
-    fn probe(&self, thread: usize, column: u32) -> usize {
+    fn probe(&self, keys: Atomic<'_, u32, 1>, column: u32) -> usize {
         let mut slot = self.home(column);
         loop {
-            let key = self.keys[[thread, slot]];
-            if key == column + 1 || key == 0 {
+            // One test for both ends of the search, which nearly always passes.
+            let key = keys[slot];
+            if key.min(key ^ (column + 1)) == 0 {
                 return slot;
             }
-            slot = (slot + 1) & (self.keys.extent(1) - 1);
+            slot = (slot + 1) & (keys.len() - 1);
         }
     }
 

@@ -216,6 +216,7 @@ impl<'a, T: Field, E: ExecutionSpace> Solver<'a, T, E> {
     ) -> Result<(f64, bool), Error> {
         let exec = &self.exec;
         let mut is_sound = true;
+        let mut dropped = 1;
         while steps > 0 {
             self.iterations.finish(exec, steps)?;
             let system = &mut self.iterations.system;
@@ -231,7 +232,12 @@ impl<'a, T: Field, E: ExecutionSpace> Solver<'a, T, E> {
                 return Ok((residual, is_sound));
             }
             is_sound &= WORTH_RESUMING * residual <= limit;
-            steps = if self.iterations.minimises_residual() { steps * 3 / 4 } else { 0 };
+            steps = if self.iterations.minimises_residual() {
+                steps.saturating_sub(dropped)
+            } else {
+                0
+            };
+            dropped *= 2;
         }
         Ok((self.iterations.system.measure(exec, b, Some(x))?, is_sound))
     }

@@ -2,17 +2,21 @@
 
 #![allow(dead_code, unused_macros, unused_imports, reason = "each test binary uses a part")]
 
+pub(crate) mod problems;
+
 use granum::prelude::*;
 use granum_solvers::{Error, Field, HostCsr, Operator, Options, Preconditioner, Solver, Triplets};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Method {
     Cg,
+    SingleReductionCg,
     BiCgStab,
     Gmres(usize),
 }
 
-pub(crate) const METHODS: [Method; 3] = [Method::Cg, Method::BiCgStab, Method::Gmres(12)];
+pub(crate) const METHODS: [Method; 4] =
+    [Method::Cg, Method::SingleReductionCg, Method::BiCgStab, Method::Gmres(12)];
 
 impl Method {
     pub(crate) fn solver<'a, T: Field, E: ExecutionSpace>(
@@ -23,6 +27,7 @@ impl Method {
     ) -> Result<Solver<'a, T, E>, Error> {
         match self {
             Self::Cg => Solver::cg(exec, matrix, preconditioner),
+            Self::SingleReductionCg => Solver::single_reduction_cg(exec, matrix, preconditioner),
             Self::BiCgStab => Solver::bicgstab(exec, matrix, preconditioner),
             Self::Gmres(restart) => Solver::gmres(exec, matrix, preconditioner, restart),
         }
@@ -43,7 +48,7 @@ pub(crate) fn number<T: Field>(real: f64, imaginary: f64) -> T {
 /// the next and to a far one. It is Hermitian only if `method` needs that.
 pub(crate) fn system<T: Field>(rows: usize, method: Method) -> (HostCsr<T>, Vec<T>) {
     let mut matrix = Triplets::new(rows, rows).unwrap();
-    let back = if method == Method::Cg { 1.0 } else { 0.5 };
+    let back = if matches!(method, Method::Cg | Method::SingleReductionCg) { 1.0 } else { 0.5 };
     for row in 0..rows {
         matrix.push(row, row, number(2.8 + 0.1 * (row % 7) as f64, 0.0)).unwrap();
         for (step, value) in [(1, number::<T>(-1.0, 0.25)), (rows / 3, number(-0.25, -0.125))] {
@@ -68,6 +73,61 @@ pub(crate) fn assert_solved<T: Field>(x: &[T], within: f64) {
             "row {row}: {value:?}"
         );
     }
+}
+
+/// Solves from zero to 1e-8, and checks the residual by a product of its own.
+#[track_caller]
+pub(crate) fn iterations<T: Field, E: ExecutionSpace>(
+    exec: &E,
+    method: Method,
+    matrix: &impl Operator<T, E>,
+    preconditioner: &impl Preconditioner<T, E>,
+) -> Result<usize, Error> {
+    let partition = matrix.partition();
+    let noise = problems::noise(partition.total_rows());
+    let b: Vec<T> = noise[partition.own_rows()].iter().map(|x| number(*x, 1.0 - x)).collect();
+    let b = exec.view_from_slice("b", &b)?;
+    let (mut x, mut r) = (exec.new_view("x", b.len())?, exec.new_view("r", b.len())?);
+    let tolerance = 1e-8f64.max(1e3 * T::Real::EPSILON.cast::<f64>());
+    let outcome =
+        method.solver(exec, matrix, preconditioner)?.solve(&b, &mut x, &options(tolerance, 999))?;
+    assert!(outcome.converged(), "{outcome:?}");
+    matrix.apply(exec, &x, &mut r)?;
+    granum_solvers::vector::axpy(exec, -T::one(), &b, &mut r)?;
+    assert!(
+        (partition.norm(exec, &r)? / partition.norm(exec, &b)?).cast::<f64>() <= 1.01 * tolerance
+    );
+    Ok(outcome.iterations)
+}
+
+/// The matrix with `change(row, column, value)` for each entry.
+pub(crate) fn mapped<T: Field, U: Field>(
+    matrix: &HostCsr<T>,
+    change: impl Fn(usize, usize, T) -> U,
+) -> HostCsr<U> {
+    listed(
+        [matrix.rows, matrix.columns],
+        entries(matrix).map(|(i, j, value)| (i, j, change(i, j, value))),
+    )
+}
+
+pub(crate) fn entries<T: Field>(matrix: &HostCsr<T>) -> impl Iterator<Item = (usize, usize, T)> {
+    (0..matrix.rows).flat_map(move |row| {
+        let entries = matrix.row_starts[row] as usize..matrix.row_starts[row + 1] as usize;
+        entries.map(move |k| (row, matrix.column_indices[k] as usize, matrix.values[k]))
+    })
+}
+
+/// The matrix with these entries, of which repeats are summed.
+pub(crate) fn listed<T: Field>(
+    shape: [usize; 2],
+    entries: impl IntoIterator<Item = (usize, usize, T)>,
+) -> HostCsr<T> {
+    let mut matrix = Triplets::new(shape[0], shape[1]).unwrap();
+    for (row, column, value) in entries {
+        matrix.push(row, column, value).unwrap();
+    }
+    matrix.to_csr().unwrap()
 }
 
 /// Makes a test of each of these functions of an execution space, on each backend that is built.

@@ -43,5 +43,9 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<(), Failure> {
         mesh.assemble(exec, &materials, &mut matrix)?;
         supports.apply(exec, &zeros, &mut matrix, &mut b)
     })?;
+    row("reassembly/colors", 1, || {
+        mesh.assemble_by_color(exec, &materials, &mut matrix)?;
+        supports.apply(exec, &zeros, &mut matrix, &mut b)
+    })?;
     Ok(())
 }

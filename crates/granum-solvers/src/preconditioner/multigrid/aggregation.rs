@@ -22,8 +22,6 @@ pub(super) const NONE: u32 = u32::MAX;
 const OUT: u32 = 0;
 const IN: u32 = u32::MAX;
 
-/// The free neighbours that a root of the second set needs. Fewer make coarse levels larger and denser.
-const FEWEST_NEIGHBOURS: u32 = 3;
 /// The rounds in which a node may join through neighbours that joined in the round before.
 const JOINING_ROUNDS: usize = 3;
 /// A node weighs the aggregates of this many neighbours, which keeps the time of a long row linear.
@@ -45,9 +43,11 @@ struct Nodes<E: ExecutionSpace> {
     extension: Extension<u32, E>,
 }
 
+/// A root of the second set needs `fewest_neighbours` free neighbours.
 pub(super) fn aggregate<E: ExecutionSpace, R: Real>(
     exec: &E,
     strength: &Strength<R, E::Memory>,
+    fewest_neighbours: u32,
 ) -> Result<Aggregates<E::Memory>, Error> {
     let mut nodes = Nodes {
         graph: strength.columns.partition.agree(strength.mutual(exec))?,
@@ -58,7 +58,7 @@ pub(super) fn aggregate<E: ExecutionSpace, R: Real>(
     // A label is the global index of the aggregate's root.
     let mut labels = exec.new_view::<u32, 1>("labels", nodes.graph.rows())?;
     exec.fill(&mut labels, NONE)?;
-    for fewest in [1, FEWEST_NEIGHBOURS] {
+    for fewest in [1, fewest_neighbours] {
         let states = nodes.independent_set(exec, &labels)?;
         labels = nodes.gather_around_roots(exec, &labels, &states, fewest)?;
     }

@@ -12,20 +12,38 @@ use crate::csr::entries::shifted_diagonal;
 use crate::share::{Operands, Share, Symbolic};
 use crate::{Error, Field};
 
-/// Bilinear and trilinear elements give a weak direction's couplings a quarter of the largest weight.
-const SCALAR_THRESHOLD: f64 = 0.45;
+/// The strength threshold of a scalar problem's finest level. Bilinear and trilinear elements give
+/// the couplings across an anisotropy a quarter of the largest weight, which must count as weak.
+const FINEST_THRESHOLD: f64 = 0.45;
+/// That of its coarse levels, whose rows have more couplings of middling weight.
+const COARSE_THRESHOLD: f64 = 0.3;
 const BLOCK_THRESHOLD: f64 = 0.25;
 /// A level whose next would keep more than this fraction of its rows does not coarsen.
 const STALLED: f64 = 0.9;
-/// Entries with the diagonal's sign mark an anisotropy that does not follow the grid. Above this
-/// [share of them](super::strength::Strength::wrong_signs), the prolongator is smoothed twice.
+/// Entries with the diagonal's sign mark an anisotropy that may not follow the grid. A level counts
+/// as rotated if it and all above it exceed this [share of them](super::strength::Strength::wrong_signs).
 const WRONG_SIGNS: f64 = 0.05;
+
+/// How boldly a level is coarsened.
+struct Pace {
+    /// The free neighbours that a root needs in the second phase of aggregation.
+    fewest_neighbours: u32,
+    /// The Jacobi steps that smooth the prolongator.
+    steps: usize,
+}
+
+/// Large aggregates keep the coarse levels small and sparse.
+const USUAL: Pace = Pace { fewest_neighbours: 6, steps: 1 };
+/// The smooth errors of a rotated anisotropy cost almost no energy, so the coarse functions must be
+/// smoother and closer together to reproduce them.
+const ROTATED: Pace = Pace { fewest_neighbours: 2, steps: 2 };
 
 /// What new values of the matrix reuse.
 pub(super) struct Coarsening<T, M> {
     aggregates: Aggregates<M>,
     /// The kind of each entry of a scalar problem.
     kinds: View<u8, 1, M>,
+    is_rotated: bool,
     /// The near-null space of the next level.
     pub(super) candidates: Candidates<T, M>,
     /// The number of Jacobi steps, and their product with the tentative prolongator.
@@ -56,18 +74,24 @@ impl<T: Field, M: MemorySpace> Coarsening<T, M> {
         exec: &E,
         fine: &Fine<'_, T, M>,
         threshold: Option<f64>,
+        above: Option<&Self>,
         most_entries: usize,
     ) -> Result<Option<Coarsened<T, M>>, Error> {
         let (a, rows) = (fine.matrix, &fine.matrix.columns.partition);
         let is_scalar = matches!(fine.candidates, Candidates::Scalar(_));
-        let threshold =
-            threshold.unwrap_or(if is_scalar { SCALAR_THRESHOLD } else { BLOCK_THRESHOLD });
-        let (aggregates, kinds, wrong_signs) = {
+        let threshold = threshold.unwrap_or(match (is_scalar, above) {
+            (true, None) => FINEST_THRESHOLD,
+            (true, Some(_)) => COARSE_THRESHOLD,
+            (false, _) => BLOCK_THRESHOLD,
+        });
+        let (aggregates, kinds, is_rotated) = {
             let diagonal = shifted_diagonal(exec, &a.matrix, a.columns.own().start)?;
             let strength = strength(exec, a, &diagonal, fine.candidates, threshold)?;
-            let aggregates = aggregate(exec, &strength)?;
+            let is_rotated =
+                strength.wrong_signs > WRONG_SIGNS && above.is_none_or(|above| above.is_rotated);
+            let aggregates = aggregate(exec, &strength, pace(is_rotated).fewest_neighbours)?;
             let kinds = if is_scalar { strength.kinds } else { exec.new_view("no kinds", 0)? };
-            (aggregates, kinds, strength.wrong_signs)
+            (aggregates, kinds, is_rotated)
         };
         let coarse_rows = aggregates.columns.partition.total_rows() * fine.candidates.count();
         if coarse_rows == 0 || coarse_rows as f64 > STALLED * rows.total_rows() as f64 {
@@ -75,7 +99,7 @@ impl<T: Field, M: MemorySpace> Coarsening<T, M> {
         }
         let candidates = coarse_candidates(exec, rows, &aggregates, fine.candidates)?;
 
-        let mut steps = if wrong_signs > WRONG_SIGNS { 2 } else { 1 };
+        let mut steps = pace(is_rotated).steps;
         loop {
             let tentative = tentative(exec, &aggregates, fine.candidates, &candidates)?;
             let (prolongation, smoothing) = if steps == 0 {
@@ -91,7 +115,8 @@ impl<T: Field, M: MemorySpace> Coarsening<T, M> {
             let plan = operands.plan(exec)?;
             if steps == 0 || rows.count(plan.entry_count() as u64)? as usize <= most_entries {
                 let (coarse, galerkin) = operands.multiply(exec, plan)?;
-                let coarsening = Self { aggregates, kinds, candidates, smoothing, galerkin };
+                let coarsening =
+                    Self { aggregates, kinds, is_rotated, candidates, smoothing, galerkin };
                 return Ok(Some((coarsening, Matrices { prolongation, restriction, coarse })));
             }
             steps -= 1;
@@ -119,6 +144,10 @@ impl<T: Field, M: MemorySpace> Coarsening<T, M> {
         let coarse = operands.multiply_again(exec, &self.galerkin)?;
         Ok(Matrices { prolongation, restriction, coarse })
     }
+}
+
+fn pace(is_rotated: bool) -> Pace {
+    if is_rotated { ROTATED } else { USUAL }
 }
 
 fn smoothing_operands<E: ExecutionSpace, T: Field>(

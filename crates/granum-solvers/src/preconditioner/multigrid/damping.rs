@@ -16,6 +16,8 @@ use crate::{CsrMatrix, Error, Field};
 
 /// The usual factor of smoothed aggregation, which minimises the coarse functions' energy.
 const OMEGA: f64 = 4.0 / 3.0;
+/// The factor where a row's sum of magnitudes stands for the largest eigenvalue, which it overestimates.
+const ROW_OMEGA: f64 = 1.5;
 /// A row this many times as long as the mean is not smoothed. It would fill the coarse matrix with
 /// the square of its length.
 const LONG_ROW: usize = 32;
@@ -55,7 +57,7 @@ pub(super) fn damping<E: ExecutionSpace, T: Field>(
     let (to_columns, to_factors) = (columns.shared(), factors.shared());
 
     let inverse_diagonal = &smoother.inverse_diagonal;
-    let omega: T::Real = OMEGA.cast();
+    let omega: T::Real = crate::knob("OM", ROW_OMEGA).cast();
     let uniform: T::Real = (OMEGA / smoother.spectrum.estimate).cast();
     let fill_row = kernel!(|row| {
         let mut diagonal = T::zero();

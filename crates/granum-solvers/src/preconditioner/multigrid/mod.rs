@@ -131,7 +131,13 @@ impl<T: Field, E: ExecutionSpace> Multigrid<T, E> {
             descend(exec, share, options, is_hermitian, |_, matrix, smoother| {
                 let candidates = coarsenings.last().map_or(&candidates, |last| &last.candidates);
                 let fine = Fine { matrix, smoother, candidates };
-                let found = Coarsening::new(exec, &fine, options.strength_threshold, most_entries)?;
+                let found = Coarsening::new(
+                    exec,
+                    &fine,
+                    options.strength_threshold,
+                    coarsenings.last(),
+                    most_entries,
+                )?;
                 Ok(found.map(|(coarsening, matrices)| {
                     coarsenings.push(coarsening);
                     matrices

@@ -1,14 +1,13 @@
-//! What depends on the backend: products, assembly, and iterations that replay as graphs.
-
-mod support;
+//! Products with vectors, assembly from triplets, and iterations that replay as graphs.
 
 use granum::Complex;
 use granum::prelude::*;
 use granum_solvers::{Chebyshev, CsrMatrix, Error, Field, Jacobi, Status, Triplets};
-use support::{METHODS, Method, assert_solved, options, system};
+
+use crate::support::{METHODS, Method, assert_solved, options, system};
 
 /// Small integers, whose sums are exact in any order.
-fn number<T: Field>(seed: usize) -> T {
+pub(crate) fn number<T: Field>(seed: usize) -> T {
     T::from_parts((seed as i32 % 7 - 3).cast(), (seed as i32 % 5 - 2).cast())
 }
 
@@ -48,13 +47,15 @@ fn products_are_exact<T: Field>(exec: &impl ExecutionSpace, usual: usize) -> Res
     Ok(())
 }
 
-fn products_suit_short_and_very_long_rows(exec: &impl ExecutionSpace) -> Result<(), Error> {
+pub(crate) fn products_suit_short_and_very_long_rows(
+    exec: &impl ExecutionSpace,
+) -> Result<(), Error> {
     products_are_exact::<f64>(exec, 2)?;
     products_are_exact::<f64>(exec, 27)?;
     products_are_exact::<Complex<f64>>(exec, 7)
 }
 
-fn assembly_has_the_bits_of_the_host(exec: &impl ExecutionSpace) -> Result<(), Error> {
+pub(crate) fn assembly_has_the_bits_of_the_host(exec: &impl ExecutionSpace) -> Result<(), Error> {
     let assemble = |shape, entries: &[(u32, u32, f64)]| {
         let (rows, columns, values): (Vec<_>, Vec<_>, Vec<_>) = entries.iter().copied().collect();
         let (rows, columns) =
@@ -116,7 +117,7 @@ fn histories<E: ExecutionSpace>(
 }
 
 /// A device runs ahead of the host and stops by itself, in the middle of a graph.
-fn iterations_are_those_of_one_thread(exec: &impl ExecutionSpace) -> Result<(), Error> {
+pub(crate) fn iterations_are_those_of_one_thread(exec: &impl ExecutionSpace) -> Result<(), Error> {
     for (method, degree) in METHODS.map(|method| (method, 0)).into_iter().chain([(Method::Cg, 2)]) {
         let (found, expected) =
             (histories(exec, method, degree)?, histories(&Serial::new()?, method, degree)?);
@@ -133,7 +134,7 @@ fn iterations_are_those_of_one_thread(exec: &impl ExecutionSpace) -> Result<(), 
     Ok(())
 }
 
-fn a_singular_matrix_is_a_breakdown(exec: &impl ExecutionSpace) -> Result<(), Error> {
+pub(crate) fn a_singular_matrix_is_a_breakdown(exec: &impl ExecutionSpace) -> Result<(), Error> {
     let matrix = CsrMatrix::new(exec, [2, 2], &[0, 2, 4], &[0, 1, 0, 1], &[1.0; 4])?;
     for method in METHODS {
         let (b, mut x) = (exec.view_from_slice("b", &[1.0, -1.0])?, exec.new_view("x", 2)?);
@@ -142,11 +143,4 @@ fn a_singular_matrix_is_a_breakdown(exec: &impl ExecutionSpace) -> Result<(), Er
         assert_eq!((outcome.status, x.to_vec()?), (Status::Breakdown, vec![0.0; 2]), "{method:?}");
     }
     Ok(())
-}
-
-support::on_backends! {
-    products_suit_short_and_very_long_rows,
-    assembly_has_the_bits_of_the_host,
-    iterations_are_those_of_one_thread,
-    a_singular_matrix_is_a_breakdown
 }

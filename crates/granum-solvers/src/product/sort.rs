@@ -1,0 +1,50 @@
+//! Sorts the columns of one row with the lanes of a thread.
+
+use granum::prelude::*;
+
+/// Up to this many columns are sorted by counting, for each, those below it. Longer rows go
+/// through a bitonic network.
+const MOST_RANKED: usize = 128;
+
+/// Calls `emit` with the place of each of the distinct `columns` in increasing order, and the column.
+#[device]
+#[inline(always)]
+pub(super) fn sorted(team: Team, columns: Shared<'_, u32, 1>, emit: impl Fn(usize, u32)) {
+    let count = columns.len();
+    if count > MOST_RANKED {
+        bitonic(team, columns);
+    }
+    team.vector_for(0..count, |place| {
+        let column = columns[place];
+        let mut below = if count > MOST_RANKED { place as u32 } else { 0 };
+        for other in 0..if count > MOST_RANKED { 0 } else { count } {
+            below += u32::from(columns[other] < column);
+        }
+        emit(below as usize, column);
+    });
+}
+
+/// Every comparator of this network puts the smaller first, so a missing tail needs no padding.
+#[device]
+#[inline(always)]
+fn bitonic(team: Team, columns: Shared<'_, u32, 1>) {
+    let half = columns.len().next_power_of_two() / 2;
+    let mut merged = 1usize;
+    while merged <= half {
+        let mut distance = merged;
+        while distance > 0 {
+            let mirror = if distance == merged { 2 * merged - 1 } else { distance };
+            team.vector_for(0..half, |pair| {
+                let low = pair + (pair & !(distance - 1));
+                let high = low ^ mirror;
+                if high < columns.len() {
+                    let (first, second) = (columns[low], columns[high]);
+                    columns[low] = first.min(second);
+                    columns[high] = first.max(second);
+                }
+            });
+            distance /= 2;
+        }
+        merged *= 2;
+    }
+}
