@@ -16,7 +16,7 @@ use crate::workspace::Workspace;
 const BACKEND: &str = "tests/outside-backend";
 const EXTENSION: &str = "crates/granum/examples/python";
 /// The folders with Python source.
-const PYTHON_SOURCE: [&str; 2] = [EXTENSION, "crates/granum/tests/npy"];
+const PYTHON_SOURCE: [&str; 3] = [EXTENSION, "crates/granum/tests/npy", "tests/peers"];
 
 pub(crate) fn lint(workspace: &Workspace, environment: &Environment, report: &mut Report) {
     report.run("outside backend, lints", || lint_rust(workspace, environment, BACKEND));

@@ -62,11 +62,11 @@ fn more_ranks_give_the_same_solution_in_less_memory_each() {
         peaks.push(json["peak_bytes"].as_u64().unwrap());
 
         // Each product sends a plane to each neighbour. Beside the iterations, there are the first
-        // and the last residual with their norms, the norm of b, and the first r.z.
-        let messages = (ranks as u64 - 1).min(2) * (iterations + 2);
+        // and the last residual with their norms, the norm of b, and the first product with its sums.
+        let messages = (ranks as u64 - 1).min(2) * (iterations + 3);
         assert_eq!(json["traffic"]["messages"], messages);
         assert_eq!(json["traffic"]["bytes"], messages * 13 * 13 * 8);
-        assert_eq!(json["traffic"]["reductions"], if ranks == 1 { 0 } else { 2 * iterations + 4 });
+        assert_eq!(json["traffic"]["reductions"], if ranks == 1 { 0 } else { iterations + 4 });
     }
     assert!(peaks.is_sorted_by(|a, b| a > b) && 3 * peaks[3] < peaks[0], "{peaks:?}");
 }
@@ -116,4 +116,16 @@ fn an_error_on_any_rank_ends_all_with_one_message() {
             printed.stderr
         );
     }
+}
+
+#[test]
+fn multigrid_has_the_levels_and_iterations_of_one_rank_in_less_memory_each() {
+    let arguments = "--poisson=28 --preconditioner=amg --json";
+    let [one, four] = [1, 4].map(|ranks| launch(&Folder::new(), ranks, 0, arguments, None).json());
+    assert_eq!(four["multigrid"], one["multigrid"]);
+    assert_eq!(four["iterations"], one["iterations"]);
+    assert!(
+        four["peak_bytes"].as_f64().unwrap() < 0.75 * one["peak_bytes"].as_f64().unwrap(),
+        "{four} {one}"
+    );
 }

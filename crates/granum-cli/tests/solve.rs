@@ -155,7 +155,7 @@ fn a_bad_option_is_refused_by_name() {
         ("--max-iterations", &["-1"]),
         ("--method", &["lu"]),
         ("--restart", &["0"]),
-        ("--preconditioner", &["ilu"]),
+        ("--preconditioner", &["sor"]),
         ("--degree", &["0"]),
         ("--backend", &["abacus"]),
     ];

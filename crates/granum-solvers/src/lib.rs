@@ -59,7 +59,3 @@ pub use product::SparseProduct;
 pub use solver::{Options, Outcome, Progress, Solver, Status};
 pub use sparse::{SparseMatrix, SparseOperator};
 pub use triplets::Triplets;
-
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}

@@ -99,7 +99,7 @@ combinations! {
 
 #[cfg_attr(not(feature = "mpi"), expect(unused_variables, reason = "one process has the sum"))]
 impl Partition {
-    pub(crate) fn sum<T: Field>(&self, own: T) -> Result<T, Error> {
+    pub(crate) fn sum<T: crate::field::Summable>(&self, own: T) -> Result<T, Error> {
         #[cfg(feature = "mpi")]
         if let Some(ranks) = &self.ranks {
             return Ok(ranks.all_reduce_value(own, Sum)?);

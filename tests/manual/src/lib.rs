@@ -16,6 +16,7 @@ macro_rules! pages {
 pages! {
     Readme = "README.md",
     Algorithms = "docs/algorithms.md",
+    Assembly = "docs/assembly.md",
     Containers = "docs/containers.md",
     Debugging = "docs/debugging.md",
     GettingStarted = "docs/getting-started.md" if not(feature = "cuda"),
@@ -26,6 +27,7 @@ pages! {
     Math = "docs/math.md",
     Mpi = "docs/mpi.md" if feature = "mpi",
     Patterns = "docs/patterns.md",
+    Preconditioners = "docs/preconditioners.md",
     Profiling = "docs/profiling.md",
     Solvers = "docs/solvers.md",
     Tasks = "docs/tasks.md",

@@ -71,6 +71,16 @@ pub(crate) struct Arguments {
 }
 
 impl Arguments {
+    /// Refuses a setting that the chosen preconditioner would ignore.
+    pub(super) fn check(&self) -> anyhow::Result<()> {
+        anyhow::ensure!(
+            self.preconditioner == PreconditionerName::Amg
+                || self.block_size == 1 && self.near_null_space.is_none(),
+            "`--block-size` and `--near-null-space` are only for `--preconditioner amg`"
+        );
+        Ok(())
+    }
+
     pub(super) fn options(&self) -> Options {
         let mut options = Options::default();
         options.tolerance = self.tol;

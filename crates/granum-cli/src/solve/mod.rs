@@ -24,6 +24,7 @@ use crate::job::Job;
 
 pub(crate) fn run(job: &Job, arguments: &Arguments) -> Result<ExitCode> {
     let backend = job.agree(job.prepare_to_solve().and_then(|()| {
+        arguments.check()?;
         if let Some(path) = arguments.output.as_ref().filter(|_| job.is_first()) {
             matrix_market::check_writable(path)?;
         }

@@ -3,52 +3,72 @@
 use granum::math::{Matrix, Vector};
 use granum::prelude::*;
 
-/// Lamé's parameters.
-#[derive(Clone, Copy, Value)]
-pub(crate) struct Material {
-    lambda: f64,
-    mu: f64,
+/// The scratch in which the lanes of a team compute one element after another.
+#[derive(Capture)]
+pub(crate) struct Hexahedron {
+    /// The gradient of each shape function at each Gauss point, times the root of the point's weight.
+    #[view]
+    gradients: Scratch<Vector<f64, 3>, 2>,
+    #[view]
+    stiffness: Scratch<f64, 2>,
+}
+
+impl Hexahedron {
+    pub(crate) fn new() -> Result<Self> {
+        Ok(Self {
+            gradients: Scratch::level_0("gradients", [8, 8])?,
+            stiffness: Scratch::level_0("stiffness", [24, 24])?,
+        })
+    }
+
+    /// Teams of one thread with all its lanes.
+    pub(crate) fn teams(count: usize) -> TeamPolicy {
+        TeamPolicy::new(count).team_size(1).vector_length(32)
+    }
 }
 
 #[device]
-impl Material {
-    pub(crate) fn new(young: f64, poisson: f64) -> Self {
+impl<'k> HexahedronInKernel<'k> {
+    /// The stiffness of an element. The bits of a corner's number say at which end of each axis it lies.
+    #[inline(always)]
+    pub(crate) fn compute(
+        &self,
+        team: Team,
+        nodes: Read<'_, u32, 1>,
+        coordinates: Read<'_, f64, 2>,
+        [young, poisson]: [f64; 2],
+    ) -> Shared<'k, f64, 2> {
+        team.vector_for(0..8, |point: usize| {
+            let mut jacobian = Matrix::<f64, 3, 3>::zeros();
+            for corner in 0..8 {
+                let position =
+                    Vector([0, 1, 2].map(|axis: u32| coordinates[[nodes[corner], axis]]));
+                jacobian += reference_gradient(corner, point).outer(position);
+            }
+            let inverse = jacobian.inverse().expect("an element has no volume");
+            let to_space = inverse * jacobian.determinant().abs().sqrt();
+            for corner in 0..8 {
+                self.gradients[[point, corner]] = to_space * reference_gradient(corner, point);
+            }
+        });
         let mu = young / (2.0 + 2.0 * poisson);
-        Self { lambda: 2.0 * mu * poisson / (1.0 - 2.0 * poisson), mu }
-    }
-}
-
-/// Calls `emit` with each two corners and the block that couples them. The bits of a corner's
-/// number say at which end of each axis it lies.
-#[device]
-#[inline(always)]
-pub(crate) fn stiffness(
-    corners: [Vector<f64, 3>; 8],
-    Material { lambda, mu }: Material,
-    emit: impl Fn(usize, usize, [[f64; 3]; 3]),
-) {
-    // The gradient of each shape function at each Gauss point, times the root of the point's weight.
-    let mut gradients = [[Vector::<f64, 3>::zeros(); 8]; 8];
-    for point in 0..8 {
-        let mut jacobian = Matrix::<f64, 3, 3>::zeros();
-        for corner in 0..8 {
-            jacobian += reference_gradient(corner, point).outer(corners[corner]);
-        }
-        let inverse = jacobian.inverse().expect("an element has no volume");
-        let to_space = inverse * jacobian.determinant().abs().sqrt();
-        for corner in 0..8 {
-            gradients[corner][point] = to_space * reference_gradient(corner, point);
-        }
-    }
-    for a in 0..8 {
-        for b in 0..8 {
+        let lambda = 2.0 * mu * poisson / (1.0 - 2.0 * poisson);
+        team.vector_for(0..64, |pair: usize| {
+            let (a, b) = (pair / 8, pair % 8);
             let mut products = Matrix::<f64, 3, 3>::zeros();
             for point in 0..8 {
-                products += gradients[a][point].outer(gradients[b][point]);
+                let (of_a, of_b) = (self.gradients[[point, a]], self.gradients[[point, b]]);
+                products += of_a.outer(of_b);
             }
             let shear = products.transpose() + Matrix::<f64, 3, 3>::identity() * products.trace();
-            emit(a, b, (products * lambda + shear * mu).0);
-        }
+            let block = products * lambda + shear * mu;
+            for r in 0..3 {
+                for c in 0..3 {
+                    self.stiffness[[3 * a + r, 3 * b + c]] = block[[r, c]];
+                }
+            }
+        });
+        self.stiffness
     }
 }
 

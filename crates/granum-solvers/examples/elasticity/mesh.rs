@@ -1,10 +1,9 @@
 //! A box of unit cubes, and the assembly of its stiffness matrix.
 
-use granum::math::Vector;
 use granum::prelude::*;
 use granum_solvers::{AssembledMatrix, Coloring, Error, SparsityPattern};
 
-use super::element::{Material, stiffness};
+use super::element::Hexahedron;
 
 pub(crate) struct Mesh<E: ExecutionSpace> {
     /// The coordinates of each node. The first varies fastest.
@@ -13,6 +12,7 @@ pub(crate) struct Mesh<E: ExecutionSpace> {
     /// The eight nodes of each element.
     pub(crate) elements: View<u32, 2, E::Memory>,
     coloring: Coloring<E::Memory>,
+    pub(crate) element: Hexahedron,
 }
 
 impl<E: ExecutionSpace> Mesh<E> {
@@ -34,6 +34,7 @@ impl<E: ExecutionSpace> Mesh<E> {
                 .on(exec)
                 .copied_from(points.as_flattened())?,
             coloring: Coloring::new(exec, points.len(), &elements)?,
+            element: Hexahedron::new()?,
             elements,
             points,
         })
@@ -49,53 +50,26 @@ impl<E: ExecutionSpace> Mesh<E> {
         rows.filter(|row| is_held(self.points[row / 3], row % 3)).map(|row| row as u32).collect()
     }
 
-    pub(crate) fn assemble_by_color(
-        &self,
-        exec: &E,
-        materials: &ConstView<[f64; 2], 1, E::Memory>,
-        matrix: &mut AssembledMatrix<f64, E::Memory>,
-    ) -> Result<(), Error> {
-        let Self { coordinates, elements, coloring, .. } = self;
-        matrix.zero(exec)?;
-        for color in coloring.colors() {
-            let sums = matrix.exclusive_assembler();
-            let add_group = kernel!(|group| {
-                for e in color.elements(group) {
-                    let nodes: [u32; 8] = std::array::from_fn(|corner| elements[[e, corner]]);
-                    let [young, poisson] = materials[e];
-                    let material = Material::new(young, poisson);
-                    stiffness(corners(coordinates, nodes), material, |a, b, block| {
-                        sums.sum_block_into(nodes[a], nodes[b], block);
-                    });
-                }
-            });
-            exec.parallel_for("assemble by colour", color.groups(), add_group)?;
-        }
-        Ok(())
-    }
-
-    /// Assembles with each element's Young's modulus and Poisson's ratio.
+    /// Assembles with each element's Young's modulus and Poisson's ratio, one colour after another.
     pub(crate) fn assemble(
         &self,
         exec: &E,
         materials: &ConstView<[f64; 2], 1, E::Memory>,
         matrix: &mut AssembledMatrix<f64, E::Memory>,
     ) -> Result<(), Error> {
-        let Self { coordinates, elements, .. } = self;
+        let Self { coordinates, elements, coloring, element, .. } = self;
         matrix.zero(exec)?;
-        let sums = matrix.assembler();
-        let add_element = kernel!(|e| {
-            let nodes: [u32; 8] = std::array::from_fn(|corner| elements[[e, corner]]);
-            let [young, poisson] = materials[e];
-            stiffness(corners(coordinates, nodes), Material::new(young, poisson), |a, b, block| {
-                sums.sum_block_into(nodes[a], nodes[b], block);
+        for color in coloring.colors() {
+            let sums = matrix.exclusive_assembler();
+            let add_group = kernel!(|team| {
+                for e in color.elements(Team::league_rank(team)) {
+                    let stiffness =
+                        element.compute(team, elements.row(e), coordinates, materials[e]);
+                    sums.sum_in_lanes::<8, 3>(team, e, stiffness);
+                }
             });
-        });
-        Ok(exec.parallel_for("assemble", 0..materials.len(), add_element)?)
+            exec.parallel_for("assemble", Hexahedron::teams(color.groups().len()), add_group)?;
+        }
+        Ok(())
     }
-}
-
-#[device]
-pub(crate) fn corners(coordinates: Read<'_, f64, 2>, nodes: [u32; 8]) -> [Vector<f64, 3>; 8] {
-    nodes.map(|node| Vector([0, 1, 2].map(|axis: u32| coordinates[[node, axis]])))
 }

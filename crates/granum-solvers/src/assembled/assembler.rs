@@ -1,5 +1,7 @@
 //! What a user's kernel adds to a matrix with.
 
+use std::array;
+
 use granum::prelude::*;
 use granum::{AtomicView, SharedView};
 
@@ -15,6 +17,8 @@ pub struct Assembler<'a, T: Field, M: MemorySpace> {
     row_starts: ConstView<u32, 1, M>,
     #[view]
     column_indices: ConstView<u32, 1, M>,
+    #[view]
+    element_entries: ConstView<u32, 3, M>,
     /// One of these two is the values, and the other is empty.
     #[view]
     atomic: AtomicView<'a, T, 1, M>,
@@ -26,12 +30,14 @@ pub struct Assembler<'a, T: Field, M: MemorySpace> {
 impl<'a, T: Field, M: MemorySpace> Assembler<'a, T, M> {
     pub(super) fn new(
         pattern: &SparsityPattern<M>,
+        element_entries: &ConstView<u32, 3, M>,
         atomic: AtomicView<'a, T, 1, M>,
         exclusive: SharedView<'a, T, 1, M>,
     ) -> Self {
         Self {
             row_starts: pattern.row_starts().clone(),
             column_indices: pattern.column_indices().clone(),
+            element_entries: element_entries.clone(),
             atomic,
             exclusive,
             block_size: pattern.block_size(),
@@ -40,11 +46,10 @@ impl<'a, T: Field, M: MemorySpace> Assembler<'a, T, M> {
 }
 
 #[device]
-impl<T: Field, M: MemorySpace> AssemblerInKernel<'_, '_, T, M> {
-    /// Adds `value` to one entry.
+impl<'k, T: Field, M: MemorySpace> AssemblerInKernel<'k, '_, T, M> {
+    /// Adds `value` to one entry, which it finds by bisecting the row.
     pub fn sum_into(&self, row: impl Integer, column: impl Integer, value: T) {
-        let (entry, _) = self.locate::<1>(row.cast(), column.cast());
-        self.add(entry, value);
+        self.add_block(self.locate(row.cast(), column.cast()), 0, [[value]]);
     }
 
     /// Adds the matrix of an element: `values[a][b]` to row `rows[a]` and column `rows[b]`.
@@ -56,61 +61,112 @@ impl<T: Field, M: MemorySpace> AssemblerInKernel<'_, '_, T, M> {
         }
     }
 
-    /// Adds the block that couples two nodes of `B` unknowns each: `block[r][c]` to row
-    /// `B * row_node + r` and column `B * column_node + c`. If `B` is the pattern's block size, one
-    /// search finds all its entries.
+    /// Adds the block that couples the nodes in the places `a` and `b` of an element, without a
+    /// search. The pattern must be [from elements](SparsityPattern::from_elements), with the block
+    /// size `B`. `block[r][c]` goes to unknown `r` of the first node and unknown `c` of the second.
     #[inline(always)]
     pub fn sum_block_into<const B: usize>(
         &self,
-        row_node: impl Integer,
-        column_node: impl Integer,
+        element: usize,
+        a: usize,
+        b: usize,
         block: [[T; B]; B],
     ) {
-        let row = row_node.cast::<usize>().saturating_mul(B);
-        let column = column_node.cast::<usize>().saturating_mul(B);
-        if self.block_size == B {
-            let (first, row_length) = self.locate::<B>(row, column);
-            for r in 0..B {
-                for c in 0..B {
-                    self.add(first + r * row_length + c, block[r][c]);
+        let entries = self.entries_of::<B>(element);
+        let nodes = entries.extent(0);
+        assert!(a < nodes && b < nodes, "an element of {nodes} nodes has no block ({a}, {b})");
+        self.add_block(entries[[a, b]] as usize, entries[[a, nodes]] as usize, block);
+    }
+
+    /// Adds the whole matrix of an element of `N` nodes with `B` unknowns each, from scratch of
+    /// `N * B` rows and columns. The pattern must be from such elements. The lanes of the thread
+    /// take neighbouring entries, which on a GPU is several times as fast as a thread for each element.
+    #[inline(always)]
+    pub fn sum_in_lanes<const N: usize, const B: usize>(
+        &self,
+        team: Team,
+        element: usize,
+        matrix: Shared<'_, T, 2>,
+    ) {
+        let entries = self.entries_of::<B>(element);
+        let (nodes, rows, columns) = (entries.extent(0), matrix.extent(0), matrix.extent(1));
+        assert!(nodes == N, "the pattern's elements have {nodes} nodes, not {}", N);
+        assert!(
+            rows == N * B && columns == N * B,
+            "the matrix of an element is {rows} x {columns}, but it has {} unknowns",
+            N * B
+        );
+        if !self.exclusive.is_empty() && team.vector_length() == 1 {
+            // A processor goes along each row, with no division and one check for a run of entries.
+            let values = self.exclusive;
+            for a in 0..N {
+                let firsts: [usize; N] = array::from_fn(|b| entries[[a, b]] as usize);
+                let row_length = entries[[a, N]] as usize;
+                for r in 0..B {
+                    let from = matrix.row(a * B + r);
+                    for b in 0..N {
+                        let start = firsts[b] + r * row_length;
+                        let to = values.subview(start..start + B);
+                        for c in 0..B {
+                            to[c] += from[b * B + c];
+                        }
+                    }
                 }
             }
-        } else {
-            for r in 0..B {
+            return;
+        }
+        team.vector_for(0..N * B * N * B, |place| {
+            let (i, j) = (place / (N * B), place % (N * B));
+            let start = entries[[i / B, j / B]] as usize + i % B * entries[[i / B, N]] as usize;
+            self.add_block(start + j % B, 0, [[matrix[[i, j]]]]);
+        });
+    }
+
+    /// The places of an element's blocks.
+    #[inline(always)]
+    fn entries_of<const B: usize>(&self, element: usize) -> Read<'k, u32, 2> {
+        let elements = self.element_entries.extent(0);
+        assert!(
+            element < elements,
+            "the pattern was made from {elements} elements, so it has no element {element}"
+        );
+        assert!(B == self.block_size, "the pattern's block size is {}, not {}", self.block_size, B);
+        self.element_entries.subview((element, .., ..))
+    }
+
+    #[inline(always)]
+    fn add_block<const B: usize>(&self, first: usize, row_length: usize, block: [[T; B]; B]) {
+        for r in 0..B {
+            let start = first + r * row_length;
+            if self.exclusive.is_empty() {
+                let row = self.atomic.subview(start..start + B);
                 for c in 0..B {
-                    self.sum_into(row + r, column + c, block[r][c]);
+                    row.add(c, block[r][c]);
+                }
+            } else {
+                let row = self.exclusive.subview(start..start + B);
+                for c in 0..B {
+                    row[c] += block[r][c];
                 }
             }
         }
     }
 
     #[inline(always)]
-    fn add(&self, entry: usize, value: T) {
-        if self.exclusive.is_empty() {
-            self.atomic.add(entry, value);
-        } else {
-            self.exclusive[entry] += value;
-        }
-    }
-
-    /// Bisects every `STRIDE`th entry of a row for a column. Gives the entry and the row's length.
-    #[inline(always)]
-    fn locate<const STRIDE: usize>(&self, row: usize, column: usize) -> (usize, usize) {
+    fn locate(&self, row: usize, column: usize) -> usize {
         let rows = self.row_starts.len() - 1;
         assert!(row < rows, "row {row} is outside a matrix of {rows} rows");
-        let start = self.row_starts[row] as usize;
-        let length = self.row_starts[row + 1] as usize - start;
-        let mut entry = start;
-        let mut left = length / STRIDE;
+        let mut entry = self.row_starts[row] as usize;
+        let mut left = self.row_starts[row + 1] as usize - entry;
         while left > 1 {
-            let middle = entry + left / 2 * STRIDE;
+            let middle = entry + left / 2;
             entry = if self.column_indices[middle] as usize <= column { middle } else { entry };
             left -= left / 2;
         }
         assert!(
-            length > 0 && self.column_indices[entry] as usize == column,
+            left == 1 && self.column_indices[entry] as usize == column,
             "entry ({row}, {column}) is not in the matrix's pattern"
         );
-        (entry, length)
+        entry
     }
 }

@@ -46,6 +46,11 @@ pub struct AssembledMatrix<T, M> {
     values: View<T, 1, M>,
     /// An assembler has this empty View in place of the mode that it does not use.
     unused: View<T, 1, M>,
+    /// Those of the pattern, or none.
+    element_entries: ConstView<u32, 3, M>,
+    /// Whether its device has lanes. They may meet in an entry if an element repeats a node, and a
+    /// GPU's atomic addition costs no more than a load and a store.
+    has_lanes: bool,
     changes: Counter,
 }
 
@@ -61,7 +66,19 @@ impl<T: Field, M: MemorySpace> AssembledMatrix<T, M> {
     ) -> Result<Self, Error> {
         let values = exec.new_view("values", pattern.entry_count())?;
         let csr = CsrMatrix::from_parts(pattern.clone(), values.clone());
-        Ok(Self { csr, values, unused: exec.new_view("unused", 0)?, changes: Counter::default() })
+        let element_entries = match &pattern.element_entries {
+            Some(entries) => entries.clone(),
+            None => exec.new_view("entries of elements", [0; 3])?.into(),
+        };
+        let unused = exec.new_view("unused", 0)?;
+        Ok(Self {
+            csr,
+            values,
+            unused,
+            element_entries,
+            has_lanes: exec.device().lanes > 1,
+            changes: Counter::default(),
+        })
     }
 
     /// Where it has entries.
@@ -102,14 +119,27 @@ impl<T: Field, M: MemorySpace> AssembledMatrix<T, M> {
     /// additions, and with it the last bits of a sum, may change from run to run.
     pub fn assembler(&mut self) -> Assembler<'_, T, M> {
         self.changes.advance();
-        Assembler::new(self.csr.pattern(), self.values.atomic(), self.unused.shared())
+        Assembler::new(
+            self.csr.pattern(),
+            &self.element_entries,
+            self.values.atomic(),
+            self.unused.shared(),
+        )
     }
 
-    /// The same without atomics, for a kernel in which no two items add to one entry, such as that
-    /// of a [`Color`]. If two do, an addition may be lost, and [`Checked`](granum::Checked) reports the race.
+    /// The same for a kernel in which no two items add to one entry, such as that of a [`Color`]. A
+    /// processor then needs no atomics. If two items do meet, an addition may be lost.
     pub fn exclusive_assembler(&mut self) -> Assembler<'_, T, M> {
+        if self.has_lanes {
+            return self.assembler();
+        }
         self.changes.advance();
-        Assembler::new(self.csr.pattern(), self.unused.atomic(), self.values.shared())
+        Assembler::new(
+            self.csr.pattern(),
+            &self.element_entries,
+            self.unused.atomic(),
+            self.values.shared(),
+        )
     }
 
     /// `y = A x`, as [`CsrMatrix::spmv`] takes it.

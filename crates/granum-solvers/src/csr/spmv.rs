@@ -9,6 +9,9 @@ use granum::{AccessibleFrom, Body, Kernel, RunsOn};
 use crate::vector::{check_distinct, check_length};
 use crate::{CsrMatrix, Error, Field, SparsityPattern};
 
+/// Above this many rows, a GPU's reduction multiplies at less than half the speed of a plain launch.
+const MOST_FUSED_ROWS: usize = 1 << 20;
+
 /// The number of a row, its product with the vector, and what the output held there.
 pub(crate) type Row<T> = (usize, T, T);
 
@@ -89,8 +92,9 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
     {
         self.check_square()?;
         let (rows, longest) = (self.rows(), self.pattern.schedule.longest);
-        if self.pattern.schedule.lanes(exec) > 1 {
-            // A sum within each team would cost more than reading the vectors again.
+        let is_large = exec.device().lanes > 1 && rows > MOST_FUSED_ROWS;
+        if is_large || self.pattern.schedule.lanes(exec) > 1 {
+            // A sum within the product would cost more than reading the vectors again.
             self.spmv(exec, x, y)?;
             let term = kernel!(|i| x[i].conjugate() * y[i]);
             return Ok(exec.parallel_reduce_into("dot", 0..rows, Sum, dot, term)?);
@@ -147,6 +151,34 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
             }
         });
         Ok(exec.parallel_for("spmv, long rows", TeamPolicy::new(rows.len()).team_size(32), join)?)
+    }
+}
+
+#[cfg(feature = "mpi")]
+impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
+    /// Whether one thread should take each row.
+    pub(crate) fn has_short_rows(&self, exec: &impl ExecutionSpace) -> bool {
+        self.pattern.schedule.lanes(exec) == 1 && self.pattern.schedule.long.is_none()
+    }
+
+    /// Adds row `k` of `A x` to `y[places[k]]`, with one thread a row. No place may repeat.
+    pub(crate) fn add_product_at<E: ExecutionSpace>(
+        &self,
+        exec: &E,
+        x: &ConstView<T, 1, M>,
+        places: &ConstView<u32, 1, M>,
+        y: &mut View<T, 1, M>,
+    ) -> Result<()>
+    where
+        M::Base: AccessibleFrom<E>,
+    {
+        let SparsityPattern { row_starts, column_indices, .. } = &self.pattern;
+        let (values, y) = (&self.values, y.shared());
+        let row = kernel!(|k| {
+            y[places[k]] +=
+                row_product(column_indices, values, x, row_starts[k], row_starts[k + 1]);
+        });
+        exec.parallel_for("spmv and add", 0..places.len(), row)
     }
 }
 

@@ -117,6 +117,9 @@ impl<T: Field, E: ExecutionSpace> DistributedMatrix<T, E> {
             return ghosts.update(exec, x, || local(dot));
         }
         ghosts.update(exec, x, || local(dot.is_some().then_some(local_dot)))?;
+        if dot.is_none() && self.remote.matrix.has_short_rows(exec) {
+            return Ok(self.remote.matrix.add_product_at(exec, ghosts.values(), rows, y)?);
+        }
         self.remote.matrix.spmv(exec, ghosts.values(), extra)?;
 
         let (y, all) = (y.shared(), 0..rows.len());

@@ -15,12 +15,12 @@
 //! | Part of the banner | Values |
 //! |---|---|
 //! | Format | `coordinate`, `array` |
-//! | Field | `real` (or `double`), `complex`, `integer`, `pattern` (each entry is 1) |
+//! | Field | `real` (or `double`), `complex`, `integer`, `unsigned-integer`, `pattern` (each entry is 1) |
 //! | Symmetry | `general`, `symmetric`, `skew-symmetric`, `hermitian` |
 //!
 //! The banner may be in any letter case. CRLF, a UTF-8 byte-order mark, tabs, blank lines,
 //! comments in UTF-8 or Latin-1, a leading `+` and Fortran `D` exponents are accepted. A path that
-//! ends in `.gz` is read and written through gzip.
+//! ends in `.gz` is read and written through gzip. Any other compressed file is refused as such.
 //!
 //! A coordinate file with a symmetry may list either triangle. One with entries in both is refused,
 //! because mirroring a matrix that is already whole would double it.

@@ -11,7 +11,8 @@ impl<M: MemorySpace> SparsityPattern<M> {
     /// The pattern in which all nodes of an element are coupled, and each node with itself.
     ///
     /// Row `e` of `elements` lists the nodes of element `e`. A shorter element may repeat a node to
-    /// fill its row. Node `n` has the `block_size` unknowns from `n * block_size` on.
+    /// fill its row. Node `n` has the `block_size` unknowns from `n * block_size` on. The pattern
+    /// also notes where each element's entries are, so that assembly need not search for them.
     ///
     /// # Errors
     ///
@@ -32,7 +33,9 @@ impl<M: MemorySpace> SparsityPattern<M> {
         let elements_of_nodes = nodes_of_elements.transpose(exec, 0..nodes)?;
         let factors = Factors::symbolic(exec, &[elements_of_nodes, nodes_of_elements], nodes)?;
         let coupled = Plan::new(exec, &factors)?.pattern(exec, &factors)?;
-        if block_size == 1 { Ok(coupled) } else { expand(exec, &coupled, block_size) }
+        let element_entries = Some(element_entries(exec, &coupled, elements, block_size)?.into());
+        let pattern = if block_size == 1 { coupled } else { expand(exec, &coupled, block_size)? };
+        Ok(Self { block_size, element_entries, ..pattern })
     }
 }
 
@@ -72,8 +75,7 @@ fn expand<E: ExecutionSpace>(
     size: usize,
 ) -> Result<SparsityPattern<E::Memory>, Error> {
     let rows = pattern.rows() * size;
-    let entries = pattern.entry_count().saturating_mul(size).saturating_mul(size);
-    validate::entry_count(entries)?;
+    let entries = pattern.entry_count() * size * size;
     let nodes = pattern.indices();
     let mut starts = exec.new_view::<u32, 1>("row starts", rows + 1)?;
     let mut columns = exec.new_view::<u32, 1>("column indices", entries)?;
@@ -95,6 +97,31 @@ fn expand<E: ExecutionSpace>(
         }
     });
     exec.parallel_for("expand blocks", 0..rows + 1, fill_row)?;
-    let expanded = SparsityPattern::from_valid_views(exec, rows, starts, columns)?;
-    Ok(SparsityPattern { block_size: size, ..expanded })
+    Ok(SparsityPattern::from_valid_views(exec, rows, starts, columns)?)
+}
+
+/// Where the blocks of each element will be, once the pattern of the nodes has been expanded.
+fn element_entries<E: ExecutionSpace>(
+    exec: &E,
+    pattern: &SparsityPattern<E::Memory>,
+    elements: &ConstView<u32, 2, E::Memory>,
+    size: usize,
+) -> Result<View<u32, 3, E::Memory>, Error> {
+    validate::entry_count(pattern.entry_count().saturating_mul(size).saturating_mul(size))?;
+    let ([count, width], nodes) = (elements.extents(), pattern.indices());
+    let mut entries = View::<u32, 3, _>::builder("entries of elements", [count, width, width + 1])
+        .layout(Layout::Right)
+        .on(exec)
+        .zeroed()?;
+    let find = kernel!(|[e, a]| {
+        let node = elements[[e, a]] as usize;
+        let start = nodes.starts[node] as usize;
+        for b in 0..width {
+            let place = nodes.lower_bound(node, elements[[e, b]] as usize) - start;
+            entries[[e, a, b]] = ((start * size + place) * size) as u32;
+        }
+        entries[[e, a, width]] = nodes.length(node) * size as u32;
+    });
+    exec.parallel_for("entries of elements", MdRange::new([0..count, 0..width]), find)?;
+    Ok(entries)
 }

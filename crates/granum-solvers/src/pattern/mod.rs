@@ -37,6 +37,9 @@ pub struct SparsityPattern<M> {
     block_size: usize,
     pub(crate) row_starts: ConstView<u32, 1, M>,
     pub(crate) column_indices: ConstView<u32, 1, M>,
+    /// For each element and each two of its nodes, the first entry of their block. After those of a
+    /// node comes the length of its rows. Only a pattern from elements has them.
+    pub(crate) element_entries: Option<ConstView<u32, 3, M>>,
     pub(crate) schedule: Arc<Schedule<M>>,
 }
 
@@ -68,7 +71,14 @@ impl<M: MemorySpace> SparsityPattern<M> {
         let row_starts = row_starts.into();
         let column_indices = column_indices.into();
         let schedule = Arc::new(schedule(exec, &row_starts, column_indices.len())?);
-        Ok(Self { columns, block_size: 1, row_starts, column_indices, schedule })
+        Ok(Self {
+            columns,
+            block_size: 1,
+            row_starts,
+            column_indices,
+            element_entries: None,
+            schedule,
+        })
     }
 
     /// The number of rows.
@@ -141,6 +151,7 @@ impl<M> Clone for SparsityPattern<M> {
         Self {
             row_starts: self.row_starts.clone(),
             column_indices: self.column_indices.clone(),
+            element_entries: self.element_entries.clone(),
             schedule: Arc::clone(&self.schedule),
             ..*self
         }

@@ -29,12 +29,9 @@ impl<M: MemorySpace> Plan<M> {
     ) -> Result<Self, Error> {
         let lengths = exec.new_view("row lengths", factors.rows())?;
         let mut output = Output { lengths, ..Output::nothing(exec)? };
-        let fewest = if E::BACKEND == BackendId::HOST {
-            crate::knob("HS", FEWEST_HOST_SLOTS as f64) as usize
-        } else {
-            FEWEST_SLOTS
-        };
-        let slots = (factors.typical_room() * 4 / 3).next_power_of_two().clamp(fewest, MOST_SLOTS);
+        let fewest = if E::BACKEND == BackendId::HOST { FEWEST_HOST_SLOTS } else { FEWEST_SLOTS };
+        let slots =
+            (factors.typical_room(exec) * 4 / 3).next_power_of_two().clamp(fewest, MOST_SLOTS);
 
         let mut classes = Vec::new();
         let mut pending = Class { slots, rows: None };

@@ -15,8 +15,15 @@ pub(super) const OVERFLOWED: u32 = u32::MAX;
 
 /// The scratch of level 0 that a team may have, less room for its alignment.
 const FAST_BYTES: usize = 32 * 1024 - 512;
+/// Tables of which fewer fit the fast scratch go to level 1. On an H200 that is four times as fast as
+/// one warp a team.
+const FEWEST_THREADS: usize = 2;
 /// The most threads of a device's team, counting each lane as one.
 const TEAM: usize = 128;
+/// The most lanes that a thread can have.
+const MOST_LANES: usize = 32;
+/// Rows of about this many terms would leave most of a warp idle, so each lane takes its own.
+const MOST_TERMS_ALONE: usize = 16;
 /// The most rows for each thread of a team. They share the cost of zeroing its tables.
 const MOST_ROUNDS: usize = 64;
 
@@ -62,9 +69,18 @@ impl<T: Field, M: MemorySpace> Factors<T, M> {
         self.indices[0].rows()
     }
 
-    /// The mean lengths of the first two factors' rows, added. A typical row needs at least that room.
-    pub(super) fn typical_room(&self) -> usize {
-        self.indices[0].mean_length() + self.indices[1].mean_length()
+    /// The lanes that share a row. It gets all of a warp or one, because parts of a warp that go
+    /// their own ways take turns.
+    fn lanes(&self, exec: &impl ExecutionSpace) -> usize {
+        let [a, b, c] = self.indices.each_ref().map(Indices::mean_length);
+        let terms = a.saturating_mul(b).saturating_mul(if self.is_triple { c } else { 1 });
+        if terms <= MOST_TERMS_ALONE { 1 } else { exec.device().lanes.min(MOST_LANES) }
+    }
+
+    /// The columns that a table should have room for at first: the mean lengths of the first two
+    /// factors' rows, and one for each lane.
+    pub(super) fn typical_room(&self, exec: &impl ExecutionSpace) -> usize {
+        self.indices[0].mean_length() + self.indices[1].mean_length() + self.lanes(exec)
     }
 }
 
@@ -109,19 +125,21 @@ pub(super) fn multiply<E: ExecutionSpace, T: Field>(
     let ([a, b, c], [a_values, b_values, c_values]) = (&factors.indices, &factors.values);
     let is_triple = factors.is_triple;
     let has_sums = !output.values.is_empty();
+    let lanes = factors.lanes(exec);
+    let shape = |slots, right: &Indices<_>| Shape {
+        slots,
+        lanes,
+        has_sums,
+        row_length: right.mean_length(),
+    };
     // The Galerkin product's rows are shorter than those of its first two factors.
-    let slots = [class.slots, if is_triple { class.slots / 2 } else { 0 }];
-    let shapes = slots.map(|slots| Shape { slots, has_sums });
+    let shapes = [shape(class.slots, b), shape(if is_triple { class.slots / 2 } else { 0 }, c)];
     let bytes = shapes[0].bytes::<T>() + shapes[1].bytes::<T>();
-
-    let longer = b.mean_length().max(c.mean_length());
-    let lanes = longer.next_power_of_two().min(exec.device().lanes);
-    let lanes = (lanes * crate::knob("LM", 1.0) as usize).min(exec.device().lanes);
-    let is_fast = bytes <= crate::knob("FB", FAST_BYTES as f64) as usize;
-    let threads = if E::BACKEND == BackendId::HOST {
-        1
-    } else {
-        1 << (FAST_BYTES / bytes).clamp(1, TEAM / lanes).ilog2()
+    let is_fast = bytes <= FAST_BYTES / FEWEST_THREADS;
+    let threads = match E::BACKEND {
+        BackendId::HOST => 1,
+        _ if is_fast => (FAST_BYTES / bytes).min(TEAM / lanes),
+        _ => FEWEST_THREADS,
     };
     let first = Table::<T>::new(shapes[0], threads, is_fast)?;
     let second = Table::<T>::new(shapes[1], threads, is_fast)?;
@@ -131,49 +149,21 @@ pub(super) fn multiply<E: ExecutionSpace, T: Field>(
     let is_listed = class.rows.is_some();
     let list = class.rows.as_ref().unwrap_or(starts);
     let count = if is_listed { list.len() } else { a.rows() };
-    let each = threads
-        * (count / (8 * exec.concurrency()))
-            .clamp(1, crate::knob("MR", MOST_ROUNDS as f64) as usize);
+    let each = threads * (count * lanes / (8 * exec.concurrency())).clamp(1, MOST_ROUNDS);
 
-    let pf = crate::knob("PF", 1.0) > 0.0;
     let some_rows = kernel!(|team| {
         let from = Team::league_rank(team) * each;
         team.parallel_for(from..count.min(from + each), |place| {
             let row = if is_listed { list[place] as usize } else { place };
-            let mut fits = true;
-            let mut in_first = 0usize;
-            if pf {
-                first.prefetch(team, a.row(row), |entry| a.column(entry), &b, b_values);
-            }
-            for entry in a.row(row) {
-                let factor = if first.has_sums() { a_values[entry] } else { T::zero() };
-                match first.add_row(team, in_first, factor, &b, b_values, a.column(entry)) {
-                    Some(more) => in_first = more,
-                    None => {
-                        fits = false;
-                        break;
-                    }
-                }
-            }
+            let of_a = |entry: usize| {
+                (a.column(entry), if first.has_sums() { a_values[entry] } else { T::zero() })
+            };
+            let (in_first, mut fits) = first.add_rows(team, a.row(row), of_a, &b, b_values);
             let mut in_second = 0usize;
-            if pf && is_triple && fits {
-                second.prefetch(
-                    team,
-                    0..in_first,
-                    |place| first.entry(team, place).0,
-                    &c,
-                    c_values,
-                );
-            }
-            for place in 0..if is_triple && fits { in_first } else { 0 } {
-                let (middle, factor) = first.entry(team, place);
-                match second.add_row(team, in_second, factor, &c, c_values, middle) {
-                    Some(more) => in_second = more,
-                    None => {
-                        fits = false;
-                        break;
-                    }
-                }
+            if is_triple && fits {
+                first.settle(team, in_first);
+                let of_first = |place: usize| first.entry(team, place);
+                (in_second, fits) = second.add_rows(team, 0..in_first, of_first, &c, c_values);
             }
 
             let length = if is_triple { in_second } else { in_first };

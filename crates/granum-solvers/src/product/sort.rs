@@ -4,7 +4,7 @@ use granum::prelude::*;
 
 /// Up to this many columns are sorted by counting, for each, those below it. Longer rows go
 /// through a bitonic network.
-const MOST_RANKED: usize = 128;
+const MOST_RANKED: usize = 64;
 
 /// Calls `emit` with the place of each of the distinct `columns` in increasing order, and the column.
 #[device]
@@ -12,7 +12,7 @@ const MOST_RANKED: usize = 128;
 pub(super) fn sorted(team: Team, columns: Shared<'_, u32, 1>, emit: impl Fn(usize, u32)) {
     let count = columns.len();
     if count > MOST_RANKED {
-        bitonic(team, columns);
+        sort(team, columns);
     }
     team.vector_for(0..count, |place| {
         let column = columns[place];
@@ -24,10 +24,11 @@ pub(super) fn sorted(team: Team, columns: Shared<'_, u32, 1>, emit: impl Fn(usiz
     });
 }
 
-/// Every comparator of this network puts the smaller first, so a missing tail needs no padding.
+/// Sorts in place by a bitonic network. Each of its comparators puts the smaller first, so a
+/// missing tail needs no padding.
 #[device]
 #[inline(always)]
-fn bitonic(team: Team, columns: Shared<'_, u32, 1>) {
+pub(super) fn sort(team: Team, columns: Shared<'_, u32, 1>) {
     let half = columns.len().next_power_of_two() / 2;
     let mut merged = 1usize;
     while merged <= half {

@@ -3,17 +3,19 @@
 use std::ops::Range;
 
 use granum::prelude::*;
-use granum::{AtomicScratch, BitXor};
+use granum::{Any, AtomicScratch};
 
-use super::sort::sorted;
+use super::sort::{sort, sorted};
 use crate::Field;
 use crate::pattern::IndicesInKernel;
 
+/// The slot of a lane that has no term.
+const IDLE: u32 = u32::MAX;
+
 /// A table with linear probing for each thread of a team. It is empty between two rows.
 ///
-/// Which slot a column gets depends on races between lanes. But `listed` has the slots in the
-/// order in which the row first met their columns, and each sum takes its terms in the order of the left
-/// factor. So the results do not depend on those races.
+/// Which slot a column gets depends on races between lanes, but the order of the terms in a sum
+/// does not. So the results repeat bit for bit.
 #[derive(Capture)]
 pub(super) struct Table<T: Field> {
     /// One more than the column in each slot, or zero.
@@ -21,55 +23,76 @@ pub(super) struct Table<T: Field> {
     keys: AtomicScratch<u32, 2>,
     #[view]
     sums: Scratch<T, 2>,
-    /// Its length is three quarters of the slots, which keeps the probes short.
+    /// The slots that are in use.
     #[view]
     listed: Scratch<u32, 2>,
+    /// Their number, while several lanes add to them.
+    #[view]
+    counts: AtomicScratch<u32, 1>,
+    /// The slot and the term that each lane has found.
+    #[view]
+    staged_slots: Scratch<u32, 2>,
+    #[view]
+    staged_terms: Scratch<T, 2>,
     /// A hash loses this many bits to become a slot.
     shift: u32,
+    /// The most columns. It keeps the probes short, and leaves a free slot for each lane.
+    room: usize,
+    /// The base-two logarithm of the lanes that share a row of the right factor.
+    width_bits: usize,
 }
 
 /// The size of a [`Table`].
 #[derive(Clone, Copy)]
 pub(super) struct Shape {
-    /// A power of two from 4 to 2³¹, or zero for a table that is not used.
+    /// A power of two up to 2³¹, or zero for a table that is not used.
     pub(super) slots: usize,
+    pub(super) lanes: usize,
     pub(super) has_sums: bool,
+    /// The mean length of the right factor's rows.
+    pub(super) row_length: usize,
 }
 
 impl Shape {
-    fn sums(self) -> usize {
-        if self.has_sums { self.slots } else { 0 }
-    }
-
-    fn room(self) -> usize {
-        self.slots / 4 * 3
+    /// The sums, and the terms that lanes stage.
+    fn numbers(self) -> [usize; 2] {
+        let staged = if self.lanes > 1 && self.slots > 0 { self.lanes } else { 0 };
+        if self.has_sums { [self.slots, staged] } else { [0, 0] }
     }
 
     /// The scratch that one thread needs.
     pub(super) fn bytes<T>(self) -> usize {
-        (self.slots + self.room()) * size_of::<u32>() + self.sums() * size_of::<T>()
+        let [sums, staged] = self.numbers();
+        (2 * self.slots + staged + 1) * size_of::<u32>() + (sums + staged) * size_of::<T>()
     }
 }
 
 impl<T: Field> Table<T> {
     /// `is_fast` puts it in scratch of level 0.
     pub(super) fn new(shape: Shape, threads: usize, is_fast: bool) -> Result<Self> {
-        fn scratch<T: Element + Plain>(
+        fn scratch<T: Element + Plain, const R: usize>(
             label: &str,
-            extents: [usize; 2],
+            extents: [usize; R],
             is_fast: bool,
-        ) -> Result<Scratch<T, 2>> {
+        ) -> Result<Scratch<T, R>> {
             if is_fast {
                 Scratch::level_0(label, extents)
             } else {
                 Scratch::level_1(label, extents)
             }
         }
+        let Shape { slots, lanes, row_length, .. } = shape;
+        let [sums, staged] = shape.numbers();
         Ok(Self {
-            keys: scratch("keys", [threads, shape.slots], is_fast)?.atomic(),
-            sums: scratch("sums", [threads, shape.sums()], is_fast)?,
-            listed: scratch("listed columns", [threads, shape.room()], is_fast)?,
-            shift: u32::BITS - shape.slots.max(2).ilog2(),
+            keys: scratch("keys", [threads, slots], is_fast)?.atomic(),
+            sums: scratch("sums", [threads, sums], is_fast)?,
+            listed: scratch("used slots", [threads, slots], is_fast)?,
+            counts: Scratch::level_0("counts", threads)?.atomic(),
+            staged_slots: Scratch::level_0("staged slots", [threads, staged])?,
+            staged_terms: Scratch::level_0("staged terms", [threads, staged])?,
+            shift: u32::BITS - slots.max(2).ilog2(),
+            room: (slots / 4 * 3).min(slots.saturating_sub(lanes + 1)),
+            width_bits: (row_length + 1).next_power_of_two().min(lanes).ilog2() as usize,
         })
     }
 }
@@ -80,52 +103,60 @@ impl<'k, T: Field> TableInKernel<'k, T> {
         self.sums.extent(1) > 0
     }
 
-    /// Brings the rows that the empty table is about to add into the cache. These loads do not wait
-    /// for each other, as those of one row after another would.
+    /// Sums some rows of a matrix into the empty table. `term` gives the row and its factor for each
+    /// of `places`. The result is the number of columns, and whether all had room.
     #[inline(always)]
-    pub(super) fn prefetch<M: MemorySpace>(
+    #[allow(
+        clippy::redundant_closure,
+        reason = "tracing takes both branches, so neither may move it"
+    )]
+    pub(super) fn add_rows<M: MemorySpace>(
         &self,
         team: Team,
         places: Range<usize>,
-        row_at: impl Fn(usize) -> usize,
+        term: impl Fn(usize) -> (usize, T),
         indices: &IndicesInKernel<'_, M>,
         values: Read<'_, T, 1>,
-    ) {
+    ) -> (usize, bool) {
+        if team.vector_length() == 1 {
+            self.add_alone(team, places, |place| term(place), indices, values)
+        } else {
+            self.add_in_lanes(team, places, |place| term(place), indices, values)
+        }
+    }
+
+    /// One lane needs no atomics, and does without a branch that a processor could not predict.
+    #[inline(always)]
+    fn add_alone<M: MemorySpace>(
+        &self,
+        team: Team,
+        Range { start, end }: Range<usize>,
+        term: impl Fn(usize) -> (usize, T),
+        indices: &IndicesInKernel<'_, M>,
+        values: Read<'_, T, 1>,
+    ) -> (usize, bool) {
+        let (keys, sums, listed) = self.of(team);
+        // These loads bring the rows into the cache without waiting for each other. Nothing reads
+        // their result, but it is stored so that the compiler keeps them.
         let touch = |entry: usize| {
             indices.columns[entry] ^ u32::from(self.has_sums() && values[entry].vanishes())
         };
-        let loaded = team.vector_reduce(places, BitXor, |place| {
-            let entries = indices.row(row_at(place));
-            if entries.start < entries.end {
-                touch(entries.start) ^ touch(entries.end - 1)
-            } else {
-                0
+        let mut loaded = 0u32;
+        for place in start..end {
+            let row = indices.row(term(place).0);
+            if row.start < row.end {
+                loaded ^= touch(row.start) ^ touch(row.end - 1);
             }
-        });
-        // Nothing reads this, but without it the compiler would drop the loads.
-        self.listed[[team.rank(), 0]] = loaded;
-    }
-
-    /// Adds `factor` times a row to the `count` columns so far, and gives the new count. If the row
-    /// might not fit, it changes nothing and gives `None`.
-    #[inline(always)]
-    pub(super) fn add_row<M: MemorySpace>(
-        &self,
-        team: Team,
-        count: usize,
-        factor: T,
-        indices: &IndicesInKernel<'_, M>,
-        values: Read<'_, T, 1>,
-        row: usize,
-    ) -> Option<usize> {
-        let entries: Range<usize> = indices.row(row);
-        if count + (entries.end - entries.start) > self.listed.extent(1) {
-            return None;
         }
-        let (keys, sums, listed) = self.of(team);
-        let mut count = count;
-        if team.vector_length() == 1 {
-            // One lane needs no atomics, and does without a branch that a processor could not predict.
+        listed[0] = loaded;
+
+        let mut count = 0usize;
+        for place in start..end {
+            let (row, factor) = term(place);
+            let entries = indices.row(row);
+            if count + (entries.end - entries.start) > self.room {
+                return (count, false);
+            }
             for entry in entries {
                 let column = indices.columns[entry];
                 let slot = self.probe(keys, column);
@@ -136,24 +167,63 @@ impl<'k, T: Field> TableInKernel<'k, T> {
                     sums[slot] += factor * values[entry];
                 }
             }
-            return Some(count);
         }
-        let add = |entry: usize| {
-            let (slot, is_new) = self.claim(keys, indices.columns[entry]);
-            if self.has_sums() {
-                sums[slot] += factor * values[entry];
-            }
-            u32::from(is_new)
-        };
-        let list = |entry: usize, before: u32, is_new: u32| {
-            if is_new == 1 {
-                listed[count + before as usize] = self.probe(keys, indices.columns[entry]) as u32;
-            }
-        };
-        Some(count + team.vector_scan(entries, Sum, add, list) as usize)
+        (count, true)
     }
 
-    /// The column that was met in this place, and its sum.
+    /// The lanes take several rows at once, and find the slots of their terms together. Two of those
+    /// rows may have the same column, so the terms are then added one row after another.
+    #[inline(always)]
+    fn add_in_lanes<M: MemorySpace>(
+        &self,
+        team: Team,
+        Range { start, end }: Range<usize>,
+        term: impl Fn(usize) -> (usize, T),
+        indices: &IndicesInKernel<'_, M>,
+        values: Read<'_, T, 1>,
+    ) -> (usize, bool) {
+        let (keys, sums, listed) = self.of(team);
+        let thread = team.rank();
+        let (slots, terms) = (self.staged_slots.row(thread), self.staged_terms.row(thread));
+        let width = team.vector_length().min(1 << self.width_bits);
+        let rows_at_once = (team.vector_length() >> self.width_bits).max(1);
+        let mut first = start;
+        let mut done = 0usize;
+        while first < end && self.counts[thread] as usize <= self.room {
+            let rows = rows_at_once.min(end - first);
+            let has_more = team.vector_reduce(0..rows * width, Any, |lane| {
+                let (row, factor) = term(first + (lane >> self.width_bits));
+                let entries = indices.row(row);
+                let entry = entries.start + done + (lane & (width - 1));
+                let mut slot = IDLE;
+                if entry < entries.end {
+                    let (found, is_new) = self.claim(keys, indices.columns[entry]);
+                    slot = found as u32;
+                    if is_new {
+                        listed[self.counts.fetch_add(thread, 1)] = slot;
+                    }
+                    if self.has_sums() {
+                        terms[lane] = factor * values[entry];
+                    }
+                }
+                if self.has_sums() {
+                    slots[lane] = slot;
+                }
+                entry + width < entries.end
+            });
+            for row in 0..if self.has_sums() { rows } else { 0 } {
+                team.vector_for(row * width..(row + 1) * width, |lane| {
+                    if slots[lane] != IDLE {
+                        sums[slots[lane]] += terms[lane];
+                    }
+                });
+            }
+            (first, done) = if has_more { (first, done + width) } else { (first + rows, 0) };
+        }
+        (self.counts.swap(thread, 0) as usize, first == end)
+    }
+
+    /// The column in this place of the list, and its sum.
     #[inline(always)]
     pub(super) fn entry(&self, team: Team, place: usize) -> (usize, T) {
         let (keys, sums, listed) = self.of(team);
@@ -168,12 +238,28 @@ impl<'k, T: Field> TableInKernel<'k, T> {
         sums[self.probe(keys, column)]
     }
 
+    /// Puts the list in an order that does not depend on races. That of one lane already is.
+    #[inline(always)]
+    pub(super) fn settle(&self, team: Team, count: usize) {
+        if team.vector_length() > 1 && self.has_sums() {
+            self.with_columns(team, count, |columns| sort(team, columns));
+        }
+    }
+
     /// Calls `emit` with the place of each column in increasing order, and the column.
     #[inline(always)]
     pub(super) fn for_sorted(&self, team: Team, count: usize, emit: impl Fn(usize, u32)) {
+        self.with_columns(team, count, |columns| {
+            sorted(team, columns, |place, column| emit(place, column))
+        });
+    }
+
+    /// Lends the list with columns in the place of their slots.
+    #[inline(always)]
+    fn with_columns(&self, team: Team, count: usize, borrow: impl Fn(Shared<'k, u32, 1>)) {
         let (keys, _, listed) = self.of(team);
         team.vector_for(0..count, |place| listed[place] = keys[listed[place]] - 1);
-        sorted(team, listed.subview(0..count), emit);
+        borrow(listed.subview(0..count));
         team.vector_for(0..count, |place| listed[place] = self.probe(keys, listed[place]) as u32);
     }
 

@@ -73,7 +73,7 @@ impl<'a, T: Field, E: ExecutionSpace> Iterations<'a, T, E> {
         let can =
             matrix.is_recordable() && preconditioner.is_recordable() && !partition.is_shared();
         let pays = E::BACKEND != BackendId::HOST && self.system.rows() <= MOST_BATCHED_ROWS;
-        if can && pays { SLOTS } else { 1 }
+        if can && pays && !self.recurrence.waits() { SLOTS } else { 1 }
     }
 
     fn launch(&mut self, exec: &E, first: usize, count: usize) -> Result<(), Error> {

@@ -17,11 +17,13 @@ const BROKE_DOWN: i32 = -1;
 /// The norm of the residual that each recent iteration estimated.
 pub(super) struct Log<R, E: ExecutionSpace> {
     pub(super) entries: View<R, 1, E::Memory>,
+    /// How the last step went, if the host knows that without the device.
+    told: Option<Result<R, Status>>,
 }
 
 impl<R: Real, E: ExecutionSpace> Log<R, E> {
     pub(super) fn new(exec: &E) -> Result<Self> {
-        Ok(Self { entries: exec.new_view("log", LATEST + 1)? })
+        Ok(Self { entries: exec.new_view("log", LATEST + 1)?, told: None })
     }
 
     /// Lets iterations run until one fails, or reports at most `target`.
@@ -31,16 +33,23 @@ impl<R: Real, E: ExecutionSpace> Log<R, E> {
         exec.parallel_for("open the log", TARGET..LATEST + 1, reset)
     }
 
+    /// Reports a step whose scalars the host has.
+    pub(super) fn tell(&mut self, estimate: Result<R, Status>) {
+        self.told = Some(estimate);
+    }
+
     /// Waits for the first `count` slots. Those after the one that stopped the log mean nothing.
     pub(super) fn read(
-        &self,
+        &mut self,
         count: usize,
     ) -> Result<impl Iterator<Item = Result<R, Status>> + use<R, E>> {
-        Ok(self.entries.to_vec()?.into_iter().take(count).map(|entry| match entry {
+        let told = self.told.take();
+        let entries = if told.is_some() { Vec::new() } else { self.entries.to_vec()? };
+        Ok(told.into_iter().chain(entries.into_iter().take(count).map(|entry| match entry {
             _ if entry == BROKE_DOWN.cast() => Err(Status::Breakdown),
             _ if entry.is_finite() => Ok(entry),
             _ => Err(Status::NotFinite),
-        }))
+        })))
     }
 }
 

@@ -68,11 +68,17 @@ impl<'a, T: Field, E: ExecutionSpace> System<'a, T, E> {
     }
 }
 
-/// A method's own vectors and scalars. Nothing here waits for the device, unless ranks communicate.
+/// A method's own vectors and scalars. Nothing here waits for the device, unless ranks communicate
+/// or the method says that it does.
 pub(super) trait Recurrence<T: Field, E: ExecutionSpace> {
     /// The most steps from one start, if there is a limit. Without one, all steps are alike.
     fn cycle(&self) -> Option<usize> {
         None
+    }
+
+    /// Whether each step waits for the device, and [tells](Log::tell) the log its result.
+    fn waits(&self) -> bool {
+        false
     }
 
     /// Whether each step lowers the residual in exact arithmetic. [`finish`](Self::finish) may then

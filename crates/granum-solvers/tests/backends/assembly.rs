@@ -23,16 +23,10 @@ pub(crate) fn elements_sum_to_the_matrix_of_their_triplets(
     let expected = listed([2 * NODES; 2], terms.chain(diagonal));
 
     let blocked = SparsityPattern::from_elements(exec, NODES, &elements, 2)?;
-    let plain = SparsityPattern::from_csr(
-        exec,
-        [2 * NODES; 2],
-        blocked.row_starts(),
-        blocked.column_indices(),
-    )?;
-    assert_eq!((blocked.block_size(), plain.block_size()), (2, 1));
+    assert_eq!(blocked.block_size(), 2);
     let coloring = Coloring::new(exec, NODES, &elements)?;
-    for (pattern, is_exclusive) in [(&blocked, false), (&blocked, true), (&plain, false)] {
-        let mut matrix = AssembledMatrix::new(exec, pattern)?;
+    for (searches, is_exclusive) in [(false, false), (false, true), (true, false)] {
+        let mut matrix = AssembledMatrix::new(exec, &blocked)?;
         for _ in 0..2 {
             matrix.zero(exec)?;
             for color in coloring.colors() {
@@ -43,11 +37,19 @@ pub(crate) fn elements_sum_to_the_matrix_of_their_triplets(
                         for pair in 0..9 {
                             let first = (e + 4 * pair) as f64;
                             let block = [[first, first + 1.0], [first + 2.0, first + 3.0]];
-                            sums.sum_block_into(
-                                elements[[e, pair / 3]],
-                                elements[[e, pair % 3]],
-                                block,
-                            );
+                            let (a, b) = (pair / 3, pair % 3);
+                            if searches {
+                                let (row, column) = (2 * elements[[e, a]], 2 * elements[[e, b]]);
+                                for k in 0..4u32 {
+                                    sums.sum_into(
+                                        row + k / 2,
+                                        column + k % 2,
+                                        first + f64::from(k),
+                                    );
+                                }
+                            } else {
+                                sums.sum_block_into(e, a, b, block);
+                            }
                         }
                     }
                 });
@@ -56,6 +58,26 @@ pub(crate) fn elements_sum_to_the_matrix_of_their_triplets(
             assert_holds(matrix.pattern(), matrix.values(), &expected);
         }
     }
+
+    let mut matrix = AssembledMatrix::new(exec, &blocked)?;
+    let local = Scratch::<f64, 2>::level_0("element matrix", [6, 6])?;
+    for color in coloring.colors() {
+        let sums = matrix.exclusive_assembler();
+        let add = kernel!(|team| {
+            for e in color.elements(Team::league_rank(team)) {
+                team.vector_for(0..36, |k: usize| {
+                    local[[k / 12 * 2 + k / 2 % 2, k / 4 % 3 * 2 + k % 2]] = (e + k) as f64
+                });
+                sums.sum_in_lanes::<3, 2>(team, e, local);
+            }
+        });
+        exec.parallel_for(
+            "triangles",
+            TeamPolicy::new(color.groups().len()).team_size(1).vector_length(32),
+            add,
+        )?;
+    }
+    assert_holds(matrix.pattern(), matrix.values(), &expected);
     Ok(())
 }
 
@@ -79,6 +101,11 @@ pub(crate) fn an_entry_outside_the_pattern_is_a_fault(
         let error = launched.and_then(|()| exec.fence("stray")).unwrap_err().to_string();
         assert!(error.contains(message), "{error}");
     }
+    let sums = matrix.assembler();
+    let launched =
+        exec.parallel_for("stray", 0..1, kernel!(|_| sums.sum_block_into(0, 0, 0, [[1.0]])));
+    let error = launched.and_then(|()| exec.fence("stray")).unwrap_err().to_string();
+    assert!(error.contains("the pattern was made from 0 elements"), "{error}");
     assert_eq!(matrix.values().to_vec()?, [0.0; 3]);
     Ok(())
 }

@@ -91,7 +91,7 @@ pub enum Coverage {
 #[derive(Debug, Default)]
 pub struct Arguments<'a> {
     pub(crate) scalars: SmallVec<[u64; 32]>,
-    pub(crate) views: SmallVec<[ViewArgument<'a>; 8]>,
+    pub(crate) views: SmallVec<[ViewArgument<'a>; 16]>,
     /// The size of the smallest `UniqueToken`.
     pub(crate) tokens: Option<usize>,
     /// For each kernel, the number of Views up to its last, and its source file.

@@ -1,5 +1,6 @@
 //! Runs the shares of a checked launch on the host, and turns what ends one into an error.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::panic::resume_unwind;
 use std::ptr::NonNull;
@@ -37,13 +38,35 @@ pub(super) struct Share<'a> {
     local: Option<Local>,
 }
 
+/// A share's own memory, and its size.
 struct Local(NonNull<u8>, usize);
 
-impl Drop for Local {
-    fn drop(&mut self) {
-        // SAFETY: it was allocated with this size, and its share is over.
-        unsafe { memory::deallocate(self.0, self.1) }
+/// Up to this many bytes of a share's own memory are on its stack, so that a launch allocates nothing.
+const MOST_ON_STACK: usize = 16 << 10;
+
+/// Lends `bytes` of memory with any content, aligned as a block is.
+#[inline(never)]
+fn with_local(bytes: usize, borrow: &dyn Fn(Local)) {
+    #[repr(align(64))]
+    struct Stack([MaybeUninit<u8>; MOST_ON_STACK]);
+    const { assert!(align_of::<Stack>() >= Block::ALIGNMENT) };
+
+    struct Heap(Local);
+
+    impl Drop for Heap {
+        fn drop(&mut self) {
+            // SAFETY: it was allocated with this size, and its loan is over.
+            unsafe { memory::deallocate(self.0.0, self.0.1) }
+        }
     }
+
+    if bytes <= MOST_ON_STACK {
+        let mut stack = Stack([MaybeUninit::uninit(); _]);
+        return borrow(Local(NonNull::from_mut(&mut stack.0).cast(), bytes));
+    }
+    let data = memory::allocate(bytes).unwrap_or_else(|cause| resume_unwind(Box::new(cause)));
+    let _heap = Heap(Local(data, bytes));
+    borrow(Local(data, bytes));
 }
 
 impl HostLaunch<'_> {
@@ -72,17 +95,18 @@ impl HostLaunch<'_> {
     pub(super) fn run(&self, work: &(dyn Fn(&Share<'_>) + Sync)) -> Result<()> {
         let plan = self.prepared.plan;
         let (count, bytes) = (plan.items.count, plan.local_bytes + plan.scratch_bytes);
-        let run = |number, numbers| {
-            let local = (bytes > 0).then(|| {
-                Local(
-                    memory::allocate(bytes).unwrap_or_else(|cause| resume_unwind(Box::new(cause))),
-                    bytes,
-                )
-            });
-            let share = Share { launch: self, number, numbers, local };
-            share.clear();
-            work(&share);
-            share.flush();
+        let run = |number, numbers: Range<usize>| {
+            let run_share = |local| {
+                let share = Share { launch: self, number, numbers: numbers.clone(), local };
+                share.clear();
+                work(&share);
+                share.flush();
+            };
+            if bytes == 0 {
+                run_share(None)
+            } else {
+                with_local(bytes, &|local| run_share(Some(local)))
+            }
         };
         watch_panics();
         self.workers.run(count, self.shares(), &run).map_err(|panic| self.error(&panic, bytes))

@@ -134,7 +134,7 @@ impl<'a> Request<'a> {
             label,
             || Some(instance.place()),
             || {
-                let mut hold = Hold::<8>::new(Holder::Operation, []);
+                let mut hold = Hold::<16>::new(Holder::Operation, []);
                 claims.for_each(|claim| hold.add(claim));
                 let timeline = match instance.executor() {
                     Executor::Host(workers) => {

@@ -22,32 +22,6 @@ fn measure<E: ExecutionSpace>(exec: &E, part: &str) -> Result<(), Failure> {
         "iterations" => multigrid::iterations(exec),
         "elasticity" => multigrid::elasticity(exec),
         "times" => multigrid::times(exec),
-        "big" => {
-            use granum_solvers::*;
-            let side: usize = std::env::var("SIDE")?.parse()?;
-            let start = std::time::Instant::now();
-            let a = poisson::<E, f64>(exec, side)?;
-            let m = Multigrid::new(exec, &a)?;
-            let mut cg = Solver::cg(exec, &a, &m)?;
-            let mut x = exec.new_view("x", a.rows())?;
-            let mut b = exec.new_view("b", a.rows())?;
-            exec.fill(&mut x, 1.0)?;
-            a.spmv(exec, &x, &mut b)?;
-            exec.fill(&mut x, 0.0)?;
-            exec.fence("setup")?;
-            let setup = start.elapsed();
-            let o = cg.solve(&b, &mut x, &Options::default())?;
-            println!(
-                "{setup:.3?} {:.3?} {} {} {:.2} {:?}",
-                start.elapsed(),
-                o.iterations,
-                o.converged(),
-                granum::allocation::usage::<E::Memory>().high_water_mark as f64
-                    / (12.0 * a.entry_count() as f64 + 4.0 * a.rows() as f64),
-                m.levels().iter().map(|l| (l.rows, l.entries / l.rows)).collect::<Vec<_>>()
-            );
-            Ok(())
-        }
         "product" => product::run(exec),
         "reassembly" => reassembly::run(exec),
         _ => Err("the parts are iterations, elasticity, times, product and reassembly".into()),

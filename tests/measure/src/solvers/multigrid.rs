@@ -112,12 +112,6 @@ fn solve<E: ExecutionSpace>(
     options.max_iterations = 500;
     let mut x = exec.new_view("x", b.len())?;
     let outcome = Solver::cg(exec, matrix, multigrid)?.solve(b, &mut x, &options)?;
-    if std::env::var("LEVELS").is_ok() {
-        eprintln!(
-            "{:?}",
-            multigrid.levels().iter().map(|l| (l.rows, l.entries / l.rows)).collect::<Vec<_>>()
-        );
-    }
     if !outcome.converged() {
         return Err(format!("{name}: {}", outcome.status).into());
     }

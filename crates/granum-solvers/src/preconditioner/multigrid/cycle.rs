@@ -75,9 +75,8 @@ pub(super) fn prepare<E: ExecutionSpace, T: Field>(
     for next in 1..levels.len() {
         if let [Level::Smoothed(level), Level::Smoothed(_)] = &mut levels[next - 1..=next]
             && let Some(transfer) = &mut level.transfer
-            && visits < crate::knob("MV", MOST_VISITS as f64) as usize
-            && 2 * visits * sizes[next].entries
-                < (sizes[0].entries as f64 * crate::knob("W", 1.0)) as usize
+            && visits < MOST_VISITS
+            && 2 * visits * sizes[next].entries < sizes[0].entries
         {
             transfer.second = Some(exec.new_view("coarse correction", transfer.residual.len())?);
             visits *= 2;
@@ -133,12 +132,7 @@ fn solve_coarse<E: ExecutionSpace, T: Field>(
     if let (Some(second), Level::Smoothed(level)) = (second, &mut levels[0]) {
         level.matrix.add(exec, -T::Real::ONE, correction, residual)?;
         cycle(exec, levels, residual, second)?;
-        vector::axpy(
-            exec,
-            T::from_real(crate::knob("SV", SECOND_VISIT).cast()),
-            second,
-            correction,
-        )?;
+        vector::axpy(exec, T::from_real(SECOND_VISIT.cast()), second, correction)?;
     }
     Ok(())
 }

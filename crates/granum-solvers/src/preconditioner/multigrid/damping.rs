@@ -57,7 +57,7 @@ pub(super) fn damping<E: ExecutionSpace, T: Field>(
     let (to_columns, to_factors) = (columns.shared(), factors.shared());
 
     let inverse_diagonal = &smoother.inverse_diagonal;
-    let omega: T::Real = crate::knob("OM", ROW_OMEGA).cast();
+    let omega: T::Real = ROW_OMEGA.cast();
     let uniform: T::Real = (OMEGA / smoother.spectrum.estimate).cast();
     let fill_row = kernel!(|row| {
         let mut diagonal = T::zero();

@@ -83,6 +83,6 @@ fn inverse_diagonal<E: ExecutionSpace, T: Field>(
 
 /// A polynomial of degree `k` damps the eigenvalues from `end / (2 k²)` to `end` by a factor near nine.
 fn steps(end: f64, degree: usize) -> Vec<[f64; 2]> {
-    let start = end / (crate::knob("CR", 2.0) * (degree as f64).powi(2));
+    let start = end / (2.0 * (degree as f64).powi(2));
     crate::preconditioner::chebyshev::recurrence(start..end).take(degree).collect()
 }

@@ -1,0 +1,53 @@
+//! Reassembly takes no memory, neither for Views nor from the heap.
+
+#![allow(dead_code, reason = "it uses a part of the example")]
+
+#[path = "../examples/elasticity/main.rs"]
+mod elasticity;
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use elasticity::mesh::Mesh;
+use granum::prelude::{ExecutionSpace, Serial};
+use granum_solvers::{AssembledMatrix, Dirichlet, Error};
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
+
+// SAFETY: it passes every call on to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.fetch_add(1, Ordering::Relaxed);
+        // SAFETY: the caller's promise is passed on.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[test]
+fn reassembly_allocates_nothing() -> Result<(), Error> {
+    let exec = Serial::new()?;
+    let mesh = Mesh::new(&exec, [5; 3])?;
+    let materials = exec.view_from_slice("materials", &[[1.0, 0.3]; 125])?;
+    let mut matrix = AssembledMatrix::new(&exec, &mesh.pattern(&exec)?)?;
+    let held = exec.view_from_slice("held", &mesh.rows(|[x, ..], _| x == 0.0))?;
+    let supports = Dirichlet::new(&exec, matrix.pattern(), &held)?;
+    let (zeros, mut b) = (exec.new_view("zeros", held.len())?, exec.new_view("b", matrix.rows())?);
+    let mut assemble = || {
+        let before = ALLOCATIONS.load(Ordering::Relaxed);
+        mesh.assemble(&exec, &materials, &mut matrix)?;
+        supports.apply(&exec, &zeros, &mut matrix, &mut b)?;
+        Ok::<_, Error>(ALLOCATIONS.load(Ordering::Relaxed) - before)
+    };
+    assemble()?;
+    assert_eq!(assemble()?, 0);
+    Ok(())
+}
