@@ -125,9 +125,11 @@ void latencies() {
 int main(int argc, char** argv) {
   Kokkos::ScopeGuard guard(argc, argv);
   const bool small = argc > 1 && std::string(argv[1]) == "small";
-  streams(small ? 1 << 25 : 1 << 27);
-  grids(small ? 256 : 512, small ? 4096 : 8192);
+  // A last argument of `solver` leaves out all rows but those of SpMV and CG.
+  const bool all = std::string(argv[argc - 1]) != "solver";
+  if (all) streams(small ? 1 << 25 : 1 << 27);
+  if (all) grids(small ? 256 : 512, small ? 4096 : 8192);
   solver(small ? 64 : 128, "large");
   solver(small ? 16 : 32, "small");
-  latencies();
+  if (all) latencies();
 }

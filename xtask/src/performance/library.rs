@@ -12,16 +12,16 @@ use super::tables::{figure, geometric_mean};
 const WITH_LOOPS: &str = "fem_hex_stiffness";
 
 /// The rows that start with `prefix` and have a checksum, which is a row that ends in `_sum`.
-pub(super) fn beside_kokkos(results: &Results, prefix: &str) -> Result<String> {
-    let mut table =
-        String::from("| Row | Granum | Kokkos | Kokkos ÷ Granum |\n|---|---|---|---|\n");
+pub(super) fn beside(results: &Results, title: &str, prefix: &str) -> Result<String> {
+    let peer = &*title.to_lowercase();
+    let mut table = format!("| Row | Granum | {title} | {title} ÷ Granum |\n|---|---|---|---|\n");
     let mut ratios = Vec::new();
-    let sums = results.rows(&["kokkos"]).into_iter().filter(|row| row.starts_with(prefix));
+    let sums = results.rows(&[peer]).into_iter().filter(|row| row.starts_with(prefix));
     for (sum, row) in sums.filter_map(|sum| Some((sum, sum.strip_suffix("_sum")?))) {
-        let agree = results.get("granum", sum)? == results.get("kokkos", sum)?;
+        let agree = results.get("granum", sum)? == results.get(peer, sum)?;
         ensure!(agree, "the checksums of {row} disagree");
         let ours = results.get("granum", row)?;
-        let theirs = results.get("kokkos", row)?;
+        let theirs = results.get(peer, row)?;
         ratios.push(theirs / ours);
         writeln!(
             table,
@@ -57,7 +57,7 @@ pub(super) fn wordings(machines: &[(&str, &Results)]) -> Result<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::{Results, beside_kokkos};
+    use super::{Results, beside};
 
     #[test]
     fn a_row_is_shown_only_if_the_checksums_agree() {
@@ -65,7 +65,7 @@ mod tests {
             let text = format!(
                 "granum\tmap\t2\ngranum\tmap_sum\t7\nkokkos\tmap\t3\nkokkos\tmap_sum\t{sum}\n"
             );
-            beside_kokkos(&Results::parse(&text)?, "map")
+            beside(&Results::parse(&text)?, "Kokkos", "map")
         };
         assert!(table(7).unwrap().contains("| `map` | 2.00 | 3.00 | 1.50 |"));
         assert_eq!(table(8).unwrap_err().to_string(), "the checksums of map disagree");

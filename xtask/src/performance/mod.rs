@@ -5,6 +5,7 @@ mod applications;
 mod chart;
 mod library;
 mod results;
+mod solvers;
 mod tables;
 
 use anyhow::{Context, Result, ensure};
@@ -27,6 +28,7 @@ pub(crate) fn run(workspace: &Workspace, check: bool) -> Result<()> {
     let on_cpu = Applications::compare(&cpu).context("the applications in cpu.tsv")?;
     let library = read("library-h100")?;
     let machines = [("H100", &library), ("Two CPU cores", &read("library-cpu")?)];
+    let (solvers_gpu, solvers_cpu) = (read("solvers-h100")?, read("solvers-cpu")?);
     let mut page = workspace.shell.read_file(PAGE)?;
     for (name, table) in [
         ("applications-h100", on_gpu.table()?),
@@ -35,9 +37,17 @@ pub(crate) fn run(workspace: &Workspace, check: bool) -> Result<()> {
         ("kernels", tables::kernels(&gpu)?),
         ("tuning", tables::tuning(&gpu)?),
         ("sweep", tables::sweep(&gpu)?),
-        ("map", library::beside_kokkos(&library, "map")?),
-        ("binning", library::beside_kokkos(&library, "binning")?),
+        ("map", library::beside(&library, "Kokkos", "map")?),
+        ("binning", library::beside(&library, "Kokkos", "binning")?),
         ("wordings", library::wordings(&machines)?),
+        ("multigrid-iterations", solvers::iterations(&solvers_cpu)?),
+        ("multigrid-cpu", solvers::times(&solvers_cpu)?),
+        ("multigrid-gpu", solvers::poisson(&solvers_gpu)?),
+        ("product", library::beside(&solvers_gpu, "cuSPARSE", "product")?),
+        (
+            "reassembly",
+            solvers::reassembly(&[("H100", &solvers_gpu), ("Two CPU cores", &solvers_cpu)])?,
+        ),
         ("cpu", tables::rows(&cpu)?),
     ] {
         page = between_marks(&page, name, &table)?;

@@ -11,9 +11,26 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
         one_kernel_serves_real_and_complex_numbers,
         generic_code_has_the_methods_of_numbers,
         complex_numbers_mix_with_reals,
+        scaled_division_survives_a_divisor_whose_square_overflows,
         rsqrt_is_accurate_and_yields_to_a_programs_own,
         every_half_converts_as_on_the_host,
     ]
+}
+
+fn scaled_division_survives_a_divisor_whose_square_overflows<E: ExecutionSpace>(
+    exec: &E,
+) -> Result<()> {
+    let z = exec.view_from_slice("z", &[Complex::<f32>::new(1e20, 1e20)])?;
+    let mut ones = exec.new_view::<[Complex<f32>; 2], 1>("ones", 1)?;
+    exec.parallel_for(
+        "divide",
+        0..1,
+        kernel!(|i| ones[i] = [z[i].fdiv(z[i]), z[i] * z[i].finv()]),
+    )?;
+    for one in ones.to_vec()?[0] {
+        assert!((one - 1.0).norm() < 1e-6, "{one}");
+    }
+    Ok(())
 }
 
 fn one_kernel_serves_real_and_complex_numbers<E: ExecutionSpace>(exec: &E) -> Result<()> {

@@ -1,0 +1,102 @@
+//! The tables of multigrid, sparse products and reassembly, from `tests/peers/compare_solvers.sh`.
+
+use std::fmt::Write;
+
+use anyhow::Result;
+
+use super::results::Results;
+use super::tables::figure;
+
+const GRANUM: &str = "granum";
+const PEERS: [(&str, &str); 4] = [
+    ("gamg", "GAMG"),
+    ("gamg-threshold", "GAMG, with a threshold of 0.01"),
+    ("boomeramg", "BoomerAMG"),
+    ("boomeramg-hmis", "BoomerAMG, with HMIS and ext+i"),
+];
+
+/// The problems of `program` that have a row ending in `suffix`.
+fn problems<'a>(results: &'a Results, program: &str, suffix: &str) -> Vec<&'a str> {
+    results.rows(&[program]).into_iter().filter_map(|row| row.strip_suffix(suffix)).collect()
+}
+
+/// The iterations of each problem that is not timed, beside PyAMG's where it has them.
+pub(super) fn iterations(results: &Results) -> Result<String> {
+    let mut table = String::from(
+        "| Problem | Iterations | Operator complexity | PyAMG's iterations |\n|---|---|---|---|\n",
+    );
+    let timed = problems(results, GRANUM, "/setup");
+    for name in
+        problems(results, GRANUM, "/iterations").into_iter().filter(|name| !timed.contains(name))
+    {
+        let get = |program, field| results.get(program, &format!("{name}/{field}"));
+        let peer = get("pyamg", "iterations").map_or(String::new(), |count| count.to_string());
+        writeln!(
+            table,
+            "| `{name}` | {} | {:.2} | {peer} |",
+            get(GRANUM, "iterations")?,
+            get(GRANUM, "complexity")?
+        )?;
+    }
+    Ok(table)
+}
+
+/// The seconds on one core, beside PETSc's.
+pub(super) fn times(results: &Results) -> Result<String> {
+    let mut table = String::from(
+        "| Problem | Solver | Iterations | Setup | Solve | Both ÷ Granum's |\n|---|---|---|---|---|---|\n",
+    );
+    let mut updates = Vec::new();
+    for name in problems(results, GRANUM, "/setup") {
+        let get = |program, field| results.get(program, &format!("{name}/{field}"));
+        let ours = get(GRANUM, "setup")? + get(GRANUM, "solve")?;
+        for (program, title) in [(GRANUM, "Granum")].into_iter().chain(PEERS) {
+            let (count, setup, solve) =
+                (get(program, "iterations")?, get(program, "setup")?, get(program, "solve")?);
+            let ratio = (setup + solve) / ours;
+            writeln!(
+                table,
+                "| `{name}` | {title} | {count} | {setup:.2} | {solve:.2} | {ratio:.2} |"
+            )?;
+        }
+        updates.push(format!("{:.2} s on `{name}`", get(GRANUM, "update")?));
+    }
+    writeln!(table, "\nGranum's `update` for new values takes {}.", updates.join(", and "))?;
+    Ok(table)
+}
+
+/// `granum solve --poisson N --preconditioner amg`.
+pub(super) fn poisson(results: &Results) -> Result<String> {
+    let mut table = String::from(
+        "| N | Iterations | Setup | Solve | Both | Whole process | Peak memory ÷ the matrix's |\n|---|---|---|---|---|---|---|\n",
+    );
+    for name in problems(results, GRANUM, "/process") {
+        let get = |field| results.get(GRANUM, &format!("{name}/{field}"));
+        let (side, count) = (name.trim_start_matches("poisson/"), get("iterations")?);
+        let (setup, solve, process) = (get("setup_seconds")?, get("seconds")?, get("process")?);
+        let memory = get("peak_bytes")? / (12.0 * get("entries")? + 4.0 * get("rows")?);
+        let both = setup + solve;
+        writeln!(
+            table,
+            "| {side} | {count} | {setup:.2} | {solve:.2} | {both:.2} | {process:.2} | {memory:.2} |"
+        )?;
+    }
+    Ok(table)
+}
+
+/// Reassembly beside its element kernel on each machine.
+pub(super) fn reassembly(machines: &[(&str, &Results)]) -> Result<String> {
+    let mut table = String::from(
+        "| Machine | Element kernel | By colour | Ratio | With atomics, in one launch | Ratio |\n|---|---|---|---|---|---|\n",
+    );
+    for (machine, results) in machines {
+        let get = |row| results.get(GRANUM, &format!("reassembly/{row}"));
+        let kernel = get("element_kernel")?;
+        write!(table, "| {machine} | {} |", figure(kernel))?;
+        for time in [get("by_colour")?, get("with_atomics")?] {
+            write!(table, " {} | {:.2} |", figure(time), time / kernel)?;
+        }
+        table.push('\n');
+    }
+    Ok(table)
+}
