@@ -69,7 +69,7 @@ fn a_near_null_vector_undoes_a_scaling_of_the_unknowns() -> Result<(), Error> {
     let scale = |row: usize| Complex::from_polar(1.0 + (row % 5) as f64, row as f64);
     let host = mapped(&poisson(12), |i, j, value| scale(i).conj() * value * scale(j));
     let matrix = CsrMatrix::from_host(&exec, &host)?;
-    let vector: Vec<_> = (0..host.rows).map(|row| scale(row).inv()).collect();
+    let vector: Vec<_> = (0..host.rows).map(|row| scale(row).inv() * 1e200).collect();
     let vector = exec.view_from_slice("vector", &vector)?.reshape([host.rows, 1])?;
     let informed =
         Multigrid::with_near_null_space(&exec, &matrix, &vector, &MultigridOptions::default())?;
@@ -124,6 +124,21 @@ fn a_singular_system_is_solved_if_it_has_a_solution_and_else_says_so() -> Result
         assert!(!outcome.converged());
         assert_eq!(outcome.relative_residual > 1.0, outcome.status == Status::ResidualGrew);
     }
+    Ok(())
+}
+
+/// The null pivot of the coarsest level has the rounding errors of ten thousand rows.
+#[test]
+fn a_singular_system_converges_in_single_precision() -> Result<(), Error> {
+    let exec = Serial::new()?;
+    let edges = (0..100 * 99).flat_map(|k| [(k, k + 100), (k + k / 99, k + k / 99 + 1)]);
+    let terms = edges.flat_map(|(i, j)| [(i, i, 1f32), (j, j, 1.0), (i, j, -1.0), (j, i, -1.0)]);
+    let neumann = CsrMatrix::from_host(&exec, &listed([10_000; 2], terms))?;
+    let any: Vec<_> = (0..10_000).map(|row| (hash(row) % 16) as f32).collect();
+    let mut b = exec.new_view("b", any.len())?;
+    neumann.spmv(&exec, &*exec.view_from_slice("x", &any)?, &mut b)?;
+    let mut cg = Solver::cg(&exec, &neumann, Multigrid::new(&exec, &neumann)?)?;
+    assert!(cg.solve(&b, &mut exec.new_view("x", any.len())?, &options(1e-5, 6))?.converged());
     Ok(())
 }
 
@@ -214,6 +229,7 @@ fn unusable_input_is_refused_with_its_cause() -> Result<(), Error> {
         (refusal(|o| o.degree = 0, &[1.0; 8]), "degree must be at least 1"),
         (refusal(|o| o.coarsest_rows = 5000, &[1.0; 8]), "at most 4096, not 5000"),
         (refusal(|o| o.strength_threshold = Some(f64::NAN), &[1.0; 8]), "from 0 to 1, not NaN"),
+        (refusal(|_| (), &[0.0; 8]), "not all zero"),
         (refusal(|_| (), &[1.0; 7]), "8 rows by at least 1 vector, not [7, 1]"),
         (refusal(|_| (), &[f64::NAN; 8]), "finite, not infinite or NaN in row 0"),
     ] {

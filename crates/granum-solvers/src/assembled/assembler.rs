@@ -3,7 +3,7 @@
 use std::array;
 
 use granum::prelude::*;
-use granum::{AtomicView, SharedView};
+use granum::{Any, AtomicView, SharedView};
 
 use crate::{Field, SparsityPattern};
 
@@ -96,8 +96,12 @@ impl<'k, T: Field, M: MemorySpace> AssemblerInKernel<'k, '_, T, M> {
             "the matrix of an element is {rows} x {columns}, but it has {} unknowns",
             N * B
         );
-        if !self.exclusive.is_empty() && team.vector_length() == 1 {
-            // A processor goes along each row, with no division and one check for a run of entries.
+        // Where an element repeats a node, several lanes would add to one entry.
+        let repeats = |k: usize| k / N < k % N && entries[[0, k / N]] == entries[[0, k % N]];
+        if !self.exclusive.is_empty()
+            && (team.vector_length() == 1 || team.vector_reduce(0..N * N, Any, repeats))
+        {
+            // One lane goes along each row, with no division and one check for a run of entries.
             let values = self.exclusive;
             for a in 0..N {
                 let firsts: [usize; N] = array::from_fn(|b| entries[[a, b]] as usize);

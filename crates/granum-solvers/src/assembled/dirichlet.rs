@@ -103,12 +103,16 @@ fn places<E: ExecutionSpace>(
     });
     let unusable = exec.parallel_reduce("mark prescribed rows", 0..rows.len(), Min, mark)?;
     if unusable < rows.len() {
-        let expected = format!("below {size} and have an entry on the diagonal");
-        return Err(Error::parameter(
-            "a Dirichlet row",
-            &expected,
-            rows.subview(unusable)?.value()?,
-        ));
+        let row = rows.subview(unusable)?.value()? as usize;
+        return Err(if row >= size {
+            Error::parameter("a Dirichlet row", &format!("below {size}"), row)
+        } else {
+            Error::parameter(
+                "a Dirichlet row",
+                "one whose diagonal is in the pattern",
+                format_args!("row {row}"),
+            )
+        });
     }
     Ok(places)
 }

@@ -48,9 +48,6 @@ pub struct AssembledMatrix<T, M> {
     unused: View<T, 1, M>,
     /// Those of the pattern, or none.
     element_entries: ConstView<u32, 3, M>,
-    /// Whether its device has lanes. They may meet in an entry if an element repeats a node, and a
-    /// GPU's atomic addition costs no more than a load and a store.
-    has_lanes: bool,
     changes: Counter,
 }
 
@@ -71,14 +68,7 @@ impl<T: Field, M: MemorySpace> AssembledMatrix<T, M> {
             None => exec.new_view("entries of elements", [0; 3])?.into(),
         };
         let unused = exec.new_view("unused", 0)?;
-        Ok(Self {
-            csr,
-            values,
-            unused,
-            element_entries,
-            has_lanes: exec.device().lanes > 1,
-            changes: Counter::default(),
-        })
+        Ok(Self { csr, values, unused, element_entries, changes: Counter::default() })
     }
 
     /// Where it has entries.
@@ -127,12 +117,9 @@ impl<T: Field, M: MemorySpace> AssembledMatrix<T, M> {
         )
     }
 
-    /// The same for a kernel in which no two items add to one entry, such as that of a [`Color`]. A
-    /// processor then needs no atomics. If two items do meet, an addition may be lost.
+    /// The same without atomics, for a kernel in which no two items add to one entry, such as that of
+    /// a [`Color`]. If two do, an addition may be lost, and [`Checked`](granum::Checked) reports the race.
     pub fn exclusive_assembler(&mut self) -> Assembler<'_, T, M> {
-        if self.has_lanes {
-            return self.assembler();
-        }
         self.changes.advance();
         Assembler::new(
             self.csr.pattern(),

@@ -118,12 +118,14 @@ impl<M: MemorySpace> Plan<M> {
     }
 }
 
+type Rows<M> = ConstView<u32, 1, M>;
+
 /// Those of `rows` that have a length and those that overflowed, unless none overflowed.
 fn part<E: ExecutionSpace>(
     exec: &E,
     rows: Option<&ConstView<u32, 1, E::Memory>>,
     lengths: &ConstView<u32, 1, E::Memory>,
-) -> Result<Option<[ConstView<u32, 1, E::Memory>; 2]>> {
+) -> Result<Option<[Rows<E::Memory>; 2]>> {
     let is_listed = rows.is_some();
     let list = rows.unwrap_or(lengths);
     let row = kernel!(|place: usize| if is_listed { list[place] } else { place as u32 });

@@ -191,6 +191,7 @@ impl<'k, T: Field> TableInKernel<'k, T> {
         let mut done = 0usize;
         while first < end && self.counts[thread] as usize <= self.room {
             let rows = rows_at_once.min(end - first);
+            let stages = self.has_sums() && rows > 1;
             let has_more = team.vector_reduce(0..rows * width, Any, |lane| {
                 let (row, factor) = term(first + (lane >> self.width_bits));
                 let entries = indices.row(row);
@@ -202,16 +203,18 @@ impl<'k, T: Field> TableInKernel<'k, T> {
                     if is_new {
                         listed[self.counts.fetch_add(thread, 1)] = slot;
                     }
-                    if self.has_sums() {
+                    if stages {
                         terms[lane] = factor * values[entry];
+                    } else if self.has_sums() {
+                        sums[slot] += factor * values[entry];
                     }
                 }
-                if self.has_sums() {
+                if stages {
                     slots[lane] = slot;
                 }
                 entry + width < entries.end
             });
-            for row in 0..if self.has_sums() { rows } else { 0 } {
+            for row in 0..if stages { rows } else { 0 } {
                 team.vector_for(row * width..(row + 1) * width, |lane| {
                     if slots[lane] != IDLE {
                         sums[slots[lane]] += terms[lane];
@@ -248,6 +251,7 @@ impl<'k, T: Field> TableInKernel<'k, T> {
 
     /// Calls `emit` with the place of each column in increasing order, and the column.
     #[inline(always)]
+    #[allow(clippy::redundant_closure, reason = "a kernel cannot pass a reference to a closure")]
     pub(super) fn for_sorted(&self, team: Team, count: usize, emit: impl Fn(usize, u32)) {
         self.with_columns(team, count, |columns| {
             sorted(team, columns, |place, column| emit(place, column))

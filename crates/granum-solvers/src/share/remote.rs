@@ -82,11 +82,10 @@ fn download<E: ExecutionSpace, T: Field>(
     let mut values = exec.new_view::<T, 1>("values", entries)?;
     let (to_columns, to_values) = (columns.shared(), values.shared());
     let copy = kernel!(|k| {
-        let mut place = starts[k];
-        for entry in indices.row(rows[k] as usize) {
+        for (step, entry) in indices.row(rows[k] as usize).into_iter().enumerate() {
+            let place = starts[k] as usize + step;
             to_columns[place] = indices.columns[entry];
             to_values[place] = all_values[entry];
-            place += 1;
         }
     });
     exec.parallel_for("border entries", 0..rows.len(), copy)?;

@@ -135,10 +135,7 @@ pub(crate) fn dirichlet_rows_keep_symmetry_and_give_their_values(
 
     let refused =
         Dirichlet::new(exec, &pattern, &*exec.view_from_slice("rows", &[1, 5])?).unwrap_err();
-    assert_eq!(
-        refused.to_string(),
-        "a Dirichlet row must be below 5 and have an entry on the diagonal, not 5"
-    );
+    assert_eq!(refused.to_string(), "a Dirichlet row must be below 5, not 5");
     Ok(())
 }
 

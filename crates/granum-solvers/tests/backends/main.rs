@@ -23,6 +23,19 @@ fn the_elasticity_example_assembles_solves_and_reassembles(
     Ok(())
 }
 
+#[test]
+fn checked_finds_two_items_that_share_an_entry_of_an_exclusive_assembler() {
+    use granum::prelude::*;
+
+    let exec = granum::Checked::new().unwrap().new_instance().unwrap();
+    let source = granum_solvers::poisson::<_, f64>(&exec, 1).unwrap();
+    let mut matrix = granum_solvers::AssembledMatrix::new(&exec, source.pattern()).unwrap();
+    let sums = matrix.exclusive_assembler();
+    let launched = exec.parallel_for("both", 0..2, kernel!(|_| sums.sum_into(0, 0, 1.0f64)));
+    let error = launched.and_then(|()| exec.fence("both")).unwrap_err().to_string();
+    assert!(error.contains("data race"), "{error}");
+}
+
 support::on_backends! {
     products_suit_short_and_very_long_rows,
     assembly_has_the_bits_of_the_host,

@@ -201,7 +201,9 @@ impl<E: ExecutionSpace> Nodes<E> {
                             sum += weights[entry];
                         }
                     }
-                    if sum > most || sum == most && scramble(i + offset + label as usize) % 2 == 0 {
+                    if sum > most
+                        || sum == most && scramble(i + offset + label as usize).is_multiple_of(2)
+                    {
                         (best, most) = (label, sum);
                     }
                 }

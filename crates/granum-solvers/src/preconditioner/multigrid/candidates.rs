@@ -3,7 +3,7 @@
 use granum::prelude::*;
 
 use crate::share::{Columns, Share};
-use crate::{Error, Field};
+use crate::{Error, Field, Partition};
 
 pub(super) enum Candidates<T, M> {
     /// One unknown a node and one vector, for which `None` stands for all ones.
@@ -13,12 +13,13 @@ pub(super) enum Candidates<T, M> {
 }
 
 impl<T: Field, M: MemorySpace> Candidates<T, M> {
-    /// A copy of the user's vectors, or else a constant for each of a node's unknowns.
+    /// The user's vectors over their largest element `unit`, or else a constant for each of a node's unknowns.
     pub(super) fn finest<E: ExecutionSpace<Memory = M>>(
         exec: &E,
         a: &Share<T, M>,
         size: usize,
         given: Option<&ConstView<T, 2, M>>,
+        unit: f64,
     ) -> Result<Self, Error> {
         let rows = a.matrix.rows();
         if !rows.is_multiple_of(size) {
@@ -33,7 +34,14 @@ impl<T: Field, M: MemorySpace> Candidates<T, M> {
             let expected = format!("{rows} rows by at least 1 vector");
             return Err(Error::parameter("the near-null space", &expected, [length, count]));
         }
-        let vectors = finest_vectors(exec, a, count, given)?;
+        if unit == 0.0 && a.columns.partition.total_rows() > 0 {
+            return Err(Error::parameter(
+                "the near-null space",
+                "of vectors that are not all zero",
+                unit,
+            ));
+        }
+        let vectors = finest_vectors(exec, a, count, given, unit.cast())?;
         Ok(match (size, count) {
             (1, 1) => Self::Scalar(Some(vectors.subview((.., 0))?.into())),
             _ => Self::Blocks { size, vectors: vectors.into() },
@@ -49,12 +57,30 @@ impl<T: Field, M: MemorySpace> Candidates<T, M> {
     }
 }
 
+/// The largest magnitude in the user's vectors over all ranks, or one if there are none.
+pub(super) fn largest_element<E: ExecutionSpace, T: Field>(
+    exec: &E,
+    partition: &Partition,
+    given: Option<&ConstView<T, 2, E::Memory>>,
+) -> Result<f64, Error> {
+    let Some(given) = given else { return Ok(1.0) };
+    // A NaN counts as one, so that it is reported as what it is.
+    let size = kernel!(|[row, k]| if given[[row, k]].has_finite_parts() {
+        given[[row, k]].magnitude()
+    } else {
+        T::Real::ONE
+    });
+    let all = MdRange::new(given.extents().map(|extent| 0..extent));
+    partition.max(exec.parallel_reduce("largest element", all, Max, size)?.cast::<f64>().max(0.0))
+}
+
 /// The vectors vanish in a row that is coupled to no other, as the errors do in a Dirichlet row.
 fn finest_vectors<E: ExecutionSpace, T: Field>(
     exec: &E,
     a: &Share<T, E::Memory>,
     count: usize,
     given: Option<&ConstView<T, 2, E::Memory>>,
+    unit: T::Real,
 ) -> Result<View<T, 2, E::Memory>, Error> {
     let (indices, values, first) =
         (a.matrix.pattern().indices(), a.matrix.values(), a.columns.own().start);
@@ -73,7 +99,9 @@ fn finest_vectors<E: ExecutionSpace, T: Field>(
             is_finite &= vectors[[row, k]].has_finite_parts();
             if !is_coupled {
                 vectors[[row, k]] = T::zero();
-            } else if !is_given && row % count == k {
+            } else if is_given {
+                vectors[[row, k]] = vectors[[row, k]].divided_by(unit);
+            } else if row % count == k {
                 vectors[[row, k]] = T::one();
             }
         }
@@ -132,6 +160,7 @@ impl<T: Field, M: MemorySpace> ScalarVectorInKernel<'_, T, M> {
 ///
 /// `coordinates` has a row for each node, with 2 or 3 columns. The result has 3 or 6 columns, and a
 /// row for each component of each node's displacement. With MPI, each rank passes its own nodes.
+/// The rotations are about the origin, so for a body far from it subtract the body's centre first.
 ///
 /// # Errors
 ///

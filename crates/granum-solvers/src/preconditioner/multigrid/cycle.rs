@@ -17,7 +17,7 @@ const MOST_VISITS: usize = 8;
 const SECOND_VISIT: f64 = 1.5;
 
 pub(super) enum Level<T, E: ExecutionSpace> {
-    Direct(Applied<T, E>),
+    Direct(Box<Applied<T, E>>),
     Smoothed(Box<Smoothed<T, E>>),
 }
 

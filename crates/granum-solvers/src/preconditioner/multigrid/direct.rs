@@ -11,11 +11,14 @@ use crate::csr::entries::diagonal;
 use crate::share::{Columns, Share};
 use crate::{CsrMatrix, Error, Field};
 
+/// The rounding errors of one row on its way to the coarsest level.
+const ROUNDING_ERRORS: f64 = 16.0;
 const NO_PIVOT: usize = usize::MAX;
 
 pub(super) fn inverse<E: ExecutionSpace, T: Field>(
     exec: &E,
     a: &Share<T, E::Memory>,
+    finest_rows: usize,
 ) -> Result<Share<T, E::Memory>, Error> {
     let partition = &a.columns.partition;
     let n = partition.total_rows();
@@ -36,7 +39,7 @@ pub(super) fn inverse<E: ExecutionSpace, T: Field>(
         }
     });
     exec.parallel_for("coarsest matrix", 0..n, spread)?;
-    let eliminated = eliminate(exec, &mut dense)?;
+    let eliminated = eliminate(exec, &mut dense, negligible(finest_rows))?;
 
     let (first, rows) = (partition.own_rows().start, partition.own_rows().len());
     let mut starts = exec.new_view::<u32, 1>("row starts", rows + 1)?;
@@ -54,14 +57,20 @@ pub(super) fn inverse<E: ExecutionSpace, T: Field>(
     Ok(Share { matrix: CsrMatrix::from_valid_views(exec, n, starts, indices, values)?, columns })
 }
 
+/// The largest pivot that counts as zero. A null vector's energy has the rounding errors of all rows
+/// of the finest level, which add up as a random walk does.
+fn negligible<R: Real>(finest_rows: usize) -> R {
+    let epsilon: f64 = R::EPSILON.cast();
+    (ROUNDING_ERRORS * epsilon * (finest_rows as f64).sqrt()).clamp(epsilon.powf(0.75), 0.01).cast()
+}
+
 /// Inverts in place, and gives 1 for each unknown that had a pivot.
 fn eliminate<E: ExecutionSpace, T: Field>(
     exec: &E,
     dense: &mut View<T, 2, E::Memory>,
+    negligible: T::Real,
 ) -> Result<View<u32, 1, E::Memory>> {
     let n = dense.extent(0);
-    // Coarse entries are differences of much larger fine ones, so a zero is many rounding errors large.
-    let negligible: T::Real = T::Real::EPSILON.cast::<f64>().powf(0.75).cast();
     let mut eliminated = exec.new_view::<u32, 1>("eliminated", n)?;
     let mut pivot = exec.new_view::<usize, 0>("pivot", [])?;
     let mut row = exec.new_view::<T, 1>("pivot row", n)?;

@@ -119,9 +119,11 @@ impl<T: Field, E: ExecutionSpace> Multigrid<T, E> {
         options: &MultigridOptions,
     ) -> Result<Self, Error> {
         let (pattern, columns) = (share.matrix.pattern().clone(), share.columns.clone());
+        let unit = candidates::largest_element(exec, &columns.partition, vectors)?;
         let block_size = options.block_size.unwrap_or(pattern.block_size());
-        let candidates =
-            options.validate().and_then(|()| Candidates::finest(exec, &share, block_size, vectors));
+        let candidates = options
+            .validate()
+            .and_then(|()| Candidates::finest(exec, &share, block_size, vectors, unit));
         let candidates = columns.partition.agree(candidates)?;
         let entries = columns.partition.count(pattern.entry_count() as u64)? as usize;
         let most_entries = (MOST_GROWTH * entries).max(options.coarsest_rows.pow(2));
@@ -243,7 +245,10 @@ fn descend<E: ExecutionSpace, T: Field>(
         let entries = share.columns.partition.count(share.matrix.entry_count() as u64)? as usize;
         sizes.push(LevelSize { rows, entries });
         if rows <= options.coarsest_rows {
-            levels.push(Level::Direct(Applied::new(exec, direct::inverse(exec, &share)?)?));
+            levels.push(Level::Direct(Box::new(Applied::new(
+                exec,
+                direct::inverse(exec, &share, sizes[0].rows)?,
+            )?)));
             break;
         }
         let mut matrix = Applied::new(exec, share)?;
