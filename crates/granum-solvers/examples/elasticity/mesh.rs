@@ -50,8 +50,39 @@ impl<E: ExecutionSpace> Mesh<E> {
         rows.filter(|row| is_held(self.points[row / 3], row % 3)).map(|row| row as u32).collect()
     }
 
-    /// Assembles with each element's Young's modulus and Poisson's ratio, one colour after another.
+    /// Assembles with each element's Young's modulus and Poisson's ratio. A GPU is fastest with
+    /// atomic additions, and a processor without them.
     pub(crate) fn assemble(
+        &self,
+        exec: &E,
+        materials: &ConstView<[f64; 2], 1, E::Memory>,
+        matrix: &mut AssembledMatrix<f64, E::Memory>,
+    ) -> Result<(), Error> {
+        if exec.device().lanes > 1 {
+            self.assemble_at_once(exec, materials, matrix)
+        } else {
+            self.assemble_by_color(exec, materials, matrix)
+        }
+    }
+
+    pub(crate) fn assemble_at_once(
+        &self,
+        exec: &E,
+        materials: &ConstView<[f64; 2], 1, E::Memory>,
+        matrix: &mut AssembledMatrix<f64, E::Memory>,
+    ) -> Result<(), Error> {
+        let Self { coordinates, elements, element, .. } = self;
+        matrix.zero(exec)?;
+        let sums = matrix.assembler();
+        let add_element = kernel!(|team| {
+            let e = Team::league_rank(team);
+            let stiffness = element.compute(team, elements.row(e), coordinates, materials[e]);
+            sums.sum_in_lanes::<8, 3>(team, e, stiffness);
+        });
+        Ok(exec.parallel_for("assemble", Hexahedron::teams(materials.len()), add_element)?)
+    }
+
+    pub(crate) fn assemble_by_color(
         &self,
         exec: &E,
         materials: &ConstView<[f64; 2], 1, E::Memory>,

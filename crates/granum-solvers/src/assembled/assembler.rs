@@ -119,10 +119,13 @@ impl<'k, T: Field, M: MemorySpace> AssemblerInKernel<'k, '_, T, M> {
             }
             return;
         }
-        team.vector_for(0..N * B * N * B, |place| {
-            let (i, j) = (place / (N * B), place % (N * B));
-            let start = entries[[i / B, j / B]] as usize + i % B * entries[[i / B, N]] as usize;
-            self.add_block(start + j % B, 0, [[matrix[[i, j]]]]);
+        team.vector_for(0..N * N * B, |place| {
+            let (a, j) = (place / (N * B), place % (N * B));
+            let first = entries[[a, j / B]] as usize + j % B;
+            let row_length = entries[[a, N]] as usize;
+            for r in 0..B {
+                self.add_block(first + r * row_length, 0, [[matrix[[a * B + r, j]]]]);
+            }
         });
     }
 

@@ -48,6 +48,8 @@ pub struct AssembledMatrix<T, M> {
     unused: View<T, 1, M>,
     /// Those of the pattern, or none.
     element_entries: ConstView<u32, 3, M>,
+    /// A GPU does not wait for an atomic addition, as it does for the load of a plain one.
+    is_on_gpu: bool,
     changes: Counter,
 }
 
@@ -68,7 +70,14 @@ impl<T: Field, M: MemorySpace> AssembledMatrix<T, M> {
             None => exec.new_view("entries of elements", [0; 3])?.into(),
         };
         let unused = exec.new_view("unused", 0)?;
-        Ok(Self { csr, values, unused, element_entries, changes: Counter::default() })
+        Ok(Self {
+            csr,
+            values,
+            unused,
+            element_entries,
+            is_on_gpu: is_gpu(exec),
+            changes: Counter::default(),
+        })
     }
 
     /// Where it has entries.
@@ -117,9 +126,12 @@ impl<T: Field, M: MemorySpace> AssembledMatrix<T, M> {
         )
     }
 
-    /// The same without atomics, for a kernel in which no two items add to one entry, such as that of
+    /// The same without atomics on a processor, for a kernel in which no two items add to one entry, such as that of
     /// a [`Color`]. If two do, an addition may be lost, and [`Checked`](granum::Checked) reports the race.
     pub fn exclusive_assembler(&mut self) -> Assembler<'_, T, M> {
+        if self.is_on_gpu {
+            return self.assembler();
+        }
         self.changes.advance();
         Assembler::new(
             self.csr.pattern(),
@@ -161,6 +173,10 @@ impl<T: Field, M: MemorySpace> AssembledMatrix<T, M> {
     pub(crate) fn version(&self) -> Version {
         self.changes.version()
     }
+}
+
+fn is_gpu<E: ExecutionSpace>(exec: &E) -> bool {
+    exec.device().lanes > 1 && E::BACKEND != <granum::Checked as ExecutionSpace>::BACKEND
 }
 
 fn spmv<E: ExecutionSpace, T: Field>(

@@ -8,6 +8,8 @@ pub(crate) mod transpose;
 pub(crate) mod validate;
 
 use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use granum::prelude::*;
 
@@ -22,6 +24,8 @@ use crate::{Error, Field, HostCsr, SparsityPattern};
 pub struct CsrMatrix<T, M> {
     pattern: SparsityPattern<M>,
     values: ConstView<T, 1, M>,
+    /// Whether a check has found it Hermitian. A preconditioner and a solver both ask.
+    is_hermitian: Arc<AtomicBool>,
 }
 
 impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
@@ -80,7 +84,7 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
     }
 
     pub(crate) fn from_parts(pattern: SparsityPattern<M>, values: View<T, 1, M>) -> Self {
-        Self { pattern, values: values.into() }
+        Self { pattern, values: values.into(), is_hermitian: Arc::default() }
     }
 
     pub(crate) fn from_valid_views(
@@ -140,7 +144,11 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
 
 impl<T, M> Clone for CsrMatrix<T, M> {
     fn clone(&self) -> Self {
-        Self { pattern: self.pattern.clone(), values: self.values.clone() }
+        Self {
+            pattern: self.pattern.clone(),
+            values: self.values.clone(),
+            is_hermitian: Arc::clone(&self.is_hermitian),
+        }
     }
 }
 

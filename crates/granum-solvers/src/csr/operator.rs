@@ -1,5 +1,7 @@
 //! The sparse matrices of one process, as solvers see them.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use granum::prelude::*;
 
 use super::entries::{diagonal, first_asymmetry, refuse_asymmetry};
@@ -7,7 +9,7 @@ use crate::sparse::sealed::{Internal, Whole};
 use crate::{AssembledMatrix, CsrMatrix, Error, Field, Operator};
 
 macro_rules! operator {
-    ($matrix:ident) => {
+    ($matrix:ident, may_change: $may_change:literal) => {
         impl<T: Field, E: ExecutionSpace> Operator<T, E> for $matrix<T, E::Memory> {
             fn rows(&self) -> usize {
                 self.rows()
@@ -41,8 +43,13 @@ macro_rules! operator {
             }
 
             fn check_hermitian(&self, exec: &E) -> Result<(), Error> {
-                let diagonal = diagonal(exec, self.as_csr(Internal))?;
-                refuse_asymmetry::<T>(first_asymmetry(exec, self.as_csr(Internal), &diagonal, 0)?)
+                let matrix = self.as_csr(Internal);
+                if !matrix.is_hermitian.load(Relaxed) {
+                    let diagonal = diagonal(exec, matrix)?;
+                    refuse_asymmetry::<T>(first_asymmetry(exec, matrix, &diagonal, 0)?)?;
+                    matrix.is_hermitian.store(!$may_change, Relaxed);
+                }
+                Ok(())
             }
 
             fn is_recordable(&self) -> bool {
@@ -52,5 +59,5 @@ macro_rules! operator {
     };
 }
 
-operator!(CsrMatrix);
-operator!(AssembledMatrix);
+operator!(CsrMatrix, may_change: false);
+operator!(AssembledMatrix, may_change: true);

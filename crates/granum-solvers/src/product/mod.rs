@@ -9,7 +9,7 @@ use std::fmt;
 
 use granum::prelude::*;
 
-pub(crate) use self::plan::Plan;
+pub(crate) use self::plan::{Plan, Stash};
 pub(crate) use self::rows::Factors;
 use crate::csr::transpose::transposed_values;
 use crate::sparse::sealed::Internal;
@@ -79,7 +79,7 @@ impl<M: MemorySpace> SparseProduct<M> {
         let all: Vec<_> =
             restriction.iter().chain(operands).map(SparsityPattern::indices).collect();
         let factors = Factors::symbolic(exec, &all, operands[1].columns())?;
-        let plan = Plan::new(exec, &factors)?;
+        let (plan, _) = Plan::new(exec, &factors)?;
         let pattern = plan.pattern(exec, &factors)?;
         Ok(Self { operands: operands.map(Clone::clone), restriction, plan, pattern })
     }
@@ -153,7 +153,8 @@ fn checked_product<E: ExecutionSpace, T: Field>(
     matrices: &[&CsrMatrix<T, E::Memory>],
 ) -> Result<CsrMatrix<T, E::Memory>, Error> {
     let factors = Factors::new(matrices);
-    let product = Plan::new(exec, &factors)?.matrix(exec, &factors)?;
+    let (plan, stash) = Plan::new(exec, &factors)?;
+    let product = plan.matrix(exec, &factors, stash)?;
     product.check_finite(exec)?;
     Ok(product)
 }

@@ -4,7 +4,6 @@ use granum::BackendId;
 use granum::prelude::*;
 
 use super::rows::{Class, Factors, OVERFLOWED, Output, multiply};
-use crate::csr::validate;
 use crate::pattern::starts_of_rows;
 use crate::{CsrMatrix, Error, Field, SparsityPattern};
 
@@ -13,6 +12,8 @@ const FEWEST_SLOTS: usize = 16;
 /// The host starts with tables that fit its first cache, and in which collisions are rare.
 const FEWEST_HOST_SLOTS: usize = 1024;
 const MOST_SLOTS: usize = 1 << 31;
+/// The rows from which the size of a costly product is estimated.
+const SAMPLES: usize = 512;
 
 /// What the factors' patterns decide of a product. It serves any factors with those patterns.
 pub(crate) struct Plan<M> {
@@ -21,36 +22,31 @@ pub(crate) struct Plan<M> {
     entries: usize,
 }
 
+/// The rows that were formed while they were counted, if all of them were kept.
+pub(crate) struct Stash<T, M>(Option<Output<T, M>>);
+
 impl<M: MemorySpace> Plan<M> {
-    /// Forms all rows in small tables, and then those that overflowed in tables of twice the size.
+    /// Counts the entries. If the rows are costly, it also stashes them for [`matrix`](Self::matrix).
     pub(crate) fn new<E: ExecutionSpace<Memory = M>, T: Field>(
         exec: &E,
         factors: &Factors<T, M>,
-    ) -> Result<Self, Error> {
+    ) -> Result<(Self, Stash<T, M>), Error> {
         let lengths = exec.new_view("row lengths", factors.rows())?;
         let mut output = Output { lengths, ..Output::nothing(exec)? };
         let fewest = if E::BACKEND == BackendId::HOST { FEWEST_HOST_SLOTS } else { FEWEST_SLOTS };
-        let slots =
+        let mut slots =
             (factors.typical_room(exec) * 4 / 3).next_power_of_two().clamp(fewest, MOST_SLOTS);
-
-        let mut classes = Vec::new();
-        let mut pending = Class { slots, rows: None };
-        loop {
-            multiply(exec, factors, &pending, &mut output)?;
-            let Some([done, left]) = part(exec, pending.rows.as_ref(), &output.lengths)? else {
-                classes.push(pending);
-                break;
-            };
-            if pending.slots == MOST_SLOTS {
-                return Err(Error::parameter("a row of a product", "shorter", MOST_SLOTS / 4));
-            }
-            if !done.is_empty() {
-                classes.push(Class { slots: pending.slots, rows: Some(done) });
-            }
-            pending = Class { slots: 2 * pending.slots, rows: Some(left) };
+        if factors.is_costly() {
+            let room;
+            (slots, room) = sample(exec, factors, slots, &mut output)?;
+            output.stashed_at = exec.new_view("stashed rows", factors.rows() + 1)?;
+            output.columns = exec.new_view("stashed columns", room)?;
+            output.values = exec.new_view("stashed values", room)?;
         }
+        let classes = count(exec, factors, Class { slots, rows: None }, &mut output)?;
         let (starts, entries) = starts_of_rows(exec, &output.lengths)?;
-        Ok(Self { classes, starts: starts.into(), entries })
+        let is_whole = factors.is_costly() && entries <= output.values.len();
+        Ok((Self { classes, starts: starts.into(), entries }, Stash(is_whole.then_some(output))))
     }
 
     pub(crate) fn entry_count(&self) -> usize {
@@ -66,12 +62,16 @@ impl<M: MemorySpace> Plan<M> {
         Ok(self.form(exec, factors, 0)?.0)
     }
 
-    /// Both phases in one pass.
+    /// Both phases at once, for the factors that this plan and `stash` were made of.
     pub(crate) fn matrix<T: Field>(
         &self,
         exec: &impl ExecutionSpace<Memory = M>,
         factors: &Factors<T, M>,
+        stash: Stash<T, M>,
     ) -> Result<CsrMatrix<T, M>, Error> {
+        if let Some(stashed) = stash.0 {
+            return Ok(unstash(exec, self, factors.columns, &stashed)?);
+        }
         let (pattern, values) = self.form(exec, factors, self.entries)?;
         Ok(CsrMatrix::from_parts(pattern, values))
     }
@@ -96,7 +96,6 @@ impl<M: MemorySpace> Plan<M> {
         factors: &Factors<T, M>,
         values: usize,
     ) -> Result<(SparsityPattern<M>, View<T, 1, M>), Error> {
-        validate::shape(factors.rows(), factors.columns)?;
         let columns = exec.new_view("column indices", self.entries)?;
         let values = exec.new_view("values", values)?;
         let Output { starts, columns, values, .. } =
@@ -116,6 +115,90 @@ impl<M: MemorySpace> Plan<M> {
         }
         Ok(output)
     }
+}
+
+/// Forms the rows of `pending`, and then those that overflowed in tables of twice the size.
+fn count<E: ExecutionSpace, T: Field>(
+    exec: &E,
+    factors: &Factors<T, E::Memory>,
+    mut pending: Class<E::Memory>,
+    output: &mut Output<T, E::Memory>,
+) -> Result<Vec<Class<E::Memory>>, Error> {
+    let mut classes = Vec::new();
+    loop {
+        multiply(exec, factors, &pending, output)?;
+        let Some([done, left]) = part(exec, pending.rows.as_ref(), &output.lengths)? else {
+            classes.push(pending);
+            return Ok(classes);
+        };
+        if pending.slots == MOST_SLOTS {
+            let found = format_args!("one that needs more");
+            return Err(Error::parameter("a row of a product", "within 2³¹ slots", found));
+        }
+        if !done.is_empty() {
+            classes.push(Class { slots: pending.slots, rows: Some(done) });
+        }
+        pending = Class { slots: 2 * pending.slots, rows: Some(left) };
+    }
+}
+
+/// Counts some rows. Gives the size of table that most of them need, and room for the whole
+/// product with an eighth to spare. That is at most twice the factors' entries.
+fn sample<E: ExecutionSpace, T: Field>(
+    exec: &E,
+    factors: &Factors<T, E::Memory>,
+    slots: usize,
+    output: &mut Output<T, E::Memory>,
+) -> Result<(usize, usize), Error> {
+    // Multiples of the golden ratio are spread evenly, and follow no period of a grid.
+    let spread = |k: usize| {
+        ((k as f64 * std::f64::consts::GOLDEN_RATIO).fract() * factors.rows() as f64) as u32
+    };
+    let mut rows: Vec<_> = (0..SAMPLES.min(factors.rows())).map(spread).collect();
+    rows.sort_unstable();
+    rows.dedup();
+    let listed = Some(exec.view_from_slice("sampled rows", &rows)?.into());
+    let classes = count(exec, factors, Class { slots, rows: listed }, output)?;
+    let size = |class: &&Class<_>| class.rows.as_ref().map_or(0, ConstView::len);
+    let slots = classes.iter().max_by_key(size).map_or(slots, |class| class.slots);
+
+    let lengths = &output.lengths;
+    let sampled = exec.parallel_reduce(
+        "sampled entries",
+        0..lengths.len(),
+        Sum,
+        kernel!(|i| lengths[i] as usize),
+    )?;
+    let estimate = sampled.saturating_mul(factors.rows()) / rows.len().max(1);
+    Ok((slots, (estimate + estimate / 8).min(2 * factors.entry_count())))
+}
+
+/// Copies the stashed rows into their order.
+fn unstash<E: ExecutionSpace, T: Field>(
+    exec: &E,
+    Plan { starts, entries, .. }: &Plan<E::Memory>,
+    columns: usize,
+    stashed: &Output<T, E::Memory>,
+) -> Result<CsrMatrix<T, E::Memory>> {
+    let mut indices = exec.new_view::<u32, 1>("column indices", *entries)?;
+    let mut values = exec.new_view::<T, 1>("values", *entries)?;
+    // A schedule depends on the row starts alone, so the columns can be filled in afterwards.
+    let pattern =
+        SparsityPattern::from_valid_views(exec, columns, starts.clone(), indices.clone())?;
+    let (to_indices, to_values, rows) = (indices.shared(), values.shared(), pattern.rows());
+    let (teams, each) = pattern.schedule.teams(exec, rows);
+    let copy = kernel!(|team| {
+        let first = Team::league_rank(team) * each;
+        team.parallel_for(first..rows.min(first + each), |row| {
+            let (from, to) = (stashed.stashed_at[row], starts[row] as usize);
+            team.vector_for(0..stashed.lengths[row] as usize, |k| {
+                to_indices[to + k] = stashed.columns[from + k];
+                to_values[to + k] = stashed.values[from + k];
+            });
+        });
+    });
+    exec.parallel_for("sparse product, order", teams, copy)?;
+    Ok(CsrMatrix::from_parts(pattern, values))
 }
 
 type Rows<M> = ConstView<u32, 1, M>;

@@ -16,9 +16,9 @@ pub(super) const OVERFLOWED: u32 = u32::MAX;
 /// The scratch of level 0 that a team may have, less room for its alignment.
 const FAST_BYTES: usize = 32 * 1024 - 512;
 /// Tables of which fewer fit the fast scratch go to level 1. On an H200 that is four times as fast as
-/// one warp a team.
+/// one warp a team. Teams of warps always have this size, since each size is compiled separately.
 const FEWEST_THREADS: usize = 2;
-/// The most threads of a device's team, counting each lane as one.
+/// The most threads of a device's team, where each has one lane.
 const TEAM: usize = 128;
 /// The most lanes that a thread can have.
 const MOST_LANES: usize = 32;
@@ -69,6 +69,10 @@ impl<T: Field, M: MemorySpace> Factors<T, M> {
         self.indices[0].rows()
     }
 
+    pub(super) fn entry_count(&self) -> usize {
+        self.indices.iter().map(|indices| indices.columns.len()).sum()
+    }
+
     /// The lanes that share a row. It gets all of a warp or one, because parts of a warp that go
     /// their own ways take turns.
     fn lanes(&self, exec: &impl ExecutionSpace) -> usize {
@@ -82,12 +86,20 @@ impl<T: Field, M: MemorySpace> Factors<T, M> {
     pub(super) fn typical_room(&self, exec: &impl ExecutionSpace) -> usize {
         self.indices[0].mean_length() + self.indices[1].mean_length() + self.lanes(exec)
     }
+
+    /// Whether it is a product of three matrices with values, whose rows are too costly to form twice.
+    pub(super) fn is_costly(&self) -> bool {
+        self.is_triple && !self.values[0].is_empty()
+    }
 }
 
 /// What a pass over the rows writes. The Views that it does not write are empty.
 pub(super) struct Output<T, M> {
-    /// The length of each row. A pass that writes these writes nothing else.
+    /// The length of each row, in a pass that counts. Such a pass may also stash the rows in
+    /// `columns` and `values`, in any order and as far as they have room.
     pub(super) lengths: View<u32, 1, M>,
+    /// Where each row is stashed, and in the last place how many entries have asked for room.
+    pub(super) stashed_at: View<usize, 1, M>,
     pub(super) starts: ConstView<u32, 1, M>,
     pub(super) columns: View<u32, 1, M>,
     /// The columns, for a pass that writes values alone.
@@ -100,6 +112,7 @@ impl<T: Field, M: MemorySpace> Output<T, M> {
         let none = exec.new_view::<u32, 1>("nothing", 0)?;
         Ok(Self {
             lengths: none.clone(),
+            stashed_at: exec.new_view("nothing", 0)?,
             starts: none.clone().into(),
             columns: none.clone(),
             known_columns: none.into(),
@@ -138,14 +151,15 @@ pub(super) fn multiply<E: ExecutionSpace, T: Field>(
     let is_fast = bytes <= FAST_BYTES / FEWEST_THREADS;
     let threads = match E::BACKEND {
         BackendId::HOST => 1,
-        _ if is_fast => (FAST_BYTES / bytes).min(TEAM / lanes),
+        _ if is_fast && lanes == 1 => 1 << (FAST_BYTES / bytes).min(TEAM).ilog2(),
         _ => FEWEST_THREADS,
     };
     let first = Table::<T>::new(shapes[0], threads, is_fast)?;
     let second = Table::<T>::new(shapes[1], threads, is_fast)?;
 
-    let Output { lengths, starts, columns, known_columns, values } = output;
+    let Output { lengths, stashed_at, starts, columns, known_columns, values } = output;
     let (lengths, columns, values) = (lengths.shared(), columns.shared(), values.shared());
+    let stashed_at = stashed_at.atomic();
     let is_listed = class.rows.is_some();
     let list = class.rows.as_ref().unwrap_or(starts);
     let count = if is_listed { list.len() } else { a.rows() };
@@ -170,15 +184,19 @@ pub(super) fn multiply<E: ExecutionSpace, T: Field>(
             let sum = |column: u32| {
                 if is_triple { second.sum(team, column) } else { first.sum(team, column) }
             };
+            let mut start = if lengths.is_empty() { starts[row] as usize } else { usize::MAX };
             if !lengths.is_empty() {
                 lengths[row] = if fits { length as u32 } else { OVERFLOWED };
-            } else if columns.is_empty() {
-                let start = starts[row] as usize;
+                if fits && !stashed_at.is_empty() {
+                    start = stashed_at.fetch_add(stashed_at.len() - 1, length);
+                    stashed_at.store(row, start);
+                }
+            }
+            if !known_columns.is_empty() {
                 team.vector_for(start..start + length, |entry| {
                     values[entry] = sum(known_columns[entry]);
                 });
-            } else {
-                let start = starts[row] as usize;
+            } else if start.saturating_add(length) <= columns.len() {
                 let emit = |place: usize, column: u32| {
                     columns[start + place] = column;
                     if first.has_sums() {

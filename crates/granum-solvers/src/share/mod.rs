@@ -13,7 +13,7 @@ use granum::prelude::*;
 
 pub(crate) use self::columns::{Columns, Extension};
 use crate::csr::transpose::transposed_values;
-use crate::product::{Factors, Plan};
+use crate::product::{Factors, Plan, Stash};
 use crate::{CsrMatrix, Error, Field, Partition, SparsityPattern};
 
 pub(crate) struct Share<T, M> {
@@ -102,16 +102,19 @@ impl<T: Field, M: MemorySpace> Operands<T, M> {
     }
 
     /// Counts this process's entries of the product.
-    pub(crate) fn plan(&self, exec: &impl ExecutionSpace<Memory = M>) -> Result<Plan<M>, Error> {
+    pub(crate) fn plan(
+        &self,
+        exec: &impl ExecutionSpace<Memory = M>,
+    ) -> Result<(Plan<M>, Stash<T, M>), Error> {
         self.columns.partition.agree(Plan::new(exec, &self.factors))
     }
 
     pub(crate) fn multiply(
         self,
         exec: &impl ExecutionSpace<Memory = M>,
-        plan: Plan<M>,
+        (plan, stash): (Plan<M>, Stash<T, M>),
     ) -> Result<(Share<T, M>, Symbolic<M>), Error> {
-        let matrix = plan.matrix(exec, &self.factors)?;
+        let matrix = plan.matrix(exec, &self.factors, stash)?;
         let symbolic = Symbolic { plan, pattern: matrix.pattern().clone() };
         Ok((Share { matrix, columns: self.columns }, symbolic))
     }

@@ -4,8 +4,11 @@ use granum::prelude::*;
 
 use super::log::{is_running, report, step_length};
 use super::recurrence::{Recurrence, System};
-use crate::vector::{dot_and_square_into, dot_into};
+use crate::vector::{dot_and_square_into, dot_into, norm};
 use crate::{Error, Field};
+
+/// A norm below this fraction of the target meets it in any order of summation.
+const SAFELY_BELOW: f64 = 0.99;
 
 /// The preconditioned residual `z` is not stored if the preconditioner is diagonal.
 pub(super) struct Cg<T, E: ExecutionSpace> {
@@ -51,6 +54,7 @@ impl<T: Field, E: ExecutionSpace> Recurrence<T, E> for Cg<T, E> {
     ) -> Result<(), Error> {
         let System { matrix, preconditioner, partition, residual: r, correction, log } = system;
         let Self { p, q, pq, rz, sums, alpha, beta } = self;
+        let surely_enough = log.target * SAFELY_BELOW.cast();
         let (rows, log, weights) = (r.len(), log.entries.shared(), preconditioner.as_diagonal());
 
         matrix.apply_dot(exec, p, q, pq)?;
@@ -68,7 +72,11 @@ impl<T: Field, E: ExecutionSpace> Recurrence<T, E> for Cg<T, E> {
             exec.parallel_reduce_into("CG advance", 0..rows, Sum, sums, advance)?;
         } else {
             exec.parallel_for("CG advance", 0..rows, kernel!(|i| r[i] -= alpha[[]] * q[i]))?;
-            preconditioner.apply(exec, r, q)?;
+            // A step that waits anyway can see that it is the last, and spare a costly preconditioner.
+            let may_look = !preconditioner.is_recordable() && !partition.is_shared();
+            if !(may_look && norm(exec, r)? < surely_enough) {
+                preconditioner.apply(exec, r, q)?;
+            }
             dot_and_square_into(exec, r, q, sums)?;
         }
         partition.add_up(exec, sums)?;

@@ -17,17 +17,20 @@ const BROKE_DOWN: i32 = -1;
 /// The norm of the residual that each recent iteration estimated.
 pub(super) struct Log<R, E: ExecutionSpace> {
     pub(super) entries: View<R, 1, E::Memory>,
+    /// The norm at which it stops.
+    pub(super) target: R,
     /// How the last step went, if the host knows that without the device.
     told: Option<Result<R, Status>>,
 }
 
 impl<R: Real, E: ExecutionSpace> Log<R, E> {
     pub(super) fn new(exec: &E) -> Result<Self> {
-        Ok(Self { entries: exec.new_view("log", LATEST + 1)?, told: None })
+        Ok(Self { entries: exec.new_view("log", LATEST + 1)?, target: R::ZERO, told: None })
     }
 
     /// Lets iterations run until one fails, or reports at most `target`.
     pub(super) fn open(&mut self, exec: &E, target: R) -> Result<()> {
+        self.target = target;
         let entries = &mut self.entries;
         let reset = kernel!(|i| entries[i] = if i == TARGET { target } else { R::HIGHEST });
         exec.parallel_for("open the log", TARGET..LATEST + 1, reset)

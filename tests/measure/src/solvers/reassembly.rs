@@ -38,18 +38,11 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<(), Failure> {
     let zeros = exec.new_view("zeros", held.len())?;
     let mut b = exec.new_view("b", matrix.rows())?;
     row("reassembly/by_colour", 1, || {
-        mesh.assemble(exec, &materials, &mut matrix)?;
+        mesh.assemble_by_color(exec, &materials, &mut matrix)?;
         supports.apply(exec, &zeros, &mut matrix, &mut b)
     })?;
     row("reassembly/with_atomics", 1, || {
-        matrix.zero(exec)?;
-        let sums = matrix.assembler();
-        let add_element = kernel!(|team| {
-            let e = Team::league_rank(team);
-            let stiffness = element.compute(team, elements.row(e), coordinates, materials[e]);
-            sums.sum_in_lanes::<8, 3>(team, e, stiffness);
-        });
-        exec.parallel_for("assemble atomically", Hexahedron::teams(count), add_element)?;
+        mesh.assemble_at_once(exec, &materials, &mut matrix)?;
         supports.apply(exec, &zeros, &mut matrix, &mut b)
     })?;
     Ok(())

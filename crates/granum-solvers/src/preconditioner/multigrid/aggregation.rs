@@ -1,8 +1,7 @@
 //! Parallel aggregation, around the nodes of a maximal independent set of distance two.
 //!
 //! 1. The set's nodes are roots, and their strong neighbours join them.
-//! 2. A second such set is chosen among the nodes that are left. Those of its nodes that have
-//!    enough free neighbours become roots too.
+//! 2. A second such set is chosen among the nodes that are left and have enough free neighbours.
 //! 3. The rest join the aggregate that they are most strongly coupled to, or else stay alone.
 //!
 //! Every step reads only what the one before it wrote, and ties are broken by a hash of the global
@@ -59,8 +58,8 @@ pub(super) fn aggregate<E: ExecutionSpace, R: Real>(
     let mut labels = exec.new_view::<u32, 1>("labels", nodes.graph.rows())?;
     exec.fill(&mut labels, NONE)?;
     for fewest in [1, fewest_neighbours] {
-        let states = nodes.independent_set(exec, &labels)?;
-        labels = nodes.gather_around_roots(exec, &labels, &states, fewest)?;
+        let states = nodes.independent_set(exec, &labels, fewest)?;
+        labels = nodes.gather_around_roots(exec, &labels, &states)?;
     }
     for round in 1..=JOINING_ROUNDS {
         let left;
@@ -73,24 +72,32 @@ pub(super) fn aggregate<E: ExecutionSpace, R: Real>(
 }
 
 impl<E: ExecutionSpace> Nodes<E> {
-    /// Luby's method, on the nodes without a label. A node enters the set if it has the highest rank
+    /// Luby's method, on the nodes that have no label and at least `fewest` such neighbours.
+    /// A node enters the set if it has the highest rank
     /// within two steps, and leaves the search if a member is within two steps. The highest of all
     /// is decided in each round, so the search also ends on a graph that is not symmetric.
     fn independent_set(
         &mut self,
         exec: &E,
         labels: &ConstView<u32, 1, E::Memory>,
+        fewest: u32,
     ) -> Result<View<u32, 1, E::Memory>, Error> {
         let Self { graph, partition, extension, .. } = self;
         let (all, offset) = (0..graph.rows(), partition.own_rows().start);
         let mut states = exec.new_view::<u32, 1>("states", all.len())?;
         // The highest state within one step. Once it is `IN` or `OUT`, it no longer changes.
         let mut highest = exec.new_view::<u32, 1>("highest states", all.len())?;
+        let around = extension.extend(exec, labels)?;
         let start = kernel!(|i| {
-            let takes_part = labels[i] == NONE && graph.length(i) > 0;
-            let state = if takes_part { scramble(offset + i).clamp(OUT + 1, IN - 1) } else { OUT };
-            states[i] = state;
-            highest[i] = state;
+            let mut free = 0u32;
+            if labels[i] == NONE && graph.length(i) >= fewest {
+                for entry in graph.row(i) {
+                    free += u32::from(around[graph.column(entry)] == NONE);
+                }
+            }
+            states[i] =
+                if free >= fewest { scramble(offset + i).clamp(OUT + 1, IN - 1) } else { OUT };
+            highest[i] = if labels[i] == NONE { OUT + 1 } else { OUT };
         });
         exec.parallel_for("independent set, start", all.clone(), start)?;
         loop {
@@ -132,27 +139,18 @@ impl<E: ExecutionSpace> Nodes<E> {
         }
     }
 
-    /// Makes roots of the members that have at least `fewest` neighbours without a label.
+    /// Makes roots of the members, and gives their labels to their free neighbours.
     fn gather_around_roots(
         &mut self,
         exec: &E,
         labels: &ConstView<u32, 1, E::Memory>,
         states: &ConstView<u32, 1, E::Memory>,
-        fewest: u32,
     ) -> Result<View<u32, 1, E::Memory>, Error> {
         let Self { graph, partition, extension, .. } = self;
         let (all, offset) = (0..graph.rows(), partition.own_rows().start);
         let mut roots = exec.new_view::<u32, 1>("roots", all.len())?;
-        let around = extension.extend(exec, labels)?;
-        let choose = kernel!(|i| {
-            let mut free = 0u32;
-            if states[i] == IN {
-                for entry in graph.row(i) {
-                    free += u32::from(around[graph.column(entry)] == NONE);
-                }
-            }
-            roots[i] = if free >= fewest { (offset + i) as u32 } else { NONE };
-        });
+        let choose =
+            kernel!(|i| roots[i] = if states[i] == IN { (offset + i) as u32 } else { NONE });
         exec.parallel_for("choose roots", all.clone(), choose)?;
 
         let mut next = exec.new_view::<u32, 1>("labels", all.len())?;

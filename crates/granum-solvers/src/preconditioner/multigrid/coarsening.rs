@@ -33,7 +33,7 @@ struct Pace {
 }
 
 /// Large aggregates keep the coarse levels small and sparse.
-const USUAL: Pace = Pace { fewest_neighbours: 6, steps: 1 };
+const USUAL: Pace = Pace { fewest_neighbours: 7, steps: 1 };
 /// The smooth errors of a rotated anisotropy cost almost no energy, so the coarse functions must be
 /// smoother and closer together to reproduce them.
 const ROTATED: Pace = Pace { fewest_neighbours: 2, steps: 2 };
@@ -113,7 +113,7 @@ impl<T: Field, M: MemorySpace> Coarsening<T, M> {
             let restriction = prolongation.adjoint(exec, rows, None)?;
             let operands = Operands::new(exec, &[&restriction, a, &prolongation])?;
             let plan = operands.plan(exec)?;
-            if steps == 0 || rows.count(plan.entry_count() as u64)? as usize <= most_entries {
+            if steps == 0 || rows.count(plan.0.entry_count() as u64)? as usize <= most_entries {
                 let (coarse, galerkin) = operands.multiply(exec, plan)?;
                 let coarsening =
                     Self { aggregates, kinds, is_rotated, candidates, smoothing, galerkin };

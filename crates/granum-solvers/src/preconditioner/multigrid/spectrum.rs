@@ -9,7 +9,9 @@ use super::operator::Applied;
 use crate::csr::Row;
 use crate::{Error, Field};
 
-const LANCZOS_STEPS: usize = 10;
+/// A large level takes two more steps for every eightfold growth, since the random start has less
+/// of an eigenvector that lives on a few rows.
+const FEWEST_STEPS: usize = 10;
 /// Lanczos's method approaches the largest eigenvalue from below.
 const MARGIN: f64 = 1.1;
 
@@ -64,9 +66,10 @@ fn lanczos<E: ExecutionSpace, T: Field>(
 
     // The tridiagonal matrix, as each diagonal entry with the square of the entry before it.
     let mut tridiagonal = Vec::new();
+    let steps = FEWEST_STEPS.max(2 * partition.total_rows().max(1).ilog2() as usize / 3 + 1);
     let mut coupling = 0.0;
     let mut estimate = 0.0;
-    while tridiagonal.len() < LANCZOS_STEPS && estimate < enough && square > 0.0 {
+    while tridiagonal.len() < steps && estimate < enough && square > 0.0 {
         let back: T::Real = coupling.cast();
         let advance = kernel!(|(i, sum, old): Row<T>| inverse_diagonal[i] * sum - old.times(back));
         a.apply_then(exec, "Lanczos product", &v, &mut w, advance)?;
