@@ -5,7 +5,7 @@
 # Of ROUNDS rounds, each program's least median is printed. PROGRAM names a `granum` that is already built.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
-(($#)) || set -- 16 48 100
+(($#)) || set -- 16 48
 built=${CARGO_TARGET_DIR:-target}/release
 export KOKKOS_NUM_THREADS=1 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 

@@ -6,8 +6,8 @@ import itertools
 import numpy as np
 import pyamg  # type: ignore[import-not-found]
 from numpy.typing import NDArray
-from scipy import sparse  # type: ignore[import-not-found,import-untyped]
-from scipy.sparse import linalg  # type: ignore[import-not-found,import-untyped]
+from scipy import sparse  # type: ignore[import-untyped]
+from scipy.sparse import linalg  # type: ignore[import-untyped]
 
 Array = NDArray[np.float64]
 
@@ -16,7 +16,12 @@ def element(ratio: float) -> Array:
     """The stiffness of a unit cube with a Young's modulus of one, from integrals along each axis."""
     mass = np.array([[2, 1], [1, 2]]) / 6
     mixed = np.array([[-1, -1], [1, 1]]) / 2
-    line = {(0, 0): mass, (1, 0): mixed, (0, 1): mixed.T, (1, 1): np.array([[1, -1], [-1, 1]])}
+    line = {
+        (0, 0): mass,
+        (1, 0): mixed,
+        (0, 1): mixed.T,
+        (1, 1): np.array([[1, -1], [-1, 1]]),
+    }
 
     def product(a: int, b: int) -> Array:
         x, y, z = (line[axis == a, axis == b] for axis in range(3))
@@ -27,21 +32,25 @@ def element(ratio: float) -> Array:
     laplacian = sum(product(axis, axis) for axis in range(3))
     matrix = np.zeros((8, 3, 8, 3))
     for a, b in itertools.product(range(3), repeat=2):
-        matrix[:, a, :, b] = lam * product(a, b) + mu * product(b, a) + mu * (a == b) * laplacian
+        matrix[:, a, :, b] = (
+            lam * product(a, b) + mu * product(b, a) + mu * (a == b) * laplacian
+        )
     return matrix.ravel()
 
 
 def noise(rows: int) -> Array:
     mixed = np.arange(1, rows + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
-    return (mixed >> np.uint64(32)).astype(np.float64) / (2**32 - 1)
+    return np.asarray((mixed >> np.uint64(32)) / (2**32 - 1), dtype=np.float64)
 
 
 def iterations(cells: tuple[int, int, int], ratio: float, jump: float) -> int:
     nx, ny, nz = cells
     nodes = np.arange((nx + 1) * (ny + 1) * (nz + 1)).reshape(nz + 1, ny + 1, nx + 1)
     offsets = itertools.product((0, 1), repeat=3)
-    corners = np.stack([nodes[k : k + nz, j : j + ny, i : i + nx].ravel() for k, j, i in offsets], 1)
+    corners = np.stack(
+        [nodes[k : k + nz, j : j + ny, i : i + nx].ravel() for k, j, i in offsets], 1
+    )
     unknowns = (3 * corners[:, :, None] + np.arange(3)).reshape(-1, 24)
     young = np.where((np.indices((nz, ny, nx)) // 4).sum(0) % 2 == 1, jump, 1.0).ravel()
     places = (np.repeat(unknowns, 24, 1).ravel(), np.tile(unknowns, 24).ravel())
@@ -57,7 +66,9 @@ def iterations(cells: tuple[int, int, int], ratio: float, jump: float) -> int:
         modes[:, axis, 3 + axis] = -points[following]
         modes[:, following, 3 + axis] = points[axis]
     matrix = whole[rows][:, rows].tobsr((3, 3))
-    cycle = pyamg.smoothed_aggregation_solver(matrix, B=modes.reshape(-1, 6)).aspreconditioner()
+    cycle = pyamg.smoothed_aggregation_solver(
+        matrix, B=modes.reshape(-1, 6)
+    ).aspreconditioner()
     steps: list[Array] = []
     b = noise(whole.shape[0])[rows]
     _, failure = linalg.cg(matrix, b, rtol=1e-8, M=cycle, callback=steps.append)

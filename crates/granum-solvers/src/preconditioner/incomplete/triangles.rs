@@ -1,5 +1,6 @@
 //! The triangular factors, and their solves by level scheduling.
 
+use granum::BackendId;
 use granum::prelude::*;
 use granum::tasks::{WorkGraph, work};
 
@@ -9,6 +10,10 @@ use crate::pattern::starts_of_rows;
 use crate::sparse::sealed::Internal;
 use crate::vector::{check_distinct, check_length};
 use crate::{CsrMatrix, Error, Field, SparseOperator, SparsityPattern};
+
+/// The rows of a level lie far apart in memory. So up to this many threads solve more slowly by levels
+/// than one does in the order of the rows.
+const MOST_THREADS_IN_ORDER: usize = 2;
 
 /// What a pattern decides: the two triangles without the diagonal, and which rows wait for which.
 pub(super) struct Order<E: ExecutionSpace> {
@@ -144,6 +149,19 @@ pub(super) fn solve<E: ExecutionSpace, T: Field>(
     check_length(OPERATION, z, order.rows())?;
     check_distinct(OPERATION, r, z)?;
     let z = z.shared();
+    if E::BACKEND == BackendId::HOST && exec.concurrency() <= MOST_THREADS_IN_ORDER {
+        let (below, above) = (lower.pattern().indices(), upper.pattern().indices());
+        let (of_lower, of_upper) = (lower.values(), upper.values());
+        let both = kernel!(|_| {
+            for row in 0..r.len() {
+                z[row] = r[row] - known_terms(&below, of_lower, z, row);
+            }
+            for row in (0..r.len()).rev() {
+                z[row] = z[row] * inverse_pivots[row] - known_terms(&above, of_upper, z, row);
+            }
+        });
+        return Ok(exec.parallel_for("substitution in order", 0..1, both)?);
+    }
     let (indices, values) = (lower.pattern().indices(), lower.values());
     let forward = work!(|row| z[row] = r[row] - known_terms(&indices, values, z, row));
     order.forward.run(exec, "forward substitution", forward)?;
