@@ -80,7 +80,7 @@ impl<'k, T: Field, M: MemorySpace> AssemblerInKernel<'k, '_, T, M> {
 
     /// Adds the whole matrix of an element of `N` nodes with `B` unknowns each, from scratch of
     /// `N * B` rows and columns. The pattern must be from such elements. The lanes of the thread
-    /// take neighbouring entries, which on a GPU is several times as fast as a thread for each element.
+    /// take neighbouring entries, so that a GPU can coalesce their additions.
     #[inline(always)]
     pub fn sum_in_lanes<const N: usize, const B: usize>(
         &self,

@@ -16,8 +16,8 @@ const GROUPS_PER_THREAD: usize = 64;
 /// Groups of consecutive elements, sorted into colours. No two groups of a colour share a node.
 ///
 /// One launch for each colour can therefore use an
-/// [`exclusive_assembler`](crate::AssembledMatrix::exclusive_assembler). That is several times as
-/// fast as atomic additions on a processor with several threads, and its sums repeat bit for bit.
+/// [`exclusive_assembler`](crate::AssembledMatrix::exclusive_assembler). That spares a
+/// processor with several threads the cost of atomic additions, and its sums repeat bit for bit.
 ///
 /// ```
 /// use granum::prelude::*;

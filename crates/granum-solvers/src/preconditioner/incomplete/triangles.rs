@@ -11,8 +11,8 @@ use crate::sparse::sealed::Internal;
 use crate::vector::{check_distinct, check_length};
 use crate::{CsrMatrix, Error, Field, SparseOperator, SparsityPattern};
 
-/// The rows of a level lie far apart in memory. So up to this many threads solve more slowly by levels
-/// than one does in the order of the rows.
+/// The rows of a level lie far apart in memory, so up to this many host threads solve in the order of
+/// the rows instead.
 const MOST_THREADS_IN_ORDER: usize = 2;
 
 /// What a pattern decides: the two triangles without the diagonal, and which rows wait for which.
