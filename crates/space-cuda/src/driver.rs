@@ -4,21 +4,21 @@ use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr::{self, NonNull};
 use std::time::Duration;
 
-use cust::event::EventFlags;
-use cust::stream::StreamFlags;
 use cust::sys::CUdevice_attribute::{self, *};
+use cust::sys::CUevent_flags::{CU_EVENT_DEFAULT, CU_EVENT_DISABLE_TIMING};
 use cust::sys::CUfunction_attribute::{
     CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, CU_FUNC_ATTRIBUTE_NUM_REGS,
 };
+use cust::sys::CUstream_flags::CU_STREAM_NON_BLOCKING;
 use cust::sys::{
     self, CUcontext, CUdevice, CUdeviceptr, CUevent, CUfunction, CUmodule, CUresult, CUstream,
 };
 use space_device::{
     CONSTANTS, DeviceInfo, Dialect, Driver, GraphHandle, Grid, MemoryKind, Resources, RuntimeError,
-    Timestamp,
+    Timestamp, require_compiler,
 };
 
-use crate::error::call;
+use crate::runtime::call;
 use crate::{CudaDialect, Nvidia, Nvrtc};
 
 type Result<T> = std::result::Result<T, RuntimeError>;
@@ -30,6 +30,8 @@ const PER_THREAD_STREAM: usize = 2;
 pub struct CudaDriver {
     device: CUdevice,
     context: Handle<CUcontext>,
+    /// Its compute capability, such as 90 for sm_90.
+    capability: u32,
     nvrtc: Nvrtc,
 }
 
@@ -98,7 +100,8 @@ unsafe impl Driver for CudaDriver {
         if count == 0 || cuda_major()? < 12 {
             return Err(RuntimeError::new(ADVICE));
         }
-        compiler(device(0)?)?.identity()?;
+        let nvrtc = compiler(device(0)?)?;
+        require_compiler(|| nvrtc.identity())?;
         (0..count as usize).map(|index| describe(device(index)?)).collect()
     }
 
@@ -106,7 +109,12 @@ unsafe impl Driver for CudaDriver {
         let (device, mut context) = (device(index)?, ptr::null_mut());
         // SAFETY: the pointer is valid.
         unsafe { call!(cuDevicePrimaryCtxRetain(&raw mut context, device)) }?;
-        Ok(Self { device, context: Handle(context), nvrtc: compiler(device)? })
+        Ok(Self {
+            device,
+            context: Handle(context),
+            capability: capability(device)?,
+            nvrtc: compiler(device)?,
+        })
     }
 
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<NonNull<u8>> {
@@ -154,7 +162,7 @@ unsafe impl Driver for CudaDriver {
         let mut stream = ptr::null_mut();
         // SAFETY: the pointer is valid.
         self.context.enter(|| unsafe {
-            call!(cuStreamCreate(&raw mut stream, StreamFlags::NON_BLOCKING.bits()))
+            call!(cuStreamCreate(&raw mut stream, CU_STREAM_NON_BLOCKING as u32))
         })?;
         Ok(self.stream(stream))
     }
@@ -208,7 +216,7 @@ unsafe impl Driver for CudaDriver {
         // An event is recorded only in the context that made it, but any context may wait for it.
         // SAFETY: the streams are alive. The driver keeps a destroyed event until it has happened.
         other.context.enter(|| unsafe {
-            call!(cuEventCreate(&raw mut event, EventFlags::DISABLE_TIMING.bits()))?;
+            call!(cuEventCreate(&raw mut event, CU_EVENT_DISABLE_TIMING as u32))?;
             let waited = call!(cuEventRecord(event, other.raw.0)).and_then(|()| {
                 stream.context.enter(|| call!(cuStreamWaitEvent(stream.raw.0, event, 0)))
             });
@@ -242,6 +250,10 @@ unsafe impl Driver for CudaDriver {
         self.nvrtc.identity()
     }
 
+    fn image_target(&self) -> Option<String> {
+        Some(format!("CUDA sm_{}", self.capability))
+    }
+
     fn compile(&self, source: &str) -> Result<Vec<u8>> {
         self.nvrtc.compile(source)
     }
@@ -253,7 +265,7 @@ unsafe impl Driver for CudaDriver {
     unsafe fn load(&self, image: &[u8], entry_point: &str) -> Result<Self::Function> {
         let name = CString::new(entry_point).map_err(RuntimeError::new)?;
         let (mut module, mut function) = (ptr::null_mut(), ptr::null_mut());
-        // SAFETY: the image is a whole cubin, and the pointers are valid.
+        // SAFETY: the image is a whole cubin or terminated PTX, and the pointers are valid.
         self.context.enter(|| unsafe {
             call!(cuModuleLoadData(&raw mut module, image.as_ptr().cast()))?;
             call!(cuModuleGetFunction(&raw mut function, module, name.as_ptr()))
@@ -307,7 +319,7 @@ unsafe impl Driver for CudaDriver {
         let mut event = ptr::null_mut();
         // SAFETY: the stream is alive, and the pointer is valid.
         self.context.enter(|| unsafe {
-            call!(cuEventCreate(&raw mut event, EventFlags::DEFAULT.bits()))?;
+            call!(cuEventCreate(&raw mut event, CU_EVENT_DEFAULT as u32))?;
             call!(cuEventRecord(event, stream.raw.0))
                 .inspect_err(|_| drop(call!(cuEventDestroy_v2(event))))
         })?;
@@ -429,7 +441,7 @@ fn capability(device: CUdevice) -> Result<u32> {
 }
 
 fn compiler(device: CUdevice) -> Result<Nvrtc> {
-    Ok(Nvidia::compiler(capability(device)?, cuda_major()?))
+    Nvidia::from_environment(capability(device)?, cuda_major()?)
 }
 
 fn describe(device: CUdevice) -> Result<DeviceInfo> {

@@ -1,6 +1,6 @@
 //! Granum's CUDA backend. Programs use it through the `cuda` feature of the `granum` crate.
 //!
-//! It links the driver, and opens NVRTC when a kernel is not in the disk cache. The dialect and the
+//! It opens the driver on first use, and NVRTC when a kernel has to be compiled. The dialect and the
 //! compiler need no GPU, and are there without the `runtime` feature.
 
 mod compile;
@@ -8,7 +8,7 @@ mod dialect;
 #[cfg(feature = "runtime")]
 mod driver;
 #[cfg(feature = "runtime")]
-mod error;
+mod runtime;
 #[cfg(feature = "runtime")]
 mod spaces;
 

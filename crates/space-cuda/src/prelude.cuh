@@ -15,7 +15,20 @@ GRANUM_FUNCTION u32 granum_shuffle(u32 value, u32 lane, u32 width = GRANUM_LANES
 GRANUM_FUNCTION void granum_add(u32* place, u32 value) { asm volatile("red.global.add.u32 [%0], %1;" ::"l"(place), "r"(value)); }
 GRANUM_FUNCTION void granum_add(u64* place, u64 value) { asm volatile("red.global.add.u64 [%0], %1;" ::"l"(place), "l"(value)); }
 GRANUM_FUNCTION void granum_add(f32* place, f32 value) { asm volatile("red.global.add.f32 [%0], %1;" ::"l"(place), "f"(value)); }
+#if __CUDA_ARCH__ >= 600
 GRANUM_FUNCTION void granum_add(f64* place, f64 value) { asm volatile("red.global.add.f64 [%0], %1;" ::"l"(place), "d"(value)); }
+#else
+// These GPUs have no instruction for it.
+GRANUM_FUNCTION f64 granum_fetch_add(f64* place, f64 value) {
+  u64 seen = *(volatile u64*)place, expected;
+  do {
+    expected = seen;
+    seen = atomicCAS((u64*)place, expected, (u64)__double_as_longlong(__longlong_as_double(expected) + value));
+  } while (seen != expected);
+  return __longlong_as_double(seen);
+}
+GRANUM_FUNCTION void granum_add(f64* place, f64 value) { granum_fetch_add(place, value); }
+#endif
 
 #define GRANUM_WIDE_LOADS
 template <class T> GRANUM_FUNCTION T granum_load_wide_constant(const T* place) {
@@ -35,7 +48,7 @@ GRANUM_FUNCTION u32 granum_count_ones(u32 bits) { return __popc(bits); }
 GRANUM_FUNCTION u32 granum_alike(u32 bits, u32 bit) {
   u32 alike;
   asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0; vote.sync.ballot.b32 %0, set, -1; @!set not.b32 %0, %0; }"
-               : "=&r"(alike) : "r"(bits), "r"(bit));
+               : "=r"(alike) : "r"(bits), "r"(bit));
   return alike;
 }
 #endif

@@ -31,6 +31,18 @@ fn another_process_gives_the_log_of_a_failed_compilation() {
 
 #[test]
 #[ignore = "needs NVRTC"]
+fn a_gpu_that_is_newer_than_nvrtc_gets_ptx_and_one_that_is_too_old_is_named() {
+    let compiler = Nvidia::compiler(990, 13);
+    let ptx = String::from_utf8(compiler.compile(SOURCE).unwrap()).unwrap();
+    assert!(ptx.contains("\n.target sm_") && ptx.ends_with('\0'), "{ptx}");
+    assert!(compiler.compile_apart(SOURCE).unwrap().unwrap() == ptx.as_bytes());
+
+    let error = Nvidia::compiler(35, 13).compile(SOURCE).unwrap_err().to_string();
+    assert!(error.contains("cannot compile for sm_35"), "{error}");
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
 fn a_process_whose_program_has_exited_compiles_nothing() {
     let request = format!("{}\0{SOURCE}", Nvidia::compiler(90, 13).identity().unwrap());
     let path = format!("{}/request-{}", env!("CARGO_TARGET_TMPDIR"), process::id());

@@ -1,4 +1,4 @@
-//! From a launch to its compiled kernel: from memory, else from disk, else from the compiler.
+//! From a launch to its compiled kernel: from memory, else from the store, else from the compiler.
 
 use std::any::TypeId;
 use std::time::Instant;
@@ -12,6 +12,7 @@ use space_core::tools::{self, Event};
 
 use crate::loader::Loader;
 use crate::program::{Program, checks, target};
+use crate::store::Store;
 use crate::tuner::Tuner;
 use crate::version::{Compiled, MOST_PROOFS, Optimised, find, shapes};
 use crate::{Driver, RuntimeError};
@@ -39,8 +40,8 @@ pub(crate) struct KernelCache<D: Driver> {
 }
 
 impl<D: Driver> KernelCache<D> {
-    pub(crate) fn new(compiler: String, tuner: Tuner, concurrency: usize) -> Self {
-        Self { loader: Loader::new(compiler), tuner, concurrency, loaded: RwLock::default() }
+    pub(crate) fn new(store: Store, tuner: Tuner, concurrency: usize) -> Self {
+        Self { loader: Loader::new(store), tuner, concurrency, loaded: RwLock::default() }
     }
 
     pub(crate) fn get(
@@ -110,8 +111,8 @@ impl<D: Driver> KernelCache<D> {
         let (kernel, source) =
             optimised.source::<D>(&self.loader, dialect, &geometry, &Known::new(), passing)?;
         let is_kept = optimised.kernel.values.len() <= MOST_KEPT_VALUES;
-        let first =
-            Program::new(driver, self.loader.load(driver, &source)?, &source, geometry, passing)?;
+        let function = self.loader.load(driver, &optimised.label, &source)?;
+        let first = Program::new(driver, function, &source, geometry, passing)?;
         let reducing_groups = match proof.versions.are_alike || dialect.is_processor() {
             true => first.resident_groups,
             false => WAVES * self.concurrency.div_ceil(geometry.group_size),

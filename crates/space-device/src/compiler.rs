@@ -12,8 +12,6 @@ pub trait CompilerVendor {
     const NAME: &'static str;
     /// What its functions' names start with, such as `nvrtc`.
     const PREFIX: &'static str;
-    /// What those names call an image, such as `CUBIN`.
-    const IMAGE: &'static str;
     /// What its log calls the source.
     const FILE: &'static CStr;
 
@@ -22,14 +20,18 @@ pub trait CompilerVendor {
         None
     }
 
-    /// Makes the library ready for its first compilation, or refuses it.
+    /// Makes the library ready for its first compilation, or refuses it. It may fit the options to
+    /// the library's build. It gives what the functions' names then call an image, such as `CUBIN`.
     ///
     /// # Safety
     ///
     /// `library` is the vendor's compiler, and has this major and minor version.
-    unsafe fn prepare(&self, _library: &Library, _version: (i32, i32)) -> Result<(), RuntimeError> {
-        Ok(())
-    }
+    unsafe fn prepare(
+        &self,
+        library: &Library,
+        version: (i32, i32),
+        options: &mut Vec<String>,
+    ) -> Result<&'static str, RuntimeError>;
 }
 
 /// Compiles source with one set of options.
@@ -56,7 +58,7 @@ impl<V: CompilerVendor> Compiler<V> {
     pub fn identity(&self) -> Result<String, RuntimeError> {
         let build = match self.search.fingerprint() {
             Some(fingerprint) => fingerprint,
-            None => format!("{:?}", self.api()?.version()?),
+            None => format!("{:?}", self.api()?.version),
         };
         Ok(format!("{} {build} {:?}", V::NAME, self.options))
     }
@@ -64,10 +66,12 @@ impl<V: CompilerVendor> Compiler<V> {
     /// Compiles a translation unit to an image. An error holds the compiler's log.
     pub fn compile(&self, source: &str) -> Result<Vec<u8>, RuntimeError> {
         let terminated = |text: &str| CString::new(text).map_err(RuntimeError::new);
-        let options = self.options.iter().map(|option| terminated(option));
+        let api = self.api()?;
+        let options = api.options.iter().map(|option| terminated(option));
         let (options, source) = (options.collect::<Result<Vec<_>, _>>()?, terminated(source)?);
         let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
-        let (api, name, mut program) = (self.api()?, V::FILE.as_ptr(), ptr::null_mut());
+        let name = V::FILE.as_ptr();
+        let mut program = ptr::null_mut();
         // SAFETY: the strings outlive the calls, and the program is used only between its
         // creation and its destruction.
         unsafe {
@@ -76,7 +80,7 @@ impl<V: CompilerVendor> Compiler<V> {
             api.check("CreateProgram", created)?;
             let compiled = (api.compile)(program, options.len() as c_int, options.as_ptr());
             let image = match api.check("CompileProgram", compiled) {
-                Ok(()) => api.output(V::IMAGE, program, api.image),
+                Ok(()) => api.output(api.image_name, program, api.image),
                 Err(error) => api.output("ProgramLog", program, api.log).and_then(|log| {
                     Err(error
                         .with_advice(String::from_utf8_lossy(&log).trim_end_matches(['\0', '\n'])))
@@ -97,11 +101,7 @@ impl<V: CompilerVendor> Compiler<V> {
 
     fn api(&self) -> Result<&Api, RuntimeError> {
         // SAFETY: `new` was promised that the search finds the vendor's compiler.
-        let open = || unsafe {
-            let library = self.search.open()?;
-            let api = Api::new(&library, V::PREFIX, V::IMAGE)?;
-            self.vendor.prepare(&library, api.version()?).map(|()| api)
-        };
+        let open = || unsafe { Api::new(&self.search.open()?, &self.vendor, self.options.clone()) };
         self.api.get_or_init(open).as_ref().map_err(Clone::clone)
     }
 }
@@ -117,7 +117,9 @@ type Output = (
 #[derive(Debug)]
 struct Api {
     prefix: &'static str,
-    version: unsafe extern "C" fn(*mut c_int, *mut c_int) -> c_int,
+    version: (c_int, c_int),
+    /// The options, as the vendor has fitted them to the library.
+    options: Vec<String>,
     error_text: unsafe extern "C" fn(c_int) -> *const c_char,
     create: unsafe extern "C" fn(
         *mut Program,
@@ -129,6 +131,7 @@ struct Api {
     ) -> c_int,
     compile: unsafe extern "C" fn(Program, c_int, Strings) -> c_int,
     destroy: unsafe extern "C" fn(*mut Program) -> c_int,
+    image_name: &'static str,
     image: Output,
     log: Output,
 }
@@ -136,12 +139,15 @@ struct Api {
 impl Api {
     /// # Safety
     ///
-    /// The library's functions with this prefix have the types of nvrtc.h.
-    unsafe fn new(
+    /// The library is the vendor's compiler, whose functions have the types of nvrtc.h.
+    unsafe fn new<V: CompilerVendor>(
         library: &Library,
-        prefix: &'static str,
-        image: &str,
+        vendor: &V,
+        mut options: Vec<String>,
     ) -> Result<Self, RuntimeError> {
+        type Version = unsafe extern "C" fn(*mut c_int, *mut c_int) -> c_int;
+
+        let prefix = V::PREFIX;
         let name = |rest: &str| format!("{prefix}{rest}");
         // SAFETY: the types are the caller's promise.
         unsafe {
@@ -149,24 +155,23 @@ impl Api {
                 let get = format!("{prefix}Get{output}");
                 Ok((library.function(&format!("{get}Size"))?, library.function(&get)?))
             };
+            let mut version = (0, 0);
+            // The call fails only for a null pointer.
+            library.function::<Version>(&name("Version"))?(&mut version.0, &mut version.1);
+            let image_name = vendor.prepare(library, version, &mut options)?;
             Ok(Self {
                 prefix,
-                version: library.function(&name("Version"))?,
+                version,
+                options,
+                image_name,
                 error_text: library.function(&name("GetErrorString"))?,
                 create: library.function(&name("CreateProgram"))?,
                 compile: library.function(&name("CompileProgram"))?,
                 destroy: library.function(&name("DestroyProgram"))?,
-                image: output(image)?,
+                image: output(image_name)?,
                 log: output("ProgramLog")?,
             })
         }
-    }
-
-    fn version(&self) -> Result<(c_int, c_int), RuntimeError> {
-        let (mut major, mut minor) = (0, 0);
-        // SAFETY: both pointers are valid.
-        self.check("Version", unsafe { (self.version)(&mut major, &mut minor) })?;
-        Ok((major, minor))
     }
 
     fn check(&self, call: &str, code: c_int) -> Result<(), RuntimeError> {

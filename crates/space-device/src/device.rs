@@ -12,6 +12,7 @@ use crate::pool::Pool;
 use crate::profile::DeviceProfile;
 use crate::queue::DriverQueue;
 use crate::staging::Buffer;
+use crate::store::Store;
 use crate::tuner::Tuner;
 use crate::{DeviceInfo, Driver, MemoryKind, RuntimeError};
 
@@ -34,22 +35,19 @@ unsafe impl<D: Driver> Runtime for DriverRuntime<D> {
 
     fn open(&self, index: usize) -> Result<Box<dyn Device>, RuntimeError> {
         let info = D::devices()?.into_iter().nth(index);
-        let memory = info.as_ref().and_then(|device| device.memory);
-        let tuner = Tuner::new(info.as_ref().map(ToString::to_string).unwrap_or_default())?;
+        let info =
+            info.ok_or_else(|| RuntimeError::new(format_args!("there is no device {index}")))?;
+        let tuner = Tuner::new()?;
         let driver = D::open(index)?;
         if driver.dialect().lanes() != D::LANES {
             return Err(RuntimeError::new("the driver's `LANES` differs from its dialect's lanes"));
         }
-        let kernels = KernelCache::new(
-            driver.compiler_identity()?,
-            tuner,
-            info.map_or(1, |device| device.concurrency),
-        );
+        let kernels = KernelCache::new(Store::open(&driver, &info)?, tuner, info.concurrency);
         Ok(Box::new(DriverDevice {
             driver,
             kernels,
             fused: FusedKernels::default(),
-            pool: Pool::new(memory),
+            pool: Pool::new(info.memory),
             profile: DeviceProfile::new(),
             capturing: Mutex::default(),
             staging: Mutex::default(),

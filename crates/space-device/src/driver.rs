@@ -143,6 +143,14 @@ pub unsafe trait Driver: Sized + Send + Sync + 'static {
     /// and the target. It is asked once, and should not load the compiler if it can help it.
     fn compiler_identity(&self) -> Result<String, RuntimeError>;
 
+    /// All that decides whether an image runs on this device, such as the backend's name and the
+    /// architecture. It must not need the compiler. A kernel pack gives its images to any device with
+    /// the same target, where no compiler need be installed. With `None`, it gives them only to a
+    /// device with the same compiler identity.
+    fn image_target(&self) -> Option<String> {
+        None
+    }
+
     /// Compiles a translation unit to an image, which may be kept on disk.
     fn compile(&self, source: &str) -> Result<Vec<u8>, RuntimeError>;
 
@@ -157,7 +165,8 @@ pub unsafe trait Driver: Sized + Send + Sync + 'static {
     ///
     /// # Safety
     ///
-    /// `compile` gave the image, under the same compiler identity.
+    /// `compile` gave the image, under the same compiler identity or the same
+    /// [image target](Self::image_target).
     unsafe fn load(&self, image: &[u8], entry_point: &str) -> Result<Self::Function, RuntimeError>;
 
     /// The address of the array [`CONSTANTS`](crate::CONSTANTS) of a function's image, which

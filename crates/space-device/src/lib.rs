@@ -8,7 +8,6 @@ mod cache;
 mod compiler;
 mod compiler_process;
 mod device;
-mod disk;
 mod driver;
 mod faults;
 mod fusion;
@@ -24,6 +23,7 @@ mod program;
 mod queue;
 mod spaces;
 mod staging;
+mod store;
 mod stream;
 mod timestamp;
 mod tuner;
@@ -44,6 +44,9 @@ pub use library::{Library, Search};
 #[doc(hidden)]
 pub use prelude::CudaStylePrelude;
 pub use space_core::{DeviceInfo, MemoryKind, RuntimeError};
+#[doc(hidden)]
+pub use store::compile_or_unpack;
+pub use store::require_compiler;
 
 /// What [`spaces!`] expands to. Nothing here is part of the API.
 #[doc(hidden)]

@@ -1,19 +1,19 @@
-//! From a kernel's source to its function on the device: from disk, else from the compiler.
+//! From a kernel's source to its function on the device: from a pack, else from the cache, else
+//! from the compiler.
 
+use std::fs;
 use std::path::PathBuf;
-use std::{env, fs};
 
 use granum_codegen::ENTRY_POINT;
 use granum_ir::Kernel;
 use granum_passes::to_text;
 
-use crate::disk::{DiskCache, Key};
 use crate::faults::Outcomes;
+use crate::store::{Image, Key, Store, path_variable};
 use crate::{Driver, RuntimeError};
 
 pub(crate) struct Loader {
-    compiler: String,
-    pub(crate) disk: Option<DiskCache>,
+    pub(crate) store: Store,
     dump: Option<PathBuf>,
 }
 
@@ -26,11 +26,8 @@ pub(crate) struct Source {
 }
 
 impl Loader {
-    pub(crate) fn new(compiler: String) -> Self {
-        let folder =
-            |variable| env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
-        let disk = folder("GRANUM_CACHE_DIR").or_else(|| Some(dirs::cache_dir()?.join("granum")));
-        Self { compiler, disk: disk.map(DiskCache::new), dump: folder("GRANUM_DUMP_KERNELS") }
+    pub(crate) fn new(store: Store) -> Self {
+        Self { store, dump: path_variable("GRANUM_DUMP_KERNELS") }
     }
 
     /// Names the text that was printed of a kernel, and dumps both if the user has asked for that.
@@ -45,7 +42,7 @@ impl Loader {
             entry_point = format!("{}_kernel", identifier(label));
             text.insert_str(0, &format!("#define {ENTRY_POINT} {entry_point}\n"));
         }
-        let key = Key::new(&self.compiler, &text);
+        let key = self.store.key(&text);
         self.dump(label, &key, "cpp", || text.clone())?;
         self.dump(label, &key, "ir", || to_text(kernel))?;
         Ok(Source { text, entry_point, key, outcomes: Outcomes::of(kernel) })
@@ -68,28 +65,35 @@ impl Loader {
         })
     }
 
-    /// The image of a source, if the disk has it whole and from this compiler.
-    pub(crate) fn stored(&self, source: &Source) -> Option<Vec<u8>> {
-        self.disk.as_ref()?.read(&source.key)
-    }
-
-    pub(crate) fn store(&self, source: &Source, image: &[u8]) {
-        self.disk.iter().for_each(|disk| disk.write(&source.key, image));
-    }
-
+    /// Loads the first program of a kernel. A stored image that the driver refuses is compiled again.
     pub(crate) fn load<D: Driver>(
         &self,
         driver: &D,
+        label: &str,
         source: &Source,
     ) -> Result<D::Function, RuntimeError> {
-        // SAFETY: the image is the driver's, either now or when it was stored.
-        let load = |image: &[u8]| unsafe { driver.load(image, &source.entry_point) };
-        if let Some(function) = self.stored(source).and_then(|image| load(&image).ok()) {
-            return Ok(function);
+        let (store, key) = (&self.store, &source.key);
+        let load = |image: Image| -> Result<_, RuntimeError> {
+            // SAFETY: the driver has compiled the image for this target, now or when it was stored.
+            let function = unsafe { driver.load(&image.bytes, &source.entry_point) }?;
+            store.save_image(&image);
+            Ok(function)
+        };
+        match store.packed_image(key).map(load) {
+            Some(Err(refusal)) if !store.has_compiler() => {
+                return Err(refusal.with_advice("the driver refuses the kernel's code in the pack"));
+            }
+            Some(Ok(function)) => return Ok(function),
+            Some(Err(_)) | None => {}
         }
-        let image = driver.compile(&source.text)?;
-        self.store(source, &image);
-        load(&image)
+        let compile = || Some(driver.compile(&source.text));
+        let compiled = match store.cached_image(key).map(load) {
+            Some(Ok(function)) => return Ok(function),
+            Some(Err(_)) => store.compile(key, compile),
+            None => store.compile_once(key, compile),
+        };
+        let compiled = compiled.expect("the driver's compiler always answers");
+        load(compiled.map_err(|failure| store.not_packed(label, failure))?)
     }
 }
 

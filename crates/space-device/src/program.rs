@@ -7,6 +7,7 @@ use granum_passes::{Known, Target, finish};
 use crate::faults::{FirstLaunch, Outcomes};
 use crate::loader::{Loader, Source};
 use crate::passing::Constants;
+use crate::store::Image;
 use crate::version::Optimised;
 use crate::{Dialect, Driver, Resources, RuntimeError};
 
@@ -22,6 +23,8 @@ pub(crate) struct Program<D: Driver> {
     /// None if it can neither fail nor print.
     pub(crate) outcomes: Option<Outcomes>,
     pub(crate) first_launch: FirstLaunch,
+    /// A candidate keeps its image while the run saves a pack, which needs the image if it wins.
+    pub(crate) image: Option<Image>,
 }
 
 impl<D: Driver> Program<D> {
@@ -40,6 +43,7 @@ impl<D: Driver> Program<D> {
             description: geometry.schedule.to_string(),
             outcomes: source.outcomes.clone(),
             first_launch: FirstLaunch::default(),
+            image: None,
             geometry,
             function,
         })

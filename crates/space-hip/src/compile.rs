@@ -53,7 +53,6 @@ impl Amd {
 impl CompilerVendor for Amd {
     const NAME: &'static str = "hipRTC";
     const PREFIX: &'static str = "hiprtc";
-    const IMAGE: &'static str = "Code";
     const FILE: &'static CStr = c"kernel.hip";
 
     fn process(&self) -> Option<(&'static CompilerProcess, String)> {
@@ -61,7 +60,12 @@ impl CompilerVendor for Amd {
     }
 
     /// hipRTC crashes on an architecture that comgr does not know, so comgr is asked first.
-    unsafe fn prepare(&self, library: &Library, _: (i32, i32)) -> Result<(), RuntimeError> {
+    unsafe fn prepare(
+        &self,
+        library: &Library,
+        _: (i32, i32),
+        _: &mut Vec<String>,
+    ) -> Result<&'static str, RuntimeError> {
         let target = format!("amdgcn-amd-amdhsa--{}", self.architecture);
         let (target, mut description) = (CString::new(target).map_err(RuntimeError::new)?, 0);
         // SAFETY: the library is hipRTC, the types are those of amd_comgr.h, and a description
@@ -72,7 +76,7 @@ impl CompilerVendor for Amd {
             let destroy: DestroyDescription = comgr.function("amd_comgr_destroy_metadata")?;
             if describe(target.as_ptr(), &mut description) == 0 {
                 destroy(description);
-                return Ok(());
+                return Ok("Code");
             }
         }
         let (path, architecture) = (library.path().display(), &self.architecture);

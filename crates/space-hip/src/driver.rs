@@ -12,7 +12,7 @@ use hip_runtime_sys::{
 };
 use space_device::{
     CONSTANTS, DeviceInfo, Dialect, Driver, GraphHandle, Grid, MemoryKind, Resources, RuntimeError,
-    Timestamp,
+    Timestamp, require_compiler,
 };
 
 use crate::runtime::Runtime;
@@ -29,6 +29,8 @@ pub struct HipDriver {
     runtime: &'static Runtime,
     device: c_int,
     compute_units: usize,
+    /// As the runtime names it, with its features.
+    architecture: String,
     hiprtc: HipRtc,
 }
 
@@ -86,15 +88,22 @@ unsafe impl Driver for HipDriver {
         let devices = (0..count).map(|device| Ok(describe(&properties(runtime, device)?)));
         let devices = devices.collect::<Result<Vec<_>>>()?;
         let first = devices.first().ok_or_else(|| RuntimeError::new(ADVICE))?;
-        Amd::compiler(&first.architecture).identity()?;
+        require_compiler(|| Amd::compiler(&first.architecture).identity())?;
         Ok(devices)
     }
 
     fn open(index: usize) -> Result<Self> {
         let (runtime, device) = (Runtime::get()?, index.try_into().map_err(RuntimeError::new)?);
         let properties = properties(runtime, device)?;
-        let hiprtc = Amd::compiler(&text(&properties.gcnArchName));
-        Ok(Self { runtime, device, compute_units: properties.multiProcessorCount as usize, hiprtc })
+        let architecture = text(&properties.gcnArchName);
+        let hiprtc = Amd::compiler(&architecture);
+        Ok(Self {
+            runtime,
+            device,
+            compute_units: properties.multiProcessorCount as usize,
+            architecture,
+            hiprtc,
+        })
     }
 
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<NonNull<u8>> {
@@ -230,6 +239,10 @@ unsafe impl Driver for HipDriver {
 
     fn compiler_identity(&self) -> Result<String> {
         self.hiprtc.identity()
+    }
+
+    fn image_target(&self) -> Option<String> {
+        Some(format!("HIP {}", self.architecture))
     }
 
     fn compile(&self, source: &str) -> Result<Vec<u8>> {

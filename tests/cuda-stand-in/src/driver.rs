@@ -1,6 +1,8 @@
 //! The stand-in's driver: host memory, lazy streams, and both compilers.
 
+use std::env;
 use std::ffi::c_void;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ptr::{self, NonNull};
 use std::time::Duration;
 
@@ -17,10 +19,14 @@ type Result<T> = std::result::Result<T, RuntimeError>;
 
 const MEMORY: usize = 1 << 30;
 const LANES: u32 = 32;
+/// The compute capabilities that kernels are compiled for, unless the variable lists others.
+const ARCHITECTURES: &str = "75 80 86 89 90 100 120";
+const ARCHITECTURES_VARIABLE: &str = "GRANUM_TEST_ARCHITECTURES";
 
 /// The raw calls behind [`CudaStandIn`](crate::CudaStandIn).
 pub struct StandInDriver {
-    nvrtc: Nvrtc,
+    /// One for each architecture. The hash of a source picks the one that compiles it.
+    compilers: Vec<Nvrtc>,
     streams: Mutex<Streams>,
     timestamps: Mutex<Timestamps>,
     heap: Mutex<Heap>,
@@ -46,8 +52,11 @@ unsafe impl Driver for StandInDriver {
     }
 
     fn open(_: usize) -> Result<Self> {
+        let listed = env::var(ARCHITECTURES_VARIABLE).unwrap_or_else(|_| ARCHITECTURES.to_owned());
+        let compiler =
+            |word: &str| Ok(Nvidia::compiler(word.parse().map_err(RuntimeError::new)?, 13));
         Ok(Self {
-            nvrtc: Nvidia::compiler(90, 13),
+            compilers: listed.split(' ').map(compiler).collect::<Result<_>>()?,
             streams: Mutex::default(),
             timestamps: Mutex::default(),
             heap: Mutex::new(Heap::new(MEMORY)),
@@ -111,11 +120,14 @@ unsafe impl Driver for StandInDriver {
     }
 
     fn compiler_identity(&self) -> Result<String> {
-        Ok(self.nvrtc.identity()? + &compile::identity())
+        let identities = self.compilers.iter().map(Nvrtc::identity);
+        Ok(identities.collect::<Result<String>>()? + &compile::identity())
     }
 
     fn compile(&self, source: &str) -> Result<Vec<u8>> {
-        assert!(self.nvrtc.compile(source)?.starts_with(b"\x7fELF"), "NVRTC gave no cubin");
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(source);
+        let nvrtc = &self.compilers[hash as usize % self.compilers.len()];
+        assert!(nvrtc.compile(source)?.starts_with(b"\x7fELF"), "NVRTC gave no cubin");
         compile::build(source)
     }
 

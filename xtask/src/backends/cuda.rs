@@ -1,4 +1,4 @@
-//! CUDA needs NVRTC, and a stub driver to link against and to stand for a machine without a GPU.
+//! CUDA needs NVRTC, and a stub driver to stand for a machine without a GPU.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,18 +9,18 @@ use xshell::Shell;
 use super::Backend;
 use crate::environment::Environment;
 use crate::install::{self, conda, loader};
-use crate::suite::Suite;
+use crate::suite::{Suite, Variant};
 use crate::workspace::path_variable;
 
 const NVRTC_PACKAGES: &[&str] = &["cuda-nvrtc=13.0.88"];
+const OLDEST_NVRTC_PACKAGES: &[&str] = &["cuda-nvrtc=12.0.76"];
 const STUB_PACKAGES: &[&str] = &["cuda-driver-dev=13.0.96"];
 
 const NVRTC: &str = "libnvrtc.so.13";
+const OLDEST_NVRTC: &str = "libnvrtc.so.12";
 const DRIVER_FOR_LINKER: &str = "libcuda.so";
 const DRIVER_FOR_LOADER: &str = "libcuda.so.1";
 
-/// Where the stub is kept: `cust`'s build script looks in `$CUDA_LIBRARY_PATH/lib64`.
-const STUB_ROOT: &str = "stub";
 const STUB_LIBRARIES: &str = "stub/lib64";
 
 pub(super) struct Cuda;
@@ -37,20 +37,30 @@ impl Backend for Cuda {
         ]
     }
 
+    fn variants(&self, folder: &Path, environment: &Environment) -> Vec<Variant> {
+        let whole =
+            Variant { label: "", environment: environment.clone(), tests: "", is_extra: false };
+        let prefix = oldest_nvrtc_prefix(folder);
+        let mut environment = environment.clone();
+        environment.set("GRANUM_NVRTC", prefix.folder.join(prefix.wanted));
+        environment.set("GRANUM_TEST_ARCHITECTURES", "50 60 70 90");
+        let label = "NVRTC 12.0, from sm_50 up, patterns";
+        vec![whole, Variant { label, environment, tests: "patterns::", is_extra: true }]
+    }
+
     fn install(&self, shell: &Shell, folder: &Path) -> Result<()> {
         let nvrtc = match system_nvrtc()? {
             Some(nvrtc) => nvrtc,
             None => nvrtc_prefix(folder).install(shell)?,
         };
         eprintln!("cuda: NVRTC is {}", nvrtc.display());
+        oldest_nvrtc_prefix(folder).install(shell)?;
 
         let stub = match toolkit_file(&format!("lib64/stubs/{DRIVER_FOR_LINKER}"))? {
             Some(stub) => stub,
             None => stub_prefix(folder).install(shell)?,
         };
-        for name in [DRIVER_FOR_LINKER, DRIVER_FOR_LOADER] {
-            install::copy(shell, &stub, &folder.join(STUB_LIBRARIES).join(name))?;
-        }
+        install::copy(shell, &stub, &folder.join(STUB_LIBRARIES).join(DRIVER_FOR_LOADER))?;
         eprintln!("cuda: the stub driver is {}", stub.display());
         Ok(())
     }
@@ -68,14 +78,8 @@ impl Backend for Cuda {
         }
         environment.set("GRANUM_NVRTC", resolved);
 
-        let stubs = folder.join(STUB_LIBRARIES);
-        for name in [DRIVER_FOR_LINKER, DRIVER_FOR_LOADER] {
-            ensure!(stubs.join(name).is_file(), "the stub {name} is missing");
-        }
-        environment.append("CUDA_LIBRARY_PATH", &folder.join(STUB_ROOT))?;
-        if loader::find(DRIVER_FOR_LOADER).is_none() {
-            environment.append(loader::SEARCH_PATH, &stubs)?;
-        }
+        let stub = folder.join(STUB_LIBRARIES).join(DRIVER_FOR_LOADER);
+        ensure!(stub.is_file(), "the stub {DRIVER_FOR_LOADER} is missing");
         Ok(())
     }
 
@@ -89,6 +93,14 @@ fn nvrtc_prefix(folder: &Path) -> conda::Prefix {
         folder: folder.join("nvrtc"),
         packages: NVRTC_PACKAGES,
         wanted: Path::new("lib").join(NVRTC),
+    }
+}
+
+fn oldest_nvrtc_prefix(folder: &Path) -> conda::Prefix {
+    conda::Prefix {
+        folder: folder.join("oldest-nvrtc"),
+        packages: OLDEST_NVRTC_PACKAGES,
+        wanted: Path::new("lib").join(OLDEST_NVRTC),
     }
 }
 

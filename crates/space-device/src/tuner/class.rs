@@ -30,8 +30,7 @@ impl<D: Driver> Class<D> {
             let schedule = occasion.candidates().random(&mut |count| random.usize(..count));
             return Self::Forced(schedule, Programs::new(occasion, &Default::default()));
         }
-        let disk = occasion.device.kernels.loader.disk.as_ref();
-        match disk.and_then(|disk| Record::read(disk, &occasion.key())) {
+        match Record::read(occasion.store(), &occasion.key()) {
             Some(record) => Self::Tuned(Box::new(Tuned::new(occasion, &record, None))),
             None => Self::Watched(Watch::new()),
         }
@@ -68,6 +67,7 @@ impl<D: Driver> Class<D> {
                     programs.forget(*schedule);
                     error.with_advice(format_args!("GRANUM_TUNE has forced {schedule}"))
                 })?;
+                program.image.iter().for_each(|image| occasion.store().save_image(image));
                 let first = &occasion.compiled.first;
                 Ok((if program.resident_groups > 0 { program } else { first }, None))
             }

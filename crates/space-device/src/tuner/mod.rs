@@ -27,8 +27,8 @@ use self::occasion::{Occasion, size_class};
 pub(crate) use self::timing::Trial;
 use self::worker::Worker;
 use crate::device::DriverDevice;
-use crate::disk::Key;
 use crate::program::Program;
+use crate::store::Key;
 use crate::stream::Stream;
 use crate::version::{Compiled, Optimised};
 use crate::{Driver, RuntimeError};
@@ -44,8 +44,6 @@ pub(crate) type Choice<D> = (&'static Program<D>, Option<Trial<D>>);
 /// What the kernels of one device share.
 pub(crate) struct Tuner {
     mode: Mode,
-    /// The device's name, under which winners are stored.
-    device: String,
     worker: Worker,
 }
 
@@ -53,14 +51,14 @@ pub(crate) struct Tuner {
 pub(crate) struct Tuning<D: Driver> {
     /// A launch with fewer items runs the first program without a look at the classes.
     least_items: usize,
-    /// That of the first program's source, which stands for the kernel on disk.
+    /// That of the first program's source, which stands for the kernel in the store.
     key: Key,
     classes: Mutex<Vec<(u64, Class<D>)>>,
 }
 
 impl Tuner {
-    pub(crate) fn new(device: String) -> Result<Self, RuntimeError> {
-        Ok(Self { mode: Mode::from_environment()?, device, worker: Worker::default() })
+    pub(crate) fn new() -> Result<Self, RuntimeError> {
+        Ok(Self { mode: Mode::from_environment()?, worker: Worker::default() })
     }
 
     pub(crate) fn is_eager(&self) -> bool {

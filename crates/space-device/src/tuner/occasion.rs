@@ -8,7 +8,7 @@ use space_core::backend::Launch;
 
 use super::Tuner;
 use crate::device::DriverDevice;
-use crate::disk::Key;
+use crate::store::{Key, Store};
 use crate::stream::Stream;
 use crate::version::{Compiled, Optimised};
 use crate::{Driver, passing, work};
@@ -35,13 +35,14 @@ impl<D: Driver> Occasion<'_, D> {
 
     /// On a processor, a compiler in the background would take its time from the kernels.
     pub(super) fn may_search(&self) -> bool {
-        self.waits() || !self.device.driver.dialect().is_processor()
+        self.store().has_compiler()
+            && (self.waits() || !self.device.driver.dialect().is_processor())
     }
 
     /// The name of its class's record.
     pub(super) fn key(&self) -> Key {
-        let context = format!("tuning {} on {}", env!("CARGO_PKG_VERSION"), self.tuner().device);
-        Key::new(&context, &format!("{} {}", self.compiled.tuning.key.name(), self.class))
+        let context = concat!("tuning ", env!("CARGO_PKG_VERSION"));
+        Key::new(context, &format!("{} {}", self.compiled.tuning.key.name(), self.class))
     }
 
     pub(super) fn candidates(&self) -> Candidates {
@@ -64,6 +65,10 @@ impl<D: Driver> Occasion<'_, D> {
 
     pub(super) fn tuner(&self) -> &'static Tuner {
         &self.device.kernels.tuner
+    }
+
+    pub(super) fn store(&self) -> &'static Store {
+        &self.device.kernels.loader.store
     }
 
     pub(super) fn optimised(&self) -> &'static Optimised {

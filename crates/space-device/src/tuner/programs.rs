@@ -15,6 +15,7 @@ use crate::cache::BUILD_STACK;
 use crate::device::DriverDevice;
 use crate::loader::Source;
 use crate::program::Program;
+use crate::store::Image;
 use crate::version::{Compiled, Optimised};
 use crate::{Driver, RuntimeError};
 
@@ -36,9 +37,9 @@ enum Slot<D: Driver> {
 }
 
 /// A source with its image. It is `None` if there was no way to compile it.
-type Built = Option<Result<(Source, Vec<u8>), RuntimeError>>;
+type Built = Option<Result<(Source, Image), RuntimeError>>;
 
-/// Where a source is compiled, if the disk does not have it.
+/// Where a source is compiled, if the store does not have it.
 #[derive(Clone, Copy)]
 enum Compiling {
     Here,
@@ -153,7 +154,7 @@ impl<D: Driver> Programs<D> {
         self.slots.extend(new.into_iter().zip(built.into_iter().map(Slot::Building)));
     }
 
-    /// Builds a schedule if that needs no compiler, because the disk has its image.
+    /// Builds a schedule if that needs no compiler, because the store has its image.
     pub(super) fn build_if_stored(&mut self, occasion: &Occasion<'_, D>, schedule: Schedule) {
         let builder = self.builder(occasion);
         if !self.slots.contains_key(&schedule)
@@ -206,15 +207,15 @@ impl<D: Driver> Builder<D> {
             Ok((_, source)) => source,
             Err(error) => return Some(Err(error)),
         };
-        if let Some(image) = loader.stored(&source) {
+        if let Some(image) = loader.store.image(&source.key) {
             return Some(Ok((source, image)));
         }
-        let image = match compiling {
-            Compiling::Here => driver.compile(&source.text),
-            Compiling::Apart => driver.compile_apart(&source.text)?,
+        let compile = match compiling {
+            Compiling::Here => |driver: &D, text: &str| Some(driver.compile(text)),
+            Compiling::Apart => D::compile_apart,
             Compiling::Nowhere => return None,
         };
-        image.iter().for_each(|image| loader.store(&source, image));
+        let image = loader.store.compile_once(&source.key, || compile(driver, &source.text))?;
         Some(image.map(|image| (source, image)))
     }
 
@@ -222,13 +223,14 @@ impl<D: Driver> Builder<D> {
         &self,
         schedule: Schedule,
         source: &Source,
-        image: &[u8],
+        image: &Image,
     ) -> Result<&'static Program<D>, RuntimeError> {
         let driver = &self.device.driver;
-        // SAFETY: the driver has compiled the image, or it was stored whole under the compiler's identity.
-        let function = unsafe { driver.load(image, &source.entry_point) }?;
-        let program =
+        // SAFETY: the driver has compiled the image for this target, now or when it was stored.
+        let function = unsafe { driver.load(&image.bytes, &source.entry_point) }?;
+        let mut program =
             Program::new(driver, function, source, self.geometry(schedule), self.compiled.passing)?;
+        program.image = self.device.kernels.loader.store.is_saving().then(|| image.clone());
         Ok(Box::leak(Box::new(program)))
     }
 }

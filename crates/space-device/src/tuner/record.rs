@@ -10,7 +10,7 @@ use granum_codegen::Schedule;
 use rustc_hash::FxBuildHasher;
 
 use super::search::Search;
-use crate::disk::{DiskCache, Key};
+use crate::store::{Key, Store};
 
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Record {
@@ -26,8 +26,15 @@ impl Record {
         Self { varying, samples: samples.collect() }
     }
 
-    pub(super) fn read(disk: &DiskCache, key: &Key) -> Option<Self> {
-        let text = String::from_utf8(disk.read(key)?).ok()?;
+    /// The pack's record or the cache's, whichever has got further.
+    pub(super) fn read(store: &Store, key: &Key) -> Option<Self> {
+        let texts = [store.cached_record(key), store.packed_record(key)].into_iter().flatten();
+        let record = texts.filter_map(|text| Self::parse(&text)).max_by_key(Self::len)?;
+        store.save_record(key, || record.text());
+        Some(record)
+    }
+
+    fn parse(text: &str) -> Option<Self> {
         let (varying, samples) = text.split_once('\n')?;
         let sample = |line: &str| {
             let (hash, time) = line.split_once(' ')?;
@@ -42,16 +49,20 @@ impl Record {
         })
     }
 
-    /// Stores it, unless another process has got further since this one `found` so many samples.
-    pub(super) fn write(&self, disk: &DiskCache, key: &Key, found: usize) {
-        let stored = Self::read(disk, key).map_or(0, |stored| stored.len());
-        if stored > self.len() && stored != found {
-            return;
+    /// Caches it, unless another process has got further since this one `found` so many samples.
+    pub(super) fn write(&self, store: &Store, key: &Key, found: usize) {
+        let cached = store.cached_record(key).and_then(|text| Self::parse(&text));
+        let cached = cached.map_or(0, |cached| cached.len());
+        if cached <= self.len() || cached == found {
+            store.cache_record(key, &self.text());
         }
+    }
+
+    pub(super) fn text(&self) -> String {
         let mut text: String = self.varying.iter().map(|position| format!("{position} ")).collect();
         text.push('\n');
         text.extend(self.samples.iter().map(|(hash, time)| format!("{hash} {time:e}\n")));
-        disk.write(key, text.as_bytes());
+        text
     }
 
     pub(super) fn len(&self) -> usize {

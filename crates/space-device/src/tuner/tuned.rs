@@ -15,8 +15,8 @@ use super::search::Search;
 use super::timing::{Timing, Untimed};
 use super::watch::SHORTEST;
 use crate::Driver;
-use crate::disk::Key;
 use crate::program::Program;
+use crate::store::Key;
 use crate::stream::Stream;
 
 pub(super) struct Tuned<D: Driver> {
@@ -34,7 +34,7 @@ pub(super) struct Tuned<D: Driver> {
     item_time: f64,
     untuned_item_time: f64,
     key: Key,
-    /// The number of samples that the disk had at first.
+    /// The number of samples that the store had at first.
     found: usize,
 }
 
@@ -97,6 +97,7 @@ impl<D: Driver> Tuned<D> {
         if self.current.geometry.schedule != best
             && let Some(Some(program)) = self.program(occasion, best, true)
         {
+            program.image.iter().for_each(|image| occasion.store().save_image(image));
             self.run(program);
         }
         // A launch that is only recorded takes no time, so it earns none.
@@ -255,7 +256,8 @@ impl<D: Driver> Tuned<D> {
         let record = Record::of(&self.search, self.programs.varying());
         let key = self.key.clone();
         let found = self.found;
-        let write = move || loader.disk.iter().for_each(|disk| record.write(disk, &key, found));
+        loader.store.save_record(&key, || record.text());
+        let write = move || record.write(&loader.store, &key, found);
         if occasion.waits() {
             write()
         } else {

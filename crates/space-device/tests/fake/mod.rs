@@ -8,6 +8,7 @@ use std::ffi::c_int;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 use std::time::Duration;
+use std::{env, fs, io};
 
 use parking_lot::{Condvar, Mutex};
 use space_device::{
@@ -18,6 +19,14 @@ type Result<T = ()> = std::result::Result<T, RuntimeError>;
 
 pub(crate) const COPY_TIME: Duration = Duration::from_millis(2);
 pub(crate) const ZERO_TIME: Duration = Duration::from_millis(1);
+
+/// If this variable is set, the machine has no compiler.
+pub(crate) const NO_COMPILER: &str = "GRANUM_TEST_NO_COMPILER";
+/// The variable that names another architecture than 1.
+pub(crate) const ARCHITECTURE: &str = "GRANUM_TEST_ARCHITECTURE";
+/// If this variable is set, `compile` creates the file that it names, and then waits for the end of
+/// the standard input.
+pub(crate) const HELD_COMPILER: &str = "GRANUM_TEST_HELD_COMPILER";
 
 pub(crate) static DEVICE: Mutex<Device> = Mutex::new(Device {
     now: Duration::ZERO,
@@ -229,10 +238,21 @@ unsafe impl<const TIMESTAMPS: bool, const BRANCHES: usize> Driver for Idle<TIMES
     }
 
     fn compiler_identity(&self) -> Result<String> {
-        Ok("idle".to_owned())
+        match env::var_os(NO_COMPILER) {
+            Some(_) => Err(RuntimeError::new("the machine has no compiler")),
+            None => Ok("idle".to_owned()),
+        }
+    }
+
+    fn image_target(&self) -> Option<String> {
+        Some(format!("idle {}", env::var(ARCHITECTURE).as_deref().unwrap_or("1")))
     }
 
     fn compile(&self, source: &str) -> Result<Vec<u8>> {
+        if let Some(signal) = env::var_os(HELD_COMPILER) {
+            fs::write(signal, "").unwrap();
+            io::read_to_string(io::stdin()).unwrap();
+        }
         let mut device = DEVICE.lock();
         device.compiled += 1;
         device.image(source)

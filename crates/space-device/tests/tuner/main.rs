@@ -8,6 +8,8 @@ mod driver;
 mod failures;
 mod graphs;
 mod numbers;
+mod packs;
+mod ranks;
 mod run;
 mod search;
 mod storage;

@@ -41,7 +41,7 @@ impl Cache {
     /// A cache for runs of the calling test. In their processes it runs `program`, and gives none.
     pub(crate) fn of(program: impl FnOnce(usize) -> space_core::Result<()>) -> Option<Self> {
         let Ok(argument) = env::var(CHILD) else { return Some(Self::empty()) };
-        program(argument.parse().unwrap()).unwrap();
+        program(argument.parse().unwrap()).unwrap_or_else(|error| panic!("{error}"));
         println!("{MARK}{}", Log::of_this_process());
         None
     }
@@ -50,19 +50,23 @@ impl Cache {
         Self(tempfile::tempdir().unwrap())
     }
 
-    /// Starts the program with this `GRANUM_TUNE`.
-    pub(crate) fn start(&self, mode: &str, argument: usize) -> Process {
-        let child = Command::new(env::current_exe().unwrap())
+    /// The program, with this `GRANUM_TUNE`.
+    pub(crate) fn command(&self, mode: &str, argument: usize) -> Command {
+        let mut command = Command::new(env::current_exe().unwrap());
+        command
             .args(["--exact", thread::current().name().unwrap(), "--nocapture"])
             .env(CHILD, argument.to_string())
             .env("GRANUM_TUNE", mode)
             .env("GRANUM_CACHE_DIR", self.0.path())
             .env_remove("GRANUM_PROFILE")
             .env_remove("GRANUM_FUSE")
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn();
-        Process(child.unwrap())
+            .env_remove("GRANUM_PACK")
+            .env_remove("GRANUM_SAVE_PACK");
+        command
+    }
+
+    pub(crate) fn start(&self, mode: &str, argument: usize) -> Process {
+        Process::of(&mut self.command(mode, argument))
     }
 
     pub(crate) fn run(&self, mode: &str, argument: usize) -> Log {
@@ -72,11 +76,36 @@ impl Cache {
     /// The files of its images and records.
     pub(crate) fn entries(&self) -> Vec<PathBuf> {
         let list = |folder| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-        list(self.0.path().to_owned()).flat_map(list).collect()
+        let is_entry = |path: &PathBuf| path.file_name().unwrap().len() == 64;
+        list(self.0.path().to_owned()).flat_map(list).filter(is_entry).collect()
     }
 }
 
 impl Process {
+    /// Starts a command. Its standard input ends when it is waited for.
+    pub(crate) fn of(command: &mut Command) -> Self {
+        let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        Self(piped.spawn().unwrap())
+    }
+
+    pub(crate) fn id(&self) -> u32 {
+        self.0.id()
+    }
+
+    pub(crate) fn kill(mut self) {
+        self.0.kill().unwrap();
+        self.0.wait().unwrap();
+    }
+
+    /// What it prints as it fails.
+    #[track_caller]
+    pub(crate) fn failure(self) -> String {
+        let output = self.0.wait_with_output().unwrap();
+        assert!(!output.status.success());
+        String::from_utf8(output.stderr).unwrap()
+    }
+
+    #[track_caller]
     pub(crate) fn finish(self) -> Log {
         let output = self.0.wait_with_output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Write;
 use std::os::fd::AsRawFd;
 
-use space_device::{Compiler, CompilerVendor, RuntimeError, Search};
+use space_device::{Compiler, CompilerVendor, Library, RuntimeError, Search};
 use space_hip::Amd;
 
 /// Names a folder with hipRTC in `lib`, and in `bin` the tools of the LLVM that it is built on.
@@ -63,6 +63,14 @@ struct Unlinked;
 impl CompilerVendor for Unlinked {
     const NAME: &'static str = Amd::NAME;
     const PREFIX: &'static str = Amd::PREFIX;
-    const IMAGE: &'static str = "Bitcode";
     const FILE: &'static CStr = c"header.hip";
+
+    unsafe fn prepare(
+        &self,
+        _: &Library,
+        _: (i32, i32),
+        _: &mut Vec<String>,
+    ) -> Result<&'static str, RuntimeError> {
+        Ok("Bitcode")
+    }
 }

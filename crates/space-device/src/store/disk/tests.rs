@@ -69,7 +69,7 @@ fn entries_are_private_and_one_that_others_may_write_is_not_trusted() {
 fn a_full_shelf_loses_what_was_used_longest_ago_and_no_other_file() {
     let (_root, mut cache) = cache();
     cache.shelf_bytes = 3 * (32 + 100);
-    let keys = ["1", "2", "3", "4"].map(|digit| Key(format!("{digit:0>64}")));
+    let keys = ["1", "2", "3", "4"].map(|digit| Key::named(&format!("{digit:0>64}")).unwrap());
     for (key, second) in keys[..3].iter().zip(1..) {
         cache.write(key, &[0; 100]);
         let file = File::open(cache.shelf(key).join(key.name())).unwrap();
@@ -91,7 +91,7 @@ fn entries() -> impl Iterator<Item = (Key, Vec<u8>)> {
 
 /// Starts [`a_process_that_uses_the_cache`], after some commands of the shell.
 fn start(cache: &DiskCache, limits: &str) -> Child {
-    let test = "disk::tests::a_process_that_uses_the_cache";
+    let test = "store::disk::tests::a_process_that_uses_the_cache";
     Command::new("sh")
         .args(["-c", &format!("{limits} exec \"$0\" --ignored --exact {test}")])
         .arg(env::current_exe().unwrap())

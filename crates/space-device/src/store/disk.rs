@@ -8,36 +8,25 @@
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 
-use sha2::{Digest, Sha256};
+use super::key::{Key, hash};
+use super::lock::{Lock, PATIENCE};
 
 /// The most bytes on a shelf, and so 512 MiB in all.
 const SHELF_BYTES: u64 = 32 << 20;
 /// What the name of a file starts with until it is whole.
 const PARTIAL: &str = "partial-";
+/// What the name of an entry's lock starts with.
+const LOCK: &str = "lock-";
 
-pub(crate) struct DiskCache {
+pub(super) struct DiskCache {
     folder: PathBuf,
     shelf_bytes: u64,
 }
 
-/// The name of an entry.
-#[derive(Clone)]
-pub(crate) struct Key(String);
-
-impl Key {
-    pub(crate) fn new(compiler: &str, source: &str) -> Self {
-        Self(hash(compiler, source.as_bytes()).iter().map(|byte| format!("{byte:02x}")).collect())
-    }
-
-    pub(crate) fn name(&self) -> &str {
-        &self.0
-    }
-}
-
 impl DiskCache {
-    pub(crate) fn new(folder: PathBuf) -> Self {
+    pub(super) fn new(folder: PathBuf) -> Self {
         Self { folder, shelf_bytes: SHELF_BYTES }
     }
 
@@ -46,7 +35,7 @@ impl DiskCache {
     }
 
     /// The image, unless it is missing or damaged, or another user could have written it.
-    pub(crate) fn read(&self, key: &Key) -> Option<Vec<u8>> {
+    pub(super) fn read(&self, key: &Key) -> Option<Vec<u8>> {
         let (mut file, mut entry) =
             (File::open(self.shelf(key).join(key.name())).ok()?, Vec::new());
         #[cfg(unix)]
@@ -64,13 +53,9 @@ impl DiskCache {
     }
 
     /// Stores the image if the folder allows. A reader sees all of the entry or none.
-    pub(crate) fn write(&self, key: &Key, image: &[u8]) {
-        let shelf = self.shelf(key);
+    pub(super) fn write(&self, key: &Key, image: &[u8]) {
         let attempt = || -> io::Result<()> {
-            let mut builder = DirBuilder::new();
-            #[cfg(unix)]
-            std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-            builder.recursive(true).create(&shelf)?;
+            let shelf = self.make_shelf(key)?;
             let mut file = tempfile::Builder::new().prefix(PARTIAL).tempfile_in(&shelf)?;
             file.write_all(&hash(key.name(), image))?;
             file.write_all(image)?;
@@ -80,11 +65,26 @@ impl DiskCache {
         drop(attempt());
     }
 
+    /// Waits while another process makes the entry. It gives the lock if that is now this one's job
+    /// alone. Without the lock, the entry may be there or not, and nobody else waits for it.
+    pub(super) fn lock(&self, key: &Key) -> Option<Lock> {
+        let path = self.make_shelf(key).ok()?.join(format!("{LOCK}{}", key.name()));
+        Lock::acquire(&path, Instant::now() + PATIENCE).ok()?
+    }
+
+    fn make_shelf(&self, key: &Key) -> io::Result<PathBuf> {
+        let shelf = self.shelf(key);
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(&shelf).map(|()| shelf)
+    }
+
     /// Removes what was used longest ago, which in time includes what a killed process left.
     fn trim(&self, shelf: &Path) -> io::Result<()> {
         let describe = |file: fs::DirEntry| {
             let (name, metadata) = (file.file_name().into_string().ok()?, file.metadata().ok()?);
-            let is_entry = name.len() == 64 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+            let is_entry = Key::named(name.strip_prefix(LOCK).unwrap_or(&name)).is_some();
             let facts = (metadata.modified().ok()?, metadata.len(), file.path());
             (is_entry || name.starts_with(PARTIAL)).then_some(facts)
         };
@@ -99,15 +99,6 @@ impl DiskCache {
         }
         Ok(())
     }
-}
-
-fn hash(context: &str, content: &[u8]) -> [u8; 32] {
-    Sha256::new()
-        .chain_update(context.len().to_le_bytes())
-        .chain_update(context)
-        .chain_update(content)
-        .finalize()
-        .into()
 }
 
 #[cfg(all(test, target_os = "linux"))]
