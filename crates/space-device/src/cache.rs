@@ -63,12 +63,32 @@ impl<D: Driver> KernelCache<D> {
 
         // Other launches go on meanwhile. If two threads build one kernel, the first is kept.
         let compiled = stacker::grow(BUILD_STACK, || {
-            self.build(driver, launch, passing, with_shapes < MOST_WITH_SHAPES, is_general)
+            let own =
+                self.build(driver, launch, passing, with_shapes < MOST_WITH_SHAPES, is_general);
+            self.or_fallback(own, || self.build(driver, launch, passing, false, true))
         })?;
         let mut loaded = self.loaded.write();
         let known = loaded.entry(launch.identity).or_default();
         Ok(find(known, launch, passing)
             .unwrap_or_else(|| *known.push_mut(Box::leak(Box::new(compiled)))))
+    }
+
+    /// A pack also holds the most general version of each variant, which rests on no numbers and on
+    /// no shapes. Without a compiler, that runs the launches for which the pack has nothing better.
+    fn or_fallback(
+        &self,
+        own: Result<Compiled<D>, RuntimeError>,
+        most_general: impl FnOnce() -> Result<Compiled<D>, RuntimeError>,
+    ) -> Result<Compiled<D>, RuntimeError> {
+        let store = &self.loader.store;
+        match own {
+            Ok(_) if store.is_saving() => drop(most_general()),
+            Err(_) if !store.has_compiler() => {
+                return most_general().map(|general| Compiled { is_fallback: true, ..general });
+            }
+            _ => {}
+        }
+        own
     }
 
     #[cold]
@@ -123,6 +143,7 @@ impl<D: Driver> KernelCache<D> {
             shapes: variant.shapes.clone(),
             proof,
             is_general: false,
+            is_fallback: false,
             is_fused: false,
             first,
             output_words: kernel.reduction.as_ref().map_or(0, |reduction| reduction.offsets.len()),

@@ -22,6 +22,8 @@ pub(crate) struct Compiled<D: Driver> {
     pub(crate) proof: Proof,
     /// Whether it was built without the numbers of any launch.
     pub(crate) is_general: bool,
+    /// Whether it stands in for versions that a pack lacks, and that cannot be compiled.
+    pub(crate) is_fallback: bool,
     /// Whether it is made of several kernels of a graph.
     pub(crate) is_fused: bool,
     /// What the cost model chose, which runs any launch of the version.
@@ -78,8 +80,8 @@ pub(crate) fn find<D: Driver>(
     let mut proved = versions.clone().filter(|compiled| !compiled.is_general);
     proved.clone().find(|compiled| compiled.proof.holds(&|input| launch.fact(input))).or_else(
         || {
-            proved.nth(MOST_PROOFS - 1)?;
-            versions.find(|compiled| compiled.is_general)
+            let has_all_proofs = proved.nth(MOST_PROOFS - 1).is_some();
+            versions.find(|compiled| compiled.is_fallback || compiled.is_general && has_all_proofs)
         },
     )
 }

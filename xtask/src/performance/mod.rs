@@ -6,6 +6,7 @@ mod chart;
 mod library;
 mod results;
 mod solvers;
+mod start;
 mod tables;
 
 use anyhow::{Context, Result, ensure};
@@ -36,6 +37,7 @@ pub(crate) fn run(workspace: &Workspace, check: bool) -> Result<()> {
         ("h100", tables::rows(&gpu)?),
         ("kernels", tables::kernels(&gpu)?),
         ("tuning", tables::tuning(&gpu)?),
+        ("start", start::table(&read("start-h100")?)?),
         ("sweep", tables::sweep(&gpu)?),
         ("map", library::beside(&library, "Kokkos", "map")?),
         ("binning", library::beside(&library, "Kokkos", "binning")?),

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use space_core::*;
 use tempfile::TempDir;
 
-use crate::driver::{ARCHITECTURE, NO_COMPILER};
+use crate::driver::{ARCHITECTURE, DEVICE, NO_COMPILER};
 use crate::run::{Cache, Process};
 use crate::workload::{BEST, FIRST, ITEMS, increments, open, planted};
 
@@ -101,6 +101,30 @@ fn a_missing_kernel_is_compiled_or_else_named() {
     assert_fails(pack.alone("off", 1).env(ARCHITECTURE, "2"), &expected);
     let expected = ["has no compiler; a kernel pack in GRANUM_PACK needs no compiler"];
     assert_fails(pack.alone("off", 1).env_remove("GRANUM_PACK"), &expected);
+}
+
+#[test]
+fn other_numbers_run_a_general_version_without_a_compiler() {
+    let Some(cache) = Cache::of(|shift| {
+        let exec = open(planted)?;
+        let x = exec.new_view::<f64, 1>("x", 200)?;
+        let mut y = exec.new_view::<f64, 1>("y", 100)?;
+        for _ in 0..3 {
+            let gather = kernel!(|i| if y[i] > 0.0 {
+                y[i] = x[i + shift];
+            });
+            exec.parallel_for("gather", 0..100, gather)?;
+        }
+        assert_eq!(DEVICE.lock().launches[2].function.number, 0);
+        Ok(())
+    }) else {
+        return;
+    };
+    // Only the smaller shift proves that no index is out of bounds.
+    for (saved, other) in [(1, 150), (150, 1)] {
+        let pack = Pack::saved(&cache, "off", saved);
+        Process::of(&mut pack.alone("off", other)).finish();
+    }
 }
 
 #[test]
