@@ -43,7 +43,9 @@ pub fn print(
     printer.item_naming();
     printer.items("item", &kernel.item, &[]);
     kernel.emit.iter().for_each(|emit| printer.items("emit", emit, &["prefix", "value"]));
-    printer.line(dialect.work(geometry).unwrap_or(match geometry.pattern {
+    let is_sequential = dialect.is_processor() && geometry.group_size == 1;
+    printer.line(match geometry.pattern {
+        Pattern::For | Pattern::Reduce if is_sequential => include_str!("source/blocks.hpp"),
         Pattern::For => include_str!("source/each.hpp"),
         Pattern::Reduce => {
             concat!(include_str!("source/combine.hpp"), include_str!("source/reduce.hpp"))
@@ -54,8 +56,11 @@ pub fn print(
         Pattern::Teams => {
             concat!(include_str!("source/combine.hpp"), include_str!("source/teams.hpp"))
         }
-    }));
+    });
     printer.group();
+    if is_sequential {
+        printer.line(include_str!("source/sequence.hpp"));
+    }
     printer.line(dialect.entry_point());
     printer.finish()
 }

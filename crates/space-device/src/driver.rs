@@ -143,7 +143,8 @@ pub unsafe trait Driver: Sized + Send + Sync + 'static {
     /// and the target. It is asked once, and should not load the compiler if it can help it.
     fn compiler_identity(&self) -> Result<String, RuntimeError>;
 
-    /// Compiles a translation unit to an image, which may be kept on disk.
+    /// Compiles a translation unit to an image, which may be kept on disk. An error holds the
+    /// compiler's log. [`Dialect::prelude`] says what the source needs of a compiler.
     fn compile(&self, source: &str) -> Result<Vec<u8>, RuntimeError>;
 
     /// The same, for the tuner's thread, in such a way that the program can exit meanwhile: in
@@ -166,7 +167,9 @@ pub unsafe trait Driver: Sized + Send + Sync + 'static {
         Err(RuntimeError::new("the device has no constant memory"))
     }
 
-    /// How many groups of `function`, of this size, the device runs at once.
+    /// How many groups of `function`, of this size, the device runs at once, which is at least one.
+    /// A reduction has that many partial results, so the number decides the order of its joins. A
+    /// processor gives a fixed number, well above that of its threads.
     fn resident_groups(
         &self,
         function: &Self::Function,
@@ -211,7 +214,7 @@ pub unsafe trait Driver: Sized + Send + Sync + 'static {
         Err(RuntimeError::new(NO_TIMESTAMPS))
     }
 
-    /// Queues a kernel.
+    /// Queues a kernel. It copies the arguments before it returns, unless the kernel is over by then.
     ///
     /// # Safety
     ///
@@ -287,7 +290,7 @@ impl Resources {
 #[derive(Clone, Copy, Debug)]
 pub struct GraphHandle(pub *mut c_void);
 
-/// The shape of a launch that the dialect's default entry points need.
+/// The shape of a launch.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Grid {

@@ -2,7 +2,9 @@
 //!
 //! A backend implements [`Driver`], which is its vendor's raw calls, and declares its spaces with
 //! [`spaces!`]. This crate adds the rest of what the core asks of a backend: memory pools, the
-//! kernel caches, launches, reductions and the reporting of faults.
+//! kernel caches, launches, reductions and the reporting of faults. Kernels reach the driver as C++,
+//! which a [`Dialect`] adapts to the device's compiler. `docs/backends/writing.md` in Granum's
+//! repository is the guide.
 
 mod cache;
 mod compiler;
@@ -37,11 +39,8 @@ pub use compiler_process::CompilerProcess;
 #[doc(hidden)]
 pub use device::DriverRuntime;
 pub use driver::{Driver, GraphHandle, Grid, Resources, Timestamp};
-#[doc(hidden)]
-pub use granum_codegen::Geometry;
 pub use granum_codegen::{CONSTANTS, Dialect, ENTRY_POINT, Pattern};
 pub use library::{Library, Search};
-#[doc(hidden)]
 pub use prelude::CudaStylePrelude;
 pub use space_core::{DeviceInfo, MemoryKind, RuntimeError};
 

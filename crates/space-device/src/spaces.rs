@@ -4,7 +4,7 @@
 ///
 /// The driver must allocate each kind of memory that is listed. `shared` and `pinned` follow
 /// `device` in that order, or are both left out. The number is for [`BackendId::device`](space_core::BackendId::device), and is the one
-/// promise that the `unsafe` makes: no other backend in the program has it.
+/// promise that the `unsafe` makes: no other backend in the program has it. Granum's own are below 16.
 ///
 /// ```text
 /// space_device::spaces! {

@@ -1,6 +1,6 @@
 //! C++ with OpenMP's directives, as clang takes it.
 
-use space_device::{Dialect, Geometry, Pattern};
+use space_device::{Dialect, Pattern};
 
 /// OpenMP's spelling of a kernel.
 ///
@@ -34,15 +34,6 @@ impl Dialect for OpenMpDialect {
 
     fn is_processor(&self) -> bool {
         *self == Self::Cpu
-    }
-
-    fn work(&self, geometry: &Geometry) -> Option<&str> {
-        let own = if geometry.pattern == Pattern::For {
-            include_str!("source/cpu_for.hpp")
-        } else {
-            include_str!("source/cpu_reduce.hpp")
-        };
-        (self.is_processor() && geometry.is_plain()).then_some(own)
     }
 
     fn entry_point(&self) -> &str {

@@ -84,9 +84,9 @@ GRANUM_FUNCTION Result granum_published(const Result* place) {
   return both.result;
 }
 
-// Whether this group is the last to get here. Only one thread of each may ask.
-GRANUM_FUNCTION bool granum_is_last(const Header& launch, const Group& group) {
-  if (granum_fetch_add(granum_counters(launch), 1u) + 1 != group.count) return false;
+// Whether this group is the last to get here. Only one thread of each may ask, for itself or for several groups.
+GRANUM_FUNCTION bool granum_is_last(const Header& launch, const Group& group, u32 groups = 1) {
+  if (granum_fetch_add(granum_counters(launch), groups) + groups != group.count) return false;
   granum_store_relaxed(granum_counters(launch), 0u);
   granum_device_fence();
   return true;

@@ -1,15 +1,8 @@
 static void granum_region(Parameter parameter, int device, int groups, int threads) {
 #pragma omp target parallel device(device) num_threads(threads) map(to : parameter)
   if (groups != 0) {
-    // No store can reach a private copy, so its fields stay in registers.
-    const Arguments arguments = granum_arguments(parameter);
-    GroupMemory memory;
-#if GRANUM_PLAIN
-    granum_group(arguments, &memory, 0, groups);
-#else
-#pragma omp for schedule(static) nowait
-    for (int group = 0; group < groups; ++group) granum_group(arguments, &memory, group, groups);
-#endif
+    const u64 thread = omp_get_thread_num(), team = omp_get_num_threads();
+    granum_run_groups(parameter, groups * thread / team, groups * (thread + 1) / team, groups);
   }
 }
 
