@@ -17,6 +17,15 @@ pub(crate) fn compiles<E: ExecutionSpace>() -> bool {
     !is_host::<E>() && E::BACKEND != granum::BackendId::CHECKED
 }
 
+/// Of Granum's own backends, CUDA and HIP have native graphs. One from outside may have them or not.
+pub(crate) fn assert_native_as_documented<E: ExecutionSpace>(is_native: bool) {
+    const FIRST_FROM_OUTSIDE: u8 = 16;
+    let mut own_devices = (1..FIRST_FROM_OUTSIDE).map(granum::BackendId::device);
+    if is_host::<E>() || own_devices.any(|own| own == E::BACKEND) {
+        assert_eq!(is_native, ["Cuda", "Hip"].contains(&E::NAME));
+    }
+}
+
 /// Runs `test` on the same random inputs each time, and panics with a small one that fails.
 pub(crate) fn for_all<S: Strategy>(
     cases: u32,

@@ -8,7 +8,7 @@ use granum::tools::{self, Event};
 use granum::{Graph, Layout, Mechanisms, OffsetView, Policy, UniqueToken};
 
 use crate::harness::Case;
-use crate::support::{Vector, compiles, failure, message};
+use crate::support::{Vector, assert_native_as_documented, compiles, failure, message};
 
 pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     let mut cases = cases![[E]:
@@ -60,7 +60,7 @@ fn a_fused_reduction_may_replace_what_its_parts_read<E: ExecutionSpace>(exec: &E
             exec.parallel_reduce_into("total", 0..n, Sum, &mut total, kernel!(|i| x[i]))
         })?;
         assert_launches::<E>(&graph, 2, 1);
-        assert_eq!(graph.is_native(), ["Cuda", "Hip"].contains(&E::NAME));
+        assert_native_as_documented::<E>(graph.is_native());
         (0..2).try_for_each(|_| graph.launch())?;
         let raised = n as u64 + 1;
         assert_eq!(x.to_vec()?, vec![raised; n]);

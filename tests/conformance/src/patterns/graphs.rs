@@ -4,7 +4,7 @@ use granum::Graph;
 use granum::prelude::*;
 
 use crate::harness::Case;
-use crate::support::{Vector, failure, message, slow_fill};
+use crate::support::{Vector, assert_native_as_documented, failure, message, slow_fill};
 
 pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     cases![[E]:
@@ -32,7 +32,7 @@ fn a_graph_keeps_its_dependencies_and_its_views<E: ExecutionSpace>(exec: &E) -> 
         add(exec, &mut sum, &right)?;
         exec.parallel_reduce_into("total", 0..600, Sum, &mut total, kernel!(|i| sum[i] + top[i]))
     })?;
-    assert_eq!(graph.is_native(), ["Cuda", "Hip"].contains(&E::NAME));
+    assert_native_as_documented::<E>(graph.is_native());
     assert_eq!(total.value()?, 0);
     (0..3).try_for_each(|_| graph.launch())?;
     assert_eq!(total.value()?, 600 * 18);
