@@ -1,39 +1,54 @@
-//! The raw calls. A real backend makes each of them to its vendor's runtime.
+//! The raw calls. A backend for an accelerator makes each of them to its vendor's runtime.
 
 use std::alloc::{self, Layout};
 use std::collections::HashMap;
-use std::convert::Infallible;
+use std::env::consts::ARCH;
 use std::ffi::c_void;
+use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
 
-use space_device::{DeviceInfo, Dialect, Driver, Grid, MemoryKind, RuntimeError};
+use space_device::{DeviceInfo, Dialect, Driver, Grid, MemoryKind, RuntimeError, Timestamp};
+
+use crate::compile::{self, Kernel};
+use crate::dialect::VaultDialect;
 
 type Result<T> = std::result::Result<T, RuntimeError>;
 
-const NO_KERNELS: &str = "the vault has no compiler, and runs no kernels";
+/// What Granum asks of every allocation.
+const ALIGNMENT: usize = 64;
+/// The partial results of a reduction. Their number is fixed, so the result does not depend on the threads.
+const RESIDENT_GROUPS: usize = 256;
 
-#[derive(Default)]
 pub(crate) struct VaultDriver {
     /// The layout of each allocation, by address.
     layouts: Mutex<HashMap<usize, Layout>>,
+    /// A timestamp is the number of nanoseconds since then.
+    opened: Instant,
 }
 
-// SAFETY: every operation is over when its call returns, so all of them are in order.
+// SAFETY: every operation is over when its call returns, and those of one stream take turns.
 unsafe impl Driver for VaultDriver {
-    type Stream = ();
-    type Function = Infallible;
+    /// Its native handle is the pointer of `Arc::into_raw`.
+    type Stream = Arc<Mutex<()>>;
+    type Function = Kernel;
+
+    const PARAMETER_LIMIT: usize = 4096;
+    const TIMESTAMPS: bool = true;
 
     fn devices() -> Result<Vec<DeviceInfo>> {
-        Ok(vec![DeviceInfo::new("the heap", std::env::consts::ARCH, 1)])
+        let threads = thread::available_parallelism().map_err(RuntimeError::new)?;
+        Ok(vec![DeviceInfo::new("the host's processor", ARCH, threads.get())])
     }
 
     fn open(_: usize) -> Result<Self> {
-        Ok(Self::default())
+        Ok(Self { layouts: Mutex::default(), opened: Instant::now() })
     }
 
     fn allocate(&self, _: MemoryKind, bytes: usize) -> Result<NonNull<u8>> {
-        let layout = Layout::from_size_align(bytes, 64).map_err(RuntimeError::new)?;
+        let layout = Layout::from_size_align(bytes, ALIGNMENT).map_err(RuntimeError::new)?;
         // SAFETY: a driver is never asked for zero bytes.
         let pointer = NonNull::new(unsafe { alloc::alloc(layout) })
             .ok_or_else(|| RuntimeError::new("the heap is exhausted"))?;
@@ -52,75 +67,104 @@ unsafe impl Driver for VaultDriver {
         Ok(())
     }
 
-    fn new_stream(&self) -> Result<()> {
-        Ok(())
+    fn new_stream(&self) -> Result<Self::Stream> {
+        Ok(Arc::default())
     }
 
-    /// A caller's queue is an `Arc<()>`, since no work is ever pending in it.
-    unsafe fn adopt_stream(&self, _: *mut c_void) -> Result<()> {
-        Ok(())
+    fn native_stream(&self, stream: &Self::Stream) -> *mut c_void {
+        Arc::as_ptr(stream).cast_mut().cast()
+    }
+
+    unsafe fn adopt_stream(&self, native: *mut c_void) -> Result<Self::Stream> {
+        // SAFETY: the caller promises a live handle, whose reference stays the caller's.
+        let stream = ManuallyDrop::new(unsafe { Arc::from_raw(native.cast::<Mutex<()>>()) });
+        Ok(Arc::clone(&stream))
     }
 
     unsafe fn destroy_native_stream(&self, native: *mut c_void) -> Result<()> {
         // SAFETY: the caller has given its reference up.
-        drop(unsafe { Arc::from_raw(native.cast::<()>()) });
+        drop(unsafe { Arc::from_raw(native.cast::<Mutex<()>>()) });
         Ok(())
     }
 
     unsafe fn copy(
         &self,
-        _: &(),
+        stream: &Self::Stream,
         (to, _): (*mut u8, MemoryKind),
         (from, _): (*const u8, MemoryKind),
         bytes: usize,
     ) -> Result<()> {
+        let _turn = stream.lock();
         // SAFETY: the caller promises that both are valid and distinct.
         unsafe { to.copy_from_nonoverlapping(from, bytes) };
         Ok(())
     }
 
-    unsafe fn zero(&self, _: &(), to: *mut u8, bytes: usize) -> Result<()> {
+    unsafe fn zero(&self, stream: &Self::Stream, to: *mut u8, bytes: usize) -> Result<()> {
+        let _turn = stream.lock();
         // SAFETY: the caller promises that it is valid.
         unsafe { to.write_bytes(0, bytes) };
         Ok(())
     }
 
-    fn wait_for(&self, _: &(), _: &()) -> Result<()> {
-        Ok(())
+    fn wait_for(&self, _: &Self::Stream, other: &Self::Stream) -> Result<()> {
+        self.synchronize(other)
     }
 
-    fn synchronize(&self, _: &()) -> Result<()> {
+    fn synchronize(&self, stream: &Self::Stream) -> Result<()> {
+        drop(stream.lock());
         Ok(())
     }
 
     fn dialect(&self) -> &dyn Dialect {
-        self
+        &VaultDialect
     }
 
     fn compiler_identity(&self) -> Result<String> {
-        Ok("the vault, with no compiler".to_owned())
+        compile::identity()
     }
 
-    fn compile(&self, _: &str) -> Result<Vec<u8>> {
-        Err(RuntimeError::new(NO_KERNELS))
+    fn compile(&self, source: &str) -> Result<Vec<u8>> {
+        compile::compile(source)
     }
 
-    unsafe fn load(&self, _: &[u8], _: &str) -> Result<Infallible> {
-        Err(RuntimeError::new(NO_KERNELS))
+    /// The compiler is a process of its own already.
+    fn compile_apart(&self, source: &str) -> Option<Result<Vec<u8>>> {
+        Some(self.compile(source))
     }
 
-    fn resident_groups(&self, function: &Infallible, _: usize) -> Result<usize> {
-        match *function {}
+    unsafe fn load(&self, image: &[u8], entry_point: &str) -> Result<Kernel> {
+        // SAFETY: the caller promises that `compile` gave the image.
+        unsafe { compile::load(image, entry_point) }
     }
 
-    unsafe fn launch(&self, _: &(), function: &Infallible, _: Grid, _: &[u64]) -> Result<()> {
-        match *function {}
+    fn resident_groups(&self, _: &Kernel, _: usize) -> Result<usize> {
+        Ok(RESIDENT_GROUPS)
     }
-}
 
-impl Dialect for VaultDriver {
-    /// No compiler reads it.
-    fn prelude(&self) -> &str {
-        ""
+    unsafe fn launch(
+        &self,
+        stream: &Self::Stream,
+        kernel: &Kernel,
+        grid: Grid,
+        arguments: &[u64],
+    ) -> Result<()> {
+        let _turn = stream.lock();
+        // SAFETY: the caller promises that these are the kernel's arguments, and that their memory is valid.
+        unsafe { kernel(arguments.as_ptr(), grid.groups as u64) };
+        Ok(())
+    }
+
+    fn timestamp(&self, stream: &Self::Stream) -> Result<Timestamp> {
+        self.synchronize(stream)?;
+        Ok(Timestamp(self.opened.elapsed().as_nanos() as usize))
+    }
+
+    unsafe fn elapsed(&self, from: Timestamp, to: Timestamp) -> Result<Option<Duration>> {
+        Ok(Some(Duration::from_nanos(to.0.saturating_sub(from.0) as u64)))
+    }
+
+    unsafe fn destroy_timestamp(&self, _: Timestamp) -> Result<()> {
+        Ok(())
     }
 }

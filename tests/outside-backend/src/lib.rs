@@ -1,12 +1,19 @@
-//! A backend with memory and no kernels, which `docs/backends/writing.md` explains.
+//! A backend that uses only Granum's documented API, which `docs/backends/writing.md` explains.
 //!
-//! Its device is the process's heap, behind a space that safe host code cannot touch.
+//! Its memory is the process's heap. The system's `g++` compiles each kernel to a shared library,
+//! which runs on OpenMP's threads.
 
+mod compile;
+mod dialect;
 mod driver;
 
 space_device::spaces! {
-    /// Copies and zeroes memory, and refuses kernels.
+    /// Runs kernels on the host's processor, as a device would.
     pub Vault = unsafe(16, driver::VaultDriver);
     /// Memory that the host reaches only by copying.
     device VaultSpace = "Vault";
+    /// Memory that both the host and kernels reach.
+    shared VaultSharedSpace = "VaultShared";
+    /// The host's memory that kernels reach.
+    pinned VaultPinnedSpace = "VaultPinned";
 }

@@ -1,14 +1,42 @@
-//! What a user sees on asking for a kernel.
+//! What a user of the backend sees beyond the conformance suite.
+
+use std::env;
+use std::process::Command;
 
 use granum::prelude::*;
 use outside_backend::Vault;
 
+/// The harmonic sum, whose last bits depend on the order of its terms.
 #[test]
-fn a_kernel_is_refused_and_the_memory_is_untouched() -> Result<()> {
-    let exec = Vault::new()?;
-    let mut x = exec.view_from_slice("x", &[1, 2, 3])?;
-    let error = exec.parallel_for("double", 0..3, kernel!(|i| x[i] *= 2)).unwrap_err().to_string();
-    assert!(error.contains("\"double\"") && error.contains("runs no kernels"), "{error}");
-    assert_eq!(x.to_vec()?, [1, 2, 3]);
+#[ignore = "the other tests run it in another environment"]
+fn print_a_sum() -> Result<()> {
+    let sum: f64 =
+        Vault::new()?.parallel_reduce("sum", 1..100_001, Sum, kernel!(|i| 1.0 / i as f64))?;
+    println!("the sum is {sum:?} exactly");
     Ok(())
+}
+
+fn output_with(variable: &str, value: &str) -> String {
+    let mut command = Command::new(env::current_exe().unwrap());
+    command.args(["--ignored", "--nocapture", "print_a_sum"]).env(variable, value);
+    let output = command.output().unwrap();
+    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+}
+
+#[test]
+fn a_reduction_has_the_same_bits_on_any_number_of_threads() {
+    let sums = ["1", "3", "300"].map(|threads| {
+        let output = output_with("OMP_NUM_THREADS", threads);
+        let (_, rest) = output.split_once("the sum is ").expect(&output);
+        rest.split(' ').next().unwrap().parse::<f64>().unwrap()
+    });
+    // ln n + γ + 1/2n - 1/12n²
+    assert!((sums[0] - 12.090_146_129_863_428).abs() < 1e-12, "{sums:?}");
+    assert_eq!(sums, [sums[0]; 3]);
+}
+
+#[test]
+fn without_a_compiler_the_error_says_what_to_install() {
+    let output = output_with("PATH", "/nonexistent");
+    assert!(output.contains("cannot run g++") && output.contains("install GCC"), "{output}");
 }

@@ -1,6 +1,6 @@
 //! Who destroys a queue of the caller's.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use granum::Ownership;
 use granum::prelude::*;
@@ -8,7 +8,7 @@ use outside_backend::Vault;
 
 #[test]
 fn only_an_owned_queue_is_destroyed_with_the_last_handle() -> Result<()> {
-    let queue = Arc::new(());
+    let queue = Arc::new(Mutex::new(()));
     let native = Arc::into_raw(Arc::clone(&queue)).cast_mut().cast();
     for (ownership, references) in [(Ownership::Borrowed, 2), (Ownership::Owned, 1)] {
         // SAFETY: that reference to the queue lives until an instance has owned it.
@@ -16,7 +16,7 @@ fn only_an_owned_queue_is_destroyed_with_the_last_handle() -> Result<()> {
         drop(exec.clone());
         assert_eq!(
             (exec.view_from_slice("x", &[1])?.to_vec()?, Arc::strong_count(&queue)),
-            (vec![1], 2)
+            (vec![1], 3)
         );
         drop(exec);
         assert_eq!(Arc::strong_count(&queue), references);

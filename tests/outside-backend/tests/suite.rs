@@ -1,4 +1,4 @@
-//! The part of the conformance suite that needs no kernel.
+//! The whole conformance suite.
 
 use std::process::ExitCode;
 
@@ -7,6 +7,6 @@ use outside_backend::Vault;
 
 fn main() -> ExitCode {
     let mut suite = Suite::default();
-    suite.memory_only::<Vault>("vault");
+    suite.backend::<Vault>("vault").shared_and_pinned();
     suite.run()
 }
