@@ -56,9 +56,10 @@ mod tests {
 
     #[test]
     fn each_example_is_a_test_or_a_part_of_the_outside_backend() {
-        let backend = ["src/lib.rs", "tests/suite.rs"]
-            .map(|file| read(format!("tests/outside-backend/{file}")))
-            .concat();
+        let backend =
+            ["src/lib.rs", "src/compile.rs", "src/dialect.rs", "src/driver.rs", "tests/suite.rs"]
+                .map(|file| read(format!("tests/outside-backend/{file}")))
+                .concat();
         for page in all_pages() {
             let is_tested = super::PAGES.iter().any(|tested| page == Path::new(tested));
             for block in read(&page).split("```rust").skip(1) {
