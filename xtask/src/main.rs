@@ -6,6 +6,7 @@ mod backends;
 mod bindings;
 mod bundle;
 mod ci;
+mod documented;
 mod environment;
 mod exec;
 mod install;

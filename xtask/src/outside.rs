@@ -9,9 +9,9 @@ use xshell::{Cmd, cmd};
 
 use crate::environment::Environment;
 use crate::install::pip;
-use crate::libtest;
 use crate::report::Report;
 use crate::workspace::Workspace;
+use crate::{documented, libtest};
 
 const BACKEND: &str = "tests/outside-backend";
 const EXTENSION: &str = "crates/granum/examples/python";
@@ -20,14 +20,17 @@ const PYTHON_SOURCE: [&str; 3] = [EXTENSION, "crates/granum/tests/npy", "tests/p
 
 pub(crate) fn lint(workspace: &Workspace, environment: &Environment, report: &mut Report) {
     report.run("outside backend, lints", || lint_rust(workspace, environment, BACKEND));
+    report.run("outside backend, documented API", || documented::check(&workspace.root));
     report.run("Python source, lints", || lint_python(workspace));
     report.run("Python extension, lints", || lint_rust(workspace, environment, EXTENSION));
 }
 
 /// Follows [`lint`], which gives the crates their lock files.
 pub(crate) fn test(workspace: &Workspace, environment: &Environment, report: &mut Report) {
-    report
-        .tests("outside backend", || libtest::run(cargo(workspace, environment, BACKEND, "test")));
+    let tests =
+        workspace.with_runtimes(cargo(workspace, environment, BACKEND, "test"), environment);
+    // OpenMP's threads would spin on cores that other steps are using.
+    report.tests("outside backend", || libtest::run(tests.env("OMP_WAIT_POLICY", "passive")));
     report.run("Python extension", || test_extension(workspace, environment));
 }
 
