@@ -73,6 +73,17 @@ pub trait Dialect {
         false
     }
 
+    /// The most bytes that a group of a scan shares, if several groups are to fit a multiprocessor.
+    /// It is at least 16 KiB.
+    fn scan_memory(&self) -> Option<usize> {
+        None
+    }
+
+    /// Whether the device computes with `f64`. If not, a kernel that uses that type is refused.
+    fn has_f64(&self) -> bool {
+        true
+    }
+
     /// Whether a group that has started always goes on, so that a later one may wait for it.
     fn guarantees_progress(&self) -> bool {
         false

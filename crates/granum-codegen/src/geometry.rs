@@ -101,9 +101,10 @@ impl Geometry {
         let is_gpu = !dialect.is_processor();
         let is_small = length <= SMALL_BODY && is_gpu;
 
-        let results = result_size.map_or(usize::MAX, |size| {
-            (GROUP_MEMORY - EXCHANGE_MEMORY - variant.local_bytes) / size
-        });
+        let room = GROUP_MEMORY - EXCHANGE_MEMORY - variant.local_bytes;
+        let limit = dialect.scan_memory().filter(|_| pattern == Pattern::Scan);
+        let room = limit.map_or(room, |limit| limit.min(room));
+        let results = result_size.map_or(usize::MAX, |size| room / size);
         let bound = variant.bounds.map_or(usize::MAX, |(threads, _)| threads.into());
         let largest = dialect.group_size(pattern).min(bound).min(if pattern == Pattern::Scan {
             results / 4

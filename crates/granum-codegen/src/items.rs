@@ -73,7 +73,7 @@ impl Printer<'_> {
         self.nested(head, "}\n", |this| {
             this.line("if (!GRANUM_RARELY(group.recorded)) return;");
             this.line("group.recorded = false;");
-            this.line("volatile Record* record = &arguments.control->records[arguments.record];");
+            this.line("auto* record = (VolatileGlobal<Record>*)&arguments.control->records[arguments.record];");
             this.line("record->item[0] = n;");
             this.line("n = (Offset)record->item[0];");
             this.line(format!("copy += record->fault >> {};", Record::COPY_SHIFT));

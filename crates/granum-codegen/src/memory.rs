@@ -209,13 +209,16 @@ impl Printer<'_> {
         let is_plain = self.variant.views[element.view.0].scratch == Some(0)
             && self.kernel.views[element.view.0].mode == Mode::Shared
             && !self.steering.contains(&value);
-        is_plain.then(|| dereferenced(&self.address(element, self.kernel.type_of(value))))
+        let ty = self.kernel.type_of(value);
+        is_plain.then(|| {
+            format!("*(GRANUM_LOCAL_SPACE {}*){}", type_name(ty), self.address(element, ty))
+        })
     }
 
     pub(crate) fn load(&self, element: &Element, ty: ScalarType) -> String {
         let (view, address) = (element.view, self.address(element, ty));
         if self.is_local(view) {
-            format!("*(volatile {}*){address}", type_name(ty))
+            format!("*(VolatileLocal<{}>*){address}", type_name(ty))
         } else if self.is_racing(view) {
             format!("granum_load_relaxed({address})")
         } else if self.is_exclusive(view) && self.kernel.views[view.0].mode == Mode::Read {
@@ -235,7 +238,7 @@ impl Printer<'_> {
             self.value(value),
         );
         if self.is_local(element.view) {
-            format!("*(volatile {ty}*){address} = {value};")
+            format!("*(VolatileLocal<{ty}>*){address} = {value};")
         } else if self.is_racing(element.view) {
             format!("granum_store_relaxed({address}, {value});")
         } else {

@@ -5,6 +5,24 @@
 #define GRANUM_LANES 32
 #endif
 
+// LLVM infers no address space for a volatile access on AMD's GPUs, nor for any access in a function that
+// is not inlined. Those would become `flat_` instructions, which are slower than the `ds_` ones of the
+// local data share, and which are followed by a wait for all memory if they are volatile.
+#ifdef __AMDGCN__
+#define GRANUM_LOCAL_SPACE __attribute__((address_space(3)))
+#define GRANUM_GLOBAL_SPACE __attribute__((address_space(1)))
+
+#define GRANUM_LOCAL_ATOMICS
+template <class T> GRANUM_FUNCTION T granum_local_fetch_add(T* place, T value) {
+  return __hip_atomic_fetch_add((GRANUM_LOCAL_SPACE T*)place, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
+}
+template <class T> GRANUM_FUNCTION T granum_local_compare_exchange(T* place, T expected, T wanted) {
+  __hip_atomic_compare_exchange_strong((GRANUM_LOCAL_SPACE T*)place, &expected, wanted, __ATOMIC_RELAXED, __ATOMIC_RELAXED,
+                                       __HIP_MEMORY_SCOPE_WORKGROUP);
+  return expected;
+}
+#endif
+
 GRANUM_FUNCTION u32 granum_shuffle(u32 value, u32 lane, u32 width = GRANUM_LANES) { return __shfl(value, lane % width, width); }
 
 // A wavefront's lanes run in step, so this only keeps their accesses in order.

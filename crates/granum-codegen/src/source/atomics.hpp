@@ -17,7 +17,10 @@ template <bool Local, class Word, class T> GRANUM_FUNCTION T granum_replace(T* p
 enum class Update { Min, Max, And, Or, Xor, Swap };
 
 template <Update How, bool Local, class Word, class T> GRANUM_FUNCTION T granum_update(T* place, T value) {
-  for (T held = *(volatile T*)place;;) {
+  T held;
+  if constexpr (Local) held = *(VolatileLocal<T>*)place;
+  else held = *(VolatileGlobal<T>*)place;
+  for (;;) {
     T next = value;
     if constexpr (How == Update::Min) next = value < held || held != held ? value : held;
     if constexpr (How == Update::Max) next = value > held || held != held ? value : held;
@@ -34,7 +37,7 @@ template <Update How, bool Local, class Word, class T> GRANUM_FUNCTION T granum_
 // Adds a group's private copy to its View.
 template <class T> GRANUM_FUNCTION void granum_flush(T* view, const T* copy, u32 scalars) {
   for (u32 scalar = GRANUM_THREAD; scalar < scalars; scalar += GRANUM_GROUP_SIZE) {
-    const T sum = ((const volatile T*)copy)[scalar];
+    const T sum = ((VolatileLocal<T>*)copy)[scalar];
     if (sum != 0) granum_add(&view[scalar], sum);
   }
 }

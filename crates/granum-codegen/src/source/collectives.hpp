@@ -4,7 +4,7 @@
 // turns with two sets of marks, so that one which is early at the next cannot be seen at this one.
 GRANUM_FUNCTION bool granum_meet(Group& group, const Failure& failure) {
   const u64 meeting = ++group.meetings;
-  volatile u64* marks = group.memory->marks[meeting % 2];
+  VolatileLocal<u64>* marks = (VolatileLocal<u64>*)group.memory->marks[meeting % 2];
   if (failure.fault != GRANUM_NO_FAULT) marks[0] = meeting;
   granum_barrier();
   return group.left = marks[0] == meeting;
@@ -13,7 +13,7 @@ GRANUM_FUNCTION bool granum_meet(Group& group, const Failure& failure) {
 // The same, but the team also fails if its threads vote differently.
 GRANUM_FUNCTION bool granum_agree(Group& group, Failure& failure, bool vote, u32 fault) {
   const u64 meeting = group.meetings + 1;
-  volatile u64* marks = group.memory->marks[meeting % 2];
+  VolatileLocal<u64>* marks = (VolatileLocal<u64>*)group.memory->marks[meeting % 2];
   marks[1 + vote] = meeting;
   if (granum_meet(group, failure)) return true;
   if (marks[2 - vote] == meeting) failure.fault = fault, group.left = true;
@@ -22,11 +22,11 @@ GRANUM_FUNCTION bool granum_agree(Group& group, Failure& failure, bool vote, u32
 
 #if GRANUM_EXCHANGED
 template <class T> GRANUM_FUNCTION void granum_offer(Group& group, u32 position, T value) {
-  if (GRANUM_LANE == 0) *(volatile T*)&group.memory->offers[group.set][position][GRANUM_RANK] = value;
+  if (GRANUM_LANE == 0) *(VolatileLocal<T>*)&group.memory->offers[group.set][position][GRANUM_RANK] = value;
 }
 
 template <class T> GRANUM_FUNCTION T granum_receive(Group& group, u32 position, u64 rank) {
-  return *(volatile T*)&group.memory->offers[group.set][position][rank < GRANUM_TEAM_SIZE ? rank : 0];
+  return *(VolatileLocal<T>*)&group.memory->offers[group.set][position][rank < GRANUM_TEAM_SIZE ? rank : 0];
 }
 
 // A thread gets back to a set only through the next exchange's barrier, by when all have read it.

@@ -59,9 +59,9 @@ GRANUM_FUNCTION void granum_zero_own(const Header& launch, const Group& group) {
 }
 #endif
 
-GRANUM_FUNCTION void granum_zero(u64* words, u64 bytes) {
+template <class Word> GRANUM_FUNCTION void granum_zero(Word* words, u64 bytes) {
 #pragma unroll 1
-  for (u64 word = GRANUM_THREAD; word < bytes / 8; word += GRANUM_GROUP_SIZE) ((volatile u64*)words)[word] = 0;
+  for (u64 word = GRANUM_THREAD; word < bytes / 8; word += GRANUM_GROUP_SIZE) words[word] = 0;
 }
 
 #if GRANUM_RESULTS

@@ -32,12 +32,22 @@ struct Header {
 #ifndef GRANUM_OUTLINED
 #define GRANUM_OUTLINED GRANUM_FUNCTION
 #endif
+// The qualifiers of what lies in a group's memory and in the device's. A dialect defines them if its
+// compiler cannot tell the address space of a volatile access, and would use slower instructions.
+#ifndef GRANUM_LOCAL_SPACE
+#define GRANUM_LOCAL_SPACE
+#define GRANUM_GLOBAL_SPACE
+#endif
 #ifndef GRANUM_LOADS_AHEAD
 #define granum_load_ahead granum_load_constant
 #endif
 #ifndef GRANUM_WIDE_LOADS
 #define granum_load_wide_constant(place) (*(place))
 #endif
+
+// A volatile scalar of a group's memory, and one of the device's. Each access to it is made exactly once.
+template <class T> using VolatileLocal = volatile GRANUM_LOCAL_SPACE T;
+template <class T> using VolatileGlobal = volatile GRANUM_GLOBAL_SPACE T;
 
 // Adjacent scalars that one instruction loads or stores.
 template <class T, u32 Count> struct alignas(Count * sizeof(T)) Wide { T lanes[Count]; };

@@ -1,7 +1,7 @@
 // A group is one team after another. A team's contribution is that of its first thread.
 GRANUM_FUNCTION void granum_work(const Arguments& arguments, Group& group) {
 #if GRANUM_MEETS
-  granum_zero(&group.memory->marks[0][0], sizeof group.memory->marks);
+  granum_zero((VolatileLocal<u64>*)&group.memory->marks[0][0], sizeof group.memory->marks);
 #endif
 #if GRANUM_RESULTS
   Result total = granum_identity(arguments, group);
@@ -13,7 +13,7 @@ GRANUM_FUNCTION void granum_work(const Arguments& arguments, Group& group) {
     granum_zero_own(arguments, group);
 #endif
 #if GRANUM_FAR_SCRATCH
-    granum_zero((u64*)granum_scratch(arguments, group), (u64)arguments.scratch_lines * 64);
+    granum_zero((VolatileGlobal<u64>*)granum_scratch(arguments, group), (u64)arguments.scratch_lines * 64);
 #endif
     granum_barrier();
 #endif
