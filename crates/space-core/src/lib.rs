@@ -72,7 +72,7 @@ pub mod __private {
     };
     pub use crate::handle::AtItem;
     pub use crate::kernel::kernel;
-    pub use crate::lifecycle::{as_kernel, print_line};
+    pub use crate::lifecycle::{as_kernel, print_line, warn};
     pub use crate::order::Loan;
     pub use crate::pairing::{Pairing, Side as PairedSide};
     pub use crate::view::pieces;

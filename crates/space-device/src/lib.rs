@@ -25,6 +25,7 @@ mod queue;
 mod spaces;
 mod staging;
 mod stream;
+mod temporary;
 mod timestamp;
 mod tuner;
 mod version;
@@ -43,7 +44,11 @@ pub use granum_codegen::{CONSTANTS, Dialect, ENTRY_POINT, Pattern};
 pub use library::{Library, Search};
 #[doc(hidden)]
 pub use prelude::CudaStylePrelude;
+#[doc(hidden)]
+pub use space_core::__private::warn;
 pub use space_core::{DeviceInfo, MemoryKind, RuntimeError};
+#[doc(hidden)]
+pub use temporary::{blame_temporary_folder, require_temporary_folder};
 
 /// What [`spaces!`] expands to. Nothing here is part of the API.
 #[doc(hidden)]

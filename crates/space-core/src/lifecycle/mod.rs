@@ -141,7 +141,7 @@ pub(crate) fn prospective_settings() -> Result<Settings> {
 }
 
 /// Says something on standard error, unless warnings are off.
-pub(crate) fn warn(message: impl std::fmt::Display) {
+pub fn warn(message: impl std::fmt::Display) {
     if SETTINGS.get().is_none_or(|settings| settings.disable_warnings != Some(true)) {
         report(format_args!("warning: {message}"));
     }
