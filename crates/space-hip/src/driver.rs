@@ -15,6 +15,7 @@ use space_device::{
     Timestamp,
 };
 
+use crate::managed::Migration;
 use crate::runtime::Runtime;
 use crate::{Amd, HipDialect, HipRtc};
 
@@ -30,6 +31,7 @@ pub struct HipDriver {
     device: c_int,
     compute_units: usize,
     hiprtc: HipRtc,
+    migration: Migration,
 }
 
 /// An object of one device's that the backend never destroys.
@@ -94,10 +96,15 @@ unsafe impl Driver for HipDriver {
         let (runtime, device) = (Runtime::get()?, index.try_into().map_err(RuntimeError::new)?);
         let properties = properties(runtime, device)?;
         let hiprtc = Amd::compiler(&text(&properties.gcnArchName));
-        Ok(Self { runtime, device, compute_units: properties.multiProcessorCount as usize, hiprtc })
+        let migration = Migration::new(&text(&properties.gcnArchName), properties.integrated != 0);
+        let compute_units = properties.multiProcessorCount as usize;
+        Ok(Self { runtime, device, compute_units, hiprtc, migration })
     }
 
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<NonNull<u8>> {
+        if kind == MemoryKind::Shared {
+            self.migration.warn_once();
+        }
         // Only coherent memory shows the host a kernel's writes while the kernel runs.
         let pinned =
             sys::hipHostMallocPortable | sys::hipHostMallocMapped | sys::hipHostMallocCoherent;
@@ -233,7 +240,7 @@ unsafe impl Driver for HipDriver {
     }
 
     fn compile(&self, source: &str) -> Result<Vec<u8>> {
-        self.hiprtc.compile(source)
+        self.hiprtc.compile(source).map_err(space_device::blame_temporary_folder)
     }
 
     fn compile_apart(&self, source: &str) -> Option<Result<Vec<u8>>> {

@@ -5,6 +5,7 @@ mod hiprtc;
 mod retarget;
 
 use std::collections::HashMap;
+use std::env;
 use std::ffi::{CStr, c_int, c_uint};
 
 use granum_stand_in_parts::{Heap, Mark, Run, Streams, Timestamps, open_kernel};
@@ -69,9 +70,12 @@ fn device(name: &str) -> Result<Device, RuntimeError> {
     let known = ARCHITECTURES.into_iter().find(|(full, _)| full.split(':').next() == Some(name));
     let (architecture, lanes) = known
         .ok_or_else(|| RuntimeError::new(format_args!("{name:?} is none of {ARCHITECTURES:?}")))?;
+    // AMD's runtime turns XNACK on for this variable, on the GPUs that have it.
+    let xnack =
+        if env::var_os("HSA_XNACK").is_some_and(|on| on == "1") { "xnack+" } else { "xnack-" };
     Ok(Device {
         name: "HIP stand-in on the processor".into(),
-        architecture: architecture.into(),
+        architecture: architecture.replace("xnack-", xnack),
         memory: MEMORY,
         lanes,
         compute_units: 3,
