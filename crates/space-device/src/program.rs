@@ -1,7 +1,7 @@
 //! One schedule of a version of a kernel: its source, and its code on the device.
 
 use granum_codegen::{Geometry, Passing, print};
-use granum_ir::{Kernel, Statement};
+use granum_ir::{Captured, Kernel, ScalarType, Statement, ValueId};
 use granum_passes::{Known, Target, finish};
 
 use crate::faults::{FirstLaunch, Outcomes};
@@ -59,6 +59,10 @@ impl Optimised {
         let mut kernel = self.kernel.clone();
         finish(&mut kernel, &self.variant, target(dialect), &geometry.transformations(), known)
             .map_err(RuntimeError::new)?;
+        if !dialect.has_f64() && uses_f64(&kernel) {
+            return Err(RuntimeError::new("the kernel uses f64, which the device lacks")
+                .with_advice("compute in f32, or choose another device or backend"));
+        }
         let text = print(&kernel, &self.variant, geometry, known, passing, dialect);
         let source = loader.source::<D>(&self.label, &kernel, text)?;
         Ok((kernel, source))
@@ -67,6 +71,18 @@ impl Optimised {
 
 pub(crate) fn target(dialect: &dyn Dialect) -> Target {
     if dialect.is_processor() { Target::Processor } else { Target::Gpu }
+}
+
+/// Whether a kernel captures, loads or computes an `f64`.
+fn uses_f64(kernel: &Kernel) -> bool {
+    let is_f64 = |value: &ValueId| kernel.type_of(*value) == ScalarType::F64;
+    let captures = kernel.captures.iter().any(|captured| match captured {
+        Captured::Scalar(value) => is_f64(value),
+        Captured::Array(variable) => kernel.variables[variable.0].ty == ScalarType::F64,
+    });
+    let defines =
+        |statement: &Statement| matches!(statement, Statement::Define(value, _) if is_f64(value));
+    captures || kernel.all_functions().any(|function| function.any(&defines))
 }
 
 /// The number of checks in a kernel's text.

@@ -8,12 +8,15 @@ use space_device::RuntimeError;
 use crate::error::call;
 use crate::runtime::{Device, SEARCH};
 
-const OPTIONS: [&CStr; 6] = [
+const OPTIONS: [&CStr; 8] = [
     c"-w",
     // SYCL's defaults allow a few units of error in `f32` division and square root.
     c"-ffp-model=precise",
     c"-foffload-fp32-prec-div",
     c"-foffload-fp32-prec-sqrt",
+    // Those reach only the front end. `-Xs` hands the next option to the device's own compiler.
+    c"-Xs",
+    c"-cl-fp32-correctly-rounded-divide-sqrt",
     // By default the runtime refuses a launch of 2^31 threads, which is the largest grid.
     c"-fsycl-id-queries-range=size_t",
     // Without names, the translation of a reversal of bits to SPIR-V kills the process.

@@ -7,12 +7,18 @@ use space_device::{Dialect, Pattern};
 pub struct SyclDialect {
     largest_group: usize,
     is_cpu: bool,
+    has_f64: bool,
 }
 
 impl SyclDialect {
     /// For a processor or a GPU whose work-groups have at most `largest_group` items.
     pub fn new(largest_group: usize, is_cpu: bool) -> Self {
-        Self { largest_group: 1 << largest_group.max(1).ilog2(), is_cpu }
+        Self { largest_group: 1 << largest_group.max(1).ilog2(), is_cpu, has_f64: true }
+    }
+
+    /// The same for a device that has double precision, or lacks it.
+    pub fn with_f64(self, has_f64: bool) -> Self {
+        Self { has_f64, ..self }
     }
 }
 
@@ -32,5 +38,9 @@ impl Dialect for SyclDialect {
 
     fn is_processor(&self) -> bool {
         self.is_cpu
+    }
+
+    fn has_f64(&self) -> bool {
+        self.has_f64
     }
 }

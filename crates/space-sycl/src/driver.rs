@@ -79,15 +79,14 @@ unsafe impl Driver for SyclDriver {
     const TIMESTAMPS: bool = true;
 
     fn devices() -> Result<Vec<DeviceInfo>> {
-        (0..Device::count()?).map(|index| Ok(Device::get(index)?.describe())).collect()
+        Ok(Device::all()?.iter().map(Device::describe).collect())
     }
 
     fn open(index: usize) -> Result<Self> {
-        let device = Device::get(index)?;
-        Ok(Self {
-            dialect: SyclDialect::new(device.info.largest_group, device.info.is_cpu),
-            device,
-        })
+        let device = Device::all()?.into_iter().nth(index);
+        let device = device.ok_or_else(|| RuntimeError::new("there is no such device"))?;
+        let dialect = SyclDialect::new(device.info.largest_group, device.info.is_cpu);
+        Ok(Self { dialect: dialect.with_f64(device.info.has_fp64), device })
     }
 
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<NonNull<u8>> {
@@ -98,7 +97,8 @@ unsafe impl Driver for SyclDriver {
         };
         let (Device { shim, handle, .. }, mut pointer) = (&self.device, ptr::null_mut());
         // SAFETY: the device and the pointer are valid.
-        unsafe { call!(shim, sycl_allocate(*handle, kind, ALIGNMENT, bytes, &mut pointer)) }?;
+        unsafe { call!(shim, sycl_allocate(*handle, kind, ALIGNMENT, bytes, &mut pointer)) }
+            .map_err(|error| self.device.explain_allocation(bytes, error))?;
         Ok(NonNull::new(pointer.cast()).expect("the shim reports a null pointer as a failure"))
     }
 
@@ -175,7 +175,7 @@ unsafe impl Driver for SyclDriver {
     }
 
     fn compile(&self, source: &str) -> Result<Vec<u8>> {
-        compile::compile(&self.device, source)
+        compile::compile(&self.device, source).map_err(space_device::blame_temporary_folder)
     }
 
     unsafe fn load(&self, image: &[u8], entry_point: &str) -> Result<Self::Function> {

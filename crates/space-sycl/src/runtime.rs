@@ -23,6 +23,9 @@ const NO_DEVICE: &str = "SYCL found no device with unified shared memory; instal
     Zero or OpenCL driver, or for the CPU install intel-opencl-rt and set OCL_ICD_FILENAMES to its \
     libintelocl.so. ONEAPI_DEVICE_SELECTOR can hide devices";
 
+const RELAX_LIMIT: &str =
+    "on an Intel GPU under Level Zero, UR_L0_ENABLE_RELAXED_ALLOCATION_LIMITS=1 lifts that limit";
+
 /// A device, and the shim through which it is called.
 pub(crate) struct Device {
     pub(crate) shim: &'static Shim,
@@ -36,8 +39,14 @@ unsafe impl Send for Device {}
 unsafe impl Sync for Device {}
 
 impl Device {
-    /// How many there are, at least one.
-    pub(crate) fn count() -> Result<usize, RuntimeError> {
+    /// All of them, at least one. Those with double precision come first, and GPUs first among equals.
+    pub(crate) fn all() -> Result<Vec<Self>, RuntimeError> {
+        let mut devices = (0..Self::count()?).map(Self::get).collect::<Result<Vec<_>, _>>()?;
+        devices.sort_by_key(|device| !device.info.has_fp64);
+        Ok(devices)
+    }
+
+    fn count() -> Result<usize, RuntimeError> {
         let (shim, mut count) = (shim()?, 0);
         // SAFETY: the pointer is valid.
         unsafe { call!(shim, sycl_device_count(&mut count)) }
@@ -45,7 +54,7 @@ impl Device {
         if count == 0 { Err(RuntimeError::new(NO_DEVICE)) } else { Ok(count) }
     }
 
-    pub(crate) fn get(index: usize) -> Result<Self, RuntimeError> {
+    fn get(index: usize) -> Result<Self, RuntimeError> {
         let (shim, mut handle, mut info) = (shim()?, ptr::null(), MaybeUninit::uninit());
         // SAFETY: the pointers are valid, and a call that succeeds writes through both.
         unsafe {
@@ -56,11 +65,26 @@ impl Device {
 
     pub(crate) fn describe(&self) -> DeviceInfo {
         let [name, platform, _, version] = self.names();
-        let architecture = format!("{platform}, {version}");
+        let precision = if self.info.has_fp64 { "" } else { ", no f64" };
+        let architecture = format!("{platform}, {version}{precision}");
         let mut info = DeviceInfo::new(name, architecture, self.concurrency());
         info.pinned_atomics = self.info.host_atomics;
+        info.shared_atomics = self.info.shared_atomics;
         info.memory = (!self.info.is_cpu).then_some(self.info.memory);
         info
+    }
+
+    /// The failure of an allocation, with the limit on its size if that is the cause. The runtime is
+    /// asked first, since the user may have lifted the limit.
+    pub(crate) fn explain_allocation(&self, bytes: usize, error: RuntimeError) -> RuntimeError {
+        let sycl_device_info { largest_allocation, memory, is_cpu, .. } = self.info;
+        if bytes <= largest_allocation || bytes > memory {
+            return error;
+        }
+        let error = error.with_advice(format_args!(
+            "the device allows at most {largest_allocation} bytes in one allocation"
+        ));
+        if is_cpu { error } else { error.with_advice(RELAX_LIMIT) }
     }
 
     /// How many items it runs at once. SYCL has no query for it, so a GPU's is an estimate.

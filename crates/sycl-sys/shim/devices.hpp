@@ -64,7 +64,10 @@ sycl_status sycl_device_get(size_t index, const sycl_device** device, sycl_devic
              found.version.c_str(),
              found.device.is_cpu(),
              found.device.is_cpu() || found.device.has(sycl::aspect::usm_atomic_host_allocations),
+             found.device.is_cpu() || found.device.has(sycl::aspect::usm_atomic_shared_allocations),
+             found.device.has(sycl::aspect::fp64),
              found.device.get_info<about::global_mem_size>(),
+             found.device.get_info<about::max_mem_alloc_size>(),
              found.device.get_info<about::max_compute_units>(),
              found.device.get_info<about::max_work_group_size>(),
              lanes.empty() ? 1 : *std::max_element(lanes.begin(), lanes.end()),
@@ -75,16 +78,11 @@ sycl_status sycl_device_get(size_t index, const sycl_device** device, sycl_devic
 
 sycl_status sycl_allocate(const sycl_device* device, sycl_memory kind, size_t alignment, size_t size, void** pointer) {
   return guarded([&] {
-    // Without the aspect, the host may not touch any of an allocation while a kernel uses a part.
-    if (kind == SYCL_MEMORY_SHARED && !device->device.is_cpu() &&
-        !device->device.has(sycl::aspect::usm_atomic_shared_allocations)) {
-      throw sycl::exception(sycl::errc::feature_not_supported, "the device has no concurrent access to shared memory");
-    }
     const auto usm = kind == SYCL_MEMORY_SHARED ? sycl::usm::alloc::shared
                      : kind == SYCL_MEMORY_HOST ? sycl::usm::alloc::host
                                                 : sycl::usm::alloc::device;
     void* memory = sycl::aligned_alloc(alignment, size, device->device, device->context(), usm);
-    if (!memory) throw sycl::exception(sycl::errc::memory_allocation, "out of memory, or too large for one allocation");
+    if (!memory) throw sycl::exception(sycl::errc::memory_allocation, "out of memory");
     *pointer = memory;
   });
 }

@@ -41,8 +41,14 @@ typedef struct sycl_device_info {
   bool is_cpu;
   /// Whether its kernels may update host allocations atomically.
   bool host_atomics;
+  /// Whether they may update shared allocations atomically, and use one while the host does.
+  bool shared_atomics;
+  /// Whether it computes in double precision.
+  bool has_fp64;
   /// The size of its global memory in bytes.
   size_t memory;
+  /// The most bytes in one allocation.
+  size_t largest_allocation;
   /// The number of its compute units.
   size_t compute_units;
   /// The most items in a work-group.

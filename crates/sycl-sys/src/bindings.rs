@@ -47,8 +47,14 @@ pub struct sycl_device_info {
     pub is_cpu: bool,
     /// Whether its kernels may update host allocations atomically.
     pub host_atomics: bool,
+    /// Whether they may update shared allocations atomically, and use one while the host does.
+    pub shared_atomics: bool,
+    /// Whether it computes in double precision.
+    pub has_fp64: bool,
     /// The size of its global memory in bytes.
     pub memory: usize,
+    /// The most bytes in one allocation.
+    pub largest_allocation: usize,
     /// The number of its compute units.
     pub compute_units: usize,
     /// The most items in a work-group.

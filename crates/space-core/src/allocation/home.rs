@@ -27,6 +27,13 @@ impl Home {
         Ok(Self { name: M::NAME, kind: M::KIND, device })
     }
 
+    /// Whether the host and the device must not use one allocation at once, even in different parts.
+    #[inline]
+    pub(crate) fn takes_turns(self) -> bool {
+        self.kind == MemoryKind::Shared
+            && self.device.is_some_and(|device| !device.info.shared_atomics)
+    }
+
     /// Whether kernels on `instance` may touch this memory.
     pub(crate) fn is_reached_by(self, instance: &Instance) -> bool {
         match instance.executor() {

@@ -206,6 +206,9 @@ pub struct DeviceInfo {
     pub lanes: usize,
     /// Whether its kernels may update pinned memory atomically.
     pub pinned_atomics: bool,
+    /// Whether its kernels may update shared memory atomically, and may use an allocation of it
+    /// while the host does. If not, the two take turns with each whole allocation.
+    pub shared_atomics: bool,
 }
 
 impl DeviceInfo {
@@ -222,6 +225,7 @@ impl DeviceInfo {
             memory: None,
             lanes: 1,
             pinned_atomics: true,
+            shared_atomics: true,
         }
     }
 }

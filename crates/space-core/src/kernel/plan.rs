@@ -94,14 +94,8 @@ impl Plan {
             if view.scratch.is_none() {
                 view.part.require_reach(instance, operation)?;
             }
-            if matches!(view.mode, Mode::Atomic | Mode::Scatter)
-                && view.part.home().kind == MemoryKind::Pinned
-                && !instance.device_info().pinned_atomics
-            {
-                return Err(Error::launch(
-                    label,
-                    "has atomics on pinned memory, which its device lacks",
-                ));
+            if matches!(view.mode, Mode::Atomic | Mode::Scatter) {
+                require_atomics(instance, label, view.part.home().kind)?;
             }
             let file = || files.iter().find(|(end, _)| position < *end).map(|(_, file)| *file);
             plan.add(view, covers(instance, label, domain, items.count, view, file)?);
@@ -227,6 +221,16 @@ impl Plan {
         }
         Ok(())
     }
+}
+
+fn require_atomics(instance: &Instance, label: &str, kind: MemoryKind) -> Result<()> {
+    let device = instance.device_info();
+    let memory = match kind {
+        MemoryKind::Pinned if !device.pinned_atomics => "pinned",
+        MemoryKind::Shared if !device.shared_atomics => "shared",
+        _ => return Ok(()),
+    };
+    Err(Error::launch(label, format!("has atomics on {memory} memory, which its device lacks")))
 }
 
 fn fits(size: usize) -> bool {

@@ -92,6 +92,7 @@ impl<'a, const INLINE: usize> Hold<'a, INLINE> {
     /// Takes the hold for the host, once the queued work that conflicts is over.
     pub(crate) fn take_on_host(&mut self, operation: Operation<'_>) -> Result<()> {
         let mut before = Marks::new();
+        self.claim_turns(Access::Read);
         self.take(operation, &mut before)?;
         before.iter().try_for_each(|(mark, access)| mark.wait_for_use(*access, operation))?;
         self.ending = Ending::Finished;
@@ -105,6 +106,7 @@ impl<'a, const INLINE: usize> Hold<'a, INLINE> {
         timeline: &Timeline,
     ) -> Result<()> {
         let mut before = Marks::new();
+        self.claim_turns(Access::Write);
         self.take(operation, &mut before)?;
         before.iter().try_for_each(|(mark, access)| timeline.follow(*mark, *access, operation))
     }
@@ -139,6 +141,19 @@ impl<'a, const INLINE: usize> Hold<'a, INLINE> {
             claims[0].record.ledger().release(self.holder, claims, self.ending);
         }
         self.notices.deliver();
+    }
+
+    /// Keeps the host and a device apart on the allocations with which they must take turns. Each has
+    /// a token, the byte at address zero, which the host claims to read and a device claims to write.
+    #[inline]
+    fn claim_turns(&mut self, access: Access) {
+        for position in 0..self.claims.len() {
+            let record = self.claims[position].record;
+            if record.home.takes_turns() {
+                let footprint = Footprint::of_bytes(0..1);
+                self.claims.push(Claim { record, access, footprint, is_synced: false });
+            }
+        }
     }
 
     fn take(&mut self, operation: Operation<'_>, before: &mut Marks) -> Result<()> {
