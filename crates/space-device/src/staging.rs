@@ -1,10 +1,11 @@
 //! Large copies between ordinary host memory and a device's. Several threads each move pieces
 //! through two pinned buffers, so that their copying overlaps the bus.
 
-use std::num::NonZero;
 use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
 use std::sync::LazyLock;
 use std::thread;
+
+use space_core::{ExecutionSpace, Threads};
 
 use crate::device::DriverDevice;
 use crate::{Driver, MemoryKind, RuntimeError};
@@ -13,8 +14,11 @@ const PIECE: usize = 2 << 20;
 /// The fewest bytes that are worth a thread.
 const SHARE: usize = 2 * PIECE;
 
+const MOST_THREADS: usize = 12;
+
+/// A copy has no more threads than `Threads` has, which follows the setting `num-threads`.
 static THREADS: LazyLock<usize> =
-    LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get).min(12));
+    LazyLock::new(|| Threads::devices().map_or(1, |host| host[0].concurrency.min(MOST_THREADS)));
 
 /// The address of a pinned buffer, and the stream that it is sent on.
 pub(crate) struct Buffer<D: Driver>(usize, D::Stream);

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::ffi::c_int;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
+use std::thread::{self, ThreadId};
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
@@ -38,6 +39,7 @@ pub(crate) static DEVICE: Mutex<Device> = Mutex::new(Device {
     compiled: 0,
     compiled_apart: 0,
     replays: 0,
+    copying_threads: Vec::new(),
     graphs: Vec::new(),
     is_capturing: false,
     loaded: 0,
@@ -76,6 +78,8 @@ pub(crate) struct Device {
     pub(crate) compiled_apart: usize,
     /// The calls of `launch_graph`.
     pub(crate) replays: usize,
+    /// The threads that have called `copy`, each once.
+    pub(crate) copying_threads: Vec<ThreadId>,
     graphs: Vec<Vec<(Function, Grid)>>,
     is_capturing: bool,
     loaded: usize,
@@ -131,9 +135,15 @@ fn queue(stream: usize, length: Duration) -> Duration {
 }
 
 /// With `BRANCHES`, it has graphs of kernels, which one thread at a time may capture.
-pub(crate) struct Idle<const TIMESTAMPS: bool, const BRANCHES: usize = 0>;
+pub(crate) struct Idle<
+    const TIMESTAMPS: bool,
+    const BRANCHES: usize = 0,
+    const STAGES: bool = false,
+>;
 
-impl<const TIMESTAMPS: bool, const BRANCHES: usize> Dialect for Idle<TIMESTAMPS, BRANCHES> {
+impl<const TIMESTAMPS: bool, const BRANCHES: usize, const STAGES: bool> Dialect
+    for Idle<TIMESTAMPS, BRANCHES, STAGES>
+{
     fn prelude(&self) -> &str {
         ""
     }
@@ -148,12 +158,15 @@ impl<const TIMESTAMPS: bool, const BRANCHES: usize> Dialect for Idle<TIMESTAMPS,
 }
 
 // SAFETY: it touches no memory but the host's side of a copy, and its tests use no result.
-unsafe impl<const TIMESTAMPS: bool, const BRANCHES: usize> Driver for Idle<TIMESTAMPS, BRANCHES> {
+unsafe impl<const TIMESTAMPS: bool, const BRANCHES: usize, const STAGES: bool> Driver
+    for Idle<TIMESTAMPS, BRANCHES, STAGES>
+{
     type Stream = usize;
     type Function = Function;
 
     const TIMESTAMPS: bool = TIMESTAMPS;
     const GRAPH_BRANCHES: usize = BRANCHES;
+    const STAGES_COPIES: bool = STAGES;
 
     fn devices() -> Result<Vec<DeviceInfo>> {
         Ok(vec![DeviceInfo::new("idle", "none", 1)])
@@ -201,6 +214,10 @@ unsafe impl<const TIMESTAMPS: bool, const BRANCHES: usize> Driver for Idle<TIMES
             unsafe { to.write_bytes(0, bytes) };
         }
         queue(*stream, COPY_TIME);
+        let threads = &mut DEVICE.lock().copying_threads;
+        if !threads.contains(&thread::current().id()) {
+            threads.push(thread::current().id());
+        }
         Ok(())
     }
 
