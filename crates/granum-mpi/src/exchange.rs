@@ -50,13 +50,13 @@ impl<T: Element, const R: usize, E: ExecutionSpace> Exchange<T, R, E> {
         incoming.resize_with(receives.len(), || Parcel::Direct);
         for (parcel, (to, view)) in outgoing.iter_mut().zip(sends) {
             communicator.peer(*to)?;
-            parcel.fit(exec, communicator, view, true)?;
+            parcel.fit(exec, communicator, view, true, communicator.is_gpu_aware::<E>())?;
             parcel.pack(exec, view)?;
         }
         let mut sources = Vec::with_capacity(receives.len());
         for (parcel, (from, view)) in incoming.iter_mut().zip(&*receives) {
             communicator.peer(*from)?;
-            parcel.fit(exec, communicator, view, true)?;
+            parcel.fit(exec, communicator, view, true, communicator.is_gpu_aware::<E>())?;
             sources.push((*from, view.clone()));
         }
 

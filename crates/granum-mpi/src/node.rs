@@ -12,11 +12,13 @@ use crate::{Communicator, Error};
 
 const GPU_AWARE: &str = "GRANUM_MPI_GPU_AWARE";
 
+/// Open MPI's query for HIP. Its yes holds for messages, but Open MPI 5.0 reduces with the host's
+/// processor, and copies only CUDA's memory to the host for that.
+const OPEN_MPI_ROCM: &str = "MPIX_Query_rocm_support";
+
 /// Each execution space, and the functions by which Open MPI and MPICH say that they take its memory.
-const QUERIES: [(&str, &[&str]); 2] = [
-    ("Cuda", &["MPIX_Query_cuda_support"]),
-    ("Hip", &["MPIX_Query_rocm_support", "MPIX_Query_hip_support"]),
-];
+const QUERIES: [(&str, &[&str]); 2] =
+    [("Cuda", &["MPIX_Query_cuda_support"]), ("Hip", &[OPEN_MPI_ROCM, "MPIX_Query_hip_support"])];
 
 pub(crate) struct Node {
     rank: usize,
@@ -27,6 +29,8 @@ pub(crate) struct Node {
     is_gpu_aware: Option<bool>,
     /// The execution spaces whose memory MPI says that it takes.
     aware_of: Vec<&'static str>,
+    /// Whether MPI is an Open MPI that knows of HIP, and so cannot be trusted to reduce its memory.
+    reduces_hip_on_host: bool,
 }
 
 impl Node {
@@ -52,6 +56,7 @@ impl Node {
             rivals: all.iter().filter(|other| **other == own).count(),
             is_gpu_aware,
             aware_of: aware.map(|(space, _)| *space).collect(),
+            reduces_hip_on_host: answer(OPEN_MPI_ROCM).is_some(),
         })
     }
 }
@@ -82,9 +87,15 @@ impl Communicator {
     /// Whether MPI gets pointers to the device memory of `E`, rather than copies on the host.
     ///
     /// MPI is asked for CUDA and HIP. `GRANUM_MPI_GPU_AWARE`, as `0` or `1`, answers for all backends.
+    /// Whatever the answer, Open MPI gets copies of HIP's memory for an all-reduce.
     pub fn is_gpu_aware<E: ExecutionSpace>(&self) -> bool {
         let Node { is_gpu_aware, aware_of, .. } = self.node();
         is_gpu_aware.unwrap_or_else(|| aware_of.contains(&E::NAME))
+    }
+
+    /// Whether an all-reduce gets such pointers too.
+    pub(crate) fn reduces_device_memory<E: ExecutionSpace>(&self) -> bool {
+        self.is_gpu_aware::<E>() && !(E::NAME == "Hip" && self.node().reduces_hip_on_host)
     }
 }
 
@@ -94,8 +105,12 @@ fn allowed_processors() -> Option<String> {
     status.lines().find(|line| line.starts_with("Cpus_allowed:")).map(str::to_owned)
 }
 
-/// The functions are extensions, which an MPI may lack.
 fn says_yes(function: &str) -> bool {
+    answer(function) == Some(true)
+}
+
+/// The functions are extensions, which an MPI may lack.
+fn answer(function: &str) -> Option<bool> {
     cfg_select! {
         unix => {{
             let program = libloading::os::unix::Library::this();
@@ -103,11 +118,11 @@ fn says_yes(function: &str) -> bool {
             // SAFETY: the symbol is a C `bool`, which is settled once MPI has started.
             let is_off = unsafe { program.get::<*const bool>("opal_cuda_support").is_ok_and(|on| !**on) };
             if is_off && function.contains("cuda") {
-                return false;
+                return Some(false);
             }
             // SAFETY: each of the queries has this signature, and MPI has started.
-            unsafe { program.get::<unsafe extern "C" fn() -> c_int>(function).is_ok_and(|ask| ask() == 1) }
+            unsafe { program.get::<unsafe extern "C" fn() -> c_int>(function).ok().map(|ask| ask() == 1) }
         }}
-        _ => false,
+        _ => None,
     }
 }

@@ -34,15 +34,17 @@ pub(crate) struct Lender<E> {
 }
 
 impl<T: Element, const R: usize, E: ExecutionSpace> Parcel<T, R, E> {
-    /// Makes this a parcel for `view`, unless it is one already.
+    /// Makes this a parcel for `view`, unless it is one already. `takes_device_memory` says
+    /// whether the call of MPI that gets it does so.
     pub(crate) fn fit<M: MemorySpace>(
         &mut self,
         exec: &E,
         ranks: &Communicator,
         view: &ConstView<T, R, M>,
         may_be_direct: bool,
+        takes_device_memory: bool,
     ) -> Result<()> {
-        let reaches = |kind| is_on_host(kind) || ranks.is_gpu_aware::<E>();
+        let reaches = |kind| is_on_host(kind) || takes_device_memory;
         let form = match () {
             () if may_be_direct && reaches(M::KIND) && is_in_a_row(view) => Form::Direct,
             () if reaches(E::Memory::KIND) => Form::Packed,

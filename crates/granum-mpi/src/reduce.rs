@@ -36,7 +36,8 @@ impl Communicator {
         operation: impl Operation,
     ) -> Result<(), Error> {
         let (lender, mut result) = (Lender::new(exec)?, Parcel::Direct);
-        result.fit(exec, self, view, true)?;
+        let on_device = self.reduces_device_memory::<E>();
+        result.fit(exec, self, view, true, on_device)?;
         // MPI's constant for a reduction in place is a macro that the bindings lack.
         if result.is_on_host::<M>() {
             result.pack(exec, view)?;
@@ -49,7 +50,7 @@ impl Communicator {
             unsafe { self.combine::<T>(own, loan.bytes(), operation.raw())? };
         } else {
             let (mut own, source) = (Parcel::Direct, view.clone());
-            own.fit(exec, self, view, false)?;
+            own.fit(exec, self, view, false, on_device)?;
             own.pack(exec, view)?;
             let loans = [lender.lend(&own, &source)?, lender.lend_mut(&mut result, view)?];
             lender.settle(&loans)?;

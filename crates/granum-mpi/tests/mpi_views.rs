@@ -256,3 +256,40 @@ fn a_message_may_be_longer_than_an_int_counts() {
         }
     });
 }
+
+/// A preloaded library answers the query as an MPI for AMD's GPUs does. The stand-in's device memory
+/// is the host's, so the real MPI can then take its pointers.
+#[cfg(feature = "hip")]
+fn staged_bytes_of_a_message_and_an_all_reduce(query: &str, expected: [u64; 2]) {
+    let library = format!("{}/lib{query}.so", env!("CARGO_TARGET_TMPDIR"));
+    if !support::is_rank() {
+        let mut compile = std::process::Command::new("cc");
+        compile.args(["-shared", "-fPIC", "tests/support/query.c", "-o", &library]);
+        assert!(compile.arg(format!("-DQUERY={query}")).status().unwrap().success());
+    }
+    on_ranks(&[2], &[("LD_PRELOAD", &library)], || {
+        let world = Communicator::world().unwrap();
+        let exec = world.device::<granum::Hip>().unwrap();
+        assert!(world.is_gpu_aware::<granum::Hip>());
+        let other = 1 - world.rank();
+        let sent = exec.view_from_slice("sent", &[world.rank() + 1]).unwrap();
+        let mut received = exec.new_view::<usize, 1>("received", 1).unwrap();
+        world.send_receive(&exec, (&sent, other), (&mut received, other), 0).unwrap();
+        let message = world.traffic();
+        world.all_reduce(&exec, &mut received, Sum).unwrap();
+        assert_eq!(received.to_vec().unwrap(), [3]);
+        assert_eq!([message.staged_bytes, world.traffic().since(message).staged_bytes], expected);
+    });
+}
+
+#[test]
+#[cfg(feature = "hip")]
+fn open_mpi_gets_hips_memory_for_a_message_but_not_for_an_all_reduce() {
+    staged_bytes_of_a_message_and_an_all_reduce("MPIX_Query_rocm_support", [0, 8]);
+}
+
+#[test]
+#[cfg(feature = "hip")]
+fn mpich_gets_hips_memory_for_both() {
+    staged_bytes_of_a_message_and_an_all_reduce("MPIX_Query_hip_support", [0, 0]);
+}

@@ -25,9 +25,14 @@ pub(crate) fn mpirun(ranks: usize) -> Command {
     command
 }
 
+/// Whether this process is one of the ranks that a test has started.
+pub(crate) fn is_rank() -> bool {
+    env::var_os(IS_RANK).is_some()
+}
+
 /// Runs the calling test once for each number of ranks, where it is `body`.
 pub(crate) fn on_ranks(counts: &[usize], variables: &[(&str, &str)], body: impl FnOnce()) {
-    if env::var_os(IS_RANK).is_some() {
+    if is_rank() {
         return body();
     }
     let name = thread::current().name().unwrap().to_owned();
