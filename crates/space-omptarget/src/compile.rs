@@ -9,8 +9,8 @@ use std::{env, fs, io, path};
 
 use space_device::RuntimeError;
 
+use crate::installation::ADVICE;
 use crate::nvidia::LIBDEVICE;
-use crate::runtime::ADVICE;
 use crate::target::{Target, cpu_level};
 
 const VARIABLE: &str = "GRANUM_OMPTARGET_CLANG";

@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use space_device::{DeviceInfo, Dialect, Driver, Grid, MemoryKind, RuntimeError, Timestamp};
 
+use crate::installation::Installation;
 use crate::runtime::{Kernel, Runtime};
-use crate::target::Target;
+use crate::target::{Target, cpu_level};
 
 type Result<T> = std::result::Result<T, RuntimeError>;
 
@@ -21,8 +22,11 @@ const CPU_GROUPS: usize = 1024;
 
 /// One of the runtime's devices.
 pub(crate) struct OpenMpDriver {
+    installation: &'static Installation,
     runtime: &'static Runtime,
+    /// Its number in OpenMP.
     device: c_int,
+    concurrency: usize,
     /// For the address of each block, how far it lies into the runtime's allocation.
     padding: Mutex<HashMap<usize, usize>>,
     /// A timestamp is the number of nanoseconds since then.
@@ -40,19 +44,31 @@ unsafe impl Driver for OpenMpDriver {
     const TIMESTAMPS: bool = true;
 
     fn devices() -> Result<Vec<DeviceInfo>> {
-        Ok(Runtime::get()?.devices.clone())
+        let installation = Installation::get()?;
+        Ok(match &installation.target {
+            Target::Cpu => {
+                let info =
+                    DeviceInfo::new("x86-64 offload device", cpu_level(), installation.threads);
+                vec![info; Runtime::get(0)?.devices.len()]
+            }
+            // Starting the runtime would start their contexts.
+            Target::Nvidia { gpus, .. } => gpus.iter().map(|gpu| gpu.info.clone()).collect(),
+        })
     }
 
     fn open(index: usize) -> Result<Self> {
-        let runtime = Runtime::get()?;
         // The runtime would abort, or take the number for the host's.
-        if index >= runtime.devices.len() {
-            return Err(RuntimeError::new(format_args!("there is no device {index}")));
-        }
-        runtime.open_device(index as c_int);
+        let info = Self::devices()?.into_iter().nth(index);
+        let info =
+            info.ok_or_else(|| RuntimeError::new(format_args!("there is no device {index}")))?;
+        let runtime = Runtime::get(index)?;
+        let device = runtime.devices[index].clone()?;
+        runtime.open_device(device);
         Ok(Self {
+            installation: Installation::get()?,
             runtime,
-            device: index as c_int,
+            device,
+            concurrency: info.concurrency,
             padding: Mutex::default(),
             opened: Instant::now(),
         })
@@ -60,7 +76,7 @@ unsafe impl Driver for OpenMpDriver {
 
     fn allocate(&self, _: MemoryKind, bytes: usize) -> Result<NonNull<u8>> {
         // The x86-64 plugin gives what `malloc` does, and a GPU's memory is aligned to 256 bytes.
-        let spare = if let Target::Cpu = self.runtime.target { ALIGNMENT - 1 } else { 0 };
+        let spare = if let Target::Cpu = self.installation.target { ALIGNMENT - 1 } else { 0 };
         // SAFETY: the device is open.
         let start = (self.runtime)
             .call(|api| unsafe { (api.allocate)(bytes.saturating_add(spare), self.device) });
@@ -108,7 +124,7 @@ unsafe impl Driver for OpenMpDriver {
     }
 
     unsafe fn zero(&self, stream: &Self::Stream, to: *mut u8, bytes: usize) -> Result<()> {
-        let threads = self.runtime.threads.min(bytes.div_ceil(1 << 12)) as c_int;
+        let threads = self.installation.threads.min(bytes.div_ceil(1 << 12)) as c_int;
         let _turn = stream.lock();
         // SAFETY: the memory is the caller's promise.
         self.runtime.call(|api| unsafe { (api.zero)(to.cast(), bytes, self.device, threads) });
@@ -125,15 +141,15 @@ unsafe impl Driver for OpenMpDriver {
     }
 
     fn dialect(&self) -> &dyn Dialect {
-        self.runtime.target.dialect()
+        self.installation.target.dialect()
     }
 
     fn compiler_identity(&self) -> Result<String> {
-        Ok(self.runtime.clang.identity().to_owned())
+        Ok(self.installation.clang.identity().to_owned())
     }
 
     fn compile(&self, source: &str) -> Result<Vec<u8>> {
-        self.runtime.clang.compile(source)
+        self.installation.clang.compile(source).map_err(space_device::blame_temporary_folder)
     }
 
     unsafe fn load(&self, image: &[u8], _: &str) -> Result<Self::Function> {
@@ -142,11 +158,9 @@ unsafe impl Driver for OpenMpDriver {
     }
 
     fn resident_groups(&self, _: &Self::Function, _: usize) -> Result<usize> {
-        Ok(match self.runtime.target {
+        Ok(match self.installation.target {
             Target::Cpu => CPU_GROUPS,
-            Target::Nvidia { .. } => {
-                self.runtime.devices[self.device as usize].concurrency / self.runtime.threads
-            }
+            Target::Nvidia { .. } => self.concurrency / self.installation.threads,
         })
     }
 
@@ -172,7 +186,7 @@ unsafe impl Driver for OpenMpDriver {
         arguments: &[u64],
     ) -> Result<()> {
         let groups = grid.groups as c_int;
-        let threads = self.runtime.threads.min(grid.items.max(1)) as c_int;
+        let threads = self.installation.threads.min(grid.items.max(1)) as c_int;
         let _turn = stream.lock();
         // SAFETY: the one parameter is the caller's promise, and the kernel only copies it.
         self.runtime.call(|_| unsafe { kernel(arguments.as_ptr(), self.device, groups, threads) });

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{self, Write};
 
-use space_device::{Library, RuntimeError};
+use space_device::{Library, RuntimeError, blame_temporary_folder};
 
 /// Opens a shared library, which registers its device image with libomptarget.
 ///
@@ -17,10 +17,17 @@ pub(crate) unsafe fn open(image: &[u8]) -> Result<Library, RuntimeError> {
         file.write_all(image).map(|()| file)
     };
     let file = write().map_err(|error| {
-        RuntimeError::new(format_args!("cannot write a kernel to a temporary file: {error}"))
+        let message = format!("cannot write a kernel to a temporary file: {error}");
+        blame_temporary_folder(RuntimeError::new(message))
     })?;
     // SAFETY: the caller's promise is passed on.
-    unsafe { Library::open(file.path()) }
+    unsafe { Library::open(file.path()) }.map_err(|error| {
+        // These are the loader's words for a file system that is mounted with `noexec`.
+        match error.to_string().contains("failed to map segment") {
+            true => error.with_advice("set TMPDIR to a folder that allows execution"),
+            false => error,
+        }
+    })
 }
 
 /// Removes the copies of images that the x86-64 plugin has written for this process, and never

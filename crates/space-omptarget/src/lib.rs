@@ -11,13 +11,21 @@ mod dialect;
 #[cfg(feature = "runtime")]
 mod driver;
 #[cfg(feature = "runtime")]
+mod facade;
+#[cfg(feature = "runtime")]
 mod images;
 #[cfg(feature = "runtime")]
+mod installation;
+#[cfg(feature = "runtime")]
 mod nvidia;
+#[cfg(all(test, feature = "runtime"))]
+mod nvidia_tests;
 #[cfg(all(test, feature = "runtime"))]
 mod omptarget_tests;
 #[cfg(feature = "runtime")]
 mod runtime;
+#[cfg(feature = "runtime")]
+mod selection;
 #[cfg(feature = "runtime")]
 mod spaces;
 #[cfg(feature = "runtime")]

@@ -12,6 +12,7 @@ use crate::compile::run;
 
 type Result<T> = std::result::Result<T, RuntimeError>;
 
+pub(crate) const DRIVER: &str = "libcuda.so.1";
 pub(crate) const LIBDEVICE: &str = "nvvm/libdevice/libdevice.10.bc";
 
 const NEWEST_CAPABILITY: usize = 90;
@@ -24,87 +25,142 @@ const MAX_THREADS_PER_MULTIPROCESSOR: c_int = 39;
 const COMPUTE_CAPABILITY_MAJOR: c_int = 75;
 const COMPUTE_CAPABILITY_MINOR: c_int = 76;
 
-/// The GPUs in the driver's order, which is libomptarget's, with their primary contexts started.
-/// There are none without a driver.
-pub(crate) fn gpus() -> Result<Vec<DeviceInfo>> {
+const ADVICE: &str = "install the CUDA toolkit and put its bin folder on PATH";
+
+/// One of the CUDA driver's devices.
+pub(crate) struct Gpu {
+    /// Its place in the driver's list.
+    pub(crate) ordinal: c_int,
+    /// The driver's `CUdevice`.
+    pub(crate) handle: c_int,
+    pub(crate) capability: usize,
+    pub(crate) info: DeviceInfo,
+}
+
+/// Calls a function of the driver, whose arguments have these types.
+macro_rules! call {
+    ($driver:expr, $name:literal($($argument:expr => $type:ty),*)) => {{
+        let function: unsafe extern "C" fn($($type),*) -> c_int = $driver.function($name)?;
+        check($driver, $name, function($($argument),*))
+    }};
+}
+
+pub(crate) fn driver() -> Result<Library> {
     // SAFETY: the library of this name is the CUDA driver.
-    let Ok(library) = (unsafe { Library::open(Path::new("libcuda.so.1")) }) else {
+    unsafe { Library::open(Path::new(DRIVER)) }
+}
+
+fn check(driver: &Library, call: &str, code: c_int) -> Result<()> {
+    if code == 0 {
+        return Ok(());
+    }
+    let mut text = ptr::null();
+    // SAFETY: the type is that of cuda.h, and the driver gives a static string or none.
+    let text = unsafe {
+        let describe: unsafe extern "C" fn(c_int, *mut *const c_char) -> c_int =
+            driver.function("cuGetErrorString")?;
+        describe(code, &mut text);
+        if text.is_null() { c"which has no description" } else { CStr::from_ptr(text) }
+    };
+    Err(RuntimeError::from_call(call, code.into(), text.to_string_lossy()))
+}
+
+/// The GPUs in the driver's order. It starts no context. There are none without a driver.
+pub(crate) fn gpus() -> Result<Vec<Gpu>> {
+    let Ok(driver) = &driver() else {
         return Ok(Vec::new());
     };
-    // SAFETY: the types are those of cuda.h, and each call is given valid pointers.
+    let absent = [ERROR_STUB_LIBRARY, ERROR_NO_DEVICE].map(|code| Some(code.into()));
+    let mut count = 0;
+    // SAFETY: the types are those of cuda.h, and the pointer is valid.
     unsafe {
-        let describe: unsafe extern "C" fn(c_int, *mut *const c_char) -> c_int =
-            library.function("cuGetErrorString")?;
-        let check = |call: &str, code: c_int| {
-            let mut text = ptr::null();
-            if code == 0 {
-                return Ok(());
-            }
-            describe(code, &mut text);
-            let text =
-                if text.is_null() { c"which has no description" } else { CStr::from_ptr(text) };
-            Err(RuntimeError::from_call(call, code.into(), text.to_string_lossy()))
-        };
-        macro_rules! call {
-            ($name:literal($($argument:expr => $type:ty),*)) => {{
-                let function: unsafe extern "C" fn($($type),*) -> c_int = library.function($name)?;
-                check($name, function($($argument),*))
-            }};
-        }
-
-        let absent = [ERROR_STUB_LIBRARY, ERROR_NO_DEVICE].map(|code| Some(code.into()));
-        match call!("cuInit"(0 => u32)) {
+        match call!(driver, "cuInit"(0 => u32)) {
             Err(error) if absent.contains(&error.code()) => return Ok(Vec::new()),
             other => other?,
         }
-        let mut count = 0;
-        call!("cuDeviceGetCount"(&mut count => *mut c_int))?;
-        let gpu = |index| {
-            let (mut device, mut name, mut memory) = (0, [0u8; 256], 0);
-            call!("cuDeviceGet"(&mut device => *mut c_int, index => c_int))?;
-            call!("cuDeviceGetName"(name.as_mut_ptr() => *mut u8, 255 => c_int, device => c_int))?;
-            call!("cuDeviceTotalMem_v2"(&mut memory => *mut usize, device => c_int))?;
-            let attribute = |which| -> Result<usize> {
-                let mut value = 0;
-                call!("cuDeviceGetAttribute"(&mut value => *mut c_int, which => c_int, device => c_int))?;
-                Ok(value as usize)
-            };
-            let capability =
-                10 * attribute(COMPUTE_CAPABILITY_MAJOR)? + attribute(COMPUTE_CAPABILITY_MINOR)?;
-            if capability > NEWEST_CAPABILITY {
-                return Err(RuntimeError::new(format_args!(
-                    "GPU {index} is sm_{capability}, and LLVM 19 ends at sm_{NEWEST_CAPABILITY}"
-                )));
+        call!(driver, "cuDeviceGetCount"(&mut count => *mut c_int))?;
+    }
+    (0..count).map(|ordinal| Gpu::new(driver, ordinal)).collect()
+}
+
+impl Gpu {
+    fn new(driver: &Library, ordinal: c_int) -> Result<Self> {
+        let mut handle = 0;
+        let mut name = [0u8; 256];
+        let mut memory = 0;
+        // SAFETY: the types are those of cuda.h, and the pointers are valid.
+        unsafe {
+            call!(driver, "cuDeviceGet"(&mut handle => *mut c_int, ordinal => c_int))?;
+            call!(driver, "cuDeviceGetName"(name.as_mut_ptr() => *mut u8, 255 => c_int, handle => c_int))?;
+            call!(driver, "cuDeviceTotalMem_v2"(&mut memory => *mut usize, handle => c_int))?;
+        }
+        let attribute = |which| -> Result<usize> {
+            let mut value = 0;
+            // SAFETY: the types are those of cuda.h, and the pointer is valid.
+            unsafe {
+                call!(driver, "cuDeviceGetAttribute"(&mut value => *mut c_int, which => c_int, handle => c_int))?;
             }
-            // libomptarget makes the waits of a context that it starts sleep, which slows each long
-            // kernel by the time to wake, also those of CUDA. It leaves a live context as it is.
-            call!("cuDevicePrimaryCtxRetain"(&mut ptr::null_mut() => *mut *mut c_void, device => c_int))?;
-            let threads =
-                attribute(MULTIPROCESSOR_COUNT)? * attribute(MAX_THREADS_PER_MULTIPROCESSOR)?;
-            let name = CStr::from_bytes_until_nul(&name).map_err(RuntimeError::new)?;
-            let mut info =
-                DeviceInfo::new(name.to_string_lossy(), format!("sm_{capability}"), threads);
-            info.memory = Some(memory);
-            Ok(info)
+            Ok(value as usize)
         };
-        (0..count).map(gpu).collect()
+        let capability =
+            10 * attribute(COMPUTE_CAPABILITY_MAJOR)? + attribute(COMPUTE_CAPABILITY_MINOR)?;
+        let threads = attribute(MULTIPROCESSOR_COUNT)? * attribute(MAX_THREADS_PER_MULTIPROCESSOR)?;
+        let name = CStr::from_bytes_until_nul(&name).map_err(RuntimeError::new)?;
+        let mut info = DeviceInfo::new(name.to_string_lossy(), format!("sm_{capability}"), threads);
+        info.memory = Some(memory);
+        Ok(Self { ordinal, handle, capability, info })
+    }
+
+    /// Starts its primary context. libomptarget makes the waits of a context that it starts sleep,
+    /// which slows each long kernel by the time to wake, also those of CUDA. It leaves a live
+    /// context as it is.
+    pub(crate) fn start(&self, driver: &Library) -> Result<()> {
+        let mut context = ptr::null_mut();
+        // SAFETY: the types are those of cuda.h, and the pointer is valid.
+        unsafe {
+            call!(driver, "cuDevicePrimaryCtxRetain"(&mut context => *mut *mut c_void, self.handle => c_int))
+        }
+    }
+
+    /// libomptarget aborts if it cannot assemble an image, so the `ptxas` that it will run is asked.
+    fn require_support(&self, ptxas: &Path) -> Result<()> {
+        let Self { ordinal, capability, info, .. } = self;
+        if *capability > NEWEST_CAPABILITY {
+            return Err(RuntimeError::new(format_args!(
+                "GPU {ordinal} is sm_{capability}, and LLVM 19 ends at sm_{NEWEST_CAPABILITY}"
+            )));
+        }
+        run(ptxas, Command::new(ptxas).args(["--gpu-name", &info.architecture, "--version"]))
+            .map_err(|error| {
+                RuntimeError::new(format_args!("GPU {ordinal} is sm_{capability}, and {error}"))
+            })
     }
 }
 
-/// The folder of the CUDA toolkit. libomptarget aborts if it cannot assemble an image for one of
-/// `gpus`, so this makes sure of the `ptxas` that it will run.
-pub(crate) fn toolkit(gpus: &[DeviceInfo]) -> Result<PathBuf> {
-    const ADVICE: &str = "install the CUDA toolkit and put its bin folder on PATH";
-    let missing = |what: &str| RuntimeError::new(what).with_advice(ADVICE);
+/// The GPUs that LLVM and `ptxas` support. Each of the others gets a warning, or is the error if
+/// none is left.
+pub(crate) fn usable(mut gpus: Vec<Gpu>, ptxas: &Path) -> Result<Vec<Gpu>> {
+    let mut refusals = Vec::new();
+    gpus.retain(|gpu| gpu.require_support(ptxas).map_err(|error| refusals.push(error)).is_ok());
+    if gpus.is_empty() && !refusals.is_empty() {
+        return Err(refusals.swap_remove(0));
+    }
+    for refusal in refusals {
+        space_device::warn(format_args!("OpenMpTarget leaves a GPU out: {refusal}"));
+    }
+    Ok(gpus)
+}
 
-    let ptxas = env::split_paths(&env::var_os("PATH").unwrap_or_default())
+/// The assembler that libomptarget runs.
+pub(crate) fn ptxas() -> Result<PathBuf> {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default())
         .map(|folder| folder.join("ptxas"))
         .find(|program| program.is_file())
-        .ok_or_else(|| missing("ptxas is not on PATH"))?;
-    for gpu in gpus {
-        run(&ptxas, Command::new(&ptxas).args(["--gpu-name", &gpu.architecture, "--version"]))?;
-    }
+        .ok_or_else(|| RuntimeError::new("ptxas is not on PATH").with_advice(ADVICE))
+}
 
+/// The folder of the CUDA toolkit.
+pub(crate) fn toolkit(ptxas: &Path) -> Result<PathBuf> {
     let beside = ptxas.canonicalize().ok().and_then(|file| Some(file.parent()?.parent()?.into()));
     let folders: Vec<PathBuf> = (["CUDA_PATH", "CUDA_HOME"].iter())
         .filter_map(|variable| std::path::absolute(env::var_os(variable)?).ok())
@@ -112,5 +168,8 @@ pub(crate) fn toolkit(gpus: &[DeviceInfo]) -> Result<PathBuf> {
         .chain(["/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda"].map(PathBuf::from))
         .collect();
     let found = folders.iter().find(|folder| folder.join(LIBDEVICE).is_file());
-    found.cloned().ok_or_else(|| missing(&format!("{LIBDEVICE} was not found (tried {folders:?})")))
+    found.cloned().ok_or_else(|| {
+        RuntimeError::new(format_args!("{LIBDEVICE} was not found (tried {folders:?})"))
+            .with_advice(ADVICE)
+    })
 }

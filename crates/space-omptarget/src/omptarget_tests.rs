@@ -29,7 +29,7 @@ fn count(device: usize, image: &[u8], items: u32) -> Counters {
     unsafe {
         let kernel = driver.load(image, space_device::ENTRY_POINT).unwrap();
         driver.zero(&stream, block.as_ptr(), bytes).unwrap();
-        Runtime::get().unwrap().call(|_| kernel(arguments.as_ptr(), device as i32, 1, 1));
+        Runtime::get(0).unwrap().call(|_| kernel(arguments.as_ptr(), device as i32, 1, 1));
         driver.copy(&stream, host, (block.as_ptr(), MemoryKind::Device), bytes).unwrap();
         driver.free(MemoryKind::Device, block).unwrap();
     }

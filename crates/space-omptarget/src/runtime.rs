@@ -1,4 +1,4 @@
-//! libomptarget, opened on first use, and the images that are registered with it.
+//! libomptarget, started on first use, and the images that are registered with it.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::{c_int, c_void};
@@ -6,38 +6,23 @@ use std::ptr;
 use std::sync::OnceLock;
 
 use parking_lot::{RwLock, RwLockReadGuard};
-use space_device::{DeviceInfo, Dialect, ENTRY_POINT, Library, RuntimeError, Search};
+use space_device::{ENTRY_POINT, RuntimeError};
 
-use crate::compile::Clang;
-use crate::images;
-use crate::target::{Target, cpu_level};
+use crate::installation::{ADVICE, Installation, ask};
+use crate::target::Target;
+use crate::{images, selection};
 
 type Result<T> = std::result::Result<T, RuntimeError>;
-
-pub(crate) const ADVICE: &str =
-    "install LLVM 19 with OpenMP offloading (Debian's clang-19, clang-tools-19 and libomp-19-dev)";
-
-const SEARCH: Search<'static> = Search {
-    variable: "GRANUM_OMPTARGET",
-    names: &["libomptarget.so.19.1"],
-    root_variables: &["LLVM_PATH"],
-    roots: &["/usr/lib/llvm-19", "/usr/lib64/llvm19", "/usr/local", "/usr"],
-    folders: &["lib", "lib64", "lib/x86_64-unknown-linux-gnu"],
-    advice: ADVICE,
-};
 
 /// The entry point that [`OpenMpDialect`](crate::OpenMpDialect) describes.
 pub(crate) type Kernel = unsafe extern "C" fn(*const u64, c_int, c_int, c_int);
 
 /// The process's one libomptarget.
 pub(crate) struct Runtime {
-    pub(crate) target: Target,
-    pub(crate) clang: Clang,
-    pub(crate) devices: Vec<DeviceInfo>,
+    /// For each of the backend's devices, its number in OpenMP, or why it has none.
+    pub(crate) devices: Vec<Result<c_int>>,
     /// The number that stands for the host in a copy.
     pub(crate) host: c_int,
-    /// The most threads that a team has.
-    pub(crate) threads: usize,
     state: RwLock<State>,
 }
 
@@ -59,9 +44,10 @@ pub(crate) struct Api {
 }
 
 impl Runtime {
-    pub(crate) fn get() -> Result<&'static Self> {
+    /// The first call starts it, for the sake of the backend's device of that index.
+    pub(crate) fn get(device: usize) -> Result<&'static Self> {
         static RUNTIME: OnceLock<Result<Runtime>> = OnceLock::new();
-        RUNTIME.get_or_init(Self::start).as_ref().map_err(Clone::clone)
+        RUNTIME.get_or_init(|| Self::start(device)).as_ref().map_err(Clone::clone)
     }
 
     /// Calls into the runtime, while no image loads.
@@ -99,90 +85,36 @@ impl Runtime {
         Ok(kernel)
     }
 
-    fn start() -> Result<Self> {
-        if !cfg!(all(target_os = "linux", target_arch = "x86_64")) {
-            return Err(RuntimeError::new("the backend needs Linux on x86-64"));
-        }
-        // SAFETY: the search finds libomptarget.
-        let library = unsafe { SEARCH.open() }?;
-        let ask = |name| -> Result<c_int> {
-            // SAFETY: each name below is of a function of this type, which only answers.
-            Ok(unsafe { library.function::<unsafe extern "C" fn() -> c_int>(name)?() })
+    fn start(first: usize) -> Result<Self> {
+        let Installation { library, target, first_image, .. } = Installation::get()?;
+        // The runtime starts every device that it sees, with the first image that suits them.
+        let register = || {
+            // SAFETY: the image is our own, and nothing else of ours runs yet.
+            let image = unsafe { images::open(first_image) }?;
+            Ok((image, ask(library, "omp_get_num_devices")?))
         };
-        if ask("__kmpc_get_target_offload")? == 0 {
-            let error = RuntimeError::new("there is no device, as OMP_TARGET_OFFLOAD is DISABLED");
-            return Err(error.with_advice("unset that variable"));
-        }
-        let target = Target::choose()?;
-        if let Target::Nvidia { .. } = target {
-            enable_nvptx(&library)?;
-        }
-        if !library.path().is_absolute() {
-            let advice = format!("set {} to its file", SEARCH.variable);
-            let message = "the loader knows libomptarget, but clang must be told where it is";
-            return Err(RuntimeError::new(message).with_advice(advice));
-        }
-        let clang = Clang::find(library.path(), &target)?;
-
-        // The runtime starts, and finds its devices, with the first image that suits them.
-        let image = clang.compile(include_str!("source/zero.cpp"));
-        let image = image.map_err(|error| error.with_advice(ADVICE))?;
-        // SAFETY: the image is our own, nothing else of ours runs yet, and the types are those of
-        // omp.h and `zero.cpp`.
+        let (image, devices) = match target {
+            Target::Cpu => match register()? {
+                (_, 0) => {
+                    return Err(
+                        RuntimeError::new("libomptarget has no x86-64 device").with_advice(ADVICE)
+                    );
+                }
+                (image, count) => (image, (0..count).map(Ok).collect()),
+            },
+            Target::Nvidia { gpus, .. } => selection::start(gpus, first, register)?,
+        };
+        // SAFETY: the types are those of omp.h and `zero.cpp`.
         let api = unsafe {
             Api {
                 allocate: library.function("omp_target_alloc")?,
                 free: library.function("omp_target_free")?,
                 copy: library.function("omp_target_memcpy")?,
-                zero: images::open(&image)?.function("granum_zero")?,
+                zero: image.function("granum_zero")?,
             }
         };
-        let count = ask("omp_get_num_devices")? as usize;
-        let threads = match target {
-            Target::Cpu => (ask("omp_get_max_threads")?.min(ask("omp_get_num_procs")?))
-                .min(ask("omp_get_thread_limit")?) as usize,
-            Target::Nvidia { .. } => {
-                let threads = target.dialect().group_size(space_device::Pattern::For);
-                if (1..threads as c_int).contains(&ask("omp_get_teams_thread_limit")?) {
-                    let error = RuntimeError::new(format_args!(
-                        "OMP_TEAMS_THREAD_LIMIT is below the {threads} threads of a team"
-                    ));
-                    return Err(error.with_advice("unset that variable"));
-                }
-                threads
-            }
-        };
-        let devices = describe(&target, count, threads)?;
-        let host = ask("omp_get_initial_device")?;
+        let host = ask(library, "omp_get_initial_device")?;
         let state = State { api, open_devices: BTreeSet::new(), kernels: HashMap::new() };
-        Ok(Self { target, clang, devices, host, threads, state: RwLock::new(state) })
+        Ok(Self { devices, host, state: RwLock::new(state) })
     }
-}
-
-/// The runtime's `count` devices, unless they are not those that were expected.
-fn describe(target: &Target, count: usize, threads: usize) -> Result<Vec<DeviceInfo>> {
-    match target {
-        Target::Cpu if count == 0 => {
-            Err(RuntimeError::new("libomptarget has no x86-64 device").with_advice(ADVICE))
-        }
-        Target::Cpu => {
-            Ok(vec![DeviceInfo::new("x86-64 offload device", cpu_level(), threads); count])
-        }
-        Target::Nvidia { gpus, .. } if gpus.len() == count => Ok(gpus.clone()),
-        Target::Nvidia { gpus, .. } => Err(RuntimeError::new(format_args!(
-            "libomptarget has {count} devices, but the CUDA driver has {}; it needs its CUDA \
-             plugin, and the driver on the loader's path under the name libcuda.so",
-            gpus.len()
-        ))),
-    }
-}
-
-/// Starts LLVM's code generator for NVIDIA GPUs, which libomptarget 19 uses but does not start.
-fn enable_nvptx(library: &Library) -> Result<()> {
-    for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter"] {
-        let name = format!("LLVMInitializeNVPTX{part}");
-        // SAFETY: the type is that of LLVM's C interface, which allows repeated calls.
-        unsafe { library.function::<unsafe extern "C" fn()>(&name)?() };
-    }
-    Ok(())
 }

@@ -4,9 +4,10 @@
 use std::env;
 use std::path::PathBuf;
 
-use space_device::{DeviceInfo, RuntimeError};
+use space_device::RuntimeError;
 
-use crate::{OpenMpDialect, nvidia};
+use crate::OpenMpDialect;
+use crate::nvidia::{self, Gpu};
 
 const VARIABLE: &str = "GRANUM_OMPTARGET_ARCH";
 
@@ -14,8 +15,8 @@ const VARIABLE: &str = "GRANUM_OMPTARGET_ARCH";
 pub(crate) enum Target {
     /// The offload devices that libomptarget makes of the host's processor.
     Cpu,
-    /// NVIDIA GPUs, at least one.
-    Nvidia { gpus: Vec<DeviceInfo>, architecture: String, toolkit: PathBuf },
+    /// The NVIDIA GPUs that can be used, at least one.
+    Nvidia { gpus: Vec<Gpu>, architecture: String, toolkit: PathBuf },
 }
 
 impl Target {
@@ -41,11 +42,15 @@ impl Target {
 
     fn nvidia() -> Result<Option<Self>, RuntimeError> {
         let gpus = nvidia::gpus()?;
-        // The image holds bitcode, which any GPU from that architecture on can run.
-        let Some(architecture) = gpus.iter().map(|gpu| gpu.architecture.clone()).min() else {
+        if gpus.is_empty() {
             return Ok(None);
-        };
-        let toolkit = nvidia::toolkit(&gpus)?;
+        }
+        let ptxas = nvidia::ptxas()?;
+        let gpus = nvidia::usable(gpus, &ptxas)?;
+        // The image holds bitcode, which any GPU from that architecture on can run.
+        let oldest = gpus.iter().min_by_key(|gpu| gpu.capability).expect("one can be used");
+        let architecture = oldest.info.architecture.clone();
+        let toolkit = nvidia::toolkit(&ptxas)?;
         Ok(Some(Self::Nvidia { gpus, architecture, toolkit }))
     }
 
