@@ -154,6 +154,7 @@ impl Lane<'_> {
     /// The tests of the backends' own crates, and of the other features.
     fn runtimes(&mut self) {
         self.test("sycl-sys", &["--test", "sycl_queues"]);
+        self.vendors();
         self.interop();
         self.test("examples in the docs", &["--doc"]);
         self.test("between backends", &["--test=program", "--", "--ignored"]);
@@ -171,6 +172,16 @@ impl Lane<'_> {
         if *thorough {
             let run = || applications::run_on_device(workspace, environment);
             report.run("omptarget, applications", run);
+        }
+    }
+
+    fn vendors(&mut self) {
+        self.test("vendors' rules", &["--test=vendors"]);
+        if self.thorough {
+            let command = self.workspace.test_all_features(self.environment);
+            let command = command.args(["--test=vendors", "--", "--ignored"]);
+            let run = || libtest::run(crate::ocloc::provide(&self.workspace, command)?);
+            self.report.tests("sycl, machine code for Intel's GPUs", run);
         }
     }
 

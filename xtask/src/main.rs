@@ -11,6 +11,7 @@ mod exec;
 mod install;
 mod libtest;
 mod mpi;
+mod ocloc;
 mod outside;
 mod performance;
 mod report;

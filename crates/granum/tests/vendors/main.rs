@@ -1,0 +1,10 @@
+//! What the vendors' compilers and runtimes ask of Granum, checked without their hardware.
+
+#![cfg(any(feature = "hip", feature = "omptarget", feature = "sycl"))]
+
+#[cfg(feature = "hip")]
+mod hip;
+mod support;
+#[cfg(feature = "sycl")]
+mod sycl;
+mod temporary_folder;
