@@ -18,7 +18,7 @@ mod images;
 mod installation;
 #[cfg(feature = "runtime")]
 mod nvidia;
-#[cfg(all(test, feature = "runtime"))]
+#[cfg(all(test, feature = "runtime", target_os = "linux"))]
 mod nvidia_tests;
 #[cfg(all(test, feature = "runtime"))]
 mod omptarget_tests;

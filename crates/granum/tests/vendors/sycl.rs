@@ -96,6 +96,19 @@ fn shared_memory_without_atomics_is_used_in_turns() {
         drop(guard);
         slow()?;
 
+        // Copies within one allocation, graphs and the two sides of a `DualView` take their turns too.
+        exec.deep_copy(&mut x.subview(1..2)?, &*x.subview(0..1)?)?;
+        assert_eq!(x.to_vec()?, [back.to_vec()?[0]; 2]);
+        let mut dual = DualView::<u32, 1, SyclSharedUsmSpace>::new("dual", 1)?;
+        let side = dual.device_mut()?;
+        let graph =
+            exec.record("step", |exec| exec.parallel_for("add", 0..1, kernel!(|i| side[i] += 1)))?;
+        for round in 1..=100 {
+            graph.launch()?;
+            dual.host_mut()?.write()?[0] += 1;
+            assert_eq!(dual.host()?.read()?[0], 2 * round);
+        }
+
         let atomic = x.atomic();
         let text = refusal(exec.parallel_for("add", 0..2, kernel!(|i| atomic.add(i, 1))));
         assert!(text.contains("has atomics on shared memory, which its device lacks"), "{text}");
