@@ -4,7 +4,7 @@
 
 mod support;
 
-use support::Folder;
+use support::{Folder, Printed};
 
 /// The runtime's complaint is `$cause`, and the backend's `$advice` follows it.
 macro_rules! on_backend {
@@ -49,6 +49,26 @@ on_backend!(sycl, "SYCL found no device", "install intel-opencl-rt");
 fn with_no_backend_named_solve_says_that_it_took_threads() {
     let text = Folder::new().run(0, &["solve", "--poisson", "5"]).stdout;
     assert!(text.contains("threads (host processor), the best available"), "{text}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_program_links_no_vendor_s_library_and_solves_with_an_empty_environment() {
+    let folder = Folder::new();
+    let run = |arguments: &[&str], variables: &[(&str, &str)]| {
+        let mut command = folder.command(arguments);
+        command.env_clear().envs(variables.iter().copied());
+        Printed::by(command, 0).stdout
+    };
+    // With this variable, the loader lists the libraries instead of starting the program.
+    let linked = run(&[], &[("LD_TRACE_LOADED_OBJECTS", "1")]);
+    let vendors = ["libcuda", "libnvrtc", "libamdhip", "libhiprtc", "libsycl", "libomp"];
+    assert!(linked.contains("libc.so"), "{linked}");
+    assert!(vendors.iter().all(|library| !linked.contains(library)), "{linked}");
+    // MPI's library is linked, and may need its variables.
+    if !cfg!(feature = "mpi") {
+        assert!(run(&["solve", "--poisson", "5"], &[]).contains("converged"));
+    }
 }
 
 #[test]

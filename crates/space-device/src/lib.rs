@@ -27,6 +27,7 @@ mod spaces;
 mod staging;
 mod store;
 mod stream;
+mod temporary;
 mod timestamp;
 mod tuner;
 mod version;
@@ -42,10 +43,14 @@ pub use driver::{Driver, GraphHandle, Grid, Resources, Timestamp};
 pub use granum_codegen::{CONSTANTS, Dialect, ENTRY_POINT, Pattern};
 pub use library::{Library, Search};
 pub use prelude::CudaStylePrelude;
+#[doc(hidden)]
+pub use space_core::__private::warn;
 pub use space_core::{DeviceInfo, MemoryKind, RuntimeError};
 #[doc(hidden)]
 pub use store::compile_or_unpack;
 pub use store::require_compiler;
+#[doc(hidden)]
+pub use temporary::{blame_temporary_folder, require_temporary_folder};
 
 /// What [`spaces!`] expands to. Nothing here is part of the API.
 #[doc(hidden)]

@@ -15,6 +15,7 @@ use space_device::{
     Timestamp, require_compiler,
 };
 
+use crate::managed::Migration;
 use crate::runtime::Runtime;
 use crate::{Amd, HipDialect, HipRtc};
 
@@ -32,6 +33,7 @@ pub struct HipDriver {
     /// As the runtime names it, with its features.
     architecture: String,
     hiprtc: HipRtc,
+    migration: Migration,
 }
 
 /// An object of one device's that the backend never destroys.
@@ -97,16 +99,15 @@ unsafe impl Driver for HipDriver {
         let properties = properties(runtime, device)?;
         let architecture = text(&properties.gcnArchName);
         let hiprtc = Amd::compiler(&architecture);
-        Ok(Self {
-            runtime,
-            device,
-            compute_units: properties.multiProcessorCount as usize,
-            architecture,
-            hiprtc,
-        })
+        let migration = Migration::new(&architecture, properties.integrated != 0);
+        let compute_units = properties.multiProcessorCount as usize;
+        Ok(Self { runtime, device, compute_units, architecture, hiprtc, migration })
     }
 
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<NonNull<u8>> {
+        if kind == MemoryKind::Shared {
+            self.migration.warn_once();
+        }
         // Only coherent memory shows the host a kernel's writes while the kernel runs.
         let pinned =
             sys::hipHostMallocPortable | sys::hipHostMallocMapped | sys::hipHostMallocCoherent;
@@ -246,7 +247,7 @@ unsafe impl Driver for HipDriver {
     }
 
     fn compile(&self, source: &str) -> Result<Vec<u8>> {
-        self.hiprtc.compile(source)
+        self.hiprtc.compile(source).map_err(space_device::blame_temporary_folder)
     }
 
     fn compile_apart(&self, source: &str) -> Option<Result<Vec<u8>>> {

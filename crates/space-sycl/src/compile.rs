@@ -1,6 +1,7 @@
 //! The runtime's kernel compiler. Its images hold machine code, so loading one compiles nothing.
 
 use std::ffi::{CStr, CString, c_char, c_void};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::{env, slice};
 
 use space_device::RuntimeError;
@@ -8,12 +9,17 @@ use space_device::RuntimeError;
 use crate::error::call;
 use crate::runtime::{Device, SEARCH};
 
-const OPTIONS: [&CStr; 6] = [
+type Hashing = BuildHasherDefault<DefaultHasher>;
+
+const OPTIONS: [&CStr; 8] = [
     c"-w",
     // SYCL's defaults allow a few units of error in `f32` division and square root.
     c"-ffp-model=precise",
     c"-foffload-fp32-prec-div",
     c"-foffload-fp32-prec-sqrt",
+    // Those reach only the front end. `-Xs` hands the next option to the device's own compiler.
+    c"-Xs",
+    c"-cl-fp32-correctly-rounded-divide-sqrt",
     // By default the runtime refuses a launch of 2^31 threads, which is the largest grid.
     c"-fsycl-id-queries-range=size_t",
     // Without names, the translation of a reversal of bits to SPIR-V kills the process.
@@ -29,11 +35,20 @@ const VARIABLES: [&str; 5] = [
     "CL_CONFIG_CPU_TARGET_ARCH",
 ];
 
-/// The runtime's build, the options, the device and its driver.
+/// The runtime's build, the options and the [`target`].
 pub(crate) fn identity(device: &Device) -> String {
-    let (build, names) = (SEARCH.fingerprint(), device.names());
-    let (settings, features) = (VARIABLES.map(env::var_os), instruction_sets(device));
-    format!("SYCL {build:?} {OPTIONS:?} {settings:?} {names:?} {features:?}")
+    let settings = VARIABLES.map(env::var_os);
+    format!("{} {:?} {OPTIONS:?} {settings:?}", target(device), SEARCH.fingerprint())
+}
+
+/// The device and its driver, whose machine code an image holds.
+pub(crate) fn target(device: &Device) -> String {
+    let names = device.names().join(", ");
+    match instruction_sets(device) {
+        // The list is too long to be shown in an error.
+        Some(sets) => format!("SYCL {names}, instruction sets {:x}", Hashing::new().hash_one(sets)),
+        None => format!("SYCL {names}"),
+    }
 }
 
 /// Virtual machines give one name to processors that cannot run each other's code.
