@@ -16,6 +16,7 @@ mod performance;
 mod report;
 mod setup;
 mod suite;
+mod targets;
 mod test;
 mod workspace;
 
@@ -49,6 +50,12 @@ enum Task {
     Ci {
         /// Add the slow checks: valgrind, the bindings, the outside crates' tests, and real
         /// matrices and the application kernels on devices
+        #[arg(long)]
+        thorough: bool,
+    },
+    /// Type-check the host backends, the solvers and the program for Windows, macOS and ARM Linux
+    Targets {
+        /// Also run the suite of Threads and the program for ARM Linux, under qemu
         #[arg(long)]
         thorough: bool,
     },
@@ -96,6 +103,7 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::Test => test::run(&workspace)?,
         Task::Api { check } => api::run(&workspace, check)?,
         Task::Ci { thorough } => ci::run(&workspace, thorough)?,
+        Task::Targets { thorough } => targets::run(&workspace, thorough)?,
         Task::Performance { check } => performance::run(&workspace, check)?,
         Task::Bundle { features, profile } => bundle::run(&workspace, &features, &profile)?,
         Task::Bindings { check: true } => bindings::check(&workspace)?,

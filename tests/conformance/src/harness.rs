@@ -1,8 +1,8 @@
 //! Collects the tests of each backend, and runs them as `cargo test` would.
 
 use std::convert::identity;
-use std::env;
 use std::process::{Command, ExitCode};
+use std::{env, io};
 
 use granum::{ExecutionSpace, Result, SharesMemory};
 use libtest_mimic::{Arguments, Failed, Trial};
@@ -168,9 +168,20 @@ fn under_schedules(name: &str) -> Result<(), Failed> {
     Ok(())
 }
 
+/// A command that starts the suite again, through the emulator that `GRANUM_TEST_EMULATOR` names.
+pub(crate) fn this_program() -> io::Result<Command> {
+    let program = env::current_exe()?;
+    let Some(emulator) = env::var_os("GRANUM_TEST_EMULATOR") else {
+        return Ok(Command::new(program));
+    };
+    let mut command = Command::new(emulator);
+    command.arg(program);
+    Ok(command)
+}
+
 /// Gives what the test has printed.
 fn in_its_own_process(name: &str, lines: &[&str], tuning: Option<&str>) -> Result<String, Failed> {
-    let mut command = Command::new(env::current_exe()?);
+    let mut command = this_program()?;
     command.args(["--include-ignored", "--exact", name]).env(ISOLATED, "1");
     let output = command.envs(tuning.map(|mode| ("GRANUM_TUNE", mode))).output()?;
     let text = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);

@@ -4,6 +4,7 @@ pub(crate) mod apt;
 pub(crate) mod conda;
 pub(crate) mod loader;
 pub(crate) mod pip;
+pub(crate) mod sysroot;
 
 use std::fs;
 use std::path::Path;

@@ -289,6 +289,7 @@ pub fn array_position<const N: usize>(index: impl ViewIndex<1>) -> usize {
 }
 
 /// The sizes of the rows of a local matrix that are one or two vectors.
+#[cfg(target_arch = "x86_64")]
 const ROW_BYTES: (usize, usize) = (32, 64);
 
 /// Keeps the compiler from vectorising the loops around it, if a matrix has `N` such rows. It emits no instruction.

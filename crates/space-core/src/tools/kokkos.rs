@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::{env, ptr};
 
-use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
+use libloading::Library;
 use parking_lot::Mutex;
 
 use super::dispatch::quiet_fence;
@@ -117,7 +117,7 @@ impl KokkosTool {
         // SAFETY: whoever names a tool vouches for it. The pointers are valid, and no other thread
         // knows of the tool yet.
         let symbols = unsafe {
-            let library = Library::open(Some(path), RTLD_NOW | RTLD_GLOBAL).map_err(|error| {
+            let library = open(path).map_err(|error| {
                 RuntimeError::new(std::error::Error::source(&error).unwrap_or(&error))
             })?;
             let symbols = Symbols::find(Box::leak(Box::new(library)));
@@ -231,6 +231,23 @@ impl Tool for KokkosTool {
 
     fn needs_fences(&self) -> bool {
         self.needs_fences
+    }
+}
+
+/// On Unix, the tool's symbols are visible to the tools that it loads in turn, as in Kokkos.
+///
+/// # Safety
+///
+/// The library's initialisers are sound.
+unsafe fn open(path: &str) -> Result<Library, libloading::Error> {
+    cfg_select! {
+        unix => {
+            use libloading::os::unix::{self, RTLD_GLOBAL, RTLD_NOW};
+            // SAFETY: the caller's promise is passed on.
+            unsafe { unix::Library::open(Some(path), RTLD_NOW | RTLD_GLOBAL) }.map(Library::from)
+        }
+        // SAFETY: the caller's promise is passed on.
+        _ => unsafe { Library::new(path) },
     }
 }
 

@@ -1,12 +1,11 @@
 //! A fault that nobody has waited for is printed as the program ends, and so are a kernel's lines.
 
-use std::process::{self, Command};
-use std::{env, thread};
+use std::{env, process, thread};
 
 use granum::prelude::*;
 
 use super::shifted;
-use crate::harness::Case;
+use crate::harness::{Case, this_program};
 use crate::support::is_host;
 
 pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
@@ -25,7 +24,7 @@ fn what_nobody_waited_for_is_printed<E: ExecutionSpace>(exec: &E) -> Result<()> 
         return fail_and_end(&exec.new_instance()?, &ending);
     }
     for ending in ["return", "exit", "finalize"] {
-        let mut command = Command::new(env::current_exe().unwrap());
+        let mut command = this_program().unwrap();
         let output = command.args(env::args().skip(1)).env(ENDING, ending).output().unwrap();
         let [out, err] = [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
         assert!(output.status.success(), "{ending}: {}\n{out}{err}", output.status);
