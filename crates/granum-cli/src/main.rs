@@ -1,6 +1,6 @@
 //! The `granum` program: lists backends, solves sparse systems and runs benchmarks.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod backend;
 mod bench;

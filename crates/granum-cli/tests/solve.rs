@@ -204,11 +204,60 @@ fn a_broken_file_is_refused_at_its_line_within_300_megabytes() {
         ("%%MatrixMarket matrix array real general\n60000 60000\n1\n".to_owned(), 3),
     ] {
         let folder = Folder::new().with("a.mtx", &text);
-        let program = folder.command(&[]);
-        let mut capped = std::process::Command::new("sh");
-        capped.args(["-c", "ulimit -v 300000; exec \"$0\" solve a.mtx --backend serial"]);
-        capped.arg(program.get_program()).current_dir(program.get_current_dir().unwrap());
+        let capped = folder.limited("-v 300000", &["solve", "a.mtx", "--backend", "serial"]);
         let message = support::Printed::by(capped, 2).stderr;
         assert!(message.contains(&format!("line {line}")), "{text}: {message}");
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn input_that_is_too_large_for_memory_is_refused() {
+    use std::io::Write;
+
+    // A gzip file may have many members, so this one of 100 kB holds 50 million entries.
+    let member = |text: &str| {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
+        encoder.write_all(text.as_bytes()).unwrap();
+        encoder.finish().unwrap()
+    };
+    let banner = "%%MatrixMarket matrix coordinate complex symmetric\n";
+    let entries = "2 1 1 1\n".repeat(50_000);
+    let small = [member(&format!("{banner}2 2 50000000\n")), member(&entries).repeat(1000)];
+    let folder = Folder::new()
+        .with_bytes("small.mtx.gz", &small.concat())
+        .with("wide.mtx", &format!("{banner}1000000 1000000 1\n1 1 1 0\n"))
+        .with("b.mtx", "%%MatrixMarket matrix coordinate complex general\n1000000 1 0\n")
+        .with("x.mtx", "old");
+    let before = folder.names();
+    for (input, name) in [
+        (&["small.mtx.gz"][..], "small.mtx.gz"),
+        (&["wide.mtx"], "wide.mtx"),
+        (&["--poisson", "2", "--rhs", "b.mtx"], "b.mtx"),
+        (&["--poisson", "100"], "Poisson 100"),
+    ] {
+        let arguments = [&["solve", "--backend", "serial", "--output", "x.mtx"], input].concat();
+        let message = support::Printed::by(folder.limited("-d 12000", &arguments), 2).stderr;
+        assert!(
+            message.contains(name) && message.contains("too large for the memory"),
+            "{message}"
+        );
+        assert_eq!((folder.names(), folder.read("x.mtx")), (before.clone(), "old".to_owned()));
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_signal_while_the_output_is_written_leaves_only_the_old_output() {
+    use std::os::unix::process::ExitStatusExt;
+
+    // The limit on a file's size sends its signal at a fixed point of the writing.
+    let folder = Folder::new().with("x.mtx", "old");
+    let arguments = ["solve", "--backend", "serial", "--poisson", "8", "--output", "x.mtx"];
+    let status = folder.limited("-c 0; ulimit -f 1", &arguments).output().unwrap().status;
+    assert_eq!(status.signal(), Some(libc::SIGXFSZ));
+    assert_eq!(
+        (folder.names(), folder.read("x.mtx")),
+        (vec!["x.mtx".to_owned()], "old".to_owned())
+    );
 }

@@ -11,5 +11,8 @@ pub mod faer;
 pub mod ndarray;
 #[cfg(feature = "npy")]
 pub mod npy;
+#[cfg(feature = "replacement")]
+#[doc(hidden)]
+pub mod replacement;
 #[cfg(any(feature = "dlpack", feature = "faer", feature = "ndarray"))]
 mod shape;

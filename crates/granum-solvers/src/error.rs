@@ -60,6 +60,14 @@ pub enum Error {
         entries: usize,
     },
 
+    /// The host has no memory for the entries of a matrix or of a file.
+    #[error("the entries are too many for the host's memory: cannot allocate {bytes} bytes")]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The size of the array that was refused.
+        bytes: usize,
+    },
+
     /// An entry lies outside its matrix.
     #[error("entry ({row}, {column}), counted from 0, is outside a {rows} x {columns} matrix")]
     #[non_exhaustive]

@@ -1,8 +1,10 @@
 //! Compressed sparse row arrays on the host, and how a list of entries becomes them.
 
+use std::iter::repeat_n;
+
 use crate::csr::validate;
 use crate::field::non_finite_part;
-use crate::{Error, Field};
+use crate::{Error, Field, host_memory};
 
 /// The compressed sparse row arrays of a matrix, from [`Triplets::to_csr`](crate::Triplets::to_csr).
 #[derive(Clone, Debug, PartialEq)]
@@ -25,32 +27,56 @@ impl<T: Field> HostCsr<T> {
     pub(crate) fn compress(
         rows: usize,
         columns: usize,
-        mut entries: Vec<(u32, u32, T)>,
+        entries: &[(u32, u32, T)],
     ) -> Result<Self, Error> {
-        // A stable sort fixes the order in which repeats are summed, and so the rounding.
-        entries.sort_by_key(|&(row, column, _)| (row, column));
-        entries.dedup_by(|(row, column, value), (kept_row, kept_column, sum)| {
-            let repeated = (row, column) == (kept_row, kept_column);
-            if repeated {
-                *sum += *value;
-            }
-            repeated
-        });
-        validate::entry_count(entries.len())?;
+        let order = sorted_order(rows, entries)?;
+        let position = |index: usize| (entries[index].0, entries[index].1);
+        let distinct = || order.chunk_by(|a, b| position(*a) == position(*b));
+        let count = distinct().count();
+        validate::entry_count(count)?;
 
-        let mut row_starts = vec![0; rows + 1];
-        for &(row, column, value) in &entries {
-            let (row, column) = (row as usize, column as usize);
-            if let Some(value) = non_finite_part(value) {
+        let mut row_starts = host_memory::collect(repeat_n(0, rows + 1))?;
+        let mut column_indices = Vec::new();
+        let mut values = Vec::new();
+        host_memory::reserve(&mut column_indices, count)?;
+        host_memory::reserve(&mut values, count)?;
+        for repeats in distinct() {
+            let (row, column, first) = entries[repeats[0]];
+            let sum = repeats[1..].iter().fold(first, |sum, index| sum + entries[*index].2);
+            if let Some(value) = non_finite_part(sum) {
+                let (row, column) = (row as usize, column as usize);
                 return Err(Error::NonFiniteEntry { row, column, value });
             }
-            row_starts[row + 1] += 1;
+            row_starts[row as usize + 1] += 1;
+            column_indices.push(column);
+            values.push(sum);
         }
         for row in 0..rows {
             row_starts[row + 1] += row_starts[row];
         }
-        let (column_indices, values) =
-            entries.into_iter().map(|(_, column, value)| (column, value)).unzip();
         Ok(Self { rows, columns, row_starts, column_indices, values })
     }
+}
+
+/// The indices of the entries, by row and then by column. Repeats keep their order, which fixes the
+/// rounding of their sum. The standard library's stable sort would abort if memory ran out.
+fn sorted_order<T>(rows: usize, entries: &[(u32, u32, T)]) -> Result<Vec<usize>, Error> {
+    let mut next = host_memory::collect(repeat_n(0, rows + 1))?;
+    for (row, ..) in entries {
+        next[*row as usize + 1] += 1;
+    }
+    for row in 0..rows {
+        next[row + 1] += next[row];
+    }
+    let mut order = host_memory::collect(repeat_n(0, entries.len()))?;
+    for (index, (row, ..)) in entries.iter().enumerate() {
+        order[next[*row as usize]] = index;
+        next[*row as usize] += 1;
+    }
+    let mut start = 0;
+    for &end in &next[..rows] {
+        order[start..end].sort_unstable_by_key(|index| (entries[*index].1, *index));
+        start = end;
+    }
+    Ok(order)
 }

@@ -25,6 +25,7 @@ mod distributed;
 mod error;
 mod field;
 mod host_csr;
+mod host_memory;
 pub mod matrix_market;
 mod operator;
 mod partition;

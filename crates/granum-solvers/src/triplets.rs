@@ -2,7 +2,7 @@
 
 use crate::csr::validate;
 use crate::field::non_finite_part;
-use crate::{Error, Field, HostCsr};
+use crate::{Error, Field, HostCsr, host_memory};
 
 /// A sparse matrix as `(row, column, value)` entries in any order, with indices counted from 0.
 ///
@@ -44,7 +44,8 @@ impl<T: Field> Triplets<T> {
     ///
     /// # Errors
     ///
-    /// [`Error::EntryOutOfRange`] or [`Error::NonFiniteEntry`], which leave the matrix as it was.
+    /// [`Error::EntryOutOfRange`], [`Error::NonFiniteEntry`] or [`Error::OutOfMemory`], which leave
+    /// the matrix as it was.
     pub fn push(&mut self, row: usize, column: usize, value: T) -> Result<(), Error> {
         let Self { rows, columns, .. } = *self;
         if row >= rows || column >= columns {
@@ -54,8 +55,7 @@ impl<T: Field> Triplets<T> {
             return Err(Error::NonFiniteEntry { row, column, value });
         }
         // The casts are exact: `new` checked that both extents fit.
-        self.entries.push((row as u32, column as u32, value));
-        Ok(())
+        host_memory::push(&mut self.entries, (row as u32, column as u32, value))
     }
 
     /// The number of rows.
@@ -79,9 +79,9 @@ impl<T: Field> Triplets<T> {
     ///
     /// # Errors
     ///
-    /// [`Error::TooManyEntries`] past [`u32::MAX`] distinct entries, and
-    /// [`Error::NonFiniteEntry`] if a sum overflows.
+    /// [`Error::TooManyEntries`] past [`u32::MAX`] distinct entries, [`Error::NonFiniteEntry`] if a
+    /// sum overflows, and [`Error::OutOfMemory`].
     pub fn to_csr(&self) -> Result<HostCsr<T>, Error> {
-        HostCsr::compress(self.rows, self.columns, self.entries.clone())
+        HostCsr::compress(self.rows, self.columns, &self.entries)
     }
 }

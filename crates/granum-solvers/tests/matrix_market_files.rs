@@ -121,3 +121,36 @@ fn a_replaced_file_keeps_its_permissions_and_symbolic_links() {
     assert_eq!(read_vector(&file).unwrap(), [3.0]);
     assert_eq!(fs::metadata(file).unwrap().permissions().mode() & 0o777, 0o640);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn entries_past_the_memory_limit_are_an_error() {
+    use granum::Complex;
+    use granum_solvers::matrix_market::Reader;
+
+    const IS_LIMITED: &str = "GRANUM_TEST_LIMITED";
+    if std::env::var_os(IS_LIMITED).is_none() {
+        let mut limited = std::process::Command::new("sh");
+        limited.args(["-c", "ulimit -d 10000; exec \"$0\" past_the_memory_limit"]);
+        let output = limited.arg(std::env::current_exe().unwrap()).env(IS_LIMITED, "1").output();
+        let output = output.unwrap();
+        return assert!(
+            String::from_utf8_lossy(&output.stdout).contains(" 1 passed"),
+            "{output:?}"
+        );
+    }
+    let file = |size: &str, lines| {
+        let banner = "%%MatrixMarket matrix coordinate pattern general";
+        format!("{banner}\n{size} {lines}\n{}", "1 1\n".repeat(lines))
+    };
+    let (many, long) = (file("1 1", 400_000), file("1000000 1", 1));
+    let reader = |text| Reader::new(str::as_bytes(text), "file").unwrap();
+    for result in [
+        reader(&many).matrix::<Complex<f64>>().map(drop),
+        reader(&many).vector::<Complex<f64>>().map(drop),
+        reader(&long).vector::<Complex<f64>>().map(drop),
+        Triplets::<f64>::new(1 << 30, 1).unwrap().to_csr().map(drop),
+    ] {
+        assert!(matches!(result, Err(Error::OutOfMemory { .. })), "{result:?}");
+    }
+}

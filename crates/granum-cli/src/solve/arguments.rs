@@ -110,6 +110,12 @@ impl Arguments {
         }
     }
 
+    /// What messages call the matrix and the other files that are read.
+    pub(super) fn input_names(&self) -> String {
+        let others = self.rhs.iter().chain(&self.near_null_space);
+        others.fold(self.matrix_name(), |names, path| format!("{names}, {}", path.display()))
+    }
+
     /// What messages call the matrix.
     pub(super) fn matrix_name(&self) -> String {
         match &self.matrix {

@@ -1,6 +1,8 @@
 //! `granum solve`: solves one sparse system, and reports how that went.
 
+mod allocator;
 mod arguments;
+mod capacity;
 mod memory;
 mod method;
 mod problem;
@@ -32,6 +34,7 @@ pub(crate) fn run(job: &Job, arguments: &Arguments) -> Result<ExitCode> {
         backend.visit(Start)?;
         Ok(backend)
     }))?;
+    allocator::watch(arguments.input_names(), capacity::of_host());
     let problem = Problem::open(job, arguments)?;
     let report = backend.visit(Solve { problem, backend })??;
     let text = if arguments.json { report.as_json().to_string() } else { report.as_text() };

@@ -12,7 +12,7 @@ use granum_solvers::{
     CsrMatrix, Error, Field, HostCsr, Operator, Partition, SparseOperator, poisson_rows,
 };
 
-use super::{Arguments, memory};
+use super::{Arguments, capacity, memory};
 use crate::job::Job;
 
 /// A coarse level has a dense block of this order for each coupling, so more vectors make it too large.
@@ -107,7 +107,8 @@ impl<'a> Problem<'a> {
             feature = "mpi" => self.job.world.as_ref().map_or(1, |world| world.local_size()),
             _ => 1,
         };
-        memory::check(exec.device(), bytes as u64, sharers as u64)
+        let host = capacity::of_host().map(|bytes| bytes / sharers as u64);
+        memory::check(exec.device(), bytes as u64, host)
     }
 
     pub(super) fn right_hand_side<E: ExecutionSpace, T: Field>(

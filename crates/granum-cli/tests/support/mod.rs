@@ -17,7 +17,11 @@ impl Folder {
     }
 
     pub(crate) fn with(self, name: &str, text: &str) -> Self {
-        fs::write(self.0.path().join(name), text).unwrap();
+        self.with_bytes(name, text.as_bytes())
+    }
+
+    pub(crate) fn with_bytes(self, name: &str, bytes: &[u8]) -> Self {
+        fs::write(self.0.path().join(name), bytes).unwrap();
         self
     }
 
@@ -33,6 +37,23 @@ impl Folder {
         command
     }
 
+    /// The program, under the limit that these options of `ulimit` set.
+    pub(crate) fn limited(&self, limit: &str, arguments: &[&str]) -> Command {
+        let mut command = Command::new("sh");
+        command.args(["-c", &format!("ulimit {limit}; exec \"$0\" \"$@\"")]);
+        command.arg(self.command(&[]).get_program()).args(arguments).current_dir(self.0.path());
+        command
+    }
+
+    /// The names of its files, hidden ones included, in order.
+    pub(crate) fn names(&self) -> Vec<String> {
+        let files = fs::read_dir(self.0.path()).unwrap();
+        let mut names: Vec<_> =
+            files.map(|file| file.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
     /// Runs the program, which must exit with `status`.
     #[track_caller]
     pub(crate) fn run(&self, status: i32, arguments: &[&str]) -> Printed {
@@ -42,11 +63,10 @@ impl Folder {
     /// Runs the program, which must exit with 2, name `cause`, and leave no results.
     #[track_caller]
     pub(crate) fn refuses(&self, arguments: &[&str], cause: &str) {
-        let files = || fs::read_dir(self.0.path()).unwrap().count();
-        let before = files();
+        let before = self.names();
         let printed = self.run(2, arguments);
         assert!(printed.stderr.contains(cause), "{arguments:?}: {}", printed.stderr);
-        assert_eq!((printed.stdout.as_str(), files()), ("", before), "{arguments:?}");
+        assert_eq!((printed.stdout.as_str(), self.names()), ("", before), "{arguments:?}");
     }
 }
 

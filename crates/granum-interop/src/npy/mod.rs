@@ -18,7 +18,6 @@
 mod element;
 mod header;
 mod reader;
-mod replacement;
 
 use std::io::Write;
 use std::path::Path;
@@ -28,13 +27,14 @@ use space_core::{ConstView, Error, ExecutionSpace, MemorySpace, Result, View};
 
 pub use self::element::NpyElement;
 use self::reader::Reader;
-use self::replacement::Replacement;
+use crate::replacement::Replacement;
 
 /// Saves a View in C order and this machine's byte order, so equal arrays give equal files.
 ///
 /// The bytes go to a temporary file beside `path`, which is then renamed, so a failure leaves no
-/// partial file and an existing file untouched. A file that is replaced keeps its permissions, and
-/// a symbolic link to one is followed. No extension is added.
+/// partial file and an existing file untouched. So does a signal such as SIGINT that ends the
+/// program meanwhile. A file that is replaced keeps its permissions, and a symbolic link to one is
+/// followed. No extension is added.
 ///
 /// # Errors
 ///

@@ -1,8 +1,8 @@
 //! Reads a whole file into a matrix or a vector.
 
-use std::fmt;
 use std::io::BufRead;
 use std::path::Path;
+use std::{fmt, iter};
 
 use granum::{Complex, Number};
 
@@ -11,7 +11,7 @@ use super::entries::EntryParser;
 use super::file;
 use super::lines::Lines;
 use super::size::Size;
-use crate::{Error, Field, Triplets};
+use crate::{Error, Field, Triplets, host_memory};
 
 /// Reads a real matrix in `f64`; see [`Reader::matrix`].
 pub fn read_matrix(path: impl AsRef<Path>) -> Result<Triplets, Error> {
@@ -26,7 +26,8 @@ pub fn read_vector(path: impl AsRef<Path>) -> Result<Vec<f64>, Error> {
 /// A file whose header has been read, so that the caller can pick the type of its numbers.
 ///
 /// Each step gives [`Error::Read`] if the file cannot be read, and [`Error::MatrixMarket`] if it is
-/// malformed or past the [limits](super#limits), or if the type cannot hold its numbers.
+/// malformed or past the [limits](super#limits), or if the type cannot hold its numbers. Entries that
+/// do not fit in memory give [`Error::OutOfMemory`].
 pub struct Reader<'a> {
     lines: Lines<'a>,
     banner: Banner,
@@ -87,11 +88,10 @@ impl<'a> Reader<'a> {
         // The length is only a claim until every entry has been read, so it is allocated afterwards.
         let mut entries = Vec::new();
         self.read_entries(|row, column, value: T| {
-            entries.push((row.max(column), value));
-            Ok(())
+            host_memory::push(&mut entries, (row.max(column), value))
         })?;
 
-        let mut vector = vec![T::zero(); length];
+        let mut vector = host_memory::collect(iter::repeat_n(T::zero(), length))?;
         for (index, value) in entries {
             let sum = &mut vector[index];
             // Adding to zero would lose the sign of -0.

@@ -13,8 +13,9 @@ use crate::{Error, Field, Triplets};
 ///
 /// Within the [limits](super#limits), a [`Reader`](super::Reader) gives back the same bits.
 /// The text goes to a temporary file beside `path`, which is then renamed, so a failure leaves no
-/// partial file and an existing file untouched. A file that is replaced keeps its permissions, and
-/// a symbolic link to one is followed.
+/// partial file and an existing file untouched. So does a signal such as SIGINT that ends the
+/// program meanwhile. A file that is replaced keeps its permissions, and a symbolic link to one is
+/// followed.
 ///
 /// # Errors
 ///

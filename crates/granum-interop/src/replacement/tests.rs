@@ -1,0 +1,60 @@
+//! Each test starts a process that gets a signal in the middle of a replacement.
+
+use std::ffi::c_int;
+use std::io::Write;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus};
+use std::{env, fs};
+
+use super::Replacement;
+
+const SIGNAL: &str = "GRANUM_TEST_SIGNAL";
+
+#[test]
+#[ignore = "the other tests run it in a process of its own"]
+fn interrupted() {
+    let Ok(signal) = env::var(SIGNAL) else { return };
+    let replacements = ["a", "b"].map(|name| Replacement::of(name.as_ref()).unwrap());
+    // One that ends earlier leaves the others guarded.
+    drop(Replacement::of("c".as_ref()).unwrap());
+    for replacement in &replacements {
+        replacement.file().write_all(b"new").unwrap();
+    }
+    // SAFETY: it has no precondition.
+    unsafe { libc::raise(signal.parse().unwrap()) };
+    replacements.into_iter().try_for_each(Replacement::commit).unwrap();
+}
+
+/// How the process ends after the shell has run `setup`, and the texts of the files that it leaves.
+fn run(setup: &str, signal: c_int) -> (ExitStatus, Vec<String>) {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a"), "old").unwrap();
+    let script = format!("ulimit -c 0; {setup} exec \"$0\" --ignored ::interrupted");
+    let mut command = Command::new("sh");
+    command.args(["-c", &script]).arg(env::current_exe().unwrap());
+    // SAFETY: `signal` may be called between `fork` and `exec`.
+    unsafe {
+        // A program in the background inherits some signals as ignored.
+        command.pre_exec(move || {
+            libc::signal(signal, libc::SIG_DFL);
+            Ok(())
+        })
+    };
+    let output = command.env(SIGNAL, signal.to_string()).current_dir(&folder).output().unwrap();
+    let files = fs::read_dir(&folder).unwrap();
+    (output.status, files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect())
+}
+
+#[test]
+fn a_fatal_signal_leaves_only_the_old_file_and_still_ends_the_program() {
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT, libc::SIGUSR1] {
+        let (status, files) = run("", signal);
+        assert_eq!((status.signal(), files), (Some(signal), vec!["old".to_owned()]));
+    }
+}
+
+#[test]
+fn an_ignored_signal_stays_ignored() {
+    let (status, files) = run("trap '' HUP;", libc::SIGHUP);
+    assert_eq!((status.code(), files), (Some(0), vec!["new".to_owned(); 2]));
+}
