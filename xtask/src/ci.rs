@@ -105,6 +105,7 @@ impl Lane<'_> {
         // Only these have code for the lack of a feature.
         clippy("no features", &["--bin=granum", "--test=solve"]);
         clippy("all features", &["--all-targets", "--all-features"]);
+        crate::targets::check(workspace, *thorough, report);
 
         report.run("rustdoc and public API", || api::run(workspace, true));
         let package = "package --no-verify --allow-dirty".split(' ');
@@ -171,6 +172,10 @@ impl Lane<'_> {
         if *thorough {
             let run = || applications::run_on_device(workspace, environment);
             report.run("omptarget, applications", run);
+            // The tests between backends have built the program with all features.
+            let check = workspace.shell.cmd(workspace.target.join("debug/granum"));
+            let check = check.args("check --thorough hip sycl omptarget checked".split(' '));
+            report.check("granum check --thorough", workspace.with_runtimes(check, environment));
         }
     }
 

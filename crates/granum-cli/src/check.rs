@@ -1,11 +1,13 @@
 //! `granum check`: shows that backends work on this machine, alone and together.
 
+use std::process::ExitCode;
+
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use granum::prelude::{ConstView, ExecutionSpace, MemorySpace, Sum, View, kernel};
 use granum::{BackendName, Visitor};
 
-use crate::console;
+use crate::{console, thorough};
 
 const LENGTH: u32 = 100_000;
 
@@ -14,12 +16,23 @@ pub(crate) struct Arguments {
     /// The backends to check [default: all that are available]
     #[arg(value_name = "BACKEND")]
     backends: Vec<BackendName>,
+
+    /// Instead, run a compact conformance set on each backend, and print a report to send us
+    #[arg(long)]
+    thorough: bool,
+
+    /// Print that report as one JSON object
+    #[arg(long, requires = "thorough")]
+    json: bool,
 }
 
-pub(crate) fn run(arguments: &Arguments) -> Result<()> {
+pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let mut backends = arguments.backends.clone();
     if backends.is_empty() {
         backends.extend(BackendName::ALL.iter().filter(|backend| backend.devices().is_ok()));
+    }
+    if arguments.thorough {
+        return thorough::run(&backends, arguments.json);
     }
     for from in &backends {
         for &to in &backends {
@@ -28,7 +41,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
             console::print(format_args!("{from} to {to}: ok"))?;
         }
     }
-    Ok(())
+    Ok(ExitCode::SUCCESS)
 }
 
 /// Computes a View, and hands it to another backend.

@@ -14,8 +14,13 @@ pub(crate) enum Reader {
 
 /// Writes a line of results. A reader that has left, as `head` does, is no error.
 pub(crate) fn print(line: impl Display) -> Result<Reader> {
+    print_part(format_args!("{line}\n"))
+}
+
+/// The same for text that need not end its line. It is shown at once all the same.
+pub(crate) fn print_part(text: impl Display) -> Result<Reader> {
     let mut output = io::stdout().lock();
-    match writeln!(output, "{line}").and_then(|()| output.flush()) {
+    match write!(output, "{text}").and_then(|()| output.flush()) {
         Ok(()) => Ok(Reader::Present),
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(Reader::Gone),
         Err(error) => Err(error).context("cannot write to the standard output"),
@@ -24,5 +29,10 @@ pub(crate) fn print(line: impl Display) -> Result<Reader> {
 
 /// Writes a line to the standard error, whose own failure has nowhere to be reported.
 pub(crate) fn note(line: impl Display) {
-    let _ = writeln!(io::stderr(), "{line}");
+    note_part(format_args!("{line}\n"));
+}
+
+/// The same for text that need not end its line.
+pub(crate) fn note_part(text: impl Display) {
+    let _ = write!(io::stderr(), "{text}");
 }

@@ -15,7 +15,7 @@ pub(crate) struct Arguments {
     json: bool,
 }
 
-const VERSION: &str = env!("CARGO_PKG_VERSION");
+pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     let default = BackendName::best_available();
@@ -38,7 +38,7 @@ fn as_text(default: BackendName) -> String {
     lines.join("\n")
 }
 
-fn device_line((index, device): (usize, &DeviceInfo)) -> String {
+pub(crate) fn device_line((index, device): (usize, &DeviceInfo)) -> String {
     let DeviceInfo { name, architecture, concurrency, memory, .. } = device;
     let memory = memory.map_or(String::new(), |bytes| format!(", {}", HumanBytes(bytes as u64)));
     format!("  device {index}: {name}, {architecture}, concurrency {concurrency}{memory}")
@@ -62,7 +62,7 @@ fn backend_json(backend: BackendName) -> Value {
     })
 }
 
-fn device_json(device: &DeviceInfo) -> Value {
+pub(crate) fn device_json(device: &DeviceInfo) -> Value {
     json!({
         "name": device.name,
         "architecture": device.architecture,

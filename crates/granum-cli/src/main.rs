@@ -9,6 +9,7 @@ mod console;
 mod info;
 mod job;
 mod solve;
+mod thorough;
 
 use std::process::ExitCode;
 
@@ -58,7 +59,7 @@ fn run(job: &Job) -> Result<ExitCode> {
     };
     match command {
         Command::Info(arguments) => info::run(&arguments).map(|()| ExitCode::SUCCESS),
-        Command::Check(arguments) => check::run(&arguments).map(|()| ExitCode::SUCCESS),
+        Command::Check(arguments) => check::run(&arguments),
         Command::Solve(arguments) => solve::run(job, &arguments),
         Command::Bench(arguments) => bench::run(&arguments).map(|()| ExitCode::SUCCESS),
     }

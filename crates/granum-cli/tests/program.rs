@@ -29,6 +29,34 @@ fn check_copies_between_each_two_backends() {
 }
 
 #[test]
+fn the_thorough_check_reports_each_row_and_nothing_private() {
+    let folder = Folder::new();
+    let mut command = folder.command(&["check", "--thorough", "--json", "threads"]);
+    command.env("GRANUM_CACHE_DIR", "/home/someone").env("GRANUM_TUNE", "off");
+    let printed = support::Printed::by(command, 0);
+    let report = printed.json();
+    assert_eq!(report["architecture"], std::env::consts::ARCH);
+    assert_eq!(report["settings"]["GRANUM_TUNE"], "off");
+    assert_eq!(report["settings"]["GRANUM_CACHE_DIR"], "(set)");
+    assert!(!(printed.stdout + &printed.stderr).contains("someone"));
+    let checks = report["backends"][0]["checks"].as_array().unwrap();
+    assert!(checks.len() > 30 && report["passed"] == checks.len(), "{report}");
+    assert_eq!(printed.stderr.matches(" ok ").count(), checks.len(), "{}", printed.stderr);
+}
+
+#[test]
+fn a_failed_row_of_the_thorough_check_gives_its_cause_and_status_1() {
+    let folder = Folder::new();
+    let mut command = folder.command(&["check", "--thorough", "serial"]);
+    // This makes each recording of a graph fail.
+    command.env("GRANUM_FUSE", "perhaps");
+    let text = support::Printed::by(command, 1).stdout;
+    let (before, after) = text.split_once("FAILED").unwrap();
+    assert!(before.trim_end().ends_with("graphs"), "{text}");
+    assert!(after.contains("must be on or off") && after.contains(" ok "), "{text}");
+}
+
+#[test]
 #[cfg(all(feature = "hip", feature = "omptarget", feature = "sycl"))]
 #[ignore = "needs their runtimes"]
 fn one_program_copies_between_three_runtimes() {

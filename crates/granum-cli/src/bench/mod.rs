@@ -3,7 +3,7 @@
 mod check;
 mod grids;
 mod latencies;
-mod random;
+pub(crate) mod random;
 mod rows;
 mod sparse;
 mod streams;
