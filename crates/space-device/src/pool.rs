@@ -3,7 +3,7 @@
 //! A block is reused at once, with the work that is still pending on it: the core orders the new
 //! owner's work after that. So neither allocating nor dropping a View waits for the device.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
 use parking_lot::Mutex;
 use space_core::backend::Block;
@@ -21,9 +21,18 @@ pub(crate) struct Pool {
 
 #[derive(Default)]
 struct Idle {
-    /// The blocks of each kind and capacity with their release numbers, newest last.
-    blocks: HashMap<(MemoryKind, usize), Vec<(u64, Block)>>,
+    shelves: HashMap<MemoryKind, Shelf>,
     releases: u64,
+}
+
+/// The idle blocks of one kind.
+#[derive(Default)]
+struct Shelf {
+    /// The blocks of each capacity with their release numbers, newest last. There are only some
+    /// hundreds of [capacities](capacity_for) that a device's memory has room for at once.
+    blocks: HashMap<usize, VecDeque<(u64, Block)>>,
+    /// The sum of their capacities.
+    bytes: usize,
 }
 
 impl Pool {
@@ -39,14 +48,13 @@ impl Pool {
         bytes: usize,
     ) -> Result<Block, RuntimeError> {
         let capacity = capacity_for(bytes);
-        if let Some((_, block)) =
-            self.idle.lock().blocks.get_mut(&(kind, capacity)).and_then(Vec::pop)
-        {
+        let reused = self.idle.lock().shelves.get_mut(&kind).and_then(|shelf| shelf.take(capacity));
+        if let Some(block) = reused {
             return Ok(block);
         }
         let allowance =
             if kind == MemoryKind::Device { self.device_allowance } else { HOST_ALLOWANCE };
-        self.trim(driver, |idle| idle == kind, allowance)?;
+        self.trim(driver, kind, allowance)?;
         self.fresh(driver, kind, capacity)
     }
 
@@ -65,24 +73,30 @@ impl Pool {
     }
 
     pub(crate) fn empty(&self, driver: &impl Driver) -> Result<(), RuntimeError> {
-        self.trim(driver, |_| true, 0)
+        let kinds: Vec<_> = self.idle.lock().shelves.keys().copied().collect();
+        kinds.into_iter().try_for_each(|kind| self.trim(driver, kind, 0))
     }
 
     pub(crate) fn put(&self, kind: MemoryKind, block: Block) {
         let mut idle = self.idle.lock();
         idle.releases += 1;
         let release = idle.releases;
-        idle.blocks.entry((kind, block.capacity)).or_default().push((release, block));
+        let shelf = idle.shelves.entry(kind).or_default();
+        shelf.bytes += block.capacity;
+        shelf.blocks.entry(block.capacity).or_default().push_back((release, block));
     }
 
-    /// Frees the oldest idle blocks of the chosen kinds, until at most `allowance` bytes are left.
+    /// Frees the oldest idle blocks of a kind, until at most `allowance` bytes are left. It leaves
+    /// those that other threads release meanwhile, since there may be no end to them.
     fn trim(
         &self,
         driver: &impl Driver,
-        chosen: impl Fn(MemoryKind) -> bool,
+        kind: MemoryKind,
         allowance: usize,
     ) -> Result<(), RuntimeError> {
-        while let Some((kind, block)) = self.take_oldest(&chosen, allowance) {
+        let last = self.idle.lock().releases;
+        let next = || self.idle.lock().shelves.get_mut(&kind)?.take_oldest(allowance, last);
+        while let Some(block) = next() {
             if let Err(cause) = block.pending.wait() {
                 // It may still be in use.
                 self.put(kind, block);
@@ -93,19 +107,26 @@ impl Pool {
         }
         Ok(())
     }
+}
 
-    fn take_oldest(
-        &self,
-        chosen: impl Fn(MemoryKind) -> bool,
-        allowance: usize,
-    ) -> Option<(MemoryKind, Block)> {
-        let mut idle = self.idle.lock();
-        idle.blocks.retain(|_, blocks| !blocks.is_empty());
-        let lists: Vec<_> = idle.blocks.iter_mut().filter(|((kind, _), _)| chosen(*kind)).collect();
-        let bytes: usize =
-            lists.iter().map(|((_, capacity), blocks)| capacity * blocks.len()).sum();
-        let ((kind, _), blocks) = lists.into_iter().min_by_key(|(_, blocks)| blocks[0].0)?;
-        (bytes > allowance).then(|| (*kind, blocks.remove(0).1))
+impl Shelf {
+    /// The newest block of this capacity.
+    fn take(&mut self, capacity: usize) -> Option<Block> {
+        let (_, block) = self.blocks.get_mut(&capacity)?.pop_back()?;
+        self.bytes -= capacity;
+        Some(block)
+    }
+
+    /// The oldest block, if there are more than `allowance` bytes and its number is at most `last`.
+    fn take_oldest(&mut self, allowance: usize, last: u64) -> Option<Block> {
+        if self.bytes <= allowance {
+            return None;
+        }
+        self.blocks.retain(|_, blocks| !blocks.is_empty());
+        let oldest = self.blocks.values_mut().min_by_key(|blocks| blocks[0].0)?;
+        let (_, block) = oldest.pop_front_if(|(release, _)| *release <= last)?;
+        self.bytes -= block.capacity;
+        Some(block)
     }
 }
 
@@ -116,7 +137,26 @@ fn capacity_for(bytes: usize) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use super::capacity_for;
+    use super::*;
+
+    #[test]
+    fn the_oldest_blocks_go_down_to_the_allowance_and_later_releases_stay() {
+        let pool = Pool::new(None);
+        for capacity in [1024, 512, 2048, 512, 4096] {
+            let pointer = std::ptr::NonNull::dangling();
+            pool.put(MemoryKind::Device, Block { pointer, capacity, pending: Default::default() });
+        }
+        let mut idle = pool.idle.lock();
+        let shelf = idle.shelves.get_mut(&MemoryKind::Device).unwrap();
+        let mut trimmed = |allowance, last| {
+            let next = || shelf.take_oldest(allowance, last).map(|block| block.capacity);
+            Vec::from_iter(std::iter::from_fn(next))
+        };
+        assert_eq!(trimmed(7000, 5), [1024, 512]);
+        assert_eq!(trimmed(0, 4), [2048, 512]);
+        assert_eq!(shelf.take(4096).map(|block| block.capacity), Some(4096));
+        assert_eq!(shelf.bytes, 0);
+    }
 
     #[test]
     fn capacities_waste_little() {

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::mem::ManuallyDrop;
 
 use super::Traced;
 use super::lines::Author;
@@ -17,13 +18,15 @@ use crate::{
 const MOST_STATEMENTS: usize = 1_000_000;
 
 thread_local! {
-    static CURRENT: RefCell<Builder> = RefCell::default();
+    /// It has no destructor, so that a kernel can be traced while a thread or the process ends.
+    /// Between kernels it is empty, and owns no memory.
+    static CURRENT: ManuallyDrop<RefCell<Builder>> = ManuallyDrop::default();
 }
 
 pub(super) fn with<R>(action: impl FnOnce(&mut Builder) -> R) -> R {
     // The access to the thread's variable is long, and would be compiled for every closure.
     fn with_any(action: &mut dyn FnMut(&mut Builder)) {
-        CURRENT.with_borrow_mut(action);
+        CURRENT.with(|current| action(&mut current.borrow_mut()));
     }
 
     let (mut action, mut result) = (Some(action), None);
@@ -36,7 +39,7 @@ pub(super) fn with<R>(action: impl FnOnce(&mut Builder) -> R) -> R {
 }
 
 pub(super) fn replace(builder: Builder) -> Builder {
-    CURRENT.replace(builder)
+    CURRENT.with(|current| current.replace(builder))
 }
 
 #[derive(Default)]

@@ -172,7 +172,9 @@ pub fn release_pools() -> Result<()> {
     let operation = Operation("releasing", "the pools");
     lifecycle::refuse_nesting(operation)?;
     deferred::release_all();
-    backend::open_devices()
-        .into_iter()
-        .try_for_each(|open| open.device.trim().map_err(|cause| open.failure(operation, cause)))
+    backend::open_devices().into_iter().try_for_each(|open| {
+        // A runtime that has shut down has taken its memory back.
+        let Ok(_pass) = backend::gate::enter() else { return Ok(()) };
+        open.device.trim().map_err(|cause| open.failure(operation, cause))
+    })
 }

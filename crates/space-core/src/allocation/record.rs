@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicU64;
 
 use super::deferred::{self, Release};
 use super::{Home, live};
-use crate::backend::{Block, Pending};
+use crate::backend::{Block, Pending, gate};
 use crate::error::Operation;
 use crate::order::{Footprint, Ledger};
 use crate::pairing::Links;
@@ -91,7 +91,7 @@ impl Record {
             _ if bytes == 0 => (Self::NOWHERE, Owner::Nobody, Pending::default()),
             None => (host::allocate(bytes).map_err(failure)?, Owner::Host, Pending::default()),
             Some(open) => {
-                let allocate = || open.device.allocate(home.kind, bytes, pooled);
+                let allocate = || gate::call(|| open.device.allocate(home.kind, bytes, pooled));
                 let retried = allocate().or_else(|_| {
                     deferred::release_all();
                     allocate()
@@ -177,6 +177,11 @@ impl Record {
         }
     }
 
+    /// A key that it shares with the records whose memory it may overlap.
+    pub(crate) fn ledger_address(&self) -> usize {
+        ptr::from_ref(self.ledger()).addr()
+    }
+
     /// The links of all memory that shares its ledger.
     #[inline]
     pub(crate) fn links(&self) -> &Links {
@@ -208,7 +213,7 @@ impl Record {
     }
 
     /// All of its memory, which for a pool's block may be more than was asked for.
-    pub(super) fn footprint(&self) -> Footprint {
+    pub(crate) fn footprint(&self) -> Footprint {
         let bytes =
             if let Owner::Device { capacity, .. } = self.owner { capacity } else { self.bytes };
         Footprint::of_bytes(self.data.addr().get()..self.data.addr().get() + bytes)
@@ -234,6 +239,7 @@ impl Drop for Record {
                 }
             }
             (Owner::Device { .. }, Some(open)) => deferred::after(pending, bytes, move || {
+                let Ok(_pass) = gate::enter() else { return };
                 // SAFETY: the device gave this block, and the work on it is over.
                 unsafe { open.device.free(home.kind, data()) }
                     .unwrap_or_else(|cause| open.failed_in_drop(cause));

@@ -11,7 +11,7 @@ use std::ptr;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::{KernelFault, Launcher, Mark, RuntimeError, Timeline};
+use super::{KernelFault, Launcher, Mark, RuntimeError, Timeline, gate};
 use crate::error::Operation;
 use crate::{Error, Result};
 
@@ -51,7 +51,15 @@ pub(super) struct Delivery {
 }
 
 /// They are sorted by their queue and their thread, and have one mark for each of those.
-type Sources = SmallVec<[Mark; 4]>;
+type Sources = SmallVec<[Source; 4]>;
+
+#[derive(Clone, Copy)]
+struct Source {
+    mark: Mark,
+    /// The number of operations that the dependent queue had when it last took this source on. The
+    /// work that it depends on is over once any later operation is.
+    since: u64,
+}
 
 impl Timeline {
     /// Notes that the calling thread's later work here uses the results of the work before `mark`.
@@ -73,11 +81,16 @@ impl Timeline {
         let threads = sources.len();
         let own = sources.entry(Launcher::current()).or_default();
         let known = own.len();
-        let key = |mark: &Mark| (ptr::from_ref(mark.timeline), mark.launcher);
-        for new in indirect.into_iter().chain([mark]).filter(|new| !self.is_own(*new)) {
-            match own.binary_search_by_key(&key(&new), key) {
-                Ok(position) => own[position].count = own[position].count.max(new.count),
-                Err(position) => own.insert(position, new),
+        let since = self.submitted();
+        let key = |mark: Mark| (ptr::from_ref(mark.timeline), mark.launcher);
+        let marks = indirect.into_iter().map(|source| source.mark).chain([mark]);
+        for new in marks.filter(|new| !self.is_own(*new) && !new.is_settled()) {
+            match own.binary_search_by_key(&key(new), |known| key(known.mark)) {
+                Ok(position) => {
+                    let count = own[position].mark.count.max(new.count);
+                    own[position] = Source { mark: Mark { count, ..new }, since };
+                }
+                Err(position) => own.insert(position, Source { mark: new, since }),
             }
         }
         let is_due = |before: usize, now: usize| {
@@ -91,16 +104,20 @@ impl Timeline {
 
     #[cold]
     fn forget_sound_sources(&self) {
-        let key = |mark: &Mark| (ptr::from_ref(mark.timeline), mark.launcher, mark.count);
-        let sound: BTreeSet<_> =
-            self.all_sources().iter().filter(|mark| mark.is_sound()).map(key).collect();
-        self.delivery.sources.lock().retain(|_, marks| {
-            marks.retain(|mark| !sound.contains(&key(mark)));
-            !marks.is_empty()
+        let key = |mark: Mark| (ptr::from_ref(mark.timeline), mark.launcher, mark.count);
+        let marks = self.all_sources().into_iter().map(|source| source.mark);
+        let sound: BTreeSet<_> = marks.filter(|mark| mark.is_sound()).map(key).collect();
+        self.forget_sources(|_, source| sound.contains(&key(source.mark)));
+    }
+
+    fn forget_sources(&self, is_forgotten: impl Fn(Launcher, &Source) -> bool) {
+        self.delivery.sources.lock().retain(|launcher, sources| {
+            sources.retain(|source| !is_forgotten(*launcher, source));
+            !sources.is_empty()
         });
     }
 
-    fn all_sources(&self) -> Vec<Mark> {
+    fn all_sources(&self) -> Sources {
         self.delivery.sources.lock().values().flatten().copied().collect()
     }
 
@@ -116,16 +133,33 @@ impl Mark {
     /// has caused there. The sources come first, since a fault there may be the cause of one here.
     pub(crate) fn report_faults(self, operation: Operation<'_>) -> Result<()> {
         let caller = Launcher::current();
-        self.sources().into_iter().try_for_each(|source| source.report_own_fault(operation))?;
+        self.report_sources(&self.sources(), |launcher| launcher == self.launcher, operation)?;
         self.report(operation, |launcher| launcher == self.launcher || launcher == caller)
     }
 
     /// Reports a fault of any thread before this point, as a fence does. The caller's own come first.
     pub(crate) fn report_any_fault(self, operation: Operation<'_>) -> Result<()> {
         self.report_faults(operation)?;
-        let sources = self.timeline.all_sources();
-        sources.into_iter().try_for_each(|source| source.report_own_fault(operation))?;
-        self.report(operation, |_| true)
+        self.report_sources(&self.timeline.all_sources(), |_| true, operation)?;
+        self.report(operation, |_| true)?;
+        self.settle();
+        Ok(())
+    }
+
+    /// Reports a fault of `sources`, which are those of the chosen threads. If there is none, the
+    /// sources that are over by this point are forgotten, so that no later wait looks at them.
+    fn report_sources(
+        self,
+        sources: &[Source],
+        is_chosen: impl Fn(Launcher) -> bool,
+        operation: Operation<'_>,
+    ) -> Result<()> {
+        sources.iter().try_for_each(|source| source.mark.report_own_fault(operation))?;
+        let is_over = |source: &Source| source.since < self.count;
+        if sources.iter().any(is_over) {
+            self.timeline.forget_sources(|launcher, source| is_chosen(launcher) && is_over(source));
+        }
+        Ok(())
     }
 
     fn sources(self) -> Sources {
@@ -156,8 +190,9 @@ impl Mark {
     fn is_sound(self) -> bool {
         let is_its =
             |fault: &KernelFault| fault.stamp < self.count && fault.launcher == self.launcher;
-        self.reach().and_then(|()| self.with_faults(|faults| !faults.iter().any(is_its)))
-            == Ok(true)
+        self.is_settled()
+            || self.reach().and_then(|()| self.with_faults(|faults| !faults.iter().any(is_its)))
+                == Ok(true)
     }
 
     /// Takes the faults before this point from the queue, and calls `action` with all that are known.
@@ -165,8 +200,12 @@ impl Mark {
         self,
         action: impl FnOnce(&mut Vec<KernelFault>) -> R,
     ) -> Result<R, RuntimeError> {
+        // Once the runtime has shut down, the exit has taken all that there was to take.
+        let pass = gate::enter();
         let mut faults = self.timeline.delivery.faults.lock();
-        while let Some(fault) = self.timeline.queue.take_fault(self.count)? {
+        while pass.is_ok()
+            && let Some(fault) = self.timeline.queue.take_fault(self.count)?
+        {
             if faults.iter().all(|known| known.launcher != fault.launcher) {
                 faults.push(fault);
             }

@@ -1,22 +1,25 @@
-//! Prints the faults that nobody has waited for, and the last lines of kernels, as the program ends.
+//! Ends the use of the devices as the process exits, before their runtimes shut down. It prints the
+//! faults that nobody has waited for, and the last lines of kernels.
 
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+use std::sync::atomic::Ordering::{AcqRel, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::{Duration, Instant};
 use std::{process, thread};
 
+use super::gate::{self, Pass};
 use super::registry::timelines;
+use super::{RuntimeError, Timeline};
 use crate::lifecycle;
 use crate::tools::atexit;
 
-/// How long the exit waits for kernels. One may never end, and a thread that the exit does not
-/// wait for may hold a lock.
+/// How long the exit waits for kernels, and for the calls of other threads. A kernel may never end,
+/// and a thread that the exit does not wait for may hold a lock.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// The process that has the devices. A child that it has forked inherits only the handlers.
 static OWNER: AtomicU32 = AtomicU32::new(0);
-/// Whether the remaining faults have been reported. The runtimes may be shut down after that.
-static IS_DONE: AtomicBool = AtomicBool::new(false);
+/// Whether the remaining faults have been reported.
+static IS_REPORTED: AtomicBool = AtomicBool::new(false);
 
 /// Has the exit of the process report what is left in the queues, before it shuts down what the
 /// runtimes have started so far.
@@ -25,54 +28,124 @@ static IS_DONE: AtomicBool = AtomicBool::new(false);
 /// runtime, such as the first launch of a kernel. Only the handler that runs first does anything.
 pub fn report_faults_at_exit() {
     extern "C" fn at_exit() {
-        if OWNER.load(Acquire) == process::id() && !IS_DONE.load(Acquire) {
-            lifecycle::contain(report_in_another_thread);
-            IS_DONE.store(true, Release);
-        }
+        shut_down(PATIENCE);
     }
 
-    if !IS_DONE.load(Acquire) {
-        OWNER.store(process::id(), Release);
+    if !gate::is_closed() {
+        OWNER.store(process::id(), SeqCst);
         atexit(at_exit);
     }
 }
 
-/// The exiting thread's thread-local variables are destroyed by now, and the SYCL runtime would use
-/// its own all the same. A new thread has new ones, and can be left behind.
-fn report_in_another_thread() {
-    let Ok(reporter) = thread::Builder::new().spawn(report_remaining_faults) else { return };
+/// Enters the gate for a call that may start a runtime.
+pub(super) fn enter_to_start() -> Result<Pass, RuntimeError> {
+    OWNER.store(process::id(), SeqCst);
+    gate::enter()
+}
+
+fn is_owner() -> bool {
+    OWNER.load(SeqCst) == process::id()
+}
+
+/// A runtime or a compiler that another thread is starting adds exit handlers all the while, and
+/// those would run before Granum's and shut it down under that thread. Only the destructors of the
+/// main thread's local variables run before all handlers, so one of those waits for such threads.
+#[cfg(target_os = "linux")]
+mod before_the_handlers {
+    use super::{PATIENCE, gate, is_owner, shut_down, wait_until};
+
+    struct MainThread;
+
+    impl Drop for MainThread {
+        fn drop(&mut self) {
+            /// This is time enough to print the faults that are already known.
+            const LAST_CHANCE: std::time::Duration = std::time::Duration::from_millis(100);
+
+            let pause = gate::pause();
+            if is_owner() && !wait_until(PATIENCE, || pause.are_others_out()) {
+                shut_down(LAST_CHANCE);
+            }
+            pause.end();
+        }
+    }
+
+    thread_local! {
+        static MAIN_THREAD: MainThread = const { MainThread };
+    }
+
+    /// It runs as the program is loaded, since the main thread itself may never call Granum.
+    extern "C" fn on_load() {
+        // SAFETY: these calls have no preconditions. Any thread may load a shared library.
+        if unsafe { libc::syscall(libc::SYS_gettid) == libc::c_long::from(libc::getpid()) } {
+            MAIN_THREAD.with(|_| ());
+        }
+    }
+
+    #[used]
+    #[unsafe(link_section = ".init_array")]
+    static ON_LOAD: extern "C" fn() = on_load;
+}
+
+/// Closes the gate, and waits for the calls that are under way and for the queues. It does so once.
+fn shut_down(patience: Duration) {
+    let Some(closing) = is_owner().then(gate::close).flatten() else { return };
+    let finish = move || {
+        print_known_faults(&timelines());
+        wait_until(Duration::MAX, || closing.are_others_out());
+        let _pass = closing.pass();
+        report_remaining_faults();
+        // Another thread may have queued work since `finalize` made that report.
+        for timeline in timelines().iter().filter(|timeline| timeline.queue.may_report()) {
+            drop(timeline.latest().reach());
+        }
+    };
+    // The exiting thread's thread-local variables are destroyed by now, and a runtime would use its
+    // own all the same. A new thread has new ones, and can be left behind.
+    lifecycle::contain(|| {
+        let Ok(finisher) = thread::Builder::new().spawn(finish) else { return };
+        if wait_until(patience, || finisher.is_finished()) {
+            return drop(finisher.join());
+        }
+        lifecycle::report(format_args!(
+            "a kernel was still running {} seconds after the program ended, so its faults and its \
+             printed lines are lost: end the program with a fence",
+            PATIENCE.as_secs()
+        ));
+    });
+    closing.end();
+}
+
+/// Says whether `is_done` came true in time.
+fn wait_until(patience: Duration, is_done: impl Fn() -> bool) -> bool {
     let start = Instant::now();
-    while !reporter.is_finished() {
-        if start.elapsed() > PATIENCE {
-            return lifecycle::report(format_args!(
-                "a kernel was still running {} seconds after the program ended, so its faults and \
-                 its printed lines are lost: end the program with a fence",
-                PATIENCE.as_secs()
-            ));
+    while !is_done() {
+        if start.elapsed() > patience {
+            return false;
         }
         thread::sleep(Duration::from_micros(100));
     }
-    drop(reporter.join());
+    true
+}
+
+fn print_known_faults(timelines: &[&Timeline]) {
+    for error in timelines.iter().flat_map(|timeline| timeline.take_known_faults()) {
+        lifecycle::report(format_args!("nothing waited for this error: {error}"));
+    }
 }
 
 /// Waits for the queues that may have something to say, and prints their faults. It does so once.
 pub(crate) fn report_remaining_faults() {
-    if IS_DONE.swap(true, AcqRel) {
+    if IS_REPORTED.swap(true, AcqRel) {
         return;
     }
     let timelines = timelines();
-    let print_known = || {
-        for error in timelines.iter().flat_map(|timeline| timeline.take_known_faults()) {
-            lifecycle::report(format_args!("nothing waited for this error: {error}"));
-        }
-    };
     // What is known is printed before each wait, which may not end.
-    print_known();
+    print_known_faults(&timelines);
     for timeline in timelines.iter().filter(|timeline| timeline.queue.may_report()) {
         let mark = timeline.latest();
         if let Err(cause) = mark.reach().and_then(|()| mark.with_faults(|_| ())) {
             lifecycle::report(timeline.device.failure("the last wait", cause));
         }
-        print_known();
+        print_known_faults(&[timeline]);
     }
 }

@@ -8,7 +8,7 @@ use crate::MemoryKind;
 pub struct GraphNode<'a> {
     /// What it does.
     pub step: GraphStep<'a>,
-    /// Their positions, in order.
+    /// Their positions, in order. It also follows the steps that those follow.
     pub after: &'a [usize],
 }
 

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::sync::Arc;
 use std::{fmt, ptr};
 
-use super::{Backend, DeviceInfo, Mark, OpenDevice, RuntimeError, Timeline};
+use super::{Backend, DeviceInfo, Mark, OpenDevice, RuntimeError, Timeline, gate};
 use crate::error::Operation;
 use crate::graph::Recording;
 use crate::host::Workers;
@@ -55,10 +55,10 @@ impl Drop for Tenancy {
         let Self { timeline, adopted } = *self;
         if let Some(ownership) = adopted {
             // SAFETY: the stream was adopted on these terms, and the instance is gone.
-            let returned = unsafe { timeline.queue.disown(ownership) };
+            let returned = gate::call(|| unsafe { timeline.queue.disown(ownership) });
             returned.unwrap_or_else(|cause| timeline.device.failed_in_drop(cause));
         }
-        timeline.device.idle.lock().push(timeline);
+        timeline.device.vacate(timeline);
     }
 }
 
@@ -206,8 +206,8 @@ impl Instance {
         };
         let timeline = device.timeline().map_err(|cause| device.failure(operation, cause))?;
         // SAFETY: no instance has this queue, and the stream is the caller's promise.
-        if let Err(cause) = unsafe { timeline.queue.adopt(native) } {
-            device.idle.lock().push(timeline);
+        if let Err(cause) = gate::call(|| unsafe { timeline.queue.adopt(native) }) {
+            device.vacate(timeline);
             return Err(device.failure(operation, cause));
         }
         timeline.share_with_foreign_work();

@@ -8,6 +8,7 @@
 mod delivery;
 mod exit;
 mod fault;
+pub(crate) mod gate;
 mod graph;
 pub(crate) mod instance;
 mod launch;

@@ -1,23 +1,36 @@
 //! The backends that have started, with their devices and queues.
 
-use std::sync::OnceLock;
+use std::mem::replace;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Once, OnceLock};
 use std::{fmt, ptr};
 
 use parking_lot::Mutex;
 
 use super::traits::Detail;
-use super::{Device, DeviceInfo, Instance, Mark, Runtime, RuntimeError, Timeline};
+use super::{Device, DeviceInfo, Instance, Mark, Runtime, RuntimeError, Timeline, exit, gate};
 use crate::error::Operation;
 use crate::host::Workers;
 use crate::tools::{self, Activity};
 use crate::{Error, Result, Settings, allocation, lifecycle};
 
 static DEVICES: Mutex<Vec<&'static OpenDevice>> = Mutex::new(Vec::new());
-/// Every queue of every backend. Queues are reused, never destroyed, so that the work of a dropped
-/// instance can still be waited for, and its faults reported.
+/// The queues of every backend that have an instance, or whose work no fence has covered yet. Queues
+/// are reused, never destroyed, so that the work of a dropped instance can still be waited for, and
+/// its faults reported.
 static TIMELINES: Mutex<Vec<&'static Timeline>> = Mutex::new(Vec::new());
+
+/// Whether a queue has an instance, and whether it is in [`TIMELINES`].
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Occupancy {
+    /// It has none, and is not in the list.
+    #[default]
+    Unlisted,
+    Occupied,
+    /// It has none, but is still in the list.
+    Vacant,
+}
 
 /// Waits for all work on every instance of every backend. It starts no backend.
 pub fn fence(label: &str) -> Result<()> {
@@ -32,9 +45,25 @@ pub fn fence(label: &str) -> Result<()> {
             allocation::release_finished();
             marks.iter().try_for_each(|mark| mark.report_faults(operation))?;
             marks.iter().try_for_each(|mark| mark.report_any_fault(operation))?;
+            unlist_settled();
             open_devices().into_iter().try_for_each(OpenDevice::report_failure_in_drop)
         },
     )
+}
+
+/// Spares later fences the queues that have no instance, and nothing left to wait for or to report.
+fn unlist_settled() {
+    // A profile collects its last times from the listed queues.
+    if tools::profile::is_profiling() {
+        return;
+    }
+    TIMELINES.lock().retain(|timeline| {
+        let mut occupancy = timeline.occupancy.lock();
+        if *occupancy == Occupancy::Vacant && timeline.latest().is_settled() {
+            *occupancy = Occupancy::Unlisted;
+        }
+        *occupancy != Occupancy::Unlisted
+    });
 }
 
 /// Waits for every queue of one backend, or of all. Faults stay for a later wait to report.
@@ -82,6 +111,8 @@ pub struct Backend {
     /// Held while a device is opened. It has them all, also those whose first queue failed.
     opening: Mutex<Vec<&'static OpenDevice>>,
     queues: AtomicU32,
+    /// Done once its runtime has listed its devices, and so has started.
+    started: Once,
 }
 
 enum Kind {
@@ -117,6 +148,7 @@ impl Backend {
             default: OnceLock::new(),
             opening: Mutex::new(Vec::new()),
             queues: AtomicU32::new(0),
+            started: Once::new(),
         }
     }
 
@@ -132,7 +164,7 @@ impl Backend {
                 Ok(vec![Workers::describe(threads(&lifecycle::prospective_settings()?))])
             }
             (Kind::Device(runtime), _) => {
-                runtime.devices().map_err(|cause| self.unavailable(cause))
+                self.list_devices(*runtime).map_err(|cause| self.unavailable(cause))
             }
         }
     }
@@ -151,7 +183,7 @@ impl Backend {
         let started = match self.kind {
             Kind::Host(threads) => Workers::new(threads(settings))
                 .map(|workers| Instance::on_host(self, Box::leak(Box::new(workers)))),
-            Kind::Device(runtime) => (runtime.devices())
+            Kind::Device(runtime) => (self.list_devices(runtime))
                 .and_then(|devices| settings.default_device(devices.len()))
                 .and_then(|index| self.open(&mut opening, runtime, index))
                 .cloned(),
@@ -188,10 +220,11 @@ impl Backend {
         if let Some(open) = open_devices().into_iter().find(is_it) {
             return Ok(open.default_instance());
         }
+        let _pass = exit::enter_to_start()?;
         let open = match opening.iter().copied().find(is_it) {
             Some(open) => open,
             None => {
-                let devices = runtime.devices()?;
+                let devices = self.list_devices(runtime)?;
                 let info =
                     devices.get(index).ok_or_else(|| no_such_device(index, devices.len()))?;
                 *opening.push_mut(Box::leak(Box::new(OpenDevice {
@@ -209,6 +242,13 @@ impl Backend {
         let instance = open.default.get_or_init(|| instance);
         DEVICES.lock().push(open);
         Ok(instance)
+    }
+
+    fn list_devices(&self, runtime: &dyn Runtime) -> Result<Vec<DeviceInfo>, RuntimeError> {
+        let _pass = exit::enter_to_start()?;
+        let devices = runtime.devices();
+        self.started.call_once(super::report_faults_at_exit);
+        devices
     }
 
     fn unavailable(&self, cause: RuntimeError) -> Error {
@@ -234,7 +274,7 @@ pub(crate) struct OpenDevice {
     pub(crate) device: Box<dyn Device>,
     default: OnceLock<Instance>,
     /// The queues of dropped instances.
-    pub(super) idle: Mutex<Vec<&'static Timeline>>,
+    idle: Mutex<Vec<&'static Timeline>>,
     failure_in_drop: Mutex<Option<RuntimeError>>,
 }
 
@@ -245,9 +285,25 @@ impl OpenDevice {
 
     /// A queue that no instance has.
     pub(super) fn timeline(&'static self) -> Result<&'static Timeline, RuntimeError> {
-        if let Some(timeline) = self.idle.lock().pop() {
-            return Ok(timeline);
+        let _pass = gate::enter()?;
+        let idle = self.idle.lock().pop();
+        let timeline = idle.map_or_else(|| self.new_timeline(), Ok)?;
+        let mut listed = TIMELINES.lock();
+        if replace(&mut *timeline.occupancy.lock(), Occupancy::Occupied) == Occupancy::Unlisted {
+            listed.push(timeline);
         }
+        Ok(timeline)
+    }
+
+    /// Takes back a queue whose instance is gone.
+    pub(super) fn vacate(&self, timeline: &'static Timeline) {
+        // This counts the foreign work that it may hold, so that a fence still waits for that.
+        timeline.everything();
+        *timeline.occupancy.lock() = Occupancy::Vacant;
+        self.idle.lock().push(timeline);
+    }
+
+    fn new_timeline(&'static self) -> Result<&'static Timeline, RuntimeError> {
         let queue = self.device.new_queue()?;
         let timeline = Box::leak(Box::new(Timeline::new(
             self,
@@ -257,7 +313,6 @@ impl OpenDevice {
         if tools::profile::is_profiling() {
             timeline.queue.start_timing(timeline.place());
         }
-        TIMELINES.lock().push(timeline);
         super::report_faults_at_exit();
         Ok(timeline)
     }

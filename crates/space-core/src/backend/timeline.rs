@@ -8,7 +8,8 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::delivery::Delivery;
-use super::{Launcher, OpenDevice, Queue, RuntimeError};
+use super::registry::Occupancy;
+use super::{Launcher, OpenDevice, Queue, RuntimeError, gate};
 use crate::error::Operation;
 use crate::tools::Place;
 use crate::{Access, Result};
@@ -25,9 +26,13 @@ pub(crate) struct Timeline {
     submitted: AtomicU64,
     /// How many operations are known to be over.
     finished: AtomicU64,
-    /// For each other queue that this one has been put after, the point that it waits for.
+    /// How many are over, and have left no fault to report.
+    settled: AtomicU64,
+    /// For each other queue that this one has been put after, the point that it waits for. They are
+    /// sorted by the queues' numbers.
     follows: Mutex<SmallVec<[Mark; 4]>>,
     pub(super) delivery: Delivery,
+    pub(super) occupancy: Mutex<Occupancy>,
 }
 
 /// The point after the first `count` operations of a queue.
@@ -48,8 +53,10 @@ impl Timeline {
             foreign: false.into(),
             submitted: 0.into(),
             finished: 0.into(),
+            settled: 0.into(),
             follows: Mutex::default(),
             delivery: Delivery::default(),
+            occupancy: Mutex::default(),
         }
     }
 
@@ -64,9 +71,14 @@ impl Timeline {
         }
     }
 
+    /// The number of operations so far.
+    pub(super) fn submitted(&self) -> u64 {
+        self.submitted.load(Acquire)
+    }
+
     /// The point after everything submitted so far.
     pub(crate) fn latest(&'static self) -> Mark {
-        Mark { timeline: self, count: self.submitted.load(Acquire), launcher: Launcher::current() }
+        Mark { timeline: self, count: self.submitted(), launcher: Launcher::current() }
     }
 
     /// The point after all that is in the queue, whoever put it there.
@@ -95,6 +107,9 @@ impl Timeline {
         access: Access,
         operation: Operation<'_>,
     ) -> Result<()> {
+        if mark.is_settled() {
+            return Ok(());
+        }
         if !ptr::eq(self.device, mark.timeline.device) {
             return mark.wait_for_use(access, operation);
         }
@@ -110,18 +125,21 @@ impl Timeline {
     /// Makes the queue wait for a point of another one, unless it does already.
     fn put_after(&self, mark: Mark) -> Result<(), RuntimeError> {
         let other = mark.timeline;
-        let is_other = |known: &Mark| ptr::eq(known.timeline, other);
-        let covers = |known: &Mark| is_other(known) && known.count >= mark.count;
-        if mark.is_reached() || self.follows.lock().iter().any(covers) {
+        let find = |follows: &[Mark]| {
+            follows.binary_search_by_key(&other.number, |known| known.timeline.number)
+        };
+        let covers =
+            |follows: &[Mark]| find(follows).is_ok_and(|at| follows[at].count >= mark.count);
+        if mark.is_reached() || covers(&self.follows.lock()) {
             return Ok(());
         }
         // This is read before the wait is queued, so that the wait covers it.
         let awaited = other.latest();
-        self.queue.wait_for(&*other.queue)?;
+        gate::call(|| self.queue.wait_for(&*other.queue))?;
         let mut follows = self.follows.lock();
-        match follows.iter_mut().find(|known| is_other(known)) {
-            Some(known) => known.count = known.count.max(awaited.count),
-            None => follows.push(awaited),
+        match find(&follows) {
+            Ok(position) => follows[position].count = follows[position].count.max(awaited.count),
+            Err(position) => follows.insert(position, awaited),
         }
         Ok(())
     }
@@ -151,15 +169,32 @@ impl Mark {
         self.timeline.finished.load(Acquire) >= self.count
     }
 
+    /// Whether this point is reached, and all faults of its work and of that work's sources are reported.
+    pub(crate) fn is_settled(self) -> bool {
+        self.timeline.settled.load(Acquire) >= self.count
+    }
+
+    pub(super) fn settle(self) {
+        self.timeline.settled.fetch_max(self.count, AcqRel);
+    }
+
     /// Waits on the host until this point is reached. Faults stay for a later wait to report.
     pub(crate) fn reach(self) -> Result<(), RuntimeError> {
         let timeline = self.timeline;
         if !self.is_reached() {
             let latest = timeline.latest();
-            timeline.queue.synchronize()?;
+            gate::call(|| timeline.queue.synchronize())?;
             timeline.finished.fetch_max(latest.count, AcqRel);
         }
         Ok(())
+    }
+}
+
+impl PartialEq for Mark {
+    fn eq(&self, other: &Self) -> bool {
+        ptr::eq(self.timeline, other.timeline)
+            && self.count == other.count
+            && self.launcher == other.launcher
     }
 }
 

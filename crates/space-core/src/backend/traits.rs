@@ -130,7 +130,7 @@ pub unsafe trait Queue: Any + Send + Sync {
     fn take_fault(&self, stamp: u64) -> Result<Option<KernelFault>, RuntimeError>;
 
     /// Whether a launch may have a fault that is not yet taken, or lines that are not yet printed.
-    /// If not, the exit of the process does not wait for this queue.
+    /// If not, and its kernels can be left running, the exit of the process does not wait for it.
     fn may_report(&self) -> bool {
         true
     }

@@ -1,19 +1,22 @@
 //! Work that is recorded once and replayed as one operation.
 
+mod dependencies;
 mod overtaking;
 mod paired;
 mod recording;
 mod setting;
+mod step;
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 pub(crate) use self::overtaking::{Outstanding, current, is_describing, refuse_overtaking};
-use self::paired::Pairings;
-use self::recording::Node;
-pub(crate) use self::recording::{Recording, Step};
-use crate::backend::{DeviceGraph, Executor, Fusion, GraphNode, Instance};
+pub(crate) use self::recording::Recording;
+use self::recording::Steps;
+use self::step::KeptClaim;
+pub(crate) use self::step::Step;
+use crate::backend::{DeviceGraph, Executor, Fusion, GraphNode, Instance, gate};
 use crate::error::Operation;
 use crate::order::{Hold, Holder};
 use crate::tools::{self, Activity};
@@ -32,9 +35,7 @@ pub struct Graph {
     label: String,
     /// It is dropped before the memory that it names.
     built: Option<Box<dyn DeviceGraph>>,
-    nodes: Vec<Node>,
-    /// It is dropped after the nodes, so that a link which ends then sees their Views gone.
-    pairings: Pairings,
+    steps: Steps,
     instance: Instance,
 }
 
@@ -61,19 +62,16 @@ impl Graph {
         // SAFETY: the recorder is the instance of `exec`.
         let described =
             catch_unwind(AssertUnwindSafe(|| describe(&unsafe { E::from_instance(recorder) })));
-        let (nodes, pairings) = recording.finish();
-        let mut graph = Self {
-            label: label.to_owned(),
-            built: None,
-            nodes,
-            pairings,
-            instance: instance.clone(),
-        };
+        let steps = recording.finish();
+        let mut graph =
+            Self { label: label.to_owned(), built: None, steps, instance: instance.clone() };
         described.unwrap_or_else(|panic| resume_unwind(panic))?;
         if let Executor::Device(timeline) = instance.executor() {
+            graph.steps.find_dependencies();
             // SAFETY: the graph keeps the memory of its steps for as long as what is built of them.
-            let built = graph
-                .with_device_nodes(0, |nodes| unsafe { timeline.queue.build_graph(nodes, fusion) });
+            let build =
+                |nodes: &[GraphNode<'_>]| unsafe { timeline.queue.build_graph(nodes, fusion) };
+            let built = gate::call(|| graph.with_device_nodes(0, build));
             graph.built = built.map_err(|cause| timeline.device.failure(operation, cause))?;
         }
         Ok(graph)
@@ -91,11 +89,8 @@ impl Graph {
             &self.label,
             || Some(self.instance.place()),
             || {
-                let claims = self.nodes.iter().flat_map(|node| &node.claims);
-                let mut hold = Hold::<16>::new(
-                    Holder::Operation,
-                    claims.filter(|claim| claim.is_new).map(|claim| claim.as_claim()),
-                );
+                let claims = self.steps.claims.iter().map(KeptClaim::as_claim);
+                let mut hold = Hold::<16>::new(Holder::Operation, claims);
                 if hold.is_paired() {
                     return self.replay_paired(operation, &hold);
                 }
@@ -110,7 +105,10 @@ impl Graph {
             Executor::Host(workers) => {
                 hold.take_on_host(operation)?;
                 // SAFETY: each step was checked as it was recorded, and its memory is held.
-                self.nodes.iter().try_for_each(|node| unsafe { self.run(&node.step, workers) })
+                self.steps
+                    .nodes
+                    .iter()
+                    .try_for_each(|node| unsafe { self.run(&node.step, workers) })
             }
             Executor::Device(timeline) => {
                 // SAFETY: as on the host. The records keep the memory until the work is over.
@@ -121,9 +119,8 @@ impl Graph {
                             self.with_device_nodes(stamp, |nodes| built.launch_steps(nodes))
                         }
                         Some(built) => built.launch(stamp),
-                        None => self.with_device_nodes(stamp, |nodes| {
-                            nodes.iter().try_for_each(|node| node.step.submit(&*timeline.queue))
-                        }),
+                        None => (self.steps.nodes.iter())
+                            .try_for_each(|node| node.step.submit(timeline, stamp)),
                     }
                 };
                 let timed = || timeline.queue.time_replay(&replay);
@@ -141,7 +138,9 @@ impl Graph {
     pub fn launches(&self) -> usize {
         match &self.built {
             Some(built) => built.launches(),
-            None => self.nodes.iter().filter(|node| matches!(node.step, Step::Kernel(_))).count(),
+            None => {
+                self.steps.nodes.iter().filter(|node| matches!(node.step, Step::Kernel(_))).count()
+            }
         }
     }
 
@@ -165,12 +164,28 @@ impl Graph {
     }
 
     fn with_device_nodes<R>(&self, stamp: u64, action: impl FnOnce(&[GraphNode<'_>]) -> R) -> R {
-        let views: Vec<_> = self.nodes.iter().map(|node| node.step.views()).collect();
-        let nodes = self.nodes.iter().zip(&views).map(|(node, views)| GraphNode {
-            step: node.step.for_device(views, stamp),
+        let mut views = Vec::new();
+        let mut ends = vec![0];
+        for node in &self.steps.nodes {
+            views.extend(node.step.views());
+            ends.push(views.len());
+        }
+        let nodes = self.steps.nodes.iter().zip(ends.windows(2)).map(|(node, ends)| GraphNode {
+            step: node.step.for_device(&views[ends[0]..ends[1]], stamp),
             after: &node.after,
         });
         action(&nodes.collect::<Vec<_>>())
+    }
+}
+
+impl Drop for Graph {
+    fn drop(&mut self) {
+        let Some(built) = self.built.take() else { return };
+        match gate::enter() {
+            Ok(_pass) => drop(built),
+            // The runtime has shut down, and has destroyed its graphs.
+            Err(_) => std::mem::forget(built),
+        }
     }
 }
 
@@ -179,7 +194,7 @@ impl fmt::Debug for Graph {
         formatter
             .debug_struct("Graph")
             .field("label", &self.label)
-            .field("steps", &self.nodes.len())
+            .field("steps", &self.steps.nodes.len())
             .field("instance", &self.instance)
             .finish()
     }

@@ -5,21 +5,24 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::ptr;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use crate::allocation::Record;
 use crate::error::Operation;
-use crate::order::{Claim, Footprint};
+use crate::order::{Claim, UseMap};
 use crate::pairing::Group;
 use crate::{Access, Error, Result};
 
 /// The number of recordings under way on all threads.
 static OPEN: AtomicUsize = AtomicUsize::new(0);
+
+/// An error names the latest step among at most so many uses that it conflicts with.
+const MOST_COMPARED: usize = 16;
 
 thread_local! {
     /// The recordings that this thread has added a step to, or has started.
@@ -30,14 +33,14 @@ thread_local! {
 pub(crate) struct Outstanding {
     graph: String,
     /// They are listed by the address of their ledger.
-    uses: Mutex<HashMap<usize, Vec<Use>>>,
+    uses: Mutex<HashMap<usize, UseMap<SmallVec<[Use; 1]>>>>,
 }
 
 struct Use {
     /// The first step that does it.
-    step: String,
-    access: Access,
-    footprint: Footprint,
+    step: Box<str>,
+    /// The position of that step.
+    position: usize,
     is_synced: bool,
     /// Whether the memory already has what the step will write.
     is_done: bool,
@@ -99,10 +102,6 @@ fn joined() -> Vec<Arc<Outstanding>> {
     open.unwrap_or_default()
 }
 
-fn key(record: &Record) -> usize {
-    ptr::from_ref(record.ledger()).addr()
-}
-
 impl Outstanding {
     /// Opens a recording, until the result is dropped.
     pub(super) fn open(graph: &str) -> Arc<Self> {
@@ -122,38 +121,39 @@ impl Outstanding {
         });
     }
 
-    pub(super) fn add(&self, step: Operation<'_>, claim: &Claim<'_>) {
+    pub(super) fn add(&self, position: usize, step: Operation<'_>, claim: &Claim<'_>) {
         let &Claim { record, access, ref footprint, is_synced } = claim;
         let mut uses = self.uses.lock();
-        let uses = uses.entry(key(record)).or_default();
-        let is_same = |used: &Use| {
-            !used.is_done
-                && used.access == access
-                && used.is_synced == is_synced
-                && used.footprint == *footprint
-        };
-        if !uses.iter().any(is_same) {
-            let footprint = footprint.clone();
-            uses.push(Use { step: step.to_string(), access, footprint, is_synced, is_done: false });
+        let uses = uses.entry(record.ledger_address()).or_default().entry(access, footprint);
+        if !uses.iter().any(|used| !used.is_done && used.is_synced == is_synced) {
+            uses.push(Use { step: step.to_string().into(), position, is_synced, is_done: false });
         }
     }
 
     /// Says that a new allocation already has what its steps so far will write, so it may be read.
     pub(super) fn allow_reads(&self, record: &Record) {
-        let mut uses = self.uses.lock();
-        uses.get_mut(&key(record)).into_iter().flatten().for_each(|used| used.is_done = true);
+        if let Some(uses) = self.uses.lock().get_mut(&record.ledger_address()) {
+            uses.retain_conflicts(Access::Write, &record.footprint(), |_, _, uses| {
+                uses.iter_mut().for_each(|used| used.is_done = true);
+                true
+            });
+        }
     }
 
     /// A step that conflicts with a claim, and what that step does.
-    fn conflict(&self, claim: &Claim<'_>, counts: fn(&Use) -> bool) -> Option<(String, Access)> {
+    fn conflict(&self, claim: &Claim<'_>, counts: fn(&Use) -> bool) -> Option<(Box<str>, Access)> {
         let uses = self.uses.lock();
-        let conflicts = |used: &&Use| {
-            let changes = used.access == Access::Write && !used.is_done;
-            (changes || claim.access == Access::Write) && used.footprint.overlaps(&claim.footprint)
-        };
-        let used =
-            uses.get(&key(claim.record))?.iter().filter(|used| counts(used)).rfind(conflicts)?;
-        Some((used.step.clone(), used.access))
+        let uses = uses.get(&claim.record.ledger_address())?;
+        let conflicts =
+            |used: &&Use| counts(used) && (!used.is_done || claim.access == Access::Write);
+        let mut found = Vec::new();
+        uses.find_conflict(claim.access, &claim.footprint, |access, _, uses| {
+            let describe = |used: &Use| (used.position, used.step.clone(), access);
+            found.extend(uses.iter().filter(conflicts).map(describe));
+            (found.len() >= MOST_COMPARED).then_some(())
+        });
+        let (_, step, access) = found.into_iter().max_by_key(|(position, ..)| *position)?;
+        Some((step, access))
     }
 }
 

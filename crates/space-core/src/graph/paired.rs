@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::recording::KeptClaim;
 use super::{Graph, refuse_overtaking};
 use crate::backend::Executor;
 use crate::error::Operation;
@@ -40,6 +39,11 @@ impl Pairings {
             }
         }
     }
+
+    /// Makes them ready for replays, once all steps are noted.
+    pub(super) fn finish(&mut self) {
+        self.overwritten.sort_unstable_by_key(|(link, side)| link.end(*side).key());
+    }
 }
 
 impl Graph {
@@ -63,7 +67,7 @@ impl Graph {
                 hold.probe(operation)?;
                 return self.replay_by_steps(operation, turn);
             }
-            turn.overwrite(&self.pairings.overwritten);
+            turn.overwrite(&self.steps.pairings.overwritten);
             turn.prepare(operation, claims)?;
             let replayed = self.replay(operation, &mut hold);
             if hold.has_begun() {
@@ -75,8 +79,8 @@ impl Graph {
 
     /// Runs each step as an operation of its own, so that a sync can come between two of them.
     fn replay_by_steps(&self, operation: Operation<'_>, turn: &mut Turn<'_>) -> Result<()> {
-        self.nodes.iter().try_for_each(|node| {
-            let claims = node.claims.iter().map(KeptClaim::as_claim);
+        self.steps.nodes.iter().try_for_each(|node| {
+            let claims = node.claims.iter().map(|number| self.steps.claims[*number].as_claim());
             let mut hold = Hold::<8>::new(Holder::Operation, claims);
             turn.prepare(operation, hold.claims())?;
             let outcome = match self.instance.executor() {
@@ -85,13 +89,9 @@ impl Graph {
                     unsafe { self.run(&node.step, workers) }
                 }),
                 Executor::Device(timeline) => {
-                    let submit = || {
-                        let views = node.step.views();
-                        let step = node.step.for_device(&views, timeline.latest().count);
-                        // SAFETY: the step was checked as it was recorded, and its memory is held.
-                        // The records keep that memory until the work is over.
-                        unsafe { step.submit(&*timeline.queue) }
-                    };
+                    // SAFETY: the step was checked as it was recorded, and its memory is held.
+                    // The records keep that memory until the work is over.
+                    let submit = || unsafe { node.step.submit(timeline, timeline.latest().count) };
                     hold.submit(operation, timeline, submit).map(drop)
                 }
             };

@@ -1,22 +1,21 @@
-//! The steps of a graph as they are recorded, and which must follow which.
+//! The steps of a graph as they are recorded.
 
+use std::collections::{HashMap, HashSet};
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use granum_ir::{Access, Mode, ScalarType};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::Outstanding;
 use super::paired::Pairings;
+use super::step::{KeptClaim, KeptLaunch};
+use super::{Outstanding, Step};
 use crate::allocation::Record;
-use crate::backend::{GraphStep, ViewArgument};
-use crate::capture::Coverage;
 use crate::error::Operation;
-use crate::kernel::{Code, Plan, Prepared};
-use crate::order::{Claim, Footprint};
+use crate::kernel::{Plan, Prepared};
+use crate::order::Claim;
 use crate::pairing::Group;
-use crate::view::Buffer;
-use crate::{Error, MemoryKind, Result, lifecycle};
+use crate::{Error, Result, lifecycle};
 
 /// Where a recorder's operations go. It has no draft once it is finished.
 pub(crate) struct Recording {
@@ -26,10 +25,13 @@ pub(crate) struct Recording {
 
 /// What has been recorded so far.
 struct Draft {
-    nodes: Vec<Node>,
+    steps: Steps,
+    /// The position of each distinct claim of the steps, by its hash.
+    claims: HashMap<u64, usize>,
+    /// The distinct plans, which are large and so are shared.
+    plans: HashSet<Arc<Plan>>,
     /// The sides of `DualView`s that must be current before the next step.
     syncs: Vec<KeptClaim>,
-    pairings: Pairings,
     outstanding: Arc<Outstanding>,
 }
 
@@ -38,64 +40,47 @@ unsafe impl Send for Recording {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Recording {}
 
+/// What a graph keeps of its recording.
+#[derive(Default)]
+pub(super) struct Steps {
+    pub(super) nodes: Vec<Node>,
+    /// The distinct claims of all nodes.
+    pub(super) claims: Vec<KeptClaim>,
+    /// It is dropped last, so that a link which ends then sees the Views of the steps gone.
+    pub(super) pairings: Pairings,
+}
+
 pub(super) struct Node {
     pub(super) step: Step,
-    pub(super) claims: Vec<KeptClaim>,
-    /// The earlier nodes that it conflicts with.
-    pub(super) after: Vec<usize>,
-}
-
-pub(crate) enum Step {
-    Kernel(Box<KeptLaunch>),
-    Copy { to: (*mut u8, MemoryKind), from: (*const u8, MemoryKind), bytes: usize },
-    Zero { to: *mut u8, bytes: usize },
-}
-
-pub(super) struct KeptClaim {
-    record: Arc<Record>,
-    access: Access,
-    footprint: Footprint,
-    is_synced: bool,
-    /// Whether no earlier node has the same.
-    pub(super) is_new: bool,
-}
-
-/// A [`Prepared`] launch that owns all its parts.
-pub(crate) struct KeptLaunch {
-    label: String,
-    code: Code,
-    plan: Plan,
-    scalars: Vec<u64>,
-    views: Vec<KeptView>,
-    result: *mut u8,
-}
-
-struct KeptView {
-    buffer: Buffer,
-    origins: Vec<isize>,
-    facts: (Mode, bool, Coverage, ScalarType, Option<u8>, Option<usize>),
+    /// Their positions among the claims of all nodes.
+    pub(super) claims: Box<[usize]>,
+    /// The earlier nodes that it follows directly, in order. Only a device needs them.
+    pub(super) after: Box<[usize]>,
 }
 
 impl Recording {
     pub(super) fn new(label: &str) -> Self {
         let draft = Draft {
-            nodes: Vec::new(),
+            steps: Steps::default(),
+            claims: HashMap::new(),
+            plans: HashSet::new(),
             syncs: Vec::new(),
-            pairings: Pairings::default(),
             outstanding: Outstanding::open(label),
         };
         Self { label: label.to_owned(), draft: Mutex::new(Some(draft)) }
     }
 
-    pub(super) fn finish(&self) -> (Vec<Node>, Pairings) {
+    pub(super) fn finish(&self) -> Steps {
         let draft = self.draft.lock().take();
-        draft.map(|draft| (draft.nodes, draft.pairings)).unwrap_or_default()
+        let mut steps = draft.map(|draft| draft.steps).unwrap_or_default();
+        steps.pairings.finish();
+        steps
     }
 
     /// Has each replay bring a side of a `DualView` up to date before the next step.
     pub(crate) fn add_sync(&self, side: Claim<'_>) {
         if let Some(draft) = self.draft.lock().as_mut().filter(|_| !side.record.is_borrowed()) {
-            draft.syncs.push(KeptClaim::new(side, true));
+            draft.syncs.push(KeptClaim::new(side));
         }
     }
 
@@ -115,35 +100,13 @@ impl Recording {
         launch: Prepared<'_>,
         claims: impl IntoIterator<Item = Claim<'a>>,
     ) -> Result<()> {
-        let Prepared { label, code, plan, scalars, views, result } = launch;
-        if plan.items.count == 0 && result.is_null() {
+        if launch.plan.items.count == 0 && launch.result.is_null() {
             return Ok(());
         }
-        let views = views.iter().map(
-            |&ViewArgument {
-                 part,
-                 origins,
-                 mode,
-                 only_at_item,
-                 coverage,
-                 scalar,
-                 scratch,
-                 local,
-             }| KeptView {
-                buffer: Buffer::keeping(part),
-                origins: origins.to_vec(),
-                facts: (mode, only_at_item, coverage, scalar, scratch, local),
-            },
-        );
-        let kept = KeptLaunch {
-            label: label.to_owned(),
-            code,
-            plan: plan.clone(),
-            scalars: scalars.to_vec(),
-            views: views.collect(),
-            result,
+        let step = |draft: &mut Draft| {
+            Step::Kernel(Box::new(KeptLaunch::new(launch, draft.shared_plan(launch.plan))))
         };
-        self.add(Operation("kernel", label), Step::Kernel(Box::new(kept)), claims)
+        self.add_with(Operation("kernel", launch.label), step, claims.into_iter().collect())
     }
 
     pub(crate) fn add<'a>(
@@ -152,122 +115,63 @@ impl Recording {
         step: Step,
         claims: impl IntoIterator<Item = Claim<'a>>,
     ) -> Result<()> {
+        self.add_with(operation, |_| step, claims.into_iter().collect())
+    }
+
+    fn add_with(
+        &self,
+        operation: Operation<'_>,
+        step: impl FnOnce(&mut Draft) -> Step,
+        claims: SmallVec<[Claim<'_>; 8]>,
+    ) -> Result<()> {
         lifecycle::admit(operation)?;
-        let claims: SmallVec<[Claim<'_>; 8]> = claims.into_iter().collect();
         if claims.iter().any(|claim| claim.record.is_borrowed()) {
             return Err(
                 self.refusal(operation, "uses borrowed memory, which a graph cannot keep alive")
             );
         }
         let mut guard = self.draft.lock();
-        let Draft { nodes, syncs, pairings, outstanding } = guard
+        let draft = guard
             .as_mut()
             .ok_or_else(|| self.refusal(operation, "comes after the end of the recording"))?;
-        let mut node = Node { step, claims: Vec::new(), after: Vec::new() };
-        let syncs = std::mem::take(syncs);
-        let claims: SmallVec<[Claim<'_>; 8]> =
-            claims.iter().cloned().chain(syncs.iter().map(KeptClaim::as_claim)).collect();
-        pairings.add(&claims, &Group::of(&claims));
-        outstanding.join();
-        for claim in claims {
-            outstanding.add(operation, &claim);
-            let Claim { record, access, ref footprint, is_synced } = claim;
-            let mut is_new = true;
-            for (position, earlier) in nodes.iter().enumerate().rev() {
-                let shared = || {
-                    earlier
-                        .claims
-                        .iter()
-                        .filter(|other| std::ptr::eq(other.record.ledger(), record.ledger()))
-                };
-                is_new &= !shared().any(|other| {
-                    Arc::ptr_eq(&other.record, record)
-                        && other.access == access
-                        && other.footprint == *footprint
-                        && other.is_synced == is_synced
-                });
-                if shared().any(|other| {
-                    (access == Access::Write || other.access == Access::Write)
-                        && other.footprint.overlaps(footprint)
-                }) {
-                    node.after.push(position);
-                }
-            }
-            node.claims.push(KeptClaim::new(claim, is_new));
-        }
-        node.after.sort_unstable();
-        node.after.dedup();
-        nodes.push(node);
+        let step = step(draft);
+        draft.add(operation, step, &claims);
         Ok(())
     }
 }
 
-impl Step {
-    /// The Views of a kernel. Other steps have none.
-    pub(super) fn views(&self) -> SmallVec<[ViewArgument<'_>; 8]> {
-        if let Self::Kernel(kernel) = self { kernel.views() } else { SmallVec::new() }
+impl Draft {
+    fn add(&mut self, operation: Operation<'_>, step: Step, claims: &[Claim<'_>]) {
+        let position = self.steps.nodes.len();
+        let syncs = std::mem::take(&mut self.syncs);
+        let claims: SmallVec<[Claim<'_>; 8]> =
+            claims.iter().cloned().chain(syncs.iter().map(KeptClaim::as_claim)).collect();
+        self.steps.pairings.add(&claims, &Group::of(&claims));
+        self.outstanding.join();
+        claims.iter().for_each(|claim| self.outstanding.add(position, operation, claim));
+        let claims = claims.into_iter().map(|claim| self.position_of(claim)).collect();
+        self.steps.nodes.push(Node { step, claims, after: Box::default() });
     }
 
-    /// What a queue is given. `views` are its [own](Self::views).
-    pub(super) fn for_device<'a>(
-        &'a self,
-        views: &'a [ViewArgument<'a>],
-        stamp: u64,
-    ) -> GraphStep<'a> {
-        match *self {
-            Self::Kernel(ref kernel) => GraphStep::Launch(
-                kernel
-                    .prepared(views)
-                    .for_device(stamp, false)
-                    .expect("an empty launch is not recorded"),
-            ),
-            Self::Copy { to, from, bytes } => GraphStep::Copy { to, from, bytes },
-            Self::Zero { to, bytes } => GraphStep::Zero { to, bytes },
+    /// Finds a claim among those of the earlier steps, or adds it. If two hashes collide, a claim
+    /// is listed twice, which does no harm.
+    fn position_of(&mut self, claim: Claim<'_>) -> usize {
+        let claim = KeptClaim::new(claim);
+        let known = &mut self.steps.claims;
+        let hash = self.claims.hasher().hash_one(&claim);
+        let position = self.claims.entry(hash).or_insert(known.len());
+        if known.get(*position) != Some(&claim) {
+            *position = known.len();
+            known.push(claim);
         }
-    }
-}
-
-impl KeptClaim {
-    fn new(Claim { record, access, footprint, is_synced }: Claim<'_>, is_new: bool) -> Self {
-        Self { record: Arc::clone(record), access, footprint, is_synced, is_new }
+        *position
     }
 
-    pub(super) fn as_claim(&self) -> Claim<'_> {
-        Claim {
-            record: &self.record,
-            access: self.access,
-            footprint: self.footprint.clone(),
-            is_synced: self.is_synced,
-        }
-    }
-}
-
-impl KeptLaunch {
-    pub(super) fn views(&self) -> SmallVec<[ViewArgument<'_>; 8]> {
-        let views = self.views.iter().map(|KeptView { buffer, origins, facts }| {
-            let &(mode, only_at_item, coverage, scalar, scratch, local) = facts;
-            ViewArgument {
-                part: buffer.part(),
-                origins,
-                mode,
-                only_at_item,
-                coverage,
-                scalar,
-                scratch,
-                local,
-            }
-        });
-        views.collect()
-    }
-
-    pub(super) fn prepared<'a>(&'a self, views: &'a [ViewArgument<'a>]) -> Prepared<'a> {
-        Prepared {
-            label: &self.label,
-            code: self.code,
-            plan: &self.plan,
-            scalars: &self.scalars,
-            views,
-            result: self.result,
-        }
+    fn shared_plan(&mut self, plan: &Plan) -> Arc<Plan> {
+        self.plans.get(plan).cloned().unwrap_or_else(|| {
+            let shared = Arc::new(plan.clone());
+            self.plans.insert(Arc::clone(&shared));
+            shared
+        })
     }
 }

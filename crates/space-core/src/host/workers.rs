@@ -1,5 +1,6 @@
 //! The thread pool. The caller takes a share, and workers spin before they park.
 
+use std::num::NonZero;
 use std::ops::Range;
 use std::sync::Arc;
 use std::thread::{self, Thread};
@@ -16,6 +17,10 @@ use crate::{DeviceInfo, Result, RuntimeError};
 /// How long an idle worker stays ready. Waking a parked one costs some 20 µs.
 const PATIENCE: Duration = Duration::from_micros(500);
 
+/// No more threads than so many for each processor are started. Further ones would only take the
+/// processors from each other, so each thread runs several shares instead.
+const MOST_THREADS_PER_PROCESSOR: usize = 4;
+
 /// The caller of an operation, and the threads that help it.
 pub(crate) struct Workers {
     info: DeviceInfo,
@@ -29,24 +34,30 @@ struct Job<'a> {
     work: &'a (dyn Fn(usize, Range<usize>) + Sync),
     count: usize,
     shares: usize,
+    /// The number of threads that the shares are dealt to.
+    threads: usize,
     /// The panic of the lowest share that had one.
     panic: Mutex<Option<(usize, Unwound)>>,
 }
 
 impl Workers {
-    /// Starts `threads - 1` helpers, which last as long as the program.
-    pub(crate) fn new(threads: usize) -> Result<Self, RuntimeError> {
-        let start = |share| {
+    /// Starts the helpers for `concurrency` shares, which last as long as the program.
+    pub(crate) fn new(concurrency: usize) -> Result<Self, RuntimeError> {
+        let processors = thread::available_parallelism().map_or(usize::MAX, NonZero::get);
+        let threads = concurrency.min(processors.saturating_mul(MOST_THREADS_PER_PROCESSOR));
+        let start = |number| {
             let mailbox = Arc::new(Mailbox::new());
             let served = Arc::clone(&mailbox);
-            let builder = thread::Builder::new().name(format!("granum-{share}"));
-            let helper = builder.spawn(move || serve(&served, share)).map_err(|error| {
-                RuntimeError::new(format_args!("cannot start thread {share} of {threads}: {error}"))
+            let builder = thread::Builder::new().name(format!("granum-{number}"));
+            let helper = builder.spawn(move || serve(&served, number)).map_err(|error| {
+                RuntimeError::new(format_args!(
+                    "cannot start thread {number} of {threads}: {error}"
+                ))
             })?;
             Ok((mailbox, helper.thread().clone()))
         };
         Ok(Self {
-            info: Self::describe(threads),
+            info: Self::describe(concurrency),
             helpers: (1..threads).map(start).collect::<Result<_, _>>()?,
             turn: Mutex::new(()),
         })
@@ -62,7 +73,7 @@ impl Workers {
 
     /// Into how many shares `count` items are cut, on at most `threads` threads.
     pub(crate) fn shares(&self, count: usize, threads: Option<usize>) -> usize {
-        count.min(self.helpers.len() + 1).min(threads.unwrap_or(usize::MAX))
+        count.min(self.info.concurrency).min(threads.unwrap_or(usize::MAX))
     }
 
     /// Calls `work` with the number and the range of each share of `0..count`, and returns when
@@ -73,8 +84,9 @@ impl Workers {
         shares: usize,
         work: &(dyn Fn(usize, Range<usize>) + Sync),
     ) -> Result<(), Unwound> {
-        let job = Job { work, count, shares, panic: Mutex::new(None) };
-        match job.shares {
+        let threads = shares.min(self.helpers.len() + 1);
+        let job = Job { work, count, shares, threads, panic: Mutex::new(None) };
+        match job.threads {
             0 => {}
             1 => job.run(0),
             _ => self.share_out(&job),
@@ -84,16 +96,16 @@ impl Workers {
 
     fn share_out(&self, job: &Job<'_>) {
         let _turn = self.turn.lock();
-        let helpers = &self.helpers[..job.shares - 1];
+        let helpers = &self.helpers[..job.threads - 1];
         for (mailbox, thread) in helpers {
             mailbox.post(ptr::from_ref(job).cast());
             thread.unpark();
         }
         job.run(0);
         // A helper that is parked or has lost its processor is not waited for.
-        for (share, (mailbox, _)) in (1..).zip(helpers) {
+        for (number, (mailbox, _)) in (1..).zip(helpers) {
             if mailbox.withdraw() {
-                job.run(share);
+                job.run(number);
             }
         }
         for (mailbox, _) in helpers {
@@ -105,9 +117,9 @@ impl Workers {
 }
 
 /// What a helper does for the rest of the program.
-fn serve(mailbox: &Mailbox, share: usize) {
+fn serve(mailbox: &Mailbox, number: usize) {
     // SAFETY: the caller keeps the job, which is `Sync`, alive until it sees the mailbox empty again.
-    let run = |job: *const ()| unsafe { &*job.cast::<Job<'_>>() }.run(share);
+    let run = |job: *const ()| unsafe { &*job.cast::<Job<'_>>() }.run(number);
     loop {
         let mut idle_since = None;
         while !spin_until(|| mailbox.serve(run)) {
@@ -122,12 +134,17 @@ fn serve(mailbox: &Mailbox, share: usize) {
 }
 
 impl Job<'_> {
-    /// Runs one share. It never unwinds, so the job outlives all its shares.
-    fn run(&self, share: usize) {
-        let start =
-            |share: usize| self.count / self.shares * share + share.min(self.count % self.shares);
+    /// Runs the shares of the thread with this number. It never unwinds, so the job outlives them all.
+    fn run(&self, thread: usize) {
+        if self.threads == self.shares {
+            return self.run_share(thread);
+        }
+        piece(self.shares, self.threads, thread).for_each(|share| self.run_share(share));
+    }
+
+    fn run_share(&self, share: usize) {
         let inside = Inside::Kernel.enter();
-        let outcome = catch(|| (self.work)(share, start(share)..start(share + 1)));
+        let outcome = catch(|| (self.work)(share, piece(self.count, self.shares, share)));
         drop(inside);
         if let Err(panic) = outcome {
             let mut first = self.panic.lock();
@@ -141,6 +158,12 @@ impl Job<'_> {
     }
 }
 
+/// One of the consecutive and nearly equal pieces of `0..count`.
+fn piece(count: usize, pieces: usize, number: usize) -> Range<usize> {
+    let start = |number: usize| count / pieces * number + number.min(count % pieces);
+    start(number)..start(number + 1)
+}
+
 /// Spins for some microseconds, and says whether `done` came true.
 fn spin_until(mut done: impl FnMut() -> bool) -> bool {
     (0..256).any(|_| {
@@ -149,4 +172,25 @@ fn spin_until(mut done: impl FnMut() -> bool) -> bool {
             false
         }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn far_more_shares_than_processors_run_once_each_on_few_threads() {
+        let most = thread::available_parallelism().unwrap().get() * MOST_THREADS_PER_PROCESSOR;
+        let shares = 10 * most + 3;
+        let workers = Workers::new(shares).unwrap();
+        assert_eq!(workers.helpers.len() + 1, most);
+        assert_eq!(workers.shares(usize::MAX, None), shares);
+
+        let ran = Mutex::new(Vec::new());
+        let work = |share, items: Range<usize>| ran.lock().push((share, items.start, items.end));
+        assert!(workers.run(2 * shares, shares, &work).is_ok());
+        let mut ran = ran.into_inner();
+        ran.sort_unstable();
+        assert_eq!(ran, Vec::from_iter((0..shares).map(|share| (share, 2 * share, 2 * share + 2))));
+    }
 }

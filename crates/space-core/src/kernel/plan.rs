@@ -16,7 +16,7 @@ use crate::{Checks, Error, Layout, Mechanisms, MemoryKind, Result};
 const LOCAL_BYTES: usize = 32 << 10;
 
 /// What the checks of a launch have established.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Plan {
     /// The items to run. Only a launch with a result may have none.

@@ -5,7 +5,8 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 /// Runs of `run` bytes, which start at `start` plus any multiples of the axes' strides.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// They are ordered by their first byte.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Footprint {
     start: usize,
     /// Zero for an empty View.
@@ -13,11 +14,17 @@ pub(crate) struct Footprint {
     axes: SmallVec<[Axis; 3]>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Axis {
     stride: usize,
     /// The largest multiple: one less than the extent.
     last: usize,
+}
+
+#[cfg(test)]
+thread_local! {
+    /// How often this thread has asked whether two footprints overlap.
+    pub(crate) static COMPARISONS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
 }
 
 impl Footprint {
@@ -62,6 +69,19 @@ impl Footprint {
         self.start..self.start + reach + self.run
     }
 
+    /// Its two largest strides, with zero for one that it lacks.
+    pub(super) fn largest_strides(&self) -> [usize; 2] {
+        let mut strides = self.axes.iter().rev().map(|axis| axis.stride);
+        std::array::from_fn(|_| strides.next().unwrap_or(0))
+    }
+
+    /// A range that starts below `modulus`, and has a number congruent to each of its addresses.
+    pub(super) fn residues(&self, modulus: usize) -> Range<usize> {
+        let reach: usize = self.axes.iter().map(|axis| axis.stride % modulus * axis.last).sum();
+        let start = self.start % modulus;
+        start..start + reach + self.run
+    }
+
     /// Whether it is sure to have every byte of `other`.
     pub(crate) fn covers(&self, other: &Self) -> bool {
         let (outer, inner) = (self.hull(), other.hull());
@@ -72,6 +92,8 @@ impl Footprint {
     /// Whether they share a byte. For strides so tangled that the search is given up, they are
     /// said to; the subviews of one array are far from that.
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        #[cfg(test)]
+        COMPARISONS.set(COMPARISONS.get() + 1);
         let (one, two) = (self.hull(), other.hull());
         if one.start.max(two.start) >= one.end.min(two.end) {
             return false;
@@ -118,7 +140,7 @@ fn gcd(a: usize, b: usize) -> usize {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use std::collections::HashSet;
 
     use proptest::prelude::*;
@@ -127,11 +149,11 @@ mod tests {
 
     type Shape = (usize, usize, Vec<(usize, usize)>);
 
-    fn shapes() -> impl Strategy<Value = Shape> {
+    pub(in crate::order) fn shapes() -> impl Strategy<Value = Shape> {
         (0..120usize, 1..5usize, prop::collection::vec((0..5usize, 1..14usize), 0..4))
     }
 
-    fn both((start, size, axes): &Shape) -> (Footprint, HashSet<usize>) {
+    pub(in crate::order) fn both((start, size, axes): &Shape) -> (Footprint, HashSet<usize>) {
         let (extents, strides): (Vec<_>, Vec<_>) = axes.iter().copied().unzip();
         let bytes = axes.iter().fold(
             (*start..start + size).collect(),

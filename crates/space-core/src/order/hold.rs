@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::Footprint;
 use super::ledger::{Ending, Holder};
 use crate::allocation::Record;
-use crate::backend::{Mark, Timeline};
+use crate::backend::{Mark, Timeline, gate};
 use crate::error::Operation;
 use crate::pairing::{self, Group, Links, Notices};
 use crate::{Error, Result, RuntimeError, graph, lifecycle};
@@ -125,6 +125,7 @@ impl<'a, const INLINE: usize> Hold<'a, INLINE> {
         submit: impl FnOnce() -> Result<R, RuntimeError>,
     ) -> Result<(R, Mark)> {
         self.take_on_queue(operation, timeline)?;
+        let _pass = gate::enter().map_err(|cause| timeline.device.failure(operation, cause))?;
         // Part of the operation may be queued even if `submit` fails, so it counts either way.
         let submitted = submit().map_err(|cause| timeline.device.failure(operation, cause));
         let mark = self.queued(timeline);
@@ -176,8 +177,14 @@ impl<'a, const INLINE: usize> Hold<'a, INLINE> {
     fn acquire(&mut self, operation: Operation<'_>, before: &mut Marks) -> Result<()> {
         // Every thread takes ledgers in the same order, so none waits for one that waits for it.
         self.claims.sort_unstable_by_key(|claim| ptr::from_ref(claim.record.ledger()));
+        // The many claims of a graph mostly meet the same work, which is its last replay.
+        let mut note = |mark, access| {
+            if before.last() != Some(&(mark, access)) {
+                before.push((mark, access));
+            }
+        };
         for claims in self.claims.chunk_by(share_a_ledger) {
-            let acquired = claims[0].record.ledger().acquire(self.holder, claims, before);
+            let acquired = claims[0].record.ledger().acquire(self.holder, claims, &mut note);
             acquired.map_err(|claim| claim.guarded(operation))?;
             self.held += claims.len();
         }

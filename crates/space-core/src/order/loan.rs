@@ -7,7 +7,7 @@ use granum_ir::Access;
 
 use super::{Claim, Hold, Holder, lease};
 use crate::allocation::Record;
-use crate::backend::Executor;
+use crate::backend::{Executor, gate};
 use crate::{ConstView, Element, ExecutionSpace, MemorySpace, Result};
 
 /// Keeps a View's memory alive, and conflicting operations away from it, until it is dropped.
@@ -48,7 +48,7 @@ impl Drop for Loan {
     fn drop(&mut self) {
         if let Some(device) = self.0.record.home.device
             && let Executor::Device(timeline) = device.default_instance().executor()
-            && let Err(cause) = timeline.queue.synchronize_device()
+            && let Err(cause) = gate::call(|| timeline.queue.synchronize_device())
         {
             // The memory may still be in use, so it stays lent for good.
             return device.failed_in_drop(cause);

@@ -10,8 +10,11 @@ mod hold;
 mod lease;
 mod ledger;
 mod loan;
+#[cfg(test)]
+mod tests;
+mod use_map;
 
-// The model of the ledger has its own.
+// Under loom, `Mutex` and `Condvar` are loom's types.
 use parking_lot::{Condvar, Mutex};
 
 pub(crate) use footprint::Footprint;
@@ -20,3 +23,4 @@ pub use lease::Lease;
 pub use ledger::Pending;
 pub(crate) use ledger::{Holder, Ledger};
 pub use loan::Loan;
+pub(crate) use use_map::UseMap;

@@ -4,14 +4,19 @@
 //! from one mirror through the device to the other. If two share memory on both sides, they are
 //! *parallel*: an operation on the shared elements marks both, so nothing travels between them.
 
+use std::borrow::Borrow;
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::{Array, SmallVec, smallvec};
 
 use super::region::Region;
 use super::{End, Link, Side};
 use crate::Access;
 use crate::order::Claim;
+
+/// The links of a group of up to so many are searched one by one.
+const MOST_SEARCHED: usize = 8;
 
 /// Some links, and all that share memory with them, directly or not. They are in the order of their
 /// addresses.
@@ -33,19 +38,34 @@ impl Group {
         Self::closing(smallvec![Arc::clone(link)])
     }
 
-    fn closing(mut found: SmallVec<[Arc<Link>; 4]>) -> Self {
-        let mut links = SmallVec::<[Arc<Link>; 4]>::new();
-        while let Some(link) = found.pop() {
-            let Err(position) = links.binary_search_by_key(&Arc::as_ptr(&link), Arc::as_ptr) else {
+    fn closing(mut links: SmallVec<[Arc<Link>; 4]>) -> Self {
+        sort_distinct(&mut links);
+        let known = links.len();
+        let mut seen = None::<HashSet<_>>;
+        let mut position = 0;
+        while let Some(link) = links.get(position) {
+            position += 1;
+            if !link.has_company() {
                 continue;
-            };
-            if link.has_company() {
-                for claim in Side::BOTH.map(|side| link.end(side).claim(Access::Read)) {
-                    let links = claim.record.links();
-                    links.for_each_touched(&claim, |other| found.push(Arc::clone(other)));
-                }
             }
-            links.insert(position, link);
+            let link = Arc::clone(link);
+            for claim in Side::BOTH.map(|side| link.end(side).claim(Access::Read)) {
+                claim.record.links().for_each_touched(&claim, |other| {
+                    let is_listed = |link: &Arc<Link>| Arc::ptr_eq(link, other);
+                    let is_new = if links.len() <= MOST_SEARCHED {
+                        !links.iter().any(is_listed)
+                    } else {
+                        let listed = || links.iter().map(Arc::as_ptr).collect();
+                        seen.get_or_insert_with(listed).insert(Arc::as_ptr(other))
+                    };
+                    if is_new {
+                        links.push(Arc::clone(other));
+                    }
+                });
+            }
+        }
+        if links.len() > known {
+            sort_distinct(&mut links);
         }
         Self(links)
     }
@@ -56,7 +76,22 @@ impl Group {
 
     /// The sides that share memory with a claim.
     pub(crate) fn ends_under<'a>(&'a self, claim: &Claim<'_>) -> impl Iterator<Item = End<'a>> {
-        self.0.iter().flat_map(|link| link.ends_under(claim))
+        let is_small = self.0.len() <= MOST_SEARCHED;
+        let searched = if is_small { &self.0[..] } else { &[] };
+        let found = if is_small { SmallVec::new() } else { self.links_under(claim) };
+        searched.iter().chain(found).flat_map(|link| link.ends_under(claim))
+    }
+
+    /// Asks the claim's record, which finds them without a look at the others.
+    #[cold]
+    fn links_under(&self, claim: &Claim<'_>) -> SmallVec<[&Arc<Link>; 2]> {
+        let mut found = SmallVec::<[_; 2]>::new();
+        claim.record.links().for_each_touched(claim, |link| {
+            let position = self.0.binary_search_by_key(&Arc::as_ptr(link), Arc::as_ptr);
+            found.extend(position.map(|position| &self.0[position]));
+        });
+        sort_distinct(&mut found);
+        found
     }
 
     /// The sides of other links that share memory with `end`: first those that a change of `end`
@@ -94,9 +129,11 @@ impl Group {
 
     /// Whether one of these claims writes a side whose changes another of them would need copied.
     pub(crate) fn is_crossed_by(&self, claims: &[Claim<'_>]) -> bool {
-        let is_written = |end: End<'_>| {
-            claims.iter().any(|claim| claim.access == Access::Write && end.overlaps(claim))
-        };
+        let writes = claims.iter().filter(|claim| claim.access == Access::Write);
+        let mut written: SmallVec<[_; 16]> =
+            writes.flat_map(|claim| self.ends_under(claim)).map(End::key).collect();
+        written.sort_unstable();
+        let is_written = |end: End<'_>| written.binary_search(&end.key()).is_ok();
         claims.iter().filter(|claim| claim.is_synced).any(|claim| {
             self.route(self.ends_under(claim)).iter().any(|end| is_written(end.opposite()))
         })
@@ -142,4 +179,11 @@ impl Group {
             None => Some(found),
         }
     }
+}
+
+/// Sorts links by their addresses, and removes the repeated ones.
+fn sort_distinct<A: Array<Item: Borrow<Arc<Link>>>>(links: &mut SmallVec<A>) {
+    let address = |link: &A::Item| Arc::as_ptr(link.borrow());
+    links.sort_unstable_by_key(address);
+    links.dedup_by_key(|link| address(link));
 }

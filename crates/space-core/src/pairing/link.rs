@@ -53,8 +53,8 @@ impl Link {
             tie,
             observer,
         });
-        for part in parts {
-            part.record.links().add(&link);
+        for (side, part) in Side::BOTH.into_iter().zip(parts) {
+            part.record.links().add(link.end(side));
             part.record.links().for_each_touched(&part.claim(Access::Read), |other| {
                 if !Arc::ptr_eq(other, &link) {
                     other.has_company.store(true, Relaxed);
@@ -66,7 +66,9 @@ impl Link {
     }
 
     pub(super) fn detach(self: &Arc<Self>) {
-        self.sides.iter().for_each(|side| side.part().record.links().remove(self));
+        for end in Side::BOTH.map(|side| self.end(side)) {
+            end.part().record.links().remove(end);
+        }
     }
 
     pub(crate) fn end<'a>(self: &'a Arc<Self>, side: Side) -> End<'a> {
@@ -130,7 +132,7 @@ impl<'a> End<'a> {
         Claim { record: self.part().record, access, footprint, is_synced: true }
     }
 
-    fn footprint(self) -> &'a Footprint {
+    pub(super) fn footprint(self) -> &'a Footprint {
         &self.link.footprints[self.side as usize]
     }
 
@@ -143,6 +145,11 @@ impl<'a> End<'a> {
     pub(super) fn lies_within(self, claim: &Claim<'_>) -> bool {
         ptr::eq(self.part().record.ledger(), claim.record.ledger())
             && claim.footprint.covers(self.footprint())
+    }
+
+    /// What tells it from all other ends, and sorts them.
+    pub(crate) fn key(self) -> (usize, usize) {
+        (Arc::as_ptr(self.link).addr(), self.side as usize)
     }
 
     pub(super) fn is_of(self, link: &Arc<Link>) -> bool {

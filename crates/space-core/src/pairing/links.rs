@@ -5,9 +5,11 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
-use super::Link;
-use crate::order::Claim;
+use super::{End, Link};
+use crate::Access;
+use crate::order::{Claim, UseMap};
 
 /// The number of entries in the lists of all allocations.
 static LISTED: AtomicUsize = AtomicUsize::new(0);
@@ -15,12 +17,13 @@ static LISTED: AtomicUsize = AtomicUsize::new(0);
 pub(crate) struct Links {
     /// Whether the list has any, which every operation asks without the lock.
     any: AtomicBool,
-    list: Mutex<Vec<Arc<Link>>>,
+    /// Each side is entered as a write of its bytes, which every claim on them conflicts with.
+    list: Mutex<UseMap<SmallVec<[Arc<Link>; 1]>>>,
 }
 
 impl Links {
     pub(crate) const fn new() -> Self {
-        Self { any: AtomicBool::new(false), list: Mutex::new(Vec::new()) }
+        Self { any: AtomicBool::new(false), list: Mutex::new(UseMap::new()) }
     }
 
     /// Whether any allocation has a link. While none has, an operation need not look at its own.
@@ -34,26 +37,32 @@ impl Links {
         self.any.load(Acquire)
     }
 
-    pub(super) fn add(&self, link: &Arc<Link>) {
+    pub(super) fn add(&self, end: End<'_>) {
         let mut list = self.list.lock();
-        list.push(Arc::clone(link));
+        list.entry(Access::Write, end.footprint()).push(Arc::clone(end.link));
         self.any.store(true, Release);
         LISTED.fetch_add(1, Release);
     }
 
-    pub(super) fn remove(&self, link: &Arc<Link>) {
+    pub(super) fn remove(&self, end: End<'_>) {
         let mut list = self.list.lock();
-        let before = list.len();
-        list.retain(|listed| !Arc::ptr_eq(listed, link));
-        LISTED.fetch_sub(before - list.len(), Release);
+        let Some(links) = list.get_mut(Access::Write, end.footprint()) else { return };
+        let before = links.len();
+        links.retain(|listed| !end.is_of(listed));
+        LISTED.fetch_sub(before - links.len(), Release);
+        if links.is_empty() {
+            list.remove(Access::Write, end.footprint());
+        }
         self.any.store(!list.is_empty(), Release);
     }
 
-    /// Visits those that share memory with a claim, while the list is locked.
-    pub(super) fn for_each_touched(&self, claim: &Claim<'_>, visit: impl FnMut(&Arc<Link>)) {
+    /// Visits the link of each side that shares memory with a claim, while the list is locked.
+    pub(super) fn for_each_touched(&self, claim: &Claim<'_>, mut visit: impl FnMut(&Arc<Link>)) {
         if self.any() {
-            let list = self.list.lock();
-            list.iter().filter(|link| link.ends_under(claim).next().is_some()).for_each(visit);
+            self.list.lock().find_conflict(claim.access, &claim.footprint, |_, _, links| {
+                links.iter().for_each(&mut visit);
+                None::<()>
+            });
         }
     }
 }

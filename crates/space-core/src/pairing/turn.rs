@@ -60,6 +60,7 @@ impl Group {
 
 impl<'a> Turn<'a> {
     /// Says that the operation replaces these sides, which then need no copy from their opposites.
+    /// They are sorted by their [keys](End::key).
     pub(crate) fn overwrite(&mut self, sides: &'a [(Arc<Link>, Side)]) {
         self.overwritten = sides;
     }
@@ -165,7 +166,9 @@ impl<'a> Turn<'a> {
     }
 
     fn is_overwritten(&self, end: End<'_>) -> bool {
-        self.overwritten.iter().any(|(link, side)| end.is_of(link) && end.side == *side)
+        self.overwritten
+            .binary_search_by_key(&end.key(), |(link, side)| link.end(*side).key())
+            .is_ok()
     }
 }
 

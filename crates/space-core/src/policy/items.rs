@@ -9,7 +9,7 @@ use super::{Domain, Run, Runs};
 use crate::{Error, Result};
 
 /// The items of a launch, as its [`Traversal`] numbers them.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Items {
     /// How many numbers there are, with those beyond the edges of tiles.

@@ -114,13 +114,13 @@ impl<'a> Part<'a> {
     }
 }
 
-/// A [`Part`] that keeps its allocation alive.
-pub(crate) struct Buffer {
+/// A [`Part`] that keeps its allocation alive. Up to `RANK` dimensions take no memory of their own.
+pub(crate) struct Buffer<const RANK: usize = 8> {
     record: Arc<Record>,
     data: *mut u8,
     element_size: usize,
-    extents: SmallVec<[usize; 8]>,
-    strides: SmallVec<[usize; 8]>,
+    extents: SmallVec<[usize; RANK]>,
+    strides: SmallVec<[usize; RANK]>,
 }
 
 impl Buffer {
@@ -134,7 +134,9 @@ impl Buffer {
             ..model
         }))
     }
+}
 
+impl<const RANK: usize> Buffer<RANK> {
     pub(crate) fn keeping(
         Part { record, data, element_size, extents, strides, .. }: Part<'_>,
     ) -> Self {

@@ -8,6 +8,8 @@ mod records;
 /// What the ledger knows of the rest of the library.
 mod backend {
     pub(crate) use crate::records::Mark;
+
+    pub(crate) type Launcher = u64;
 }
 
 use space_core::RuntimeError;

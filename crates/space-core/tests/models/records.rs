@@ -1,7 +1,9 @@
 //! Threads and queues that use one allocation.
 
-#[path = "../../src/order/ledger.rs"]
+#[path = "../../src/order/ledger/mod.rs"]
 mod ledger;
+#[path = "../../src/order/use_map.rs"]
+mod use_map;
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Range};
@@ -15,6 +17,7 @@ use loom::sync::Arc;
 use loom::thread;
 
 use self::ledger::{Ending, Holder, Ledger};
+use self::use_map::UseMap;
 
 /// An allocation with one word in it, and for that word, the last queued write.
 struct Record(Ledger, UnsafeCell<Option<Mark>>);
@@ -30,14 +33,14 @@ impl Record {
     /// Queues an operation on a queue of its own, which must be told to follow the last write.
     fn queue(&self, bytes: Range<usize>, access: Access) -> bool {
         let (claims, mut before) = ([claim(bytes, access)], Vec::new());
-        if self.0.acquire(Holder::Operation, &claims, &mut before).is_err() {
+        if self.0.acquire(Holder::Operation, &claims, |mark, _| before.push(mark)).is_err() {
             return false;
         }
         let mark = Mark { timeline: Box::leak(Box::default()), count: 1, launcher: 0 };
         // SAFETY: loom fails the model unless the hold orders these with the other threads'.
         unsafe {
             let written = self.1.with(|last| *last);
-            let follows = |last: Mark| before.iter().any(|(mark, _)| mark.is_on_queue_of(last));
+            let follows = |last: Mark| before.iter().any(|mark| mark.is_on_queue_of(last));
             assert!(written.is_none_or(follows));
             if access == Write {
                 self.1.with_mut(|last| *last = Some(mark));
@@ -60,7 +63,7 @@ fn operations_exclude_and_follow_each_other_and_the_last_handle_waits_for_them()
         });
         assert!(record.queue(0..1, Write));
         assert!(threads.into_iter().all(|thread| thread.join().unwrap()));
-        record.0.pending(&Footprint(0..2)).wait().unwrap();
+        record.0.pending(&Footprint(0, 2)).wait().unwrap();
         // SAFETY: the other threads are over.
         assert!(record.1.with(|last| unsafe { *last }).unwrap().is_reached());
     });
@@ -73,7 +76,7 @@ fn an_operation_that_meets_a_guard_fails_and_never_waits_for_it() {
         let other = Arc::clone(&record);
         let writer = thread::spawn(move || other.queue(0..1, Write));
         let (claims, mut before) = ([claim(0..2, Read)], Vec::new());
-        assert!(record.0.acquire(Holder::Guard, &claims, &mut before).is_ok());
+        assert!(record.0.acquire(Holder::Guard, &claims, |mark, _| before.push(mark)).is_ok());
         // SAFETY: loom fails the model unless the guard keeps the writer away.
         let seen = record.1.with(|last| unsafe { *last });
         let has_written = writer.join().unwrap();
@@ -82,7 +85,7 @@ fn an_operation_that_meets_a_guard_fails_and_never_waits_for_it() {
 }
 
 fn claim(bytes: Range<usize>, access: Access) -> Claim<'static> {
-    Claim { access, footprint: Footprint(bytes), record: PhantomData }
+    Claim { access, footprint: Footprint::of_bytes(bytes), record: PhantomData }
 }
 
 struct Claim<'a> {
@@ -91,24 +94,33 @@ struct Claim<'a> {
     record: PhantomData<&'a ()>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-struct Footprint(Range<usize>);
+/// The start and the end of some bytes without gaps.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Footprint(usize, usize);
 
 impl Footprint {
     fn of_bytes(bytes: Range<usize>) -> Self {
-        Self(bytes)
+        Self(bytes.start, bytes.end)
     }
 
     fn hull(&self) -> Range<usize> {
-        self.0.clone()
+        self.0..self.1
+    }
+
+    fn largest_strides(&self) -> [usize; 2] {
+        [0; 2]
+    }
+
+    fn residues(&self, modulus: usize) -> Range<usize> {
+        0..modulus
     }
 
     fn overlaps(&self, other: &Self) -> bool {
-        self.0.start < other.0.end && other.0.start < self.0.end
+        self.0 < other.1 && other.0 < self.1
     }
 
     fn covers(&self, other: &Self) -> bool {
-        self.0.start <= other.0.start && other.0.end <= self.0.end
+        self.0 <= other.0 && other.1 <= self.1
     }
 }
 
@@ -127,6 +139,10 @@ impl Mark {
 
     fn is_reached(self) -> bool {
         self.timeline.load(Relaxed) >= self.count
+    }
+
+    fn is_settled(self) -> bool {
+        self.is_reached()
     }
 
     fn reach(self) -> Result<(), crate::RuntimeError> {

@@ -10,8 +10,10 @@ mod captures;
 mod dependence;
 
 use std::ops::Range;
+use std::ptr;
 
 use granum_codegen::Arguments;
+use rustc_hash::FxHashSet;
 use space_core::backend::Launch;
 
 pub(crate) use self::cache::FusedKernels;
@@ -22,6 +24,9 @@ use crate::{Driver, work};
 
 /// The most kernels in a fused one. With more, the launches that are saved are a small share.
 const MOST_PARTS: usize = 16;
+/// The most distinct fused kernels of one graph. Each takes a compilation and stays loaded, and a
+/// long graph that never repeats itself would need thousands.
+const MOST_KERNELS: usize = 256;
 /// The most statements in a fused item. All its parts run with the registers that the hungriest
 /// needs, and the device's compiler takes longer.
 const MOST_STATEMENTS: usize = 1000;
@@ -45,21 +50,39 @@ impl<'a, D: Driver> Group<'a, D> {
     pub(crate) fn find(
         steps: impl Iterator<Item = Option<(&'a Launch<'a>, &'static Compiled<D>)>>,
     ) -> Vec<Self> {
-        let mut groups: Vec<Self> = Vec::new();
+        let mut groups = Vec::new();
+        let mut kernels = FxHashSet::default();
+        let mut close = |group: Option<Self>| {
+            let Some(group) = group.filter(|group| group.parts.len() > 1) else { return };
+            let versions = group.parts.iter().map(|part| ptr::from_ref(part.compiled));
+            let kernel = (Vec::from_iter(versions), group.captures.places.clone());
+            if kernels.contains(&kernel) || kernels.len() < MOST_KERNELS {
+                kernels.insert(kernel);
+                groups.push(group.closed());
+            }
+        };
+        let mut open: Option<Self> = None;
         for (position, step) in steps.enumerate() {
             let candidate = step.and_then(|(launch, compiled)| Candidate::new(launch, compiled));
             let Some(next) = candidate else { continue };
-            if let Some(group) = groups.last_mut().filter(|group| group.steps().end == position)
+            if let Some(group) = open.as_mut().filter(|group| group.steps().end == position)
                 && let Some(captures) = group.captures_with(&next)
             {
                 group.parts.push(next);
                 group.captures = captures;
             } else if let Some(captures) = Captures::default().with(&next) {
-                groups.push(Self { start: position, parts: vec![next], captures });
+                close(open.replace(Self { start: position, parts: vec![next], captures }));
             }
         }
-        groups.retain(|group| group.parts.len() > 1);
+        close(open);
         groups
+    }
+
+    /// The same without the memory that only a further part would need.
+    fn closed(mut self) -> Self {
+        self.parts.iter_mut().for_each(|part| part.summary.reaches = Vec::new());
+        self.parts.shrink_to_fit();
+        self
     }
 
     /// The positions of its parts among the graph's steps.

@@ -33,7 +33,8 @@ enum Step<D: Driver> {
 /// A launch with its arguments.
 struct Packed<D: Driver> {
     ready: Ready<D>,
-    arguments: Arguments,
+    /// The words after the header. An `Arguments` has room for a kilobyte, which a graph cannot spare.
+    words: Box<[u64]>,
 }
 
 /// The recorded steps of a graph, with the version of each kernel and the groups that are fused.
@@ -163,7 +164,8 @@ impl<'a, D: Driver> Fused<'a, D> {
         let (program, _) = tuner::choose(queue.device, compiled, launch, None)?;
         let mut ready = queue.ready(compiled, program, launch, &mut arguments)?;
         queue.admit(&mut queue.state.lock(), &mut ready, launch, true)?;
-        Ok(Box::new(Packed { ready, arguments }))
+        let header = Arguments::new().words().len();
+        Ok(Box::new(Packed { ready, words: arguments.words()[header..].into() }))
     }
 
     /// Whether the tuner wants further launches of any of its kernels.
@@ -193,6 +195,14 @@ impl<'a, D: Driver> Fused<'a, D> {
 
 fn launch_of<'a>(node: &'a GraphNode<'a>) -> Option<&'a Launch<'a>> {
     if let GraphStep::Launch(launch) = &node.step { Some(launch) } else { None }
+}
+
+impl<D: Driver> Packed<D> {
+    fn arguments(&self) -> Arguments {
+        let mut arguments = Arguments::new();
+        arguments.extend(self.words.iter().copied());
+        arguments
+    }
 }
 
 impl<D: Driver> Node<D> {

@@ -59,7 +59,7 @@ unsafe fn capture<D: Driver>(
     queue: &DriverQueue<D>,
     state: &mut State,
     streams: &[D::Stream],
-    nodes: &mut [Node<D>],
+    nodes: &[Node<D>],
 ) -> Result<(), RuntimeError> {
     let driver = &queue.device.driver;
     streams[1..].iter().try_for_each(|branch| driver.wait_for(branch, &streams[0]))?;
@@ -67,7 +67,7 @@ unsafe fn capture<D: Driver>(
     let mut branches = Vec::<usize>::new();
     let mut awaited = [[0; BRANCHES]; BRANCHES];
     let mut last_in_workspace = None;
-    for (position, node) in nodes.iter_mut().enumerate() {
+    for (position, node) in nodes.iter().enumerate() {
         let in_workspace = node.kernel().is_some_and(|ready| ready.extent.workspace > 0);
         let before =
             || node.after.iter().copied().chain(last_in_workspace.filter(|_| in_workspace));
@@ -87,8 +87,8 @@ unsafe fn capture<D: Driver>(
             match node.step {
                 Step::Copy { to, from, bytes } => driver.copy(stream, to, from, bytes),
                 Step::Zero { to, bytes } => driver.zero(stream, to, bytes),
-                Step::Kernel(ref mut kernel) => {
-                    queue.submit(state, &kernel.ready, &mut kernel.arguments, stream)
+                Step::Kernel(ref kernel) => {
+                    queue.submit(state, &kernel.ready, &mut kernel.arguments(), stream)
                 }
             }
         }?;

@@ -9,7 +9,7 @@ use crate::{Driver, RuntimeError};
 
 pub(super) struct Sequence<D: Driver> {
     queue: &'static DriverQueue<D>,
-    /// A replay writes its stamp into the arguments.
+    /// A replay writes its stamp into the headers.
     nodes: Mutex<Vec<Node<D>>>,
 }
 
@@ -23,7 +23,8 @@ impl<D: Driver> Sequence<D> {
     ///
     /// The kernel is one of this graph's, and its memory stays valid until it is over.
     unsafe fn submit(&self, kernel: &mut Packed<D>, stamp: u64) -> Result<(), RuntimeError> {
-        let Packed { ready, arguments } = kernel;
+        let arguments = &mut kernel.arguments();
+        let ready = &mut kernel.ready;
         let mut state = self.queue.state.lock();
         ready.header.stamp = stamp;
         if ready.program.outcomes.is_some() {

@@ -143,7 +143,8 @@ unsafe impl<D: Driver> Queue for DriverQueue<D> {
     }
 
     fn may_report(&self) -> bool {
-        self.state.lock().faults.may_report()
+        // A processor's kernels run on threads of this process, which would crash as it shuts down.
+        self.device.driver.dialect().is_processor() || self.state.lock().faults.may_report()
     }
 
     fn native(&self) -> *mut c_void {
