@@ -39,7 +39,7 @@ unsafe impl Sync for Stream {}
 impl Drop for Stream {
     fn drop(&mut self) {
         // SAFETY: nothing uses it again. A failure is that of work which nobody waited for.
-        unsafe { self.shim.sycl_queue_destroy(self.queue) };
+        drop(unsafe { call!(self.shim, sycl_queue_destroy(self.queue)) });
     }
 }
 

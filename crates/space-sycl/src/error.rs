@@ -8,7 +8,9 @@ use sycl_sys::{Shim, sycl_status};
 /// `call!(shim, sycl_function(arguments))`, which is as unsafe as the function is.
 macro_rules! call {
     ($shim:expr, $function:ident($($argument:expr),* $(,)?)) => {
-        $crate::error::check($shim, stringify!($function), $shim.$function($($argument),*))
+        $crate::locals::with_live_locals!(|| {
+            $crate::error::check($shim, stringify!($function), $shim.$function($($argument),*))
+        })
     };
 }
 pub(crate) use call;

@@ -2,9 +2,11 @@
 
 #pragma once
 
+#include <atomic>
 #include <exception>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -33,6 +35,28 @@ class Mailbox {
   std::exception_ptr first_;
 };
 
+// Keeps the host from running far ahead of a queue. The runtime sets no limit of its own, and keeps
+// over 500 bytes for each command that waits.
+class Throttle {
+ public:
+  // Counts a command. After each batch of them, it waits until the batch before is over.
+  void count(sycl::queue& queue) {
+    if (++commands_ % batch != 0) return;
+    std::optional<sycl::event> awaited = queue.ext_oneapi_submit_barrier();
+    {
+      const std::lock_guard<std::mutex> lock(mutex_);
+      awaited.swap(end_of_last_batch_);
+    }
+    if (awaited) awaited->wait();
+  }
+
+ private:
+  static constexpr size_t batch = 1024;
+  std::atomic<size_t> commands_{0};
+  std::mutex mutex_;
+  std::optional<sycl::event> end_of_last_batch_;
+};
+
 }  // namespace
 
 struct sycl_queue {
@@ -40,10 +64,12 @@ struct sycl_queue {
   // Null for an adopted queue.
   std::shared_ptr<Mailbox> errors;
   const bool in_order = queue.is_in_order();
+  Throttle throttle{};
 
   // Puts a command after all earlier work and before all later work, the owner's included.
   template <class Command> sycl_status submit(Command command) noexcept {
     return guarded([&] {
+      throttle.count(queue);
       if (in_order) return extension::submit(queue, command);
       // The runtime lets some commands pass a barrier that waits for a host task, unless they name it.
       const sycl::event earlier = queue.ext_oneapi_submit_barrier();
@@ -67,14 +93,14 @@ sycl_status sycl_queue_create(const sycl_device* device, sycl_queue** queue) {
 sycl_status sycl_queue_adopt(const sycl_device* device, const void* native, sycl_queue** queue) {
   return guarded([&] {
     if (!native) throw sycl::exception(sycl::errc::invalid, "the queue is a null pointer");
-    sycl_queue adopted{*static_cast<const sycl::queue*>(native), nullptr};
-    if (adopted.queue.get_device() != device->device) {
+    const auto& adopted = *static_cast<const sycl::queue*>(native);
+    if (adopted.get_device() != device->device) {
       throw sycl::exception(sycl::errc::invalid, "the queue belongs to another device");
     }
-    if (adopted.queue.get_context() != device->context()) {
+    if (adopted.get_context() != device->context()) {
       throw sycl::exception(sycl::errc::invalid, "the queue's context is not the default one of its platform");
     }
-    *queue = new sycl_queue(adopted);
+    *queue = new sycl_queue{adopted, nullptr};
   });
 }
 
@@ -91,9 +117,11 @@ sycl_status sycl_native_queue_delete(void* native) {
 
 sycl_status sycl_queue_wait(sycl_queue* queue) {
   return guarded([&] {
+    // `queue::wait` goes on until the queue is empty, which other threads can put off for ever.
+    queue->queue.ext_oneapi_submit_barrier().wait();
     // An adopted queue may have no handler, and then asking for its errors ends the program.
-    if (!queue->errors) return queue->queue.wait();
-    queue->queue.wait_and_throw();
+    if (!queue->errors) return;
+    queue->queue.throw_asynchronous();
     queue->errors->rethrow();
   });
 }
