@@ -12,11 +12,13 @@ struct Counting;
 static ALLOCATOR: Counting = Counting;
 
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
+thread_local!(static BYTES: Cell<usize> = const { Cell::new(0) });
 
 // SAFETY: it is the system's allocator.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        BYTES.set(BYTES.get().wrapping_add(layout.size()));
         // SAFETY: the caller's promise is passed on.
         unsafe { System.alloc(layout) }
     }
@@ -58,4 +60,20 @@ fn allocations<E: ExecutionSpace>(exec: &E) -> Result<usize> {
 fn a_launch_allocates_nothing() {
     assert_eq!(allocations(&granum::Threads::new().unwrap()).unwrap(), 0);
     assert!(ALLOCATIONS.get() > 0);
+}
+
+#[test]
+fn a_recorded_step_allocates_less_than_a_kilobyte() {
+    const STEPS: usize = 4000;
+
+    let exec = granum::Threads::new().unwrap();
+    let mut y = exec.new_view::<usize, 1>("y", 4).unwrap();
+    let before = BYTES.get();
+    let graph = exec.record("long", |exec| {
+        (0..STEPS).try_for_each(|_| exec.parallel_for("count", 0..4, kernel!(|i| y[i] += 1)))
+    });
+    let bytes = BYTES.get() - before;
+    assert!((STEPS..1000 * STEPS).contains(&bytes), "{bytes}");
+    graph.unwrap().launch().unwrap();
+    assert_eq!(y.to_vec().unwrap(), [STEPS; 4]);
 }
