@@ -107,8 +107,8 @@ fn shut_down(patience: Duration) {
             return drop(finisher.join());
         }
         lifecycle::report(format_args!(
-            "a kernel was still running {} seconds after the program ended, so its faults and its \
-             printed lines are lost: end the program with a fence",
+            "a kernel or another thread's call was still running {} seconds after the program \
+             ended, so faults and printed lines may be lost: end the program with a fence",
             PATIENCE.as_secs()
         ));
     });

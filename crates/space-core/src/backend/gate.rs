@@ -20,6 +20,7 @@ const GRACE: Duration = Duration::from_secs(2);
 
 const OPEN: u8 = 0;
 /// The process is exiting, but the runtimes still work.
+#[cfg(target_os = "linux")]
 const PAUSED: u8 = 1;
 const CLOSED: u8 = 2;
 

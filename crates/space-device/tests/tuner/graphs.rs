@@ -7,7 +7,7 @@ use space_core::*;
 
 use crate::driver::DEVICE;
 use crate::run::{Cache, Log, let_tuner_work};
-use crate::workload::{BEST, FIRST, ITEMS, open, planted};
+use crate::workload::{BEST, FIRST, ITEMS, increment, open, planted};
 use crate::{Graphless, Timed};
 
 /// Records two kernels that become one.
@@ -92,4 +92,26 @@ fn by_default_replays_go_on_to_trials_without_compiling_or_waiting() {
         return;
     };
     cache.run("on", 0);
+}
+
+#[test]
+fn a_graph_that_never_repeats_itself_compiles_no_more_than_256_fused_kernels() {
+    const PARTS: usize = 10;
+
+    let Some(cache) = Cache::of(|_| {
+        let exec = open(planted)?;
+        let mut views = [exec.new_view("x", 4)?, exec.new_view("y", 4)?];
+        // Each run of kernels spells its number with the two Views, and the last repeats the first.
+        let graph = exec.record("runs", |exec| {
+            (0..258).chain([0]).try_for_each(|number: usize| {
+                (0..PARTS).try_for_each(|bit| increment(exec, &mut views[number >> bit & 1]))?;
+                exec.fill(&mut views[0], 0.0)
+            })
+        })?;
+        assert_eq!(graph.launches(), 256 + 2 * PARTS + 1);
+        Ok(())
+    }) else {
+        return;
+    };
+    assert_eq!(cache.run("off", 0).compiled, 1 + 256);
 }
