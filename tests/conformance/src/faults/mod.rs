@@ -1,5 +1,6 @@
 //! What the error of a kernel says, and who is told of it.
 
+mod endings;
 mod exit;
 mod origins;
 mod threads;
@@ -11,7 +12,7 @@ use crate::harness::Case;
 use crate::support::Vector;
 
 pub(crate) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
-    let modules = [origins::cases, values::cases, threads::cases, exit::cases];
+    let modules = [origins::cases, values::cases, threads::cases, exit::cases, endings::cases];
     modules.into_iter().flat_map(|cases| cases()).collect()
 }
 

@@ -1,5 +1,6 @@
 //! The part of the memory model that needs kernels, be they only those behind strided copies.
 
+mod crowds;
 mod current_dual_views;
 mod dual_views;
 mod foreign;
@@ -31,6 +32,7 @@ pub(crate) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
         mechanisms::cases,
         hooks::cases,
         lifecycle::cases,
+        crowds::cases,
         random_chains::cases,
         random_dual_views::cases,
         random_programs::cases,

@@ -17,6 +17,11 @@ fn take_and_drop<T>(probe: &Probe, values: impl Iterator<Item = Result<T>>) -> R
     })
 }
 
+/// It does not use Granum, and so shows what the processor's caches alone do to a ratio.
+pub(crate) fn plain_boxes<E>(_: &E, n: usize, probe: &Probe) -> Result<()> {
+    take_and_drop(probe, (0..n).map(|_| Ok(std::hint::black_box(Box::new([1u8; 256])))))
+}
+
 pub(crate) fn same_guards<E>(_: &E, n: usize, probe: &Probe) -> Result<()> {
     let x = View::<i64, 1, HostSpace>::new("x", 4)?;
     take_and_drop(probe, (0..n).map(|_| x.read()))
@@ -49,7 +54,7 @@ pub(crate) fn leases<E: ExecutionSpace>(exec: &E, n: usize, probe: &Probe) -> Re
 /// Each `DualView` pairs one element of a View with that of its mirror.
 pub(crate) fn dual_views<E: ExecutionSpace>(exec: &E, n: usize, probe: &Probe) -> Result<()> {
     let x: Vector<E> = exec.new_view("x", n)?;
-    let mirror = x.mirror()?;
+    let mirror = x.mirror_view()?;
     let pair = |at| DualView::from_views(mirror.subview(at..at + 1)?, x.subview(at..at + 1)?);
     take_and_drop(probe, (0..n).map(pair))
 }

@@ -30,7 +30,7 @@ type Vector<E> = View<i64, 1, <E as ExecutionSpace>::Memory>;
 type Case<E> = fn(&E, usize, &Probe) -> granum::Result<()>;
 
 /// Each case with its name and its smaller size.
-fn cases<E: ExecutionSpace>() -> [(&'static str, usize, Case<E>); 20] {
+fn cases<E: ExecutionSpace>() -> [(&'static str, usize, Case<E>); 21] {
     [
         ("graph/one_view", 10_000, graphs::one_view),
         ("graph/unfused", 10_000, graphs::unfused),
@@ -39,6 +39,7 @@ fn cases<E: ExecutionSpace>() -> [(&'static str, usize, Case<E>); 20] {
         ("graph/columns", 10_000, graphs::columns),
         ("graph/parts_and_whole", 10_000, graphs::parts_and_whole),
         ("graph/dual_views", 10_000, graphs::dual_views),
+        ("plain_boxes", 10_000, holds::plain_boxes),
         ("guards/same", 10_000, holds::same_guards),
         ("guards/overlapping", 10_000, holds::overlapping_guards),
         ("guards/tiles", 10_000, holds::guards_of_tiles),
