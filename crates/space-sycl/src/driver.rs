@@ -27,8 +27,8 @@ pub(crate) struct SyclDriver {
 pub(crate) struct Stream {
     shim: &'static Shim,
     queue: *mut sycl_queue,
-    /// The `sycl::queue`: the caller's own if it was adopted.
-    native: *mut c_void,
+    /// The caller's own `sycl::queue`, if it was adopted.
+    adopted: Option<*mut c_void>,
 }
 
 // SAFETY: any thread may use the shim's queues, and a `sycl::queue`.
@@ -120,19 +120,21 @@ unsafe impl Driver for SyclDriver {
         // SAFETY: the device and the pointer are valid, and a call that succeeds gives a queue.
         unsafe {
             call!(shim, sycl_queue_create(*handle, &mut queue))?;
-            Ok(Stream { shim, queue, native: shim.sycl_queue_native(queue) })
+            Ok(Stream { shim, queue, adopted: None })
         }
     }
 
     fn native_stream(&self, stream: &Self::Stream) -> *mut c_void {
-        stream.native
+        // The shim is asked only now, since its waits are slower once others can reach the queue.
+        // SAFETY: the queue is alive.
+        stream.adopted.unwrap_or_else(|| unsafe { stream.shim.sycl_queue_native(stream.queue) })
     }
 
     unsafe fn adopt_stream(&self, native: *mut c_void) -> Result<Self::Stream> {
         let (Device { shim, handle, .. }, mut queue) = (&self.device, ptr::null_mut());
         // SAFETY: the caller promises a `sycl::queue`.
         unsafe { call!(shim, sycl_queue_adopt(*handle, native, &mut queue)) }?;
-        Ok(Stream { shim, queue, native })
+        Ok(Stream { shim, queue, adopted: Some(native) })
     }
 
     unsafe fn destroy_native_stream(&self, native: *mut c_void) -> Result<()> {

@@ -57,6 +57,36 @@ class Throttle {
   std::optional<sycl::event> end_of_last_batch_;
 };
 
+// Waits for the work that a queue has now, and for none that comes later.
+//
+// `queue::wait` goes on until the queue is empty, which other threads can put off for ever. A wait
+// for a barrier does not, but takes 8 to 27 microseconds on the OpenCL processor, against 3.6. So the
+// former keeps submissions out while it lasts, and gives way to the latter once it has met one.
+class Waits {
+ public:
+  void wait(sycl::queue& queue) {
+    std::unique_lock<std::mutex> lock(draining_, std::defer_lock);
+    if (is_shared_ || !lock.try_lock()) return queue.ext_oneapi_submit_barrier().wait();
+    is_draining_ = true;
+    const std::unique_ptr<Waits, void (*)(Waits*)> reset(this, [](Waits* waits) { waits->is_draining_ = false; });
+    queue.wait();
+  }
+
+  void before_submission() {
+    if (!is_draining_) return;
+    share();
+    const std::lock_guard<std::mutex> lock(draining_);
+  }
+
+  // Notes that the queue may get work during a wait.
+  void share() { is_shared_ = true; }
+
+ private:
+  std::mutex draining_;
+  std::atomic<bool> is_draining_{false};
+  std::atomic<bool> is_shared_{false};
+};
+
 }  // namespace
 
 struct sycl_queue {
@@ -65,10 +95,12 @@ struct sycl_queue {
   std::shared_ptr<Mailbox> errors;
   const bool in_order = queue.is_in_order();
   Throttle throttle{};
+  Waits waits{};
 
   // Puts a command after all earlier work and before all later work, the owner's included.
   template <class Command> sycl_status submit(Command command) noexcept {
     return guarded([&] {
+      waits.before_submission();
       throttle.count(queue);
       if (in_order) return extension::submit(queue, command);
       // The runtime lets some commands pass a barrier that waits for a host task, unless they name it.
@@ -101,10 +133,14 @@ sycl_status sycl_queue_adopt(const sycl_device* device, const void* native, sycl
       throw sycl::exception(sycl::errc::invalid, "the queue's context is not the default one of its platform");
     }
     *queue = new sycl_queue{adopted, nullptr};
+    (*queue)->waits.share();
   });
 }
 
-void* sycl_queue_native(sycl_queue* queue) { return &queue->queue; }
+void* sycl_queue_native(sycl_queue* queue) {
+  queue->waits.share();
+  return &queue->queue;
+}
 
 sycl_status sycl_queue_destroy(sycl_queue* queue) {
   const std::unique_ptr<sycl_queue> owner(queue);
@@ -117,8 +153,7 @@ sycl_status sycl_native_queue_delete(void* native) {
 
 sycl_status sycl_queue_wait(sycl_queue* queue) {
   return guarded([&] {
-    // `queue::wait` goes on until the queue is empty, which other threads can put off for ever.
-    queue->queue.ext_oneapi_submit_barrier().wait();
+    queue->waits.wait(queue->queue);
     // An adopted queue may have no handler, and then asking for its errors ends the program.
     if (!queue->errors) return;
     queue->queue.throw_asynchronous();
