@@ -75,10 +75,12 @@ mod tests {
     use super::*;
     use crate::Access::{Read, Write};
 
+    type Use = (Access, Range<usize>);
+
     /// The steps that each step follows directly, if each makes one use of one allocation.
-    fn dependencies(steps: &[(Access, Range<usize>)]) -> Vec<Vec<usize>> {
+    fn dependencies(steps: &[Use]) -> Vec<Vec<usize>> {
         let mut uses = Uses::default();
-        let add = |(position, (access, bytes)): (usize, &(Access, Range<usize>))| {
+        let add = |(position, (access, bytes)): (usize, &Use)| {
             let mut after = Vec::new();
             uses.add(position, *access, &Footprint::of_bytes(bytes.clone()), &mut after);
             after.sort_unstable();
@@ -103,7 +105,7 @@ mod tests {
     #[test]
     fn dependencies_grow_in_proportion_to_the_steps() {
         const N: usize = 2000;
-        let patterns: [fn(usize) -> (Access, Range<usize>); 5] = [
+        let patterns: [fn(usize) -> Use; 5] = [
             |step| if step < N / 2 { (Write, step..step + 1) } else { (Read, 0..N) },
             |step| if step < N / 2 { (Read, 0..N) } else { (Write, step..step + 1) },
             |step| if step % 2 == 0 { (Read, 0..N) } else { (Write, step..step + 1) },
