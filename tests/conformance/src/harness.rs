@@ -171,7 +171,8 @@ fn under_schedules(name: &str) -> Result<(), Failed> {
 /// Gives what the test has printed.
 fn in_its_own_process(name: &str, lines: &[&str], tuning: Option<&str>) -> Result<String, Failed> {
     let mut command = Command::new(env::current_exe()?);
-    command.args(["--include-ignored", "--exact", name]).env(ISOLATED, "1");
+    // With one thread the test runs on the main one, as most programs do.
+    command.args(["--test-threads=1", "--include-ignored", "--exact", name]).env(ISOLATED, "1");
     let output = command.envs(tuning.map(|mode| ("GRANUM_TUNE", mode))).output()?;
     let text = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
     let printed = lines.iter().all(|line| text.matches(&format!("{line}\n")).count() == 1);
