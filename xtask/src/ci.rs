@@ -98,13 +98,9 @@ impl Lane<'_> {
         report.check("rustfmt", cmd!(workspace.shell, "cargo fmt --all --check"));
         report.run("performance tables", || performance::run(workspace, true));
 
-        let mut clippy = |name: &str, flags: &[&str]| {
-            let command = workspace.cargo("clippy", &[], environment).args(flags);
-            report.check(&format!("clippy, {name}"), command.args(["--", "-D", "warnings"]));
-        };
-        // Only these have code for the lack of a feature.
-        clippy("no features", &["--bin=granum", "--test=solve"]);
-        clippy("all features", &["--all-targets", "--all-features"]);
+        let clippy = workspace.cargo("clippy", &[], environment);
+        let flags = ["--all-targets", "--all-features", "--", "-D", "warnings"];
+        report.check("clippy, all features", clippy.args(flags));
         crate::targets::check(workspace, *thorough, report);
 
         report.run("rustdoc and public API", || api::run(workspace, true));

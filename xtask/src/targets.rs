@@ -47,15 +47,16 @@ pub(crate) fn check(workspace: &Workspace, thorough: bool, report: &mut Report) 
     }
 }
 
-/// One command checks all the targets, so that they share the build scripts and the macros.
+/// One command checks all the targets, so that they share the build scripts and the macros. It also
+/// lints the code for the lack of a feature, which only the program and its test `solve` have.
 fn type_check(workspace: &Workspace) -> Result<()> {
-    let mut command = workspace.cargo("check", &[], &Environment::default()).arg("--bin=granum");
+    let mut command = workspace
+        .cargo("clippy", &[], &Environment::default())
+        .args(["--bin=granum", "--test=solve"]);
     for (target, origin) in TARGETS {
-        let mut flags = sysroot::flags(workspace, target, origin)?;
-        flags.push("-Dwarnings".to_owned());
-        command = for_target(command, target, &flags)?;
+        command = for_target(command, target, &sysroot::flags(workspace, target, origin)?)?;
     }
-    Ok(command.run()?)
+    Ok(command.args(["--", "-D", "warnings"]).run()?)
 }
 
 /// A Cargo command that builds for ARM Linux, and runs what it has built under qemu.

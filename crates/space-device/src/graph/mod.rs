@@ -33,7 +33,8 @@ enum Step<D: Driver> {
 /// A launch with its arguments.
 struct Packed<D: Driver> {
     ready: Ready<D>,
-    arguments: Arguments,
+    /// The words after the header. An `Arguments` has room for a kilobyte, which a graph cannot spare.
+    words: Box<[u64]>,
 }
 
 /// The recorded steps of a graph, with the version of each kernel and the groups that are fused.
@@ -84,12 +85,16 @@ impl<'a, D: Driver> Fused<'a, D> {
         let launches = || recorded.iter().map(launch_of);
         let versions = launches().map(|launch| launch.map(version).transpose());
         let versions = versions.collect::<Result<Vec<_>, _>>()?;
-        let groups = match fusion {
+        let mut groups = match fusion {
             Fusion::On => {
                 Group::find(launches().zip(&versions).map(|(one, other)| one.zip(*other)))
             }
             Fusion::Off => Vec::new(),
         };
+        // Without a compiler, the kernels of a group that the pack lacks run one by one.
+        if !queue.device.kernels.loader.store.has_compiler() {
+            groups.retain(|group| queue.device.fused.get(queue.device, group).is_ok());
+        }
         Ok(Self { queue, recorded, versions, groups })
     }
 
@@ -163,7 +168,8 @@ impl<'a, D: Driver> Fused<'a, D> {
         let (program, _) = tuner::choose(queue.device, compiled, launch, None)?;
         let mut ready = queue.ready(compiled, program, launch, &mut arguments)?;
         queue.admit(&mut queue.state.lock(), &mut ready, launch, true)?;
-        Ok(Box::new(Packed { ready, arguments }))
+        let header = Arguments::new().words().len();
+        Ok(Box::new(Packed { ready, words: arguments.words()[header..].into() }))
     }
 
     /// Whether the tuner wants further launches of any of its kernels.
@@ -193,6 +199,14 @@ impl<'a, D: Driver> Fused<'a, D> {
 
 fn launch_of<'a>(node: &'a GraphNode<'a>) -> Option<&'a Launch<'a>> {
     if let GraphStep::Launch(launch) = &node.step { Some(launch) } else { None }
+}
+
+impl<D: Driver> Packed<D> {
+    fn arguments(&self) -> Arguments {
+        let mut arguments = Arguments::new();
+        arguments.extend(self.words.iter().copied());
+        arguments
+    }
 }
 
 impl<D: Driver> Node<D> {

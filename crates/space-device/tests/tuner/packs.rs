@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use crate::driver::{ARCHITECTURE, DEVICE, NO_COMPILER};
 use crate::run::{Cache, Process};
-use crate::workload::{BEST, FIRST, ITEMS, increments, open, planted};
+use crate::workload::{BEST, FIRST, ITEMS, increment, increments, open, planted};
 
 /// The argument for which [`program`] launches its other kernel.
 const OTHER: usize = 0;
@@ -125,6 +125,20 @@ fn other_numbers_run_a_general_version_without_a_compiler() {
         let pack = Pack::saved(&cache, "off", saved);
         Process::of(&mut pack.alone("off", other)).finish();
     }
+}
+
+#[test]
+fn a_graph_runs_unfused_if_the_pack_lacks_its_fused_kernel() {
+    let Some(cache) = Cache::of(|steps| {
+        let exec = open(planted)?;
+        let mut x = exec.new_view("x", 4)?;
+        exec.record("steps", |exec| (0..steps).try_for_each(|_| increment(exec, &mut x)))?.launch()
+    }) else {
+        return;
+    };
+    let pack = Pack::saved(&cache, "off", 2);
+    let launches = |steps| Process::of(&mut pack.alone("off", steps)).finish().groups.len();
+    assert_eq!([2, 3].map(launches), [1, 3]);
 }
 
 #[test]
