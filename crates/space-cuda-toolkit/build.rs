@@ -26,7 +26,7 @@ fn main() {
         .find(|hint| env::var_os(hint).is_some_and(|root| is_toolkit(Path::new(&root))));
     println!(
         "cargo::error=the `cuda` feature found no CUDA toolkit (tried {roots:?}); set {VARIABLE} to \
-         the toolkit's folder, which has lib64/stubs/libcuda.so{}",
+         the toolkit's folder{}",
         hint.map_or(String::new(), |hint| format!(": export {VARIABLE}=${hint}")),
     );
 }

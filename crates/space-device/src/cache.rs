@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::time::Instant;
 
 use granum_codegen::{Geometry, Passing};
+use granum_ir::Variant;
 use granum_passes::{Facts, Known, Proof, optimize};
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
@@ -63,9 +64,11 @@ impl<D: Driver> KernelCache<D> {
 
         // Other launches go on meanwhile. If two threads build one kernel, the first is kept.
         let compiled = stacker::grow(BUILD_STACK, || {
-            let own =
-                self.build(driver, launch, passing, with_shapes < MOST_WITH_SHAPES, is_general);
-            self.or_fallback(own, || self.build(driver, launch, passing, false, true))
+            let variant = launch_variant(launch, with_shapes < MOST_WITH_SHAPES);
+            let own = self.build(driver, launch, passing, variant, is_general);
+            self.or_fallback(own, launch, |variant| {
+                self.build(driver, launch, passing, variant, true)
+            })
         })?;
         let mut loaded = self.loaded.write();
         let known = loaded.entry(launch.identity).or_default();
@@ -73,20 +76,22 @@ impl<D: Driver> KernelCache<D> {
             .unwrap_or_else(|| *known.push_mut(Box::leak(Box::new(compiled)))))
     }
 
-    /// A pack also holds the most general version of each variant, which rests on no numbers and on
-    /// no shapes. Without a compiler, that runs the launches for which the pack has nothing better.
+    /// A pack also holds general versions, which rest on no numbers and on no shapes, for each variant
+    /// that other sizes may lead to. They run the launches whose `own` version cannot be compiled.
     fn or_fallback(
         &self,
         own: Result<Compiled<D>, RuntimeError>,
-        most_general: impl FnOnce() -> Result<Compiled<D>, RuntimeError>,
+        launch: &Launch<'_>,
+        build_general: impl Fn(Variant) -> Result<Compiled<D>, RuntimeError>,
     ) -> Result<Compiled<D>, RuntimeError> {
         let store = &self.loader.store;
-        match own {
-            Ok(_) if store.is_saving() => drop(most_general()),
-            Err(_) if !store.has_compiler() => {
-                return most_general().map(|general| Compiled { is_fallback: true, ..general });
-            }
-            _ => {}
+        if own.is_err() && store.is_reading() {
+            let general = build_general(launch.plan.variant.clone());
+            return general.map(|general| Compiled { is_fallback: true, ..general }).or(own);
+        }
+        if own.is_ok() && store.is_saving() {
+            // Loading a version saves it. One that fails is reported by the run that needs it.
+            launch.plan.placements(launch.views).into_iter().for_each(|it| drop(build_general(it)));
         }
         own
     }
@@ -97,15 +102,10 @@ impl<D: Driver> KernelCache<D> {
         driver: &D,
         launch: &Launch<'_>,
         passing: Passing,
-        may_fix_shapes: bool,
+        mut variant: Variant,
         is_general: bool,
     ) -> Result<Compiled<D>, RuntimeError> {
-        let (start, mut variant) = (Instant::now(), launch.plan.variant.clone());
-        if may_fix_shapes && shapes(launch).any(|shape| shape.is_some()) {
-            let owned = |(offset, extents): (usize, &[usize])| (offset, extents.to_vec());
-            variant.shapes = shapes(launch).map(|shape| shape.map(owned)).collect();
-            variant.local_bytes = launch.plan.local_bytes.max(64);
-        }
+        let start = Instant::now();
         let mut kernel = (launch.trace)().map_err(RuntimeError::new)?;
         let target = target(driver.dialect());
         let facts: Facts<'_> = &|input| launch.fact(input);
@@ -153,4 +153,15 @@ impl<D: Driver> KernelCache<D> {
             optimised: is_kept.then_some(optimised),
         })
     }
+}
+
+/// The variant of a launch, with the shapes of its scratch if its code may be built for those.
+fn launch_variant(launch: &Launch<'_>, may_fix_shapes: bool) -> Variant {
+    let mut variant = launch.plan.variant.clone();
+    if may_fix_shapes && shapes(launch).any(|shape| shape.is_some()) {
+        let owned = |(offset, extents): (usize, &[usize])| (offset, extents.to_vec());
+        variant.shapes = shapes(launch).map(|shape| shape.map(owned)).collect();
+        variant.local_bytes = launch.plan.local_bytes.max(64);
+    }
+    variant
 }

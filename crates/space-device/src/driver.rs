@@ -140,7 +140,8 @@ pub unsafe trait Driver: Sized + Send + Sync + 'static {
     fn dialect(&self) -> &dyn Dialect;
 
     /// All but the source that decides what `compile` gives: the compiler's version, its options
-    /// and the target. It is asked once, and should not load the compiler if it can help it.
+    /// and the target. It is asked once, and should not load the compiler if it can help it. It fails
+    /// if there is no compiler, and the device then opens only for a run from a kernel pack.
     fn compiler_identity(&self) -> Result<String, RuntimeError>;
 
     /// All that decides whether an image runs on this device, such as the backend's name and the

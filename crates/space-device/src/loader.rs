@@ -72,20 +72,19 @@ impl Loader {
         label: &str,
         source: &Source,
     ) -> Result<D::Function, RuntimeError> {
-        let (store, key) = (&self.store, &source.key);
+        let store = &self.store;
+        let key = &source.key;
         let load = |image: Image| -> Result<_, RuntimeError> {
             // SAFETY: the driver has compiled the image for this target, now or when it was stored.
             let function = unsafe { driver.load(&image.bytes, &source.entry_point) }?;
             store.save_image(&image);
+            store.save_label(label);
             Ok(function)
         };
-        match store.packed_image(key).map(load) {
-            Some(Err(refusal)) if !store.has_compiler() => {
-                return Err(refusal.with_advice("the driver refuses the kernel's code in the pack"));
-            }
+        let refusal = match store.packed_image(key).map(load) {
             Some(Ok(function)) => return Ok(function),
-            Some(Err(_)) | None => {}
-        }
+            packed => packed.and_then(Result::err),
+        };
         let compile = || Some(driver.compile(&source.text));
         let compiled = match store.cached_image(key).map(load) {
             Some(Ok(function)) => return Ok(function),
@@ -93,7 +92,13 @@ impl Loader {
             None => store.compile_once(key, compile),
         };
         let compiled = compiled.expect("the driver's compiler always answers");
-        load(compiled.map_err(|failure| store.not_packed(label, failure))?)
+        load(compiled.map_err(|failure| match refusal {
+            Some(refusal) => RuntimeError::new(format_args!(
+                "the driver refuses the pack's code for kernel {label:?} ({refusal}), and it \
+                 cannot be compiled: {failure}"
+            )),
+            None => store.not_packed(label, failure),
+        })?)
     }
 }
 

@@ -9,6 +9,11 @@ use space_device::RuntimeError;
 use crate::error::call;
 use crate::runtime::{Device, SEARCH};
 
+/// What the runtime says if it cannot open its compiler. Its number is that of any invalid call.
+const CANNOT_COMPILE: &str = "creation from source not supported";
+const NO_COMPILER: &str =
+    "install the runtime's libsycl-jit.so, or name a kernel pack in GRANUM_PACK";
+
 type Hashing = BuildHasherDefault<DefaultHasher>;
 
 const OPTIONS: [&CStr; 8] = [
@@ -81,6 +86,10 @@ pub(crate) fn compile(device: &Device, source: &str) -> Result<Vec<u8>, RuntimeE
                 (&raw mut image).cast()
             )
         )
-    }?;
+    }
+    .map_err(|error| match error.to_string().contains(CANNOT_COMPILE) {
+        true => error.with_advice(NO_COMPILER),
+        false => error,
+    })?;
     Ok(image)
 }

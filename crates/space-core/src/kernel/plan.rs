@@ -14,6 +14,10 @@ use crate::{Checks, Error, Layout, Mechanisms, MemoryKind, Result};
 /// The most bytes of scratch of level 0, and of a GPU's private copies. It is the same on every
 /// backend, so that a kernel which launches on one launches on all.
 const LOCAL_BYTES: usize = 32 << 10;
+/// A device's code is built for a power of two of those bytes, from this one up.
+const LEAST_LOCAL_BYTES: usize = 1 << 10;
+/// The most Views whose private copies [`Plan::placements`] varies. Each doubles its result.
+const MOST_VARIED_COPIES: usize = 3;
 
 /// What the checks of a launch have established.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -35,6 +39,8 @@ pub struct Plan {
     pub checks: Option<Checks>,
     /// Whether its items race on purpose.
     pub allows_races: bool,
+    /// Whether its pattern allows private copies.
+    allows_copies: bool,
 }
 
 impl Plan {
@@ -86,6 +92,7 @@ impl Plan {
             tokens: *tokens,
             checks: instance.checks(),
             allows_races: options.allows_races,
+            allows_copies: false,
         };
 
         let operation = Operation("kernel", label);
@@ -156,6 +163,33 @@ impl Plan {
         Ok(())
     }
 
+    /// The variants that a device may get for this launch with other sizes. They differ in the bytes
+    /// of a group's own memory, and in which Views have private copies there.
+    pub fn placements(&self, views: &[ViewArgument<'_>]) -> Vec<Variant> {
+        let may_copy = |position: &usize| {
+            self.allows_copies
+                && views[*position].mode == Mode::Scatter
+                && self.variant.views[*position].aliasing == Aliasing::None
+        };
+        let varied: Vec<_> = (0..views.len()).filter(may_copy).take(MOST_VARIED_COPIES).collect();
+        let mut variants = Vec::new();
+        for subset in 0..1usize << varied.len() {
+            let mut variant = self.variant.clone();
+            for (bit, position) in varied.iter().enumerate() {
+                variant.views[*position].private = subset >> bit & 1 == 1;
+            }
+            if variant.views.iter().any(|facts| facts.private || facts.scratch == Some(0)) {
+                let powers = LEAST_LOCAL_BYTES.ilog2()..=LOCAL_BYTES.ilog2();
+                let sized =
+                    |power: u32| Variant { local_bytes: 1usize << power, ..variant.clone() };
+                variants.extend(powers.map(sized));
+            } else {
+                variants.push(Variant { local_bytes: 0, ..variant });
+            }
+        }
+        variants
+    }
+
     /// Lays out a group's own memory: its scratch, or the private copies that are worth their cost.
     fn place(
         &mut self,
@@ -169,6 +203,7 @@ impl Plan {
             Executor::Host(workers) => (workers.shares(self.items.count, self.tokens), usize::MAX),
             Executor::Device(_) => (16, LOCAL_BYTES),
         };
+        self.allows_copies = !teams && activity != Activity::ParallelScan && groups > 1;
         for (view, facts) in views.iter_mut().zip(&mut self.variant.views) {
             let bytes = view.part.bytes().next_multiple_of(Block::ALIGNMENT);
             if view.scratch.is_some() && !teams {
@@ -180,10 +215,7 @@ impl Plan {
                     ),
                 ));
             }
-            let may_copy = view.mode == Mode::Scatter
-                && !teams
-                && activity != Activity::ParallelScan
-                && groups > 1;
+            let may_copy = self.allows_copies && view.mode == Mode::Scatter;
             let pays = view.part.len().saturating_mul(groups) <= self.items.count
                 && bytes <= room - self.local_bytes.min(room);
             facts.private =
@@ -217,7 +249,7 @@ impl Plan {
                 .filter(|view| view.scratch == Some(1))
                 .for_each(|view| view.local = view.local.map(|offset| offset + self.local_bytes));
         } else if views.iter().any(|view| view.local.is_some() && view.scratch != Some(1)) {
-            self.variant.local_bytes = self.local_bytes.next_power_of_two().max(1 << 10);
+            self.variant.local_bytes = self.local_bytes.next_power_of_two().max(LEAST_LOCAL_BYTES);
         }
         Ok(())
     }

@@ -91,8 +91,8 @@ impl<'a, D: Driver> Fused<'a, D> {
             }
             Fusion::Off => Vec::new(),
         };
-        // Without a compiler, the kernels of a group that the pack lacks run one by one.
-        if !queue.device.kernels.loader.store.has_compiler() {
+        // If a pack lacks a fused kernel and it cannot be compiled, its parts run one by one.
+        if queue.device.kernels.loader.store.is_reading() {
             groups.retain(|group| queue.device.fused.get(queue.device, group).is_ok());
         }
         Ok(Self { queue, recorded, versions, groups })

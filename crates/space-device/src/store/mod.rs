@@ -105,7 +105,25 @@ impl Store {
 
     /// Adds to the failure to compile a kernel that the pack lacks it, if there is a pack.
     pub(crate) fn not_packed(&self, label: &str, failure: RuntimeError) -> RuntimeError {
-        self.packs.lacking(format_args!("kernel {label:?}"), &self.target, failure)
+        let which = match self.packs.entry(&self.label_key(label)) {
+            Some(_) => "this variant of ",
+            None => "",
+        };
+        self.packs.lacking(format_args!("{which}kernel {label:?}"), &self.target, failure)
+    }
+
+    /// Notes in this run's pack that it has a kernel with this label, for the sake of that error.
+    pub(crate) fn save_label(&self, label: &str) {
+        self.packs.save(&self.target, &self.label_key(label), Arc::default);
+    }
+
+    fn label_key(&self, label: &str) -> Key {
+        Key::new(&format!("labels of {}", self.target), label)
+    }
+
+    /// Whether this run reads a pack.
+    pub(crate) fn is_reading(&self) -> bool {
+        self.packs.is_reading()
     }
 
     /// Whether this run saves a pack.

@@ -92,7 +92,7 @@ fn an_unfinished_search_times_nothing_without_a_compiler() {
 fn a_missing_kernel_is_compiled_or_else_named() {
     let Some(cache) = Cache::of(program) else { return };
     let pack = Pack::saved(&cache, "off", 1);
-    let expected = ["kernel \"double\" is not in the pack", "my kernels.pack", "has no compiler"];
+    let expected = [": kernel \"double\" is not in the pack", "my kernels.pack", "has no compiler"];
     assert_fails(&mut pack.alone("off", OTHER), &expected);
     assert_eq!(Process::of(pack.alone("off", OTHER).env_remove(NO_COMPILER)).finish().compiled, 1);
     assert_eq!(Process::of(pack.alone("off", 1).env_remove(NO_COMPILER)).finish().compiled, 0);
@@ -125,6 +125,45 @@ fn other_numbers_run_a_general_version_without_a_compiler() {
         let pack = Pack::saved(&cache, "off", saved);
         Process::of(&mut pack.alone("off", other)).finish();
     }
+}
+
+#[test]
+fn other_sizes_of_scratch_and_of_private_copies_run_without_a_compiler() {
+    let Some(cache) = Cache::of(|width| {
+        let exec = open(planted)?;
+        let tile = Scratch::<f64, 1>::level_0("tile", width)?;
+        let fill = kernel!(|team: Team| team.parallel_for(0..width, |k| tile[k] = 1.0));
+        exec.parallel_for("fill", TeamPolicy::new(4), fill)?;
+        let mut counts = exec.new_view::<u32, 1>("counts", width)?;
+        let bins = counts.scatter();
+        exec.parallel_for("count", 0..20_000, kernel!(|i| bins.add(i % width, 1)))
+    }) else {
+        return;
+    };
+    // The largest has too many bins for private copies to pay.
+    let widths = [8, 1000, 4096];
+    for saved in [widths[0], widths[2]] {
+        let pack = Pack::saved(&cache, "off", saved);
+        widths
+            .into_iter()
+            .for_each(|width| drop(Process::of(&mut pack.alone("off", width)).finish()));
+    }
+}
+
+#[test]
+fn another_variant_of_a_kernel_is_named_as_such() {
+    let Some(cache) = Cache::of(|step| {
+        let exec = open(planted)?;
+        let matrix = exec.new_view::<f64, 2>("matrix", [4, 4])?;
+        let mut line =
+            if step == 1 { matrix.subview((0, ..))? } else { matrix.subview((.., 0))? };
+        increment(&exec, &mut line)
+    }) else {
+        return;
+    };
+    let pack = Pack::saved(&cache, "off", 1);
+    let expected = ["this variant of kernel \"increment\" is not in the pack"];
+    assert_fails(&mut pack.alone("off", 2), &expected);
 }
 
 #[test]
@@ -201,6 +240,8 @@ fn another_file_is_neither_read_nor_replaced() {
     let saving = &mut pack.saving(&cache, "off", 1);
     assert_fails(saving, &["for GRANUM_SAVE_PACK: it exists, and is not a kernel pack"]);
     assert_eq!(fs::read(&pack.path).unwrap(), b"results");
+    let folder = pack.folder.path().join("absent/");
+    assert_fails(saving.env("GRANUM_SAVE_PACK", folder), &["cannot write", "is a directory"]);
     let nowhere = pack.folder.path().join("absent/pack");
     assert_fails(saving.env("GRANUM_SAVE_PACK", nowhere), &["cannot write", "No such file"]);
 }

@@ -90,6 +90,10 @@ impl Packs {
         self.read.as_ref()?.1.entries.get(key).cloned()
     }
 
+    pub(super) fn is_reading(&self) -> bool {
+        self.read.is_some()
+    }
+
     pub(super) fn is_saving(&self) -> bool {
         self.saving.is_some()
     }
@@ -111,9 +115,7 @@ impl Packs {
         let Some((path, pack)) = &self.read else { return failure };
         let target = quoted(target);
         let mut lack = format!("{what} is not in the pack {path:?}");
-        if pack.targets.contains(&target) {
-            lack += " in the form that this run needs";
-        } else {
+        if !pack.targets.contains(&target) {
             let targets: Vec<_> = pack.targets.iter().map(String::as_str).collect();
             lack += &format!(", which has code for [{}] and none for {target}", targets.join(", "));
         }

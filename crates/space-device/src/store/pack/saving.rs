@@ -25,6 +25,9 @@ pub(super) struct Saving {
 impl Saving {
     /// It fails at once if the pack could not be written, since the exit can return no error.
     pub(super) fn to(path: &Path) -> Result<Self, RuntimeError> {
+        if path.to_string_lossy().ends_with(path::is_separator) {
+            return Err(failure(path, io::ErrorKind::IsADirectory.into()));
+        }
         // The program may change its working folder, and a link is kept as a link.
         let resolved = fs::canonicalize(path).or_else(|_| path::absolute(path));
         let saving = Self {
