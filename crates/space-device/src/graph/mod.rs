@@ -18,6 +18,10 @@ use crate::queue::{DriverQueue, Ready};
 use crate::version::Compiled;
 use crate::{Driver, MemoryKind, RuntimeError, tuner, work};
 
+/// The most steps of a runtime's own graph. CUDA 13 takes about 9 kB of the host's memory for each
+/// of its nodes, so a longer graph is replayed launch by launch.
+const MOST_NATIVE_STEPS: usize = 1 << 14;
+
 /// One step of a replay, and the positions of the earlier ones that it must follow.
 struct Node<D: Driver> {
     step: Step<D>,
@@ -102,7 +106,7 @@ impl<'a, D: Driver> Fused<'a, D> {
     fn is_native(&self) -> bool {
         let is_pageable = |node: &GraphNode<'_>| matches!(node.step, GraphStep::Copy { to, from, .. } if [to.1, from.1].contains(&MemoryKind::Host));
         D::GRAPH_BRANCHES > 0
-            && !self.recorded.is_empty()
+            && (1..=MOST_NATIVE_STEPS).contains(&self.recorded.len())
             && !self.recorded.iter().any(is_pageable)
             && self.versions.iter().flatten().all(|version| version.passing == Passing::Parameters)
     }

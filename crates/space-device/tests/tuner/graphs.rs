@@ -115,3 +115,19 @@ fn a_graph_that_never_repeats_itself_compiles_no_more_than_256_fused_kernels() {
     };
     assert_eq!(cache.run("off", 0).compiled, 1 + 256);
 }
+
+#[test]
+fn a_very_long_graph_is_not_one_of_the_runtime() {
+    let Some(cache) = Cache::of(|steps| {
+        let exec = open(planted)?;
+        let mut x = exec.new_view("x", 4)?;
+        let describe = |exec: &Timed| (0..steps).try_for_each(|_| increment(exec, &mut x));
+        exec.record_unfused("steps", describe)?.launch()
+    }) else {
+        return;
+    };
+    for (steps, replays) in [(16_384, 1), (16_385, 0)] {
+        let log = cache.run("off", steps);
+        assert_eq!((log.groups.len(), log.replays), (steps, replays));
+    }
+}
