@@ -48,11 +48,9 @@ pub(crate) fn check(workspace: &Workspace, thorough: bool, report: &mut Report) 
 }
 
 /// One command checks all the targets, so that they share the build scripts and the macros. It also
-/// lints the code for the lack of a feature, which only the program and its test `solve` have.
+/// lints the code for the lack of a feature, all of which is a part of the program.
 fn type_check(workspace: &Workspace) -> Result<()> {
-    let mut command = workspace
-        .cargo("clippy", &[], &Environment::default())
-        .args(["--bin=granum", "--test=solve"]);
+    let mut command = workspace.cargo("clippy", &[], &Environment::default()).arg("--bin=granum");
     for (target, origin) in TARGETS {
         command = for_target(command, target, &sysroot::flags(workspace, target, origin)?)?;
     }

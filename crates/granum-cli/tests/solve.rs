@@ -91,7 +91,7 @@ fn a_complex_right_hand_side_makes_the_solution_complex() {
 }
 
 #[test]
-#[cfg(not(feature = "mpi"))]
+#[cfg_attr(feature = "mpi", ignore = "needs a build without MPI")]
 fn several_ranks_are_refused_without_the_feature() {
     let output = Folder::new().command(&["solve"]).env("PMI_SIZE", "2").output().unwrap();
     assert_eq!(output.status.code(), Some(2));
@@ -185,7 +185,7 @@ fn a_refusal_leaves_an_earlier_output_as_it_was() {
 }
 
 #[test]
-#[cfg(not(feature = "cuda"))]
+#[cfg_attr(feature = "cuda", ignore = "needs a build without CUDA")]
 fn a_backend_that_was_not_built_is_refused_with_its_feature() {
     Folder::new().refuses(&["solve", "--backend", "cuda", "--output", "x.mtx"], "--features cuda");
 }

@@ -44,12 +44,15 @@ impl Suite {
         tests.add(kernels::schedules::cases());
         tests.add(language::cases());
         tests.add_the_rest();
+        tests.add(patterns::library_cases());
+        tests.add(containers::cases());
         tests.add(large::cases());
         tests.add(soak::cases());
         tests
     }
 
-    /// Leaves out the long tests, and the modules that mostly test the compiler which all devices share.
+    /// Leaves out the long tests, and the modules that mostly test what all devices share: the
+    /// compiler, and the libraries that are written in the kernel language.
     pub fn abridged_backend<'a, E: ExecutionSpace>(
         &'a mut self,
         name: &'a str,
@@ -89,7 +92,6 @@ impl<E: ExecutionSpace> BackendTests<'_, E> {
     fn add_the_rest(&mut self) {
         self.add(spaces::cases());
         self.add(patterns::cases());
-        self.add(containers::cases());
         self.add(faults::cases());
         self.add(examples::cases());
         self.add(attacks::cases());

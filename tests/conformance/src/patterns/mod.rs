@@ -32,11 +32,13 @@ pub(crate) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
         recordings::cases,
         fusion::cases,
         random_graphs::cases,
-        work_graphs::cases,
-        tasks::cases,
-        algorithms::cases,
-        binning::cases,
-        orderings::cases,
     ];
+    modules.into_iter().flat_map(|cases| cases()).collect()
+}
+
+/// The tests of the libraries that are made of those patterns.
+pub(crate) fn library_cases<E: ExecutionSpace>() -> Vec<Case<E>> {
+    let modules =
+        [work_graphs::cases, tasks::cases, algorithms::cases, binning::cases, orderings::cases];
     modules.into_iter().flat_map(|cases| cases()).collect()
 }
