@@ -73,7 +73,10 @@ impl Pool {
     }
 
     pub(crate) fn empty(&self, driver: &impl Driver) -> Result<(), RuntimeError> {
-        let kinds: Vec<_> = self.idle.lock().shelves.keys().copied().collect();
+        let mut idle = self.idle.lock();
+        idle.shelves.values_mut().for_each(Shelf::order_by_address);
+        let kinds: Vec<_> = idle.shelves.keys().copied().collect();
+        drop(idle);
         kinds.into_iter().try_for_each(|kind| self.trim(driver, kind, 0))
     }
 
@@ -117,6 +120,18 @@ impl Shelf {
         Some(block)
     }
 
+    /// Deals the release numbers out again, so that the blocks are freed in the order of their
+    /// addresses. CUDA frees 100,000 blocks five times as fast in that order as in a random one.
+    fn order_by_address(&mut self) {
+        let all = self.blocks.drain().flat_map(|(_, blocks)| blocks);
+        let (mut releases, mut blocks): (Vec<_>, Vec<_>) = all.unzip();
+        releases.sort_unstable();
+        blocks.sort_unstable_by_key(|block| block.pointer);
+        for (release, block) in releases.into_iter().zip(blocks) {
+            self.blocks.entry(block.capacity).or_default().push_back((release, block));
+        }
+    }
+
     /// The oldest block, if there are more than `allowance` bytes and its number is at most `last`.
     fn take_oldest(&mut self, allowance: usize, last: u64) -> Option<Block> {
         if self.bytes <= allowance {
@@ -156,6 +171,20 @@ mod tests {
         assert_eq!(trimmed(0, 4), [2048, 512]);
         assert_eq!(shelf.take(4096).map(|block| block.capacity), Some(4096));
         assert_eq!(shelf.bytes, 0);
+    }
+
+    #[test]
+    fn all_blocks_can_be_taken_in_the_order_of_their_addresses() {
+        let pool = Pool::new(None);
+        for (address, capacity) in [(3, 512), (1, 1024), (4, 1024), (2, 512)] {
+            let pointer = std::ptr::NonNull::without_provenance(address.try_into().unwrap());
+            pool.put(MemoryKind::Device, Block { pointer, capacity, pending: Default::default() });
+        }
+        let mut idle = pool.idle.lock();
+        let shelf = idle.shelves.get_mut(&MemoryKind::Device).unwrap();
+        shelf.order_by_address();
+        let next = || shelf.take_oldest(0, 4).map(|block| block.pointer.addr().get());
+        assert_eq!(Vec::from_iter(std::iter::from_fn(next)), [1, 2, 3, 4]);
     }
 
     #[test]

@@ -5,6 +5,7 @@ mod applications;
 mod chart;
 mod library;
 mod results;
+mod scaling;
 mod solvers;
 mod start;
 mod tables;
@@ -20,10 +21,8 @@ const CHART: &str = "docs/performance/chart.svg";
 
 /// Writes both, or with `check`, fails if that would change them.
 pub(crate) fn run(workspace: &Workspace, check: bool) -> Result<()> {
-    let read = |name: &str| {
-        let path = format!("docs/performance/{name}.tsv");
-        Results::parse(&workspace.shell.read_file(&path)?).context(path)
-    };
+    let text = |name: &str| workspace.shell.read_file(format!("docs/performance/{name}.tsv"));
+    let read = |name: &str| Results::parse(&text(name)?).with_context(|| format!("{name}.tsv"));
     let (gpu, cpu) = (read("h100")?, read("cpu")?);
     let on_gpu = Applications::compare(&gpu).context("the applications in h100.tsv")?;
     let on_cpu = Applications::compare(&cpu).context("the applications in cpu.tsv")?;
@@ -38,6 +37,7 @@ pub(crate) fn run(workspace: &Workspace, check: bool) -> Result<()> {
         ("kernels", tables::kernels(&gpu)?),
         ("tuning", tables::tuning(&gpu)?),
         ("start", start::table(&read("start-h100")?)?),
+        ("scaling", scaling::table(&text("scaling-cpu")?, &text("scaling-h100")?)?),
         ("sweep", tables::sweep(&gpu)?),
         ("map", library::beside(&library, "Kokkos", "map")?),
         ("binning", library::beside(&library, "Kokkos", "binning")?),
