@@ -3,6 +3,7 @@
 
 #![allow(dead_code, reason = "each test program uses a part of it")]
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::c_int;
 use std::ptr::{self, NonNull};
@@ -59,7 +60,15 @@ pub(crate) static DEVICE: Mutex<Device> = Mutex::new(Device {
 /// Wakes the calls that [`Apart::Blocks`] has held up.
 static RESUMED: Condvar = Condvar::new();
 
+thread_local! {
+    /// The time that the calling thread has reached, which is when the work that it queues can start.
+    /// Only its own waits move this. If another thread's did, the time between two timestamps would
+    /// depend on how the operating system schedules the threads.
+    static THREAD_TIME: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+}
+
 pub(crate) struct Device {
+    /// The latest time that any thread has reached.
     pub(crate) now: Duration,
     pub(crate) kernel_time: Duration,
     /// The factor by which a launch takes longer than that.
@@ -123,6 +132,12 @@ pub(crate) struct Launch {
 }
 
 impl Device {
+    /// Lets time pass, as if the calling thread were busy for so long.
+    pub(crate) fn pass(&mut self, length: Duration) {
+        self.now += length;
+        THREAD_TIME.set(self.now);
+    }
+
     fn image(&self, source: &str) -> Result<Vec<u8>> {
         match self.refuses_sources {
             true => Err(RuntimeError::new("the source does not compile")),
@@ -139,7 +154,7 @@ pub(crate) fn resume_compiler() {
 /// Queues work of this length, and gives its end.
 fn queue(stream: usize, length: Duration) -> Duration {
     let mut device = DEVICE.lock();
-    device.streams[stream] = device.streams[stream].max(device.now) + length;
+    device.streams[stream] = device.streams[stream].max(THREAD_TIME.get()) + length;
     device.streams[stream]
 }
 
@@ -247,6 +262,7 @@ unsafe impl<const TIMESTAMPS: bool, const BRANCHES: usize, const STAGES: bool> D
             device.now = device.streams[*stream];
             device.waits_for_work += 1;
         }
+        THREAD_TIME.set(THREAD_TIME.get().max(device.streams[*stream]));
         Ok(())
     }
 

@@ -108,7 +108,7 @@ fn timestamps_are_collected_as_the_program_runs() {
         for _ in 0..100 {
             launch()?;
             let mut device = DEVICE.lock();
-            device.now += Duration::from_secs(2);
+            device.pass(Duration::from_secs(2));
             assert!(device.timestamps.len() <= 6);
         }
         assert_eq!(waits(), 0);
@@ -128,7 +128,7 @@ fn a_late_kernel_is_measured_from_a_recent_timestamp() {
         DEVICE.lock().kernel_time = Duration::from_nanos(1500);
         let exec = opened(Timed::new()?);
         launch!(exec, "brief", 1);
-        DEVICE.lock().now += Duration::from_secs(36_000);
+        DEVICE.lock().pass(Duration::from_secs(36_000));
         // The host's clock, which the test cannot set, decides when an anchor is too old.
         std::thread::sleep(Duration::from_millis(260));
         launch!(exec, "brief", 1);

@@ -159,5 +159,6 @@ fn threads_with_instances_of_their_own_tune_one_kernel_together() {
     };
     assert_eq!(Cache::empty().run("on", 100).groups.len(), (THREADS + 1) * 100);
     assert_eq!(cache.run("eager", 100).groups.len(), (THREADS + 1) * 100);
-    assert!(cache.run("on", 3).is_settled_on(BEST));
+    let later = cache.run("on", 3);
+    assert!(later.is_settled_on(BEST), "{later:?}");
 }
