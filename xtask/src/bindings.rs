@@ -37,7 +37,8 @@ pub(crate) fn check(workspace: &Workspace) -> Result<()> {
 }
 
 fn generate(workspace: &Workspace) -> Result<String> {
-    let (shell, (bindgen, libclang)) = (&workspace.shell, install_tools(workspace)?);
+    let shell = &workspace.shell;
+    let (bindgen, libclang) = install_tools(workspace)?;
     // libclang comes without a compiler's own headers, such as stddef.h.
     let headers = cmd!(shell, "c++ -print-file-name=include").read()?;
     let command = cmd!(shell, "{bindgen} {OPTIONS...} {HEADER} -- -isystem {headers}");
@@ -46,7 +47,8 @@ fn generate(workspace: &Workspace) -> Result<String> {
 
 /// Only this task needs the bindgen program, so `setup` leaves it out.
 fn install_tools(workspace: &Workspace) -> Result<(PathBuf, PathBuf)> {
-    let (shell, folder) = (&workspace.shell, workspace.runtimes().join("bindgen"));
+    let shell = &workspace.shell;
+    let folder = workspace.runtimes().join("bindgen");
     let root = folder.join("cli");
     cmd!(shell, "cargo install --quiet --locked --debug --root {root} {BINDGEN}").quiet().run()?;
     Ok((root.join("bin/bindgen"), libclang(workspace).install(shell)?))

@@ -43,13 +43,15 @@ pub(crate) fn run(workspace: &Workspace, thorough: bool) -> Result<()> {
         Lane { workspace, environment: &environment, thorough, report: Report::default() }
     };
     let mut beside = lane(Workspace::open()?.building_in("beside"));
-    let (mut first, mut second) = (lane(Workspace::open()?), lane(Workspace::open()?));
+    let mut first = lane(Workspace::open()?);
+    let mut second = lane(Workspace::open()?);
 
     // The short ones come last, so that the lanes end together.
     let suites = backends::ALL.iter().copied().map(Job::Suite);
     let jobs =
         suites.chain([Job::Solvers, Job::Mpi, Job::Runtimes, Job::RealMatrices, Job::NoDevice]);
-    let (jobs, alone) = (Mutex::new(jobs), OnceLock::new());
+    let jobs = Mutex::new(jobs);
+    let alone = OnceLock::new();
     let work = |lane: &mut Lane<'_>| {
         // These replace the program that the jobs run, so no job starts until they are done.
         if thorough {
@@ -115,7 +117,8 @@ impl Lane<'_> {
 
     /// The host's loops run again with optimisation. Device code is optimised in any build.
     fn optimised(&mut self) {
-        let (host, report) = (suite::Binary::Host(&self.workspace), &mut self.report);
+        let host = suite::Binary::Host(&self.workspace);
+        let report = &mut self.report;
         for arguments in [&["threads", "small"][..], &["checked", "small", "once"]] {
             let run = || applications::run_optimised(&self.workspace, arguments);
             report.run(&format!("{}, applications", arguments[0]), run);

@@ -71,7 +71,8 @@ fn lint_python(workspace: &Workspace) -> Result<()> {
 }
 
 fn test_extension(workspace: &Workspace, environment: &Environment) -> Result<()> {
-    let (shell, built) = (&workspace.shell, workspace.target.join("debug"));
+    let shell = &workspace.shell;
+    let built = workspace.target.join("debug");
     let tools = python_tools(workspace)?;
     cargo(workspace, environment, EXTENSION, "build").arg("--all-features").run()?;
     shell.copy_file(built.join("libgranum_example.so"), built.join("granum_example.so"))?;

@@ -98,7 +98,8 @@ impl Binary<'_> {
     fn run_prefix(&self, prefix: &str, flags: &[&str]) -> Result<Outcome> {
         // The suite's harness takes one filter, which matches anywhere in a name.
         let listing = self.command().args(["--list", prefix]).read()?;
-        let (selected, meant) = (libtest::names(&listing, ""), libtest::names(&listing, prefix));
+        let selected = libtest::names(&listing, "");
+        let meant = libtest::names(&listing, prefix);
         ensure!(selected == meant, "the name of another backend's test contains {prefix}");
         libtest::run(self.command().args(flags).arg(prefix))
     }

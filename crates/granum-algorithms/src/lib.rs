@@ -36,7 +36,8 @@ fn require_same_length<T: Element, U: Element>(
     if to.len() == from.len() {
         return Ok(());
     }
-    let (label, length) = (from.label(), from.len());
+    let label = from.label();
+    let length = from.len();
     Err(Error::shape(
         to.label(),
         format_args!("its length is {}, but that of {label:?} is {length}", to.len()),

@@ -76,7 +76,8 @@ fn philox(key: u64, low: u64, high: u64) -> (u64, u64) {
     let mut words = [low as u32, (low >> 32) as u32, high as u32, (high >> 32) as u32];
     let mut key = [key as u32, (key >> 32) as u32];
     for _ in 0..10 {
-        let (first, second) = (0xd251_1f53 * words[0] as u64, 0xcd9e_8d57 * words[2] as u64);
+        let first = 0xd251_1f53 * words[0] as u64;
+        let second = 0xcd9e_8d57 * words[2] as u64;
         words = [
             (second >> 32) as u32 ^ words[1] ^ key[0],
             second as u32,

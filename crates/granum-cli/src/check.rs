@@ -56,7 +56,8 @@ impl Visitor for Source {
     fn visit<E: ExecutionSpace>(self, exec: E) -> Result<()> {
         let mut odd = exec.new_view("odd numbers", LENGTH as usize)?;
         exec.parallel_for("count", 0..LENGTH, kernel!(|i| odd[i] = 2 * i as u64 + 1))?;
-        let (sum, expected) = (self.0.visit(Destination(odd))??, u64::from(LENGTH).pow(2));
+        let sum = self.0.visit(Destination(odd))??;
+        let expected = u64::from(LENGTH).pow(2);
         ensure!(sum == expected, "the first {LENGTH} odd numbers sum to {sum}, not {expected}");
         Ok(())
     }

@@ -41,11 +41,13 @@ fn solution(folder: &Folder) -> Vec<f64> {
 
 #[test]
 fn more_ranks_give_the_same_solution_in_less_memory_each() {
-    let (folder, mut peaks) = (Folder::new(), Vec::new());
+    let folder = Folder::new();
+    let mut peaks = Vec::new();
     let alone = folder
         .run(0, &["solve", "--backend=threads", "--poisson=13", "--output=x.mtx", "--json"])
         .json();
-    let (expected, iterations) = (solution(&folder), alone["iterations"].as_u64().unwrap());
+    let expected = solution(&folder);
+    let iterations = alone["iterations"].as_u64().unwrap();
     for ranks in 1..=4 {
         // A second object on the standard output would not parse.
         let json = launch(&folder, ranks, 0, "--poisson=13 --output=x.mtx --json", None).json();

@@ -8,7 +8,8 @@ use support::Folder;
 #[test]
 fn info_gives_each_backend_its_devices_or_a_reason() {
     let folder = Folder::new();
-    let (text, json) = (folder.run(0, &["info"]).stdout, folder.run(0, &["info", "--json"]).json());
+    let text = folder.run(0, &["info"]).stdout;
+    let json = folder.run(0, &["info", "--json"]).json();
     for (index, name) in BackendName::ALL.iter().enumerate() {
         let backend = &json["backends"][index];
         assert_eq!(backend["name"], name.as_str());

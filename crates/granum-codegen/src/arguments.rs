@@ -210,7 +210,8 @@ mod tests {
         for radix in (1..300).chain([510, 65_535, 65_537, (1 << 30) + 1, (1 << 31) - 1]) {
             let mut arguments = Arguments::new();
             arguments.push_divisor(radix as usize);
-            let (reciprocal, highest) = (*arguments.words().last().unwrap(), (1u64 << 31) - 1);
+            let reciprocal = *arguments.words().last().unwrap();
+            let highest = (1u64 << 31) - 1;
             for number in
                 [0, radix - 1, radix, highest / radix * radix - 1, highest / radix * radix, highest]
             {

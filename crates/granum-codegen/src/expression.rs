@@ -82,8 +82,11 @@ impl Printer<'_> {
         use BinaryOperator::*;
 
         let ty = self.kernel.type_of(left);
-        let (name, wide, mask) = (type_name(ty), unsigned(ty), 8 * ty.size() - 1);
-        let (left, right) = (self.value(left), self.value(right));
+        let name = type_name(ty);
+        let wide = unsigned(ty);
+        let mask = 8 * ty.size() - 1;
+        let left = self.value(left);
+        let right = self.value(right);
         let symbol = symbol(operator);
         match operator {
             ShiftLeft => format!("({name})(({wide}){left} << ({right} & {mask}))"),
@@ -107,7 +110,8 @@ impl Printer<'_> {
 
         let ty = self.kernel.type_of(arguments[0]);
         let arguments: Vec<_> = arguments.iter().map(|argument| self.value(*argument)).collect();
-        let (x, f) = (&arguments[0], suffix(ty));
+        let x = &arguments[0];
+        let f = suffix(ty);
         let infinity = || literal(Constant::new(f32::INFINITY));
         let name = match function {
             Abs if ty.is_integer() => return format!("{x} < 0 ? {} : {x}", negated(x, ty)),

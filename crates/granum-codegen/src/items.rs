@@ -10,7 +10,8 @@ impl Printer<'_> {
     /// The user's body, and `granum_run` or `granum_run_emit`, which calls it for an item's number.
     /// The Views are its parameters, which is where `__restrict__` counts.
     pub(crate) fn items(&mut self, name: &str, function: &Function, results: &[&str]) {
-        let (kernel, output) = (self.kernel, if results.is_empty() { "Result" } else { "void" });
+        let kernel = self.kernel;
+        let output = if results.is_empty() { "Result" } else { "void" };
         let indices = kernel
             .index
             .iter()

@@ -21,8 +21,9 @@ impl Printer<'_> {
 
     /// Where the items of this group find the View.
     pub(crate) fn pointer(&self, view: ViewId) -> String {
-        let (name, ty, facts) =
-            (self.view(view), self.pointer_type(view), self.variant.views[view.0]);
+        let name = self.view(view);
+        let ty = self.pointer_type(view);
+        let facts = self.variant.views[view.0];
         match facts.scratch {
             Some(0) => match self.shape(view) {
                 Some((offset, _)) => format!("({ty})(group.memory->bytes + {offset})"),
@@ -40,8 +41,8 @@ impl Printer<'_> {
         if self.variant.views[view.0].private {
             let extents: String =
                 (0..parameter.rank).map(|d| format!(" * {}", self.extent(view, d))).collect();
-            let (ty, scalars) =
-                (carrier(parameter.scalar), parameter.size / parameter.scalar.size());
+            let ty = carrier(parameter.scalar);
+            let scalars = parameter.size / parameter.scalar.size();
             self.line(format!(
                 "granum_flush(({ty}*)arguments.{}, ({ty}*){}, {scalars}{extents});",
                 self.view(view),
@@ -168,7 +169,8 @@ impl Printer<'_> {
 
     /// The address of a scalar of this type in an element.
     pub(crate) fn address(&self, element: &Element, ty: ScalarType) -> String {
-        let (view, parameter) = (self.view(element.view), &self.kernel.views[element.view.0]);
+        let view = self.view(element.view);
+        let parameter = &self.kernel.views[element.view.0];
         let unit = self.variant.views[element.view.0].unit_stride.map(usize::from);
         let terms = element.indices.iter().enumerate().map(|(dimension, index)| {
             let position = match self.origin(element.view, dimension) {
@@ -216,7 +218,8 @@ impl Printer<'_> {
     }
 
     pub(crate) fn load(&self, element: &Element, ty: ScalarType) -> String {
-        let (view, address) = (element.view, self.address(element, ty));
+        let view = element.view;
+        let address = self.address(element, ty);
         if self.is_local(view) {
             format!("*(VolatileLocal<{}>*){address}", type_name(ty))
         } else if self.is_racing(view) {
@@ -232,11 +235,9 @@ impl Printer<'_> {
     }
 
     pub(crate) fn store(&self, element: &Element, value: ValueId) -> String {
-        let (address, ty, value) = (
-            self.address(element, self.kernel.type_of(value)),
-            self.type_of(value),
-            self.value(value),
-        );
+        let address = self.address(element, self.kernel.type_of(value));
+        let ty = self.type_of(value);
+        let value = self.value(value);
         if self.is_local(element.view) {
             format!("*(VolatileLocal<{ty}>*){address} = {value};")
         } else if self.is_racing(element.view) {
@@ -253,9 +254,12 @@ impl Printer<'_> {
         operands: &[ValueId],
         ty: ScalarType,
     ) -> String {
-        let (address, local, value) =
-            (self.address(element, ty), self.is_local(element.view), self.value(operands[0]));
-        let (name, word, carrier) = (type_name(ty), unsigned(ty), carrier(ty));
+        let address = self.address(element, ty);
+        let local = self.is_local(element.view);
+        let value = self.value(operands[0]);
+        let name = type_name(ty);
+        let word = unsigned(ty);
+        let carrier = carrier(ty);
         match operator {
             AtomicOperator::Accumulate if !local => {
                 format!("(granum_add(({carrier}*){address}, ({carrier}){value}), ({name})0)")

@@ -105,7 +105,8 @@ impl Printer<'_> {
     }
 
     fn definition(&mut self, value: ValueId, expression: &Expression) {
-        let (ty, name) = (self.kernel.type_of(value), self.type_of(value));
+        let ty = self.kernel.type_of(value);
+        let name = self.type_of(value);
         let plain = match expression {
             Expression::Load(element) => self.plain_load(value, element),
             _ => None,

@@ -67,7 +67,8 @@ pub fn print(
 
 impl Printer<'_> {
     fn settings(&mut self, dialect: &dyn Dialect) {
-        let (variant, geometry) = (self.variant, self.geometry);
+        let variant = self.variant;
+        let geometry = self.geometry;
         let has_scratch = |level| variant.views.iter().any(|view| view.scratch == Some(level));
         let meets = has_scratch(0) || has_scratch(1) || self.kernel.any(&Statement::is_collective);
         let settings = [

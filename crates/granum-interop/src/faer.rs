@@ -18,7 +18,8 @@ use crate::shape::{builder, strides};
 
 /// A View that owns `matrix`.
 pub fn adopt<T: Element>(label: &str, mut matrix: Mat<T>) -> Result<View<T, 2, HostSpace>> {
-    let (data, (extents, strides)) = (matrix.as_ptr_mut(), shape(matrix.as_ref()));
+    let data = matrix.as_ptr_mut();
+    let (extents, strides) = shape(matrix.as_ref());
     let (builder, data) = builder(label, data, extents, strides)?;
     // SAFETY: the elements stay where they are, and nobody else has them, until the matrix is dropped.
     unsafe { builder.foreign(data, move || drop(matrix)) }

@@ -16,7 +16,8 @@ fn an_array_is_adopted_in_place_whatever_its_layout() -> Result<()> {
         (fortran, Layout::Left),
         (numbered().slice_move(s![1.., 1..;2]), Layout::Strided),
     ] {
-        let (address, expected) = (array.as_ptr(), array.clone());
+        let address = array.as_ptr();
+        let expected = array.clone();
         let view = arrays::adopt("a", array)?;
         assert_eq!((view.as_ptr(), view.layout()), (address, layout));
         assert!(view.to_vec()?.iter().eq(&expected));
@@ -52,7 +53,8 @@ fn a_guard_of_a_subview_is_an_array_and_a_matrix() -> Result<()> {
 #[test]
 fn a_matrix_keeps_its_address_and_its_padding() -> Result<()> {
     let mut matrix = faer::Mat::from_fn(3, 2, |i, j| (10 * i + j) as f64);
-    let (address, padded) = (matrix.as_ptr(), matrix.col_stride() as usize);
+    let address = matrix.as_ptr();
+    let padded = matrix.col_stride() as usize;
     assert_eq!(matrices::borrow("t", matrix.transpose())?.to_vec()?, [0., 10., 20., 1., 11., 21.]);
     matrices::borrow_mut("top", matrix.subrows_mut(0, 1))?.fill(-1.0)?;
     let view = matrices::adopt("m", matrix)?;

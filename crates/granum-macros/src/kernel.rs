@@ -21,7 +21,8 @@ pub(crate) fn expand(input: TokenStream) -> Result<TokenStream> {
         ([pattern], [ty]) => (quote!(#pattern), quote!(#ty)),
         ([_, _, _], _) => (quote!((#(#patterns),*)), quote!((#(#types),*))),
         _ => {
-            let (begin, end) = (closure.inputs_begin, closure.inputs_end);
+            let begin = closure.inputs_begin;
+            let end = closure.inputs_end;
             let message = "a kernel takes the item's index, as `|i|` or `|[i, j]|`, and returns its \
                            contribution to a reduction; a scan's second kernel takes \
                            `|i, prefix, value|`";
@@ -30,8 +31,10 @@ pub(crate) fn expand(input: TokenStream) -> Result<TokenStream> {
     };
 
     let mut lowering = Lowering::of_kernel(&krate);
-    let (private, item) = (lowering.private.clone(), lowering.item.clone());
-    let (input, all) = (hidden("input"), hidden("captures"));
+    let private = lowering.private.clone();
+    let item = lowering.item.clone();
+    let input = hidden("input");
+    let all = hidden("captures");
     let bindings = lowering.bind(&Pat::parse_single.parse2(pattern.clone())?, quote!(#input))?;
     lowering.mark_item(&patterns[0])?;
     let item_types = lowering.keep_item_signed();
@@ -43,7 +46,9 @@ pub(crate) fn expand(input: TokenStream) -> Result<TokenStream> {
     let borrows = names.map(|name| quote!(let #name = &*#name;));
     let traced_handles = unpack(&lowering.captures, &quote!(#all));
     let capture_types = lowering.keep_captures_signed();
-    let (import, output, body) = (lowering.import(), &closure.output, &closure.body);
+    let import = lowering.import();
+    let output = &closure.output;
+    let body = &closure.body;
     let allowances = lowering.allowances();
     let traced_output = match output {
         ReturnType::Default => quote!(),
@@ -84,7 +89,8 @@ fn tree(captures: &[Capture], leaf: &dyn Fn(&Capture) -> TokenStream) -> TokenSt
         [capture] => leaf(capture),
         _ => {
             let (left, right) = captures.split_at(captures.len() / 2);
-            let (left, right) = (tree(left, leaf), tree(right, leaf));
+            let left = tree(left, leaf);
+            let right = tree(right, leaf);
             quote!((#left, #right))
         }
     }
@@ -95,13 +101,14 @@ fn unpack(captures: &[Capture], tree: &TokenStream) -> TokenStream {
     match captures {
         [] => quote!(),
         [capture] => {
-            let (handle, name) = (&capture.handle, capture.name());
+            let handle = &capture.handle;
+            let name = capture.name();
             quote!(let #handle = #tree.named(#name);)
         }
         _ => {
             let (left, right) = captures.split_at(captures.len() / 2);
-            let (left, right) =
-                (unpack(left, &quote!(#tree.fields().0)), unpack(right, &quote!(#tree.fields().1)));
+            let left = unpack(left, &quote!(#tree.fields().0));
+            let right = unpack(right, &quote!(#tree.fields().1));
             quote!(#left #right)
         }
     }

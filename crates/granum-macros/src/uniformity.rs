@@ -39,8 +39,8 @@ impl Visit<'_> for Walk {
 
     fn visit_expr_method_call(&mut self, call: &ExprMethodCall) {
         let name = call.method.to_string();
-        let (of_the_team, of_a_thread) =
-            (OF_THE_TEAM.contains(&&*name), OF_A_THREAD.contains(&&*name));
+        let of_the_team = OF_THE_TEAM.contains(&&*name);
+        let of_a_thread = OF_A_THREAD.contains(&&*name);
         let Some(team) = plain_name(&call.receiver).filter(|_| of_the_team || of_a_thread) else {
             return visit::visit_expr_method_call(self, call);
         };

@@ -75,12 +75,14 @@ fn error<E: ExecutionSpace>(
     // The grid is the inner points. The ghosts on the walls stay at zero.
     let grid = Decomposition::new(world, [intervals.saturating_sub(1); 3])?;
     let mut halo = Halo::new(exec, &grid, 1, Stencil::Star)?;
-    let (mut u, mut next) = (halo.new_view("u")?, halo.new_view("next")?);
+    let mut u = halo.new_view("u")?;
+    let mut next = halo.new_view("next")?;
     let h = 1.0 / intervals as f64;
     let start = kernel!(|[i, j, k]| u[[i, j, k]] = mode([i, j, k], h));
     exec.parallel_for("start", MdRange::new(grid.owned()), start)?;
 
-    let (interior, rim) = (halo.interior(), halo.rim());
+    let interior = halo.interior();
+    let rim = halo.rim();
     for _ in 0..steps {
         halo.exchange_during(&mut u, |own| step(exec, own, &mut next, interior.clone()))?;
         for points in &rim {

@@ -32,7 +32,8 @@ impl Communicator {
             size_of::<T>() as c_int
         };
         let mut all = vec![own; self.size()];
-        let (from, to) = (bytes_of(&own).as_ptr().cast(), all.as_mut_ptr().cast());
+        let from = bytes_of(&own).as_ptr().cast();
+        let to = all.as_mut_ptr().cast();
         // SAFETY: there is room for one value of each rank, and any bytes make one.
         unsafe {
             call!(MPI_Allgather(
@@ -52,13 +53,15 @@ impl Communicator {
     /// any lengths, and empty ones cost no message. Collective.
     pub fn all_to_all<T: Element>(&self, parts: &[impl AsRef<[T]>]) -> Result<Vec<Vec<T>>, Error> {
         if parts.len() != self.size() {
-            let (found, size) = (parts.len(), self.size());
+            let found = parts.len();
+            let size = self.size();
             return Err(Error::invalid(format!("there are {found} parts for {size} ranks")));
         }
         let parts: Vec<&[T]> = parts.iter().map(AsRef::as_ref).collect();
         let lengths: Vec<_> = parts.iter().map(|part| part.len() as u64).collect();
         let mut expected = vec![0u64; self.size()];
-        let (from, to) = (lengths.as_ptr().cast(), expected.as_mut_ptr().cast());
+        let from = lengths.as_ptr().cast();
+        let to = expected.as_mut_ptr().cast();
         // SAFETY: both have one number for each rank.
         unsafe {
             call!(MPI_Alltoall(
@@ -107,9 +110,11 @@ impl Communicator {
     }
 
     fn broadcast_bytes(&self, bytes: &mut [u8], root: usize) -> Result<(), Error> {
-        let (handle, root) = (self.handle()?, self.peer(root)?);
+        let handle = self.handle()?;
+        let root = self.peer(root)?;
         bytes.chunks_mut(PIECE).try_for_each(|piece| {
-            let (data, count) = (piece.as_mut_ptr().cast(), piece.len() as c_int);
+            let data = piece.as_mut_ptr().cast();
+            let count = piece.len() as c_int;
             // SAFETY: the piece has that many bytes.
             unsafe { call!(MPI_Bcast(data, count, ffi::RSMPI_UINT8_T, root, handle)) }
         })

@@ -26,7 +26,8 @@ impl<T: Element, const R: usize, E: ExecutionSpace> Exchange<T, R, E> {
     }
 
     pub(crate) fn with_tag(exec: &E, communicator: &Communicator, tag: c_int) -> Self {
-        let (exec, communicator) = (exec.clone(), communicator.clone());
+        let exec = exec.clone();
+        let communicator = communicator.clone();
         Self { exec, communicator, tag, outgoing: Vec::new(), incoming: Vec::new() }
     }
 

@@ -50,7 +50,8 @@ impl<T: Element, const R: usize, E: ExecutionSpace> Parcel<T, R, E> {
             () if reaches(E::Memory::KIND) => Form::Packed,
             () => Form::Staged,
         };
-        let (label, extents) = (view.label(), view.extents());
+        let label = view.label();
+        let extents = view.extents();
         if form == Form::Staged {
             ranks.count(|traffic| traffic.staged_bytes += (view.len() * size_of::<T>()) as u64);
         }

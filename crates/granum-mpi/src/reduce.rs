@@ -35,7 +35,8 @@ impl Communicator {
         view: &mut View<T, R, M>,
         operation: impl Operation,
     ) -> Result<(), Error> {
-        let (lender, mut result) = (Lender::new(exec)?, Parcel::Direct);
+        let lender = Lender::new(exec)?;
+        let mut result = Parcel::Direct;
         let on_device = self.reduces_device_memory::<E>();
         result.fit(exec, self, view, true, on_device)?;
         // MPI's constant for a reduction in place is a macro that the bindings lack.
@@ -49,7 +50,8 @@ impl Communicator {
             // SAFETY: they are distinct and equally long.
             unsafe { self.combine::<T>(own, loan.bytes(), operation.raw())? };
         } else {
-            let (mut own, source) = (Parcel::Direct, view.clone());
+            let mut own = Parcel::Direct;
+            let source = view.clone();
             own.fit(exec, self, view, false, on_device)?;
             own.pack(exec, view)?;
             let loans = [lender.lend(&own, &source)?, lender.lend_mut(&mut result, view)?];
@@ -67,7 +69,8 @@ impl Communicator {
         operation: impl Operation,
     ) -> Result<T, Error> {
         let mut result = own;
-        let (from, to) = (bytemuck::bytes_of(&own), bytemuck::bytes_of_mut(&mut result));
+        let from = bytemuck::bytes_of(&own);
+        let to = bytemuck::bytes_of_mut(&mut result);
         // SAFETY: they are two values of this type on the host.
         unsafe { self.combine::<T>(ptr::from_ref(from), ptr::from_mut(to), operation.raw())? };
         Ok(result)
@@ -82,13 +85,15 @@ impl Communicator {
         to: *mut [u8],
         operation: MPI_Op,
     ) -> Result<(), Error> {
-        let (handle, datatype) = (self.handle()?, T::Number::equivalent_datatype().as_raw());
+        let handle = self.handle()?;
+        let datatype = T::Number::equivalent_datatype().as_raw();
         for start in (0..from.len()).step_by(PIECE) {
             let bytes = PIECE.min(from.len() - start);
             let count = (bytes / size_of::<T::Number>()) as c_int;
             // SAFETY: the caller's promise, for a piece of whole numbers.
             unsafe {
-                let (from, to) = (from.byte_add(start).cast(), to.byte_add(start).cast());
+                let from = from.byte_add(start).cast();
+                let to = to.byte_add(start).cast();
                 call!(MPI_Allreduce(from, to, count, datatype, operation, handle))?;
             }
             self.count(|traffic| {

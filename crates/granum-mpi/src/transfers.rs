@@ -43,10 +43,12 @@ impl<'a> Transfers<'a> {
     ///
     /// MPI can read the bytes, and they stay as they are until this is finished or dropped.
     pub(crate) unsafe fn send(&mut self, data: *const [u8], to: usize) -> Result<(), Error> {
-        let (to, handle, tag) = (self.communicator.peer(to)?, self.handle, self.tag);
+        let to = self.communicator.peer(to)?;
+        let handle = self.handle;
+        let tag = self.tag;
         for piece in pieces(data.len()) {
-            let (start, count) =
-                (data.cast::<u8>().wrapping_add(piece.start), piece.len() as c_int);
+            let start = data.cast::<u8>().wrapping_add(piece.start);
+            let count = piece.len() as c_int;
             let mut request = MaybeUninit::uninit();
             // SAFETY: the caller's promise, and a call that succeeds sets the request.
             unsafe {
@@ -78,9 +80,12 @@ impl<'a> Transfers<'a> {
         from: usize,
         label: &'a str,
     ) -> Result<(), Error> {
-        let (peer, handle, tag) = (self.communicator.peer(from)?, self.handle, self.tag);
+        let peer = self.communicator.peer(from)?;
+        let handle = self.handle;
+        let tag = self.tag;
         for piece in pieces(data.len()) {
-            let (start, bytes) = (data.cast::<u8>().wrapping_add(piece.start), piece.len());
+            let start = data.cast::<u8>().wrapping_add(piece.start);
+            let bytes = piece.len();
             let mut request = MaybeUninit::uninit();
             // SAFETY: the caller's promise, and a call that succeeds sets the request.
             unsafe {
@@ -93,7 +98,8 @@ impl<'a> Transfers<'a> {
                     handle,
                     request.as_mut_ptr()
                 ))?;
-                let (request, continues) = (request.assume_init(), piece.start > 0);
+                let request = request.assume_init();
+                let continues = piece.start > 0;
                 self.receives.push(Receive { request, label, from, bytes, continues });
             }
         }
@@ -106,9 +112,11 @@ impl<'a> Transfers<'a> {
     }
 
     fn wait(&mut self) -> Result<(), Error> {
-        let (sends, receives) = (take(&mut self.sends), take(&mut self.receives));
+        let sends = take(&mut self.sends);
+        let receives = take(&mut self.receives);
         self.communicator.handle()?;
-        let (mut outcome, mut ended) = (Ok(()), false);
+        let mut outcome = Ok(());
+        let mut ended = false;
         for mut receive in receives {
             // The later pieces of a message that was too short never come.
             ended &= receive.continues;
@@ -138,7 +146,9 @@ impl Drop for Transfers<'_> {
 
 impl Receive<'_> {
     fn wait(mut self) -> Result<(), Error> {
-        let (mut status, mut class, mut count) = (MaybeUninit::<MPI_Status>::zeroed(), 0, 0);
+        let mut status = MaybeUninit::<MPI_Status>::zeroed();
+        let mut class = 0;
+        let mut count = 0;
         // SAFETY: the request is active, and waiting for it fills in the status.
         let is_longer = unsafe {
             let code = ffi::MPI_Wait(&mut self.request, status.as_mut_ptr());

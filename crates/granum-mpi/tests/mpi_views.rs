@@ -22,15 +22,18 @@ fn messages_keep_the_order_of_indices<E: ExecutionSpace>(
     exec: &E,
     world: &Communicator,
 ) -> Result<(), Error> {
-    let (rank, size) = (world.rank(), world.size());
-    let (next, previous) = ((rank + 1) % size, (rank + size - 1) % size);
+    let rank = world.rank();
+    let size = world.size();
+    let next = (rank + 1) % size;
+    let previous = (rank + size - 1) % size;
     let theirs = table(exec, previous, Layout::Right).to_vec()?;
     for (from, to) in [
         (Layout::Right, Layout::Right),
         (Layout::Left, Layout::Right),
         (Layout::Right, Layout::Left),
     ] {
-        let (sent, mut received) = (table(exec, rank, from), table(exec, 9, to));
+        let sent = table(exec, rank, from);
+        let mut received = table(exec, 9, to);
         let before = world.traffic();
         world.send_receive(exec, (&sent, next), (&mut received, previous), 0)?;
         assert_eq!(received.to_vec()?, theirs);
@@ -57,13 +60,16 @@ fn all_reduce_leaves_the_gaps<E: ExecutionSpace>(
     exec: &E,
     world: &Communicator,
 ) -> Result<(), Error> {
-    let (rank, size) = (world.rank(), world.size());
-    let (own, ranks) = (table(exec, rank, Layout::Right), (0..size).sum::<usize>() as f64);
+    let rank = world.rank();
+    let size = world.size();
+    let own = table(exec, rank, Layout::Right);
+    let ranks = (0..size).sum::<usize>() as f64;
     world.all_reduce(exec, &mut own.subview((.., 0))?, Max)?;
     world.all_reduce(exec, &mut own.subview((0, 1..3))?, Sum)?;
     world.all_reduce(exec, &mut own.subview((0, 3))?, Min)?;
     world.all_reduce(exec, &mut own.subview((0, 0..0))?, Sum)?;
-    let (last, sum) = (100.0 * (size - 1) as f64, |at: f64| 100.0 * ranks + at * size as f64);
+    let last = 100.0 * (size - 1) as f64;
+    let sum = |at: f64| 100.0 * ranks + at * size as f64;
     let expected = [last, sum(1.0), sum(2.0), 3.0, last + 4.0, (100 * rank + 5) as f64];
     assert_eq!(own.to_vec()?[..6], expected);
 
@@ -77,14 +83,16 @@ fn ghosts_are_their_owners_points<E: ExecutionSpace>(
     exec: &E,
     world: &Communicator,
 ) -> Result<(), Error> {
-    let (extents, unset) = ([7, 6, 5], -1.0);
+    let extents = [7, 6, 5];
+    let unset = -1.0;
     let value = |[i, j, k]: [isize; 3]| (100 * i + 10 * j + k) as f64;
     for (stencil, width, periodic) in
         [(Stencil::Star, 1, [false; 3]), (Stencil::Box, 2, [true, false, true])]
     {
         let grid =
             Decomposition::new(world, extents.map(|extent| extent as usize))?.periodic(periodic);
-        let (mut halo, owned) = (Halo::new(exec, &grid, width, stencil)?, grid.owned());
+        let mut halo = Halo::new(exec, &grid, width, stencil)?;
+        let owned = grid.owned();
         let mut u = halo.new_view("u")?;
         let points = |[x, y, z]: [std::ops::Range<isize>; 3]| {
             let row = move |i, j| z.clone().map(move |k| [i, j, k]);
@@ -129,7 +137,8 @@ fn heat_decays_at_second_order(
     let errors = heat::Study { world, intervals: 6 }.visit(exec.clone())?;
     for (level, error) in errors.iter().enumerate() {
         // The mode is an eigenvector of the scheme, and is 1 at the centre.
-        let (h, steps) = (1.0 / f64::from(6 << level), 9 << (2 * level));
+        let h = 1.0 / f64::from(6 << level);
+        let steps = 9 << (2 * level);
         let angle = std::f64::consts::PI * h;
         let scheme = (1.0 - 0.75 * (1.0 - angle.cos())).powi(steps);
         let exact = (-3.0 / 8.0 * angle * angle * f64::from(steps)).exp();
@@ -201,9 +210,11 @@ fn host_values_are_shared_and_one_failure_reaches_all() {
 #[test]
 fn misuse_is_an_error_that_names_the_cause() {
     on_ranks(&[2], &[], || {
-        let (world, exec) = (Communicator::world().unwrap(), Serial::new().unwrap());
+        let world = Communicator::world().unwrap();
+        let exec = Serial::new().unwrap();
         let message = |result: Result<(), Error>| result.unwrap_err().to_string();
-        let (rank, other) = (world.rank(), 1 - world.rank());
+        let rank = world.rank();
+        let other = 1 - world.rank();
         let [sent, mut received] =
             ["a", "b"].map(|label| exec.new_view::<u32, 1>(label, 2 + rank).unwrap());
         assert_eq!(
@@ -243,10 +254,11 @@ fn misuse_is_an_error_that_names_the_cause() {
 #[ignore = "needs 5 GiB of memory"]
 fn a_message_may_be_longer_than_an_int_counts() {
     on_ranks(&[2], &[], || {
-        let (world, exec) = (Communicator::world().unwrap(), Serial::new().unwrap());
+        let world = Communicator::world().unwrap();
+        let exec = Serial::new().unwrap();
         let length = (1 << 31) + 3;
-        let (mut view, marks) =
-            (exec.new_view::<u8, 1>("large", length).unwrap(), [0, 1 << 30, length - 1]);
+        let mut view = exec.new_view::<u8, 1>("large", length).unwrap();
+        let marks = [0, 1 << 30, length - 1];
         if world.rank() == 0 {
             (1..).zip(marks).for_each(|(mark, at)| view.write().unwrap()[at] = mark);
             world.send(&exec, &view, 1, 0).unwrap();

@@ -176,7 +176,8 @@ fn always_meets(block: &[Statement], repeat: Label) -> bool {
         {
             return true;
         }
-        let (mut own, mut skips) = (Vec::new(), false);
+        let mut own = Vec::new();
+        let mut skips = false;
         statement.visit(&mut |inner| {
             own.extend(inner.label());
             let ends = matches!(inner, Statement::Break(label) if *label == repeat);

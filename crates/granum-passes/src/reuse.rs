@@ -155,10 +155,8 @@ impl Walk {
                 Statement::For(head, _) => {
                     let known = unrolling::rounds(head, &self.definitions);
                     let [start, limit] = [head.start, head.limit].map(|value| self.of(value));
-                    let (low, high) = (
-                        start.offsets.0.min(limit.offsets.0),
-                        start.offsets.1.max(limit.offsets.1),
-                    );
+                    let low = start.offsets.0.min(limit.offsets.0);
+                    let high = start.offsets.1.max(limit.offsets.1);
                     let radius = if known.is_some() { 0 } else { USUAL_RADIUS };
                     let offsets = (low.saturating_sub(radius), high.saturating_add(radius));
                     self.values.insert(

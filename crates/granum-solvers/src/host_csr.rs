@@ -44,7 +44,8 @@ impl<T: Field> HostCsr<T> {
             let (row, column, first) = entries[repeats[0]];
             let sum = repeats[1..].iter().fold(first, |sum, index| sum + entries[*index].2);
             if let Some(value) = non_finite_part(sum) {
-                let (row, column) = (row as usize, column as usize);
+                let row = row as usize;
+                let column = column as usize;
                 return Err(Error::NonFiniteEntry { row, column, value });
             }
             row_starts[row as usize + 1] += 1;

@@ -45,7 +45,8 @@ pub fn poisson_rows<E: ExecutionSpace, T: Field>(
     if rows.start > rows.end || rows.end > points {
         return Err(Error::parameter("the rows", &format!("within 0..{points}"), rows));
     }
-    let (first, skipped) = (rows.start, entries_before(rows.start, side));
+    let first = rows.start;
+    let skipped = entries_before(rows.start, side);
     let (rows, entries) = (rows.len(), entries_before(rows.end, side) - skipped);
     validate::entry_count(entries)?;
     let mut values = exec.new_view::<T, 1>("values", entries)?;
@@ -55,9 +56,11 @@ pub fn poisson_rows<E: ExecutionSpace, T: Field>(
     let start = kernel!(|i| row_starts[i] = (entries_before(first + i, side) - skipped) as u32);
     exec.parallel_for("Poisson row starts", 0..rows + 1, start)?;
 
-    let (columns, weights) = (column_indices.shared(), values.shared());
+    let columns = column_indices.shared();
+    let weights = values.shared();
     let fill_row = kernel!(|i| {
-        let (row, mut entry) = (first + i, row_starts[i]);
+        let row = first + i;
+        let mut entry = row_starts[i];
         let mut stride = side * side;
         for _ in 0..3 {
             if row / stride % side > 0 {

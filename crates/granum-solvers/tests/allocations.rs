@@ -40,7 +40,8 @@ fn reassembly_allocates_nothing() -> Result<(), Error> {
     let mut matrix = AssembledMatrix::new(&exec, &mesh.pattern(&exec)?)?;
     let held = exec.view_from_slice("held", &mesh.rows(|[x, ..], _| x == 0.0))?;
     let supports = Dirichlet::new(&exec, matrix.pattern(), &held)?;
-    let (zeros, mut b) = (exec.new_view("zeros", held.len())?, exec.new_view("b", matrix.rows())?);
+    let zeros = exec.new_view("zeros", held.len())?;
+    let mut b = exec.new_view("b", matrix.rows())?;
     let mut assemble = || {
         let before = ALLOCATIONS.load(Ordering::Relaxed);
         mesh.assemble(&exec, &materials, &mut matrix)?;

@@ -24,7 +24,8 @@ fn spmv_dot_gives_the_product_and_the_quadratic_form() -> Result<(), Error> {
     let exec = Threads::new()?;
     let matrix = CsrMatrix::new(&exec, [2, 2], &[0, 2, 3], &[0, 1, 1], &[1.0, 2.0, 3.0])?;
     let x = exec.view_from_slice("x", &[1.0f32, 2.0])?;
-    let (mut y, mut dot) = (exec.new_view("y", 2)?, exec.new_view("dot", [])?);
+    let mut y = exec.new_view("y", 2)?;
+    let mut dot = exec.new_view("dot", [])?;
     matrix.spmv_dot(&exec, &x, &mut y, &mut dot)?;
     assert_eq!((y.to_vec()?, dot.value()?), (vec![5.0, 6.0], 17.0));
     Ok(())
@@ -59,7 +60,8 @@ fn the_poisson_matrix_couples_points_that_are_one_step_apart() -> Result<(), Err
                 _ => {}
             }
         }
-        let (matrix, expected) = (poisson::<_, f64>(&Threads::new()?, side)?, expected.to_csr()?);
+        let matrix = poisson::<_, f64>(&Threads::new()?, side)?;
+        let expected = expected.to_csr()?;
         assert_eq!(matrix.row_starts().to_vec()?, expected.row_starts);
         assert_eq!(matrix.column_indices().to_vec()?, expected.column_indices);
         assert_eq!(matrix.values().to_vec()?, expected.values);

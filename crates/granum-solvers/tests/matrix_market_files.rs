@@ -143,7 +143,8 @@ fn entries_past_the_memory_limit_are_an_error() {
         let banner = "%%MatrixMarket matrix coordinate pattern general";
         format!("{banner}\n{size} {lines}\n{}", "1 1\n".repeat(lines))
     };
-    let (many, long) = (file("1 1", 400_000), file("1000000 1", 1));
+    let many = file("1 1", 400_000);
+    let long = file("1000000 1", 1);
     let reader = |text| Reader::new(str::as_bytes(text), "file").unwrap();
     for result in [
         reader(&many).matrix::<Complex<f64>>().map(drop),

@@ -47,7 +47,8 @@ fn share_rows<E: ExecutionSpace, T: Field>(
     let starts = &whole.row_starts[rows.start..=rows.end];
     let entries = starts[0] as usize..starts[rows.len()] as usize;
     let starts: Vec<_> = starts.iter().map(|start| start - starts[0]).collect();
-    let (columns, values) = (&whole.column_indices[entries.clone()], &whole.values[entries]);
+    let columns = &whole.column_indices[entries.clone()];
+    let values = &whole.values[entries];
     DistributedMatrix::new(
         exec,
         world,
@@ -62,7 +63,8 @@ fn solve<E: ExecutionSpace, T: Field>(
     (method, degree): (Method, usize),
 ) -> Result<(Outcome, Vec<T>), Error> {
     let partition = matrix.partition();
-    let (b, mut x) = (partition.scatter(exec, "b", b)?, exec.new_view("x", matrix.rows())?);
+    let b = partition.scatter(exec, "b", b)?;
+    let mut x = exec.new_view("x", matrix.rows())?;
     let mut solver = match degree {
         0 => method.solver(exec, matrix, Jacobi::new(exec, matrix)?)?,
         _ => method.solver(exec, matrix, Chebyshev::new(exec, matrix, degree)?)?,
@@ -74,7 +76,8 @@ fn solutions_match<E: ExecutionSpace, T: Field>(
     world: &Communicator,
     cases: &[(Method, usize)],
 ) -> Result<(), Error> {
-    let (exec, host) = (world.device::<E>()?, Threads::new()?);
+    let exec = world.device::<E>()?;
+    let host = Threads::new()?;
     for &case in cases {
         let (whole, b) = system::<T>(ROWS, case.0);
         let matrix = share(&exec, world, &whole)?;
@@ -115,7 +118,8 @@ fn cycles_match<E: ExecutionSpace>(
     whole: &HostCsr,
     block_size: usize,
 ) -> Result<(), Error> {
-    let (exec, serial) = (world.device::<E>()?, Serial::new()?);
+    let exec = world.device::<E>()?;
+    let serial = Serial::new()?;
     let cut = |row: usize| row * (whole.rows / block_size) / ROWS * block_size;
     let rows = cut(own_rows(world).start)..cut(own_rows(world).end);
     let mut settings = MultigridOptions::default();
@@ -182,7 +186,8 @@ fn multigrid_does_not_depend_on_the_ranks() {
 #[test]
 fn block_jacobi_factors_each_rank_s_block_and_cg_reduces_once_an_iteration() {
     on_ranks(&[4], &[], || {
-        let (world, exec) = (Communicator::world().unwrap(), Threads::new().unwrap());
+        let world = Communicator::world().unwrap();
+        let exec = Threads::new().unwrap();
         let (whole, _) = system::<f64>(ROWS, Method::Cg);
         let matrix = share(&exec, &world, &whole).unwrap();
         let cholesky = IncompleteCholesky::new(&exec, &matrix).unwrap();
@@ -220,7 +225,8 @@ macro_rules! on_devices {
             #[test]
             fn each_method_gives_the_solution_of_one_rank() {
                 on_ranks(&$ranks, &[], || {
-                    let (world, cases) = (Communicator::world().unwrap(), METHODS.map(|method| (method, 0)));
+                    let world = Communicator::world().unwrap();
+                    let cases = METHODS.map(|method| (method, 0));
                     solutions_match::<granum::$space, f64>(&world, &cases).unwrap();
                 });
             }
@@ -236,7 +242,8 @@ on_devices! {
 #[test]
 fn a_fault_in_one_rank_s_rows_is_the_same_error_on_all() {
     on_ranks(&[4], &[], || {
-        let (world, exec) = (Communicator::world().unwrap(), Threads::new().unwrap());
+        let world = Communicator::world().unwrap();
+        let exec = Threads::new().unwrap();
         let error = |columns: usize, entries: &[(usize, usize, f64)]| {
             let mut whole = Triplets::new(ROWS, columns).unwrap();
             for (row, column, value) in

@@ -181,7 +181,8 @@ fn a_reassembled_matrix_needs_an_update() -> Result<(), Error> {
     let source = CsrMatrix::from_host(&exec, &poisson(8))?;
     let mut matrix = AssembledMatrix::new(&exec, source.pattern())?;
     let set = |matrix: &mut AssembledMatrix<f64, HostSpace>, factor: f64| {
-        let (to, from) = (matrix.values_mut(), source.values());
+        let to = matrix.values_mut();
+        let from = source.values();
         exec.parallel_for("set", 0..from.len(), kernel!(|k| to[k] = factor * from[k]))
     };
     set(&mut matrix, 1.0)?;

@@ -57,7 +57,8 @@ fn ilu_takes_a_fifth_of_jacobi_s_iterations_on_orsirr(
 ) -> Result<(), Error> {
     let matrix =
         CsrMatrix::from_host(exec, &Reader::open(path("orsirr_1"))?.matrix::<f64>()?.to_csr()?)?;
-    let (ilu, jacobi) = (Ilu::new(exec, &matrix)?, Jacobi::new(exec, &matrix)?);
+    let ilu = Ilu::new(exec, &matrix)?;
+    let jacobi = Jacobi::new(exec, &matrix)?;
     for method in [Method::BiCgStab, Method::Gmres(30)] {
         let counts =
             [iterations(exec, method, &matrix, &ilu)?, iterations(exec, method, &matrix, &jacobi)?];

@@ -81,7 +81,8 @@ fn f32_solves_the_smallest_cube() {
 fn an_estimate_that_meets_the_tolerance_is_not_believed() {
     let matrix = poisson(&Threads::new().unwrap(), 4).unwrap();
     let b: Vec<_> = (1..=64).map(|index| f64::from(index).sqrt()).collect();
-    let (mut x, mut seen) = (view(&[0.0; 64]), Vec::new());
+    let mut x = view(&[0.0; 64]);
+    let mut seen = Vec::new();
     let mut cg = solver(&matrix).unwrap();
     let outcome = cg
         .solve_with_progress(&view(&b), &mut x, &options(1e-18, 60), |now| seen.push(now))
@@ -106,7 +107,8 @@ fn the_tolerance_is_relative_to_b_and_not_to_the_first_guess() {
 
 #[test]
 fn a_zero_right_hand_side_gives_zero_whatever_the_guess() {
-    let (mut cg, mut x) = (solver(&dense(&[[2.0]])).unwrap(), view(&[7.0]));
+    let mut cg = solver(&dense(&[[2.0]])).unwrap();
+    let mut x = view(&[7.0]);
     let outcome = cg.solve(&view(&[0.0]), &mut x, &Options::default()).unwrap();
     assert!(outcome.converged());
     assert_eq!((outcome.status, x.to_vec().unwrap()), (Status::ZeroRightHandSide, vec![0.0]));
@@ -152,7 +154,8 @@ fn asymmetry_from_rounding_is_accepted() {
 
 #[test]
 fn bad_arguments_leave_the_guess_alone() {
-    let (mut cg, mut x) = (solver(&dense(&[[2.0]])).unwrap(), view(&[7.0]));
+    let mut cg = solver(&dense(&[[2.0]])).unwrap();
+    let mut x = view(&[7.0]);
     let itself = x.clone();
     let mut error =
         |b: &View<f64, 1, _>, tolerance| cg.solve(b, &mut x, &options(tolerance, 1)).unwrap_err();
@@ -166,7 +169,8 @@ fn each_method_solves<T: Field>(tolerance: f64) -> Result<(), Error> {
     let exec = Threads::new()?;
     for method in METHODS {
         let (host, b) = system::<T>(60, method);
-        let (matrix, b) = (CsrMatrix::from_host(&exec, &host)?, view(&b));
+        let matrix = CsrMatrix::from_host(&exec, &host)?;
+        let b = view(&b);
         let iterations = |mut solver: Solver<'_, T, _>| {
             let mut x = exec.new_view("x", 60)?;
             let outcome = solver.solve(&b, &mut x, &options(tolerance, 60))?;
@@ -199,7 +203,8 @@ fn plain<T: Field>(method: Method, matrix: &Matrix<T>, b: &[T]) -> (Outcome, Vec
 
 #[test]
 fn gmres_needs_a_whole_cycle_for_a_shift_and_bicgstab_breaks_down_on_it() {
-    let (shift, b) = (dense(&[[0.0, 0.0, 1.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]), [1.0, 0.0, 0.0]);
+    let shift = dense(&[[0.0, 0.0, 1.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]);
+    let b = [1.0, 0.0, 0.0];
     let (outcome, x) = plain(Method::Gmres(usize::MAX), &shift, &b);
     assert_eq!(
         (outcome.status, outcome.iterations, x),
@@ -227,8 +232,9 @@ fn a_step_that_solves_exactly_or_an_empty_system_divides_by_nothing() {
 
 #[test]
 fn cg_needs_a_complex_matrix_to_be_hermitian() {
-    let (exec, one, i) =
-        (Threads::new().unwrap(), Complex::new(3e200, 0.0), Complex::new(0.0, 1e200));
+    let exec = Threads::new().unwrap();
+    let one = Complex::new(3e200, 0.0);
+    let i = Complex::new(0.0, 1e200);
     let check = |values: [Complex<f64>; 4]| {
         let matrix = CsrMatrix::new(&exec, [2, 2], &[0, 2, 4], &[0, 1, 0, 1], &values)?;
         solver(&matrix).map(|_| solve(&matrix, &[one; 2], &Options::default()).0.iterations)
@@ -266,10 +272,8 @@ fn nan_from_an_operator_is_not_finite_and_spares_the_guess() -> Result<(), Error
         for (factor, status, expected) in
             [(4.0, Status::Converged, 0.5), (f64::NAN, Status::NotFinite, 0.0)]
         {
-            let (mut solver, mut x) = (
-                method.solver(&exec, Multiple(factor), Jacobi::identity(&exec, 2)?)?,
-                view(&[0.0; 2]),
-            );
+            let mut solver = method.solver(&exec, Multiple(factor), Jacobi::identity(&exec, 2)?)?;
+            let mut x = view(&[0.0; 2]);
             assert_eq!(
                 solver.solve(&view(&[2.0, 0.0]), &mut x, &Options::default())?.status,
                 status
@@ -283,7 +287,8 @@ fn nan_from_an_operator_is_not_finite_and_spares_the_guess() -> Result<(), Error
 #[test]
 fn chebyshev_leaves_the_residual_of_its_polynomial() -> Result<(), Error> {
     // The eigenvalue of (1, 1) is 1/2, which the interval maps to 1/2, and zero to 1.5.
-    let (exec, matrix) = (Threads::new()?, dense(&[[2.0, -1.0], [-1.0, 2.0]]));
+    let exec = Threads::new()?;
+    let matrix = dense(&[[2.0, -1.0], [-1.0, 2.0]]);
     let third = |t: f64| 4.0 * t.powi(3) - 3.0 * t;
     let mut z = view(&[f64::NAN; 2]);
     Chebyshev::on_interval(&exec, &matrix, 3, 0.25..1.25)?.apply(
@@ -298,7 +303,8 @@ fn chebyshev_leaves_the_residual_of_its_polynomial() -> Result<(), Error> {
 
 #[test]
 fn unusable_parameters_are_named() -> Result<(), Error> {
-    let (exec, matrix) = (Threads::new()?, dense(&[[2.0]]));
+    let exec = Threads::new()?;
+    let matrix = dense(&[[2.0]]);
     let identity = |rows| Jacobi::identity(&exec, rows).unwrap();
     for (error, cause) in [
         (

@@ -12,7 +12,8 @@ fn view<T: Element>(label: &str, values: &[T]) -> View<T, 1, HostSpace> {
 #[test]
 fn operations_give_what_arithmetic_does() {
     let exec = Threads::new().unwrap();
-    let (x, mut y) = (view("x", &[1.0, 2.0, 3.0]), view("y", &[4.0, 5.0, 6.0]));
+    let x = view("x", &[1.0, 2.0, 3.0]);
+    let mut y = view("y", &[4.0, 5.0, 6.0]);
     assert_eq!(dot(&exec, &x, &y).unwrap(), 32.0);
     axpy(&exec, 2.0, &x, &mut y).unwrap();
     assert_eq!(y.to_vec().unwrap(), [6.0, 9.0, 12.0]);
@@ -25,7 +26,8 @@ fn operations_give_what_arithmetic_does() {
 #[test]
 fn unequal_lengths_are_errors_that_write_nothing() {
     let exec = Serial::new().unwrap();
-    let (x, mut y) = (view("x", &[1.0; 2]), view("y", &[1.0; 3]));
+    let x = view("x", &[1.0; 2]);
+    let mut y = view("y", &[1.0; 3]);
     let error = axpy(&exec, 2.0, &x, &mut y).unwrap_err();
     assert_eq!(error.to_string(), "axpy needs 2 elements in \"y\", which has 3");
     assert!(axpby(&exec, 2.0, &x, 2.0, &mut y).is_err() && dot(&exec, &x, &y).is_err());
@@ -52,10 +54,12 @@ fn a_norm_is_zero_infinite_or_nan_as_its_elements_are() {
 
 #[test]
 fn fused_forms_give_what_their_parts_do_and_conjugate_the_first_vector() -> Result<(), Error> {
-    let (exec, z) = (Threads::new()?, Complex::<f64>::new);
-    let (x, mut y) =
-        (view("x", &[z(0.0, 3.0), z(4.0, 0.0)]), view("y", &[z(1.0, 0.0), z(0.0, 1.0)]));
-    let (mut one, mut two) = (exec.new_view("one", [])?, exec.new_view("two", [])?);
+    let exec = Threads::new()?;
+    let z = Complex::<f64>::new;
+    let x = view("x", &[z(0.0, 3.0), z(4.0, 0.0)]);
+    let mut y = view("y", &[z(1.0, 0.0), z(0.0, 1.0)]);
+    let mut one = exec.new_view("one", [])?;
+    let mut two = exec.new_view("two", [])?;
     assert_eq!((dot(&exec, &x, &y)?, norm(&exec, &x)?), (z(0.0, 1.0), 5.0));
     dot_and_square_into(&exec, &x, &y, &mut two)?;
     assert_eq!(two.value()?, [z(0.0, 1.0), z(25.0, 0.0)]);
@@ -75,7 +79,8 @@ fn several_vectors_are_taken_at_once() -> Result<(), Error> {
     for count in [0, 1, 8, 11] {
         let rows: Vec<_> = (0..count).flat_map(|k| [1.0, k as f64]).collect();
         let vectors = View::builder("rows", [count, 2]).layout(Layout::Left).copied_from(&rows)?;
-        let (mut x, mut products) = (view("x", &[100.0, 1.0]), exec.new_view("products", count)?);
+        let mut x = view("x", &[100.0, 1.0]);
+        let mut products = exec.new_view("products", count)?;
         multi_dot(&exec, &vectors, &x, &mut products)?;
         assert!(products.to_vec()?.into_iter().eq((0..count).map(|k| 100.0 + k as f64)));
         multi_axpy(&exec, -2.0, &view("ones", &vec![1.0; count]), &vectors, &mut x)?;

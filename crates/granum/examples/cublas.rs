@@ -46,8 +46,11 @@ impl Cublas {
     ) -> Result<(), Box<dyn Error>> {
         let side = c.extent(0);
         assert!([a, b, c].iter().all(|m| (m.extents(), m.layout()) == ([side; 2], Layout::Left)));
-        let (n, as_they_are) = (c_int::try_from(side)?, 0);
-        let (a, b, c) = (exec.lease(a)?, exec.lease(b)?, exec.lease_mut(c)?);
+        let n = c_int::try_from(side)?;
+        let as_they_are = 0;
+        let a = exec.lease(a)?;
+        let b = exec.lease(b)?;
+        let c = exec.lease_mut(c)?;
         // SAFETY: the types are those of cublas_api.h. The work goes to the leases' stream while
         // they live, and keeps within their elements.
         unsafe {
@@ -56,7 +59,9 @@ impl Cublas {
                 .get::<unsafe extern "C" fn(Handle, *mut c_void) -> c_int>("cublasSetStream_v2")?;
             let dgemm = self.library.get::<Dgemm>("cublasDgemm_v2")?;
             check(set_stream(self.handle, c.native_queue()))?;
-            let (a, b, c) = (a.as_ptr(), b.as_ptr(), c.as_ptr());
+            let a = a.as_ptr();
+            let b = b.as_ptr();
+            let c = c.as_ptr();
             check(dgemm(
                 self.handle,
                 as_they_are,
@@ -85,7 +90,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     const N: usize = 4096;
     // cuBLAS works on the CUDA runtime's current device, which is 0 unless it is set.
     let exec = Cuda::on_device(0)?;
-    let (before, after, cublas) = (exec.new_instance()?, exec.new_instance()?, Cublas::new()?);
+    let before = exec.new_instance()?;
+    let after = exec.new_instance()?;
+    let cublas = Cublas::new()?;
     let matrix = |label| exec.new_view(label, [N, N]);
     let (mut a, mut b, mut c): (Matrix, Matrix, Matrix) =
         (matrix("a")?, matrix("b")?, matrix("c")?);

@@ -21,8 +21,11 @@ fn residual<E: ExecutionSpace>(
 ) -> Result<()> {
     let patch = MdRange::new(f.ranges());
     let point = kernel!(|[j, i]| {
-        let (here, west, east) = (x[[j, i]], x[[j, i - 1]], x[[j, i + 1]]);
-        let (south, north) = (x[[j - 1, i]], x[[j + 1, i]]);
+        let here = x[[j, i]];
+        let west = x[[j, i - 1]];
+        let east = x[[j, i + 1]];
+        let south = x[[j - 1, i]];
+        let north = x[[j + 1, i]];
         let reaction = here.u * here.v * here.v;
         f[[j, i]].u = (west.u + east.u + south.u + north.u - 4.0 * here.u) / (h * h) - reaction;
         f[[j, i]].v = (west.v + east.v + south.v + north.v - 4.0 * here.v) / (h * h) + reaction;
@@ -31,10 +34,12 @@ fn residual<E: ExecutionSpace>(
 }
 
 pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (h, mut x) = (0.125, OffsetView::new("x", [-1..21, 9..48])?);
+    let h = 0.125;
+    let mut x = OffsetView::new("x", [-1..21, 9..48])?;
     let mut f = OffsetView::new("f", [0..20, 10..47])?;
     let state = kernel!(|[j, i]| {
-        let (s, t) = (i as f64 * h, j as f64 * h);
+        let s = i as f64 * h;
+        let t = j as f64 * h;
         x[[j, i]] = Species { u: s * s + t * t, v: s * t * t };
     });
     exec.parallel_for("state", MdRange::new([-1..21, 9..48]), state)?;
@@ -44,7 +49,8 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let host = f.to_host()?;
     let host = host.read()?;
     for (j, i) in (0..20).flat_map(|j| (10..47).map(move |i| (j, i))) {
-        let (s, t) = (f64::from(i) * h, f64::from(j) * h);
+        let s = f64::from(i) * h;
+        let t = f64::from(j) * h;
         let reaction = (s * s + t * t) * (s * t * t).powi(2);
         assert_eq!((host[[j, i]].u, host[[j, i]].v), (4.0 - reaction, 2.0 * s + reaction));
     }

@@ -19,7 +19,8 @@ impl<T: Real, M: MemorySpace> ModelInKernel<'_, T, M> {
     /// The force over the distance, and the energy.
     fn pair(self, types: [u32; 2], squared: T) -> (T, T) {
         let sixth = (squared * squared * squared).recip();
-        let (push, pull) = (self.repulsion[types] * sixth * sixth, self.attraction[types] * sixth);
+        let push = self.repulsion[types] * sixth * sixth;
+        let pull = self.attraction[types] * sixth;
         ((12.cast::<T>() * push - 6.cast::<T>() * pull) / squared, push - pull)
     }
 }
@@ -49,9 +50,11 @@ pub(crate) fn compute<E: ExecutionSpace, T: Real>(
     atoms: &Atoms<T, E::Memory>,
     forces: &mut View<[T; 3], 1, E::Memory>,
 ) -> Result<Totals<T>> {
-    let (n, forces) = (forces.len(), forces.scatter());
+    let n = forces.len();
+    let forces = forces.scatter();
     let atom = kernel!(|i| {
-        let (here, mut force) = (atoms.positions[i], [T::ZERO; 3]);
+        let here = atoms.positions[i];
+        let mut force = [T::ZERO; 3];
         let mut totals = Totals { energy: T::ZERO, virial: [T::ZERO; 6] };
         for k in 0..atoms.counts[i] as usize {
             let j = atoms.neighbours[[i, k]];
@@ -79,11 +82,13 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let positions: Vec<_> =
         (0..N).map(|i| site(i).map(|c| c + 0.1 * random.uniform::<f64>())).collect();
     let types: Vec<_> = (0..N as u32).map(|i| i % 2).collect();
-    let (depths, sizes) = ([1.0, 1.5, 1.5, 0.5], [1.0, 0.8, 0.8, 0.88f64]);
+    let depths = [1.0, 1.5, 1.5, 0.5];
+    let sizes = [1.0, 0.8, 0.8, 0.88f64];
     let offset = |i: usize, j: usize| [0, 1, 2].map(|c| positions[i][c] - positions[j][c]);
     let distance = |i, j| offset(i, j).iter().map(|c| c * c).sum::<f64>().sqrt();
 
-    let (mut counts, mut lists) = (vec![0; N], vec![0; N * 64]);
+    let mut counts = vec![0; N];
+    let mut lists = vec![0; N * 64];
     for (i, j) in (0..N).flat_map(|i| (0..i).map(move |j| (i, j))) {
         if distance(i, j) < 2.8 {
             lists[64 * i + counts[i] as usize] = j as u32;
@@ -94,7 +99,8 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
         let values = [0, 1, 2, 3].map(|pair| 4.0 * depths[pair] * sizes[pair].powi(power));
         View::builder(label, [2, 2]).on(exec).copied_from(&values)
     };
-    let (repulsion, attraction) = (table("repulsion", 12)?, table("attraction", 6)?);
+    let repulsion = table("repulsion", 12)?;
+    let attraction = table("attraction", 6)?;
     let atoms = Atoms {
         positions: exec.view_from_slice("positions", &positions)?,
         types: exec.view_from_slice("types", &types)?,
@@ -106,13 +112,16 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let totals = compute(exec, &model, &atoms, &mut forces)?;
 
     // The reference visits every pair twice, and differentiates the potential numerically.
-    let (mut energy, mut virial) = (0.0, [0.0; 6]);
+    let mut energy = 0.0;
+    let mut virial = [0.0; 6];
     let close =
         |found: f64, expected: f64| (found - expected).abs() < 1e-6 * expected.abs().max(1.0);
     for (i, found) in forces.to_vec()?.into_iter().enumerate() {
         let mut force = [0.0; 3];
         for j in (0..N).filter(|j| *j != i && distance(i, *j) < 2.5) {
-            let (pair, r, d) = (2 * (i % 2) + j % 2, distance(i, j), offset(i, j));
+            let pair = 2 * (i % 2) + j % 2;
+            let r = distance(i, j);
+            let d = offset(i, j);
             let potential = |r: f64| {
                 4.0 * depths[pair] * ((sizes[pair] / r).powi(12) - (sizes[pair] / r).powi(6))
             };

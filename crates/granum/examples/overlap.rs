@@ -24,7 +24,8 @@ fn iterate<E: ExecutionSpace>(exec: &E, x: &mut View<f64, 1, E::Memory>) -> Resu
 }
 
 fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (instances, x) = ([exec.new_instance()?, exec.new_instance()?], exec.new_view("x", 512)?);
+    let instances = [exec.new_instance()?, exec.new_instance()?];
+    let x = exec.new_view("x", 512)?;
     let arrangements = [
         ("one kernel", vec![x.subview(..256)?]),
         ("disjoint halves", vec![x.subview(..256)?, x.subview(256..)?]),

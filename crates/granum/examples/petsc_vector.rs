@@ -90,7 +90,9 @@ impl<E: ExecutionSpace> Library<E> {
     }
 
     fn dot(&mut self, x: &Vector<E>, y: &Vector<E>) -> Result<ScalarView<E, f64, 0>> {
-        let (x, y, mut result) = (self.view(x)?, self.view(y)?, self.scalar()?);
+        let x = self.view(x)?;
+        let y = self.view(y)?;
+        let mut result = self.scalar()?;
         self.exec.parallel_reduce_into(
             "dot",
             0..x.len(),
@@ -103,8 +105,10 @@ impl<E: ExecutionSpace> Library<E> {
 
     /// Takes the part of `y` that lies along `x` out of it.
     fn orthogonalize(&mut self, y: &mut Vector<E>, x: &Vector<E>) -> Result<()> {
-        let (along, length) = (self.dot(x, y)?, self.dot(x, x)?);
-        let (x, y) = (self.view(x)?, self.view_mut(y)?);
+        let along = self.dot(x, y)?;
+        let length = self.dot(x, x)?;
+        let x = self.view(x)?;
+        let y = self.view_mut(y)?;
         self.exec.parallel_for(
             "axpy",
             0..x.len(),
@@ -120,7 +124,8 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let application = exec.new_instance()?;
     // SAFETY: it is dropped after the library.
     let mut library = unsafe { Library::new(exec, application.native_queue()) }?;
-    let (mut x, mut y) = (Vector::<E>(DualView::new("x", N)?), Vector::<E>(DualView::new("y", N)?));
+    let mut x = Vector::<E>(DualView::new("x", N)?);
+    let mut y = Vector::<E>(DualView::new("y", N)?);
     library.exec.fill(x.0.device_write_only()?, 1.0)?;
     y.0.host_write_only()?
         .write()?

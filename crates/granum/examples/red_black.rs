@@ -5,7 +5,8 @@ mod support;
 use granum::prelude::*;
 
 fn sweep<E: ExecutionSpace>(exec: &E, u: &mut View<f64, 2, E::Memory>, source: f64) -> Result<()> {
-    let ([m, n], u) = (u.extents(), u.shared());
+    let [m, n] = u.extents();
+    let u = u.shared();
     for colour in 0..2 {
         let relax = kernel!(|[i, j]| {
             if (i + j) % 2 == colour {

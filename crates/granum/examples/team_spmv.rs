@@ -12,7 +12,8 @@ fn spmv<E: ExecutionSpace>(
     x: &ConstView<f64, 1, E::Memory>,
     y: &mut View<f64, 1, E::Memory>,
 ) -> Result<()> {
-    let (n, y) = (y.len(), y.shared());
+    let n = y.len();
+    let y = y.shared();
     let rows = kernel!(|team: Team| {
         let first = 32 * team.league_rank();
         team.parallel_for(first..n.min(first + 32), |row| {
@@ -25,7 +26,8 @@ fn spmv<E: ExecutionSpace>(
 
 pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     // Row r has r % 41 ones, in the first columns. With x[c] = 2c + 1 they sum to a square.
-    let (mut starts, mut columns) = (vec![0], Vec::new());
+    let mut starts = vec![0];
+    let mut columns = Vec::new();
     for row in 0..1000 {
         columns.extend(0..row % 41);
         starts.push(columns.len() as u32);
@@ -34,7 +36,8 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let starts = exec.view_from_slice("starts", &starts)?;
     let columns = exec.view_from_slice("columns", &columns)?;
     let odd: Vec<_> = (0..41).map(|column| f64::from(2 * column + 1)).collect();
-    let (x, mut y) = (exec.view_from_slice("x", &odd)?, exec.new_view("y", 1000)?);
+    let x = exec.view_from_slice("x", &odd)?;
+    let mut y = exec.new_view("y", 1000)?;
     spmv(exec, &starts, &columns, &values, &x, &mut y)?;
     assert!(y.to_vec()?.into_iter().eq((0..1000).map(|row| f64::from(row % 41).powi(2))));
     println!("all 1000 rows are right");

@@ -12,23 +12,31 @@ pub(crate) fn multiply<E: ExecutionSpace>(
     b: &ConstView<f64, 2, E::Memory>,
     c: &mut View<f64, 2, E::Memory>,
 ) -> Result<()> {
-    let ([m, n], inner, c) = (c.extents(), a.extent(1), c.shared());
+    let [m, n] = c.extents();
+    let inner = a.extent(1);
+    let c = c.shared();
     let tile = |label| Scratch::<f64, 2>::level_0(label, [TILE, TILE]);
-    let (left, right, sums, across) =
-        (tile("left")?, tile("right")?, tile("sums")?, n.div_ceil(TILE));
+    let left = tile("left")?;
+    let right = tile("right")?;
+    let sums = tile("sums")?;
+    let across = n.div_ceil(TILE);
     let product = kernel!(|team: Team| {
-        let (top, side) = (team.league_rank() / across * TILE, team.league_rank() % across * TILE);
+        let top = team.league_rank() / across * TILE;
+        let side = team.league_rank() % across * TILE;
         for start in (0..inner).step_by(TILE) {
             team.parallel_for(0..TILE * TILE, |at| {
-                let (i, j) = (at / TILE, at % TILE);
-                let (in_a, in_b) =
-                    (top + i < m && start + j < inner, start + i < inner && side + j < n);
+                let i = at / TILE;
+                let j = at % TILE;
+                let in_a = top + i < m && start + j < inner;
+                let in_b = start + i < inner && side + j < n;
                 left[[i, j]] = if in_a { a[[top + i, start + j]] } else { 0.0 };
                 right[[i, j]] = if in_b { b[[start + i, side + j]] } else { 0.0 };
             });
             team.barrier();
             team.parallel_for(0..TILE * TILE, |at| {
-                let (i, j, mut sum) = (at / TILE, at % TILE, 0.0);
+                let i = at / TILE;
+                let j = at % TILE;
+                let mut sum = 0.0;
                 for k in 0..TILE {
                     sum += left[[i, k]] * right[[k, j]];
                 }
@@ -37,7 +45,8 @@ pub(crate) fn multiply<E: ExecutionSpace>(
             team.barrier();
         }
         team.parallel_for(0..TILE * TILE, |at| {
-            let (i, j) = (at / TILE, at % TILE);
+            let i = at / TILE;
+            let j = at % TILE;
             if top + i < m && side + j < n {
                 c[[top + i, side + j]] = sums[[i, j]];
             }
@@ -47,7 +56,9 @@ pub(crate) fn multiply<E: ExecutionSpace>(
 }
 
 pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (m, inner, n) = (70, 45, 33);
+    let m = 70;
+    let inner = 45;
+    let n = 33;
     let a: Vec<_> = (0..m * inner).map(|at| (at * 7 % 11) as f64 - 5.0).collect();
     let b: Vec<_> = (0..inner * n).map(|at| (at * 5 % 13) as f64 - 6.0).collect();
     let matrix = |label, extents| View::builder(label, extents).layout(Layout::Right).on(exec);

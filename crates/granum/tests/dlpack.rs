@@ -16,7 +16,8 @@ fn numbered<E: ExecutionSpace>(exec: &E, label: &str) -> Result<View<f32, 2, E::
 fn a_tensor_outlives_its_view_and_comes_back<E: ExecutionSpace>(
     device: DLDeviceType,
 ) -> Result<()> {
-    let (exec, consumer) = (E::new()?.new_instance()?, E::new()?.new_instance()?);
+    let exec = E::new()?.new_instance()?;
+    let consumer = E::new()?.new_instance()?;
     let part = numbered(&exec, "outlives")?.subview((1.., (1..4).step_by(2)))?;
     let address = part.as_ptr();
     let tensor: legacy::Dlpack = export(&consumer, part)?;

@@ -54,8 +54,9 @@ fn a_c_tool_gets_every_call_in_order() {
     let libraries = format!("{};never-opened.so", library.display());
     let variables = [("KOKKOS_TOOLS_LIBS", &*libraries), ("KOKKOS_TOOLS_ARGS", "-v last")];
     let Some((out, _)) = in_a_process("a_c_tool_gets_every_call_in_order", &variables, || {
-        let (exec, _region, section) =
-            (Threads::new()?, tools::Region::new("solve")?, tools::Section::new("setup")?);
+        let exec = Threads::new()?;
+        let _region = tools::Region::new("solve")?;
+        let section = tools::Section::new("setup")?;
         section.start();
         let mut x = exec.view_from_slice("x \"%s\"", &[1.0, 2.0])?;
         section.stop();
@@ -200,7 +201,8 @@ fn a_trace_is_json_whose_spans_nest() {
         let times = named(name).map(|event| ["ts", "dur"].map(|key| event[key].as_f64().unwrap()));
         times.map(|[start, length]| start..start + length).collect()
     };
-    let (kernels, steps) = (spans(AWKWARD), spans("step"));
+    let kernels = spans(AWKWARD);
+    let steps = spans("step");
     assert_eq!((kernels.len(), steps.len(), spans("run").len()), (3, 3, 1));
     for (kernel, step) in kernels.iter().zip(steps) {
         assert!(step.start <= kernel.start && kernel.end <= step.end);

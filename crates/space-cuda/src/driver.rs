@@ -106,7 +106,8 @@ unsafe impl Driver for CudaDriver {
     }
 
     fn open(index: usize) -> Result<Self> {
-        let (device, mut context) = (device(index)?, ptr::null_mut());
+        let device = device(index)?;
+        let mut context = ptr::null_mut();
         // SAFETY: the pointer is valid.
         unsafe { call!(cuDevicePrimaryCtxRetain(&raw mut context, device)) }?;
         Ok(Self {
@@ -264,7 +265,8 @@ unsafe impl Driver for CudaDriver {
 
     unsafe fn load(&self, image: &[u8], entry_point: &str) -> Result<Self::Function> {
         let name = CString::new(entry_point).map_err(RuntimeError::new)?;
-        let (mut module, mut function) = (ptr::null_mut(), ptr::null_mut());
+        let mut module = ptr::null_mut();
+        let mut function = ptr::null_mut();
         // SAFETY: the image is a whole cubin or terminated PTX, and the pointers are valid.
         self.context.enter(|| unsafe {
             call!(cuModuleLoadData(&raw mut module, image.as_ptr().cast()))?;
@@ -274,7 +276,8 @@ unsafe impl Driver for CudaDriver {
     }
 
     fn constants(&self, &Handle((_, module)): &Self::Function) -> Result<NonNull<u8>> {
-        let (name, mut address) = (CString::new(CONSTANTS).expect("the name has no NUL"), 0);
+        let name = CString::new(CONSTANTS).expect("the name has no NUL");
+        let mut address = 0;
         // SAFETY: the module is loaded, and the pointers are valid.
         self.context.enter(|| unsafe {
             call!(cuModuleGetGlobal_v2(&raw mut address, ptr::null_mut(), module, name.as_ptr()))
@@ -283,7 +286,8 @@ unsafe impl Driver for CudaDriver {
     }
 
     fn resident_groups(&self, function: &Self::Function, group_size: usize) -> Result<usize> {
-        let (mut groups, size) = (0, group_size as c_int);
+        let mut groups = 0;
+        let size = group_size as c_int;
         // SAFETY: the function is loaded, and the pointer is valid.
         self.context.enter(|| unsafe {
             call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(
@@ -354,8 +358,9 @@ unsafe impl Driver for CudaDriver {
         arguments: &[u64],
     ) -> Result<()> {
         let mut parameters: [*mut c_void; 1] = [arguments.as_ptr().cast_mut().cast()];
-        let (groups, size, parameters) =
-            (grid.groups as u32, grid.group_size as u32, parameters.as_mut_ptr());
+        let groups = grid.groups as u32;
+        let size = grid.group_size as u32;
+        let parameters = parameters.as_mut_ptr();
         // SAFETY: the one parameter is the caller's promise, and the driver only copies it.
         self.context.enter(|| unsafe {
             call!(cuLaunchKernel(
@@ -381,7 +386,8 @@ unsafe impl Driver for CudaDriver {
     }
 
     fn end_capture(&self, stream: &Self::Stream) -> Result<GraphHandle> {
-        let (mut graph, mut ready) = (ptr::null_mut(), ptr::null_mut());
+        let mut graph = ptr::null_mut();
+        let mut ready = ptr::null_mut();
         // SAFETY: the stream is alive and the pointers are valid. What is instantiated needs its graph no more.
         self.context.enter(|| unsafe {
             call!(cuStreamEndCapture(stream.raw.0, &raw mut graph))?;
@@ -445,7 +451,8 @@ fn compiler(device: CUdevice) -> Result<Nvrtc> {
 }
 
 fn describe(device: CUdevice) -> Result<DeviceInfo> {
-    let (mut name, mut memory) = ([0u8; 256], 0);
+    let mut name = [0u8; 256];
+    let mut memory = 0;
     // SAFETY: the pointers are valid, and the length leaves the last byte zero.
     unsafe {
         call!(cuDeviceGetName(name.as_mut_ptr().cast(), 255, device))?;

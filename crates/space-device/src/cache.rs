@@ -126,7 +126,8 @@ impl<D: Driver> KernelCache<D> {
         proof: Proof,
         passing: Passing,
     ) -> Result<Compiled<D>, RuntimeError> {
-        let (variant, dialect) = (&optimised.variant, driver.dialect());
+        let variant = &optimised.variant;
+        let dialect = driver.dialect();
         let geometry = Geometry::new(&optimised.kernel, variant, proof.versions, dialect);
         let (kernel, source) =
             optimised.source::<D>(&self.loader, dialect, &geometry, &Known::new(), passing)?;

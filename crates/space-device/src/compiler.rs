@@ -68,7 +68,8 @@ impl<V: CompilerVendor> Compiler<V> {
         let terminated = |text: &str| CString::new(text).map_err(RuntimeError::new);
         let api = self.api()?;
         let options = api.options.iter().map(|option| terminated(option));
-        let (options, source) = (options.collect::<Result<Vec<_>, _>>()?, terminated(source)?);
+        let options = options.collect::<Result<Vec<_>, _>>()?;
+        let source = terminated(source)?;
         let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
         let name = V::FILE.as_ptr();
         let mut program = ptr::null_mut();
@@ -193,7 +194,8 @@ impl Api {
         program: Program,
         (size, get): Output,
     ) -> Result<Vec<u8>, RuntimeError> {
-        let (call, mut bytes) = (&format!("Get{name}"), 0);
+        let call = &format!("Get{name}");
+        let mut bytes = 0;
         // SAFETY: the program is the caller's promise.
         self.check(call, unsafe { size(program, &mut bytes) })?;
         // The spare byte is for a terminator that the size leaves out.

@@ -48,7 +48,8 @@ impl<D: Driver> Mailbox<D> {
             blocks.into_iter().for_each(|(kind, start)| drop(unsafe { driver.free(kind, start) }));
             return Err(cause);
         }
-        let (control, report) = (blocks[0].1.as_ptr().cast(), blocks[1].1.as_ptr().cast());
+        let control = blocks[0].1.as_ptr().cast();
+        let report = blocks[1].1.as_ptr().cast();
         Ok(Self { control, report, driver: PhantomData })
     }
 

@@ -97,7 +97,8 @@ impl Ring {
                 unsafe { driver.free(MemoryKind::Device, old) }?;
             }
         }
-        let (start, device) = (self.host.len(), self.device.expect("the ring has room").as_ptr());
+        let start = self.host.len();
+        let device = self.device.expect("the ring has room").as_ptr();
         self.host.extend_from_slice(words);
         let to = place.unwrap_or(device.wrapping_add(start * size_of::<u64>()));
         let from = self.host[start..].as_ptr().cast();

@@ -41,15 +41,17 @@ pub(crate) unsafe fn copy<D: Driver>(
     bytes: usize,
     uploads: bool,
 ) -> Result<(), RuntimeError> {
-    let (driver, threads) = (&device.driver, THREADS.min(bytes / SHARE));
+    let driver = &device.driver;
+    let threads = THREADS.min(bytes / SHARE);
     let mut buffers = device.staging.lock();
     while buffers.len() < 2 * threads {
         let stream = driver.new_stream()?;
         let address = device.permanent(MemoryKind::Pinned, PIECE)?.as_ptr().expose_provenance();
         buffers.push(Buffer(address, stream));
     }
-    let (to, from, share) =
-        (to.expose_provenance(), from.expose_provenance(), bytes.div_ceil(threads * PIECE) * PIECE);
+    let to = to.expose_provenance();
+    let from = from.expose_provenance();
+    let share = bytes.div_ceil(threads * PIECE) * PIECE;
     let work = |(thread, pair): (usize, &[Buffer<D>])| {
         let starts = (thread * share..bytes.min(thread * share + share)).step_by(PIECE);
         let mut pieces = starts

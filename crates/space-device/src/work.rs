@@ -32,13 +32,12 @@ impl Extent {
         launch: &Launch<'_>,
         count: usize,
     ) -> Result<Self, RuntimeError> {
-        let (
-            Geometry {
-                pattern, group_size, lanes, result_size, tile, has_tokens, has_copies, ..
-            },
-            plan,
-        ) = (program.geometry, launch.plan);
-        let (wanted, most) = (count.div_ceil(tile), (1 << 31) / group_size.max(2));
+        let Geometry {
+            pattern, group_size, lanes, result_size, tile, has_tokens, has_copies, ..
+        } = program.geometry;
+        let plan = launch.plan;
+        let wanted = count.div_ceil(tile);
+        let most = (1 << 31) / group_size.max(2);
         if pattern == Pattern::Scan && wanted > most {
             return Err(RuntimeError::new(format_args!(
                 "the device scans at most {} such items",

@@ -67,7 +67,8 @@ impl CompilerVendor for Amd {
         _: &mut Vec<String>,
     ) -> Result<&'static str, RuntimeError> {
         let target = format!("amdgcn-amd-amdhsa--{}", self.architecture);
-        let (target, mut description) = (CString::new(target).map_err(RuntimeError::new)?, 0);
+        let target = CString::new(target).map_err(RuntimeError::new)?;
+        let mut description = 0;
         // SAFETY: the library is hipRTC, the types are those of amd_comgr.h, and a description
         // is destroyed only if it was made.
         unsafe {
@@ -79,7 +80,8 @@ impl CompilerVendor for Amd {
                 return Ok("Code");
             }
         }
-        let (path, architecture) = (library.path().display(), &self.architecture);
+        let path = library.path().display();
+        let architecture = &self.architecture;
         Err(RuntimeError::new(format_args!("{path} cannot compile for {architecture:?}"))
             .with_advice("install a ROCm that supports this GPU"))
     }

@@ -51,7 +51,8 @@ impl HipDriver {
     /// Runs `calls` with `device` as the thread's current one, and then puts the caller's back.
     #[inline]
     fn on<R>(&self, device: c_int, calls: impl FnOnce(&Runtime) -> Result<R>) -> Result<R> {
-        let (runtime, mut current) = (self.runtime, 0);
+        let runtime = self.runtime;
+        let mut current = 0;
         // SAFETY: the pointer is valid, and the runtime checks a device's number.
         unsafe {
             runtime.hipGetDevice(&mut current)?;
@@ -83,7 +84,8 @@ unsafe impl Driver for HipDriver {
     fn devices() -> Result<Vec<DeviceInfo>> {
         const ADVICE: &str =
             "HIP needs an AMD GPU, the amdgpu driver, and access to /dev/kfd and /dev/dri";
-        let (runtime, mut count) = (Runtime::get()?, 0);
+        let runtime = Runtime::get()?;
+        let mut count = 0;
         // SAFETY: the pointer is valid.
         unsafe { runtime.hipGetDeviceCount(&mut count) }
             .map_err(|error| error.with_advice(ADVICE))?;
@@ -95,7 +97,8 @@ unsafe impl Driver for HipDriver {
     }
 
     fn open(index: usize) -> Result<Self> {
-        let (runtime, device) = (Runtime::get()?, index.try_into().map_err(RuntimeError::new)?);
+        let runtime = Runtime::get()?;
+        let device = index.try_into().map_err(RuntimeError::new)?;
         let properties = properties(runtime, device)?;
         let architecture = text(&properties.gcnArchName);
         let hiprtc = Amd::compiler(&architecture);
@@ -158,7 +161,8 @@ unsafe impl Driver for HipDriver {
     }
 
     unsafe fn adopt_stream(&self, native: *mut c_void) -> Result<Self::Stream> {
-        let (device, mut owner) = (self.device, 0);
+        let device = self.device;
+        let mut owner = 0;
         let raw = match native.addr() {
             0 | LEGACY_STREAM => return Ok(Handle { raw: ptr::null_mut(), device }),
             PER_THREAD_STREAM => {
@@ -258,7 +262,8 @@ unsafe impl Driver for HipDriver {
         // A module keeps pointing into its image, which must therefore last as long as it does.
         let image = image.to_vec().leak();
         let name = CString::new(entry_point).map_err(RuntimeError::new)?;
-        let (mut module, mut raw) = (ptr::null_mut(), ptr::null_mut());
+        let mut module = ptr::null_mut();
+        let mut raw = ptr::null_mut();
         // SAFETY: the image is a whole code object, and the pointers are valid.
         self.on(self.device, |hip| unsafe {
             hip.hipModuleLoadData(&mut module, image.as_ptr().cast())?;
@@ -268,8 +273,9 @@ unsafe impl Driver for HipDriver {
     }
 
     fn constants(&self, function: &Self::Function) -> Result<NonNull<u8>> {
-        let (name, mut address, mut bytes) =
-            (CString::new(CONSTANTS).expect("the name has no NUL"), ptr::null_mut(), 0);
+        let name = CString::new(CONSTANTS).expect("the name has no NUL");
+        let mut address = ptr::null_mut();
+        let mut bytes = 0;
         // SAFETY: the module is loaded, and the pointers are valid.
         self.on(function.device, |hip| unsafe {
             hip.hipModuleGetGlobal(&mut address, &mut bytes, function.raw.1, name.as_ptr())
@@ -279,7 +285,8 @@ unsafe impl Driver for HipDriver {
     }
 
     fn resident_groups(&self, function: &Self::Function, group_size: usize) -> Result<usize> {
-        let (mut groups, size) = (0, group_size as c_int);
+        let mut groups = 0;
+        let size = group_size as c_int;
         // SAFETY: the function is loaded, and the pointer is valid.
         self.on(function.device, |hip| unsafe {
             hip.hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
@@ -349,10 +356,13 @@ unsafe impl Driver for HipDriver {
         arguments: &[u64],
     ) -> Result<()> {
         let mut parameter: *mut c_void = arguments.as_ptr().cast_mut().cast();
-        let (groups, size, none) = (groups as u32, group_size as u32, ptr::null_mut());
+        let groups = groups as u32;
+        let size = group_size as u32;
+        let none = ptr::null_mut();
         // SAFETY: the one parameter is the caller's promise, and the runtime only copies it.
         self.on(stream.device, |hip| unsafe {
-            let (function, stream) = (function.raw.0, stream.raw);
+            let function = function.raw.0;
+            let stream = stream.raw;
             hip.hipModuleLaunchKernel(
                 function,
                 groups,
@@ -376,7 +386,8 @@ unsafe impl Driver for HipDriver {
     }
 
     fn end_capture(&self, stream: &Self::Stream) -> Result<GraphHandle> {
-        let (mut graph, mut ready) = (ptr::null_mut(), ptr::null_mut());
+        let mut graph = ptr::null_mut();
+        let mut ready = ptr::null_mut();
         // SAFETY: the stream is alive and the pointers are valid. What is instantiated needs its graph no more.
         self.on(stream.device, |hip| unsafe {
             hip.hipStreamEndCapture(stream.raw, &mut graph)?;

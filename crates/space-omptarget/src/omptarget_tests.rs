@@ -19,7 +19,8 @@ struct Counters([u64; 2], f64, [u32; 2], f32);
 
 fn count(device: usize, image: &[u8], items: u32) -> Counters {
     let driver = OpenMpDriver::open(device).unwrap();
-    let (stream, bytes) = (driver.new_stream().unwrap(), size_of::<Counters>());
+    let stream = driver.new_stream().unwrap();
+    let bytes = size_of::<Counters>();
     let block = driver.allocate(MemoryKind::Device, bytes).unwrap();
     let mut counters = Counters::default();
     let host = (ptr::from_mut(&mut counters).cast(), MemoryKind::Host);

@@ -72,7 +72,8 @@ pub(crate) fn compile(device: &Device, source: &str) -> Result<Vec<u8>, RuntimeE
     }
 
     let source = CString::new(source).map_err(RuntimeError::new)?;
-    let (options, mut image) = (OPTIONS.map(CStr::as_ptr), Vec::<u8>::new());
+    let options = OPTIONS.map(CStr::as_ptr);
+    let mut image = Vec::<u8>::new();
     // SAFETY: the strings and the vector outlive the call.
     unsafe {
         call!(

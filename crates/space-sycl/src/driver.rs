@@ -95,7 +95,8 @@ unsafe impl Driver for SyclDriver {
             MemoryKind::Pinned => SYCL_MEMORY_HOST,
             _ => SYCL_MEMORY_DEVICE,
         };
-        let (Device { shim, handle, .. }, mut pointer) = (&self.device, ptr::null_mut());
+        let Device { shim, handle, .. } = &self.device;
+        let mut pointer = ptr::null_mut();
         // SAFETY: the device and the pointer are valid.
         unsafe { call!(shim, sycl_allocate(*handle, kind, ALIGNMENT, bytes, &mut pointer)) }
             .map_err(|error| self.device.explain_allocation(bytes, error))?;
@@ -116,7 +117,8 @@ unsafe impl Driver for SyclDriver {
     }
 
     fn new_stream(&self) -> Result<Self::Stream> {
-        let (Device { shim, handle, .. }, mut queue) = (&self.device, ptr::null_mut());
+        let Device { shim, handle, .. } = &self.device;
+        let mut queue = ptr::null_mut();
         // SAFETY: the device and the pointer are valid, and a call that succeeds gives a queue.
         unsafe {
             call!(shim, sycl_queue_create(*handle, &mut queue))?;
@@ -131,7 +133,8 @@ unsafe impl Driver for SyclDriver {
     }
 
     unsafe fn adopt_stream(&self, native: *mut c_void) -> Result<Self::Stream> {
-        let (Device { shim, handle, .. }, mut queue) = (&self.device, ptr::null_mut());
+        let Device { shim, handle, .. } = &self.device;
+        let mut queue = ptr::null_mut();
         // SAFETY: the caller promises a `sycl::queue`.
         unsafe { call!(shim, sycl_queue_adopt(*handle, native, &mut queue)) }?;
         Ok(Stream { shim, queue, adopted: Some(native) })
@@ -186,8 +189,10 @@ unsafe impl Driver for SyclDriver {
 
     unsafe fn load(&self, image: &[u8], entry_point: &str) -> Result<Self::Function> {
         let name = CString::new(entry_point).map_err(RuntimeError::new)?;
-        let (Device { shim, handle, .. }, mut kernel) = (&self.device, ptr::null());
-        let (bytes, size) = (image.as_ptr().cast(), image.len());
+        let Device { shim, handle, .. } = &self.device;
+        let mut kernel = ptr::null();
+        let bytes = image.as_ptr().cast();
+        let size = image.len();
         // SAFETY: the image is whole and for this device, and the pointers are valid.
         unsafe { call!(shim, sycl_kernel_load(*handle, bytes, size, name.as_ptr(), &mut kernel)) }?;
         Ok(Kernel(kernel))
@@ -225,7 +230,8 @@ unsafe impl Driver for SyclDriver {
         Grid { groups, group_size, .. }: Grid,
         arguments: &[u64],
     ) -> Result<()> {
-        let (parameter, size) = (arguments.as_ptr().cast(), size_of_val(arguments));
+        let parameter = arguments.as_ptr().cast();
+        let size = size_of_val(arguments);
         let Device { shim, info, .. } = &self.device;
         if size > info.largest_parameter {
             return Err(RuntimeError::new(format_args!(
@@ -298,9 +304,11 @@ mod sycl_tests {
         let driver = SyclDriver::open(0).unwrap();
         let source = include_str!("../tests/atomics.cpp")
             .replace("#include \"prelude.hpp\"", driver.dialect.prelude());
-        let (stream, image) = (driver.new_stream().unwrap(), driver.compile(&source).unwrap());
+        let stream = driver.new_stream().unwrap();
+        let image = driver.compile(&source).unwrap();
         let memory = driver.allocate(MemoryKind::Shared, 48).unwrap();
-        let (shim, parameter) = (driver.device.shim, (&raw const memory).cast());
+        let shim = driver.device.shim;
+        let parameter = (&raw const memory).cast();
         // SAFETY: the parameter is a pointer to six words, which are read after the kernel is over.
         let counters = unsafe {
             let kernel = driver.load(&image, space_device::ENTRY_POINT).unwrap();
@@ -309,7 +317,8 @@ mod sycl_tests {
             driver.synchronize(&stream).unwrap();
             memory.cast::<[u64; 6]>().read()
         };
-        let (narrow, wide) = (32_000, 32_000 << 32);
+        let narrow = 32_000;
+        let wide = 32_000 << 32;
         let floats = [32_000f32.to_bits().into(), 32_000f64.to_bits()];
         assert_eq!(counters, [narrow, wide, floats[0], floats[1], narrow, wide]);
     }

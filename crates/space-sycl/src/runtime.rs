@@ -47,7 +47,8 @@ impl Device {
     }
 
     fn count() -> Result<usize, RuntimeError> {
-        let (shim, mut count) = (shim()?, 0);
+        let shim = shim()?;
+        let mut count = 0;
         // SAFETY: the pointer is valid.
         unsafe { call!(shim, sycl_device_count(&mut count)) }
             .map_err(|error| error.with_advice(NO_DEVICE))?;
@@ -55,7 +56,9 @@ impl Device {
     }
 
     fn get(index: usize) -> Result<Self, RuntimeError> {
-        let (shim, mut handle, mut info) = (shim()?, ptr::null(), MaybeUninit::uninit());
+        let shim = shim()?;
+        let mut handle = ptr::null();
+        let mut info = MaybeUninit::uninit();
         // SAFETY: the pointers are valid, and a call that succeeds writes through both.
         unsafe {
             call!(shim, sycl_device_get(index, &mut handle, info.as_mut_ptr()))?;

@@ -46,7 +46,8 @@ fn error_text() -> String {
 
 /// The first device, a new queue of it, and the `sycl::queue` in that.
 fn open() -> (*const sycl_device, *mut sycl_queue, Native) {
-    let (mut device, mut queue) = (ptr::null(), ptr::null_mut());
+    let mut device = ptr::null();
+    let mut queue = ptr::null_mut();
     // SAFETY: the pointers are valid, and zeroes are a valid description.
     unsafe {
         assert_eq!(SHIM.sycl_device_get(0, &mut device, &mut mem::zeroed()), 0, "{}", error_text());
@@ -57,7 +58,9 @@ fn open() -> (*const sycl_device, *mut sycl_queue, Native) {
 
 #[test]
 fn an_adopted_queue_runs_in_order_and_outlives_the_callers_handle() {
-    let ((device, _, like), mut queue, mut memory) = (open(), ptr::null_mut(), ptr::null_mut());
+    let (device, _, like) = open();
+    let mut queue = ptr::null_mut();
+    let mut memory = ptr::null_mut();
     // SAFETY: the handles are alive when used, and the memory is read after its work is over.
     unsafe {
         assert_eq!(SHIM.sycl_allocate(device, SYCL_MEMORY_HOST, 64, 3, &mut memory), 0);
@@ -107,7 +110,8 @@ fn a_queue_waits_for_another_whether_or_not_either_is_in_order() {
 
 #[test]
 fn a_queue_of_another_context_is_refused() {
-    let ((device, _, like), mut queue) = (open(), ptr::null_mut());
+    let (device, _, like) = open();
+    let mut queue = ptr::null_mut();
     // SAFETY: the handles are alive.
     unsafe {
         let theirs = foreign!(new_queue(like => Native, true => bool) -> Native);
@@ -133,7 +137,8 @@ fn an_asynchronous_exception_is_reported_once_by_the_next_wait() {
 fn a_failed_compilation_gives_the_log() {
     extern "C" fn ignore(_: *mut c_void, _: *const c_char, _: usize) {}
 
-    let (device, source) = (open().0, c"int x = undeclared_name;".as_ptr());
+    let device = open().0;
+    let source = c"int x = undeclared_name;".as_ptr();
     // SAFETY: the source is a string, and there are no options to read.
     let status =
         unsafe { SHIM.sycl_compile(device, source, ptr::null(), 0, Some(ignore), ptr::null_mut()) };

@@ -25,7 +25,8 @@ fn offsets_beyond_32_bits<E: ExecutionSpace>(exec: &E) -> Result<()> {
         .layout(Layout::Right)
         .on(exec)
         .zeroed()?;
-    let (last, shared) = (exec.view_from_slice("last", &[39_999_999i32, 63])?, a.shared());
+    let last = exec.view_from_slice("last", &[39_999_999i32, 63])?;
+    let shared = a.shared();
     exec.parallel_for("write", 0..1, kernel!(|_| shared[[last[0], last[1]]] = 9))?;
     let mut host = a.mirror()?;
     deep_copy(&mut host, &a)?;

@@ -25,7 +25,10 @@ pub(crate) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
 fn results_are_right_and_memory_stays_flat<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let seconds = env::var("GRANUM_TEST_SOAK_SECONDS").map_or(0, |text| text.parse().unwrap());
     let live = || (allocation::live::<E::Memory>(), allocation::live::<HostSpace>());
-    let (before, start, done, additions) = (live(), Instant::now(), AtomicU64::new(0), 0.into());
+    let before = live();
+    let start = Instant::now();
+    let done = AtomicU64::new(0);
+    let additions = 0.into();
     let common: Vector<u64, E> = exec.new_view("common", 64)?;
     let mut resident = Vec::new();
     for stage in 1..=STAGES {
@@ -63,7 +66,8 @@ fn mix<E: ExecutionSpace>(
 ) -> Result<()> {
     let (mut x, mut value): (Vector<u64, E>, u64) = (exec.new_view("x", 1)?, 0);
     while goes_on() {
-        let (choice, n) = (random.bits() as u32, x.len());
+        let choice = random.bits() as u32;
+        let n = x.len();
         match choice % 12 {
             0 => (x, value) = (exec.new_view("x", 1 + choice as usize / 12 % 3000)?, 0),
             1 => exec = exec.new_instance()?,
@@ -86,7 +90,8 @@ fn mix<E: ExecutionSpace>(
             }
             7 => {
                 let mut y = exec.new_view("y", n)?;
-                let (own, emit) = (kernel!(|i| x[i]), kernel!(|i, before, _| y[i] = before));
+                let own = kernel!(|i| x[i]);
+                let emit = kernel!(|i, before, _| y[i] = before);
                 exec.parallel_scan("scan", 0..n, Sum, own, emit)?;
                 assert_eq!(y.subview(n - 1)?.value()?, value * (n as u64 - 1));
             }

@@ -172,8 +172,10 @@ unsafe impl Driver for StandInDriver {
         grid: Grid,
         arguments: &[u64],
     ) -> Result<()> {
-        let (run, arguments) = (*run, arguments.to_vec());
-        let (groups, size) = (grid.groups as u32, grid.group_size as u32);
+        let run = *run;
+        let arguments = arguments.to_vec();
+        let groups = grid.groups as u32;
+        let size = grid.group_size as u32;
         // SAFETY: the arguments are the caller's promise, and the lock keeps the kernel's statics.
         let work = move || unsafe { run(arguments.as_ptr(), groups, size, LANES) };
         self.streams.lock().submit(*stream, work);

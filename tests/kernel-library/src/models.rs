@@ -74,7 +74,8 @@ impl<T: Real, M: MemorySpace> TableInKernel<'_, T, M> {
     /// The value on the line between the two nearest samples.
     pub fn interpolate(&self, x: T) -> T {
         let position = x / self.spacing;
-        let (cell, share) = (position.cast::<usize>(), position - position.floor());
+        let cell = position.cast::<usize>();
+        let share = position - position.floor();
         (T::ONE - share) * self.values[cell] + share * self.values[cell + 1]
     }
 }

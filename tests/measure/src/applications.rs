@@ -20,11 +20,9 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
         View::<f64, 2, E::Memory>::builder(label, [2048, 2048]).layout(Layout::Right).on(exec)
     };
     let values: Vec<_> = (0..2048 * 2048).map(|at| f64::from(at).sin()).collect();
-    let (a, b, mut c) = (
-        matrix("a").copied_from(&values)?,
-        matrix("b").copied_from(&values)?,
-        matrix("c").zeroed()?,
-    );
+    let a = matrix("a").copied_from(&values)?;
+    let b = matrix("b").copied_from(&values)?;
+    let mut c = matrix("c").zeroed()?;
     row("tiled_matmul", 1, || tiled_matmul::multiply(exec, &a, &b, &mut c))?;
     println!(
         "tiled_matmul_sum\t{:.4e}",
@@ -36,11 +34,13 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
 /// A million atoms near the sites of a lattice, with the neighbours within 2.5 spacings.
 fn forces<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let n = SIDE.pow(3) as usize;
-    let (mut positions, mut types) = (exec.new_view("positions", n)?, exec.new_view("types", n)?);
-    let (mut counts, mut neighbours) =
-        (exec.new_view("counts", n)?, exec.new_view("neighbours", [n, 40])?);
+    let mut positions = exec.new_view("positions", n)?;
+    let mut types = exec.new_view("types", n)?;
+    let mut counts = exec.new_view("counts", n)?;
+    let mut neighbours = exec.new_view("neighbours", [n, 40])?;
     let place = kernel!(|i: i32| {
-        let ([x, y, z], mut count) = ([i % SIDE, i / SIDE % SIDE, i / SIDE / SIDE], 0);
+        let [x, y, z] = [i % SIDE, i / SIDE % SIDE, i / SIDE / SIDE];
+        let mut count = 0;
         let wobble = 0.05 * (i as f64).sin();
         positions[i] = [1.1 * x as f64 + wobble, 1.1 * y as f64 - wobble, 1.1 * z as f64 + wobble];
         types[i] = i as u32 % 2;
@@ -63,8 +63,9 @@ fn forces<E: ExecutionSpace>(exec: &E) -> Result<()> {
         attraction: table("attraction")?,
         cutoff_squared: 6.25,
     };
-    let (atoms, mut forces, mut energy) =
-        (Atoms { positions, types, counts, neighbours }, exec.new_view("forces", n)?, 0.0);
+    let atoms = Atoms { positions, types, counts, neighbours };
+    let mut forces = exec.new_view("forces", n)?;
+    let mut energy = 0.0;
     row("lennard_jones", 1, || {
         lennard_jones::compute(exec, &model, &atoms, &mut forces)
             .map(|totals| energy = totals.energy)

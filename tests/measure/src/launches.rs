@@ -31,8 +31,8 @@ unsafe impl GlobalAlloc for Counting {
 
 /// With an empty kernel cache the first launch compiles, and in the next run it does not.
 pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (x, mut y) =
-        (exec.view_from_slice("x", &[1.0; 1024])?, exec.new_view::<f64, 1>("y", 1024)?);
+    let x = exec.view_from_slice("x", &[1.0; 1024])?;
+    let mut y = exec.new_view::<f64, 1>("y", 1024)?;
     exec.parallel_for("load the compiler", 0..1024, kernel!(|i| y[i] = x[i]))?;
     exec.fence("before")?;
     let start = Instant::now();
@@ -45,7 +45,8 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
 
 /// How often this thread allocates in 200 launches, after the first of each kernel.
 fn allocations<E: ExecutionSpace>(exec: &E) -> Result<usize> {
-    let (x, mut y) = (exec.view_from_slice("x", &[1usize; 1024])?, exec.new_view("y", 1024)?);
+    let x = exec.view_from_slice("x", &[1usize; 1024])?;
+    let mut y = exec.new_view("y", 1024)?;
     let mut launch = || {
         exec.parallel_for("gather", 0..1024, kernel!(|i| y[i] = x[x[i]]))?;
         exec.parallel_reduce("sum", 0..1024, Sum, kernel!(|i| y[i])).map(drop)

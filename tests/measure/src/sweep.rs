@@ -7,7 +7,9 @@ use crate::row;
 
 pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let vector = |label| exec.new_view::<f64, 1>(label, (1 << 30) + 8);
-    let (a, mut b, mut c) = (vector("a")?, vector("b")?, vector("c")?);
+    let a = vector("a")?;
+    let mut b = vector("b")?;
+    let mut c = vector("c")?;
     let fill = kernel!(|i| {
         b[i] = granum::algorithms::Random::new(1, i).uniform::<f64>();
         c[i] = 1.0 - b[i];
@@ -15,9 +17,11 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     exec.parallel_for("fill", 0..a.len() as u64, fill)?;
     for power in 10..=30 {
         for (shape, first, n) in [("even", 0, 1usize << power), ("odd", 1, (1 << power) + 7)] {
-            let (range, batch) = (first..first + n, (1 << 24usize.saturating_sub(power)).min(50));
-            let (mut a, b, c) =
-                (a.subview(range.clone())?, b.subview(range.clone())?, c.subview(range)?);
+            let range = first..first + n;
+            let batch = (1 << 24usize.saturating_sub(power)).min(50);
+            let mut a = a.subview(range.clone())?;
+            let b = b.subview(range.clone())?;
+            let c = c.subview(range)?;
             row(&format!("triad/{shape}/{power}"), batch, || {
                 exec.parallel_for("triad", 0..n, kernel!(|i| a[i] = b[i] + 0.4 * c[i]))
             })?;

@@ -7,7 +7,9 @@ use crate::row;
 const SIDE: i32 = 128;
 
 pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (mut starts, mut columns, n) = (vec![0], Vec::new(), SIDE.pow(3) as usize);
+    let mut starts = vec![0];
+    let mut columns = Vec::new();
+    let n = SIDE.pow(3) as usize;
     for row in 0..SIDE.pow(3) {
         let around = |stride: i32| {
             (-1..=1)
@@ -22,10 +24,12 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let random = |label, length: usize| {
         exec.view_from_slice(label, &(0..length).map(|i| (i as f64).sin()).collect::<Vec<_>>())
     };
-    let (values, x) = (random("values", columns.len())?, random("x", n)?);
-    let (starts, columns) =
-        (exec.view_from_slice("starts", &starts)?, exec.view_from_slice("columns", &columns)?);
-    let (mut first, mut second) = (exec.new_view("y", n)?, exec.new_view("y", n)?);
+    let values = random("values", columns.len())?;
+    let x = random("x", n)?;
+    let starts = exec.view_from_slice("starts", &starts)?;
+    let columns = exec.view_from_slice("columns", &columns)?;
+    let mut first = exec.new_view("y", n)?;
+    let mut second = exec.new_view("y", n)?;
     let policy = TeamPolicy::new(n / 32).team_size(32).vector_length(4);
 
     let y = first.shared();

@@ -68,7 +68,8 @@ impl Streams {
     ///
     /// Both ranges are distinct, and valid until the copy is over.
     pub unsafe fn copy(&mut self, stream: usize, to: *mut u8, from: *const u8, bytes: usize) {
-        let (to, from) = (to.expose_provenance(), from.expose_provenance());
+        let to = to.expose_provenance();
+        let from = from.expose_provenance();
         // SAFETY: the ranges are the caller's promise.
         self.submit(stream, move || unsafe {
             (to as *mut u8).copy_from_nonoverlapping(from as *const u8, bytes)
@@ -127,7 +128,8 @@ impl Streams {
         self.streams
             .iter_mut()
             .for_each(|stream| _ = stream.capture.take_if(|tail| tail.graph == graph));
-        let (nodes, mut order) = (&self.graphs[graph], Vec::new());
+        let nodes = &self.graphs[graph];
+        let mut order = Vec::new();
         postorder(nodes, node, &mut order);
         let is_joined =
             (0..nodes.len()).all(|node| nodes[node].work.is_none() || order.contains(&node));

@@ -117,7 +117,8 @@ impl Backend for Hip {
     }
 
     fn bundle(&self, shell: &Shell, folder: &Path, bundle: &Path) -> Result<()> {
-        let (installed, stripped) = (folder.join(STAND_IN), bundle.join(STAND_IN));
+        let installed = folder.join(STAND_IN);
+        let stripped = bundle.join(STAND_IN);
         Ok(cmd!(shell, "strip -o {stripped} {installed}").quiet().run()?)
     }
 }

@@ -32,13 +32,15 @@ impl Root {
         if let Some(file) = self.installed() {
             return Ok(file);
         }
-        let (folder, pinned) = (&self.folder, &self.pinned());
+        let folder = &self.folder;
+        let pinned = &self.pinned();
         let stamp = pinned.join(" ");
         shell.remove_path(folder.join(STAMP))?;
         shell.remove_path(folder)?;
 
         let state = folder.join(".apt");
-        let (lists, archives) = (state.join("lists"), state.join("archives"));
+        let lists = state.join("lists");
+        let archives = state.join("archives");
         shell.create_dir(lists.join("partial"))?;
         shell.create_dir(archives.join("partial"))?;
         let options = &[

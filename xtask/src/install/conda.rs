@@ -35,7 +35,8 @@ impl Prefix {
         if let Some(file) = self.installed() {
             return Ok(file);
         }
-        let (folder, packages) = (&self.folder, self.packages);
+        let folder = &self.folder;
+        let packages = self.packages;
         let stamp = self.stamp();
         let client = client().with_context(|| {
             format!(
@@ -78,7 +79,8 @@ mod tests {
     #[test]
     fn only_a_finished_prefix_of_the_pinned_version_counts_as_installed() -> Result<()> {
         let folder = tempfile::tempdir()?;
-        let (file, stamp) = (folder.path().join("libx.so"), folder.path().join(STAMP));
+        let file = folder.path().join("libx.so");
+        let stamp = folder.path().join(STAMP);
         let prefix = Prefix {
             folder: folder.path().to_owned(),
             packages: &["x=2"],

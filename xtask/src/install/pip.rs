@@ -35,14 +35,17 @@ impl Prefix {
         if let Some(file) = self.installed() {
             return Ok(file);
         }
-        let (folder, packages, python) = (&self.folder, self.packages, self.python(shell)?);
+        let folder = &self.folder;
+        let packages = self.packages;
+        let python = self.python(shell)?;
         shell.remove_path(folder.join(STAMP))?;
         shell.remove_path(folder)?;
         cmd!(shell, "{python} -m venv {folder}").run()?;
         let pip = cmd!(shell, "{folder}/bin/python -m pip install --quiet --no-cache-dir");
         pip.args(["--no-deps", "--only-binary=:all:"]).args(packages).run()?;
 
-        let (file, stamp) = (folder.join(&self.wanted), packages.join(" "));
+        let file = folder.join(&self.wanted);
+        let stamp = packages.join(" ");
         ensure!(file.is_file(), "{stamp} did not provide {}", file.display());
         shell.write_file(folder.join(STAMP), stamp)?;
         Ok(file)

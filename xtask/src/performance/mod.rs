@@ -23,12 +23,14 @@ const CHART: &str = "docs/performance/chart.svg";
 pub(crate) fn run(workspace: &Workspace, check: bool) -> Result<()> {
     let text = |name: &str| workspace.shell.read_file(format!("docs/performance/{name}.tsv"));
     let read = |name: &str| Results::parse(&text(name)?).with_context(|| format!("{name}.tsv"));
-    let (gpu, cpu) = (read("h100")?, read("cpu")?);
+    let gpu = read("h100")?;
+    let cpu = read("cpu")?;
     let on_gpu = Applications::compare(&gpu).context("the applications in h100.tsv")?;
     let on_cpu = Applications::compare(&cpu).context("the applications in cpu.tsv")?;
     let library = read("library-h100")?;
     let machines = [("H100", &library), ("Two CPU cores", &read("library-cpu")?)];
-    let (solvers_gpu, solvers_cpu) = (read("solvers-h100")?, read("solvers-cpu")?);
+    let solvers_gpu = read("solvers-h100")?;
+    let solvers_cpu = read("solvers-cpu")?;
     let mut page = workspace.shell.read_file(PAGE)?;
     for (name, table) in [
         ("applications-h100", on_gpu.table()?),
@@ -68,7 +70,8 @@ pub(crate) fn run(workspace: &Workspace, check: bool) -> Result<()> {
 }
 
 fn between_marks(page: &str, name: &str, table: &str) -> Result<String> {
-    let (start, end) = (format!("<!-- {name} -->\n"), format!("<!-- /{name} -->"));
+    let start = format!("<!-- {name} -->\n");
+    let end = format!("<!-- /{name} -->");
     let (before, rest) =
         page.split_once(&start).with_context(|| format!("{PAGE} lacks {start}"))?;
     let (_, after) = rest.split_once(&end).with_context(|| format!("{PAGE} lacks {end}"))?;

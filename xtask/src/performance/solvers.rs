@@ -51,8 +51,9 @@ pub(super) fn times(results: &Results) -> Result<String> {
         let get = |program, field| results.get(program, &format!("{name}/{field}"));
         let ours = get(GRANUM, "setup")? + get(GRANUM, "solve")?;
         for (program, title) in [(GRANUM, "Granum")].into_iter().chain(PEERS) {
-            let (count, setup, solve) =
-                (get(program, "iterations")?, get(program, "setup")?, get(program, "solve")?);
+            let count = get(program, "iterations")?;
+            let setup = get(program, "setup")?;
+            let solve = get(program, "solve")?;
             let ratio = (setup + solve) / ours;
             writeln!(
                 table,
@@ -72,8 +73,11 @@ pub(super) fn poisson(results: &Results) -> Result<String> {
     );
     for name in problems(results, GRANUM, "/process") {
         let get = |field| results.get(GRANUM, &format!("{name}/{field}"));
-        let (side, count) = (name.trim_start_matches("poisson/"), get("iterations")?);
-        let (setup, solve, process) = (get("setup_seconds")?, get("seconds")?, get("process")?);
+        let side = name.trim_start_matches("poisson/");
+        let count = get("iterations")?;
+        let setup = get("setup_seconds")?;
+        let solve = get("seconds")?;
+        let process = get("process")?;
         let memory = get("peak_bytes")? / (12.0 * get("entries")? + 4.0 * get("rows")?);
         let both = setup + solve;
         writeln!(

@@ -17,7 +17,8 @@ pub(super) fn rows(results: &Results) -> Result<String> {
         format!("| Row | Granum | Kokkos | Kokkos ÷ Granum |{title}\n|---|---|---|---|{rule}\n");
     let ratios = results.ratios();
     for (row, ratio) in &ratios {
-        let (ours, theirs) = (figure(results.get("granum", row)?), figure(results.kokkos(row)?));
+        let ours = figure(results.get("granum", row)?);
+        let theirs = figure(results.kokkos(row)?);
         write!(table, "| `{row}` | {ours} | {theirs} | {ratio:.2} |")?;
         if has_limits {
             write!(table, " {} |", limit(results, row).map_or(String::new(), figure))?;
@@ -29,8 +30,8 @@ pub(super) fn rows(results: &Results) -> Result<String> {
             ratios.iter().filter(|(row, _)| counts(row)).map(|(_, ratio)| *ratio).collect();
         (counted.len(), geometric_mean(&counted))
     };
-    let ((rows, all), (_, bound)) =
-        (mean(&|row| row != "histogram"), mean(&|row| BOUND_BY_MEMORY.contains(&row)));
+    let (rows, all) = mean(&|row| row != "histogram");
+    let (_, bound) = mean(&|row| BOUND_BY_MEMORY.contains(&row));
     writeln!(
         table,
         "\nThe geometric mean is **{all:.2}** over the {rows} rows other than `histogram`, and **{bound:.2}** over the eight that memory bounds."
@@ -72,7 +73,8 @@ pub(super) fn kernels(results: &Results) -> Result<String> {
     for row in ["lennard_jones", "tiled_matmul"] {
         let sum = |program| results.get(program, &format!("{row}_sum"));
         ensure!(sum("measure")? == sum("examples")?, "the two forms of {row} disagree");
-        let (ours, theirs) = (results.get("measure", row)?, results.get("examples", row)?);
+        let ours = results.get("measure", row)?;
+        let theirs = results.get("examples", row)?;
         writeln!(
             table,
             "| `{row}` | {} | Kokkos, {} | {:.2} |",
@@ -81,8 +83,8 @@ pub(super) fn kernels(results: &Results) -> Result<String> {
             theirs / ours
         )?;
     }
-    let (ours, theirs) =
-        (results.get("measure", "spmv_checked")?, results.get("measure", "spmv_unchecked")?);
+    let ours = results.get("measure", "spmv_checked")?;
+    let theirs = results.get("measure", "spmv_unchecked")?;
     writeln!(
         table,
         "| SpMV | {} | without checks, {} | {:.3} |",

@@ -14,7 +14,8 @@ pub(super) fn pass<E: ExecutionSpace, K: SortKey, V: Element + Plain>(
     keys: &ConstView<K, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
     values: &ConstView<V, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
 ) -> Result<()> {
-    let (n, share) = (keys.len(), keys.len().div_ceil(exec.concurrency()).max(4 * DIGITS));
+    let n = keys.len();
+    let share = keys.len().div_ceil(exec.concurrency()).max(4 * DIGITS);
     let shares = n.div_ceil(share);
     let mut starts = exec.new_view("granum::sort, starts", DIGITS * shares)?;
     let counts = starts.shared();
@@ -30,14 +31,16 @@ pub(super) fn pass<E: ExecutionSpace, K: SortKey, V: Element + Plain>(
     exec.parallel_for("granum::sort, count", 0..shares, count)?;
     scan(exec, &mut starts)?;
 
-    let (to_keys, to_values) = (to_keys.shared(), to_values.shared());
+    let to_keys = to_keys.shared();
+    let to_values = to_values.shared();
     let shift_share = kernel!(|part| {
         let mut places = [0; DIGITS];
         for d in 0..DIGITS {
             places[d] = starts[d * shares + part];
         }
         for i in part * share..n.min(part * share + share) {
-            let (key, d) = (keys[i], digit(keys[i], shift) as usize);
+            let key = keys[i];
+            let d = digit(keys[i], shift) as usize;
             to_keys[places[d]] = key;
             if const { size_of::<V>() != 0 } {
                 to_values[places[d]] = values[i];

@@ -22,9 +22,11 @@ pub(super) fn pass<E: ExecutionSpace, K: SortKey, V: Element + Plain, const N: u
     keys: &ConstView<K, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
     values: &ConstView<V, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
 ) -> Result<()> {
-    let (n, room) = (keys.len(), THREADS * LANES * N);
+    let n = keys.len();
+    let room = THREADS * LANES * N;
     let share = n.div_ceil(exec.concurrency().div_ceil(32)).min(1 << 30).next_multiple_of(room);
-    let (teams, mut starts) = (n.div_ceil(share), count(exec, shift, keys, share)?);
+    let teams = n.div_ceil(share);
+    let mut starts = count(exec, shift, keys, share)?;
     scan(exec, &mut starts)?;
 
     // For each thread and digit: how many keys it has, and then where the first goes in the tile.
@@ -35,12 +37,18 @@ pub(super) fn pass<E: ExecutionSpace, K: SortKey, V: Element + Plain, const N: u
     let offsets = Scratch::<usize, 1>::level_0("offsets", DIGITS)?;
     let staged = Scratch::<K, 1>::level_0("staged keys", room)?;
     let sources = Scratch::<u16, 1>::level_0("sources", room * size_of::<V>().min(1))?;
-    let (to_keys, to_values) = (to_keys.shared(), to_values.shared());
+    let to_keys = to_keys.shared();
+    let to_values = to_values.shared();
     let shift_share = kernel!(|team: Team| {
-        let (rank, threads, lanes) = (team.rank(), team.size(), team.vector_length());
-        let (first, digits) = (team.league_rank() * share, DIGITS.div_ceil(threads));
-        let (low, high) = (rank * digits, DIGITS.min(rank * digits + digits));
-        let (tile, begin) = (threads * lanes * N, (rank * lanes * N) as u32);
+        let rank = team.rank();
+        let threads = team.size();
+        let lanes = team.vector_length();
+        let first = team.league_rank() * share;
+        let digits = DIGITS.div_ceil(threads);
+        let low = rank * digits;
+        let high = DIGITS.min(rank * digits + digits);
+        let tile = threads * lanes * N;
+        let begin = (rank * lanes * N) as u32;
         team.vector_for(low..high, |d| offsets[d] = starts[d * teams + team.league_rank()]);
 
         let of_digit = |d: usize| {
@@ -115,12 +123,16 @@ fn count<E: ExecutionSpace, K: SortKey>(
     keys: &ConstView<K, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
     share: usize,
 ) -> Result<View<usize, 1, E::Memory>> {
-    let (n, teams) = (keys.len(), keys.len().div_ceil(share));
+    let n = keys.len();
+    let teams = keys.len().div_ceil(share);
     let mut counts = exec.new_view("granum::sort, starts", DIGITS * teams)?;
-    let (all, own) = (counts.shared(), Scratch::<u32, 1>::level_0("counts", DIGITS)?.atomic());
+    let all = counts.shared();
+    let own = Scratch::<u32, 1>::level_0("counts", DIGITS)?.atomic();
     let count = kernel!(|team: Team| {
-        let (first, step) = (team.league_rank() * share, team.size());
-        let (mut i, end) = (first + team.rank(), n.min(first + share));
+        let first = team.league_rank() * share;
+        let step = team.size();
+        let mut i = first + team.rank();
+        let end = n.min(first + share);
         while i + (BATCH - 1) * step < end {
             let mut batch = [K::ZERO; BATCH];
             for k in 0..BATCH {

@@ -124,7 +124,9 @@ pub(crate) fn pass<E: ExecutionSpace, K: SortKey, V: Element + Plain>(
 
 /// Turns the number of keys in each share, digit by digit, into the place of the first of them.
 fn scan<E: ExecutionSpace>(exec: &E, counts: &mut View<usize, 1, E::Memory>) -> Result<()> {
-    let (same, mut total) = (counts.clone(), exec.new_view("granum::sort, total", [])?);
-    let (count, start) = (kernel!(|i| same[i]), kernel!(|i, before, _| counts[i] = before));
+    let same = counts.clone();
+    let mut total = exec.new_view("granum::sort, total", [])?;
+    let count = kernel!(|i| same[i]);
+    let start = kernel!(|i, before, _| counts[i] = before);
     exec.parallel_scan_into("granum::sort, scan", 0..same.len(), Sum, &mut total, count, start)
 }

@@ -18,7 +18,8 @@ pub(super) fn elements<const R: usize>(
     expected: impl Fn(usize) -> f64,
 ) -> Result<()> {
     for (index, found) in view.to_vec()?.into_iter().enumerate() {
-        let (label, expected) = (view.label(), expected(index));
+        let label = view.label();
+        let expected = expected(index);
         ensure!(agree(found, expected), "element {index} of {label:?} is {found}, not {expected}");
     }
     Ok(())

@@ -11,7 +11,8 @@ use super::timing::Timing;
 const ITERATIONS: usize = 50;
 
 pub(super) fn spmv<E: ExecutionSpace>(exec: &E, side: usize) -> Result<f64> {
-    let (matrix, n) = (matrix(exec, side)?, side.pow(3));
+    let matrix = matrix(exec, side)?;
+    let n = side.pow(3);
     let p = random::vector(exec, "p", n, 5)?;
     let mut q = exec.new_view("q", n)?;
     let time = Timing { samples: 11, batch: 5 }.median(|| matrix.spmv(exec, &p, &mut q))?;
@@ -23,7 +24,8 @@ pub(super) fn spmv<E: ExecutionSpace>(exec: &E, side: usize) -> Result<f64> {
 /// An iteration of the library's conjugate gradients with no preconditioner, as its share of a
 /// whole solve. That includes the tests for convergence, and the residuals before and after.
 pub(super) fn cg<E: ExecutionSpace>(exec: &E, side: usize) -> Result<f64> {
-    let (matrix, n) = (matrix(exec, side)?, side.pow(3));
+    let matrix = matrix(exec, side)?;
+    let n = side.pow(3);
     let b = random::vector(exec, "b", n, 6)?;
     let mut x = exec.new_view("x", n)?;
     let mut solver = Solver::cg(exec, &matrix, Jacobi::identity(exec, n)?)?;
@@ -41,7 +43,8 @@ pub(super) fn cg<E: ExecutionSpace>(exec: &E, side: usize) -> Result<f64> {
     })?;
 
     // An iterate of CG is orthogonal to its residual.
-    let (b, x) = (random::values(n, 6), x.to_vec()?);
+    let b = random::values(n, 6);
+    let x = x.to_vec()?;
     let r: Vec<_> = (0..n).map(|row| b[row] - row_product(side, row, &x)).collect();
     let dot = |u: &[f64], v: &[f64]| u.iter().zip(v).map(|(u, v)| u * v).sum::<f64>();
     check::value(reported, (dot(&r, &r) / dot(&b, &b)).sqrt())?;
@@ -51,7 +54,9 @@ pub(super) fn cg<E: ExecutionSpace>(exec: &E, side: usize) -> Result<f64> {
 
 fn matrix<E: ExecutionSpace>(exec: &E, side: usize) -> Result<CsrMatrix<f64, E::Memory>> {
     let n = side.pow(3);
-    let (mut row_starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
+    let mut row_starts = vec![0];
+    let mut columns = Vec::new();
+    let mut values = Vec::new();
     for row in 0..n {
         for (column, value) in entries(side, row) {
             columns.push(column as u32);

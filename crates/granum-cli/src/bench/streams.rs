@@ -15,7 +15,8 @@ const SLOW: Timing = Timing { samples: 5, batch: 1 };
 
 pub(super) fn triad<E: ExecutionSpace>(exec: &E, n: usize) -> Result<f64> {
     let mut a = exec.new_view::<f64, 1>("a", n)?;
-    let (b, c) = (random::vector(exec, "b", n, 1)?, random::vector(exec, "c", n, 2)?);
+    let b = random::vector(exec, "b", n, 1)?;
+    let c = random::vector(exec, "c", n, 2)?;
     let time = KERNEL
         .median(|| exec.parallel_for("triad", 0..n, kernel!(|i| a[i] = b[i] + 0.4 * c[i])))?;
     drop((b, c));
@@ -24,7 +25,8 @@ pub(super) fn triad<E: ExecutionSpace>(exec: &E, n: usize) -> Result<f64> {
 }
 
 pub(super) fn dot<E: ExecutionSpace>(exec: &E, n: usize) -> Result<f64> {
-    let (b, c) = (random::vector(exec, "b", n, 1)?, random::vector(exec, "c", n, 2)?);
+    let b = random::vector(exec, "b", n, 1)?;
+    let c = random::vector(exec, "c", n, 2)?;
     let mut sum = 0.0;
     let time = KERNEL.median(|| {
         exec.parallel_reduce("dot", 0..n, Sum, kernel!(|i| b[i] * c[i])).map(|total| sum = total)
@@ -34,7 +36,8 @@ pub(super) fn dot<E: ExecutionSpace>(exec: &E, n: usize) -> Result<f64> {
 }
 
 pub(super) fn scan<E: ExecutionSpace>(exec: &E, n: usize) -> Result<f64> {
-    let (keys, mut sums) = (keys(exec, n)?, exec.new_view::<i64, 1>("sums", n)?);
+    let keys = keys(exec, n)?;
+    let mut sums = exec.new_view::<i64, 1>("sums", n)?;
     let time = Timing { samples: 11, batch: 1 }.median(|| {
         let emit = kernel!(|i, before, _| sums[i] = before);
         exec.parallel_scan("scan", 0..n, Sum, kernel!(|i| keys[i]), emit).map(drop)
@@ -46,7 +49,8 @@ pub(super) fn scan<E: ExecutionSpace>(exec: &E, n: usize) -> Result<f64> {
 
 /// The time of making keys and sorting them, less that of making them.
 pub(super) fn sort<E: ExecutionSpace>(exec: &E, n: usize) -> Result<f64> {
-    let (mut keys, timing) = (exec.new_view::<u32, 1>("keys", n)?, Timing { samples: 3, batch: 1 });
+    let mut keys = exec.new_view::<u32, 1>("keys", n)?;
+    let timing = Timing { samples: 3, batch: 1 };
     let refill = |keys: &mut View<u32, 1, E::Memory>| {
         exec.parallel_for("keys", 0..n, kernel!(|i| keys[i] = mix(i as u64) as u32))
     };

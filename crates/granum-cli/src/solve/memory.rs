@@ -9,7 +9,8 @@ use indicatif::HumanBytes;
 pub(super) fn check(device: &DeviceInfo, bytes: u64, host: Option<u64>) -> Result<()> {
     let capacity = device.memory.map(|bytes| bytes as u64).or(host);
     if let Some(capacity) = capacity.filter(|capacity| *capacity < bytes) {
-        let (needed, capacity) = (HumanBytes(bytes), HumanBytes(capacity));
+        let needed = HumanBytes(bytes);
+        let capacity = HumanBytes(capacity);
         bail!("the problem needs {needed} of memory, but at most {capacity} is available");
     }
     Ok(())

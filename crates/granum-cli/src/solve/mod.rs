@@ -82,18 +82,21 @@ impl<'a> Solve<'a> {
         let b = problem.right_hand_side(exec, &*matrix)?;
         let mut x = exec.new_view("x", b.len())?;
         job.agree(exec.fence("setup").map_err(Into::into))?;
-        let (setup_time, before) = (started.elapsed(), job.traffic());
+        let setup_time = started.elapsed();
+        let before = job.traffic();
 
         let options = arguments.options();
         let outcome = solver.solve_with_progress(&b, &mut x, &options, |now| progress.show(now))?;
-        let (solve_time, mut traffic) = (started.elapsed() - setup_time, job.traffic());
+        let solve_time = started.elapsed() - setup_time;
+        let mut traffic = job.traffic();
         drop((progress, solver));
         for (count, before) in traffic.iter_mut().zip(before) {
             *count = job.largest(*count - before)?;
         }
         let peak_bytes = job.largest(allocation::usage::<E::Memory>().high_water_mark as u64)?;
 
-        let (partition, mut written) = (matrix.partition(), None);
+        let partition = matrix.partition();
+        let mut written = None;
         if let Some(path) = &arguments.output {
             let x = cfg_select! {
                 feature = "mpi" => partition.gather(&x)?,

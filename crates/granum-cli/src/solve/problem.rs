@@ -37,7 +37,8 @@ impl<'a> Problem<'a> {
             let reader = path.as_ref().filter(|_| job.is_first()).map(Reader::open).transpose();
             job.agree(reader.map_err(Into::into))
         };
-        let (matrix, rhs) = (open(&arguments.matrix)?, open(&arguments.rhs)?);
+        let matrix = open(&arguments.matrix)?;
+        let rhs = open(&arguments.rhs)?;
         let near_null_space = open(&arguments.near_null_space)?;
         let is_complex = job.largest(
             matrix.iter().chain(&rhs).chain(&near_null_space).any(Reader::is_complex).into(),
@@ -66,7 +67,8 @@ impl<'a> Problem<'a> {
     fn read<E: ExecutionSpace, T: Field>(&self, exec: &E, file: Reader<'_>) -> Result<HostCsr<T>> {
         let triplets = file.matrix()?;
         let checked = || {
-            let (rows, columns) = (triplets.rows(), triplets.columns());
+            let rows = triplets.rows();
+            let columns = triplets.columns();
             ensure!(rows == columns, Error::NotSquare { rows, columns });
             self.check_memory::<T>(exec, rows, triplets.entries().len())?;
             triplets.to_csr().map_err(counted_from_one)
@@ -76,7 +78,8 @@ impl<'a> Problem<'a> {
 
     fn poisson<E: ExecutionSpace, T: Field>(&self, exec: &E) -> Result<Matrix<T, E>> {
         let Self { job, arguments, .. } = self;
-        let (side, rows) = (arguments.poisson, arguments.poisson.pow(3));
+        let side = arguments.poisson;
+        let rows = arguments.poisson.pow(3);
         let name = || format!("--poisson {side}");
         job.agree(self.check_memory::<T>(exec, rows, 7 * rows).with_context(name))?;
         let own = |rows: Range<usize>| job.agree(poisson_rows(exec, side, rows).with_context(name));
@@ -96,7 +99,8 @@ impl<'a> Problem<'a> {
         rows: usize,
         entries: usize,
     ) -> Result<()> {
-        let (number, ranks) = (size_of::<T>() as f64, self.job.ranks() as f64);
+        let number = size_of::<T>() as f64;
+        let ranks = self.job.ranks() as f64;
         let matrix = (4.0 * rows as f64 + (4.0 + number) * entries as f64) / ranks;
         let (vectors, others) = self.arguments.workspace(rows);
         let solver = number * (vectors as f64 * rows as f64 / ranks + others as f64);
@@ -125,7 +129,8 @@ impl<'a> Problem<'a> {
         };
         let partition = matrix.partition();
         let values = self.job.agree(self.rhs.take().map_or(Ok(Vec::new()), |file| {
-            let (values, rows) = (file.vector()?, partition.total_rows());
+            let values = file.vector()?;
+            let rows = partition.total_rows();
             ensure!(
                 values.len() == rows,
                 "{}: the right-hand side has {} elements, but the matrix has {rows} rows",
@@ -145,7 +150,8 @@ impl<'a> Problem<'a> {
     ) -> Result<Option<View<T, 2, E::Memory>>> {
         let Some(path) = &self.arguments.near_null_space else { return Ok(None) };
         let read = |file: Reader<'_>| {
-            let (listed, rows) = (file.matrix::<T>()?, partition.total_rows());
+            let listed = file.matrix::<T>()?;
+            let rows = partition.total_rows();
             ensure!(
                 listed.rows() == rows && (1..=MOST_VECTORS).contains(&listed.columns()),
                 "{}: the near-null space is {} x {}, but needs the matrix's {rows} rows and from 1 to \

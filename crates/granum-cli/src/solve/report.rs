@@ -78,8 +78,10 @@ impl Report<'_> {
             status if outcome.converged() => format!("converged: {status}"),
             status => format!("did not converge: {status}"),
         };
-        let (residual, tolerance) = (outcome.relative_residual, arguments.options().tolerance);
-        let (solve, setup) = (self.solve_time.as_secs_f64(), self.setup_time.as_secs_f64());
+        let residual = outcome.relative_residual;
+        let tolerance = arguments.options().tolerance;
+        let solve = self.solve_time.as_secs_f64();
+        let setup = self.setup_time.as_secs_f64();
         let kind = if self.is_complex { " complex" } else { "" };
         let ranks =
             if self.ranks > 1 { format!(", on {} ranks", self.ranks) } else { String::new() };

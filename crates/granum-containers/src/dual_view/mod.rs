@@ -251,8 +251,8 @@ impl<T: Element, const R: usize, M: MemorySpace + 'static> DualView<T, R, M> {
         &self,
         subscripts: impl Subscripts<R, Kept = Rank<N>> + Clone,
     ) -> Result<DualView<T, N, M>> {
-        let (device, host) =
-            (self.device.subview(subscripts.clone())?, self.host.subview(subscripts)?);
+        let device = self.device.subview(subscripts.clone())?;
+        let host = self.host.subview(subscripts)?;
         Ok(DualView::of(host, device, Arc::clone(self.pair()?)))
     }
 

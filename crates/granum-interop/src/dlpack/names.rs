@@ -56,7 +56,8 @@ pub(super) fn require<T: DataType, const R: usize, M: MemorySpace>(
     label: &str,
     tensor: &TensorRef<'_>,
 ) -> Result<()> {
-    let (found, wanted) = (tensor.device(), device::<M>(exec)?);
+    let found = tensor.device();
+    let wanted = device::<M>(exec)?;
     let is_assignable = match (found.device_type, wanted.device_type) {
         (DLDeviceType::CUDAHOST | DLDeviceType::ROCMHOST, DLDeviceType::CPU) => true,
         (DLDeviceType::CUDAMANAGED, DLDeviceType::CUDA) => found.device_id == wanted.device_id,

@@ -108,7 +108,8 @@ impl<T: Real> Complex<T> {
     }
 
     fn sqrt(self) -> Complex<T> {
-        let (Complex { re, im }, half) = (self, 0.5f32.cast::<T>());
+        let Complex { re, im } = self;
+        let half = 0.5f32.cast::<T>();
         match (im == T::ZERO, re.is_sign_positive()) {
             (true, true) => Complex { re: re.sqrt(), im },
             (true, false) => Complex { re: T::ZERO, im: (-re).sqrt().copysign(im) },
@@ -124,7 +125,8 @@ impl<T: Real> Complex<T> {
     }
 
     fn powu(&self, mut exponent: u32) -> Complex<T> {
-        let (mut square, mut power) = (*self, None::<Complex<T>>);
+        let mut square = *self;
+        let mut power = None::<Complex<T>>;
         while exponent != 0 {
             if exponent & 1 == 1 {
                 power = Some(power.map_or(square, |power| product(power, square)));
@@ -225,7 +227,8 @@ operators! {
     Sub, SubAssign: |z, w: Complex<T>| { Complex { re: z.re - w.re, im: z.im - w.im } }
     Mul, MulAssign: |z, w: Complex<T>| { product(z, w) }
     Div, DivAssign: |z, w: Complex<T>| {
-        let (re, im) = (z.re * w.re + z.im * w.im, z.im * w.re - z.re * w.im);
+        let re = z.re * w.re + z.im * w.im;
+        let im = z.im * w.re - z.re * w.im;
         Complex { re, im }.unscale(w.norm_sqr())
     }
     Add, AddAssign: |z, x: T| { Complex { re: z.re + x, im: z.im } }

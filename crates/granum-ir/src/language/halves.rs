@@ -16,7 +16,8 @@ impl f16 {
 
     fn to_f32(self) -> f32 {
         let bits = self.to_bits() as u32;
-        let (sign, size) = (bits >> 15 << 31, bits & 0x7fff);
+        let sign = bits >> 15 << 31;
+        let size = bits & 0x7fff;
         f32::from_bits(
             sign | match size {
                 0..0x400 => (size as f32 / 16_777_216.0).to_bits(),
@@ -32,7 +33,8 @@ impl f16 {
     }
 
     fn from_f32(value: f32) -> f16 {
-        let (sign, size) = (value.to_bits() >> 31 << 15, value.to_bits() & 0x7fff_ffff);
+        let sign = value.to_bits() >> 31 << 15;
+        let size = value.to_bits() & 0x7fff_ffff;
         let rounded = match size {
             // Added to a half, a subnormal's bits end up at the bottom, already rounded.
             0..0x3880_0000 => (value.abs() + 0.5).to_bits() - 0x3f00_0000,

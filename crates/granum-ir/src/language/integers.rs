@@ -62,7 +62,8 @@ impl<T: Number> T {
 #[device(crate = crate)]
 #[expect(dead_code, reason = "only its twin is used")]
 fn middle_of_floats<T: Number>(left: T, right: T) -> T {
-    let (sum, two) = (left + right, T::ONE + T::ONE);
+    let sum = left + right;
+    let two = T::ONE + T::ONE;
     if T::LOWEST < sum && sum < T::HIGHEST { sum / two } else { left / two + right / two }
 }
 
@@ -253,7 +254,8 @@ impl<T: Integer> T {
     fn isqrt(self) -> T {
         assert!(self >= T::ZERO, "argument of integer square root cannot be negative");
         // The float's root is at most one off.
-        let (square, root) = (word(self), (self.cast::<f64>().sqrt() as u64).min(0xffff_ffff));
+        let square = word(self);
+        let root = (self.cast::<f64>().sqrt() as u64).min(0xffff_ffff);
         (if root * root > square {
             root - 1
         } else {

@@ -50,7 +50,8 @@ impl<T: Integer> T {
 
     // A signed division here would become an instruction that SYCL's compiler cannot translate.
     fn overflowing_mul(self, other: T) -> (T, bool) {
-        let (left, right) = (self.unsigned_abs(), other.unsigned_abs());
+        let left = self.unsigned_abs();
+        let right = other.unsigned_abs();
         let is_negative = (self < T::ZERO) != (other < T::ZERO);
         let limit = (if is_negative { T::LOWEST } else { T::HIGHEST }).unsigned_abs();
         let wraps = self != T::ZERO && left * right / left != right;

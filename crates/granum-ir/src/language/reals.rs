@@ -105,7 +105,8 @@ impl<T: Real> T {
     }
 
     fn next_up(self) -> T {
-        let (bits, one) = (self.to_bits(), <T::Bits as Number>::ONE);
+        let bits = self.to_bits();
+        let one = <T::Bits as Number>::ONE;
         if self.is_nan() || self == T::HIGHEST {
             self
         } else {

@@ -41,14 +41,15 @@ impl<T: Real> Reduce<T, Lifted> for ReproducibleSum {
 
     fn lift(self, term: T) -> Bins {
         let term = term.cast::<f64>();
-        let (exponent, fraction) =
-            ((term.to_bits() >> 52 & 0x7ff) as i32, term.to_bits() & 0xf_ffff_ffff_ffff);
+        let exponent = (term.to_bits() >> 52 & 0x7ff) as i32;
+        let fraction = term.to_bits() & 0xf_ffff_ffff_ffff;
         if exponent == 0x7ff {
             return Bins { top: 0, digits: [0; BINS], special: term };
         }
         let (lowest, mantissa) =
             if exponent == 0 { (0, fraction) } else { (exponent - 1, fraction | 1 << 52) };
-        let (top, mut digits) = ((lowest + 52) / WIDTH as i32, [0; BINS]);
+        let top = (lowest + 52) / WIDTH as i32;
+        let mut digits = [0; BINS];
         for below in 0..BINS {
             let shift = (top - below as i32) * WIDTH as i32 - lowest;
             let digit = (if shift >= 0 {
@@ -80,7 +81,8 @@ impl<T: Real> Reduce<T, Lifted> for ReproducibleSum {
             return if total.special.is_nan() { T::NAN } else { total.special.cast() };
         }
         // With balanced carries no digit cancels those above it, and each is an exact float.
-        let (mut sum, mut carry) = (0.0, 0i64);
+        let mut sum = 0.0;
+        let mut carry = 0i64;
         for bin in (0..BINS).rev() {
             let digit = total.digits[bin].wrapping_add(carry);
             carry = digit.wrapping_add(1 << (WIDTH - 1)) >> WIDTH;

@@ -130,11 +130,14 @@ impl Team {
         value: impl Fn(I) -> T,
         emit: impl Fn(I, T, T),
     ) -> T {
-        let (start, count) = (range.start, length(range));
-        let (mut done, mut total) = (0, reducer.identity());
+        let start = range.start;
+        let count = length(range);
+        let mut done = 0;
+        let mut total = reducer.identity();
         while done < count {
             let position = done + self.rank();
-            let (index, present) = (start.wrapping_add(position.cast()), position < count);
+            let index = start.wrapping_add(position.cast());
+            let present = position < count;
             let own = if present { value(index) } else { reducer.identity() };
             let before = reducer.join(total, self.scan(own, reducer));
             if present {
@@ -188,11 +191,13 @@ impl Team {
             let other = self.shuffle(own, self.lane().wrapping_sub(distance));
             self.in_lanes(|| if self.lane() >= distance { reducer.join(other, own) } else { own })
         };
-        let (start, count, mut done, mut total) =
-            (range.start, length(range), 0, reducer.identity());
+        let start = range.start;
+        let count = length(range);
+        let mut done = 0;
+        let mut total = reducer.identity();
         while done < count {
-            let (index, present) =
-                (start.wrapping_add((done + self.lane()).cast()), done + self.lane() < count);
+            let index = start.wrapping_add((done + self.lane()).cast());
+            let present = done + self.lane() < count;
             let own = self.in_lanes(|| if present { value(index) } else { reducer.identity() });
             let within = inclusive(own, self.vector_length(), step);
             let through = self.in_lanes(|| reducer.join(total, within));
@@ -235,7 +240,9 @@ impl Team {
                 let own = values[round];
                 let bucket = self.in_lanes(|| bucket(own));
                 let peers = self.peers(bucket);
-                let (before, size, leader) = (peers & 0xff, peers >> 8 & 0xff, peers >> 16);
+                let before = peers & 0xff;
+                let size = peers >> 8 & 0xff;
+                let leader = peers >> 16;
                 let first = self.in_lanes(|| if before == 0 { reserve(bucket, size) } else { 0 });
                 numbers[round] = self.shuffle(first, leader as usize).wrapping_add(before);
             }

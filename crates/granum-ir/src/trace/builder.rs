@@ -29,7 +29,8 @@ pub(super) fn with<R>(action: impl FnOnce(&mut Builder) -> R) -> R {
         CURRENT.with(|current| action(&mut current.borrow_mut()));
     }
 
-    let (mut action, mut result) = (Some(action), None);
+    let mut action = Some(action);
+    let mut result = None;
     with_any(&mut |builder| {
         if let Some(action) = action.take() {
             result = Some(action(builder));

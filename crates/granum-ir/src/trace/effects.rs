@@ -133,8 +133,8 @@ pub fn barrier() -> Traced<()> {
 pub fn exchange<T: Plain>(value: Traced<T>, rank: Traced<usize>) -> Traced<T> {
     Traced::build(|builder| {
         builder.require_team(true);
-        let (offered, rank) =
-            (builder.conforming(&builder.node(value), &T::shape()), builder.scalar(rank));
+        let offered = builder.conforming(&builder.node(value), &T::shape());
+        let rank = builder.scalar(rank);
         let received = Node::of_shape(&T::shape(), &mut |ty| builder.new_value(ty));
         builder.push(Statement::Exchange(
             received.scalars().into_iter().zip(offered.scalars()).collect(),
@@ -148,10 +148,9 @@ pub fn exchange<T: Plain>(value: Traced<T>, rank: Traced<usize>) -> Traced<T> {
 pub fn shuffle<T: Plain>(value: Traced<T>, lane: Traced<usize>) -> Traced<T> {
     Traced::build(|builder| {
         builder.require_team(true);
-        let (mut offered, lane) = (
-            builder.conforming(&builder.node(value), &T::shape()).scalars().into_iter(),
-            builder.scalar(lane),
-        );
+        let mut offered =
+            builder.conforming(&builder.node(value), &T::shape()).scalars().into_iter();
+        let lane = builder.scalar(lane);
         Node::of_shape(&T::shape(), &mut |ty| {
             builder.define(ty, Expression::Shuffle(offered.next().expect("the shapes agree"), lane))
         })

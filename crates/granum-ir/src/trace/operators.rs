@@ -152,7 +152,8 @@ pub fn primitive<A, B, R>(
 ) -> Traced<R> {
     fn erased(operator: BinaryOperator, left: Traced<()>, right: Traced<()>) -> Traced<()> {
         Traced::of(|builder| {
-            let (left, right) = (builder.scalar(left), builder.scalar(right));
+            let left = builder.scalar(left);
+            let right = builder.scalar(right);
             let result = builder.checked(operator, left, right);
             builder.arithmetic(result)
         })
@@ -164,8 +165,9 @@ pub fn primitive<A, B, R>(
 /// One of two scalars.
 pub fn select<T>(condition: Traced<bool>, then: Traced<T>, otherwise: Traced<T>) -> Traced<T> {
     Traced::of(|builder| {
-        let (condition, then, otherwise) =
-            (builder.scalar(condition), builder.scalar(then), builder.scalar(otherwise));
+        let condition = builder.scalar(condition);
+        let then = builder.scalar(then);
+        let otherwise = builder.scalar(otherwise);
         builder.define(builder.kernel.type_of(then), Expression::Select(condition, then, otherwise))
     })
 }

@@ -109,7 +109,8 @@ fn at_erased(
     writes: bool,
 ) -> Traced<()> {
     Traced::build(|builder| {
-        let (base, index) = (builder.node(base), builder.read(&builder.node(index)).scalars());
+        let base = builder.node(base);
+        let index = builder.read(&builder.node(index)).scalars();
         match (shape(), &index[..]) {
             (Shape::Opaque, _) => builder.view_element(
                 &base,

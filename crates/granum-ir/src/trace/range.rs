@@ -155,7 +155,8 @@ pub fn contains<T: Scalar>(
     closed: bool,
     value: Traced<&T>,
 ) -> Traced<bool> {
-    let (value, below) = (dereference(value), if closed { LessOrEqual } else { Less });
+    let value = dereference(value);
+    let below = if closed { LessOrEqual } else { Less };
     all([compare(LessOrEqual, start, value), compare(below, value, end)])
 }
 

@@ -96,7 +96,8 @@ fn unknown<T: Value>() -> (Traced<T>, Vec<ValueId>) {
 fn function_of_two<T: Plain, O: Plain>(
     body: impl FnOnce(Traced<T>, Traced<T>) -> Traced<O>,
 ) -> Function {
-    let ((left, first), (right, second)) = (unknown(), unknown());
+    let (left, first) = unknown();
+    let (right, second) = unknown();
     function([first, second].concat(), || body(left, right))
 }
 
@@ -121,7 +122,8 @@ impl Parameters {
 
     /// Declares Views that may be read anywhere, whatever `declare` says of them.
     pub fn anywhere<O>(&mut self, declare: impl FnOnce(&mut Self) -> O) -> O {
-        let (first, declared) = (with(|builder| builder.kernel.views.len()), declare(self));
+        let first = with(|builder| builder.kernel.views.len());
+        let declared = declare(self);
         with(|builder| {
             builder.kernel.views[first..].iter_mut().for_each(|view| view.only_at_item = false)
         });

@@ -188,7 +188,8 @@ impl Builder {
     }
 
     fn fix(&mut self, view: &ViewNode, index: &[ValueId], access: Option<Access>) -> ViewNode {
-        let (mut part, open) = (view.clone(), view.open_dimensions());
+        let mut part = view.clone();
+        let open = view.open_dimensions();
         for (position, component) in index.iter().enumerate() {
             part.axes[open[position]] = self.fixed(view, open[position], *component, access);
         }
@@ -232,7 +233,8 @@ impl Builder {
 
     /// The axis for `start..end`, or with no bounds for `..`.
     fn narrowed(&mut self, view: &ViewNode, dimension: usize, bounds: &[ValueId]) -> Axis {
-        let (origin, extent) = (self.origin(view, dimension), self.extent(view, dimension));
+        let origin = self.origin(view, dimension);
+        let extent = self.extent(view, dimension);
         let first = if let Axis::Range(start, _) = view.axes[dimension] { start } else { origin };
         let &[start, end] = bounds else { return Axis::Range(first, extent) };
         // As steps from the origin, a bound before it is beyond every extent.
@@ -245,8 +247,8 @@ impl Builder {
             let steps = self.binary(Subtract, signed, origin);
             self.cast(steps, U64)
         });
-        let (ordered, within) =
-            (self.binary(LessOrEqual, start, end), self.binary(LessOrEqual, end, extent));
+        let ordered = self.binary(LessOrEqual, start, end);
+        let within = self.binary(LessOrEqual, end, extent);
         let valid = self.binary(And, ordered, within);
         self.check(valid, OUTSIDE_VIEW);
         let steps = self.cast(start, I64);

@@ -33,7 +33,8 @@ fn is_view(field: &&Field) -> bool {
 
 pub(super) fn expand(private: &TokenStream, input: &DeriveInput, fields: &Fields) -> TokenStream {
     let views: Vec<_> = fields.iter().filter(is_view).map(|field| &field.ty).collect();
-    let (name, twin_name) = (&input.ident, format_ident!("{}InKernel", input.ident));
+    let name = &input.ident;
+    let twin_name = format_ident!("{}InKernel", input.ident);
 
     let mut twin = input.clone();
     let documentation = format!("A [`{name}`] as a kernel has it, with a handle for each View.");
@@ -57,7 +58,8 @@ pub(super) fn expand(private: &TokenStream, input: &DeriveInput, fields: &Fields
     let (twin_generics, twin_arguments, _) = twin.generics.split_for_impl();
 
     // A plain field is captured as a variable of its type would be.
-    let (mut roles, mut describe) = (Vec::new(), Vec::new());
+    let mut roles = Vec::new();
+    let mut describe = Vec::new();
     let members: Vec<_> = fields.members().collect();
     for (field, member) in fields.iter().zip(&members) {
         let ty = &field.ty;

@@ -9,8 +9,8 @@ pub(super) fn expand(
     input: &DeriveInput,
     data: &DataEnum,
 ) -> Result<TokenStream> {
-    let (name, variants) =
-        (&input.ident, data.variants.iter().map(|variant| &variant.ident).collect::<Vec<_>>());
+    let name = &input.ident;
+    let variants = data.variants.iter().map(|variant| &variant.ident).collect::<Vec<_>>();
     let Some(first) = variants.first() else {
         return Err(Error::new_spanned(name, "an enum in a kernel has at least one variant"));
     };

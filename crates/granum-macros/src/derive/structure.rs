@@ -7,7 +7,8 @@ use syn::{DeriveInput, Fields};
 use super::bounded;
 
 pub(super) fn expand(private: &TokenStream, input: &DeriveInput, fields: &Fields) -> TokenStream {
-    let (name, visibility) = (&input.ident, &input.vis);
+    let name = &input.ident;
+    let visibility = &input.vis;
     let members: Vec<_> = fields.members().collect();
     let types: Vec<_> = fields.iter().map(|field| &field.ty).collect();
     let (generics, arguments, where_clause) = input.generics.split_for_impl();

@@ -7,7 +7,8 @@ use syn::{DataEnum, DeriveInput, Fields, Ident, Variant, parse_quote};
 use super::{bounded, variant_key};
 
 pub(super) fn expand(private: &TokenStream, input: &DeriveInput, data: &DataEnum) -> TokenStream {
-    let (name, visibility) = (&input.ident, &input.vis);
+    let name = &input.ident;
+    let visibility = &input.vis;
     let types: Vec<_> =
         data.variants.iter().flat_map(|variant| &variant.fields).map(|field| &field.ty).collect();
     let mut as_plain = bounded(&input.generics, types.iter().copied(), &quote!(#private::Plain));
@@ -124,7 +125,8 @@ impl<'a> Part<'a> {
 
     /// The variant with its slots as its fields, as a pattern or an expression.
     fn pattern(&self) -> TokenStream {
-        let (name, slots) = (&self.variant.ident, &self.slots);
+        let name = &self.variant.ident;
+        let slots = &self.slots;
         let members = self.variant.fields.members();
         quote!(Self::#name { #(#members: #slots),* })
     }
@@ -148,7 +150,8 @@ impl<'a> Part<'a> {
         as_plain: Option<&syn::WhereClause>,
     ) -> TokenStream {
         let Self { variant, number, slots } = self;
-        let (name, visibility) = (&input.ident, &input.vis);
+        let name = &input.ident;
+        let visibility = &input.vis;
         let (generics, arguments, where_clause) = input.generics.split_for_impl();
         let trace = quote!(#private::trace);
         let own = format_ident!("__Variant{number}");

@@ -75,7 +75,8 @@ pub(super) fn expand(options: &Options, item: Item) -> Result<TokenStream> {
         let mut generics = input.generics.clone();
         let bound = parse_quote!(for<'__any> Self: #trace::Comparable<Self>);
         generics.make_where_clause().predicates.push(bound);
-        let ((generics, _, where_clause), lints) = (generics.split_for_impl(), lints());
+        let (generics, _, where_clause) = generics.split_for_impl();
+        let lints = lints();
         output.extend(quote! {
             #lints
             impl #generics #trace::Ordered for #name #arguments #where_clause {
@@ -101,7 +102,8 @@ fn bounded(
     let krate = &options.krate;
     let mut generics = input.generics.clone();
     for field in cases.iter().flat_map(|case| &case.fields) {
-        let (ty, names) = (&field.ty, names_in(&field.ty));
+        let ty = &field.ty;
+        let names = names_in(&field.ty);
         if input
             .generics
             .type_params()
@@ -181,7 +183,8 @@ impl Case {
 
     /// The pattern for two values that are both this case.
     fn pattern(&self) -> TokenStream {
-        let (left, right) = (self.pattern_of(&self.left), self.pattern_of(&self.right));
+        let left = self.pattern_of(&self.left);
+        let right = self.pattern_of(&self.right);
         quote!((#left, #right))
     }
 

@@ -33,7 +33,8 @@ pub(super) fn expand(options: &Options, mut block: ItemImpl) -> Result<TokenStre
     let Some((name, Some(index))) = role(&head) else {
         return Err(Error::new_spanned(&block.self_ty, "name the type of the index"));
     };
-    let (krate, owner) = (&options.krate, *head.self_ty);
+    let krate = &options.krate;
+    let owner = *head.self_ty;
     let item = quote!(<#owner as ::core::ops::Index<#index>>::Output);
     let mutability = (name == "IndexMut").then(|| quote!(mut));
     let functions = functions(options, &mut block, |_| quote!(&#mutability #item))?;
@@ -52,7 +53,8 @@ pub(super) fn expand(options: &Options, mut block: ItemImpl) -> Result<TokenStre
         None => indexing.load(form),
         Some(_) => indexing.store(form),
     });
-    let (traced, lints) = (indexing.traced(&traced_forms, twin, mutability.is_some())?, lints());
+    let traced = indexing.traced(&traced_forms, twin, mutability.is_some())?;
+    let lints = lints();
     Ok(quote! {
         #block
 

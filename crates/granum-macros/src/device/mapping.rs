@@ -37,7 +37,8 @@ pub(super) fn alias(
         GenericParam::Const(parameter) => Some(&parameter.ident),
         GenericParam::Lifetime(_) => None,
     });
-    let (lints, safety) = (lints(), &signature.safety);
+    let lints = lints();
+    let safety = &signature.safety;
     Some(quote! {
         #lints
         #[inline(always)]

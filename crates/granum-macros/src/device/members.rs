@@ -18,9 +18,13 @@ fn marker() -> TokenStream {
 }
 
 pub(super) fn declaration(options: &Options, mut declaration: ItemTrait) -> Result<TokenStream> {
-    let (krate, name, lints, marker) = (&options.krate, &declaration.ident, lints(), marker());
+    let krate = &options.krate;
+    let name = &declaration.ident;
+    let lints = lints();
+    let marker = marker();
     let arguments = declaration.generics.split_for_impl().1;
-    let (owner, mut twins) = (quote!(<Self as #name #arguments>), vec![quote!(#marker;)]);
+    let owner = quote!(<Self as #name #arguments>);
+    let mut twins = vec![quote!(#marker;)];
     for item in &mut declaration.items {
         let TraitItem::Fn(function) = item else { continue };
         let twin = Twin::new(krate, &function.sig)?;
@@ -59,7 +63,9 @@ pub(super) fn inherent(options: &Options, mut declaration: ItemTrait) -> Result<
 }
 
 pub(super) fn implementation(options: &Options, mut block: ItemImpl) -> Result<TokenStream> {
-    let (lints, marker, is_inherent) = (lints(), marker(), block.trait_.is_none());
+    let lints = lints();
+    let marker = marker();
+    let is_inherent = block.trait_.is_none();
     let role = block.trait_.as_ref().and_then(|role| role.0.segments.last());
     let role = role.map(|segment| segment.ident.clone());
     if let Some(name) = role.as_ref().filter(|name| FOREIGN.iter().any(|known| name == known)) {
@@ -102,7 +108,8 @@ pub(super) fn implementation(options: &Options, mut block: ItemImpl) -> Result<T
         ));
     }
     if role.is_some_and(|name| name == "Default") {
-        let ((generics, _, where_clause), ty) = (block.generics.split_for_impl(), &block.self_ty);
+        let (generics, _, where_clause) = block.generics.split_for_impl();
+        let ty = &block.self_ty;
         let twins = twins.iter().map(|(_, signature, body)| quote!(#lints #signature #body));
         let krate = &options.krate;
         let role = quote!(#krate::__private::trace::callee::DefaultTwin);
@@ -125,8 +132,9 @@ fn extension(
     block: &ItemImpl,
     (signatures, bodies): (Vec<TokenStream>, Vec<TokenStream>),
 ) -> TokenStream {
-    let ((generics, arguments, where_clause), ty, lints) =
-        (block.generics.split_for_impl(), &block.self_ty, lints());
+    let (generics, arguments, where_clause) = block.generics.split_for_impl();
+    let ty = &block.self_ty;
+    let lints = lints();
     quote! {
         #lints
         pub trait #name #generics: ::core::marker::Sized #where_clause {

@@ -87,7 +87,9 @@ fn free_function(options: &Options, mut function: ItemFn) -> Result<TokenStream>
     }
     let twin = Twin::new(&options.krate, &function.sig)?;
     let body = twin.body(&mut function.attrs, &mut function.block, true)?;
-    let (name, visibility, lints) = (&function.sig.ident, &function.vis, lints());
+    let name = &function.sig.ident;
+    let visibility = &function.vis;
+    let lints = lints();
     let signature = twin.signature_of_method(&parse_quote!(granum_twin));
     let krate = &options.krate;
     Ok(quote! {

@@ -45,7 +45,8 @@ impl Operator {
     }
 
     pub(super) fn expand(self, options: &Options, mut block: ItemImpl) -> Result<TokenStream> {
-        let (Self { name, kind, right }, krate) = (self, &options.krate);
+        let Self { name, kind, right } = self;
+        let krate = &options.krate;
         let trace = quote!(#krate::__private::trace);
         let output = block.items.iter().find_map(|item| match item {
             ImplItem::Type(associated) => Some(associated.ty.to_token_stream()),
@@ -74,8 +75,9 @@ impl Operator {
                 "the `impl` of an operator for kernels has one function",
             ));
         };
-        let ((generics, _, where_clause), ty, lints) =
-            (block.generics.split_for_impl(), &block.self_ty, lints());
+        let (generics, _, where_clause) = block.generics.split_for_impl();
+        let ty = &block.self_ty;
+        let lints = lints();
         let native = options.twins.is_none().then_some(&block);
         Ok(quote! {
             #native

@@ -83,12 +83,14 @@ pub(super) fn partial_order(options: &Options, mut block: ItemImpl) -> Result<To
     let order = quote!(::core::option::Option<::core::cmp::Ordering>);
     let output = |name: &Ident| if name == "partial_cmp" { order.clone() } else { quote!(bool) };
     let functions = functions(options, &mut block, output)?;
-    let (mut twins, mut forwards) = (Vec::new(), Vec::new());
+    let mut twins = Vec::new();
+    let mut forwards = Vec::new();
     for Function { name, arguments, body } in &functions {
         let [left_name, right_name] = &arguments[..] else {
             return Err(Error::new_spanned(name, "this takes `&self` and the other value"));
         };
-        let (twin, output) = (format_ident!("trace_{name}"), output(name));
+        let twin = format_ident!("trace_{name}");
+        let output = output(name);
         twins.push(quote! {
             fn #twin(#left_name: #trace::Traced<&Self>, #right_name: #trace::Traced<&#right>)
                 -> #trace::Traced<#output> #body
@@ -110,7 +112,8 @@ pub(super) fn partial_order(options: &Options, mut block: ItemImpl) -> Result<To
     let of_references = with_lifetime.split_for_impl().0;
     // The lint does not recognise `Some(self.cmp(other))` after the `use` that a native body starts with.
     block.attrs.push(parse_quote!(#[allow(clippy::non_canonical_partial_ord_impl)]));
-    let (native, lints) = (options.twins.is_none().then_some(&block), lints());
+    let native = options.twins.is_none().then_some(&block);
+    let lints = lints();
     Ok(quote! {
         #native
 
@@ -137,7 +140,8 @@ pub(super) fn total_order(options: &Options, mut block: ItemImpl) -> Result<Toke
         ));
     };
     let (generics, _, where_clause) = block.generics.split_for_impl();
-    let (ty, lints) = (&block.self_ty, lints());
+    let ty = &block.self_ty;
+    let lints = lints();
     Ok(quote! {
         #block
 
@@ -159,7 +163,8 @@ pub(super) fn conversion(options: &Options, mut block: ItemImpl) -> Result<Token
         return Err(Error::new_spanned(&block.self_ty, "an `impl` of `From<T>` has one function"));
     };
     let (generics, _, where_clause) = head.generics.split_for_impl();
-    let (ty, lints) = (&head.self_ty, lints());
+    let ty = &head.self_ty;
+    let lints = lints();
     Ok(quote! {
         #block
 

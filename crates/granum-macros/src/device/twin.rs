@@ -56,7 +56,8 @@ impl<'a> Twin<'a> {
         if let Some(token) = native.asyncness {
             return Err(Error::new_spanned(token, "a device function cannot be `async`"));
         }
-        let (mut signature, closures) = (native.clone(), closure_parameters(native));
+        let mut signature = native.clone();
+        let closures = closure_parameters(native);
         TracedCalls(krate).visit_signature_mut(&mut signature);
         let parameters = signature.inputs.iter().enumerate().map(|(position, input)| {
             let (pattern, ty): (Pat, Type) = match input {
@@ -141,7 +142,8 @@ impl<'a> Twin<'a> {
         name: &Ident,
         parameters: impl Iterator<Item = TokenStream>,
     ) -> TokenStream {
-        let (krate, safety) = (self.krate, self.safety());
+        let krate = self.krate;
+        let safety = self.safety();
         let output = if let ReturnType::Type(_, ty) = output { quote!(#ty) } else { quote!(()) };
         let where_clause = &generics.where_clause;
         let output = quote!(#krate::__private::trace::Traced<#output>);
@@ -164,8 +166,11 @@ impl<'a> Twin<'a> {
         owner: &TokenStream,
         found: Found,
     ) -> Option<(TokenStream, TokenStream)> {
-        let (receiver, krate, twin) = (self.signature.receiver()?, self.krate, self.name());
-        let (arguments, token) = (self.arguments(), receiver.self_token);
+        let receiver = self.signature.receiver()?;
+        let krate = self.krate;
+        let twin = self.name();
+        let arguments = self.arguments();
+        let token = receiver.self_token;
         let (first, rest) = arguments.split_first()?;
         let (receiver, take, reference) = match &receiver.kind {
             ReceiverKind::Reference(_, _, None) => (quote!(&#token), quote!(shared), "&"),
@@ -187,7 +192,8 @@ impl<'a> Twin<'a> {
                 GenericParam::Const(parameter) => Some(&parameter.ident),
                 GenericParam::Lifetime(_) => None,
             });
-        let (name, safety) = (format_ident!("{}_in_kernel", self.signature.ident), self.safety());
+        let name = format_ident!("{}_in_kernel", self.signature.ident);
+        let safety = self.safety();
         let body = quote!({ #safety { #owner::#twin::<#(#generics),*>(#first #check.#take(), #(#rest),*) } });
         // The result must not borrow from that receiver, which is a temporary.
         let mut signature = self.signature.clone();

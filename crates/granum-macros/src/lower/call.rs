@@ -33,7 +33,8 @@ impl Lowering {
         self.has_reserved_name |= RESERVED.iter().any(|name| method == name);
         let maps = method == "map" && args.len() == 1 && self.is_closure(&args[0]);
         let kept = args.iter().any(may_assign).then(|| quote!(.kept()));
-        let (span, read) = (generated(method.span()), has_index(receiver).then(|| quote!(.read())));
+        let span = generated(method.span());
+        let read = has_index(receiver).then(|| quote!(.read()));
         let (traced, arguments) = match (method.to_string().as_str(), args.len()) {
             ("own", 1) => {
                 let (index, usage) = self.index(&mut args[0], true)?;
@@ -51,8 +52,8 @@ impl Lowering {
         if read.is_some() {
             parenthesize(receiver);
         }
-        let (value, twin) =
-            (self.temporary(), format_ident!("{method}_in_kernel", span = method.span()));
+        let value = self.temporary();
+        let twin = format_ident!("{method}_in_kernel", span = method.span());
         self.note_member(&twin, true);
         if maps {
             *method = second_name(method);
@@ -66,7 +67,8 @@ impl Lowering {
     /// The methods that take what is no value in a kernel: a text, or any kind of range.
     fn standard_method(&mut self, call: &mut ExprMethodCall) -> Result<Option<TokenStream>> {
         let span = generated(call.method.span());
-        let (trace, name) = (self.trace_at(span), call.method.to_string());
+        let trace = self.trace_at(span);
+        let name = call.method.to_string();
         match (ungrouped(&mut call.receiver), name.as_str(), call.args.first_mut()) {
             (option, "expect", Some(Expr::Lit(message))) if matches!(message.lit, Lit::Str(_)) => {
                 let option = self.expression(option)?;
@@ -78,8 +80,9 @@ impl Lowering {
                 Some(value),
             ) => {
                 let closed = matches!(limits, RangeLimits::Closed(_));
-                let (start, end, value) =
-                    (self.expression(start)?, self.expression(end)?, self.expression(value)?);
+                let start = self.expression(start)?;
+                let end = self.expression(end)?;
+                let value = self.expression(value)?;
                 Ok(Some(quote_spanned!(span=> #trace::contains(#start, #end, #closed, #value))))
             }
             (Expr::Range(_), ..) | (_, "iter" | "iter_mut" | "into_iter", None) => {
@@ -93,7 +96,8 @@ impl Lowering {
 
     pub(super) fn call(&mut self, call: &mut ExprCall) -> Result<TokenStream> {
         let span = generated(start(&call.func));
-        let (trace, local) = (self.trace_at(span), self.local(&call.func));
+        let trace = self.trace_at(span);
+        let local = self.local(&call.func);
         let function = match ungrouped(&mut call.func) {
             Expr::Path(function) if local.is_none_or(|kind| kind == LocalKind::Closure) => function,
             other => {
@@ -160,7 +164,8 @@ impl Lowering {
             _ if self.local(argument) == Some(LocalKind::Closure) => Ok(quote!(#argument)),
             _ if self.is_exclusive(argument) => {
                 let span = generated(start(argument));
-                let (trace, reference) = (self.trace_at(span), self.expression(argument)?);
+                let trace = self.trace_at(span);
+                let reference = self.expression(argument)?;
                 Ok(quote_spanned!(span=> #trace::reborrow(#reference)))
             }
             // As an index, `[]` has no element to give it a type.
@@ -173,13 +178,14 @@ impl Lowering {
     /// A closure over traced values, which traces its body wherever it is called.
     pub(super) fn closure(&mut self, closure: &mut ExprClosure) -> Result<TokenStream> {
         refuse_move(closure)?;
-        let (trace, outer_locals) = (self.trace.clone(), self.locals.len());
-        let (mut parameters, mut bindings) = (Vec::new(), Vec::new());
+        let trace = self.trace.clone();
+        let outer_locals = self.locals.len();
+        let mut parameters = Vec::new();
+        let mut bindings = Vec::new();
         for pattern in &closure.inputs {
-            let (name, ty) = (
-                self.temporary(),
-                if let Pat::Type(typed) = pattern { (*typed.ty).clone() } else { parse_quote!(_) },
-            );
+            let name = self.temporary();
+            let ty =
+                if let Pat::Type(typed) = pattern { (*typed.ty).clone() } else { parse_quote!(_) };
             parameters.push(quote!(#name: #trace::Traced<#ty>));
             bindings.push(self.bind(pattern, quote!(#name))?);
         }

@@ -29,7 +29,8 @@ impl Lowering {
         if !self.may_have_returned {
             return Ok(body);
         }
-        let (trace, scope) = (&self.trace, hidden("function"));
+        let trace = &self.trace;
+        let scope = hidden("function");
         Ok(quote!({ let #scope = #trace::Scope::begin(); #scope.end_block(#body) }))
     }
 
@@ -47,7 +48,8 @@ impl Lowering {
         }
         let mut tail =
             if block_diverges(block) { quote!(#trace::never()) } else { quote!(#trace::unit()) };
-        let (outer_locals, count) = (self.locals.len(), block.stmts.len());
+        let outer_locals = self.locals.len();
+        let count = block.stmts.len();
         let mut statements = self.begin_statements();
         let mut seams = Vec::new();
         for (position, statement) in block.stmts.iter_mut().enumerate() {
@@ -115,7 +117,9 @@ impl Lowering {
                     "in a kernel, a `let` without a value declares one name",
                 ));
             };
-            let (declaration, name, ty) = (self.declare(name, None), &name.ident, ty.iter());
+            let declaration = self.declare(name, None);
+            let name = &name.ident;
+            let ty = ty.iter();
             return Ok(quote!(#declaration #(let _: #trace::Traced<#ty> = #name;)*));
         };
         if let Expr::Closure(closure) = &mut *init.expr {
@@ -129,10 +133,11 @@ impl Lowering {
         let value = self.expression(&mut init.expr)?;
         let Some((_, otherwise)) = &mut init.diverge else { return self.bind(&local.pat, value) };
         // The `else` does not see the new names, so it is a closure from before them.
-        let (otherwise, leave) =
-            (self.conditionally(|this| this.expression(otherwise))?, self.temporary());
+        let otherwise = self.conditionally(|this| this.expression(otherwise))?;
+        let leave = self.temporary();
         let matched = self.try_to_bind(&local.pat, value)?;
-        let (test, statements) = (matched.test(&trace), matched.statements);
+        let test = matched.test(&trace);
+        let statements = matched.statements;
         Ok(quote! {
             let mut #leave = || #otherwise;
             #statements
@@ -165,7 +170,8 @@ impl Lowering {
 
     pub(super) fn for_loop(&mut self, repeat: &mut ExprForLoop) -> Result<TokenStream> {
         let range = self.range(&mut repeat.expr, false)?;
-        let (round, outer_locals) = (hidden("round"), self.locals.len());
+        let round = hidden("round");
+        let outer_locals = self.locals.len();
         let binding = self.bind(&repeat.pat, quote!(#round))?;
         let (scope, body) =
             self.target(&repeat.label, true, |this| this.block(&mut repeat.body))?;
@@ -177,7 +183,8 @@ impl Lowering {
         let trace = self.trace_at(generated(start(range)));
         match ungrouped(range) {
             Expr::Range(ExprRange { start: Some(start), limits, end: Some(end), .. }) => {
-                let (start, end) = (self.expression(start)?, self.expression(end)?);
+                let start = self.expression(start)?;
+                let end = self.expression(end)?;
                 Ok(match limits {
                     RangeLimits::HalfOpen(_) => quote!(#trace::Range::half_open(#start, #end)),
                     RangeLimits::Closed(_) => quote!(#trace::Range::closed(#start, #end)),
@@ -187,7 +194,8 @@ impl Lowering {
                 if call.method == "rev" || call.method == "step_by" && !stepped =>
             {
                 let inner = self.range(&mut call.receiver, stepped || call.method == "step_by")?;
-                let (method, arguments) = (&call.method, self.each(&mut call.args)?);
+                let method = &call.method;
+                let arguments = self.each(&mut call.args)?;
                 Ok(quote!(#inner.#method(#(#arguments),*)))
             }
             Expr::MethodCall(call) if call.method == "step_by" => Err(Error::new_spanned(

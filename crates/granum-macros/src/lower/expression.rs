@@ -93,7 +93,8 @@ impl Lowering {
                 end: Some(end),
                 ..
             }) => {
-                let (start, end) = (self.expression(start)?, self.expression(end)?);
+                let start = self.expression(start)?;
+                let end = self.expression(end)?;
                 Ok(quote_spanned!(span=> #trace::range(#start, #end)))
             }
             Expr::Reference(reference) if reference.mutability.is_some() => {
@@ -127,7 +128,8 @@ impl Lowering {
             Expr::MethodCall(call) => self.method_call(call),
             Expr::Block(block) => self.labelled_block(block),
             Expr::Unsafe(block) => {
-                let (token, body) = (block.unsafe_token, self.block(&mut block.block)?);
+                let token = block.unsafe_token;
+                let body = self.block(&mut block.block)?;
                 Ok(quote!((#token #body)))
             }
             Expr::If(branch) => self.branch(branch),
@@ -157,7 +159,8 @@ impl Lowering {
 
     fn binary(&mut self, binary: &mut ExprBinary) -> Result<TokenStream> {
         let span = generated(start(&binary.left));
-        let (op, trace) = (binary.op, self.trace_at(span));
+        let op = binary.op;
+        let trace = self.trace_at(span);
         let left = self.expression(&mut binary.left)?;
         if let BinOp::And(_) | BinOp::Or(_) = op {
             let right = self.conditionally(|this| this.expression(&mut binary.right))?;
@@ -219,7 +222,9 @@ impl Lowering {
         rest: Option<TokenStream>,
     ) -> TokenStream {
         let span = generated(path.span());
-        let (trace, whole, base) = (self.trace_at(span), self.temporary(), self.temporary());
+        let trace = self.trace_at(span);
+        let whole = self.temporary();
+        let base = self.temporary();
         let (members, values): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
         let names: Vec<_> = members.iter().map(|_| self.temporary()).collect();
         let key = variant_key(&path.segments.last().expect("a path has a segment").ident);
@@ -265,7 +270,8 @@ impl Lowering {
             Ge(_) => "Ge",
             _ => return Err(Error::new_spanned(op, "a kernel cannot use this operator")),
         };
-        let (trace, name) = (&self.trace, Ident::new(name, generated(op.span())));
+        let trace = &self.trace;
+        let name = Ident::new(name, generated(op.span()));
         Ok(quote!(#trace::op::#name))
     }
 }

@@ -70,7 +70,8 @@ impl Lowering {
 
 /// The variables that a format names, as `x` and `width` in `{x:width$}`.
 fn implicit_names(format: &LitStr) -> Vec<Ident> {
-    let (text, mut names) = (format.value().replace("{{", ""), Vec::new());
+    let text = format.value().replace("{{", "");
+    let mut names = Vec::new();
     for field in text.split('{').skip(1).filter_map(|rest| rest.split('}').next()) {
         let (value, options) = field.split_once(':').unwrap_or((field, ""));
         let counts = options.split_inclusive('$').filter_map(|part| {

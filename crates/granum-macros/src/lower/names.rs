@@ -23,8 +23,10 @@ impl Lowering {
         binding: &PatIdent,
         value: Option<TokenStream>,
     ) -> TokenStream {
-        let (text, span) = (binding.ident.unraw().to_string(), generated(binding.ident.span()));
-        let (trace, name) = (self.trace_at(span), traced_name(&binding.ident));
+        let text = binding.ident.unraw().to_string();
+        let span = generated(binding.ident.span());
+        let trace = self.trace_at(span);
+        let name = traced_name(&binding.ident);
         let (kind, value) = match value {
             Some(value) if binding.mutability.is_none() => {
                 (LocalKind::Value, quote_spanned!(span=> #trace::Traced::named(#value, #text)))

@@ -56,7 +56,8 @@ impl Lowering {
 
     fn pattern(&mut self, pattern: &Pat, value: TokenStream, matched: &mut Matched) -> Result<()> {
         let span = generated(pattern.span());
-        let (trace, whole) = (self.trace_at(span), self.temporary());
+        let trace = self.trace_at(span);
+        let whole = self.temporary();
         let ty =
             if let Pat::Type(typed) = pattern { typed.ty.to_token_stream() } else { quote!(_) };
         matched.statements.extend(quote_spanned!(span=> let #whole: #trace::Traced<#ty> = #value;));
@@ -65,7 +66,8 @@ impl Lowering {
         // Tests the variant that a path names, and gives the way to its fields.
         let variant = |path: &Path, matched: &mut Matched| {
             let key = variant_key(&path.segments.last().expect("a path has a segment").ident);
-            let (trace, whole) = (&trace, &whole);
+            let trace = &trace;
+            let whole = &whole;
             matched
                 .tests
                 .push(quote_spanned!(span=> #trace::is_variant::<#key, _>(#whole.fields())));
@@ -174,7 +176,8 @@ impl Lowering {
             let names = bindings.get_or_insert_with(|| bound.iter().map(binding_of).collect());
             let names = names.iter().map(|binding| &binding.ident);
             self.locals.truncate(outer_locals);
-            let (outcome, test) = (self.temporary(), case.test(&trace));
+            let outcome = self.temporary();
+            let test = case.test(&trace);
             let statements = case.statements;
             matched
                 .statements

@@ -63,8 +63,8 @@ impl Lowering {
             }
             (None, Expr::Field(field)) => {
                 let span = generated(start(&field.base));
-                let (base, member) =
-                    (self.path(&mut field.base, &[Use::Anywhere], purpose)?, &field.member);
+                let base = self.path(&mut field.base, &[Use::Anywhere], purpose)?;
+                let member = &field.member;
                 Ok(quote_spanned!(span=> #base.fields().#member))
             }
             (None, Expr::Unary(unary)) if matches!(unary.op, UnOp::Deref(_)) => {
@@ -114,7 +114,8 @@ impl Lowering {
         } else {
             vec![usage]
         };
-        let (traced_base, trace) = (self.path(base, &uses, purpose)?, self.trace_at(span));
+        let traced_base = self.path(base, &uses, purpose)?;
+        let trace = self.trace_at(span);
         let indexed = match purpose {
             Purpose::Assign | Purpose::Borrow => quote_spanned!(span=> indexed_mut),
             _ => quote_spanned!(span=> indexed),

@@ -51,8 +51,10 @@ impl<T: Element, const R: usize, E: ExecutionSpace> Halo<T, R, E> {
                 format!("a halo of width {width} needs boxes as thick, but one is {thinnest}");
             return Err(Error::invalid(problem));
         }
-        let (owned, width) = (grid.owned(), width as isize);
-        let (mut sends, mut receives) = (Vec::new(), Vec::new());
+        let owned = grid.owned();
+        let width = width as isize;
+        let mut sends = Vec::new();
+        let mut receives = Vec::new();
         // All ranks take the directions in one order, so messages meet also where two ranks are
         // neighbours on several sides.
         for number in 0..3isize.pow(R as u32) {
@@ -61,7 +63,8 @@ impl<T: Element, const R: usize, E: ExecutionSpace> Halo<T, R, E> {
             if width == 0 || axes == 0 || axes > 1 && stencil == Stencil::Star {
                 continue;
             }
-            let (mut leaving, mut arriving) = (owned.clone(), owned.clone());
+            let mut leaving = owned.clone();
+            let mut arriving = owned.clone();
             for (d, &Range { start, end }) in owned.iter().enumerate() {
                 match direction[d] {
                     1 => (leaving[d], arriving[d]) = (end - width..end, start - width..start),
@@ -95,7 +98,8 @@ impl<T: Element, const R: usize, E: ExecutionSpace> Halo<T, R, E> {
 
     /// Its other points, as boxes that do not overlap.
     pub fn rim(&self) -> Vec<[Range<isize>; R]> {
-        let (mut rest, mut boxes) = (self.owned.clone(), Vec::new());
+        let mut rest = self.owned.clone();
+        let mut boxes = Vec::new();
         for (d, inner) in self.interior().into_iter().enumerate() {
             for side in [rest[d].start..inner.start, inner.end..rest[d].end] {
                 rest[d] = side;
@@ -119,7 +123,9 @@ impl<T: Element, const R: usize, E: ExecutionSpace> Halo<T, R, E> {
         interior: impl FnOnce(&ConstOffsetView<T, R, E::Memory>) -> Result<O>,
     ) -> Result<O, Error> {
         if view.ranges() != self.with_ghosts() {
-            let (label, found, needed) = (view.label(), view.ranges(), self.with_ghosts());
+            let label = view.label();
+            let found = view.ranges();
+            let needed = self.with_ghosts();
             let problem =
                 format!("{label:?} has the indices {found:?}, but the halo needs {needed:?}");
             return Err(Error::invalid(problem));

@@ -43,8 +43,8 @@ impl<const R: usize> Decomposition<R> {
         extents: [usize; R],
         parts: [usize; R],
     ) -> Result<Self, Error> {
-        let (ranks, boxes) =
-            (communicator.size(), parts.into_iter().try_fold(1, usize::checked_mul));
+        let ranks = communicator.size();
+        let boxes = parts.into_iter().try_fold(1, usize::checked_mul);
         if boxes != Some(ranks)
             || (0..R).any(|d| parts[d] > extents[d] || extents[d] > isize::MAX as usize / 3)
         {
@@ -79,8 +79,8 @@ impl<const R: usize> Decomposition<R> {
     pub fn neighbour(&self, offset: [isize; R]) -> Option<usize> {
         let place = self.place();
         (0..R).try_fold(0, |rank, d| {
-            let (parts, position) =
-                (self.parts[d] as isize, offset[d].checked_add_unsigned(place[d])?);
+            let parts = self.parts[d] as isize;
+            let position = offset[d].checked_add_unsigned(place[d])?;
             let exists = self.periodic[d] || (0..parts).contains(&position);
             exists.then(|| rank * self.parts[d] + position.rem_euclid(parts) as usize)
         })

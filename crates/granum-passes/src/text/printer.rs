@@ -57,7 +57,8 @@ impl Printer<'_> {
         let kernel = self.kernel;
         for (number, view) in kernel.views.iter().enumerate() {
             let name = self.view(ViewId(number));
-            let (mode, scalar) = (word(view.mode), word(view.scalar));
+            let mode = word(view.mode);
+            let scalar = word(view.scalar);
             let mut line = format!("view {name}: {mode} {scalar} rank {}", view.rank);
             if [view.size, view.alignment] != [view.scalar.size(); 2] {
                 line += &format!(" size {} align {}", view.size, view.alignment);

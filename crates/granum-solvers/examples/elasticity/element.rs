@@ -54,10 +54,12 @@ impl<'k> HexahedronInKernel<'k> {
         let mu = young / (2.0 + 2.0 * poisson);
         let lambda = 2.0 * mu * poisson / (1.0 - 2.0 * poisson);
         team.vector_for(0..64, |pair: usize| {
-            let (a, b) = (pair / 8, pair % 8);
+            let a = pair / 8;
+            let b = pair % 8;
             let mut products = Matrix::<f64, 3, 3>::zeros();
             for point in 0..8 {
-                let (of_a, of_b) = (self.gradients[[point, a]], self.gradients[[point, b]]);
+                let of_a = self.gradients[[point, a]];
+                let of_b = self.gradients[[point, b]];
                 products += of_a.outer(of_b);
             }
             let shear = products.transpose() + Matrix::<f64, 3, 3>::identity() * products.trace();

@@ -38,7 +38,8 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E, cells: [usize; 3]) -> Result<Vec<
     let mut u = exec.new_view("u", load.len())?;
     let mut multigrid: Option<Multigrid<f64, E>> = None;
     let mut iterations = Vec::new();
-    let (length, half) = (cells[0], cells[0] / 2);
+    let length = cells[0];
+    let half = cells[0] / 2;
     for stiffness in [1.0, 2.0, 3.0] {
         let elements = 0..materials.len();
         let choose = kernel!(|e| {

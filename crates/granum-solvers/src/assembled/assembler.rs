@@ -89,7 +89,9 @@ impl<'k, T: Field, M: MemorySpace> AssemblerInKernel<'k, '_, T, M> {
         matrix: Shared<'_, T, 2>,
     ) {
         let entries = self.entries_of::<B>(element);
-        let (nodes, rows, columns) = (entries.extent(0), matrix.extent(0), matrix.extent(1));
+        let nodes = entries.extent(0);
+        let rows = matrix.extent(0);
+        let columns = matrix.extent(1);
         assert!(nodes == N, "the pattern's elements have {nodes} nodes, not {}", N);
         assert!(
             rows == N * B && columns == N * B,
@@ -120,7 +122,8 @@ impl<'k, T: Field, M: MemorySpace> AssemblerInKernel<'k, '_, T, M> {
             return;
         }
         team.vector_for(0..N * N * B, |place| {
-            let (a, j) = (place / (N * B), place % (N * B));
+            let a = place / (N * B);
+            let j = place % (N * B);
             let first = entries[[a, j / B]] as usize + j % B;
             let row_length = entries[[a, N]] as usize;
             for r in 0..B {

@@ -90,7 +90,8 @@ fn places<E: ExecutionSpace>(
     pattern: &SparsityPattern<E::Memory>,
     rows: &ConstView<u32, 1, E::Memory>,
 ) -> Result<View<u32, 1, E::Memory>, Error> {
-    let (indices, size) = (pattern.indices(), pattern.rows());
+    let indices = pattern.indices();
+    let size = pattern.rows();
     let mut places = exec.new_view::<u32, 1>("prescribed rows", size)?;
     let last = places.atomic();
     let mark = kernel!(|k| {
@@ -136,7 +137,9 @@ fn eliminate<E: ExecutionSpace, T: Field>(
     values: &mut View<T, 1, E::Memory>,
     b: &mut View<T, 1, E::Memory>,
 ) -> Result<()> {
-    let (indices, values, b) = (pattern.indices(), values.shared(), b.shared());
+    let indices = pattern.indices();
+    let values = values.shared();
+    let b = b.shared();
     let rows = touched.len();
     let (teams, each) = pattern.schedule.teams(exec, rows);
     let some_rows = kernel!(|team| {

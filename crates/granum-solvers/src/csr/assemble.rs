@@ -41,7 +41,8 @@ fn positions<E: ExecutionSpace>(
     let count = rows.len();
     let mut positions = exec.new_view("positions", count)?;
     let place = kernel!(|k| {
-        let (row, column) = (rows[k] as usize, columns[k] as usize);
+        let row = rows[k] as usize;
+        let column = columns[k] as usize;
         positions[k] = row as u64 * width as u64 + column as u64;
         if row < height && column < width { count } else { k }
     });
@@ -65,7 +66,8 @@ fn compress<E: ExecutionSpace, T: Field>(
     exec.deep_copy(&mut sorted, unsorted)?;
     sort_by_key(exec, &mut positions, &mut sorted)?;
 
-    let (count, stride) = (positions.len(), width as u64);
+    let count = positions.len();
+    let stride = width as u64;
     // For each `k` up to `count`, the number of runs that start before it.
     let mut runs = exec.new_view::<usize, 1>("runs", count + 1)?;
     let starts = kernel!(|k| (k < count && (k == 0 || positions[k - 1] != positions[k])) as usize);
@@ -75,12 +77,14 @@ fn compress<E: ExecutionSpace, T: Field>(
 
     let mut column_indices = exec.new_view::<u32, 1>("column indices", entries)?;
     let mut values = exec.new_view::<T, 1>("values", entries)?;
-    let (columns, sums) = (column_indices.shared(), values.shared());
+    let columns = column_indices.shared();
+    let sums = values.shared();
     let add_up = kernel!(|k| {
         if runs[k] == runs[k + 1] {
             return count;
         }
-        let (mut sum, mut next) = (sorted[k], k + 1);
+        let mut sum = sorted[k];
+        let mut next = k + 1;
         while next < count && positions[next] == positions[k] {
             sum += sorted[next];
             next += 1;
@@ -93,13 +97,15 @@ fn compress<E: ExecutionSpace, T: Field>(
     if bad < count {
         let position = positions.subview(bad)?.value()?;
         let value = non_finite_part(values.subview(runs.subview(bad)?.value()?)?.value()?);
-        let (row, column) = ((position / stride) as usize, (position % stride) as usize);
+        let row = (position / stride) as usize;
+        let column = (position % stride) as usize;
         return Err(Error::NonFiniteEntry { row, column, value: value.unwrap_or(f64::NAN) });
     }
 
     let mut row_starts = exec.new_view::<u32, 1>("row starts", height + 1)?;
     let bisect = kernel!(|row| {
-        let (mut low, mut high) = (0, count);
+        let mut low = 0;
+        let mut high = count;
         while low < high {
             let middle = low + (high - low) / 2;
             if positions[middle] < row as u64 * stride {

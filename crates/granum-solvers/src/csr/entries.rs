@@ -24,7 +24,8 @@ pub(crate) fn shifted_diagonal<E: ExecutionSpace, T: Field>(
     matrix: &CsrMatrix<T, E::Memory>,
     first: usize,
 ) -> Result<View<T, 1, E::Memory>> {
-    let (indices, values) = (matrix.pattern.indices(), matrix.values());
+    let indices = matrix.pattern.indices();
+    let values = matrix.values();
     let mut diagonal = exec.new_view("diagonal", matrix.rows())?;
     let look_up = kernel!(|i| diagonal[i] = value_at(&indices, values, i, first + i));
     exec.parallel_for("diagonal", 0..matrix.rows(), look_up)?;
@@ -39,7 +40,8 @@ pub(crate) fn first_asymmetry<E: ExecutionSpace, T: Field>(
     diagonal: &View<T, 1, E::Memory>,
     offset: usize,
 ) -> Result<u64> {
-    let (indices, values) = (matrix.pattern.indices(), matrix.values());
+    let indices = matrix.pattern.indices();
+    let values = matrix.values();
     let first_in_row = kernel!(|row| {
         for entry in indices.row(row) {
             let column = indices.column(entry);
@@ -55,7 +57,8 @@ pub(crate) fn first_asymmetry<E: ExecutionSpace, T: Field>(
 
 /// The error for what [`first_asymmetry`] found, if anything.
 pub(crate) fn refuse_asymmetry<T: Field>(first: u64) -> Result<(), Error> {
-    let (row, column) = ((first >> 32) as usize, first as u32 as usize);
+    let row = (first >> 32) as usize;
+    let column = first as u32 as usize;
     match first {
         u64::MAX => Ok(()),
         _ if T::IS_COMPLEX => Err(Error::NotHermitian { row, column }),

@@ -47,10 +47,13 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
     {
         self.begin_product(exec, x, y, finish)?;
         let SparsityPattern { row_starts, column_indices, schedule, .. } = &self.pattern;
-        let (values, rows, longest) = (&self.values, self.rows(), schedule.longest);
+        let values = &self.values;
+        let rows = self.rows();
+        let longest = schedule.longest;
         if schedule.lanes(exec) == 1 {
             let row = kernel!(|i| {
-                let (start, end) = (row_starts[i], row_starts[i + 1]);
+                let start = row_starts[i];
+                let end = row_starts[i + 1];
                 if end - start <= longest {
                     y[i] =
                         finish.call((i, row_product(column_indices, values, x, start, end), y[i]));
@@ -64,7 +67,8 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
         let some_rows = kernel!(|team| {
             let first = Team::league_rank(team) * each;
             team.parallel_for(first..rows.min(first + each), |i| {
-                let (start, end) = (row_starts[i], row_starts[i + 1]);
+                let start = row_starts[i];
+                let end = row_starts[i + 1];
                 if end - start <= longest {
                     let sum =
                         team.vector_reduce(start..end, Sum, |k| values[k] * x[column_indices[k]]);
@@ -91,7 +95,8 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
         M::Base: AccessibleFrom<E>,
     {
         self.check_square()?;
-        let (rows, longest) = (self.rows(), self.pattern.schedule.longest);
+        let rows = self.rows();
+        let longest = self.pattern.schedule.longest;
         let is_large = exec.device().lanes > 1 && rows > MOST_FUSED_ROWS;
         if is_large || self.pattern.schedule.lanes(exec) > 1 {
             // A sum within the product would cost more than reading the vectors again.
@@ -103,7 +108,8 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
         let SparsityPattern { row_starts, column_indices, .. } = &self.pattern;
         let values = &self.values;
         let row = kernel!(|i| {
-            let (start, end) = (row_starts[i], row_starts[i + 1]);
+            let start = row_starts[i];
+            let end = row_starts[i + 1];
             if end - start <= longest {
                 y[i] = row_product(column_indices, values, x, start, end);
             }
@@ -127,8 +133,10 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
         check_length("SpMV", y, self.rows())?;
         check_distinct("SpMV", x, y)?;
         let Some(long) = &self.pattern.schedule.long else { return Ok(()) };
-        let (column_indices, values) = (self.column_indices(), &self.values);
-        let (pieces, rows) = (&long.pieces, &long.rows);
+        let column_indices = self.column_indices();
+        let values = &self.values;
+        let pieces = &long.pieces;
+        let rows = &long.rows;
 
         let mut sums =
             View::<T, 1, M>::builder("sums of pieces", pieces.len()).on(exec).zeroed()?;
@@ -173,7 +181,8 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
         M::Base: AccessibleFrom<E>,
     {
         let SparsityPattern { row_starts, column_indices, .. } = &self.pattern;
-        let (values, y) = (&self.values, y.shared());
+        let values = &self.values;
+        let y = y.shared();
         let row = kernel!(|k| {
             y[places[k]] +=
                 row_product(column_indices, values, x, row_starts[k], row_starts[k + 1]);
@@ -192,7 +201,8 @@ fn row_product<T: Field>(
 ) -> T {
     // No row ends later, but this spares each entry two checks.
     let end = (end as usize).min(column_indices.len().min(values.len()));
-    let (mut sum, mut entry) = (T::zero(), start as usize);
+    let mut sum = T::zero();
+    let mut entry = start as usize;
     loop {
         // The compiler does not unroll a loop that has a check, and a processor gains a fifth by it.
         for _ in 0..4 {

@@ -32,7 +32,9 @@ pub(crate) fn transposed_values<E: ExecutionSpace, T: Field>(
     first: usize,
     conjugates: bool,
 ) -> Result<CsrMatrix<T, E::Memory>> {
-    let (from, from_values, to) = (matrix.pattern.indices(), matrix.values(), pattern.indices());
+    let from = matrix.pattern.indices();
+    let from_values = matrix.values();
+    let to = pattern.indices();
     let mut values = exec.new_view::<T, 1>("values", pattern.entry_count())?;
     let out = values.shared();
     let rows = to.rows();

@@ -11,7 +11,8 @@ pub(crate) fn arrays<T: Field>(
     values: &[T],
 ) -> Result<(), Error> {
     shape(rows, columns)?;
-    let (indices, entries) = (column_indices.len(), values.len());
+    let indices = column_indices.len();
+    let entries = values.len();
     if indices != entries {
         return invalid(format!("there are {indices} column indices for {entries} values"));
     }
@@ -20,7 +21,8 @@ pub(crate) fn arrays<T: Field>(
     for (row, bounds) in row_starts.windows(2).enumerate() {
         let mut previous = None;
         for entry in bounds[0] as usize..bounds[1] as usize {
-            let (column, value) = (column_indices[entry] as usize, values[entry]);
+            let column = column_indices[entry] as usize;
+            let value = values[entry];
             if column >= columns {
                 return Err(Error::EntryOutOfRange { row, column, rows, columns });
             }
@@ -39,10 +41,12 @@ pub(crate) fn arrays<T: Field>(
 
 fn check_row_starts(row_starts: &[u32], rows: usize, entries: usize) -> Result<(), Error> {
     if row_starts.len() != rows + 1 {
-        let (expected, found) = (rows + 1, row_starts.len());
+        let expected = rows + 1;
+        let found = row_starts.len();
         return invalid(format!("{rows} rows need {expected} row starts, not {found}"));
     }
-    let (first, last) = (row_starts[0], row_starts[rows]);
+    let first = row_starts[0];
+    let last = row_starts[rows];
     if first != 0 || last as usize != entries {
         return invalid(format!("the row starts run from {first} to {last}, not 0 to {entries}"));
     }

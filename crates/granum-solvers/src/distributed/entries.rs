@@ -30,15 +30,19 @@ fn merge<E: ExecutionSpace, T: Field>(
     DistributedMatrix { local, remote, .. }: &DistributedMatrix<T, E>,
     numbering: &Columns,
 ) -> Result<CsrMatrix<T, E::Memory>> {
-    let (near, near_values) = (local.pattern().indices(), local.values());
-    let (far, far_values) = (remote.matrix.pattern().indices(), remote.matrix.values());
-    let (rows, far_rows) = (local.rows(), &remote.rows);
+    let near = local.pattern().indices();
+    let near_values = local.values();
+    let far = remote.matrix.pattern().indices();
+    let far_values = remote.matrix.values();
+    let rows = local.rows();
+    let far_rows = &remote.rows;
     let below = numbering.own().start;
     let entries = near_values.len() + far_values.len();
     let mut starts = exec.new_view::<u32, 1>("row starts", rows + 1)?;
     let mut columns = exec.new_view::<u32, 1>("column indices", entries)?;
     let mut values = exec.new_view::<T, 1>("values", entries)?;
-    let (to_columns, to_values) = (columns.shared(), values.shared());
+    let to_columns = columns.shared();
+    let to_values = values.shared();
     let join = kernel!(|row: usize| {
         let far_row = lower_bound(far_rows, row as u32);
         let mut place = near.starts[row] + far.starts[far_row];

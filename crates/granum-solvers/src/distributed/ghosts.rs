@@ -82,7 +82,8 @@ fn parts<T: Element, M: MemorySpace>(
     buffer: &View<T, 1, M>,
     lists: &[Vec<u32>],
 ) -> Result<Vec<Part<T, M>>> {
-    let (mut parts, mut start) = (Vec::new(), 0);
+    let mut parts = Vec::new();
+    let mut start = 0;
     for (rank, list) in lists.iter().enumerate().filter(|(_, list)| !list.is_empty()) {
         parts.push((rank, buffer.subview(start..start + list.len())?));
         start += list.len();

@@ -12,16 +12,18 @@ pub(super) fn check<E: ExecutionSpace, T: Field>(
     matrix: &DistributedMatrix<T, E>,
 ) -> Result<(), Error> {
     let DistributedMatrix { communicator, partition, local, remote, .. } = matrix;
-    let (diagonal, offset) = (diagonal(exec, local)?, partition.own_rows().start);
+    let diagonal = diagonal(exec, local)?;
+    let offset = partition.own_rows().start;
     let mut first = first_asymmetry(exec, local, &diagonal, offset)?;
 
     let diagonal = diagonal.to_host()?;
     let diagonal = diagonal.read()?;
     let starts = remote.matrix.row_starts().to_vec()?;
-    let (indices, values) =
-        (remote.matrix.column_indices().to_vec()?, remote.matrix.values().to_vec()?);
+    let indices = remote.matrix.column_indices().to_vec()?;
+    let values = remote.matrix.values().to_vec()?;
     let ends = communicator.all_gather(partition.own_rows().end)?;
-    let (mut places, mut numbers) = (vec![Vec::new(); ends.len()], vec![Vec::new(); ends.len()]);
+    let mut places = vec![Vec::new(); ends.len()];
+    let mut numbers = vec![Vec::new(); ends.len()];
     // The place of each of this rank's remote entries, in increasing order.
     let mut own = Vec::with_capacity(values.len());
     for (row, bounds) in remote.rows.to_vec()?.into_iter().zip(starts.windows(2)) {
@@ -34,7 +36,8 @@ pub(super) fn check<E: ExecutionSpace, T: Field>(
         }
     }
 
-    let (places, numbers) = (communicator.all_to_all(&places)?, communicator.all_to_all(&numbers)?);
+    let places = communicator.all_to_all(&places)?;
+    let numbers = communicator.all_to_all(&numbers)?;
     for (&[row, column], &[value, of_row]) in places.iter().flatten().zip(numbers.iter().flatten())
     {
         let mirrored = own.binary_search(&[column, row]).map_or(T::zero(), |entry| values[entry]);

@@ -122,7 +122,8 @@ impl<T: Field, E: ExecutionSpace> DistributedMatrix<T, E> {
         }
         self.remote.matrix.spmv(exec, ghosts.values(), extra)?;
 
-        let (y, all) = (y.shared(), 0..rows.len());
+        let y = y.shared();
+        let all = 0..rows.len();
         let Some(dot) = dot else {
             return Ok(exec.parallel_for(
                 "add remote",

@@ -42,7 +42,8 @@ impl Partition {
         let found =
             self.ranks.as_ref().map_or(Ok(whole.len()), |ranks| ranks.broadcast(whole.len(), 0))?;
         if found != self.total {
-            let (operation, vector) = ("a scatter", label.to_owned());
+            let operation = "a scatter";
+            let vector = label.to_owned();
             return Err(Error::LengthMismatch { operation, vector, expected: self.total, found });
         }
         let Some(ranks) = &self.ranks else { return Ok(exec.view_from_slice(label, whole)?) };

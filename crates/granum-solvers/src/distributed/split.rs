@@ -28,24 +28,30 @@ pub(super) fn split<E: ExecutionSpace, T: Field>(
         let rows = exec.new_view("remote rows", 0)?.into();
         return Ok((whole, Remote { matrix, rows, columns: Vec::new() }));
     }
-    let (starts, indices, values) = (whole.row_starts(), whole.column_indices(), whole.values());
-    let (first, end) = (own.start as u32, own.end as u32);
+    let starts = whole.row_starts();
+    let indices = whole.column_indices();
+    let values = whole.values();
+    let first = own.start as u32;
+    let end = own.end as u32;
     let count = kernel!(|row| counts(starts, indices, row, first, end));
     let totals = exec.parallel_reduce("count remote entries", 0..rows, Sum, count)?;
     let [near, far, far_rows] = totals.map(|total| total as usize);
 
     let numbers = |label, length: usize| exec.new_view::<u32, 1>(label, length);
-    let (mut near_starts, mut far_starts) =
-        (numbers("row starts", rows + 1)?, numbers("row starts", far_rows + 1)?);
-    let (mut near_indices, mut far_indices) =
-        (numbers("column indices", near)?, numbers("column indices", far)?);
-    let (mut near_values, mut far_values) =
-        (exec.new_view("values", near)?, exec.new_view("values", far)?);
+    let mut near_starts = numbers("row starts", rows + 1)?;
+    let mut far_starts = numbers("row starts", far_rows + 1)?;
+    let mut near_indices = numbers("column indices", near)?;
+    let mut far_indices = numbers("column indices", far)?;
+    let mut near_values = exec.new_view("values", near)?;
+    let mut far_values = exec.new_view("values", far)?;
     let mut remote_rows = numbers("remote rows", far_rows)?;
     {
-        let (near_starts, far_starts) = (near_starts.shared(), far_starts.shared());
-        let (near_indices, far_indices) = (near_indices.shared(), far_indices.shared());
-        let (near_values, far_values) = (near_values.shared(), far_values.shared());
+        let near_starts = near_starts.shared();
+        let far_starts = far_starts.shared();
+        let near_indices = near_indices.shared();
+        let far_indices = far_indices.shared();
+        let near_values = near_values.shared();
+        let far_values = far_values.shared();
         let remote_rows = remote_rows.shared();
         let count = kernel!(|row| counts(starts, indices, row, first, end));
         let deal = kernel!(|row, before, _counts| {

@@ -114,7 +114,8 @@ impl<'a> Reader<'a> {
             return Err(self.lines.error_at(self.banner_line, problem));
         }
         let Self { ref mut lines, banner, size, .. } = *self;
-        let (expected, mut parser) = (size.entries, EntryParser::new(banner, size));
+        let expected = size.entries;
+        let mut parser = EntryParser::new(banner, size);
         let narrow = |value: Complex<f64>| T::from_parts(value.re.cast(), value.im.cast());
         for found in 0..expected {
             if !lines.advance_to_data()? {

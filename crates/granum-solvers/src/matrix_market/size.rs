@@ -27,7 +27,8 @@ impl Size {
             }
             Format::Array => {
                 let [rows, columns] = words(line, "the numbers of rows and columns")?;
-                let (rows, columns) = (extent(rows)?, extent(columns)?);
+                let rows = extent(rows)?;
+                let columns = extent(columns)?;
                 let entries = match banner.symmetry {
                     Symmetry::General => rows * columns,
                     Symmetry::Symmetric | Symmetry::Hermitian => rows * (rows + 1) / 2,

@@ -108,7 +108,8 @@ fn element_entries<E: ExecutionSpace>(
     size: usize,
 ) -> Result<View<u32, 3, E::Memory>, Error> {
     validate::entry_count(pattern.entry_count().saturating_mul(size).saturating_mul(size))?;
-    let ([count, width], nodes) = (elements.extents(), pattern.indices());
+    let [count, width] = elements.extents();
+    let nodes = pattern.indices();
     let mut entries = View::<u32, 3, _>::builder("entries of elements", [count, width, width + 1])
         .layout(Layout::Right)
         .on(exec)

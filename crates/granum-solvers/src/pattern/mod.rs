@@ -117,7 +117,8 @@ impl<M: MemorySpace> SparsityPattern<M> {
     }
 
     pub(crate) fn check_square(&self) -> Result<(), Error> {
-        let (rows, columns) = (self.rows(), self.columns);
+        let rows = self.rows();
+        let columns = self.columns;
         if rows == columns { Ok(()) } else { Err(Error::NotSquare { rows, columns }) }
     }
 

@@ -65,9 +65,12 @@ pub(crate) fn schedule<E: ExecutionSpace>(
     });
     exec.parallel_scan("list long rows", 0..rows, Sum, is_long, add)?;
 
-    let (mut long, mut pieces, mut in_long) = (found.to_vec()?, Vec::new(), 0);
+    let mut long = found.to_vec()?;
+    let mut pieces = Vec::new();
+    let mut in_long = 0;
     for [_, start, end] in &mut long {
-        let (first, starts) = (pieces.len(), (*start..*end).step_by(PIECE as usize));
+        let first = pieces.len();
+        let starts = (*start..*end).step_by(PIECE as usize);
         pieces.extend(starts.map(|start| [start, start.saturating_add(PIECE).min(*end)]));
         in_long += (*end - *start) as usize;
         (*start, *end) = (first as u32, pieces.len() as u32);

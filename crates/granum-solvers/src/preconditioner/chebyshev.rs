@@ -75,8 +75,10 @@ impl<'a, T: Field, E: ExecutionSpace> Chebyshev<'a, T, E> {
     }
 
     fn largest_eigenvalue(&mut self, exec: &E) -> Result<f64, Error> {
-        let ([v, product], partition) = (self.work.get_mut(), self.matrix.partition());
-        let (first, rows) = (partition.own_rows().start, v.len());
+        let [v, product] = self.work.get_mut();
+        let partition = self.matrix.partition();
+        let first = partition.own_rows().start;
+        let rows = v.len();
         // The start depends on the row alone, and so not on the number of ranks.
         let scramble = kernel!(|i| {
             let hash = ((first + i + 1) as u32).wrapping_mul(0x9e37_79b1);
@@ -101,7 +103,8 @@ impl<'a, T: Field, E: ExecutionSpace> Chebyshev<'a, T, E> {
 /// For each step of Chebyshev iteration on `interval`, the factor of the step before and that of the
 /// preconditioned residual.
 pub(super) fn recurrence(Range { start, end }: Range<f64>) -> impl Iterator<Item = [f64; 2]> {
-    let (centre, radius) = (start.midpoint(end), (end - start) / 2.0);
+    let centre = start.midpoint(end);
+    let radius = (end - start) / 2.0;
     // The ratio of two successive Chebyshev polynomials at `centre / radius`.
     let mut ratio = radius / centre;
     let later = iter::repeat_with(move || {

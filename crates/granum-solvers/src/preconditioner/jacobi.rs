@@ -44,11 +44,14 @@ fn invert<E: ExecutionSpace, T: Field>(
     diagonal: &View<T, 1, E::Memory>,
     partition: &Partition,
 ) -> Result<View<T, 1, E::Memory>, Error> {
-    let (own, none) = (partition.own_rows(), u64::MAX);
+    let own = partition.own_rows();
+    let none = u64::MAX;
     vector::check_length("Jacobi", diagonal, own.len())?;
-    let (first, mut inverse) = (own.start, exec.new_view("inverse diagonal", own.len())?);
+    let first = own.start;
+    let mut inverse = exec.new_view("inverse diagonal", own.len())?;
     let invert = kernel!(|i| {
-        let (row, reciprocal) = ((first + i) as u64, T::one().over(diagonal[i]));
+        let row = (first + i) as u64;
+        let reciprocal = T::one().over(diagonal[i]);
         inverse[i] = reciprocal;
         let is_zero = diagonal[i].vanishes();
         (

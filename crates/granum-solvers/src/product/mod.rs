@@ -102,7 +102,8 @@ impl<M: MemorySpace> SparseProduct<M> {
         b: &impl SparseMatrix<T, M>,
         result: &mut AssembledMatrix<T, M>,
     ) -> Result<(), Error> {
-        let (a, b) = (a.as_csr(Internal), b.as_csr(Internal));
+        let a = a.as_csr(Internal);
+        let b = b.as_csr(Internal);
         self.operands[0].check_same(exec, "the first factor of a product", a.pattern())?;
         self.operands[1].check_same(exec, "the second factor of a product", b.pattern())?;
         self.pattern.check_same(exec, "the result of a product", result.pattern())?;

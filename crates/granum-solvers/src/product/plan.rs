@@ -185,12 +185,15 @@ fn unstash<E: ExecutionSpace, T: Field>(
     // A schedule depends on the row starts alone, so the columns can be filled in afterwards.
     let pattern =
         SparsityPattern::from_valid_views(exec, columns, starts.clone(), indices.clone())?;
-    let (to_indices, to_values, rows) = (indices.shared(), values.shared(), pattern.rows());
+    let to_indices = indices.shared();
+    let to_values = values.shared();
+    let rows = pattern.rows();
     let (teams, each) = pattern.schedule.teams(exec, rows);
     let copy = kernel!(|team| {
         let first = Team::league_rank(team) * each;
         team.parallel_for(first..rows.min(first + each), |row| {
-            let (from, to) = (stashed.stashed_at[row], starts[row] as usize);
+            let from = stashed.stashed_at[row];
+            let to = starts[row] as usize;
             team.vector_for(0..stashed.lengths[row] as usize, |k| {
                 to_indices[to + k] = stashed.columns[from + k];
                 to_values[to + k] = stashed.values[from + k];
@@ -219,7 +222,8 @@ fn part<E: ExecutionSpace>(
     }
     let mut done = exec.new_view::<u32, 1>("rows of a class", list.len() - count)?;
     let mut left = exec.new_view::<u32, 1>("rows of a class", count)?;
-    let (to_done, to_left) = (done.shared(), left.shared());
+    let to_done = done.shared();
+    let to_left = left.shared();
     let deal = kernel!(|place, before, overflowed| {
         if overflowed == 1usize {
             to_left[before] = row.call(place);

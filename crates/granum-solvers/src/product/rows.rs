@@ -135,7 +135,8 @@ pub(super) fn multiply<E: ExecutionSpace, T: Field>(
     class: &Class<E::Memory>,
     output: &mut Output<T, E::Memory>,
 ) -> Result<()> {
-    let ([a, b, c], [a_values, b_values, c_values]) = (&factors.indices, &factors.values);
+    let [a, b, c] = &factors.indices;
+    let [a_values, b_values, c_values] = &factors.values;
     let is_triple = factors.is_triple;
     let has_sums = !output.values.is_empty();
     let lanes = factors.lanes(exec);
@@ -158,7 +159,9 @@ pub(super) fn multiply<E: ExecutionSpace, T: Field>(
     let second = Table::<T>::new(shapes[1], threads, is_fast)?;
 
     let Output { lengths, stashed_at, starts, columns, known_columns, values } = output;
-    let (lengths, columns, values) = (lengths.shared(), columns.shared(), values.shared());
+    let lengths = lengths.shared();
+    let columns = columns.shared();
+    let values = values.shared();
     let stashed_at = stashed_at.atomic();
     let is_listed = class.rows.is_some();
     let list = class.rows.as_ref().unwrap_or(starts);

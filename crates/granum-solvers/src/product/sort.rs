@@ -39,7 +39,8 @@ pub(super) fn sort(team: Team, columns: Shared<'_, u32, 1>) {
                 let low = pair + (pair & !(distance - 1));
                 let high = low ^ mirror;
                 if high < columns.len() {
-                    let (first, second) = (columns[low], columns[high]);
+                    let first = columns[low];
+                    let second = columns[high];
                     columns[low] = first.min(second);
                     columns[high] = first.max(second);
                 }

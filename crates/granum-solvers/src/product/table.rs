@@ -184,7 +184,8 @@ impl<'k, T: Field> TableInKernel<'k, T> {
     ) -> (usize, bool) {
         let (keys, sums, listed) = self.of(team);
         let thread = team.rank();
-        let (slots, terms) = (self.staged_slots.row(thread), self.staged_terms.row(thread));
+        let slots = self.staged_slots.row(thread);
+        let terms = self.staged_terms.row(thread);
         let width = team.vector_length().min(1 << self.width_bits);
         let rows_at_once = (team.vector_length() >> self.width_bits).max(1);
         let mut first = start;

@@ -110,7 +110,8 @@ impl<X: Element + Plain, E: ExecutionSpace> Extension<X, E> {
         #[cfg(feature = "mpi")]
         if let Some(ghosts) = &mut self.ghosts {
             ghosts.update(exec, own, || Ok(()))?;
-            let (ghosts, extended) = (ghosts.values(), &mut self.extended);
+            let ghosts = ghosts.values();
+            let extended = &mut self.extended;
             let Range { start, end } = self.own;
             let all = 0..extended.len();
             let join = kernel!(|i| {

@@ -12,7 +12,8 @@ use crate::{CsrMatrix, Error, Field, Partition};
 
 impl Columns {
     fn global(&self, local: u32) -> u32 {
-        let (own, local) = (self.own(), local as usize);
+        let own = self.own();
+        let local = local as usize;
         match local {
             _ if local < own.start => self.ghosts[local],
             _ if local < own.end => (self.partition.own.start + local - own.start) as u32,
@@ -42,7 +43,8 @@ pub(super) fn localize<E: ExecutionSpace>(
     partition: &Partition,
     indices: &mut View<u32, 1, E::Memory>,
 ) -> Result<Columns> {
-    let (first, end) = (partition.own.start as u32, partition.own.end as u32);
+    let first = partition.own.start as u32;
+    let end = partition.own.end as u32;
     let is_ghost =
         kernel!(|i: usize| indices[i] != u32::MAX && !(first..end).contains(&indices[i]));
     let mut found = select(exec, "ghosts", indices.len(), is_ghost)?;
@@ -73,14 +75,16 @@ fn download<E: ExecutionSpace, T: Field>(
     share: &Share<T, E::Memory>,
     rows: &ConstView<u32, 1, E::Memory>,
 ) -> Result<HostRows<T>, Error> {
-    let (indices, all_values) = (share.matrix.pattern().indices(), share.matrix.values());
+    let indices = share.matrix.pattern().indices();
+    let all_values = share.matrix.values();
     let mut lengths = exec.new_view::<u32, 1>("row lengths", rows.len())?;
     let measure = kernel!(|k| lengths[k] = indices.length(rows[k] as usize));
     exec.parallel_for("border rows", 0..rows.len(), measure)?;
     let (starts, entries) = starts_of_rows(exec, &lengths)?;
     let mut columns = exec.new_view::<u32, 1>("column indices", entries)?;
     let mut values = exec.new_view::<T, 1>("values", entries)?;
-    let (to_columns, to_values) = (columns.shared(), values.shared());
+    let to_columns = columns.shared();
+    let to_values = values.shared();
     let copy = kernel!(|k| {
         for (step, entry) in indices.row(rows[k] as usize).into_iter().enumerate() {
             let place = starts[k] as usize + step;
@@ -100,8 +104,10 @@ pub(super) fn rows_in_own_columns<E: ExecutionSpace, T: Field>(
     rows: &Partition,
 ) -> Result<Columns, Error> {
     let Some(ranks) = &rows.ranks else { return Ok(Columns::whole(rows.total)) };
-    let (indices, own) = (share.matrix.pattern().indices(), share.columns.own());
-    let (first, end) = (own.start, own.end);
+    let indices = share.matrix.pattern().indices();
+    let own = share.columns.own();
+    let first = own.start;
+    let end = own.end;
     let has_ghost = kernel!(|row: usize| {
         indices.row(row).into_iter().any(|entry| !(first..end).contains(&indices.column(entry)))
     });
@@ -133,7 +139,9 @@ pub(super) fn fetch_rows<E: ExecutionSpace, T: Field>(
     let needed = ranks.all_to_all(&requests(&counts, &wanted.ghosts))?;
     let sent = download(exec, share, &*exec.view_from_slice("border rows", &needed.concat())?)?;
 
-    let (mut lengths, mut columns, mut values) = (Vec::new(), Vec::new(), Vec::new());
+    let mut lengths = Vec::new();
+    let mut columns = Vec::new();
+    let mut values = Vec::new();
     let mut first = 0;
     for list in &needed {
         let starts = &sent.starts[first..=first + list.len()];
@@ -169,7 +177,8 @@ fn stack<E: ExecutionSpace, T: Field>(
     let far_values = exec.view_from_slice("values", values)?;
     let far_lengths = exec.view_from_slice("row lengths", lengths)?;
 
-    let (near, near_values) = (share.matrix.pattern().indices(), share.matrix.values());
+    let near = share.matrix.pattern().indices();
+    let near_values = share.matrix.values();
     let near_rows = near.rows();
     let mut all_lengths = exec.new_view::<u32, 1>("row lengths", near_rows + lengths.len())?;
     let measure = kernel!(|i| {
@@ -185,7 +194,8 @@ fn stack<E: ExecutionSpace, T: Field>(
     let (starts, entries) = starts_of_rows(exec, &all_lengths)?;
 
     let before = lengths[..below].iter().sum::<u32>() as usize;
-    let (old_start, old_end) = (old.own().start, old.own().end);
+    let old_start = old.own().start;
+    let old_end = old.own().end;
     let new_start = columns.own().start;
     let mut all_columns = exec.new_view::<u32, 1>("column indices", entries)?;
     let mut all_values = exec.new_view::<T, 1>("values", entries)?;

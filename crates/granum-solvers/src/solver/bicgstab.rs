@@ -62,7 +62,8 @@ impl<T: Field, E: ExecutionSpace> Recurrence<T, E> for BiCgStab<T, E> {
     ) -> Result<(), Error> {
         let System { matrix, preconditioner, partition, residual: r, correction, log } = system;
         let Self { shadow, p, z, v, t, rho, sigma, sums, alpha, omega, beta } = self;
-        let (rows, log) = (r.len(), log.entries.shared());
+        let rows = r.len();
+        let log = log.entries.shared();
 
         preconditioner.apply(exec, p, z)?;
         matrix.apply(exec, z, v)?;
@@ -99,7 +100,8 @@ impl<T: Field, E: ExecutionSpace> Recurrence<T, E> for BiCgStab<T, E> {
         partition.add_up(exec, sums)?;
 
         // Without a second half there is no next direction, and the next step breaks down.
-        let (kept, rho) = (beta.shared(), rho.shared());
+        let kept = beta.shared();
+        let rho = rho.shared();
         let conclude = kernel!(|_| {
             let [next_rho, squares] = sums[[]];
             if is_running(log) {

@@ -55,7 +55,9 @@ impl<T: Field, E: ExecutionSpace> Recurrence<T, E> for Cg<T, E> {
         let System { matrix, preconditioner, partition, residual: r, correction, log } = system;
         let Self { p, q, pq, rz, sums, alpha, beta } = self;
         let surely_enough = log.target * SAFELY_BELOW.cast();
-        let (rows, log, weights) = (r.len(), log.entries.shared(), preconditioner.as_diagonal());
+        let rows = r.len();
+        let log = log.entries.shared();
+        let weights = preconditioner.as_diagonal();
 
         matrix.apply_dot(exec, p, q, pq)?;
         partition.add_up(exec, pq)?;
@@ -81,7 +83,8 @@ impl<T: Field, E: ExecutionSpace> Recurrence<T, E> for Cg<T, E> {
         }
         partition.add_up(exec, sums)?;
 
-        let (kept, rz) = (beta.shared(), rz.shared());
+        let kept = beta.shared();
+        let rz = rz.shared();
         let conclude = kernel!(|_| {
             let [next_rz, squares] = sums[[]];
             if is_running(log) {

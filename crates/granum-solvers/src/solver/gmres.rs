@@ -48,7 +48,8 @@ impl<T: Field, E: ExecutionSpace> Gmres<T, E> {
     }
 
     fn normalize(&self, exec: &E, number: usize) -> Result<(), Error> {
-        let (mut vector, factor) = (self.basis.subview((number, ..))?, &self.factor);
+        let mut vector = self.basis.subview((number, ..))?;
+        let factor = &self.factor;
         let rows = 0..vector.len();
         let scale = kernel!(|i| vector[i] = vector[i].times(factor[[]]));
         Ok(exec.parallel_for("GMRES normalize", rows, scale)?)
@@ -64,8 +65,12 @@ impl<T: Field, E: ExecutionSpace> Gmres<T, E> {
     ) -> Result<()> {
         let Self { first_pass, second_pass, triangle, cosines, sines, projected, factor, .. } =
             self;
-        let (triangle, cosines, sines) = (triangle.shared(), cosines.shared(), sines.shared());
-        let (log, projected, factor) = (log.shared(), projected.shared(), factor.shared());
+        let triangle = triangle.shared();
+        let cosines = cosines.shared();
+        let sines = sines.shared();
+        let log = log.shared();
+        let projected = projected.shared();
+        let factor = factor.shared();
         let negligible = T::Real::EPSILON * ROUNDING_ERRORS.cast();
         let rotate = kernel!(|_| {
             factor[[]] = T::Real::ZERO;
@@ -73,7 +78,8 @@ impl<T: Field, E: ExecutionSpace> Gmres<T, E> {
                 return;
             }
             let mut square = second_pass[j + 1].real() - second_pass[0].squared_magnitude();
-            let (mut upper, mut largest) = (first_pass[0] + second_pass[0], T::Real::ZERO);
+            let mut upper = first_pass[0] + second_pass[0];
+            let mut largest = T::Real::ZERO;
             for k in 0..j {
                 let lower = first_pass[k + 1] + second_pass[k + 1];
                 let rotated = cosines[k].conjugate() * upper + lower.times(sines[k]);
@@ -89,7 +95,9 @@ impl<T: Field, E: ExecutionSpace> Gmres<T, E> {
             } else if pivot <= negligible * largest {
                 report_breakdown(log, slot);
             } else {
-                let (cosine, sine, left) = (upper.divided_by(pivot), length / pivot, projected[j]);
+                let cosine = upper.divided_by(pivot);
+                let sine = length / pivot;
+                let left = projected[j];
                 triangle[[j, j]] = T::from_real(pivot);
                 cosines[j] = cosine;
                 sines[j] = sine;
@@ -115,11 +123,13 @@ impl<T: Field, E: ExecutionSpace> Recurrence<T, E> for Gmres<T, E> {
     }
 
     fn start(&mut self, exec: &E, system: &mut System<'_, T, E>) -> Result<(), Error> {
-        let (r, mut square) = (&system.residual, self.projected.subview(0)?);
+        let r = &system.residual;
+        let mut square = self.projected.subview(0)?;
         exec.deep_copy(&mut self.basis.subview((0, ..))?, r)?;
         dot_into(exec, r, r, &mut square)?;
         system.partition.add_up(exec, &mut square)?;
-        let (first, factor) = (square.shared(), self.factor.shared());
+        let first = square.shared();
+        let factor = self.factor.shared();
         let root = kernel!(|_| {
             let length = first[[]].real().sqrt();
             first[[]] = T::from_real(length);
@@ -137,8 +147,8 @@ impl<T: Field, E: ExecutionSpace> Recurrence<T, E> for Gmres<T, E> {
         slot: usize,
     ) -> Result<(), Error> {
         let System { matrix, preconditioner, partition, residual: z, log, .. } = system;
-        let (earlier, mut w) =
-            (self.basis.subview((..j + 1, ..))?, self.basis.subview((j + 1, ..))?);
+        let earlier = self.basis.subview((..j + 1, ..))?;
+        let mut w = self.basis.subview((j + 1, ..))?;
         preconditioner.apply(exec, &*self.basis.subview((j, ..))?, z)?;
         matrix.apply(exec, z, &mut w)?;
 
@@ -158,7 +168,9 @@ impl<T: Field, E: ExecutionSpace> Recurrence<T, E> for Gmres<T, E> {
         system: &mut System<'_, T, E>,
         steps: usize,
     ) -> Result<(), Error> {
-        let (triangle, projected, y) = (&self.triangle, &self.projected, self.first_pass.shared());
+        let triangle = &self.triangle;
+        let projected = &self.projected;
+        let y = self.first_pass.shared();
         let substitute = kernel!(|_| {
             for done in 0..steps {
                 let k = steps - 1 - done;
@@ -172,7 +184,8 @@ impl<T: Field, E: ExecutionSpace> Recurrence<T, E> for Gmres<T, E> {
         exec.parallel_for("GMRES substitute", 0..1, substitute)?;
 
         let System { preconditioner, residual: z, correction, .. } = system;
-        let (y, basis) = (self.first_pass.subview(..steps)?, self.basis.subview((..steps, ..))?);
+        let y = self.first_pass.subview(..steps)?;
+        let basis = self.basis.subview((..steps, ..))?;
         exec.fill(z, T::zero())?;
         multi_axpy(exec, T::one(), &y, &basis, z)?;
         preconditioner.apply(exec, z, correction)

@@ -35,8 +35,10 @@ impl<'a, T: Field, E: ExecutionSpace> Iterations<'a, T, E> {
     ) -> Result<Option<Status>, Error> {
         self.system.log.open(exec, target)?;
         self.recurrence.start(exec, &mut self.system)?;
-        let (cycle, batch) = (self.recurrence.cycle().unwrap_or(usize::MAX), self.batch());
-        let (mut steps, mut failure) = (0, None);
+        let cycle = self.recurrence.cycle().unwrap_or(usize::MAX);
+        let batch = self.batch();
+        let mut steps = 0;
+        let mut failure = None;
         'batches: while steps < allowed.min(cycle) {
             let whole = batch.min(cycle - steps);
             let count = whole.min(allowed - steps);

@@ -137,7 +137,8 @@ impl<'a, T: Field, E: ExecutionSpace> Solver<'a, T, E> {
         options: &Options,
         mut progress: impl FnMut(Progress),
     ) -> Result<Outcome, Error> {
-        let (exec, system) = (&self.exec, &self.iterations.system);
+        let exec = &self.exec;
+        let system = &self.iterations.system;
         options.validate()?;
         check_length("a solve", b, system.rows())?;
         check_length("a solve", x, system.rows())?;

@@ -25,7 +25,8 @@ impl<'a, T: Field, E: ExecutionSpace> System<'a, T, E> {
         preconditioner: Box<dyn Preconditioner<T, E> + 'a>,
     ) -> Result<Self, Error> {
         matrix.check_square()?;
-        let (rows, found) = (matrix.rows(), preconditioner.rows());
+        let rows = matrix.rows();
+        let found = preconditioner.rows();
         if found != rows {
             let expected = format!("the matrix's, {rows}");
             return Err(Error::parameter("the preconditioner's number of rows", &expected, found));

@@ -37,7 +37,8 @@ impl<T: Field, E: ExecutionSpace> SingleReduction<T, E> {
 
     /// Sets `w`, and gives `rᴴ u`, `uᴴ w` and `rᴴ r`.
     fn sums(&mut self, exec: &E, system: &System<'_, T, E>) -> Result<[T; 3], Error> {
-        let (Self { u, w, .. }, r) = (self, &system.residual);
+        let Self { u, w, .. } = self;
+        let r = &system.residual;
         system.matrix.apply(exec, u, w)?;
         let terms = kernel!(|i| {
             [
@@ -72,7 +73,8 @@ impl<T: Field, E: ExecutionSpace> Recurrence<T, E> for SingleReduction<T, E> {
         _: usize,
     ) -> Result<(), Error> {
         let System { preconditioner, residual: r, correction, log, .. } = system;
-        let (alpha, beta) = (self.ru.over(self.pap), self.beta);
+        let alpha = self.ru.over(self.pap);
+        let beta = self.beta;
         if alpha.vanishes() || !alpha.has_finite_parts() {
             let divides_by_zero = self.ru.vanishes() || self.pap.vanishes();
             log.tell(Err(if divides_by_zero { Status::Breakdown } else { Status::NotFinite }));

@@ -22,9 +22,11 @@ pub fn multi_dot<E: ExecutionSpace, T: Field>(
     check_length("multi-dot", results, count)?;
     let groups = exec.new_view::<[T; AT_ONCE], 1>("dot products", count.div_ceil(AT_ONCE))?;
     for group in 0..groups.len() {
-        let (first, last) = (group * AT_ONCE, count - 1);
+        let first = group * AT_ONCE;
+        let last = count - 1;
         let terms = kernel!(|i| {
-            let (mut terms, element) = ([T::zero(); AT_ONCE], x[i]);
+            let mut terms = [T::zero(); AT_ONCE];
+            let element = x[i];
             // Past the last row, that one is taken again from the cache.
             for k in 0..AT_ONCE {
                 terms[k] = vectors[[last.min(first + k), i]].conjugate() * element;

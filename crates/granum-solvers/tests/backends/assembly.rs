@@ -37,9 +37,11 @@ pub(crate) fn elements_sum_to_the_matrix_of_their_triplets(
                         for pair in 0..9 {
                             let first = (e + 4 * pair) as f64;
                             let block = [[first, first + 1.0], [first + 2.0, first + 3.0]];
-                            let (a, b) = (pair / 3, pair % 3);
+                            let a = pair / 3;
+                            let b = pair % 3;
                             if searches {
-                                let (row, column) = (2 * elements[[e, a]], 2 * elements[[e, b]]);
+                                let row = 2 * elements[[e, a]];
+                                let column = 2 * elements[[e, b]];
                                 for k in 0..4u32 {
                                     sums.sum_into(
                                         row + k / 2,
@@ -84,8 +86,8 @@ pub(crate) fn elements_sum_to_the_matrix_of_their_triplets(
 pub(crate) fn an_entry_outside_the_pattern_is_a_fault(
     exec: &impl ExecutionSpace,
 ) -> Result<(), Error> {
-    let (rows, columns) =
-        (exec.view_from_slice("i", &[0, 0, 2])?, exec.view_from_slice("j", &[0, 2, 1])?);
+    let rows = exec.view_from_slice("i", &[0, 0, 2])?;
+    let columns = exec.view_from_slice("j", &[0, 2, 1])?;
     let mut matrix = AssembledMatrix::new(
         exec,
         &SparsityPattern::from_positions(exec, [3, 3], &rows, &columns)?,
@@ -143,8 +145,8 @@ pub(crate) fn patterns_are_made_from_views_and_checked(
     exec: &impl ExecutionSpace,
 ) -> Result<(), Error> {
     let from_csr = |starts: &[u32], columns: &[u32]| {
-        let (starts, columns) =
-            (exec.view_from_slice("starts", starts)?, exec.view_from_slice("columns", columns)?);
+        let starts = exec.view_from_slice("starts", starts)?;
+        let columns = exec.view_from_slice("columns", columns)?;
         SparsityPattern::from_csr(exec, [2, 3], &starts, &columns)
     };
     assert_eq!(

@@ -21,7 +21,10 @@ fn products_are_exact<T: Field>(exec: &impl ExecutionSpace, usual: usize) -> Res
         _ => row % (2 * usual + 1),
     };
     let x: Vec<T> = (0..n).map(|i| number(3 * i)).collect();
-    let (mut starts, mut columns, mut values, mut expected) = (vec![0], vec![], vec![], vec![]);
+    let mut starts = vec![0];
+    let mut columns = vec![];
+    let mut values = vec![];
+    let mut expected = vec![];
     for row in 0..n {
         let first = row.min(n - length(row));
         let mut sum = T::zero();
@@ -36,7 +39,8 @@ fn products_are_exact<T: Field>(exec: &impl ExecutionSpace, usual: usize) -> Res
     let form = x.iter().zip(&expected).fold(T::zero(), |sum, (x, y)| sum + x.conjugate() * *y);
 
     let matrix = CsrMatrix::new(exec, [n, n], &starts, &columns, &values)?;
-    let (x, mut dot) = (exec.view_from_slice("x", &x)?, exec.new_view("dot", [])?);
+    let x = exec.view_from_slice("x", &x)?;
+    let mut dot = exec.new_view("dot", [])?;
     let mut y = exec.view_from_slice("y", &vec![T::from_real(T::Real::NAN); n])?;
     matrix.spmv(exec, &x, &mut y)?;
     assert!(y.to_vec()? == expected, "rows of {usual}");
@@ -58,8 +62,8 @@ pub(crate) fn products_suit_short_and_very_long_rows(
 pub(crate) fn assembly_has_the_bits_of_the_host(exec: &impl ExecutionSpace) -> Result<(), Error> {
     let assemble = |shape, entries: &[(u32, u32, f64)]| {
         let (rows, columns, values): (Vec<_>, Vec<_>, Vec<_>) = entries.iter().copied().collect();
-        let (rows, columns) =
-            (exec.view_from_slice("i", &rows)?, exec.view_from_slice("j", &columns)?);
+        let rows = exec.view_from_slice("i", &rows)?;
+        let columns = exec.view_from_slice("j", &columns)?;
         CsrMatrix::from_triplets(
             exec,
             shape,
@@ -75,7 +79,8 @@ pub(crate) fn assembly_has_the_bits_of_the_host(exec: &impl ExecutionSpace) -> R
     entries.iter().try_for_each(|&(row, column, value)| {
         expected.push(row as usize, column as usize, value)
     })?;
-    let (matrix, expected) = (assemble([40, 33], &entries)?, expected.to_csr()?);
+    let matrix = assemble([40, 33], &entries)?;
+    let expected = expected.to_csr()?;
     assert_eq!(matrix.row_starts().to_vec()?, expected.row_starts);
     assert_eq!(matrix.column_indices().to_vec()?, expected.column_indices);
     assert_eq!(matrix.values().to_vec()?, expected.values);
@@ -97,7 +102,8 @@ fn histories<E: ExecutionSpace>(
     degree: usize,
 ) -> Result<Vec<History>, Error> {
     let (host, b) = system::<f64>(90, method);
-    let (matrix, b) = (CsrMatrix::from_host(exec, &host)?, exec.view_from_slice("b", &b)?);
+    let matrix = CsrMatrix::from_host(exec, &host)?;
+    let b = exec.view_from_slice("b", &b)?;
     let mut solver = match degree {
         0 => method.solver(exec, &matrix, Jacobi::new(exec, &matrix)?)?,
         _ => method.solver(
@@ -107,7 +113,8 @@ fn histories<E: ExecutionSpace>(
         )?,
     };
     let solve = |(tolerance, limit)| {
-        let (mut x, mut seen) = (exec.new_view("x", 90)?, Vec::new());
+        let mut x = exec.new_view("x", 90)?;
+        let mut seen = Vec::new();
         let watch = |now: granum_solvers::Progress| seen.push(now.relative_residual);
         let outcome = solver.solve_with_progress(&b, &mut x, &options(tolerance, limit), watch)?;
         assert_eq!(outcome.iterations, seen.len());
@@ -119,8 +126,8 @@ fn histories<E: ExecutionSpace>(
 /// A device runs ahead of the host and stops by itself, in the middle of a graph.
 pub(crate) fn iterations_are_those_of_one_thread(exec: &impl ExecutionSpace) -> Result<(), Error> {
     for (method, degree) in METHODS.map(|method| (method, 0)).into_iter().chain([(Method::Cg, 2)]) {
-        let (found, expected) =
-            (histories(exec, method, degree)?, histories(&Serial::new()?, method, degree)?);
+        let found = histories(exec, method, degree)?;
+        let expected = histories(&Serial::new()?, method, degree)?;
         assert_solved(&found[0].2, 1e-7);
         for ((status, seen, x), expected) in found.iter().zip(&expected) {
             assert_eq!((*status, seen.len()), (expected.0, expected.1.len()), "{method:?}");
@@ -137,7 +144,8 @@ pub(crate) fn iterations_are_those_of_one_thread(exec: &impl ExecutionSpace) -> 
 pub(crate) fn a_singular_matrix_is_a_breakdown(exec: &impl ExecutionSpace) -> Result<(), Error> {
     let matrix = CsrMatrix::new(exec, [2, 2], &[0, 2, 4], &[0, 1, 0, 1], &[1.0; 4])?;
     for method in METHODS {
-        let (b, mut x) = (exec.view_from_slice("b", &[1.0, -1.0])?, exec.new_view("x", 2)?);
+        let b = exec.view_from_slice("b", &[1.0, -1.0])?;
+        let mut x = exec.new_view("x", 2)?;
         let mut solver = method.solver(exec, &matrix, Jacobi::new(exec, &matrix)?)?;
         let outcome = solver.solve(&b, &mut x, &options(1e-8, 99))?;
         assert_eq!((outcome.status, x.to_vec()?), (Status::Breakdown, vec![0.0; 2]), "{method:?}");

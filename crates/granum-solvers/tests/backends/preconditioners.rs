@@ -90,7 +90,8 @@ pub(crate) fn incomplete_factors_reproduce_the_matrix_on_its_pattern(
     let symmetric = rotated([5, 4, 3], [0.0, 0.0, 1.0]);
     let symmetric = mapped(&symmetric, |i, j, value| if i == j { 2.0 * value } else { value });
     let skewed = mapped(&symmetric, |i, j, value| if i < j { 0.5 * value } else { value });
-    let (r, matrix) = (noise(60), CsrMatrix::from_host(exec, &symmetric)?);
+    let r = noise(60);
+    let matrix = CsrMatrix::from_host(exec, &symmetric)?;
 
     let cholesky = IncompleteCholesky::new(exec, &matrix)?;
     assert_eq!(cholesky.shift(), 0.0);

@@ -52,8 +52,10 @@ fn are_exact<T: Field>(
     [n, m]: [usize; 2],
     usual: usize,
 ) -> Result<(), Error> {
-    let (a, p) = (ragged::<T>([n, n], usual), ragged::<T>([n, m], usual));
-    let (left, right) = (CsrMatrix::from_host(exec, &a)?, CsrMatrix::from_host(exec, &p)?);
+    let a = ragged::<T>([n, n], usual);
+    let p = ragged::<T>([n, m], usual);
+    let left = CsrMatrix::from_host(exec, &a)?;
+    let right = CsrMatrix::from_host(exec, &p)?;
     let adjoint = transposed(&p, T::conjugate);
     for (found, expected) in [
         (left.multiply(exec, &right)?, product(&a, &p)),
@@ -82,8 +84,10 @@ pub(crate) fn sparse_products_and_transposes_are_exact(
 pub(crate) fn the_numeric_phase_takes_new_values_of_the_same_patterns(
     exec: &impl ExecutionSpace,
 ) -> Result<(), Error> {
-    let (a, p) = (ragged::<f64>([40, 40], 6), ragged::<f64>([40, 11], 3));
-    let (left, right) = (CsrMatrix::from_host(exec, &a)?, CsrMatrix::from_host(exec, &p)?);
+    let a = ragged::<f64>([40, 40], 6);
+    let p = ragged::<f64>([40, 11], 3);
+    let left = CsrMatrix::from_host(exec, &a)?;
+    let right = CsrMatrix::from_host(exec, &p)?;
     let a = mapped(&a, |i, j, _| number::<f64>(i * j));
     let changed = CsrMatrix::from_host(exec, &a)?;
     let ap = product(&a, &p);

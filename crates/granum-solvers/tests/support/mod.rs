@@ -87,7 +87,8 @@ pub(crate) fn iterations<T: Field, E: ExecutionSpace>(
     let noise = problems::noise(partition.total_rows());
     let b: Vec<T> = noise[partition.own_rows()].iter().map(|x| number(*x, 1.0 - x)).collect();
     let b = exec.view_from_slice("b", &b)?;
-    let (mut x, mut r) = (exec.new_view("x", b.len())?, exec.new_view("r", b.len())?);
+    let mut x = exec.new_view("x", b.len())?;
+    let mut r = exec.new_view("r", b.len())?;
     let tolerance = 1e-8f64.max(1e3 * T::Real::EPSILON.cast::<f64>());
     let outcome =
         method.solver(exec, matrix, preconditioner)?.solve(&b, &mut x, &options(tolerance, 999))?;

@@ -123,8 +123,9 @@ impl List {
 pub(super) fn list(mut record: Record, logical_bytes: usize) -> Arc<Record> {
     static NEXT: AtomicU64 = AtomicU64::new(0);
 
-    let (number, address, space) =
-        (NEXT.fetch_add(1, Relaxed), record.data.addr().get(), record.home.name);
+    let number = NEXT.fetch_add(1, Relaxed);
+    let address = record.data.addr().get();
+    let space = record.home.name;
     record.set_listed(number);
     let record = Arc::new(record);
     let allocation =

@@ -86,7 +86,8 @@ impl<'a, M: MemorySpace> Allocator<'a, M> {
             return self.allocate(bytes);
         }
         let old = unused(pointer)?;
-        let (new, kept) = (self.record(&old.label, bytes)?, [bytes.min(old.bytes)]);
+        let new = self.record(&old.label, bytes)?;
+        let kept = [bytes.min(old.bytes)];
         let part = |record| Part {
             record,
             data: record.data.as_ptr(),
@@ -119,8 +120,8 @@ impl<'a, M: MemorySpace> Allocator<'a, M> {
             footprint: record.footprint(),
             is_synced: true,
         };
-        let (mut hold, operation) =
-            (Hold::<1>::new(Holder::Operation, [claim]), Operation("allocating", label));
+        let mut hold = Hold::<1>::new(Holder::Operation, [claim]);
+        let operation = Operation("allocating", label);
         match self.instance.filter(|instance| home.is_reached_by(instance)).map(Instance::executor)
         {
             Some(Executor::Device(timeline)) => {

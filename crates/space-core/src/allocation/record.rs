@@ -117,7 +117,8 @@ impl Record {
 
     /// A record for host memory that a Rust borrow keeps from everyone else.
     pub(crate) fn borrow(label: &str, data: NonNull<u8>, bytes: usize) -> Arc<Self> {
-        let (owner, tracking) = (Owner::Nobody, Tracking::Own(Ledger::new(), Links::new()));
+        let owner = Owner::Nobody;
+        let tracking = Tracking::Own(Ledger::new(), Links::new());
         Arc::new(Self {
             label: label.into(),
             home: Home::HOST,
@@ -223,7 +224,9 @@ impl Record {
 impl Drop for Record {
     fn drop(&mut self) {
         let pending = self.ledger().pending(&self.footprint());
-        let (home, bytes, data) = (self.home, self.bytes, self.data);
+        let home = self.home;
+        let bytes = self.bytes;
+        let data = self.data;
         if let Some(number) = self.listed {
             live::unlist(data, number);
         }

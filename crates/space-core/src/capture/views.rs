@@ -167,7 +167,9 @@ pub(super) fn declare<T: Element + Plain, const R: usize, K: HandleKind>(
     parameters: &mut Parameters,
     offset: bool,
 ) -> Traced<K::Handle<'static, T, R>> {
-    let (scalar, size, alignment) = (first_scalar::<T>(), size_of::<T>(), align_of::<T>());
+    let scalar = first_scalar::<T>();
+    let size = size_of::<T>();
+    let alignment = align_of::<T>();
     parameters.view(
         ViewParameter {
             name: None,

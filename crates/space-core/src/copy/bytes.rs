@@ -11,13 +11,15 @@ use crate::{Error, Finding, MemoryKind, Result, host};
 
 /// Copies between distinct parts that are laid out alike. `worker` or the host reaches each.
 pub(super) fn copy(worker: &Instance, to: Part<'_>, from: Part<'_>) -> Result<()> {
-    let (operation, claims, bytes) =
-        (Operation("the copy into", to.label()), [to.claim(Write), from.claim(Read)], to.bytes());
+    let operation = Operation("the copy into", to.label());
+    let claims = [to.claim(Write), from.claim(Read)];
+    let bytes = to.bytes();
     let kind = |part: Part<'_>| {
         if part.home().is_reached_by(worker) { part.home().kind } else { MemoryKind::Host }
     };
     let source = from;
-    let (to, from) = ((to.data, kind(to)), (from.data.cast_const(), kind(from)));
+    let to = (to.data, kind(to));
+    let from = (from.data.cast_const(), kind(from));
     if let Some(recording) = worker.recording() {
         return recording.add(operation, Step::Copy { to, from, bytes }, claims);
     }
@@ -64,8 +66,9 @@ pub(crate) fn zero(instance: Option<&Instance>, to: Part<'_>) -> Result<()> {
     if to.bytes() == 0 {
         return Ok(());
     }
-    let (operation, claims, worker) =
-        (Operation("zeroing", to.label()), [to.claim(Write)], to.home().instance(instance)?);
+    let operation = Operation("zeroing", to.label());
+    let claims = [to.claim(Write)];
+    let worker = to.home().instance(instance)?;
     if let Some(recording) = worker.recording() {
         return recording.add(operation, Step::Zero { to: to.data, bytes: to.bytes() }, claims);
     }

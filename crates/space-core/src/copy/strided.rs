@@ -48,7 +48,8 @@ impl Axes {
 impl Axes {
     /// Where the word of this number goes to and comes from.
     fn offsets(self, mut number: usize) -> (usize, usize) {
-        let (mut to, mut from) = (0, 0);
+        let mut to = 0;
+        let mut from = 0;
         for d in 0..9 {
             if d >= self.rank {
                 break;
@@ -94,7 +95,8 @@ pub(super) fn fill_words(worker: &Instance, to: Part<'_>, value: &[u8]) -> Resul
 }
 
 fn fill_as<W: Integer>(worker: &Instance, to: Part<'_>, value: &[u8]) -> Result<()> {
-    let (mut words, word) = (words::<W>(to)?, bytemuck::pod_read_unaligned::<W>(value));
+    let mut words = words::<W>(to)?;
+    let word = bytemuck::pod_read_unaligned::<W>(value);
     let items = 0..words.len();
     // SAFETY: the worker reaches the part.
     unsafe {
@@ -121,7 +123,8 @@ fn copy_as<W: Integer>(worker: &Instance, to: Part<'_>, from: Part<'_>) -> Resul
     // Neighbouring items write neighbouring words.
     axes.retain(|axis| axis.extent > 1);
     axes.sort_unstable_by_key(|axis| axis.to);
-    let (mut destination, source) = (words::<W>(to)?, words::<W>(from)?);
+    let mut destination = words::<W>(to)?;
+    let source = words::<W>(from)?;
     let destination = destination.shared();
     // The words span the gaps too, which the copy does not touch.
     let claims = [to.claim(Write), from.claim(Read)];
@@ -129,7 +132,8 @@ fn copy_as<W: Integer>(worker: &Instance, to: Part<'_>, from: Part<'_>) -> Resul
     let is_long = |axis: &Axis| axis.extent >= TILE / 2;
     let read = (0..axes.len()).min_by_key(|d| axes[*d].from).filter(|d| *d > 0);
     let Some(read) = read.filter(|d| is_long(&axes[*d]) && is_long(&axes[0])) else {
-        let (items, axes) = (0..to.len() * width, Axes::new(&axes));
+        let items = 0..to.len() * width;
+        let axes = Axes::new(&axes);
         let copy = kernel!(|item| {
             let (to, from) = axes.offsets(item);
             destination[to] = source[from];
@@ -139,20 +143,27 @@ fn copy_as<W: Integer>(worker: &Instance, to: Part<'_>, from: Part<'_>) -> Resul
     };
 
     // A team reads a tile along one axis, and writes it along the other.
-    let (along, across) = (axes.remove(read), axes.remove(0));
+    let along = axes.remove(read);
+    let across = axes.remove(0);
     let tiles = [across.extent.div_ceil(TILE), along.extent.div_ceil(TILE)];
     let policy = TeamPolicy::new(
         tiles[0] * tiles[1] * axes.iter().map(|axis| axis.extent).product::<usize>(),
     );
-    let (tile, rest) = (Scratch::<W, 2>::level_0("tile", [TILE, TILE + 1])?, Axes::new(&axes));
+    let tile = Scratch::<W, 2>::level_0("tile", [TILE, TILE + 1])?;
+    let rest = Axes::new(&axes);
     let transpose = kernel!(|team: Team| {
-        let (outer, top) = (team.league_rank() / tiles[0], team.league_rank() % tiles[0] * TILE);
-        let ((to, from), side) = (rest.offsets(outer / tiles[1]), outer % tiles[1] * TILE);
+        let outer = team.league_rank() / tiles[0];
+        let top = team.league_rank() % tiles[0] * TILE;
+        let (to, from) = rest.offsets(outer / tiles[1]);
+        let side = outer % tiles[1] * TILE;
         let to = to + top * across.to + side * along.to;
         let from = from + top * across.from + side * along.from;
-        let (rows, columns) = (across.extent - top, along.extent - side);
+        let rows = across.extent - top;
+        let columns = along.extent - side;
         team.parallel_for(0..TILE * TILE / BATCH, |at| {
-            let (first, column, mut batch) = (at / TILE * BATCH, at % TILE, [W::ZERO; BATCH]);
+            let first = at / TILE * BATCH;
+            let column = at % TILE;
+            let mut batch = [W::ZERO; BATCH];
             for k in 0..BATCH {
                 if first + k < rows && column < columns {
                     batch[k] = source[from + (first + k) * across.from + column * along.from];
@@ -164,7 +175,8 @@ fn copy_as<W: Integer>(worker: &Instance, to: Part<'_>, from: Part<'_>) -> Resul
         });
         team.barrier();
         team.parallel_for(0..TILE * TILE, |at| {
-            let (column, row) = (at / TILE, at % TILE);
+            let column = at / TILE;
+            let row = at % TILE;
             if row < rows && column < columns {
                 destination[to + row * across.to + column * along.to] = tile[[row, column]];
             }

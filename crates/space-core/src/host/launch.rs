@@ -94,7 +94,8 @@ impl HostLaunch<'_> {
     /// Calls `work` for each share, and adds its private copies to their Views.
     pub(super) fn run(&self, work: &(dyn Fn(&Share<'_>) + Sync)) -> Result<()> {
         let plan = self.prepared.plan;
-        let (count, bytes) = (plan.items.count, plan.local_bytes + plan.scratch_bytes);
+        let count = plan.items.count;
+        let bytes = plan.local_bytes + plan.scratch_bytes;
         let run = |number, numbers: Range<usize>| {
             let run_share = |local| {
                 let share = Share { launch: self, number, numbers: numbers.clone(), local };
@@ -130,7 +131,8 @@ impl HostLaunch<'_> {
             return KernelFault { line, item, index, extent, ..fault }.into_error(location);
         }
         if let Some(cause) = panic.downcast_ref().cloned() {
-            let (label, mechanism) = (format!("the scratch of {label}"), memory::MECHANISM);
+            let label = format!("the scratch of {label}");
+            let mechanism = memory::MECHANISM;
             return Error::Allocation {
                 label,
                 bytes,

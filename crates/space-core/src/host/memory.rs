@@ -61,11 +61,14 @@ pub(crate) unsafe fn deallocate(data: NonNull<u8>, bytes: usize) {
 ///
 /// Both are valid for `bytes` and distinct. Nothing else uses `to`, or writes `from`.
 pub(crate) unsafe fn copy(workers: &Workers, to: *mut u8, from: *mut u8, bytes: usize) {
-    let (to, from) = (AtomicPtr::new(to), AtomicPtr::new(from));
+    let to = AtomicPtr::new(to);
+    let from = AtomicPtr::new(from);
     // SAFETY: the pieces lie within both, and each has one writer.
     in_pieces(workers, bytes, &|piece| unsafe {
-        let (to, from) = (to.load(Relaxed), from.load(Relaxed));
-        let (to, from) = (to.add(piece.start), from.add(piece.start));
+        let to = to.load(Relaxed);
+        let from = from.load(Relaxed);
+        let to = to.add(piece.start);
+        let from = from.add(piece.start);
         #[cfg(target_arch = "x86_64")]
         if bytes >= WORTH_STREAMING {
             return stream(to, from, piece.len());
@@ -125,7 +128,8 @@ mod tests {
     fn streaming_copies_exactly_its_bytes_at_any_alignment() {
         let from: Vec<u8> = (1..=255).collect();
         for (skipped, bytes) in (0..64).flat_map(|n| [0, 1, 63, 64, 200, 255].map(|m| (n, m))) {
-            let (mut to, mut expected) = ([0; 320], [0; 320]);
+            let mut to = [0; 320];
+            let mut expected = [0; 320];
             expected[skipped..][..bytes].copy_from_slice(&from[..bytes]);
             // SAFETY: both have room for that many bytes.
             unsafe { super::stream(to[skipped..].as_mut_ptr(), from.as_ptr(), bytes) };

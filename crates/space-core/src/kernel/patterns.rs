@@ -69,7 +69,8 @@ pub(crate) unsafe fn each_anywhere<P: Policy, B: Body<P::Index, ()>>(
 
 fn trace_each<P: Policy, B: Body<P::Index, ()>>() -> Traces {
     Tracer::run(P::TEAMS, |tracer, parameters| {
-        let (index, captures) = (tracer.index(), B::Captures::trace(parameters));
+        let index = tracer.index();
+        let captures = B::Captures::trace(parameters);
         tracer.item(|| B::trace(index, captures));
     })
 }
@@ -106,8 +107,9 @@ where
 
 fn trace_reduce<P: Policy, T, Kind, R: Reduce<T, Kind>, B: Body<P::Index, T>>() -> Traces {
     Tracer::run(P::TEAMS, |tracer, parameters| {
-        let (index, reducer, captures) =
-            (tracer.index(), parameters.value::<R>(), B::Captures::trace(parameters));
+        let index = tracer.index();
+        let reducer = parameters.value::<R>();
+        let captures = B::Captures::trace(parameters);
         tracer.item(|| R::lift_on_device(reducer, B::trace(index, captures)));
         tracer.reduction(reducer);
     })
@@ -156,7 +158,8 @@ fn trace_scan<
 >() -> Traces {
     Tracer::run(false, |tracer, parameters: &mut Parameters| {
         let (index, reducer): (_, Traced<R>) = (tracer.index(), parameters.value());
-        let (of_value, of_emit) = (B::Captures::trace(parameters), C::Captures::trace(parameters));
+        let of_value = B::Captures::trace(parameters);
+        let of_emit = C::Captures::trace(parameters);
         tracer.item(|| B::trace(index, of_value));
         tracer.emit(|prefix, value| {
             C::trace(trace::join::<(_, _, _)>((index, prefix, value)), of_emit)

@@ -313,8 +313,9 @@ fn covers(
     }
     for (dimension, (range, &extent)) in domain.ranges.iter().zip(view.part.extents).enumerate() {
         let begin = view.origins.get(dimension).copied().unwrap_or(0);
-        let (lowest, beyond, step) =
-            (begin as i128, begin as i128 + extent as i128, i128::from(domain.step));
+        let lowest = begin as i128;
+        let beyond = begin as i128 + extent as i128;
+        let step = i128::from(domain.step);
         if range.start >= lowest && range.end <= beyond {
             continue;
         }

@@ -82,7 +82,8 @@ impl<'a> Request<'a> {
     ///
     /// As for [`launch`](Self::launch), and the code's output is an `O`.
     pub(super) unsafe fn launch_for<O: Plain>(&mut self, code: Code) -> Result<O> {
-        let (mut output, mut words) = (O::witness(), None);
+        let mut output = O::witness();
+        let mut words = None;
         let waiting =
             self.result.is_none().then_some(Waiting((&raw mut output).cast(), &mut words));
         // SAFETY: the caller's promise is passed on.
@@ -96,8 +97,9 @@ impl<'a> Request<'a> {
     /// The request describes the code, which is for its instance, and that instance's backend
     /// reaches its Views and its result.
     pub(super) unsafe fn launch(&mut self, code: Code, waiting: Option<Waiting<'_>>) -> Result<()> {
-        let (instance, label, operation) =
-            (self.instance, self.label, Operation("kernel", self.label));
+        let instance = self.instance;
+        let label = self.label;
+        let operation = Operation("kernel", self.label);
         let plan = Plan::new(
             instance,
             label,

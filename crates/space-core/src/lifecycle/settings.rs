@@ -77,7 +77,8 @@ impl Settings {
     /// The settings among a program's arguments, which are taken out of them. A `--kokkos-*` flag
     /// that Granum lacks is left there, and so is everything after `--`.
     pub fn from_args(arguments: &mut Vec<String>) -> Result<Self> {
-        let (mut settings, mut rest) = (Self::new(), Vec::new());
+        let mut settings = Self::new();
+        let mut rest = Vec::new();
         let end = arguments.iter().position(|argument| argument == "--").unwrap_or(arguments.len());
         for (position, argument) in arguments.iter().enumerate() {
             let (flag, value) = argument
@@ -286,8 +287,8 @@ mod tests {
 
     #[test]
     fn the_default_device_follows_the_id_then_the_rank() {
-        let (visible, rank) =
-            (Settings::new().visible_devices(&[3, 1]), || Some(("SLURM_LOCALID", "5".to_owned())));
+        let visible = Settings::new().visible_devices(&[3, 1]);
+        let rank = || Some(("SLURM_LOCALID", "5".to_owned()));
         assert_eq!(Settings::new().device_for(4, None), Ok(0));
         assert_eq!(Settings::new().device_for(3, rank()), Ok(2));
         assert_eq!(visible.device_for(4, rank()), Ok(1));

@@ -84,7 +84,8 @@ impl Footprint {
 
     /// Whether it is sure to have every byte of `other`.
     pub(crate) fn covers(&self, other: &Self) -> bool {
-        let (outer, inner) = (self.hull(), other.hull());
+        let outer = self.hull();
+        let inner = other.hull();
         self == other
             || self.axes.is_empty() && outer.start <= inner.start && inner.end <= outer.end
     }
@@ -94,7 +95,8 @@ impl Footprint {
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
         #[cfg(test)]
         COMPARISONS.set(COMPARISONS.get() + 1);
-        let (one, two) = (self.hull(), other.hull());
+        let one = self.hull();
+        let two = other.hull();
         if one.start.max(two.start) >= one.end.min(two.end) {
             return false;
         }
@@ -171,7 +173,8 @@ pub(super) mod tests {
 
         #[test]
         fn footprints_agree_with_their_sets_of_bytes(one in shapes(), two in shapes()) {
-            let ((one, one_bytes), (two, two_bytes)) = (both(&one), both(&two));
+            let (one, one_bytes) = both(&one);
+            let (two, two_bytes) = both(&two);
             prop_assert_eq!(one.overlaps(&two), !one_bytes.is_disjoint(&two_bytes));
             prop_assert!(!one.covers(&two) || one_bytes.is_superset(&two_bytes));
         }

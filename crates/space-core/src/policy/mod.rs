@@ -177,13 +177,15 @@ macro_rules! ranges {
 ranges! {
     Range<I>: |range| Domain::of(widen(range.start)..widen(range.end));
     RangeInclusive<I>: |range| {
-        let (start, end) = (widen(*range.start()), widen(*range.end()));
+        let start = widen(*range.start());
+        let end = widen(*range.end());
         // A range that an iterator has used up keeps its bounds.
         Domain::of(if start == end && range.is_empty() { start..start } else { start..end + 1 })
     };
     StepBy<Range<I>> where [Self: Iterator<Item = I> + Clone]: |range| {
         let mut indices = range.clone().map(widen);
-        let (count, first) = (indices.size_hint().0 as i128, indices.next().unwrap_or(0));
+        let count = indices.size_hint().0 as i128;
+        let first = indices.next().unwrap_or(0);
         let step = indices.next().map_or(1, |second| second - first);
         Domain { step: step as u64, ..Domain::of(first..first + (count - 1).max(0) * step + count.min(1)) }
     };

@@ -184,7 +184,8 @@ impl Tool for KokkosTool {
                 }
                 Event::BeginDeepCopy { to, from, bytes } => {
                     let labels = (text(to.label), text(from.label));
-                    let (to_label, from_label) = (labels.0.as_ptr(), labels.1.as_ptr());
+                    let to_label = labels.0.as_ptr();
+                    let from_label = labels.1.as_ptr();
                     tool.begin_deep_copy(
                         space(to),
                         to_label,
@@ -257,7 +258,8 @@ fn text(label: &str) -> CString {
 }
 
 fn space(memory: Memory<'_>) -> Space {
-    let (mut name, length) = ([0; 64], memory.space.len().min(63));
+    let mut name = [0; 64];
+    let length = memory.space.len().min(63);
     name[..length].copy_from_slice(&memory.space.as_bytes()[..length]);
     Space(name)
 }

@@ -99,7 +99,8 @@ impl<'a, T: Element, const R: usize> ReadGuard<'a, T, R> {
 
     #[track_caller]
     fn element(&self, index: impl ViewIndex<R>) -> NonNull<T> {
-        let (Mapping { extents, strides, .. }, position) = (self.mapping, index.position());
+        let Mapping { extents, strides, .. } = self.mapping;
+        let position = index.position();
         let mut offset = 0;
         for dimension in 0..R {
             let steps = position.steps_from(self.origins[dimension], dimension);

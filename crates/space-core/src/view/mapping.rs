@@ -90,7 +90,8 @@ impl<const R: usize> Mapping<R> {
         };
         let mut span = 1;
         for dimension in fastest_first(&strides) {
-            let (steps, stride) = (extents[dimension].saturating_sub(1), strides[dimension]);
+            let steps = extents[dimension].saturating_sub(1);
+            let stride = strides[dimension];
             if steps > 0 && stride < span && !extents.contains(&0) {
                 return Err(refusal("may give two indices one address"));
             }
@@ -143,9 +144,13 @@ impl<const R: usize> Mapping<R> {
         origins: [isize; R],
         cuts: [Cut; R],
     ) -> Result<(usize, Mapping<N>)> {
-        let (mut offset, mut extents, mut strides, mut kept) = (0usize, [0; N], [0; N], 0);
+        let mut offset = 0usize;
+        let mut extents = [0; N];
+        let mut strides = [0; N];
+        let mut kept = 0;
         for (dimension, cut) in cuts.into_iter().enumerate() {
-            let (first, stride) = (origins[dimension] as i128, self.strides[dimension]);
+            let first = origins[dimension] as i128;
+            let stride = self.strides[dimension];
             let last = first + self.extents[dimension] as i128;
             let refusal = |what: std::fmt::Arguments<'_>| {
                 Error::shape(
@@ -159,7 +164,8 @@ impl<const R: usize> Mapping<R> {
                 Cut::At(index) if (first..last).contains(&index) => index,
                 Cut::At(index) => return Err(refusal(format_args!("the index {index}"))),
                 Cut::Range { start, end, step } => {
-                    let (start, end) = (start.unwrap_or(first), end.unwrap_or(last));
+                    let start = start.unwrap_or(first);
+                    let end = end.unwrap_or(last);
                     if !(first <= start && start <= end && end <= last) {
                         return Err(refusal(format_args!("the range {start}..{end}")));
                     }
@@ -311,7 +317,8 @@ fn fastest_first(strides: &[usize]) -> SmallVec<[usize; 8]> {
 
 /// Strides that leave no gaps, in the order of `model`.
 pub(super) fn packed_strides(extents: &[usize], model: &[usize]) -> SmallVec<[usize; 8]> {
-    let (mut strides, mut next) = (SmallVec::from_slice(model), 1);
+    let mut strides = SmallVec::from_slice(model);
+    let mut next = 1;
     for dimension in fastest_first(model) {
         strides[dimension] = next;
         next *= extents[dimension].max(1);

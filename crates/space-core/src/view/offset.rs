@@ -110,7 +110,8 @@ impl<T: Element, const R: usize, M: MemorySpace> OffsetView<T, R, M> {
     /// Zeros at these indices. The layout is the right one in every space, as grid codes expect;
     /// for another, or another device, make a View and put this [`over`](Self::over) it.
     pub fn new<I: Integer>(label: &str, ranges: [Range<I>; R]) -> Result<Self> {
-        let (mut begins, mut extents) = ([0; R], [0; R]);
+        let mut begins = [0; R];
+        let mut extents = [0; R];
         for (dimension, range) in ranges.into_iter().enumerate() {
             let [start, end] =
                 [range.start, range.end].map(|index| I::TYPE.integer(index.to_word()));

@@ -20,7 +20,8 @@ fn count(job: *const ()) {
 #[test]
 fn each_share_runs_once_and_its_writes_reach_the_caller() {
     loom::model(|| {
-        let (mailbox, jobs) = (Arc::new(Mailbox::new()), [0u32; 2].map(UnsafeCell::new));
+        let mailbox = Arc::new(Mailbox::new());
+        let jobs = [0u32; 2].map(UnsafeCell::new);
         let served = Arc::clone(&mailbox);
         let helper = thread::spawn(move || [served.serve(count), served.serve(count)]);
         for cell in &jobs {

@@ -32,7 +32,8 @@ impl Record {
 
     /// Queues an operation on a queue of its own, which must be told to follow the last write.
     fn queue(&self, bytes: Range<usize>, access: Access) -> bool {
-        let (claims, mut before) = ([claim(bytes, access)], Vec::new());
+        let claims = [claim(bytes, access)];
+        let mut before = Vec::new();
         if self.0.acquire(Holder::Operation, &claims, |mark, _| before.push(mark)).is_err() {
             return false;
         }
@@ -75,7 +76,8 @@ fn an_operation_that_meets_a_guard_fails_and_never_waits_for_it() {
         let record = Record::new();
         let other = Arc::clone(&record);
         let writer = thread::spawn(move || other.queue(0..1, Write));
-        let (claims, mut before) = ([claim(0..2, Read)], Vec::new());
+        let claims = [claim(0..2, Read)];
+        let mut before = Vec::new();
         assert!(record.0.acquire(Holder::Guard, &claims, |mark, _| before.push(mark)).is_ok());
         // SAFETY: loom fails the model unless the guard keeps the writer away.
         let seen = record.1.with(|last| unsafe { *last });

@@ -75,7 +75,8 @@ impl<D: Driver> DriverQueue<D> {
         launch: &Launch<'_>,
         in_graph: bool,
     ) -> Result<(), RuntimeError> {
-        let (driver, stream) = (&self.device.driver, &*self.stream.current());
+        let driver = &self.device.driver;
+        let stream = &*self.stream.current();
         if state.faults.is_full() {
             self.mailbox.drain(driver, stream, &mut state.faults)?;
         }
@@ -128,7 +129,8 @@ impl<D: Driver> DriverQueue<D> {
         arguments: &mut Arguments,
         stream: &D::Stream,
     ) -> Result<(), RuntimeError> {
-        let (driver, Ready { compiled, program, extent, header }) = (&self.device.driver, ready);
+        let driver = &self.device.driver;
+        let Ready { compiled, program, extent, header } = ready;
         let is_scan = extent.grid.pattern == Pattern::Scan;
         let phases = if is_scan && !driver.dialect().guarantees_progress() { 2 } else { 1 };
         if is_scan && phases == 1 && extent.grid.groups > 1 {
@@ -287,7 +289,8 @@ impl<D: Driver> DriverQueue<D> {
 
     /// Waits for the result numbered `sequence`.
     fn result(&self, compiled: &Compiled<D>, sequence: u64) -> Result<Words, RuntimeError> {
-        let (driver, stream) = (&self.device.driver, &*self.stream.current());
+        let driver = &self.device.driver;
+        let stream = &*self.stream.current();
         let words = if D::POLLS_PINNED_MEMORY {
             // A scan's total is known while items still run, whose faults the caller must hear of.
             if compiled.first.geometry.pattern == Pattern::Scan && compiled.first.outcomes.is_some()

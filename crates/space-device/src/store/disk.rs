@@ -36,12 +36,13 @@ impl DiskCache {
 
     /// The image, unless it is missing or damaged, or another user could have written it.
     pub(super) fn read(&self, key: &Key) -> Option<Vec<u8>> {
-        let (mut file, mut entry) =
-            (File::open(self.shelf(key).join(key.name())).ok()?, Vec::new());
+        let mut file = File::open(self.shelf(key).join(key.name())).ok()?;
+        let mut entry = Vec::new();
         #[cfg(unix)]
         {
             use std::os::unix::fs::MetadataExt;
-            let (metadata, user) = (file.metadata().ok()?, rustix::process::geteuid().as_raw());
+            let metadata = file.metadata().ok()?;
+            let user = rustix::process::geteuid().as_raw();
             if metadata.uid() != user || metadata.mode() & 0o022 != 0 {
                 return None;
             }
@@ -83,7 +84,8 @@ impl DiskCache {
     /// Removes what was used longest ago, which in time includes what a killed process left.
     fn trim(&self, shelf: &Path) -> io::Result<()> {
         let describe = |file: fs::DirEntry| {
-            let (name, metadata) = (file.file_name().into_string().ok()?, file.metadata().ok()?);
+            let name = file.file_name().into_string().ok()?;
+            let metadata = file.metadata().ok()?;
             let is_entry = Key::named(name.strip_prefix(LOCK).unwrap_or(&name)).is_some();
             let facts = (metadata.modified().ok()?, metadata.len(), file.path());
             (is_entry || name.starts_with(PARTIAL)).then_some(facts)

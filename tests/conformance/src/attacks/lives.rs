@@ -48,7 +48,8 @@ fn a_forgotten_lease_keeps_its_hold<E: ExecutionSpace>(exec: &E) -> Result<()> {
 }
 
 fn a_forgotten_borrow_leaves_no_work<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (mut x, mut values) = (exec.new_view("x", 2)?, [0; 2]);
+    let mut x = exec.new_view("x", 2)?;
+    let mut values = [0; 2];
     slow_fill(exec, &mut x, 5)?;
     let mut borrowed = View::borrowed("values", &mut values)?;
     exec.deep_copy(&mut borrowed, &x)?;
@@ -59,7 +60,9 @@ fn a_forgotten_borrow_leaves_no_work<E: ExecutionSpace>(exec: &E) -> Result<()> 
 
 fn a_replaced_side_of_a_dual_view_is_an_error<E: ExecutionSpace>(_: &E) -> Result<()> {
     let new = |label| DualView::<u64, 1, E::Memory>::new(label, 3);
-    let (mut a, mut b, mut c) = (new("a")?, new("b")?, new("c")?);
+    let mut a = new("a")?;
+    let mut b = new("b")?;
+    let mut c = new("c")?;
     swap(a.device_mut()?, b.device_mut()?);
     c.host_mut()?.resize(4)?;
     for dual in [a, b, c] {

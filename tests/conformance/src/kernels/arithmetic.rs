@@ -40,7 +40,8 @@ macro_rules! differential {
             let _ = column;
         }))?;
         for (pair, row) in results.to_vec()?.chunks(names.len()).enumerate() {
-            let ($a, $b) = (inputs[pair / count], inputs[pair % count]);
+            let $a = inputs[pair / count];
+            let $b = inputs[pair % count];
             for ((got, expected), name) in row.iter().zip([$($expression.cast::<$output>()),*]).zip(names) {
                 assert!($agree(*got, expected), "{name} of {:?} and {:?} is {got:?}, not {expected:?}", $a, $b);
             }

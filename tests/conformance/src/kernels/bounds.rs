@@ -39,7 +39,8 @@ fn gather<E: ExecutionSpace, I: Integer>(
 fn an_out_of_bounds_read_is_an_error_and_the_next_kernel_runs<E: ExecutionSpace>(
     exec: &E,
 ) -> Result<()> {
-    let (x, mut y) = (exec.view_from_slice("x", &[1.5; 4096])?, exec.new_view("y", 10_000)?);
+    let x = exec.view_from_slice("x", &[1.5; 4096])?;
+    let mut y = exec.new_view("y", 10_000)?;
     for _ in 0..2 {
         let error = failure(exec, gather(exec, "spmv", &mut y, &x, 4096u32));
         assert_eq!(
@@ -87,7 +88,8 @@ fn a_conditional_access_is_checked_where_it_happens<E: ExecutionSpace>(exec: &E)
 }
 
 fn wide_and_negative_indices_are_not_narrowed<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (x, mut y) = (exec.new_view("x", 300)?, exec.new_view("y", 1)?);
+    let x = exec.new_view("x", 300)?;
+    let mut y = exec.new_view("y", 1)?;
     let missed = |launched| match failure(exec, launched) {
         Error::OutOfBounds { index, extent: 300, .. } => index,
         other => panic!("{other}"),
@@ -164,16 +166,19 @@ fn a_reduction_reports_its_own_miss<E: ExecutionSpace>(exec: &E) -> Result<()> {
 }
 
 fn reading_the_result_reports_the_miss<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (x, mut y) = (exec.new_view("x", 1)?, exec.new_view("y", 1)?);
+    let x = exec.new_view("x", 1)?;
+    let mut y = exec.new_view("y", 1)?;
     let read = gather(exec, "gather", &mut y, &x, 1u32).and_then(|()| y.to_vec());
     assert!(matches!(read, Err(Error::OutOfBounds { .. })));
     Ok(())
 }
 
 fn work_that_depends_on_a_miss_reports_it<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (second, third) = (exec.new_instance()?, exec.new_instance()?);
-    let (x, mut y, mut z) =
-        (exec.new_view("x", 1)?, exec.new_view("y", 1)?, exec.new_view("z", 1)?);
+    let second = exec.new_instance()?;
+    let third = exec.new_instance()?;
+    let x = exec.new_view("x", 1)?;
+    let mut y = exec.new_view("y", 1)?;
+    let mut z = exec.new_view("z", 1)?;
     let sum = gather(exec, "first", &mut y, &x, 1u32)
         .and_then(|()| gather(&second, "second", &mut z, &y, 0u32))
         .and_then(|()| third.parallel_reduce("third", 0..1, Sum, kernel!(|i| z[i])));
@@ -182,7 +187,8 @@ fn work_that_depends_on_a_miss_reports_it<E: ExecutionSpace>(exec: &E) -> Result
 }
 
 fn reused_memory_does_not_pass_a_miss_on<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (other, x) = (exec.new_instance()?, exec.new_view("x", 1)?);
+    let other = exec.new_instance()?;
+    let x = exec.new_view("x", 1)?;
     let launched = gather(exec, "gather", &mut exec.new_view("dropped", 12_345)?, &x, 1u32);
     assert_eq!(other.new_view::<f64, 1>("reused", 12_345)?.to_vec()?, [0.0; 12_345]);
     assert!(matches!(failure(exec, launched), Error::OutOfBounds { .. }));
@@ -203,7 +209,8 @@ fn a_miss_keeps_its_labels_among_many_launches<E: ExecutionSpace>(exec: &E) -> R
 fn the_global_fence_reports_a_miss_of_a_dropped_instance<E: ExecutionSpace>(
     exec: &E,
 ) -> Result<()> {
-    let (x, mut y) = (exec.new_view("x", 1)?, exec.new_view("y", 1)?);
+    let x = exec.new_view("x", 1)?;
+    let mut y = exec.new_view("y", 1)?;
     let fenced = gather(&exec.new_instance()?, "orphan", &mut y, &x, 1u32)
         .and_then(|()| granum::fence("all"));
     assert!(matches!(fenced, Err(Error::OutOfBounds { kernel, .. }) if kernel == "orphan"));

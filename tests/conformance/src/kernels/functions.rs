@@ -69,13 +69,13 @@ fn functions_take_views_in_every_mode<E: ExecutionSpace>(exec: &E) -> Result<()>
         element[[]] *= 2;
     }
 
-    let (x, mut y) = (exec.view_from_slice("x", &[10, 20])?, exec.view_from_slice("y", &[1, 2])?);
-    let (mut rows, mut reversed, mut total) = (
-        exec.new_view("rows", [2, 3])?,
-        exec.new_view("reversed", 2)?,
-        exec.new_view("total", [])?,
-    );
-    let (shared, atomic) = (reversed.shared(), total.atomic());
+    let x = exec.view_from_slice("x", &[10, 20])?;
+    let mut y = exec.view_from_slice("y", &[1, 2])?;
+    let mut rows = exec.new_view("rows", [2, 3])?;
+    let mut reversed = exec.new_view("reversed", 2)?;
+    let mut total = exec.new_view("total", [])?;
+    let shared = reversed.shared();
+    let atomic = total.atomic();
     exec.parallel_for(
         "modes",
         0..2,

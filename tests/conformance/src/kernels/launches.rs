@@ -46,7 +46,8 @@ fn ranges_reach_the_limits_of_their_type<E: ExecutionSpace>(exec: &E) -> Result<
 }
 
 fn a_reversed_range_is_refused<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (start, end) = (100, 95);
+    let start = 100;
+    let end = 95;
     let error = exec.parallel_for("backwards", start..end, kernel!(|_| {})).unwrap_err();
     assert_eq!(error.to_string(), r#"kernel "backwards" has the reversed range 100..95"#);
     let endless = exec.parallel_for("endless", 0..=u64::MAX, kernel!(|_| {}));
@@ -56,7 +57,8 @@ fn a_reversed_range_is_refused<E: ExecutionSpace>(exec: &E) -> Result<()> {
 
 fn a_kernel_is_generic_over_its_scalar<E: ExecutionSpace>(exec: &E) -> Result<()> {
     fn axpy<E: ExecutionSpace, T: Number>(exec: &E, a: T, x: [T; 2], y: [T; 2]) -> Result<Vec<T>> {
-        let (x, mut y) = (exec.view_from_slice("x", &x)?, exec.view_from_slice("y", &y)?);
+        let x = exec.view_from_slice("x", &x)?;
+        let mut y = exec.view_from_slice("y", &y)?;
         exec.parallel_for("axpy", 0..y.len(), kernel!(|i| y[i] += a * x[i] + T::ONE))?;
         y.to_vec()
     }
@@ -89,7 +91,11 @@ fn two_kernels_of_one_function_stay_apart<E: ExecutionSpace>(exec: &E) -> Result
 }
 
 fn scalars_of_every_size_are_captured<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (yes, byte, short, single, long) = (true, -3i8, 60_000u16, 0.25f32, -(1i64 << 40));
+    let yes = true;
+    let byte = -3i8;
+    let short = 60_000u16;
+    let single = 0.25f32;
+    let long = -(1i64 << 40);
     let sums = tabulate!(exec, 1, |i| if yes {
         byte as f64 + short as f64 + single as f64 + long as f64
     } else {
@@ -124,8 +130,8 @@ fn fields_references_and_constants_are_captured<E: ExecutionSpace>(exec: &E) -> 
         }
     }
 
-    let (input, output) =
-        (exec.view_from_slice("input", &[1.0, 2.0])?, exec.new_view("output", 2)?);
+    let input = exec.view_from_slice("input", &[1.0, 2.0])?;
+    let output = exec.new_view("output", 2)?;
     let mut model = Model { name: "model".to_owned(), weights: (0.0, 10.0), input, output };
     model.apply(exec, &0.5)?;
     assert_eq!(model.output.to_vec()?, [113.5, 123.5]);
@@ -135,7 +141,8 @@ fn fields_references_and_constants_are_captured<E: ExecutionSpace>(exec: &E) -> 
 fn labels_and_names_stay_text<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let label = "*/ \"quoted\"\n#error \0 ../é";
     let mut größe = exec.new_view::<usize, 1>(label, 1)?;
-    let (class, arguments) = (1, 2);
+    let class = 1;
+    let arguments = 2;
     exec.parallel_for(
         label,
         0..1,

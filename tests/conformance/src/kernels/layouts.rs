@@ -36,7 +36,8 @@ fn a_kernel_gives_the_same_in_either_layout<E: ExecutionSpace>(exec: &E) -> Resu
 }
 
 fn a_kernel_knows_its_extents<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (a, mut out) = (exec.new_view::<u8, 3>("a", [2, 3, 5])?, exec.new_view("out", 4)?);
+    let a = exec.new_view::<u8, 3>("a", [2, 3, 5])?;
+    let mut out = exec.new_view("out", 4)?;
     exec.parallel_for(
         "extents",
         0..4,
@@ -58,7 +59,8 @@ fn copies_change_the_layout<E: ExecutionSpace>(exec: &E) -> Result<()> {
         let right = View::<T, R, HostSpace>::builder("right", extents).copied_from(&values)?;
         let new =
             |layout| View::<T, R, E::Memory>::builder("view", extents).layout(layout).zeroed();
-        let (mut left, mut back) = (new(Layout::Left)?, new(Layout::Right)?);
+        let mut left = new(Layout::Left)?;
+        let mut back = new(Layout::Right)?;
         deep_copy(&mut left, &right)?;
         exec.deep_copy(&mut back, &left)?;
         assert!(back.to_vec()? == values && left.to_vec()? == values);
@@ -85,8 +87,8 @@ fn copies_change_the_layout<E: ExecutionSpace>(exec: &E) -> Result<()> {
 
 fn a_fill_sets_every_element_to_its_bits<E: ExecutionSpace>(exec: &E) -> Result<()> {
     fn check<E: ExecutionSpace, T: Element>(exec: &E, value: T) -> Result<()> {
-        let (mut blocking, mut ordered) =
-            (exec.new_view("blocking", [7, 43])?, exec.new_view("ordered", [7, 43])?);
+        let mut blocking = exec.new_view("blocking", [7, 43])?;
+        let mut ordered = exec.new_view("ordered", [7, 43])?;
         blocking.fill(value)?;
         exec.fill(&mut ordered, value)?;
         let expected = bytemuck::bytes_of(&value).repeat(7 * 43);

@@ -46,8 +46,8 @@ fn atomic_additions_are_all_counted<E: ExecutionSpace>(exec: &E) -> Result<()> {
 }
 
 fn fetch_add_hands_out_each_number_once<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (mut counter, mut tickets) =
-        (exec.new_view::<u32, 0>("counter", [])?, exec.new_view("tickets", 5000)?);
+    let mut counter = exec.new_view::<u32, 0>("counter", [])?;
+    let mut tickets = exec.new_view("tickets", 5000)?;
     let next = counter.atomic();
     exec.parallel_for("draw", 0..5000, kernel!(|i| tickets[i] = next.fetch_add([], 1)))?;
     let mut drawn = tickets.to_vec()?;
@@ -58,7 +58,8 @@ fn fetch_add_hands_out_each_number_once<E: ExecutionSpace>(exec: &E) -> Result<(
 
 fn aliased_pointwise_product<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let mut w = exec.view_from_slice("w", &[2.0, 3.0])?;
-    let (x, y) = (w.clone(), w.clone());
+    let x = w.clone();
+    let y = w.clone();
     exec.parallel_for("product", 0..2, kernel!(|i| w[i] = x[i] * y[i]))?;
     assert_eq!(w.to_vec()?, [4.0, 9.0]);
     Ok(())
@@ -83,7 +84,8 @@ fn an_aliased_read_sees_the_items_own_write<E: ExecutionSpace>(exec: &E) -> Resu
 
 fn a_read_beside_shared_mode_is_shared<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let mut grid = exec.view_from_slice("grid", &[1, 0, 2, 0, 3, 0, 4])?;
-    let (before, mut echo) = (grid.clone(), exec.new_view("echo", 3)?);
+    let before = grid.clone();
+    let mut echo = exec.new_view("echo", 3)?;
     let after = grid.shared();
     exec.parallel_for(
         "odd points",
@@ -100,7 +102,8 @@ fn a_read_beside_shared_mode_is_shared<E: ExecutionSpace>(exec: &E) -> Result<()
 
 fn a_stencil_in_place_is_refused<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let mut y = exec.view_from_slice("u", &[1, 2, 3])?;
-    let (x, mut other) = (y.clone(), y.clone());
+    let x = y.clone();
+    let mut other = y.clone();
     let error = exec.parallel_for("shift", 0..2, kernel!(|i| y[i] = x[i + 1])).unwrap_err();
     assert!(
         error.to_string().starts_with(r#"kernel "shift" writes "u", and also uses those elements"#)
@@ -121,7 +124,8 @@ fn a_stencil_in_place_is_refused<E: ExecutionSpace>(exec: &E) -> Result<()> {
 }
 
 fn unchecked_access_reaches_the_same_elements<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (x, mut y) = (exec.view_from_slice("x", &[1, 2, 3])?, exec.new_view("y", 3)?);
+    let x = exec.view_from_slice("x", &[1, 2, 3])?;
+    let mut y = exec.new_view("y", 3)?;
     let shared = y.shared();
     exec.parallel_for(
         "reverse",

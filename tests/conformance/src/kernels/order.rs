@@ -36,7 +36,8 @@ fn vectors<E: ExecutionSpace, const N: usize>(exec: &E) -> Result<[Vector<u64, E
 }
 
 fn a_read_follows_a_write_on_another_instance<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (other, [mut x, mut y]) = (exec.new_instance()?, vectors(exec)?);
+    let other = exec.new_instance()?;
+    let [mut x, mut y] = vectors(exec)?;
     for round in 1..=3 {
         slow_fill(exec, &mut x, 7)?;
         add(&other, &mut y, &x)?;
@@ -47,7 +48,8 @@ fn a_read_follows_a_write_on_another_instance<E: ExecutionSpace>(exec: &E) -> Re
 }
 
 fn a_write_follows_a_write_on_another_instance<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (other, [mut x]) = (exec.new_instance()?, vectors(exec)?);
+    let other = exec.new_instance()?;
+    let [mut x] = vectors(exec)?;
     slow_fill(exec, &mut x, 7)?;
     other.fill(&mut x, 8)?;
     other.fence("the later write")?;
@@ -72,7 +74,8 @@ fn a_write_follows_the_reads_on_other_instances<E: ExecutionSpace>(exec: &E) -> 
 }
 
 fn work_outlives_its_views_and_its_instance<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (brief, [mut x, mut y]) = (exec.new_instance()?, vectors(exec)?);
+    let brief = exec.new_instance()?;
+    let [mut x, mut y] = vectors(exec)?;
     slow_fill(&brief, &mut x, 3)?;
     add(&brief, &mut y, &x)?;
     drop((brief, x));
@@ -81,7 +84,8 @@ fn work_outlives_its_views_and_its_instance<E: ExecutionSpace>(exec: &E) -> Resu
 }
 
 fn a_reused_block_follows_its_last_reader<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (other, [mut x, mut y]) = (exec.new_instance()?, vectors(exec)?);
+    let other = exec.new_instance()?;
+    let [mut x, mut y] = vectors(exec)?;
     slow_fill(exec, &mut x, 3)?;
     add(exec, &mut y, &x)?;
     let address = x.as_ptr();
@@ -135,7 +139,8 @@ fn threads_that_take_two_views_in_opposite_orders_finish<E: ExecutionSpace>(
         copy(b.clone(), &a).and(other.join().unwrap())
     })?;
     // Whichever copy came first made the two equal for good.
-    let (a, b) = (a.to_vec()?, b.to_vec()?);
+    let a = a.to_vec()?;
+    let b = b.to_vec()?;
     assert!(a == b && (a == [1; 1000] || a == [2; 1000]));
     Ok(())
 }

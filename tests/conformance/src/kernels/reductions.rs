@@ -68,7 +68,8 @@ fn a_float_sum_repeats_bit_for_bit<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let harmonic =
         || exec.parallel_reduce("harmonic", 1..=300_000, Sum, kernel!(|i| 1.0 / i as f64));
     let first = harmonic()?;
-    let (n, euler) = (300_000f64, 0.577_215_664_901_532_9);
+    let n = 300_000f64;
+    let euler = 0.577_215_664_901_532_9;
     assert!((first - (n.ln() + euler + 0.5 / n - 1.0 / (12.0 * n * n))).abs() < 1e-11);
     for _ in 0..10 {
         assert_eq!(harmonic()?.to_bits(), first.to_bits());
@@ -92,8 +93,8 @@ fn a_reduction_may_write<E: ExecutionSpace>(exec: &E) -> Result<()> {
 }
 
 fn a_result_in_a_view_feeds_the_next_kernel<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (mut x, mut total) =
-        (exec.view_from_slice("x", &[2.0; 4096])?, exec.new_view("total", [])?);
+    let mut x = exec.view_from_slice("x", &[2.0; 4096])?;
+    let mut total = exec.new_view("total", [])?;
     exec.parallel_reduce_into("total", 0..4096, Sum, &mut total, kernel!(|i| x[i]))?;
     exec.new_instance()?.parallel_for("normalise", 0..4096, kernel!(|i| x[i] /= total[[]]))?;
     assert_eq!((x.to_vec()?, total.value()?), (vec![1.0 / 4096.0; 4096], 8192.0));

@@ -23,8 +23,8 @@ fn data_goes_there_and_back<E: ExecutionSpace>(exec: &E) -> Result<()> {
     for length in [1, 255, 1_000_003] {
         let values: Vec<u32> = (0..length as u32).map(|i| i.wrapping_mul(2_654_435_761)).collect();
         let host = Vector::<u32, Serial>::from_slice("host", &values)?;
-        let (mut first, mut second) =
-            (exec.new_view("first", length)?, exec.new_view("second", length)?);
+        let mut first = exec.new_view("first", length)?;
+        let mut second = exec.new_view("second", length)?;
         deep_copy(&mut first, &host)?;
         deep_copy(&mut second, &first)?;
         let mut back = second.mirror()?;
@@ -57,8 +57,8 @@ fn short_destination_is_refused<E: ExecutionSpace>(exec: &E) -> Result<()> {
     );
     assert_eq!(short.to_vec()?, [1, 2, 3, 4]);
 
-    let (mut wide, tall) =
-        (exec.new_view::<u8, 2>("wide", [2, 3])?, exec.new_view("tall", [3, 2])?);
+    let mut wide = exec.new_view::<u8, 2>("wide", [2, 3])?;
+    let tall = exec.new_view("tall", [3, 2])?;
     assert!(matches!(exec.deep_copy(&mut wide, &tall), Err(Error::ShapeMismatch { .. })));
     Ok(())
 }
@@ -78,12 +78,12 @@ fn a_copy_onto_itself_changes_nothing<E: ExecutionSpace>(exec: &E) -> Result<()>
 }
 
 fn copies_on_two_instances_keep_program_order<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (other, length) = (exec.new_instance()?, 1 << 20);
-    let (ones, twos) = (
-        exec.view_from_slice("ones", &vec![1u64; length])?,
-        exec.view_from_slice("twos", &vec![2; length])?,
-    );
-    let (mut relay, mut end) = (exec.new_view("relay", length)?, exec.new_view("end", length)?);
+    let other = exec.new_instance()?;
+    let length = 1 << 20;
+    let ones = exec.view_from_slice("ones", &vec![1u64; length])?;
+    let twos = exec.view_from_slice("twos", &vec![2; length])?;
+    let mut relay = exec.new_view("relay", length)?;
+    let mut end = exec.new_view("end", length)?;
     exec.deep_copy(&mut relay, &ones)?;
     other.deep_copy(&mut end, &relay)?;
     exec.deep_copy(&mut relay, &twos)?;

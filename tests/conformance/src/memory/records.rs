@@ -90,7 +90,8 @@ fn a_pointer_into_a_view_finds_its_record<E: ExecutionSpace>(exec: &E) -> Result
 fn the_space_works_after_running_out_of_memory<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let error = exec.new_view::<u8, 1>("exabyte", 1 << 60).unwrap_err();
     let Error::Allocation { mechanism, cause, .. } = &error else { panic!("{error}") };
-    let (bytes, space) = (1u64 << 60, E::Memory::NAME);
+    let bytes = 1u64 << 60;
+    let space = E::Memory::NAME;
     assert_eq!(
         error.to_string(),
         format!(
@@ -103,8 +104,8 @@ fn the_space_works_after_running_out_of_memory<E: ExecutionSpace>(exec: &E) -> R
 }
 
 fn only_a_live_raw_allocation_is_freed<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (pointer, view) =
-        (Allocator::<E::Memory>::new().allocate(8)?, exec.new_view::<u8, 1>("view", 8)?);
+    let pointer = Allocator::<E::Memory>::new().allocate(8)?;
+    let view = exec.new_view::<u8, 1>("view", 8)?;
     // SAFETY: nothing uses the allocation.
     let free = |pointer: *const u8| unsafe {
         allocation::deallocate(NonNull::new(pointer.cast_mut()).unwrap())
@@ -127,10 +128,8 @@ fn a_logical_space_is_counted_apart<E: ExecutionSpace>(_: &E) -> Result<()> {
     type Space<E> = Logical<<E as ExecutionSpace>::Memory, Work>;
 
     let real = allocation::usage::<E::Memory>();
-    let (first, second) = (
-        View::<u32, 1, Space<E>>::new("first", 10)?,
-        View::<u32, 1, Space<E>>::from_slice("second", &[5])?,
-    );
+    let first = View::<u32, 1, Space<E>>::new("first", 10)?;
+    let second = View::<u32, 1, Space<E>>::from_slice("second", &[5])?;
     let live: Vec<_> = allocation::live::<Space<E>>().iter().map(ToString::to_string).collect();
     assert_eq!(live, ["\"first\", 40 bytes in Work", "\"second\", 4 bytes in Work"]);
     assert_eq!(allocation::usage::<E::Memory>(), real);

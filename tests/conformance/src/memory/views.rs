@@ -28,7 +28,8 @@ fn a_new_view_is_zero_even_in_reused_memory<E: ExecutionSpace>(exec: &E) -> Resu
 fn strides_follow_the_layout<E: ExecutionSpace>(_: &E) -> Result<()> {
     let view =
         |layout| View::<f32, 3, E::Memory>::builder("box", [2, 3, 4]).layout(layout).zeroed();
-    let (left, right) = (view(Layout::Left)?, view(Layout::Right)?);
+    let left = view(Layout::Left)?;
+    let right = view(Layout::Right)?;
     assert_eq!((left.strides(), right.strides()), ([1, 2, 6], [12, 4, 1]));
     assert_eq!((left.len(), left.extents(), left.extent(1), left.extent(3)), (24, [2, 3, 4], 3, 1));
     assert_eq!(View::<f32, 2, E::Memory>::new("default", [2, 2])?.layout(), E::Memory::LAYOUT);

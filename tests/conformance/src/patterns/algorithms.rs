@@ -35,8 +35,8 @@ fn sorting_by_key_is_stable_and_orders_floats_totally<E: ExecutionSpace>(exec: &
             |i| (choices[Random::new(2, i).below(choices.len() as u64) as usize], [i as u16; 3]);
         let mut pairs: Vec<_> = (0..2500).map(pair).collect();
         let (keys, values): (Vec<_>, Vec<_>) = pairs.iter().copied().unzip();
-        let (mut keys, mut values) =
-            (exec.view_from_slice("keys", &keys)?, exec.view_from_slice("values", &values)?);
+        let mut keys = exec.view_from_slice("keys", &keys)?;
+        let mut values = exec.view_from_slice("values", &values)?;
         algorithms::sort_by_key(exec, &mut keys, &mut values)?;
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
         let bits = |(key, value): (f64, [u16; 3])| (key.to_bits(), value);
@@ -58,8 +58,8 @@ fn sorting_by_key_is_stable_and_orders_floats_totally<E: ExecutionSpace>(exec: &
 }
 
 fn elementwise_algorithms_call_the_users_kernel<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (mut x, table) =
-        (exec.new_view::<u32, 1>("x", 6)?, exec.view_from_slice("table", &[7u32, 2, 9])?);
+    let mut x = exec.new_view::<u32, 1>("x", 6)?;
+    let table = exec.view_from_slice("table", &[7u32, 2, 9])?;
     exec.fill(&mut x, 1)?;
     let codes = exec.view_from_slice("codes", &[2u8, 0, 1, 1, 2])?;
     algorithms::transform(exec, &mut x.subview(1..)?, &codes, kernel!(|code| table[code]))?;
@@ -84,8 +84,8 @@ fn elementwise_algorithms_call_the_users_kernel<E: ExecutionSpace>(exec: &E) -> 
 }
 
 fn a_called_kernel_has_no_item_of_its_own<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (mut x, short) =
-        (exec.view_from_slice("x", &[1usize, 0, 2])?, exec.new_view::<usize, 1>("short", 2)?);
+    let mut x = exec.view_from_slice("x", &[1usize, 0, 2])?;
+    let short = exec.new_view::<usize, 1>("short", 2)?;
     let same = x.clone();
     let raced = algorithms::transform(exec, &mut x, &same, kernel!(|at| same[at]));
     assert!(matches!(raced, Err(Error::Overlap { .. })));

@@ -16,8 +16,10 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
 }
 
 fn complex_atomic_add<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (mut wide, mut narrow) = (exec.new_view("wide", [])?, exec.new_view("narrow", [])?);
-    let (z, w) = (wide.atomic(), narrow.atomic());
+    let mut wide = exec.new_view("wide", [])?;
+    let mut narrow = exec.new_view("narrow", [])?;
+    let z = wide.atomic();
+    let w = narrow.atomic();
     let add = kernel!(|_| {
         z.add([], Complex::new(1.0f64, 2.0));
         w.add([], Complex::new(1.0f32, 2.0));
@@ -30,7 +32,8 @@ fn complex_atomic_add<E: ExecutionSpace>(exec: &E) -> Result<()> {
 fn no_atomic_update_is_lost<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let mut integers = exec.view_from_slice("integers", &[0i64, 0, -1, 0, 0, 0, 0, 0])?;
     let mut floats = exec.view_from_slice("floats", &[f32::NAN, -1e9, 0.0])?;
-    let (n, x) = (integers.atomic(), floats.atomic());
+    let n = integers.atomic();
+    let x = floats.atomic();
     let update = kernel!(|i: i64| {
         n.fetch_min(0, 500 - i);
         n.fetch_max(1, 500 - i);
@@ -54,7 +57,8 @@ fn a_scatter_adds_up_with_and_without_private_copies<E: ExecutionSpace>(exec: &E
     for (bins, each) in [(7, 3000), (20_000, 2)] {
         let mut counts = exec.view_from_slice("counts", &vec![1u32; bins])?;
         let mut weights = exec.new_view::<[f64; 2], 1>("weights", bins)?;
-        let (count, weigh) = (counts.scatter(), weights.scatter());
+        let count = counts.scatter();
+        let weigh = weights.scatter();
         let add = kernel!(|i| {
             count.add(i % bins, 1);
             weigh.add(i % bins, [0.5, (i % bins) as f64]);

@@ -20,9 +20,12 @@ fn add<E: ExecutionSpace>(exec: &E, y: &mut Vector<u64, E>, x: &Vector<u64, E>) 
 
 fn a_graph_keeps_its_dependencies_and_its_views<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let vector = |label| exec.new_view::<u64, 1>(label, 600);
-    let (mut sum, mut total) = (vector("sum")?, exec.new_view("total", [])?);
+    let mut sum = vector("sum")?;
+    let mut total = exec.new_view("total", [])?;
     let graph = exec.record("diamond", |exec| {
-        let (mut top, mut left, mut right) = (vector("top")?, vector("left")?, vector("right")?);
+        let mut top = vector("top")?;
+        let mut left = vector("left")?;
+        let mut right = vector("right")?;
         slow_fill(exec, &mut top, 3)?;
         exec.deep_copy(&mut left, &top)?;
         exec.fill(&mut right, 0)?;
@@ -47,11 +50,9 @@ fn a_graph_keeps_its_dependencies_and_its_views<E: ExecutionSpace>(exec: &E) -> 
 fn a_fault_in_a_replay_is_an_error_and_the_next_one_works<E: ExecutionSpace>(
     exec: &E,
 ) -> Result<()> {
-    let (mut at, x, mut y) = (
-        exec.new_view::<u32, 0>("at", [])?,
-        exec.view_from_slice("x", &[4, 5])?,
-        exec.new_view("y", 1)?,
-    );
+    let mut at = exec.new_view::<u32, 0>("at", [])?;
+    let x = exec.view_from_slice("x", &[4, 5])?;
+    let mut y = exec.new_view("y", 1)?;
     let graph = exec.record("lookup", |exec| {
         exec.parallel_for("lookup", 0..1, kernel!(|i| y[i] = x[at[[]]]))
     })?;
@@ -67,7 +68,8 @@ fn a_fault_in_a_replay_is_an_error_and_the_next_one_works<E: ExecutionSpace>(
 }
 
 fn a_graph_refuses_waits_and_borrowed_memory<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (mut x, mut escaped) = (exec.new_view::<u64, 1>("x", 2)?, None);
+    let mut x = exec.new_view::<u64, 1>("x", 2)?;
+    let mut escaped = None;
     let refusals: [Result<Graph>; 4] = [
         exec.record("g", |exec| exec.parallel_reduce("sum", 0..2, Sum, kernel!(|i| i)).map(drop)),
         exec.record("g", |exec| exec.fence("wait")),

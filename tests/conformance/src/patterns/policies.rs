@@ -26,7 +26,8 @@ fn stepped_ranges_visit_each_step<E: ExecutionSpace>(exec: &E) -> Result<()> {
         exec.parallel_for("steps", range, kernel!(|i| marks.add(i + 5, 1)))?;
     }
     assert_eq!(seen.to_vec()?, [1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 1]);
-    let (whole, value) = ((i64::MIN..i64::MAX).step_by(1 << 62), kernel!(|i: i64| (1u32, i >> 62)));
+    let whole = (i64::MIN..i64::MAX).step_by(1 << 62);
+    let value = kernel!(|i: i64| (1u32, i >> 62));
     assert_eq!(exec.parallel_reduce("wide", whole, Sum, value)?, (4, -2));
     Ok(())
 }
@@ -61,7 +62,8 @@ fn visits<E: ExecutionSpace>(
     shape: impl Fn(MdRange<usize, 3>) -> MdRange<usize, 3>,
 ) -> Result<(u32, u32)> {
     let mut visits = exec.new_view::<u32, 3>("visits", extents)?;
-    let (policy, counts) = (shape(MdRange::new(extents.map(|extent| 0..extent))), visits.atomic());
+    let policy = shape(MdRange::new(extents.map(|extent| 0..extent)));
+    let counts = visits.atomic();
     exec.parallel_for("visit", policy, kernel!(|[i, j, k]| counts.add([i, j, k], 1)))?;
     Ok(visits
         .to_vec()?
@@ -134,7 +136,8 @@ fn an_index_that_wraps_is_checked_as_it_is<E: ExecutionSpace>(exec: &E) -> Resul
 }
 
 fn a_stencil_that_leaves_its_view_is_an_error<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (u, mut v) = (exec.new_view::<f64, 2>("u", [40, 50])?, exec.new_view("v", [40, 50])?);
+    let u = exec.new_view::<f64, 2>("u", [40, 50])?;
+    let mut v = exec.new_view("v", [40, 50])?;
     let mut apply = |rows, columns| {
         let stencil = kernel!(|[i, j]: [i32; 2]| v[[i, j]] = u[[i - 1, j]] + u[[i, j + 2]]);
         exec.parallel_for("stencil", MdRange::new([rows, columns]), stencil)

@@ -34,7 +34,8 @@ fn the_first_location_of_an_extreme_wins<E: ExecutionSpace>(exec: &E) -> Result<
         places.into_iter().for_each(|place| values[place] = value);
     }
     let x = exec.view_from_slice("x", &values)?;
-    let (both, located) = (kernel!(|i| ((x[i], i), (x[i], i))), kernel!(|i| (x[i], i)));
+    let both = kernel!(|i| ((x[i], i), (x[i], i)));
+    let located = kernel!(|i| (x[i], i));
     let expected = ((-2.0, 4100), (5.0, 77));
     assert_eq!(exec.parallel_reduce("each", 0..9000, (MinLoc, MaxLoc), both)?, expected);
     assert_eq!(exec.parallel_reduce("both", 0..9000, MinMaxLoc, located)?, expected);

@@ -33,10 +33,11 @@ fn empty_and_shifted_scans<E: ExecutionSpace>(exec: &E) -> Result<()> {
 
 fn a_scan_in_place_emits_once_at_every_size<E: ExecutionSpace>(exec: &E) -> Result<()> {
     for n in [1, 255, 4096, 4097, 70_001, 1_100_003] {
-        let (mut x, mut total) =
-            (exec.view_from_slice("x", &vec![3u64; n])?, exec.new_view("total", [])?);
+        let mut x = exec.view_from_slice("x", &vec![3u64; n])?;
+        let mut total = exec.new_view("total", [])?;
         let same = x.clone();
-        let (value, emit) = (kernel!(|i| same[i]), kernel!(|i, before, _| x[i] += before));
+        let value = kernel!(|i| same[i]);
+        let emit = kernel!(|i, before, _| x[i] += before);
         exec.parallel_scan_into("inclusive", 0..n, Sum, &mut total, value, emit)?;
         assert!(x.to_vec()?.into_iter().eq((1..=n as u64).map(|count| 3 * count)), "{n}");
         assert_eq!(total.value()?, 3 * n as u64);
@@ -73,8 +74,8 @@ fn a_scan_keeps_the_order_of_what_does_not_commute<E: ExecutionSpace>(exec: &E) 
 fn a_float_scan_repeats_bit_for_bit<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let scan = || {
         let mut sums = exec.new_view("sums", 300_000)?;
-        let (term, emit) =
-            (kernel!(|i| 1.0 / (i + 1) as f32), kernel!(|i, before, _| sums[i] = before));
+        let term = kernel!(|i| 1.0 / (i + 1) as f32);
+        let emit = kernel!(|i, before, _| sums[i] = before);
         exec.parallel_scan("harmonic", 0..300_000, Sum, term, emit)?;
         sums.to_vec()
     };
@@ -85,7 +86,8 @@ fn a_float_scan_repeats_bit_for_bit<E: ExecutionSpace>(exec: &E) -> Result<()> {
 }
 
 fn a_fault_in_a_scan_is_an_error_and_the_next_one_works<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (x, mut y) = (exec.view_from_slice("x", &[1u32; 9000])?, exec.new_view("y", 9000)?);
+    let x = exec.view_from_slice("x", &[1u32; 9000])?;
+    let mut y = exec.new_view("y", 9000)?;
     let y = y.shared();
     let scan = |read: usize, written: usize| {
         let emit = kernel!(|i, before, _| y[if i == 8000 { written } else { i }] = before);

@@ -15,8 +15,8 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
 }
 
 fn a_bounds_miss_among_barriers_is_an_error<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (x, tile) =
-        (exec.view_from_slice("x", &[1u32; 64])?, Scratch::<u32, 1>::level_0("tile", 64)?);
+    let x = exec.view_from_slice("x", &[1u32; 64])?;
+    let tile = Scratch::<u32, 1>::level_0("tile", 64)?;
     // The miss is in a lane, in a thread, in the scratch, in `single`, in a loop's bound, or nowhere.
     let launch = |site: u32| {
         let work = kernel!(|team: Team| {
@@ -47,7 +47,8 @@ fn a_bounds_miss_among_barriers_is_an_error<E: ExecutionSpace>(exec: &E) -> Resu
 }
 
 fn a_failed_team_leaves_a_loop_that_would_not_end<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (step, meets) = (0, false);
+    let step = 0;
+    let meets = false;
     let stuck = kernel!(|team: Team| {
         assert!(step > 0, "no step");
         let mut k = 0;
@@ -87,7 +88,8 @@ fn threads_that_part_before_a_barrier_are_an_error<E: ExecutionSpace>(exec: &E) 
 
 fn unsuitable_scratch_and_teams_are_refused<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let large = Scratch::<f64, 1>::level_0("large", 5000)?;
-    let (teams, touch) = (TeamPolicy::new(1), kernel!(|_| large[0] = 1.0));
+    let teams = TeamPolicy::new(1);
+    let touch = kernel!(|_| large[0] = 1.0);
     let refusals = [
         (
             exec.parallel_for("k", teams, touch),

@@ -23,7 +23,8 @@ fn shapes(league: usize) -> [TeamPolicy; 2] {
 fn every_level_visits_each_index_once<E: ExecutionSpace>(exec: &E) -> Result<()> {
     for policy in shapes(3) {
         let mut visits = exec.new_view::<u32, 3>("visits", [3, 11, 7])?;
-        let (mut singles, counts) = (exec.new_view::<u32, 1>("singles", 2)?, visits.atomic());
+        let mut singles = exec.new_view::<u32, 1>("singles", 2)?;
+        let counts = visits.atomic();
         let once = singles.atomic();
         let visit = kernel!(|team: Team| {
             team.parallel_for(-3..8, |j| {
@@ -42,9 +43,10 @@ fn every_level_visits_each_index_once<E: ExecutionSpace>(exec: &E) -> Result<()>
 
 fn nested_reductions_and_scans_reach_every_thread<E: ExecutionSpace>(exec: &E) -> Result<()> {
     for policy in shapes(2) {
-        let (mut outer, mut inner) =
-            (exec.new_view("outer", [2, 300])?, exec.new_view("inner", [2, 6, 10])?);
-        let (sums, rows) = (outer.shared(), inner.shared());
+        let mut outer = exec.new_view("outer", [2, 300])?;
+        let mut inner = exec.new_view("inner", [2, 6, 10])?;
+        let sums = outer.shared();
+        let rows = inner.shared();
         let nest = kernel!(|team: Team| {
             let t = team.league_rank();
             let nested =
@@ -71,8 +73,8 @@ fn nested_reductions_and_scans_reach_every_thread<E: ExecutionSpace>(exec: &E) -
 }
 
 fn scratch_starts_as_zeros_and_is_shared_within_a_team<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (near, far) =
-        (Scratch::<u16, 2>::level_0("near", [3, 33])?, Scratch::<f64, 1>::level_1("far", 99)?);
+    let near = Scratch::<u16, 2>::level_0("near", [3, 33])?;
+    let far = Scratch::<f64, 1>::level_1("far", 99)?;
     let total = Scratch::<u32, 0>::level_0("total", [])?.atomic();
     let reverse = kernel!(|team: Team| {
         let mark = team.league_rank();

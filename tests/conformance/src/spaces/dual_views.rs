@@ -34,7 +34,8 @@ pub(super) fn assert_copies<E: ExecutionSpace>(dual: &Dual<E>, copies: [u64; 2],
 }
 
 fn taking_a_stale_side_syncs_it_once<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (mut x, log) = (Dual::<E>::new("x", 3)?, Arc::new(Mutex::new(Vec::new())));
+    let mut x = Dual::<E>::new("x", 3)?;
+    let log = Arc::new(Mutex::new(Vec::new()));
     let hooked = Arc::clone(&log);
     x.on_transfer(move |side, bytes| hooked.lock().push((side, bytes)));
     assert_eq!(

@@ -129,7 +129,8 @@ fn zero_bytes_are_no_allocation<E: ExecutionSpace>(exec: &E) -> Result<()> {
 }
 
 fn a_hook_cannot_launch_or_fence<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (inner, refusals) = (exec.clone(), Arc::new(Mutex::new(Vec::new())));
+    let inner = exec.clone();
+    let refusals = Arc::new(Mutex::new(Vec::new()));
     let log = Arc::clone(&refusals);
     let tool = tools::attach(move |_: &Event<'_>| {
         let attempts = [inner.fence("inner"), inner.parallel_for("inner", 0..1, kernel!(|_| {}))];

@@ -24,7 +24,8 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
 }
 
 fn a_borrowed_slice_goes_wherever_views_go<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (mut slow, mut values) = (exec.new_view("slow", 3)?, [0; 3]);
+    let mut slow = exec.new_view("slow", 3)?;
+    let mut values = [0; 3];
     slow_fill(exec, &mut slow, 4)?;
     let mut view = View::borrowed("values", &mut values)?;
     exec.deep_copy(&mut view, &slow)?;
@@ -100,7 +101,8 @@ fn imports_that_overlap_are_tracked_together<E: ExecutionSpace>(exec: &E) -> Res
             .unmanaged(data.add(start))
             .unwrap()
     });
-    let (guard, source) = (low.write()?, exec.view_from_slice("source", &[1, 2])?);
+    let guard = low.write()?;
+    let source = exec.view_from_slice("source", &[1, 2])?;
     assert!(matches!(exec.deep_copy(&mut middle, &source), Err(Error::Guarded { .. })));
     exec.deep_copy(&mut high, &source)?;
     drop(guard);
@@ -109,7 +111,8 @@ fn imports_that_overlap_are_tracked_together<E: ExecutionSpace>(exec: &E) -> Res
 }
 
 fn a_foreign_deallocator_runs_once_after_the_work<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (owner, calls) = (exec.new_view::<u64, 1>("owner", 2)?, Arc::new(AtomicUsize::new(0)));
+    let owner = exec.new_view::<u64, 1>("owner", 2)?;
+    let calls = Arc::new(AtomicUsize::new(0));
     let counter = Arc::clone(&calls);
     let deallocate = move || {
         counter.fetch_add(1, Relaxed);

@@ -18,8 +18,10 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
 }
 
 fn view_outlives_finalize<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (mut view, frees) = (exec.new_view("survivor", 4)?, Arc::new(AtomicUsize::new(0)));
-    let (counter, mut memory) = (Arc::clone(&frees), vec![0u8; 2]);
+    let mut view = exec.new_view("survivor", 4)?;
+    let frees = Arc::new(AtomicUsize::new(0));
+    let counter = Arc::clone(&frees);
+    let mut memory = vec![0u8; 2];
     let data = std::ptr::NonNull::from(&mut memory[..]).cast();
     // SAFETY: the deallocator owns the memory.
     let foreign = unsafe {
@@ -52,7 +54,8 @@ fn finalize_hooks_run_last_first_while_granum_works<E: ExecutionSpace>(exec: &E)
     ));
     let order = Arc::new(Mutex::new(Vec::new()));
     for number in [1, 2] {
-        let (order, view) = (Arc::clone(&order), exec.view_from_slice("held", &[number])?);
+        let order = Arc::clone(&order);
+        let view = exec.view_from_slice("held", &[number])?;
         granum::push_finalize_hook(move || {
             order.lock().extend(view.to_vec().expect("Granum still works"))
         });

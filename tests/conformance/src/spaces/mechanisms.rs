@@ -43,7 +43,8 @@ fn queued_launches_keep_their_own_arguments<E: ExecutionSpace>(exec: &E) -> Resu
     let instances = [exec.clone(), exec.new_instance()?];
     for mechanisms in [Mechanisms::GLOBAL, Mechanisms::CONSTANT | Mechanisms::GLOBAL] {
         // More launches than a queue keeps the arguments of.
-        let (launches, sums) = (12_000, exec.new_view::<u64, 1>("sums", 2)?);
+        let launches = 12_000;
+        let sums = exec.new_view::<u64, 1>("sums", 2)?;
         slow_fill(exec, &mut sums.subview(..1)?, 0)?;
         for value in 0..launches {
             let mut sum = sums.subview(value % 2..value % 2 + 1)?;

@@ -17,10 +17,8 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
 
 #[expect(clippy::single_range_in_vec_init, reason = "a View of rank 1 has one range")]
 fn offset_view_end_is_exclusive<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (owned, memory) = (
-        OffsetView::<i32, 1, E::Memory>::new("x", [-2..3])?,
-        exec.new_view::<i32, 1>("memory", 5)?,
-    );
+    let owned = OffsetView::<i32, 1, E::Memory>::new("x", [-2..3])?;
+    let memory = exec.new_view::<i32, 1>("memory", 5)?;
     let data = std::ptr::NonNull::new(memory.as_ptr().cast_mut()).expect("a View has an address");
     // SAFETY: the elements are those of `memory`.
     let unmanaged = OffsetView::over(unsafe { View::builder("x", 5).unmanaged(data) }?, [-2])?;
@@ -120,7 +118,8 @@ fn the_same_elements_at_other_indices_are_an_overlap<E: ExecutionSpace>(exec: &E
 }
 
 fn reversed_and_overflowing_ranges_are_refused<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (start, end) = (3, -2);
+    let start = 3;
+    let end = -2;
     let error = OffsetView::<u8, 2, E::Memory>::new("x", [0..1, start..end]).unwrap_err();
     assert_eq!(
         error.to_string(),

@@ -65,7 +65,8 @@ fn follow<E: ExecutionSpace>(
     );
     let [link, rest @ ..] = links else { return Ok(()) };
     let cuts: [_; 3] = std::array::from_fn(|d| {
-        let ((start, length, step), extent) = (link.cut[d], view.extent(d));
+        let (start, length, step) = link.cut[d];
+        let extent = view.extent(d);
         let start = start.index(extent / 3 + 1);
         (start..extent - length.index((extent - start) / 3 + 1), step)
     });
@@ -93,7 +94,8 @@ fn place<M: MemorySpace>(
         link.place[d].0..link.place[d].0 + source.extent(d) * link.place[d].1
     });
     let extents: [_; 3] = std::array::from_fn(|d| ranges[d].end + link.place[d].0);
-    let (mut strides, mut stride) = ([0; 3], 1);
+    let mut strides = [0; 3];
+    let mut stride = 1;
     for &dimension in &link.order.0 {
         strides[dimension] = stride;
         stride = stride * extents[dimension] + link.order.1;

@@ -78,7 +78,8 @@ fn observe<E: ExecutionSpace>(exec: &E, program: &[(usize, Action)]) -> Result<V
         )
     };
     let mut views: Vec<Vector<u64, E>> = (0..VIEWS).map(first).collect::<Result<_>>()?;
-    let (mut host, mut seen) = (View::<u64, 1, HostSpace>::new("host", PART)?, Vec::new());
+    let mut host = View::<u64, 1, HostSpace>::new("host", PART)?;
+    let mut seen = Vec::new();
     for &(instance, action) in program {
         let exec = &instances[instance];
         let part = |Place { view, start, step }| {

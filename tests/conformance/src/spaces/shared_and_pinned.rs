@@ -75,8 +75,9 @@ fn shared_memory_serves_as_the_default<E: SharesMemory>(exec: &E) -> Result<()> 
 }
 
 fn a_lease_follows_earlier_work<E: SharesMemory>(exec: &E) -> Result<()> {
-    let (mut x, other, host) =
-        (View::<u64, 1, E::Pinned>::new("x", 1)?, exec.new_instance()?, Serial::new()?);
+    let mut x = View::<u64, 1, E::Pinned>::new("x", 1)?;
+    let other = exec.new_instance()?;
+    let host = Serial::new()?;
     slow_fill(exec, &mut x, 7)?;
     // SAFETY: a lease on the host gives memory that is ready for the host.
     assert_eq!(unsafe { host.lease(&x)?.as_ptr().read_volatile() }, 7);
@@ -122,7 +123,8 @@ fn every_pair_of_spaces_copies<E: ExecutionSpace, S: Visible<E>, P: Visible<E>>(
             .copied_from(&values)?;
         for layout in [Layout::Left, Layout::Right] {
             let new = || View::<u32, 2, To>::builder("to", [5, 7]).layout(layout).zeroed();
-            let (mut blocking, mut ordered) = (new()?, new()?);
+            let mut blocking = new()?;
+            let mut ordered = new()?;
             deep_copy(&mut blocking, &from)?;
             exec.deep_copy(&mut ordered, &from)?;
             assert!(
@@ -159,7 +161,8 @@ fn host_and_device_take_turns_without_a_fence<E: ExecutionSpace, S: Visible<E>, 
 
         slow_fill(exec, &mut view, 8)?;
         Threads::new()?.parallel_for("host", 0..100, kernel!(|i| view[i] += 1))?;
-        let (mut delay, mut seen) = (exec.new_view("delay", 1)?, exec.new_view("seen", 100)?);
+        let mut delay = exec.new_view("delay", 1)?;
+        let mut seen = exec.new_view("seen", 100)?;
         slow_fill(exec, &mut delay, 1)?;
         exec.parallel_for("device", 0..100, kernel!(|i| seen[i] = view[i]))?;
         let mut guard = view.write()?;

@@ -118,7 +118,8 @@ fn a_fill_or_a_copy_leaves_the_gaps_alone<E: ExecutionSpace>(exec: &E) -> Result
 
 fn a_partial_overlap_is_refused<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let a = exec.view_from_slice("a", &[1, 2, 3, 4])?;
-    let (mut to, from) = (a.subview(1..)?, a.subview(..3)?);
+    let mut to = a.subview(1..)?;
+    let from = a.subview(..3)?;
     assert!(matches!(deep_copy(&mut to, &from), Err(Error::CopyOverlap { .. })));
     assert!(matches!(
         exec.parallel_for("shift", 0..3, kernel!(|i| to[i] = from[i])),
@@ -147,7 +148,8 @@ fn one_kernel_writes_both_halves_of_a_split<E: ExecutionSpace>(exec: &E) -> Resu
 
 fn a_guard_holds_only_its_own_elements<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let host = View::<u64, 1, HostSpace>::new("host", 4)?;
-    let (mut even, mut odd) = (host.subview((0..4).step_by(2))?, host.subview((1..4).step_by(2))?);
+    let mut even = host.subview((0..4).step_by(2))?;
+    let mut odd = host.subview((1..4).step_by(2))?;
     let mut guard = even.write()?;
     exec.deep_copy(&mut odd, &exec.view_from_slice("values", &[5, 6])?)?;
     guard[1] = 4;
@@ -160,7 +162,8 @@ fn a_guard_holds_only_its_own_elements<E: ExecutionSpace>(exec: &E) -> Result<()
 }
 
 fn a_subview_waits_for_the_work_that_overlaps_it<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (other, a) = (exec.new_instance()?, exec.new_view::<u64, 1>("a", 9)?);
+    let other = exec.new_instance()?;
+    let a = exec.new_view::<u64, 1>("a", 9)?;
     slow_fill(exec, &mut a.subview(3..6)?, 1)?;
     slow_fill(&other, &mut a.subview(6..)?, 2)?;
     let mut middle = a.subview(2..7)?;

@@ -33,7 +33,9 @@ impl<D: Driver> Bench<D> {
         words: &[u64],
         count: usize,
     ) -> Vec<T> {
-        let (driver, stream, bytes) = (&self.driver, &self.stream, count * size_of::<T>());
+        let driver = &self.driver;
+        let stream = &self.stream;
+        let bytes = count * size_of::<T>();
         let image = driver.compile(&self.source(name, words.len())).unwrap();
         let output = driver.allocate(MemoryKind::Device, bytes).unwrap();
         let arguments = [&[output.as_ptr().expose_provenance() as u64], words].concat();

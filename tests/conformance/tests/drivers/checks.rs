@@ -36,7 +36,8 @@ pub(crate) fn one_wavefront_may_shuffle_while_the_others_end<D: Driver>(bench: &
 }
 
 pub(crate) fn atomics_lose_no_update<D: Driver>(bench: &Bench<D>) {
-    let (totals, n) = (bench.run::<u64>("add_up", GROUPS, &[0], 10), THREADS as u64);
+    let totals = bench.run::<u64>("add_up", GROUPS, &[0], 10);
+    let n = THREADS as u64;
     assert_eq!(totals[..4], [3 * n, (3 * n) << 32, n, n << 32]);
     assert_eq!(totals[4..6], [(n as f32 / 2.0).to_bits().into(), (n as f64 / 4.0).to_bits()]);
     assert_eq!(totals[6..], [(0..n).sum(); 4], "an addition gives the value from before it");
@@ -49,11 +50,13 @@ pub(crate) fn the_largest_parameter_arrives_whole<D: Driver>(bench: &Bench<D>) {
 }
 
 pub(crate) fn an_adopted_stream_shares_its_order<D: Driver>(bench: &Bench<D>) {
-    let (driver, ones) = (&bench.driver, [1u8; 64]);
+    let driver = &bench.driver;
+    let ones = [1u8; 64];
     let native = driver.native_stream(&bench.stream);
     assert_ne!(native, ptr::null_mut());
     let memory = driver.allocate(MemoryKind::Device, ones.len()).unwrap();
-    let (to, from) = ((memory.as_ptr(), MemoryKind::Device), (ones.as_ptr(), MemoryKind::Host));
+    let to = (memory.as_ptr(), MemoryKind::Device);
+    let from = (ones.as_ptr(), MemoryKind::Host);
     // SAFETY: the stream and the memory outlive the wait in `take`, and nothing uses them after it.
     unsafe {
         let adopted = driver.adopt_stream(native).unwrap();

@@ -22,7 +22,8 @@ pub(crate) fn run<E: ExecutionSpace, D: Driver>() {
     D::devices().unwrap();
     let (_turn, real) = (TURN.lock(), D::open(0).unwrap());
     let adopt = || {
-        let (exec, stream) = (E::new()?, real.new_stream().unwrap());
+        let exec = E::new()?;
+        let stream = real.new_stream().unwrap();
         for ownership in [Ownership::Borrowed, Ownership::Owned] {
             // SAFETY: the stream is of the first device, and is not used after it has been owned.
             add(&unsafe { exec.with_native_queue(real.native_stream(&stream), ownership) }?)?;
@@ -94,7 +95,8 @@ fn add<E: ExecutionSpace>(exec: &E) -> Result<()> {
 }
 
 fn two_instances<E: ExecutionSpace>() -> Result<()> {
-    let (one, two) = (E::new()?.new_instance()?, E::new()?.new_instance()?);
+    let one = E::new()?.new_instance()?;
+    let two = E::new()?.new_instance()?;
     let mut x = View::<u64, 1, E::Memory>::builder("x", 5000).on(&one).unpooled().zeroed()?;
     one.fill(&mut x, 2)?;
     assert_eq!(two.parallel_reduce("sum", 0..5000, Sum, kernel!(|i| x[i]))?, 10_000);
@@ -111,7 +113,8 @@ fn scan<E: ExecutionSpace>() -> Result<()> {
 }
 
 fn large_arguments<E: ExecutionSpace>() -> Result<()> {
-    let (exec, value) = (E::new()?, 7u32);
+    let exec = E::new()?;
+    let value = 7u32;
     for mechanism in [Mechanisms::CONSTANT, Mechanisms::GLOBAL] {
         let policy = (0..2u32).mechanisms(mechanism);
         assert_eq!(exec.parallel_reduce("far", policy, Sum, kernel!(|i| value + i))?, 15);
@@ -121,7 +124,8 @@ fn large_arguments<E: ExecutionSpace>() -> Result<()> {
 
 fn graph<E: ExecutionSpace>() -> Result<()> {
     let exec = E::new()?;
-    let (mut x, mut y) = (exec.new_view("x", 2)?, exec.new_view("y", 2)?);
+    let mut x = exec.new_view("x", 2)?;
+    let mut y = exec.new_view("y", 2)?;
     let graph = exec.record("graph", |exec| {
         exec.fill(&mut x, 1u64)?;
         exec.fill(&mut y, 2u64)?;

@@ -29,7 +29,8 @@ export! {
     }
 
     fn hipGetDevicePropertiesR0000(properties: Out<Properties>, device: c_int) {
-        let (device, properties) = (describe(device)?, properties.write([0; _]));
+        let device = describe(device)?;
+        let properties = properties.write([0; _]);
         let mut set = |offset: usize, bytes: &[u8]| {
             let bytes = &bytes[..bytes.len().min(255)];
             properties[offset..][..bytes.len()].copy_from_slice(bytes);

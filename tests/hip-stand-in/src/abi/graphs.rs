@@ -35,7 +35,8 @@ export! {
     }
 
     fn hipGraphLaunch(ready: Handle, stream: Handle) {
-        let (graph, stream) = (READY.get(ready)?, STREAMS.get(stream)?);
+        let graph = READY.get(ready)?;
+        let stream = STREAMS.get(stream)?;
         require(graph.device == stream.device, INVALID_HANDLE)?;
         // SAFETY: the memory of its steps is the caller's promise.
         unsafe { platform::get()?.launch_graph(graph, stream) }

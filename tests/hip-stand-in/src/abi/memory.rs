@@ -55,7 +55,8 @@ export! {
 }
 
 fn allocate(pointer: Out<*mut u8>, kind: MemoryKind, bytes: usize) -> Result {
-    let (pointer, device) = (pointer.write(ptr::null_mut()), devices::current());
+    let pointer = pointer.write(ptr::null_mut());
+    let device = devices::current();
     if bytes != 0 {
         *pointer = platform::get()?.allocate(device, kind, bytes)?;
         ALLOCATIONS.set(pointer.addr(), (device, kind));

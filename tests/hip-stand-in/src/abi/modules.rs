@@ -22,7 +22,8 @@ pub(super) fn image(architecture: &str, code: &[u8]) -> Vec<u8> {
 
 export! {
     fn hipModuleLoadData(module: Out<Handle>, image: *const [[u8; 8]; 2]) {
-        let (platform, device) = (platform::get()?, devices::current());
+        let platform = platform::get()?;
+        let device = devices::current();
         // SAFETY: any image has this many bytes.
         let [magic, length] = unsafe { *image };
         require(magic == MAGIC, INVALID_IMAGE)?;
@@ -78,7 +79,8 @@ export! {
         parameters: Option<&*const u8>,
         _extra: *const u8,
     ) {
-        let (function, stream) = (FUNCTIONS.get(function)?, STREAMS.get(stream)?);
+        let function = FUNCTIONS.get(function)?;
+        let stream = STREAMS.get(stream)?;
         require([function.device, stream.device] == [devices::current(); 2], INVALID_DEVICE)?;
         require([groups_y, groups_z, size_y, size_z] == [1; 4] && shared_bytes == 0, NOT_SUPPORTED)?;
         // AMD's dispatch counts a dimension's threads in 32 bits.

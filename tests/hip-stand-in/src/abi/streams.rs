@@ -32,7 +32,8 @@ export! {
     }
 
     fn hipDeviceSynchronize() {
-        let (platform, device) = (platform::get()?, devices::current());
+        let platform = platform::get()?;
+        let device = devices::current();
         let mut streams = STREAMS.all().into_iter().filter(|stream| stream.device == device);
         streams.try_for_each(|stream| platform.synchronize(stream))
     }
@@ -54,7 +55,8 @@ export! {
     }
 
     fn hipEventRecord(event: Handle, stream: Handle) {
-        let (event, stream) = (EVENTS.get(event)?, STREAMS.get(stream)?);
+        let event = EVENTS.get(event)?;
+        let stream = STREAMS.get(stream)?;
         require(event.device == stream.device, INVALID_HANDLE)?;
         platform::get()?.record(event, stream)
     }

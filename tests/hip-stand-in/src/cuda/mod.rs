@@ -53,15 +53,19 @@ impl Cuda {
     }
 
     fn add_devices(&mut self) -> Result {
-        let (driver, mut count, mut version) = (&self.driver, 0i32, 0u32);
+        let driver = &self.driver;
+        let mut count = 0i32;
+        let mut version = 0u32;
         // SAFETY: the pointers are valid, and the length leaves the name's last byte zero.
         unsafe {
             call!(driver, cuInit(0u32))?;
             call!(driver, cuDeviceGetCount(&raw mut count))?;
             call!(driver, cuDriverGetVersion(&raw mut version))?;
             for index in 0..count {
-                let (mut device, mut context, mut memory, mut name) =
-                    (0i32, 0usize, 0usize, [0; 128]);
+                let mut device = 0i32;
+                let mut context = 0usize;
+                let mut memory = 0usize;
+                let mut name = [0; 128];
                 call!(driver, cuDeviceGet(&raw mut device, index))?;
                 call!(driver, cuDevicePrimaryCtxRetain(&raw mut context, device))?;
                 call!(driver, cuDeviceTotalMem_v2(&raw mut memory, device))?;
@@ -103,7 +107,8 @@ impl Platform for Cuda {
     }
 
     fn allocate(&self, device: usize, kind: MemoryKind, bytes: usize) -> Result<*mut u8> {
-        let (driver, mut pointer) = (self.on(device)?, ptr::null_mut());
+        let driver = self.on(device)?;
+        let mut pointer = ptr::null_mut();
         let to = &raw mut pointer;
         // SAFETY: the pointer is valid.
         unsafe {
@@ -200,7 +205,8 @@ impl Platform for Cuda {
     }
 
     fn function(&self, module: Object, name: &CStr) -> Result<usize> {
-        let (driver, mut function) = (self.on(module.device)?, 0);
+        let driver = self.on(module.device)?;
+        let mut function = 0;
         // SAFETY: the module is loaded, and the pointers are valid.
         unsafe {
             call!(driver, cuModuleGetFunction(&raw mut function, module.raw, name.as_ptr()))
@@ -216,7 +222,9 @@ impl Platform for Cuda {
     }
 
     fn end_capture(&self, stream: Object) -> Result<usize> {
-        let (driver, mut graph, mut ready) = (self.on(stream.device)?, 0usize, 0);
+        let driver = self.on(stream.device)?;
+        let mut graph = 0usize;
+        let mut ready = 0;
         // SAFETY: the stream is alive, and the pointers are valid.
         unsafe {
             call!(driver, cuStreamEndCapture(stream.raw, &raw mut graph))?;
@@ -237,7 +245,8 @@ impl Platform for Cuda {
     }
 
     fn global(&self, module: Object, name: &CStr) -> Result<usize> {
-        let (driver, mut address) = (self.on(module.device)?, 0);
+        let driver = self.on(module.device)?;
+        let mut address = 0;
         // SAFETY: the module is loaded, and the pointers are valid.
         unsafe {
             call!(driver, cuModuleGetGlobal_v2(&raw mut address, 0usize, module.raw, name.as_ptr()))
@@ -246,7 +255,8 @@ impl Platform for Cuda {
     }
 
     fn groups_per_unit(&self, Object { device, raw }: Object, size: u32) -> Result<u32> {
-        let (driver, mut groups) = (self.on(device)?, 0);
+        let driver = self.on(device)?;
+        let mut groups = 0;
         let to = &raw mut groups;
         // SAFETY: the function is loaded, and the pointer is valid.
         unsafe {
@@ -270,7 +280,9 @@ impl Platform for Cuda {
         (groups, size): (u32, u32),
         parameter: *const u8,
     ) -> Result {
-        let (driver, queue, all) = (self.on(device)?, stream.raw, &raw const parameter);
+        let driver = self.on(device)?;
+        let queue = stream.raw;
+        let all = &raw const parameter;
         // SAFETY: the parameter is the caller's promise, and the driver only copies it.
         unsafe {
             call!(

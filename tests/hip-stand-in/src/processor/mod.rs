@@ -251,8 +251,8 @@ impl Platform for Processor {
         parameter: *const u8,
     ) -> Result {
         let Kernel { run, parameter_bytes, .. } = self.kernels.lock()[function.raw];
-        let (mut words, lanes) =
-            (vec![0u64; parameter_bytes.div_ceil(8)], self.devices[stream.device].lanes);
+        let mut words = vec![0u64; parameter_bytes.div_ceil(8)];
+        let lanes = self.devices[stream.device].lanes;
         // SAFETY: the parameter is the caller's promise, and the words have room for it.
         unsafe { words.as_mut_ptr().cast::<u8>().copy_from(parameter, parameter_bytes) };
         // SAFETY: what the parameter names is the caller's promise, and the lock is held as it runs.

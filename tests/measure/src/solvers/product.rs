@@ -23,7 +23,8 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<(), Failure> {
         let mut c = AssembledMatrix::new(exec, product.pattern())?;
         row(&format!("product/{name}/numeric"), 1, || product.compute(exec, &a, &a, &mut c))?;
 
-        let (columns, values) = (c.pattern().column_indices(), c.values());
+        let columns = c.pattern().column_indices();
+        let values = c.values();
         let term = kernel!(|k| values[k] * f64::from(columns[k] % 7 + 1));
         let sum = exec.parallel_reduce("checksum", 0..values.len(), Sum, term)?;
         println!("product/{name}/whole_sum\t{sum}\nproduct/{name}/numeric_sum\t{sum}");

@@ -192,7 +192,8 @@ impl Fusion {
         stream.start.extend(other.start);
         stream.lent.extend(other.lent);
         stream.stages.extend(other.stages);
-        let (left, right) = (stream.item.clone(), other.item);
+        let left = stream.item.clone();
+        let right = other.item;
         stream.yields(self.name("item", span), quote_spanned!(span=> (#left, #right)));
         Ok(())
     }

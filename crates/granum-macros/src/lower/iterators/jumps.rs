@@ -21,7 +21,8 @@ pub(super) fn returns_to_breaks(body: &mut Expr, label: &Lifetime) -> bool {
                 visit_mut::visit_expr_mut(self, expression);
             }
             if let Expr::Return(jump) = expression {
-                let (label, value) = (self.0, &jump.expr);
+                let label = self.0;
+                let value = &jump.expr;
                 *expression =
                     parse_quote_spanned!(generated(jump.return_token.span)=> break #label #value);
                 self.1 = true;
@@ -123,7 +124,8 @@ impl Delay<'_> {
 
 impl VisitMut for Delay<'_> {
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
-        let (outer_loops, outer_labels) = (self.loops, self.labels.len());
+        let outer_loops = self.loops;
+        let outer_labels = self.labels.len();
         let name = |label: &Option<Label>| label.as_ref().map(|label| label.name.clone());
         match expression {
             Expr::Closure(_) => return,

@@ -35,7 +35,8 @@ pub(super) fn factor<E: ExecutionSpace, T: Field>(
     let mut factors = exec.new_view::<T, 1>("factors", matrix.entry_count())?;
     let mut inverse_pivots = exec.new_view::<T, 1>("inverse pivots", matrix.rows())?;
     exec.deep_copy(&mut factors, matrix.values())?;
-    let (values, inverses) = (factors.shared(), inverse_pivots.shared());
+    let values = factors.shared();
+    let inverses = inverse_pivots.shared();
     let enlarged: T::Real = (1.0 + shift).cast();
     let negligible = T::Real::EPSILON * ROUNDING_ERRORS.cast();
     let must_be_positive = pivots == Pivots::Positive;

@@ -69,7 +69,8 @@ fn triangle<E: ExecutionSpace>(
     pattern: &SparsityPattern<E::Memory>,
     is_lower: bool,
 ) -> Result<SparsityPattern<E::Memory>, Error> {
-    let (whole, rows) = (pattern.indices(), pattern.rows());
+    let whole = pattern.indices();
+    let rows = pattern.rows();
     let mut lengths = exec.new_view::<u32, 1>("row lengths", rows)?;
     let measure = kernel!(|row| {
         lengths[row] = if is_lower {
@@ -121,7 +122,8 @@ fn extract<E: ExecutionSpace, T: Field>(
     is_lower: bool,
 ) -> Result<CsrMatrix<T, E::Memory>> {
     let pattern = if is_lower { &order.lower } else { &order.upper };
-    let (whole, part) = (order.pattern.indices(), pattern.indices());
+    let whole = order.pattern.indices();
+    let part = pattern.indices();
     let mut extracted = exec.new_view::<T, 1>("values", pattern.entry_count())?;
     let out = extracted.shared();
     let copy = kernel!(|row| {
@@ -150,8 +152,10 @@ pub(super) fn solve<E: ExecutionSpace, T: Field>(
     check_distinct(OPERATION, r, z)?;
     let z = z.shared();
     if E::BACKEND == BackendId::HOST && exec.concurrency() <= MOST_THREADS_IN_ORDER {
-        let (below, above) = (lower.pattern().indices(), upper.pattern().indices());
-        let (of_lower, of_upper) = (lower.values(), upper.values());
+        let below = lower.pattern().indices();
+        let above = upper.pattern().indices();
+        let of_lower = lower.values();
+        let of_upper = upper.values();
         let both = kernel!(|_| {
             for row in 0..r.len() {
                 z[row] = r[row] - known_terms(&below, of_lower, z, row);
@@ -162,11 +166,13 @@ pub(super) fn solve<E: ExecutionSpace, T: Field>(
         });
         return Ok(exec.parallel_for("substitution in order", 0..1, both)?);
     }
-    let (indices, values) = (lower.pattern().indices(), lower.values());
+    let indices = lower.pattern().indices();
+    let values = lower.values();
     let forward = work!(|row| z[row] = r[row] - known_terms(&indices, values, z, row));
     order.forward.run(exec, "forward substitution", forward)?;
 
-    let (indices, values) = (upper.pattern().indices(), upper.values());
+    let indices = upper.pattern().indices();
+    let values = upper.values();
     let backward =
         work!(|row| z[row] = z[row] * inverse_pivots[row] - known_terms(&indices, values, z, row));
     Ok(match &order.backward {

@@ -83,7 +83,8 @@ impl<E: ExecutionSpace> Nodes<E> {
         fewest: u32,
     ) -> Result<View<u32, 1, E::Memory>, Error> {
         let Self { graph, partition, extension, .. } = self;
-        let (all, offset) = (0..graph.rows(), partition.own_rows().start);
+        let all = 0..graph.rows();
+        let offset = partition.own_rows().start;
         let mut states = exec.new_view::<u32, 1>("states", all.len())?;
         // The highest state within one step. Once it is `IN` or `OUT`, it no longer changes.
         let mut highest = exec.new_view::<u32, 1>("highest states", all.len())?;
@@ -147,7 +148,8 @@ impl<E: ExecutionSpace> Nodes<E> {
         states: &ConstView<u32, 1, E::Memory>,
     ) -> Result<View<u32, 1, E::Memory>, Error> {
         let Self { graph, partition, extension, .. } = self;
-        let (all, offset) = (0..graph.rows(), partition.own_rows().start);
+        let all = 0..graph.rows();
+        let offset = partition.own_rows().start;
         let mut roots = exec.new_view::<u32, 1>("roots", all.len())?;
         let choose =
             kernel!(|i| roots[i] = if states[i] == IN { (offset + i) as u32 } else { NONE });
@@ -176,7 +178,8 @@ impl<E: ExecutionSpace> Nodes<E> {
         labels: &ConstView<u32, 1, E::Memory>,
         is_last: bool,
     ) -> Result<(View<u32, 1, E::Memory>, u64), Error> {
-        let (first, offset) = (self.first, self.partition.own_rows().start);
+        let first = self.first;
+        let offset = self.partition.own_rows().start;
         let mut next = exec.new_view::<u32, 1>("labels", labels.len())?;
         let around = self.extension.extend(exec, labels)?;
         let join = kernel!(|i| {
@@ -221,7 +224,8 @@ fn number<E: ExecutionSpace>(
     nodes: &Partition,
     mut labels: View<u32, 1, E::Memory>,
 ) -> Result<Aggregates<E::Memory>, Error> {
-    let (all, offset) = (0..labels.len(), nodes.own_rows().start);
+    let all = 0..labels.len();
+    let offset = nodes.own_rows().start;
     let is_root = kernel!(|i: usize| u32::from(labels[i] as usize == offset + i));
     let count = exec.parallel_reduce("count roots", all.clone(), Sum, is_root)?;
     let aggregates = nodes.with_rows(count as usize)?;

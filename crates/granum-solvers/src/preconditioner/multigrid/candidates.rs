@@ -82,8 +82,9 @@ fn finest_vectors<E: ExecutionSpace, T: Field>(
     given: Option<&ConstView<T, 2, E::Memory>>,
     unit: T::Real,
 ) -> Result<View<T, 2, E::Memory>, Error> {
-    let (indices, values, first) =
-        (a.matrix.pattern().indices(), a.matrix.values(), a.columns.own().start);
+    let indices = a.matrix.pattern().indices();
+    let values = a.matrix.values();
+    let first = a.columns.own().start;
     let mut vectors = exec.new_view::<T, 2>("near-null space", [indices.rows(), count])?;
     let is_given = given.is_some();
     if let Some(given) = given {
@@ -178,7 +179,8 @@ pub fn rigid_body_modes<E: ExecutionSpace, T: Field>(
     let rows = nodes * dimensions;
     let mut modes = exec.new_view::<T, 2>("rigid-body modes", [rows, dimensions + rotations])?;
     let fill_row = kernel!(|row| {
-        let (node, axis) = (row / dimensions, row % dimensions);
+        let node = row / dimensions;
+        let axis = row % dimensions;
         modes[[row, axis]] = T::one();
         // Rotation `k` turns axis `k` towards the next.
         for k in 0..rotations {

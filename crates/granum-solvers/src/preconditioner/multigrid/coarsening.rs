@@ -77,7 +77,8 @@ impl<T: Field, M: MemorySpace> Coarsening<T, M> {
         above: Option<&Self>,
         most_entries: usize,
     ) -> Result<Option<Coarsened<T, M>>, Error> {
-        let (a, rows) = (fine.matrix, &fine.matrix.columns.partition);
+        let a = fine.matrix;
+        let rows = &fine.matrix.columns.partition;
         let is_scalar = matches!(fine.candidates, Candidates::Scalar(_));
         let threshold = threshold.unwrap_or(match (is_scalar, above) {
             (true, None) => FINEST_THRESHOLD,

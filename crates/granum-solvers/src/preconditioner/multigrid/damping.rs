@@ -30,9 +30,11 @@ pub(super) fn damping<E: ExecutionSpace, T: Field>(
     candidates: &Candidates<T, E::Memory>,
     kinds: &ConstView<u8, 1, E::Memory>,
 ) -> Result<Share<T, E::Memory>, Error> {
-    let (indices, values, first) =
-        (a.matrix.pattern().indices(), a.matrix.values(), a.columns.own().start);
-    let (rows, partition) = (indices.rows(), &a.columns.partition);
+    let indices = a.matrix.pattern().indices();
+    let values = a.matrix.values();
+    let first = a.columns.own().start;
+    let rows = indices.rows();
+    let partition = &a.columns.partition;
     let mean = (partition.count(values.len() as u64)? as usize).div_ceil(partition.total_rows());
     let longest = LONG_ROW * mean;
     let (is_filtered, vector) = match candidates {
@@ -54,7 +56,8 @@ pub(super) fn damping<E: ExecutionSpace, T: Field>(
     let (starts, entries) = starts_of_rows(exec, &lengths)?;
     let mut columns = exec.new_view::<u32, 1>("column indices", entries)?;
     let mut factors = exec.new_view::<T, 1>("values", entries)?;
-    let (to_columns, to_factors) = (columns.shared(), factors.shared());
+    let to_columns = columns.shared();
+    let to_factors = factors.shared();
 
     let inverse_diagonal = &smoother.inverse_diagonal;
     let omega: T::Real = ROW_OMEGA.cast();

@@ -25,8 +25,9 @@ pub(super) fn inverse<E: ExecutionSpace, T: Field>(
     let columns = Columns::new(partition.clone(), (0..n as u32).collect());
     // Every row has its diagonal, so the whole matrix has all columns.
     let whole = a.rows_for(exec, &columns)?.matrix;
-    let (indices, values, diagonal) =
-        (whole.pattern().indices(), whole.values(), diagonal(exec, &whole)?);
+    let indices = whole.pattern().indices();
+    let values = whole.values();
+    let diagonal = diagonal(exec, &whole)?;
     let scale = kernel!(|i: usize| {
         let size = diagonal[i].magnitude();
         if size == T::Real::ZERO { size } else { size.sqrt().recip() }
@@ -41,13 +42,15 @@ pub(super) fn inverse<E: ExecutionSpace, T: Field>(
     exec.parallel_for("coarsest matrix", 0..n, spread)?;
     let eliminated = eliminate(exec, &mut dense, negligible(finest_rows))?;
 
-    let (first, rows) = (partition.own_rows().start, partition.own_rows().len());
+    let first = partition.own_rows().start;
+    let rows = partition.own_rows().len();
     let mut starts = exec.new_view::<u32, 1>("row starts", rows + 1)?;
     exec.parallel_for("inverse, starts", 0..rows + 1, kernel!(|i| starts[i] = (i * n) as u32))?;
     let mut indices = exec.new_view::<u32, 1>("column indices", rows * n)?;
     let mut values = exec.new_view::<T, 1>("values", rows * n)?;
     let collect = kernel!(|k| {
-        let (i, j) = (first + k / n, k % n);
+        let i = first + k / n;
+        let j = k % n;
         indices[k] = j as u32;
         if eliminated[i] == 1 && eliminated[j] == 1 {
             values[k] = dense[[i, j]].times(scale.call(i)).times(scale.call(j));
@@ -76,8 +79,10 @@ fn eliminate<E: ExecutionSpace, T: Field>(
     let mut row = exec.new_view::<T, 1>("pivot row", n)?;
     let mut column = exec.new_view::<T, 1>("pivot column", n)?;
     for _ in 0..n {
-        let (done, chosen) = (eliminated.shared(), pivot.shared());
-        let (to_row, to_column) = (row.shared(), column.shared());
+        let done = eliminated.shared();
+        let chosen = pivot.shared();
+        let to_row = row.shared();
+        let to_column = column.shared();
         let choose = kernel!(|team| {
             let candidate = |i: usize| {
                 (if done[i] == 1 { T::Real::ZERO } else { dense[[i, i]].magnitude() }, i)

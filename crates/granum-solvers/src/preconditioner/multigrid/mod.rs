@@ -118,7 +118,8 @@ impl<T: Field, E: ExecutionSpace> Multigrid<T, E> {
         vectors: Option<&ConstView<T, 2, E::Memory>>,
         options: &MultigridOptions,
     ) -> Result<Self, Error> {
-        let (pattern, columns) = (share.matrix.pattern().clone(), share.columns.clone());
+        let pattern = share.matrix.pattern().clone();
+        let columns = share.columns.clone();
         let unit = candidates::largest_element(exec, &columns.partition, vectors)?;
         let block_size = options.block_size.unwrap_or(pattern.block_size());
         let candidates = options
@@ -145,7 +146,8 @@ impl<T: Field, E: ExecutionSpace> Multigrid<T, E> {
                     matrices
                 }))
             })?;
-        let (options, levels) = (options.clone(), RefCell::new(levels));
+        let options = options.clone();
+        let levels = RefCell::new(levels);
         Ok(Self { options, pattern, columns, candidates, coarsenings, sizes, levels, version })
     }
 
@@ -238,7 +240,8 @@ fn descend<E: ExecutionSpace, T: Field>(
     is_hermitian: bool,
     mut coarsen: impl FnMut(usize, &Share<T, E::Memory>, &Smoother<T, E::Memory>) -> Step<T, E::Memory>,
 ) -> Result<Hierarchy<T, E>, Error> {
-    let (mut levels, mut sizes) = (Vec::new(), Vec::new());
+    let mut levels = Vec::new();
+    let mut sizes = Vec::new();
     let mut next = Some(share);
     while let Some(share) = next.take() {
         let rows = share.columns.partition.total_rows();

@@ -29,7 +29,8 @@ pub(super) fn spectrum<E: ExecutionSpace, T: Field>(
     inverse_diagonal: &ConstView<T, 1, E::Memory>,
     is_hermitian: bool,
 ) -> Result<Spectrum, Error> {
-    let (indices, values) = (a.share.matrix.pattern().indices(), a.share.matrix.values());
+    let indices = a.share.matrix.pattern().indices();
+    let values = a.share.matrix.values();
     let radius = kernel!(|row| {
         let sum: T::Real = indices.row(row).into_iter().map(|k| values[k].magnitude()).sum();
         sum * inverse_diagonal[row].magnitude()
@@ -52,7 +53,8 @@ fn lanczos<E: ExecutionSpace, T: Field>(
     enough: f64,
 ) -> Result<f64, Error> {
     let partition = a.share.columns.partition.clone();
-    let (rows, offset) = (0..inverse_diagonal.len(), partition.own_rows().start);
+    let rows = 0..inverse_diagonal.len();
+    let offset = partition.own_rows().start;
     let total = |own: T::Real| partition.sum(T::from_real(own)).map(|sum| sum.real().cast::<f64>());
     let mut v = exec.new_view::<T, 1>("Lanczos vector", rows.len())?;
     let mut w = exec.new_view::<T, 1>("Lanczos vector", rows.len())?;

@@ -56,7 +56,8 @@ pub(super) fn strength<E: ExecutionSpace, T: Field>(
             (nodes.columns.clone(), nodes.matrix.pattern().indices(), weights)
         }
     };
-    let (nodes, first) = (couplings.rows(), columns.own().start);
+    let nodes = couplings.rows();
+    let first = columns.own().start;
 
     let dominance: T::Real = DOMINANCE.cast();
     let mut largest = exec.new_view::<T::Real, 1>("largest weights", nodes)?;
@@ -94,7 +95,8 @@ pub(super) fn strength<E: ExecutionSpace, T: Field>(
         let own = of_column[first + node];
         for entry in couplings.row(node) {
             let column = couplings.column(entry);
-            let (weight, other) = (weights[entry], of_column[column]);
+            let weight = weights[entry];
+            let other = of_column[column];
             let counts = column != first + node && own.min(other) > T::Real::ZERO;
             let is_strong = weight > T::Real::ZERO && weight >= threshold * own;
             let is_mutual = is_strong && weight >= threshold * other;
@@ -150,8 +152,9 @@ fn signed_weights<E: ExecutionSpace, T: Field>(
     diagonal: &ConstView<T, 1, E::Memory>,
     vector: Option<&ConstView<T, 1, E::Memory>>,
 ) -> Result<View<T::Real, 1, E::Memory>, Error> {
-    let (indices, values, first) =
-        (a.matrix.pattern().indices(), a.matrix.values(), a.columns.own().start);
+    let indices = a.matrix.pattern().indices();
+    let values = a.matrix.values();
+    let first = a.columns.own().start;
     let vector = super::candidates::ScalarVector::extended(exec, &a.columns, vector)?;
     let mut weights = exec.new_view::<T::Real, 1>("weights", values.len())?;
     let out = weights.shared();
@@ -178,7 +181,8 @@ fn squared_block_norms<E: ExecutionSpace, T: Field>(
     diagonal: &ConstView<T, 1, E::Memory>,
     size: usize,
 ) -> Result<Share<T, E::Memory>, Error> {
-    let (rows, partition) = (diagonal.len(), &a.columns.partition);
+    let rows = diagonal.len();
+    let partition = &a.columns.partition;
     let magnitude = kernel!(|i| diagonal[i].magnitude());
     let largest = exec.parallel_reduce("largest diagonal", 0..rows, Max, magnitude)?;
     let unit: T::Real = partition.max(largest.cast::<f64>().max(0.0))?.cast();

@@ -49,7 +49,8 @@ pub(super) fn tentative<E: ExecutionSpace, T: Field>(
         (Candidates::Scalar(Some(vector)), _) => {
             let pattern = pattern(exec, of_node, 1, 1, columns)?;
             let mut values = exec.new_view::<T, 1>("values", pattern.entry_count())?;
-            let (indices, out) = (pattern.indices(), values.shared());
+            let indices = pattern.indices();
+            let out = values.shared();
             let copy = kernel!(|row| {
                 for entry in indices.row(row) {
                     out[entry] = vector[row];
@@ -67,7 +68,8 @@ pub(super) fn tentative<E: ExecutionSpace, T: Field>(
     let factors = extend_all(exec, &columns, factors)?;
     let pattern = pattern(exec, of_node, size, count, &columns)?;
     let mut values = exec.new_view::<T, 1>("values", pattern.entry_count())?;
-    let (indices, q) = (pattern.indices(), values.shared());
+    let indices = pattern.indices();
+    let q = values.shared();
     let substitute = kernel!(|row| {
         let start = indices.starts[row] as usize;
         for k in 0..indices.length(row) as usize {
@@ -146,7 +148,8 @@ fn triangular_factors<E: ExecutionSpace, T: Field>(
     members: &SparsityPattern<E::Memory>,
     vectors: &ConstView<T, 2, E::Memory>,
 ) -> Result<View<T, 2, E::Memory>> {
-    let (members, count) = (members.indices(), vectors.extent(1));
+    let members = members.indices();
+    let count = vectors.extent(1);
     let mut factors = exec.new_view::<T, 2>("near-null space", [members.rows() * count, count])?;
     let mut incoming = exec.new_view::<T, 2>("rows to rotate", [members.rows(), count])?;
     let r = factors.shared();
@@ -191,7 +194,8 @@ fn rotate_in<T: Field>(r: Shared<'_, T, 2>, top: usize, row: Own<'_, T, 1>) {
         let sine = row[k].divided_by(length);
         r[[top + k, k]] = T::from_real(length);
         for later in k + 1..row.len() {
-            let (upper, lower) = (r[[top + k, later]], row[later]);
+            let upper = r[[top + k, later]];
+            let lower = row[later];
             r[[top + k, later]] = upper.times(cosine) + sine.conjugate() * lower;
             row[later] = lower.times(cosine) - sine * upper;
         }

@@ -68,7 +68,8 @@ impl Tensor {
         exec: E,
         view: View<T, R, E::Memory>,
     ) -> Result<Self> {
-        let (device, address) = (dlpack::device::<E::Memory>(&exec)?, view.as_ptr().addr());
+        let device = dlpack::device::<E::Memory>(&exec)?;
+        let address = view.as_ptr().addr();
         let export = move |py: Python<'_>, request: &ExportRequest<'_>| {
             let consumer = consumer(exec, request)?;
             let legacy = || dlpack::export(&consumer, view.clone()).map_err(failure);

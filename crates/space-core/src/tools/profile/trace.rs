@@ -130,7 +130,8 @@ impl Trace {
     }
 
     fn write(&mut self, name: &str, fields: fmt::Arguments<'_>) {
-        let (name, process) = (escape_str(name), process::id());
+        let name = escape_str(name);
+        let process = process::id();
         let separator = std::mem::replace(&mut self.separator, ",");
         if let Ok(file) = &mut self.file
             && let Err(error) =

@@ -24,7 +24,8 @@ fn an_image_is_found_only_under_its_compiler_and_source() {
 
 #[test]
 fn a_damaged_entry_is_a_miss_and_is_replaced() {
-    let ((_root, cache), key) = (cache(), Key::new("compiler", "source"));
+    let (_root, cache) = cache();
+    let key = Key::new("compiler", "source");
     cache.write(&key, b"image");
     let path = cache.shelf(&key).join(key.name());
     let whole = fs::read(&path).unwrap();
@@ -38,7 +39,8 @@ fn a_damaged_entry_is_a_miss_and_is_replaced() {
 
 #[test]
 fn a_folder_that_cannot_be_made_is_a_miss() {
-    let ((root, cache), key) = (cache(), Key::new("compiler", "source"));
+    let (root, cache) = cache();
+    let key = Key::new("compiler", "source");
     fs::write(root.path().join("new"), "a file").unwrap();
     cache.write(&key, b"image");
     assert_eq!(cache.read(&key), None);
@@ -46,14 +48,16 @@ fn a_folder_that_cannot_be_made_is_a_miss() {
 
 #[test]
 fn a_folder_that_nobody_may_write_is_a_miss() {
-    let (cache, key) = (DiskCache::new("/proc".into()), Key::new("compiler", "source"));
+    let cache = DiskCache::new("/proc".into());
+    let key = Key::new("compiler", "source");
     cache.write(&key, b"image");
     assert_eq!(cache.read(&key), None);
 }
 
 #[test]
 fn entries_are_private_and_one_that_others_may_write_is_not_trusted() {
-    let ((_root, cache), key) = (cache(), Key::new("compiler", "source"));
+    let (_root, cache) = cache();
+    let key = Key::new("compiler", "source");
     cache.write(&key, b"image");
     let path = cache.shelf(&key).join(key.name());
     let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
