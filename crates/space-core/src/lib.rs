@@ -5,35 +5,50 @@
 //! on the crate `space-device`.
 
 pub mod allocation;
-#[doc(hidden)]
-pub mod backend;
+mod array;
 mod capture;
-mod checks;
+mod contents;
 mod copy;
+mod cpu;
+mod dispatch;
+mod dual;
 mod error;
+mod event;
+mod execution;
+mod finalize;
 mod graph;
 mod handle;
-mod host;
+mod instance;
 mod kernel;
+mod launch;
+mod ledger;
 mod lifecycle;
+mod loops;
 mod order;
-mod origin;
 mod pairing;
 mod policy;
+mod record;
+mod recording;
+mod registry;
+mod runtime;
 mod space;
+mod sync;
 pub mod tools;
 mod view;
 
-pub use backend::instance::Ownership;
-pub use backend::registry::fence;
-pub use backend::traits::{DeviceInfo, RuntimeError};
+pub use array::{Element, Extents, Layout};
 pub use capture::{
-    AtomicScratch, AtomicView, Capture, Function, RunsOn, ScatterView, Scratch, SharedView, Token,
+    AtomicScratch, AtomicView, Capture, RunsOn, ScatterView, Scratch, SharedView, Token,
     UniqueToken,
 };
-pub use checks::{Checks, Finding, Participant};
+pub use contents::{Comparable, Comparison, Deviation, Difference, Tolerance, ViewBuilder};
 pub use copy::deep_copy;
-pub use error::{Error, Result};
+pub use error::{Checks, Error, Finding, Participant, Result, RuntimeError};
+pub use execution::{
+    DefaultSpace, Device, ExecutionSpace, HostMirrorSpace, PinnedSpace, ScratchSpace, Serial,
+    SharedSpace, SharesMemory, Threads,
+};
+pub use finalize::{ScopeGuard, finalize, push_finalize_hook};
 pub use granum_ir::{
     Access, All, Any, Arithmetic, AtomicAdd, AtomicNumber, BitAnd, BitOr, BitXor, Complex, Integer,
     Max, MaxLoc, Min, MinLoc, MinMax, MinMaxLoc, Number, Numbers, Plain, Product, Rank, Real,
@@ -42,23 +57,34 @@ pub use granum_ir::{
 pub use granum_macros::{Capture, Value, device};
 pub use graph::Graph;
 pub use handle::{Atomic, Own, Read, Scatter, Shared};
-pub use host::{HostSpace, Serial, Threads};
-pub use kernel::{Body, Kernel};
+pub use kernel::{Body, Function, Kernel};
 pub use lifecycle::{
-    DeviceMapping, ScopeGuard, Settings, finalize, in_parallel, initialize, is_finalized,
-    is_initialized, push_finalize_hook,
+    DeviceMapping, Settings, in_parallel, initialize, is_finalized, is_initialized,
 };
-pub use order::Lease;
 pub use policy::{MdRange, Mechanisms, Policy, TeamPolicy, WithOptions};
+pub use registry::fence;
+pub use runtime::{BackendId, DeviceInfo, MemoryKind, Ownership};
 pub use space::{
-    AccessibleFrom, AssignableTo, BackendId, Borrowed, DefaultSpace, Device, ExecutionSpace,
-    HostAccessible, HostMirrorSpace, Logical, MemoryKind, MemorySpace, PinnedSpace, ScratchSpace,
-    SharedSpace, SharesMemory, SpaceAccess, SpaceName,
+    AccessibleFrom, AssignableTo, Borrowed, HostAccessible, HostSpace, Logical, MemorySpace,
+    SpaceAccess, SpaceName,
 };
-pub use view::{
-    Comparable, Comparison, ConstOffsetView, ConstView, Deviation, Difference, Element, Extents,
-    Layout, OffsetView, ReadGuard, Tolerance, View, ViewBuilder, WriteGuard,
-};
+pub use view::{ConstOffsetView, ConstView, Lease, OffsetView, ReadGuard, View, WriteGuard};
+
+/// What `space-device` and `space-checked` implement a backend with. It changes with the IR.
+#[doc(hidden)]
+pub mod backend {
+    pub use crate::instance::{Instance, report_faults_at_exit};
+    pub use crate::launch::{
+        Calls, FaultView, KernelFault, Launch, Launcher, Output, Plan, Stage, ViewArgument, Words,
+    };
+    pub use crate::loops::NativeBody;
+    pub use crate::policy::Items;
+    pub use crate::registry::Backend;
+    pub use crate::runtime::{
+        Block, Device, DeviceGraph, Fusion, GraphNode, GraphStep, Pending, Queue, Runtime,
+    };
+    pub use crate::tools::{DeviceWork, KernelFacts, Ticket, finish_timing_at_exit};
+}
 
 /// What the macros expand to, and what Granum's other crates share. Nothing here is part of the API.
 #[doc(hidden)]
@@ -67,15 +93,17 @@ pub mod __private {
     pub use granum_macros::expand_kernel;
 
     pub use crate::capture::{
-        AlwaysAtItem, Anywhere, Arguments, Capture, CapturedValue, Coverage, Cursor, NeverAtItem,
-        OnlyAtItem, RunsOn, SometimesAtItem,
+        AlwaysAtItem, Anywhere, Arguments, Capture, CapturedValue, NeverAtItem, OnlyAtItem, RunsOn,
+        SometimesAtItem,
     };
+    pub use crate::contents::pieces;
+    pub use crate::dual::Pairing;
+    pub use crate::execution::Loan;
     pub use crate::handle::AtItem;
     pub use crate::kernel::kernel;
+    pub use crate::launch::{Coverage, Cursor};
     pub use crate::lifecycle::{as_kernel, print_line, warn};
-    pub use crate::order::Loan;
-    pub use crate::pairing::{Pairing, Side as PairedSide};
-    pub use crate::view::pieces;
+    pub use crate::pairing::Side as PairedSide;
 
     /// The traits whose methods generated code calls.
     pub mod methods {

@@ -9,8 +9,8 @@ use granum_ir::Plain;
 use granum_ir::trace::{self, Parameters, Traced};
 
 use super::lend::Lent;
-use super::{Arguments, Capture, CapturedValue, Captures, Coverage, Cursor, RunsOn};
-use crate::kernel::closure;
+use super::{Arguments, Capture, CapturedValue, Captures, RunsOn};
+use crate::launch::{Coverage, Cursor};
 
 /// A captured value, which `F` borrows.
 #[derive(Clone, Copy, Debug)]
@@ -82,3 +82,12 @@ impl<'v, T: Plain, F: Fn() -> &'v T + Copy + Sync> Captures for MaybeConstant<T,
 
 // SAFETY: it has no View.
 unsafe impl<E, T, F> RunsOn<E> for MaybeConstant<T, F> {}
+
+/// A closure that went into a kernel.
+#[inline(always)]
+pub(crate) fn closure<F: Copy>() -> F {
+    assert!(const { size_of::<F>() == 0 });
+    // SAFETY: it has no bytes. Nothing can name the types that keep it, so it is one that they
+    // were made with, and this is a copy of that.
+    unsafe { *const { std::ptr::dangling::<F>() } }
+}

@@ -5,7 +5,6 @@
 //! which then allows no more than was said.
 
 mod constant;
-mod function;
 mod lend;
 mod scratch;
 mod select;
@@ -13,14 +12,13 @@ mod token;
 mod views;
 
 use std::mem::MaybeUninit;
-use std::ptr::NonNull;
 
 use granum_ir::trace::{self, Parameters, Traced};
-use granum_ir::{Plain, Value, Variant, for_each_dimension};
+use granum_ir::{Plain, Value, for_each_dimension};
 use smallvec::SmallVec;
 
 pub use self::constant::NeverConstant;
-pub use self::function::Function;
+pub(crate) use self::constant::closure;
 pub(crate) use self::lend::Captures;
 pub use self::scratch::{AtomicScratch, Scratch};
 pub use self::select::{
@@ -29,8 +27,8 @@ pub use self::select::{
 };
 pub use self::token::{Token, UniqueToken};
 pub use self::views::{AtomicView, ScatterView, SharedView};
-use crate::backend::ViewArgument;
-use crate::host::EXCLUSIVE;
+use crate::launch::{Coverage, Cursor, ViewArgument};
+use crate::record::Part;
 
 /// Views, or something that holds them, which a kernel can capture.
 ///
@@ -76,22 +74,13 @@ pub unsafe trait Capture: Sync {
 /// They really may. Derive `Capture`, which implements it.
 pub unsafe trait RunsOn<E> {}
 
-/// Whether a body uses a View at the item's index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Coverage {
-    /// No.
-    Never,
-    /// Some items may.
-    Sometimes,
-    /// Every item does, so a range beyond the View is refused at launch. This is the line of that use.
-    Always(u32),
-}
-
 /// The captures of a launch, with their types erased.
 #[derive(Debug, Default)]
 pub struct Arguments<'a> {
     pub(crate) scalars: SmallVec<[u64; 32]>,
     pub(crate) views: SmallVec<[ViewArgument<'a>; 16]>,
+    /// The memory of each View, which the launch holds.
+    pub(crate) parts: SmallVec<[Part<'a>; 16]>,
     /// The size of the smallest `UniqueToken`.
     pub(crate) tokens: Option<usize>,
     /// For each kernel, the number of Views up to its last, and its source file.
@@ -103,44 +92,6 @@ impl Arguments<'_> {
     #[inline]
     pub fn put_value(&mut self, value: &impl Plain) {
         value.to_words(&mut |word| self.scalars.push(word));
-    }
-}
-
-/// Goes through the arguments of a checked launch, for one share of its items on the host. The
-/// launch holds their Views for `'k`.
-#[derive(Clone, Debug)]
-pub struct Cursor<'k> {
-    pub(crate) scalars: &'k [u64],
-    pub(crate) views: &'k [ViewArgument<'k>],
-    pub(crate) variant: &'k Variant,
-    /// The position of the next View.
-    pub(crate) slot: usize,
-    /// A constant in each version of the loop. If set, last strides are one, no View is racing
-    /// that its mode does not say is, and every item lies within each View that is ever used at it.
-    pub(crate) fast: bool,
-    /// Also a constant. Unless it is set, no View that is only read is racing.
-    pub(crate) may_race: bool,
-    /// The pointers to use for the next Views in own mode; see `host/versions.rs`.
-    pub(crate) exclusive: [Option<NonNull<u8>>; EXCLUSIVE],
-    /// The share's own memory, its number, and whether it is the only one.
-    pub(crate) local: *mut u8,
-    pub(crate) share: usize,
-    pub(crate) alone: bool,
-}
-
-impl Cursor<'_> {
-    #[inline(always)]
-    pub(crate) fn take_value<T: Plain>(&mut self) -> T {
-        let (words, rest) = self.scalars.split_at(T::SCALARS);
-        self.scalars = rest;
-        let mut taken = 0;
-        T::from_words(&mut {
-            #[inline(always)]
-            || {
-                taken += 1;
-                words[taken - 1]
-            }
-        })
     }
 }
 

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use granum_ir::trace::{Parameters, Traced};
 use granum_ir::{AtomicAdd, Plain};
 
-use super::views::{argument, declare};
-use super::{Arguments, Capture, Coverage, Cursor, RunsOn};
-use crate::allocation::Record;
-use crate::backend::{Block, ViewArgument};
+use super::views::declare;
+use super::{Arguments, Capture, RunsOn};
+use crate::array::{Element, Extents, Layout, Mapping};
+use crate::error::Result;
 use crate::handle::{AtomicMode, HandleKind, SharedMode, Window};
-use crate::view::{Mapping, Part};
-use crate::{Element, Extents, Layout, Result};
+use crate::launch::{Coverage, Cursor};
+use crate::record::{Part, Record};
+use crate::runtime::Block;
 
 /// An array that each team of a launch gets for itself, filled with zeros.
 ///
@@ -82,10 +83,7 @@ unsafe impl<T: Element + Plain, const R: usize, K: HandleKind> Capture for Scrat
             extents,
             strides,
         };
-        arguments.views.push(ViewArgument {
-            scratch: Some(*level),
-            ..argument::<T, K>(part, &[], Coverage::Never)
-        });
+        arguments.put_view::<T, K>(part, &[], Coverage::Never, Some(*level));
     }
 
     #[inline(always)]

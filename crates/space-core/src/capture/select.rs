@@ -6,11 +6,12 @@ use granum_ir::Plain;
 use granum_ir::trace::{Parameters, Traced};
 
 use super::views::{CapturedView, Origins};
-use super::{
-    Arguments, AtomicView, Capture, Coverage, Cursor, RunsOn, ScatterView, Scratch, SharedView,
-};
+use super::{Arguments, AtomicView, Capture, RunsOn, ScatterView, Scratch, SharedView};
+use crate::array::Element;
 use crate::handle::{HandleKind, OwnMode, ReadAtItemMode, ReadMode};
-use crate::{ConstOffsetView, ConstView, Element, MemorySpace, OffsetView, View};
+use crate::launch::{Coverage, Cursor};
+use crate::space::MemorySpace;
+use crate::view::{ConstOffsetView, ConstView, OffsetView, View};
 
 /// Captures a value.
 pub trait CaptureValue: Plain {

@@ -4,9 +4,10 @@ use std::num::NonZero;
 
 use granum_ir::trace::{self, Parameters, Traced};
 use granum_ir::{Query, Shape, Value};
+use granum_macros::device;
 
-use super::{Arguments, Capture, Coverage, Cursor, RunsOn};
-use crate::{ExecutionSpace, device};
+use super::{Arguments, Capture, RunsOn};
+use crate::launch::{Coverage, Cursor};
 
 /// Gives each running item a number below its size that no other running item of the launch has,
 /// to pick a row of a work array, say.
@@ -17,11 +18,6 @@ use crate::{ExecutionSpace, device};
 pub struct UniqueToken(NonZero<usize>);
 
 impl UniqueToken {
-    /// As many numbers as `exec` runs items at once.
-    pub fn new(exec: &impl ExecutionSpace) -> Self {
-        Self::with_size(exec.concurrency())
-    }
-
     /// This many numbers, and at least one.
     pub fn with_size(size: usize) -> Self {
         Self(NonZero::new(size).unwrap_or(NonZero::<usize>::MIN))

@@ -8,11 +8,13 @@ use granum_ir::{
     Aliasing, AtomicAdd, Mode, Plain, ScalarType, Variant, ViewParameter, for_each_dimension,
 };
 
-use super::{Arguments, Capture, Coverage, Cursor, RunsOn};
-use crate::backend::ViewArgument;
+use super::{Arguments, Capture, RunsOn};
+use crate::array::Element;
 use crate::handle::{AtomicMode, HandleKind, ReadMode, ScatterMode, SharedMode, Site, Window};
-use crate::view::Part;
-use crate::{AccessibleFrom, ConstOffsetView, ConstView, Element, MemorySpace, OffsetView, View};
+use crate::launch::{Coverage, Cursor, ViewArgument};
+use crate::record::Part;
+use crate::space::{AccessibleFrom, MemorySpace};
+use crate::view::{ConstOffsetView, ConstView, OffsetView, View};
 
 /// A View that kernels write in shared mode; see [`View::shared`].
 #[derive(Debug)]
@@ -88,7 +90,7 @@ macro_rules! captures {
             #[allow(unused_variables)]
             fn describe<'a>(&'a self, arguments: &mut Arguments<'a>, $coverage: Coverage) {
                 let $this = self;
-                arguments.views.push(argument::<T, $kind>($view.part(), Origins::<R>::as_slice($values), $use));
+                arguments.put_view::<T, $kind>($view.part(), Origins::<R>::as_slice($values), $use, None);
             }
 
             #[inline(always)]
@@ -118,6 +120,28 @@ captures! {
     [O: Origins<R>] ScatterView<'_, T, R, M, O>: ScatterMode, O, |this, coverage| this.0, &this.1, Coverage::Never;
 }
 
+impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
+    /// Lets a kernel read and write any element, as a scatter or a permutation must.
+    ///
+    /// Items that touch the same element see, in each of its numbers, one of the values written.
+    pub fn shared(&mut self) -> SharedView<'_, T, R, M>
+    where
+        T: Plain,
+    {
+        SharedView(self, ())
+    }
+}
+
+impl<T: Element, const R: usize, M: MemorySpace> OffsetView<T, R, M> {
+    /// As [`View::shared`].
+    pub fn shared(&mut self) -> SharedView<'_, T, R, M, [isize; R]>
+    where
+        T: Plain,
+    {
+        SharedView(&self.view, self.origins)
+    }
+}
+
 impl<T: AtomicAdd, const R: usize, M: MemorySpace> View<T, R, M> {
     /// Lets a kernel update any element atomically.
     pub fn atomic(&mut self) -> AtomicView<'_, T, R, M> {
@@ -145,21 +169,27 @@ impl<T: AtomicAdd, const R: usize, M: MemorySpace> OffsetView<T, R, M> {
     }
 }
 
-#[inline]
-pub(super) fn argument<'a, T: Plain, K: HandleKind>(
-    part: Part<'a>,
-    origins: &'a [isize],
-    coverage: Coverage,
-) -> ViewArgument<'a> {
-    ViewArgument {
-        part,
-        origins,
-        mode: K::MODE,
-        only_at_item: K::ONLY_AT_ITEM,
-        coverage,
-        scalar: first_scalar::<T>(),
-        scratch: None,
-        local: None,
+impl<'a> Arguments<'a> {
+    /// Adds a View whose handles are of kind `K`. If the View is a team's scratch, `scratch` is its level.
+    #[inline]
+    pub(super) fn put_view<T: Plain, K: HandleKind>(
+        &mut self,
+        part: Part<'a>,
+        origins: &'a [isize],
+        coverage: Coverage,
+        scratch: Option<u8>,
+    ) {
+        self.parts.push(part);
+        self.views.push(ViewArgument {
+            elements: part.elements(),
+            origins,
+            mode: K::MODE,
+            only_at_item: K::ONLY_AT_ITEM,
+            coverage,
+            scalar: first_scalar::<T>(),
+            scratch,
+            local: None,
+        });
     }
 }
 
@@ -261,10 +291,10 @@ impl<const R: usize> Shape<R> {
     fn of(views: &[ViewArgument<'_>], variant: &Variant, slot: usize) -> Self {
         let view = &views[slot];
         Self {
-            data: view.part.data,
+            data: view.elements.data,
             local: view.local,
-            extents: view.part.extents.try_into().expect("the View has this rank"),
-            strides: view.part.strides.try_into().expect("the View has this rank"),
+            extents: view.elements.extents.try_into().expect("the View has this rank"),
+            strides: view.elements.strides.try_into().expect("the View has this rank"),
             origins: view.origins.try_into().unwrap_or([0; R]),
             racing: variant.views[slot].aliasing == Aliasing::Racing,
         }

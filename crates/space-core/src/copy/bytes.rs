@@ -2,12 +2,14 @@
 
 use granum_ir::Access::{Read, Write};
 
-use crate::backend::{Executor, Instance};
-use crate::error::Operation;
-use crate::graph::Step;
-use crate::order::{Hold, Holder};
-use crate::view::Part;
-use crate::{Error, Finding, MemoryKind, Result, host};
+use crate::cpu;
+use crate::error::{Error, Finding, Operation, Result};
+use crate::instance::{Executor, Instance};
+use crate::ledger::Holder;
+use crate::order::Hold;
+use crate::record::Part;
+use crate::recording::{Recording, Step};
+use crate::runtime::MemoryKind;
 
 /// Copies between distinct parts that are laid out alike. `worker` or the host reaches each.
 pub(super) fn copy(worker: &Instance, to: Part<'_>, from: Part<'_>) -> Result<()> {
@@ -20,7 +22,7 @@ pub(super) fn copy(worker: &Instance, to: Part<'_>, from: Part<'_>) -> Result<()
     let source = from;
     let to = (to.data, kind(to));
     let from = (from.data.cast_const(), kind(from));
-    if let Some(recording) = worker.recording() {
+    if let Some(recording) = Recording::of(worker) {
         return recording.add(operation, Step::Copy { to, from, bytes }, claims);
     }
     let mut hold = Hold::<2>::new(Holder::Operation, claims);
@@ -28,7 +30,7 @@ pub(super) fn copy(worker: &Instance, to: Part<'_>, from: Part<'_>) -> Result<()
         Executor::Host(workers) => {
             hold.take_on_host(operation)?;
             // SAFETY: the host reaches both, they are distinct and of one size, and both are held.
-            unsafe { host::copy(workers, to.0, from.0.cast_mut(), bytes) };
+            unsafe { cpu::copy(workers, to.0, from.0.cast_mut(), bytes) };
         }
         Executor::Device(timeline) => {
             // SAFETY: they are distinct and of one size. The records keep the memory until the copy
@@ -69,7 +71,7 @@ pub(crate) fn zero(instance: Option<&Instance>, to: Part<'_>) -> Result<()> {
     let operation = Operation("zeroing", to.label());
     let claims = [to.claim(Write)];
     let worker = to.home().instance(instance)?;
-    if let Some(recording) = worker.recording() {
+    if let Some(recording) = Recording::of(worker) {
         return recording.add(operation, Step::Zero { to: to.data, bytes: to.bytes() }, claims);
     }
     let mut hold = Hold::<1>::new(Holder::Operation, claims);
@@ -77,7 +79,7 @@ pub(crate) fn zero(instance: Option<&Instance>, to: Part<'_>) -> Result<()> {
         Executor::Host(workers) => {
             hold.take_on_host(operation)?;
             // SAFETY: the host reaches the part, and it is held.
-            unsafe { host::zero(workers, to.data, to.bytes()) };
+            unsafe { cpu::zero(workers, to.data, to.bytes()) };
         }
         Executor::Device(timeline) => {
             // SAFETY: the memory is the backend's, and its record keeps it until this is over.

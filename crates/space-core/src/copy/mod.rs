@@ -5,16 +5,21 @@ mod strided;
 
 use std::ptr::NonNull;
 
+use granum_ir::Access;
+
 pub(crate) use self::bytes::zero;
-use crate::allocation::{Home, Record};
-use crate::backend::Instance;
-use crate::error::Operation;
-use crate::order::{Hold, Holder};
-use crate::tools::{self, Event, Memory};
-use crate::view::{Buffer, Part};
-use crate::{
-    Access, ConstView, Element, Error, HostSpace, MemoryKind, MemorySpace, Result, View, lifecycle,
-};
+use crate::array::Element;
+use crate::error::{Error, Operation, Result};
+use crate::event::{Event, Memory};
+use crate::instance::Instance;
+use crate::ledger::Holder;
+use crate::order::Hold;
+use crate::record::{Buffer, Home, Part, Record};
+use crate::registry::THREADS;
+use crate::runtime::MemoryKind;
+use crate::space::{HostSpace, MemorySpace};
+use crate::view::{ConstView, View};
+use crate::{event, lifecycle};
 
 /// Copies `source` into `destination`, whatever their spaces and layouts, and waits for that.
 ///
@@ -83,9 +88,9 @@ pub(crate) fn fill(instance: Option<&Instance>, to: Part<'_>, value: &[u8]) -> R
 /// Runs `work` between the events of a copy, unless there is nothing to copy.
 fn announced(to: Part<'_>, from: Memory<'_>, work: impl FnOnce() -> Result<()>) -> Result<()> {
     lifecycle::admit(Operation("the copy into", to.label()))?;
-    tools::emit(|| Event::BeginDeepCopy { to: to.memory(), from, bytes: to.bytes() });
+    event::emit(|| Event::BeginDeepCopy { to: to.memory(), from, bytes: to.bytes() });
     let outcome = if to.bytes() == 0 { Ok(()) } else { work() };
-    tools::emit(|| Event::EndDeepCopy);
+    event::emit(|| Event::EndDeepCopy);
     outcome
 }
 
@@ -138,7 +143,7 @@ fn worker<'a>(instance: Option<&'a Instance>, homes: &[Home]) -> Result<&'a Inst
 }
 
 fn host() -> Result<&'static Instance> {
-    HostSpace::backend().default_instance()
+    THREADS.default_instance()
 }
 
 /// Runs `work` on `worker` as if it ran on `instance`, or with none, to its end.
@@ -192,4 +197,16 @@ fn transfer(worker: &Instance, to: Part<'_>, from: Part<'_>) -> Result<()> {
     let (first, second) = if writes_near { (far_worker, worker) } else { (worker, far_worker) };
     transfer(first, staged.part(), from)?;
     transfer(second, to, staged.part())
+}
+
+impl Instance {
+    /// As [`ExecutionSpace::deep_copy`](crate::ExecutionSpace::deep_copy).
+    #[doc(hidden)]
+    pub fn deep_copy<T: Element, const R: usize>(
+        &self,
+        destination: &mut View<T, R, impl MemorySpace>,
+        source: &ConstView<T, R, impl MemorySpace>,
+    ) -> Result<()> {
+        copy(Some(self), destination.part(), source.part())
+    }
 }

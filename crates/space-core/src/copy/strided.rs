@@ -5,16 +5,21 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use granum_ir::Access::{Read, Write};
+use granum_ir::{Integer, Team};
+use granum_macros::{Value, device};
 use smallvec::SmallVec;
 
-use crate::backend::Instance;
-use crate::kernel::patterns;
+use crate::array::{Layout, Mapping};
+use crate::capture::Scratch;
+use crate::dispatch::patterns;
+use crate::error::Result;
+use crate::instance::Instance;
+use crate::kernel;
 use crate::pairing::Role;
-use crate::view::{Mapping, Part};
-use crate::{
-    ConstView, HostSpace, Integer, Layout, Result, Scratch, Team, TeamPolicy, Value, View, device,
-    kernel,
-};
+use crate::policy::TeamPolicy;
+use crate::record::Part;
+use crate::space::HostSpace;
+use crate::view::{ConstView, View};
 
 /// The side of a tile that is transposed, and how many of its words a thread loads at once.
 const TILE: usize = 32;

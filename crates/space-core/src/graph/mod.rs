@@ -1,26 +1,20 @@
 //! Work that is recorded once and replayed as one operation.
 
-mod dependencies;
-mod overtaking;
 mod paired;
-mod recording;
 mod setting;
-mod step;
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
-pub(crate) use self::overtaking::{Outstanding, current, is_describing, refuse_overtaking};
-pub(crate) use self::recording::Recording;
-use self::recording::Steps;
-use self::step::KeptClaim;
-pub(crate) use self::step::Step;
-use crate::backend::{DeviceGraph, Executor, Fusion, GraphNode, Instance, gate};
-use crate::error::Operation;
-use crate::order::{Hold, Holder};
-use crate::tools::{self, Activity};
-use crate::{Error, ExecutionSpace, Result, host, lifecycle};
+use crate::error::{Error, Operation, Result};
+use crate::event::Activity;
+use crate::instance::{Executor, Instance};
+use crate::ledger::Holder;
+use crate::order::Hold;
+use crate::recording::{KeptClaim, Recording, Step, Steps};
+use crate::runtime::{DeviceGraph, Fusion, GraphNode, gate};
+use crate::{cpu, event, lifecycle};
 
 /// Kernels, copies and fills that [`ExecutionSpace::record`](crate::ExecutionSpace::record) has
 /// recorded. It keeps their Views and their instance alive.
@@ -45,23 +39,20 @@ unsafe impl Send for Graph {}
 unsafe impl Sync for Graph {}
 
 impl Graph {
-    pub(crate) fn record<E: ExecutionSpace, X: From<Error>>(
-        exec: &E,
+    pub(crate) fn record<X: From<Error>>(
+        instance: &Instance,
         label: &str,
         fusion: Fusion,
-        describe: impl FnOnce(&E) -> Result<(), X>,
+        describe: impl FnOnce(Instance) -> Result<(), X>,
     ) -> Result<Self, X> {
-        let instance = exec.instance();
         let operation = Operation("recording", label);
         lifecycle::admit(operation)?;
         instance.refuse_recording(operation, "is a recording too")?;
         let fusion = if setting::fusion()? == Fusion::On { fusion } else { Fusion::Off };
         let recording = Arc::new(Recording::new(label));
         // After a panic too, a recorder that was kept must find the recording over.
-        let recorder = instance.recorder(Arc::clone(&recording));
-        // SAFETY: the recorder is the instance of `exec`.
-        let described =
-            catch_unwind(AssertUnwindSafe(|| describe(&unsafe { E::from_instance(recorder) })));
+        let recorder = instance.recording_into(recording.clone());
+        let described = catch_unwind(AssertUnwindSafe(|| describe(recorder)));
         let steps = recording.finish();
         let mut graph =
             Self { label: label.to_owned(), built: None, steps, instance: instance.clone() };
@@ -84,7 +75,7 @@ impl Graph {
     /// one and unfused, with the copies between them.
     pub fn launch(&self) -> Result<()> {
         let operation = Operation("graph", &self.label);
-        tools::span(
+        event::span(
             Activity::ParallelFor,
             &self.label,
             || Some(self.instance.place()),
@@ -147,7 +138,7 @@ impl Graph {
     /// # Safety
     ///
     /// The step is one of this graph's, whose memory is held.
-    unsafe fn run(&self, step: &Step, workers: &host::Workers) -> Result<()> {
+    unsafe fn run(&self, step: &Step, workers: &cpu::Workers) -> Result<()> {
         // SAFETY: the caller's promise is passed on.
         unsafe {
             match *step {
@@ -155,9 +146,9 @@ impl Graph {
                     return kernel.prepared(&kernel.views()).run(&self.instance, workers);
                 }
                 Step::Copy { to, from, bytes } => {
-                    host::copy(workers, to.0, from.0.cast_mut(), bytes)
+                    cpu::copy(workers, to.0, from.0.cast_mut(), bytes)
                 }
-                Step::Zero { to, bytes } => host::zero(workers, to, bytes),
+                Step::Zero { to, bytes } => cpu::zero(workers, to, bytes),
             }
         }
         Ok(())

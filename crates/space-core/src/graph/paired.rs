@@ -1,50 +1,12 @@
 //! The replay of a graph that uses a side of a `DualView`.
 
-use std::collections::HashMap;
-use std::sync::Arc;
-
-use super::{Graph, refuse_overtaking};
-use crate::backend::Executor;
-use crate::error::Operation;
-use crate::order::{Claim, Hold, Holder};
-use crate::pairing::{Group, Link, Side, Tie, Turn};
-use crate::{Access, Result, lifecycle};
-
-/// What a graph knows of the links that its steps touched as they were recorded.
-#[derive(Default)]
-pub(super) struct Pairings {
-    /// Keeps them in force. They are listed by the address of the link.
-    ties: HashMap<usize, Arc<Tie>>,
-    /// The sides that are replaced by the first step to touch their link.
-    overwritten: Vec<(Arc<Link>, Side)>,
-}
-
-impl Pairings {
-    /// Notes the claims of one step.
-    pub(super) fn add(&mut self, claims: &[Claim<'_>], group: &Group) {
-        let key = |link: &Arc<Link>| Arc::as_ptr(link).addr();
-        for claim in claims.iter().filter(|claim| claim.access == Access::Write) {
-            for end in group.ends_under(claim) {
-                let uses = claims.iter().flat_map(|claim| group.ends_under(claim));
-                let is_first_use = !self.ties.contains_key(&key(end.link))
-                    && uses.filter(|other| Arc::ptr_eq(other.link, end.link)).count() == 1;
-                if end.defer_write(claim) && is_first_use {
-                    self.overwritten.push((Arc::clone(end.link), end.side));
-                }
-            }
-        }
-        for link in group.links() {
-            if !self.ties.contains_key(&key(link)) {
-                self.ties.extend(link.tie().map(|tie| (key(link), tie)));
-            }
-        }
-    }
-
-    /// Makes them ready for replays, once all steps are noted.
-    pub(super) fn finish(&mut self) {
-        self.overwritten.sort_unstable_by_key(|(link, side)| link.end(*side).key());
-    }
-}
+use super::Graph;
+use crate::error::{Operation, Result};
+use crate::instance::Executor;
+use crate::ledger::Holder;
+use crate::lifecycle;
+use crate::order::{Hold, refuse_overtaking};
+use crate::pairing::{Group, Turn};
 
 impl Graph {
     /// Replays it with `hold`, which is not yet taken, after syncing the sides that it uses.

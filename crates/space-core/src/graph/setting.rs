@@ -2,8 +2,8 @@
 
 use std::env;
 
-use crate::backend::Fusion;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
+use crate::runtime::Fusion;
 
 const VARIABLE: &str = "GRANUM_FUSE";
 

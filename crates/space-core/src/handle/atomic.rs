@@ -1,10 +1,10 @@
 //! The updates of atomic and scatter handles. All are relaxed, and atomic for each scalar.
 
 use granum_ir::trace::view::atomic;
-use granum_ir::{Access, AtomicAdd, AtomicNumber, AtomicOperator, Integer};
+use granum_ir::{Access, AtomicAdd, AtomicNumber, AtomicOperator, Integer, ViewIndex};
+use granum_macros::device;
 
 use super::{Atomic, Scatter, Window, fields};
-use crate::{ViewIndex, device};
 
 impl<T: AtomicAdd, const R: usize> Window<'_, T, R> {
     #[inline(always)]

@@ -4,12 +4,12 @@ use std::marker::PhantomData;
 use std::mem::transmute;
 
 use granum_ir::__private::{Load, Loaded, Store};
-use granum_ir::{Access, Plain, Position, Rank, for_each_dimension};
+use granum_ir::{Access, Plain, Position, Rank, ViewIndex, for_each_dimension};
 
 use super::inside::Inside;
 use super::unoptimised::short_cut;
 use super::{Atomic, Own, OwnAtItem, Read, ReadAtItem, Shared, fields};
-use crate::{Element, ViewIndex};
+use crate::array::Element;
 
 /// Proof of which item is running. It can leave neither that item nor its thread.
 #[derive(Clone, Copy, Debug)]

@@ -4,6 +4,7 @@ mod atomic;
 mod fields;
 mod indexing;
 mod inside;
+mod miss;
 mod sequence;
 mod site;
 mod unoptimised;
@@ -12,15 +13,17 @@ mod window;
 use granum_ir::__private::Handles;
 use granum_ir::__private::fallback::{Settles, SettlesWithin};
 use granum_ir::trace::{self, Indexable, view};
-use granum_ir::{Access, Integer, Mode, Plain, Rank, Shape, Subscripts, Value};
+use granum_ir::{Access, Integer, Mode, Plain, Rank, Shape, Subscripts, Value, ViewIndex};
+use granum_macros::device;
 
 pub(crate) use self::fields::add as add_scalar;
 pub use self::indexing::AtItem;
 pub(crate) use self::indexing::Item;
 use self::indexing::{ItemIndex, Without};
+pub(crate) use self::miss::Miss;
 pub(crate) use self::site::Site;
 pub(crate) use self::window::Window;
-use crate::{Element, ViewIndex, device};
+use crate::array::Element;
 
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident, $kind:ident: $mode:ident, only_at_item: $only:literal;)*) => {$(

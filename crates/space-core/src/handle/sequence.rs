@@ -2,9 +2,10 @@
 
 use granum_ir::__private::iterators::{Items, Sequence, offset};
 use granum_ir::Plain;
+use granum_macros::device;
 
 use super::{Atomic, Own, Read, Shared};
-use crate::{Element, device};
+use crate::array::Element;
 
 macro_rules! sequences {
     ($($name:ident),*) => {$(

@@ -9,8 +9,8 @@ use granum_ir::trace::view::OUTSIDE_VIEW;
 use granum_ir::{Access, Cut, Position, for_each_dimension};
 
 use super::Site;
-use crate::Element;
-use crate::host::out_of_bounds;
+use super::miss::out_of_bounds;
+use crate::array::Element;
 
 /// A View's pointer, extents and strides, by value so that they stay in registers. The flags are
 /// constants in the fast loop, where their tests fold away.

@@ -6,9 +6,9 @@ use std::panic::Location;
 
 use granum_ir::trace::Traced;
 
-use crate::capture::{Arguments, Captures, Coverage};
+use crate::capture::{Arguments, Capture, Captures, RunsOn, closure};
 use crate::handle::Item;
-use crate::{Capture, RunsOn};
+use crate::launch::Coverage;
 
 /// What [`kernel!`](crate::kernel) makes: work for an index of type `I`, which gives an `O`.
 ///
@@ -82,15 +82,6 @@ where
         body: Bodies { captures, location: Location::caller(), code: PhantomData },
         signature: PhantomData,
     }
-}
-
-/// A closure that went into a kernel.
-#[inline(always)]
-pub(crate) fn closure<F: Copy>() -> F {
-    assert!(const { size_of::<F>() == 0 });
-    // SAFETY: it has no bytes. Nothing can name the types that keep it, so it is one that they
-    // were made with, and this is a copy of that.
-    unsafe { *const { std::ptr::dangling::<F>() } }
 }
 
 impl<C, N, T> sealed::Sealed for Bodies<C, N, T> {}

@@ -1,14 +1,13 @@
 //! Kernels: what `kernel!` makes, and how it is checked and launched.
 
 mod body;
-pub(crate) mod patterns;
-mod plan;
-mod request;
+mod checks;
+mod function;
+mod prepared;
 
-pub(crate) use body::closure;
-pub use body::{Body, Kernel, kernel};
-pub use plan::Plan;
-pub(crate) use request::{Code, Prepared};
+pub use self::body::{Body, Kernel, kernel};
+pub use self::function::Function;
+pub(crate) use self::prepared::{Code, HostLaunch, Prepared};
 
 /// Makes a [`Kernel`] of a closure over the index of one item.
 ///

@@ -7,14 +7,12 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use parking_lot::{Mutex, ReentrantMutex};
+use parking_lot::ReentrantMutex;
 
 pub(crate) use self::nesting::{Inside, contain, refuse_nesting};
 pub use self::nesting::{as_kernel, in_parallel, print_line};
 pub use self::settings::{DeviceMapping, Settings};
-use crate::allocation::{self, Allocation};
-use crate::error::Operation;
-use crate::{Error, Result, backend, tools};
+use crate::error::{Error, Operation, Result};
 
 const NEW: u8 = 0;
 const RUNNING: u8 = 1;
@@ -24,7 +22,6 @@ static STATE: AtomicU8 = AtomicU8::new(NEW);
 /// Held while the state changes. A finalize hook may ask again, on the same thread.
 static CHANGING: ReentrantMutex<()> = ReentrantMutex::new(());
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
-static HOOKS: Mutex<Vec<Box<dyn FnOnce() + Send>>> = Mutex::new(Vec::new());
 
 /// Starts Granum with these settings, and with `KOKKOS_*` variables for those not given.
 ///
@@ -42,7 +39,7 @@ pub fn initialize(settings: Settings) -> Result<()> {
 
 fn start(settings: Settings) -> Result<()> {
     let settings = settings.or_environment()?;
-    tools::start(&settings)?;
+    crate::tools::start(&settings)?;
     SETTINGS.get_or_init(|| settings);
     STATE.store(RUNNING, Release);
     Ok(())
@@ -56,61 +53,6 @@ pub fn is_initialized() -> bool {
 /// Whether [`finalize`] has run.
 pub fn is_finalized() -> bool {
     STATE.load(Acquire) == FINALIZED
-}
-
-/// Has [`finalize`] call `hook`, before those pushed earlier, and while Granum still works.
-/// A panic ends only the hook.
-pub fn push_finalize_hook(hook: impl FnOnce() + Send + 'static) {
-    HOOKS.lock().push(Box::new(hook));
-}
-
-/// Ends Granum: runs the hooks, waits for all work, finalizes the tools and empties the pools.
-///
-/// It gives the allocations that are still alive, and warns of them on standard error. They stay
-/// valid until their Views are dropped, but every other operation is an error from now on. If the
-/// wait fails, Granum has ended all the same. The faults of kernels that it does not return are
-/// printed on standard error.
-pub fn finalize() -> Result<Vec<Allocation>> {
-    let operation = Operation("a call of", "finalize");
-    refuse_nesting(operation)?;
-    let _changing = CHANGING.lock();
-    admit(operation)?;
-    while let Some(hook) = { HOOKS.lock().pop() } {
-        contain(hook);
-    }
-    let fenced = crate::fence("granum::finalize");
-    backend::report_remaining_faults();
-    allocation::release_all();
-    STATE.store(FINALIZED, Release);
-    tools::finalize();
-    let released = allocation::release_pools();
-    let live = allocation::all_live();
-    for allocation in &live {
-        warn(format_args!("still allocated at finalize: {allocation}"));
-    }
-    fenced.and(released).map(|()| live)
-}
-
-/// Initializes Granum, and finalizes it when dropped.
-#[derive(Debug)]
-#[must_use = "Granum is finalized when the guard is dropped"]
-pub struct ScopeGuard(());
-
-impl ScopeGuard {
-    /// Calls [`initialize`].
-    pub fn new(settings: Settings) -> Result<Self> {
-        initialize(settings).map(Self)
-    }
-}
-
-impl Drop for ScopeGuard {
-    fn drop(&mut self) {
-        if is_initialized()
-            && let Err(error) = finalize()
-        {
-            report(error);
-        }
-    }
 }
 
 /// Lets an operation begin, after starting Granum if need be.
@@ -151,4 +93,18 @@ pub fn warn(message: impl std::fmt::Display) {
 pub(crate) fn report(message: impl std::fmt::Display) {
     use std::io::Write;
     drop(writeln!(std::io::stderr(), "granum: {message}"));
+}
+
+unsafe extern "C" {
+    pub(crate) safe fn atexit(handler: extern "C" fn()) -> std::ffi::c_int;
+}
+
+/// Keeps other threads from starting or finalizing Granum until the result is dropped.
+pub(crate) fn lock_state() -> impl Drop {
+    CHANGING.lock()
+}
+
+/// Makes every later operation an error. The caller has [locked the state](lock_state).
+pub(crate) fn set_finalized() {
+    STATE.store(FINALIZED, Release);
 }

@@ -3,8 +3,7 @@
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::error::Operation;
-use crate::{Error, Result};
+use crate::error::{Error, Operation, Result};
 
 thread_local! {
     static INSIDE: Cell<Option<Inside>> = const { Cell::new(None) };

@@ -3,7 +3,7 @@
 use std::env;
 use std::hash::{BuildHasher, RandomState};
 
-use crate::{Error, Result, RuntimeError};
+use crate::error::{Error, Result, RuntimeError};
 
 /// The names of the settings, as flags spell them.
 const NAMES: [&str; 9] = [

@@ -1,36 +1,20 @@
 //! An operation's hold on all the memory that it uses.
 
 use std::ptr;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use granum_ir::Access;
 use smallvec::SmallVec;
 
-use super::Footprint;
-use super::ledger::{Ending, Holder};
-use crate::allocation::Record;
-use crate::backend::{Mark, Timeline, gate};
-use crate::error::Operation;
-use crate::pairing::{self, Group, Links, Notices};
-use crate::{Error, Result, RuntimeError, graph, lifecycle};
-
-/// What an operation does to some bytes of an allocation.
-#[derive(Clone, Debug)]
-pub(crate) struct Claim<'a> {
-    pub(crate) record: &'a Arc<Record>,
-    pub(crate) access: Access,
-    pub(crate) footprint: Footprint,
-    /// Whether the bytes must be brought up to date first, if they are a side of a `DualView`.
-    pub(crate) is_synced: bool,
-}
-
-impl Claim<'_> {
-    /// The error of an operation that meets a guard with this claim.
-    pub(crate) fn guarded(&self, operation: Operation<'_>) -> Error {
-        Error::Guarded { operation: operation.to_string(), view: self.record.label.to_string() }
-    }
-}
+use super::overtaking;
+use crate::array::Footprint;
+use crate::error::{Operation, Result, RuntimeError};
+use crate::instance::{Mark, Timeline};
+use crate::ledger::{Ending, Holder};
+use crate::pairing::{Group, Notices};
+use crate::record::{Claim, Links};
+use crate::runtime::gate;
+use crate::{lifecycle, pairing};
 
 /// Keeps conflicting operations away until it is dropped.
 #[derive(Debug)]
@@ -100,7 +84,7 @@ impl<'a, const INLINE: usize> Hold<'a, INLINE> {
     }
 
     /// Takes the hold for work on a queue, which is put after the queued work that conflicts.
-    pub(super) fn take_on_queue(
+    pub(crate) fn take_on_queue(
         &mut self,
         operation: Operation<'_>,
         timeline: &Timeline,
@@ -112,7 +96,7 @@ impl<'a, const INLINE: usize> Hold<'a, INLINE> {
     }
 
     /// Says that the work has been queued, and gives the point after it.
-    pub(super) fn queued(&mut self, timeline: &'static Timeline) -> Mark {
+    pub(crate) fn queued(&mut self, timeline: &'static Timeline) -> Mark {
         let mark = timeline.advance();
         self.ending = Ending::Queued(mark);
         mark
@@ -159,7 +143,7 @@ impl<'a, const INLINE: usize> Hold<'a, INLINE> {
 
     fn take(&mut self, operation: Operation<'_>, before: &mut Marks) -> Result<()> {
         lifecycle::admit(operation)?;
-        if (graph::is_describing() || self.is_paired()) && !pairing::has_turn() {
+        if (overtaking::is_describing() || self.is_paired()) && !pairing::has_turn() {
             return self.take_in_turn(operation, before);
         }
         self.acquire(operation, before)
@@ -169,7 +153,7 @@ impl<'a, const INLINE: usize> Hold<'a, INLINE> {
     #[cold]
     fn take_in_turn(&mut self, operation: Operation<'_>, before: &mut Marks) -> Result<()> {
         let group = Group::of(&self.claims);
-        graph::refuse_overtaking(operation, &self.claims, &group)?;
+        overtaking::refuse_overtaking(operation, &self.claims, &group)?;
         let is_snapshot = |claim: &Claim<'_>| !claim.is_synced && claim.access == Access::Read;
         if self.holder != Holder::Operation && self.claims.iter().all(is_snapshot) {
             self.holder = Holder::Snapshot;

@@ -5,22 +5,8 @@
 //! runs or is queued, and writes itself in before it lets go. So checking, queueing and recording
 //! are one step to every other thread.
 
-mod footprint;
 mod hold;
-mod lease;
-mod ledger;
-mod loan;
-#[cfg(test)]
-mod tests;
-mod use_map;
+mod overtaking;
 
-// Under loom, `Mutex` and `Condvar` are loom's types.
-use parking_lot::{Condvar, Mutex};
-
-pub(crate) use footprint::Footprint;
-pub(crate) use hold::{Claim, Hold};
-pub use lease::Lease;
-pub use ledger::Pending;
-pub(crate) use ledger::{Holder, Ledger};
-pub use loan::Loan;
-pub(crate) use use_map::UseMap;
+pub(crate) use self::hold::Hold;
+pub(crate) use self::overtaking::{Outstanding, current_recording, refuse_overtaking};

@@ -8,12 +8,13 @@ use std::borrow::Borrow;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use granum_ir::Access;
 use smallvec::{Array, SmallVec, smallvec};
 
+use super::link::{End, Link};
+use super::marks::Side;
 use super::region::Region;
-use super::{End, Link, Side};
-use crate::Access;
-use crate::order::Claim;
+use crate::record::Claim;
 
 /// The links of a group of up to so many are searched one by one.
 const MOST_SEARCHED: usize = 8;
@@ -22,19 +23,19 @@ const MOST_SEARCHED: usize = 8;
 /// addresses.
 pub(crate) struct Group(SmallVec<[Arc<Link>; 4]>);
 
-pub(super) type Ends<'a> = SmallVec<[End<'a>; 4]>;
+pub(crate) type Ends<'a> = SmallVec<[End<'a>; 4]>;
 
 impl Group {
     /// The group of the links that these claims touch.
     pub(crate) fn of(claims: &[Claim<'_>]) -> Self {
         let mut found = SmallVec::new();
         for claim in claims {
-            claim.record.links().for_each_touched(claim, |link| found.push(Arc::clone(link)));
+            Link::for_each_under(claim, |link| found.push(link));
         }
         Self::closing(found)
     }
 
-    pub(super) fn around(link: &Arc<Link>) -> Self {
+    pub(crate) fn around(link: &Arc<Link>) -> Self {
         Self::closing(smallvec![Arc::clone(link)])
     }
 
@@ -50,16 +51,16 @@ impl Group {
             }
             let link = Arc::clone(link);
             for claim in Side::BOTH.map(|side| link.end(side).claim(Access::Read)) {
-                claim.record.links().for_each_touched(&claim, |other| {
-                    let is_listed = |link: &Arc<Link>| Arc::ptr_eq(link, other);
+                Link::for_each_under(&claim, |other| {
+                    let is_listed = |link: &Arc<Link>| Arc::ptr_eq(link, &other);
                     let is_new = if links.len() <= MOST_SEARCHED {
                         !links.iter().any(is_listed)
                     } else {
                         let listed = || links.iter().map(Arc::as_ptr).collect();
-                        seen.get_or_insert_with(listed).insert(Arc::as_ptr(other))
+                        seen.get_or_insert_with(listed).insert(Arc::as_ptr(&other))
                     };
                     if is_new {
-                        links.push(Arc::clone(other));
+                        links.push(other);
                     }
                 });
             }
@@ -86,8 +87,8 @@ impl Group {
     #[cold]
     fn links_under(&self, claim: &Claim<'_>) -> SmallVec<[&Arc<Link>; 2]> {
         let mut found = SmallVec::<[_; 2]>::new();
-        claim.record.links().for_each_touched(claim, |link| {
-            let position = self.0.binary_search_by_key(&Arc::as_ptr(link), Arc::as_ptr);
+        Link::for_each_under(claim, |link| {
+            let position = self.0.binary_search_by_key(&Arc::as_ptr(&link), Arc::as_ptr);
             found.extend(position.map(|position| &self.0[position]));
         });
         sort_distinct(&mut found);
@@ -96,7 +97,7 @@ impl Group {
 
     /// The sides of other links that share memory with `end`: first those that a change of `end`
     /// travels through, and then those of parallel links.
-    pub(super) fn company(&self, end: End<'_>) -> (Ends<'_>, Ends<'_>) {
+    pub(crate) fn company(&self, end: End<'_>) -> (Ends<'_>, Ends<'_>) {
         if !end.link.has_company() {
             return Default::default();
         }
@@ -108,7 +109,7 @@ impl Group {
 
     /// The sides that must be synced for all of `wanted` to be current. Each comes after those that
     /// it copies from.
-    pub(super) fn route<'a>(&'a self, wanted: impl IntoIterator<Item = End<'a>>) -> Ends<'a> {
+    pub(crate) fn route<'a>(&'a self, wanted: impl IntoIterator<Item = End<'a>>) -> Ends<'a> {
         let mut route = Ends::new();
         let mut seen = Ends::new();
         wanted.into_iter().for_each(|end| self.extend_route(end, &mut seen, &mut route));

@@ -5,16 +5,22 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
+use granum_ir::Access;
 use parking_lot::{Mutex, MutexGuard};
 
-use super::{Marks, Side, Tie};
-use crate::backend::Instance;
-use crate::order::{Claim, Footprint};
-use crate::view::{Buffer, Part};
-use crate::{Access, Error};
+use super::marks::{Marks, Side};
+use super::tie::Tie;
+use crate::array::Footprint;
+use crate::error::{Error, Result};
+use crate::instance::Instance;
+use crate::record::{Buffer, Claim, Part};
 
 /// Is told the side and the bytes of each copy.
-pub(super) type Observer = Box<dyn Fn(Side, usize) + Send + Sync>;
+pub(crate) type Observer = Box<dyn Fn(Side, usize) + Send + Sync>;
+
+/// Copies one side into the other: in order on an instance, or with none, before it returns. A copy
+/// may launch a kernel, which belongs to a higher layer, so each link is given this function.
+pub(crate) type Copier = fn(Option<&Instance>, Part<'_>, Part<'_>) -> Result<()>;
 
 /// Two parts of equal extents that stand for the same elements. It keeps both alive, and their
 /// records list it until it is [detached](Self::detach).
@@ -22,11 +28,12 @@ pub(crate) struct Link {
     sides: [Buffer; 2],
     footprints: [Footprint; 2],
     marks: Mutex<Marks>,
-    pub(super) turn: Mutex<()>,
+    pub(crate) turn: Mutex<()>,
     /// Whether another link has ever shared memory with it. Most never do, which saves a search.
     has_company: AtomicBool,
     tie: Weak<Tie>,
-    pub(super) observer: Observer,
+    pub(crate) observer: Observer,
+    pub(super) copy: Copier,
 }
 
 // SAFETY: its pointers are to memory of its records, which is touched only under a hold.
@@ -43,7 +50,12 @@ pub(crate) struct End<'a> {
 
 impl Link {
     /// Makes a link, and lists it in the records of both parts.
-    pub(super) fn attach(parts: [Part<'_>; 2], tie: Weak<Tie>, observer: Observer) -> Arc<Self> {
+    pub(crate) fn attach(
+        parts: [Part<'_>; 2],
+        tie: Weak<Tie>,
+        observer: Observer,
+        copy: Copier,
+    ) -> Arc<Self> {
         let link = Arc::new(Self {
             sides: parts.map(Buffer::keeping),
             footprints: parts.map(|part| part.footprint()),
@@ -52,11 +64,12 @@ impl Link {
             has_company: false.into(),
             tie,
             observer,
+            copy,
         });
         for (side, part) in Side::BOTH.into_iter().zip(parts) {
-            part.record.links().add(link.end(side));
-            part.record.links().for_each_touched(&part.claim(Access::Read), |other| {
-                if !Arc::ptr_eq(other, &link) {
+            part.record.links().add(link.clone(), link.end(side).footprint());
+            Self::for_each_under(&part.claim(Access::Read), |other| {
+                if !Arc::ptr_eq(&other, &link) {
                     other.has_company.store(true, Relaxed);
                     link.has_company.store(true, Relaxed);
                 }
@@ -65,9 +78,16 @@ impl Link {
         link
     }
 
-    pub(super) fn detach(self: &Arc<Self>) {
+    /// Visits the link of each side that shares memory with a claim, while the record's list is locked.
+    pub(super) fn for_each_under(claim: &Claim<'_>, mut visit: impl FnMut(Arc<Self>)) {
+        claim.record.links().for_each_touched(claim, |link| {
+            visit(Arc::clone(link).downcast().expect("a record lists only links"));
+        });
+    }
+
+    pub(crate) fn detach(self: &Arc<Self>) {
         for end in Side::BOTH.map(|side| self.end(side)) {
-            end.part().record.links().remove(end);
+            end.part().record.links().remove(Arc::as_ptr(self).cast(), end.footprint());
         }
     }
 
@@ -76,7 +96,7 @@ impl Link {
     }
 
     /// The sides that share memory with a claim.
-    pub(super) fn ends_under<'a>(
+    pub(crate) fn ends_under<'a>(
         self: &'a Arc<Self>,
         claim: &Claim<'_>,
     ) -> impl Iterator<Item = End<'a>> {
@@ -88,61 +108,61 @@ impl Link {
         self.tie.upgrade()
     }
 
-    pub(super) fn marks(&self) -> MutexGuard<'_, Marks> {
+    pub(crate) fn marks(&self) -> MutexGuard<'_, Marks> {
         let mut marks = self.marks.lock();
         marks.expire();
         marks
     }
 
-    pub(super) fn has_company(&self) -> bool {
+    pub(crate) fn has_company(&self) -> bool {
         self.has_company.load(Relaxed)
     }
 
-    pub(super) fn label(&self) -> &str {
+    pub(crate) fn label(&self) -> &str {
         self.sides[Side::Device as usize].part().label()
     }
 
-    pub(super) fn both_modified(&self) -> Error {
+    pub(crate) fn both_modified(&self) -> Error {
         Error::both_modified(self.label())
     }
 
-    pub(super) fn has_unowned_memory(&self) -> bool {
+    pub(crate) fn has_unowned_memory(&self) -> bool {
         self.sides.iter().any(|side| side.part().record.is_unowned())
     }
 
     /// The instance for the copy that ends it, so that a drop need not wait. There is none if the
     /// owner of the memory may free it after the drop.
-    pub(super) fn queue_for_last_copy(&self) -> Option<&'static Instance> {
+    pub(crate) fn queue_for_last_copy(&self) -> Option<&'static Instance> {
         let device = self.sides[Side::Device as usize].part().home().device;
         device.filter(|_| !self.has_unowned_memory()).map(|device| device.default_instance())
     }
 }
 
 impl<'a> End<'a> {
-    pub(super) fn opposite(self) -> Self {
+    pub(crate) fn opposite(self) -> Self {
         Self { side: self.side.other(), ..self }
     }
 
-    pub(super) fn part(self) -> Part<'a> {
+    pub(crate) fn part(self) -> Part<'a> {
         self.link.sides[self.side as usize].part()
     }
 
-    pub(super) fn claim(self, access: Access) -> Claim<'a> {
+    pub(crate) fn claim(self, access: Access) -> Claim<'a> {
         let footprint = self.footprint().clone();
         Claim { record: self.part().record, access, footprint, is_synced: true }
     }
 
-    pub(super) fn footprint(self) -> &'a Footprint {
+    pub(crate) fn footprint(self) -> &'a Footprint {
         &self.link.footprints[self.side as usize]
     }
 
-    pub(super) fn overlaps(self, claim: &Claim<'_>) -> bool {
+    pub(crate) fn overlaps(self, claim: &Claim<'_>) -> bool {
         ptr::eq(self.part().record.ledger(), claim.record.ledger())
             && self.footprint().overlaps(&claim.footprint)
     }
 
     /// Whether a claim is sure to have all of this side.
-    pub(super) fn lies_within(self, claim: &Claim<'_>) -> bool {
+    pub(crate) fn lies_within(self, claim: &Claim<'_>) -> bool {
         ptr::eq(self.part().record.ledger(), claim.record.ledger())
             && claim.footprint.covers(self.footprint())
     }
@@ -152,12 +172,12 @@ impl<'a> End<'a> {
         (Arc::as_ptr(self.link).addr(), self.side as usize)
     }
 
-    pub(super) fn is_of(self, link: &Arc<Link>) -> bool {
+    pub(crate) fn is_of(self, link: &Arc<Link>) -> bool {
         Arc::ptr_eq(self.link, link)
     }
 
     /// Whether anything but the link may still reach this side's memory.
-    pub(super) fn is_used_elsewhere(self) -> bool {
+    pub(crate) fn is_used_elsewhere(self) -> bool {
         let record = self.part().record;
         Arc::strong_count(record) > 1 || record.is_within_another()
     }

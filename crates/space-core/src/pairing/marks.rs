@@ -2,8 +2,6 @@
 
 use std::sync::Weak;
 
-use crate::graph::Outstanding;
-
 /// One side of a pairing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
@@ -14,15 +12,15 @@ pub enum Side {
 }
 
 impl Side {
-    pub(super) const BOTH: [Self; 2] = [Self::Host, Self::Device];
+    pub(crate) const BOTH: [Self; 2] = [Self::Host, Self::Device];
 
-    pub(super) fn other(self) -> Self {
+    pub(crate) fn other(self) -> Self {
         if self == Self::Host { Self::Device } else { Self::Host }
     }
 }
 
 #[derive(Default)]
-pub(super) struct Marks {
+pub(crate) struct Marks {
     modified: [bool; 2],
     promise: Option<Promise>,
     /// Set when the link ends. A thread that found it before then copies nothing.
@@ -39,28 +37,28 @@ struct Promise {
 }
 
 /// Why and when a side is taken for writing.
-pub(super) struct Purpose {
+pub(crate) struct Purpose {
     /// Every element will be written, so the other side's changes are not needed.
-    pub(super) overwrite: bool,
+    pub(crate) overwrite: bool,
     /// The recording that the caller is describing.
-    pub(super) recording: Option<Weak<Outstanding>>,
+    pub(crate) recording: Option<Weak<dyn Send + Sync>>,
 }
 
 impl Marks {
     /// Those of a link that has ended.
-    pub(super) const OVER: Self = Self { modified: [false; 2], promise: None, is_over: true };
+    pub(crate) const OVER: Self = Self { modified: [false; 2], promise: None, is_over: true };
 
-    pub(super) fn is_modified(&self, side: Side) -> bool {
+    pub(crate) fn is_modified(&self, side: Side) -> bool {
         self.modified[side as usize] && !self.is_over
     }
 
-    pub(super) fn replace(&mut self, modified: [bool; 2]) {
+    pub(crate) fn replace(&mut self, modified: [bool; 2]) {
         self.modified = modified;
         self.promise = None;
     }
 
     /// Marks a side, unless the other is marked.
-    pub(super) fn modify(&mut self, side: Side) -> bool {
+    pub(crate) fn modify(&mut self, side: Side) -> bool {
         self.keep_promise(side);
         self.settle();
         let is_free = !self.is_modified(side.other());
@@ -69,7 +67,7 @@ impl Marks {
     }
 
     /// Marks a side that is about to be written, and no longer the other.
-    pub(super) fn take(&mut self, side: Side, purpose: Purpose) {
+    pub(crate) fn take(&mut self, side: Side, purpose: Purpose) {
         let before = self.modified;
         self.overwritten(side);
         if purpose.overwrite || purpose.recording.is_some() {
@@ -78,12 +76,12 @@ impl Marks {
     }
 
     /// Notes that an operation which writes `side` is about to run.
-    pub(super) fn keep_promise(&mut self, side: Side) {
+    pub(crate) fn keep_promise(&mut self, side: Side) {
         self.promise.take_if(|promise| promise.side == side);
     }
 
     /// Notes that a step which writes `side` was recorded. Tells whether it writes every element.
-    pub(super) fn defer_promise(&mut self, side: Side) -> bool {
+    pub(crate) fn defer_promise(&mut self, side: Side) -> bool {
         let Some(promise) = self.promise.take_if(|promise| promise.side == side) else {
             return false;
         };
@@ -93,31 +91,31 @@ impl Marks {
 
     /// Decides an open promise, because the marks are about to be acted on. Outside a recording the
     /// caller is taken at their word.
-    pub(super) fn settle(&mut self) {
+    pub(crate) fn settle(&mut self) {
         if let Some(promise) = self.promise.take().filter(|open| open.purpose.recording.is_some()) {
             self.modified = promise.before;
         }
     }
 
     /// Withdraws a promise whose recording has ended without the step.
-    pub(super) fn expire(&mut self) {
+    pub(crate) fn expire(&mut self) {
         let recording = self.promise.as_ref().and_then(|open| open.purpose.recording.as_ref());
         if recording.is_some_and(|recording| recording.strong_count() == 0) {
             self.settle();
         }
     }
 
-    pub(super) fn written(&mut self, side: Side) {
+    pub(crate) fn written(&mut self, side: Side) {
         self.settle();
         self.modified[side as usize] = true;
     }
 
-    pub(super) fn overwritten(&mut self, side: Side) {
+    pub(crate) fn overwritten(&mut self, side: Side) {
         self.replace(Side::BOTH.map(|each| each == side));
     }
 
     /// Notes that `side` has got the other side's changes.
-    pub(super) fn synced(&mut self, side: Side) {
+    pub(crate) fn synced(&mut self, side: Side) {
         self.settle();
         self.modified[side.other() as usize] = false;
     }

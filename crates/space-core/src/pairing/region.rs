@@ -1,11 +1,10 @@
 //! A box of a link's indices, which names the same elements on both of its sides.
 
+use granum_ir::Access;
 use smallvec::{SmallVec, smallvec};
 
-use super::End;
-use crate::Access;
-use crate::order::Claim;
-use crate::view::Part;
+use super::link::End;
+use crate::record::{Claim, Part};
 
 #[derive(Clone)]
 pub(super) struct Region {

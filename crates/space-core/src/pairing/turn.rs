@@ -4,14 +4,17 @@ use std::cell::Cell;
 use std::fmt;
 use std::sync::Arc;
 
+use granum_ir::Access;
 use smallvec::SmallVec;
 
-use super::{End, Group, Link, Side};
-use crate::backend::Instance;
-use crate::error::Operation;
-use crate::order::Claim;
-use crate::tools::{self, Event};
-use crate::{Access, Result, copy, lifecycle};
+use super::group::Group;
+use super::link::{End, Link};
+use super::marks::Side;
+use crate::error::{Operation, Result};
+use crate::event::Event;
+use crate::instance::Instance;
+use crate::record::Claim;
+use crate::{event, lifecycle};
 
 thread_local! {
     static HAS_TURN: Cell<bool> = const { Cell::new(false) };
@@ -106,17 +109,17 @@ impl<'a> Turn<'a> {
     }
 
     /// Brings one side up to date: in order on `instance`, or with none, to the end.
-    pub(super) fn sync(&mut self, end: End<'a>, instance: Option<&Instance>) -> Result<()> {
+    pub(crate) fn sync(&mut self, end: End<'a>, instance: Option<&Instance>) -> Result<()> {
         self.sync_each(self.route_to(end), instance)
     }
 
     /// Like [`sync`](Self::sync), but takes only the changes that come through this link.
-    pub(super) fn pull(&mut self, end: End<'a>, instance: Option<&Instance>) -> Result<()> {
+    pub(crate) fn pull(&mut self, end: End<'a>, instance: Option<&Instance>) -> Result<()> {
         self.sync_each(self.group.route([end]).into_iter(), instance)
     }
 
     /// Does all of [`sync`](Self::sync) but the copy between the two sides of this link.
-    pub(super) fn gather(&mut self, end: End<'a>) -> Result<()> {
+    pub(crate) fn gather(&mut self, end: End<'a>) -> Result<()> {
         end.link.marks().settle();
         self.sync_each(self.route_to(end).filter(|other| !other.is_of(end.link)), None)
     }
@@ -141,7 +144,7 @@ impl<'a> Turn<'a> {
     fn copy_into(&mut self, end: End<'_>, instance: Option<&Instance>) -> Result<()> {
         let to = end.part();
         lifecycle::refuse_nesting(Operation("a sync of", to.label()))?;
-        copy::copy(instance, to, end.opposite().part())?;
+        (end.link.copy)(instance, to, end.opposite().part())?;
         end.link.marks().synced(end.side);
         let (onward, parallel) = self.group.company(end);
         onward.iter().for_each(|other| other.link.marks().written(other.side));
@@ -151,7 +154,7 @@ impl<'a> Turn<'a> {
         }
         if to.bytes() > 0 {
             self.notices.0.push((Arc::clone(end.link), end.side));
-            tools::emit(|| Event::DualViewSync {
+            event::emit(|| Event::DualViewSync {
                 memory: to.memory(),
                 device: end.side == Side::Device,
                 bytes: to.bytes(),

@@ -6,7 +6,7 @@ use std::ops::Range;
 use granum_ir::Traversal;
 
 use super::{Domain, Run, Runs};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The items of a launch, as its [`Traversal`] numbers them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -14,7 +14,7 @@ pub use self::items::Items;
 pub(crate) use self::options::LaunchOptions;
 pub use self::options::{Mechanisms, WithOptions};
 pub(crate) use self::runs::{Run, Runs};
-use crate::Layout;
+use crate::array::Layout;
 
 /// The items of a launch: `a..b`, `a..=b` or `(a..b).step_by(n)` of any integer type, an
 /// [`MdRange`], or a [`TeamPolicy`].

@@ -1,6 +1,7 @@
 //! The access table, as constants and as trait bounds.
 
-use crate::{BackendId, MemoryKind, MemorySpace};
+use super::memory::MemorySpace;
+use crate::runtime::{BackendId, MemoryKind};
 
 /// One cell of the access table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,18 +42,8 @@ impl SpaceAccess {
     }
 }
 
-pub(super) mod sealed {
-    use crate::{BackendId, ExecutionSpace, MemoryKind, MemorySpace, ScratchSpace};
-
-    /// Every type has this, with `Same = T`. It lets a supertrait state a bound on `T`, which rustc
-    /// then knows wherever it knows the subtrait, even if `T` has been equated with another type.
-    pub trait Implies<T> {
-        type Same;
-    }
-
-    impl<E, T> Implies<T> for E {
-        type Same = T;
-    }
+pub(crate) mod sealed {
+    use super::{BackendId, MemoryKind, MemorySpace};
 
     pub trait Column {
         /// Whose it is, and its kind unless it is scratch.
@@ -61,10 +52,6 @@ pub(super) mod sealed {
 
     impl<M: MemorySpace> Column for M {
         const MEMORY: (BackendId, Option<MemoryKind>) = (M::BACKEND, Some(M::KIND));
-    }
-
-    impl<E: ExecutionSpace> Column for ScratchSpace<E> {
-        const MEMORY: (BackendId, Option<MemoryKind>) = (E::BACKEND, None);
     }
 }
 

@@ -1,7 +1,10 @@
 //! Where a View lives.
 
-use crate::backend::Backend;
-use crate::{ExecutionSpace, HostAccessible, Layout};
+use super::access::HostAccessible;
+use crate::array::Layout;
+use crate::execution::ExecutionSpace;
+use crate::registry::Backend;
+use crate::runtime::{BackendId, MemoryKind};
 
 /// A kind of memory, named by the third parameter of a [`View`](crate::View).
 ///
@@ -30,49 +33,4 @@ pub unsafe trait MemorySpace: Sized + Send + Sync {
 
     #[doc(hidden)]
     fn backend() -> &'static Backend;
-}
-
-/// Who reaches a memory space.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum MemoryKind {
-    /// Ordinary memory, which the host alone reaches.
-    Host,
-    /// Memory that the backend's devices alone reach.
-    Device,
-    /// Memory that moves between the host and the backend's devices as they touch it.
-    Shared,
-    /// Page-locked host memory that the backend's devices reach too.
-    Pinned,
-}
-
-/// Identifies a backend at compile time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct BackendId(u8);
-
-impl BackendId {
-    /// `Serial` and `Threads`.
-    pub const HOST: Self = Self(0);
-
-    /// `Checked`, which Kokkos Tools sees as an unknown kind of device.
-    pub const CHECKED: Self = Self(9);
-
-    /// A device backend. Granum's own use the numbers below 16, as Kokkos Tools numbers them.
-    ///
-    /// # Panics
-    ///
-    /// If `number` is zero.
-    pub const fn device(number: u8) -> Self {
-        assert!(number != 0, "backend 0 is the host");
-        Self(number)
-    }
-
-    pub(crate) const fn number(self) -> u8 {
-        self.0
-    }
-
-    /// `==`, for constants.
-    pub const fn is(self, other: Self) -> bool {
-        self.0 == other.0
-    }
 }

@@ -1,16 +1,12 @@
-//! Memory spaces, execution spaces, and which reaches which.
+//! Memory spaces, and the rules for which processor can access which.
 
 mod access;
-mod declare;
 mod derived;
-mod execution;
+mod host;
 mod memory;
-mod portable;
 
-pub use access::{AccessibleFrom, AssignableTo, HostAccessible, SpaceAccess};
-pub use derived::{Borrowed, Device, Logical, SpaceName};
-pub use execution::ExecutionSpace;
-pub use memory::{BackendId, MemoryKind, MemorySpace};
-pub use portable::{
-    DefaultSpace, HostMirrorSpace, PinnedSpace, ScratchSpace, SharedSpace, SharesMemory,
-};
+pub(crate) use self::access::sealed;
+pub use self::access::{AccessibleFrom, AssignableTo, HostAccessible, SpaceAccess};
+pub use self::derived::{Borrowed, Logical, SpaceName};
+pub use self::host::HostSpace;
+pub use self::memory::MemorySpace;

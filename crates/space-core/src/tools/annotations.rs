@@ -1,9 +1,8 @@
 //! What a program tells the tools about itself. Each starts Granum, so that its tool is loaded.
 
-use super::dispatch::new_id;
-use super::{Event, emit};
-use crate::error::Operation;
-use crate::{Result, lifecycle};
+use crate::error::{Operation, Result};
+use crate::event::{Event, emit, new_id};
+use crate::lifecycle;
 
 fn announce(kind: &'static str, name: &str, event: Event<'_>) -> Result<()> {
     lifecycle::admit(Operation(kind, name))?;

@@ -7,9 +7,10 @@ use std::{env, ptr};
 use libloading::Library;
 use parking_lot::Mutex;
 
-use super::dispatch::quiet_fence;
-use super::{Activity, Event, Memory, Place, Tool};
-use crate::{RuntimeError, Settings};
+use crate::error::{Result, RuntimeError};
+use crate::event;
+use crate::event::{Activity, Event, Memory, Place, Queues, Tool};
+use crate::lifecycle::Settings;
 
 const INTERFACE_VERSION: u64 = 20_240_906;
 /// The device id of a global fence: no instance has the number 0.
@@ -101,7 +102,7 @@ impl KokkosTool {
     /// Opens a tool for the rest of the program, and takes it through its start-up.
     pub(super) fn load(path: &str, settings: &Settings) -> Result<Self, RuntimeError> {
         extern "C" fn fence(_device: u32) {
-            quiet_fence();
+            event::wait_quietly(Queues::All);
         }
 
         let program = env::args_os().next().unwrap_or_default().to_string_lossy().into_owned();

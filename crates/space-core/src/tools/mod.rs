@@ -4,13 +4,11 @@
 //! `GRANUM_PROFILE` asks for. Rust code [`attach`]es a [`Tool`]. With none, a hook costs one branch.
 
 mod annotations;
-mod dispatch;
-mod event;
 mod kokkos;
-pub(crate) mod profile;
+mod profile;
+mod start;
 
-pub use annotations::{Region, Section, declare_metadata, mark};
-pub(crate) use dispatch::atexit;
-pub use dispatch::{Attachment, Tool, attach, emit};
-pub(crate) use dispatch::{finalize, span, start};
-pub use event::{Activity, Event, Memory, Place};
+pub use self::annotations::{Region, Section, declare_metadata, mark};
+pub use self::profile::{DeviceWork, KernelFacts, Ticket, finish_timing_at_exit};
+pub(crate) use self::start::{finalize, start};
+pub use crate::event::{Activity, Attachment, Event, Memory, Place, Tool, attach, emit};

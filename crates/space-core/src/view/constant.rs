@@ -6,13 +6,13 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Mapping, Part};
-use crate::allocation::Record;
+use super::guard::ReadGuard;
+use crate::array::{Element, Layout, Mapping};
+use crate::error::Result;
+use crate::event::Memory;
 use crate::pairing::Role;
-use crate::{
-    AssignableTo, Borrowed, Element, Error, HostAccessible, HostSpace, Layout, MemorySpace,
-    ReadGuard, Result, RuntimeError, copy,
-};
+use crate::record::{Part, Record};
+use crate::space::{AssignableTo, HostAccessible, MemorySpace};
 
 /// A handle to an array that can never write it. Other handles still may.
 ///
@@ -113,22 +113,6 @@ impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
         ReadGuard::new(self, [0; R])
     }
 
-    /// A copy of the elements from any space, with the last index varying fastest.
-    pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut values = bytemuck::try_zeroed_vec(self.len()).map_err(|()| Error::Allocation {
-            label: self.label().to_owned(),
-            bytes: self.part().bytes(),
-            alignment: align_of::<T>(),
-            space: HostSpace::NAME,
-            mechanism: "Vec",
-            cause: RuntimeError::new("out of memory"),
-        })?;
-        self.with_slice(NonNull::from(&mut values[..]), |slice| {
-            copy::copy(None, slice, self.part())
-        })?;
-        Ok(values)
-    }
-
     /// The same elements as a View in another space, without a copy.
     pub fn into_space<N: MemorySpace>(self) -> ConstView<T, R, N>
     where
@@ -137,7 +121,7 @@ impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
         self.relabelled()
     }
 
-    pub(super) fn relabelled<N>(self) -> ConstView<T, R, N> {
+    pub(crate) fn relabelled<N>(self) -> ConstView<T, R, N> {
         ConstView {
             record: self.record,
             data: self.data,
@@ -158,24 +142,7 @@ impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
         }
     }
 
-    /// Lends `action` a host slice of this View's length, as an array of this View's extents.
-    pub(super) fn with_slice(
-        &self,
-        values: NonNull<[T]>,
-        action: impl FnOnce(Part<'_>) -> Result<()>,
-    ) -> Result<()> {
-        assert_eq!(values.len(), self.len());
-        let mapping = Mapping::new(self.label(), self.extents(), Layout::Right, size_of::<T>())?;
-        let record = Record::borrow(self.label(), values.cast(), values.len() * size_of::<T>());
-        action(Part {
-            record: &record,
-            data: values.as_ptr().cast(),
-            strides: &mapping.strides,
-            ..self.part()
-        })
-    }
-
-    pub(super) fn describe(
+    pub(crate) fn describe(
         &self,
         name: &str,
         shape: (&str, &dyn fmt::Debug),
@@ -188,20 +155,6 @@ impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
             .field("layout", &self.layout())
             .field("space", &M::NAME)
             .finish()
-    }
-}
-
-impl<T: Element, M: MemorySpace> ConstView<T, 0, M> {
-    /// The one element, from any space.
-    pub fn value(&self) -> Result<T> {
-        Ok(self.to_vec()?[0])
-    }
-}
-
-impl<'a, T: Element> ConstView<T, 1, Borrowed<'a>> {
-    /// A View of `values`, without a copy.
-    pub fn borrowed(label: &str, values: &'a [T]) -> Result<Self> {
-        crate::View::builder(label, values.len()).over(values)
     }
 }
 
@@ -221,5 +174,12 @@ impl<T, const R: usize, M> Clone for ConstView<T, R, M> {
 impl<T: Element, const R: usize, M: MemorySpace> fmt::Debug for ConstView<T, R, M> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.describe("ConstView", ("extents", &self.extents()), formatter)
+    }
+}
+
+impl<'a> Memory<'a> {
+    #[doc(hidden)]
+    pub fn of<T: Element, const R: usize, M: MemorySpace>(view: &'a ConstView<T, R, M>) -> Self {
+        Self { space: M::NAME, label: view.label(), address: view.as_ptr().addr() }
     }
 }

@@ -4,12 +4,15 @@ use std::fmt;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 use std::ptr::NonNull;
 
-use granum_ir::Access;
+use granum_ir::{Access, ViewIndex};
 
-use super::Mapping;
-use crate::error::Operation;
-use crate::order::{Hold, Holder};
-use crate::{ConstView, Element, HostAccessible, MemorySpace, Result, View, ViewIndex};
+use super::constant::ConstView;
+use super::mutable::View;
+use crate::array::{Element, Mapping};
+use crate::error::{Operation, Result};
+use crate::ledger::Holder;
+use crate::order::Hold;
+use crate::space::{HostAccessible, MemorySpace};
 
 /// Lets the host read a View; see [`ConstView::read`].
 ///

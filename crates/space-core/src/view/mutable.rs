@@ -3,11 +3,12 @@
 use std::fmt;
 use std::ops::Deref;
 
+use super::constant::ConstView;
+use super::guard::WriteGuard;
+use crate::array::Element;
+use crate::error::Result;
 use crate::pairing::Role;
-use crate::{
-    AssignableTo, Borrowed, ConstView, Element, Extents, HostAccessible, HostSpace, MemorySpace,
-    Plain, Result, SharedView, ViewBuilder, WriteGuard, copy,
-};
+use crate::space::{AssignableTo, HostAccessible, MemorySpace};
 
 /// A handle to an array of `T` with `R` dimensions, in memory space `M`.
 ///
@@ -26,21 +27,6 @@ use crate::{
 pub struct View<T, const R: usize, M>(pub(crate) ConstView<T, R, M>);
 
 impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
-    /// A View of zeros, in the space's default layout. The label names it in errors.
-    pub fn new(label: &str, extents: impl Extents<R>) -> Result<Self> {
-        Self::builder(label, extents).zeroed()
-    }
-
-    /// Starts a View whose layout, instance or content is not the default.
-    pub fn builder(label: &str, extents: impl Extents<R>) -> ViewBuilder<'_, T, R, M> {
-        ViewBuilder::new(label, extents.extents())
-    }
-
-    /// Sets every element to `value`, and waits for that.
-    pub fn fill(&mut self, value: T) -> Result<()> {
-        copy::fill(None, self.part(), bytemuck::bytes_of(&value))
-    }
-
     /// Gives the host the elements to read and write, once the work that uses them is over.
     ///
     /// While the guard lives, any other operation on them is an error.
@@ -49,16 +35,6 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
         M::Base: HostAccessible,
     {
         WriteGuard::new(self, [0; R])
-    }
-
-    /// Lets a kernel read and write any element, as a scatter or a permutation must.
-    ///
-    /// Items that touch the same element see, in each of its numbers, one of the values written.
-    pub fn shared(&mut self) -> SharedView<'_, T, R, M>
-    where
-        T: Plain,
-    {
-        SharedView(self, ())
     }
 
     /// The same elements as a View in another space, without a copy.
@@ -74,27 +50,6 @@ impl<T, const R: usize, M> View<T, R, M> {
     pub(crate) fn with_role(mut self, role: Role) -> Self {
         self.0.role = role;
         self
-    }
-}
-
-impl<T: Element, M: MemorySpace> View<T, 1, M> {
-    /// A View that holds a copy of `values`.
-    pub fn from_slice(label: &str, values: &[T]) -> Result<Self> {
-        Self::builder(label, values.len()).copied_from(values)
-    }
-}
-
-impl<T: Element> View<T, 1, HostSpace> {
-    /// A View of the memory of `values`, without a copy.
-    pub fn from_vec(label: &str, values: Vec<T>) -> Result<Self> {
-        Self::builder(label, values.len()).adopting(values)
-    }
-}
-
-impl<'a, T: Element> View<T, 1, Borrowed<'a>> {
-    /// A View of `values`, without a copy.
-    pub fn borrowed(label: &str, values: &'a mut [T]) -> Result<Self> {
-        Self::builder(label, values.len()).over_mut(values)
     }
 }
 

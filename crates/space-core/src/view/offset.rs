@@ -5,10 +5,12 @@ use std::ops::{Deref, Range};
 
 use granum_ir::Subscripts;
 
-use crate::{
-    ConstView, Element, Error, HostAccessible, Integer, Layout, MemorySpace, Plain, ReadGuard,
-    Result, SharedView, View, WriteGuard,
-};
+use super::constant::ConstView;
+use super::guard::{ReadGuard, WriteGuard};
+use super::mutable::View;
+use crate::array::Element;
+use crate::error::{Error, Result};
+use crate::space::{HostAccessible, MemorySpace};
 
 /// A [`View`] with any first index in each dimension, such as a grid with its ghost points.
 ///
@@ -83,16 +85,6 @@ impl<T: Element, const R: usize, M: MemorySpace> ConstOffsetView<T, R, M> {
         Ok(Self { view: View(self.view.cut(self.origins, ranges.cuts())?), origins })
     }
 
-    /// As [`ConstView::mirror`], with the same indices.
-    pub fn mirror(&self) -> Result<OffsetView<T, R, M::Mirror>> {
-        OffsetView::over(self.view.mirror()?, self.origins)
-    }
-
-    /// As [`ConstView::to_host`], with the same indices.
-    pub fn to_host(&self) -> Result<ConstOffsetView<T, R, M::Mirror>> {
-        ConstOffsetView::over(self.view.to_host()?, self.origins)
-    }
-
     /// As [`ConstView::read`].
     pub fn read(&self) -> Result<ReadGuard<'_, T, R>>
     where
@@ -107,22 +99,6 @@ impl<T: Element, const R: usize, M: MemorySpace> ConstOffsetView<T, R, M> {
 }
 
 impl<T: Element, const R: usize, M: MemorySpace> OffsetView<T, R, M> {
-    /// Zeros at these indices. The layout is the right one in every space, as grid codes expect;
-    /// for another, or another device, make a View and put this [`over`](Self::over) it.
-    pub fn new<I: Integer>(label: &str, ranges: [Range<I>; R]) -> Result<Self> {
-        let mut begins = [0; R];
-        let mut extents = [0; R];
-        for (dimension, range) in ranges.into_iter().enumerate() {
-            let [start, end] =
-                [range.start, range.end].map(|index| I::TYPE.integer(index.to_word()));
-            let checked = isize::try_from(start).ok().zip(usize::try_from(end - start).ok());
-            (begins[dimension], extents[dimension]) = checked.ok_or_else(|| {
-                Error::shape(label, format_args!("the range {start}..{end} is reversed or overflows, in dimension {dimension}"))
-            })?;
-        }
-        Self::over(View::builder(label, extents).layout(Layout::Right).zeroed()?, begins)
-    }
-
     /// The elements of `view`, which may be borrowed or unmanaged, with `begins` as the index of
     /// the first.
     pub fn over(view: View<T, R, M>, begins: [isize; R]) -> Result<Self> {
@@ -139,30 +115,12 @@ impl<T: Element, const R: usize, M: MemorySpace> OffsetView<T, R, M> {
         self.0.subview(ranges).map(Self)
     }
 
-    /// As [`View::mirror_view`], with the same indices.
-    pub fn mirror_view(&self) -> Result<OffsetView<T, R, M::Mirror>> {
-        OffsetView::over(self.0.view.mirror_view()?, self.origins)
-    }
-
-    /// As [`View::fill`].
-    pub fn fill(&mut self, value: T) -> Result<()> {
-        self.0.view.fill(value)
-    }
-
     /// As [`View::write`].
     pub fn write(&mut self) -> Result<WriteGuard<'_, T, R>>
     where
         M::Base: HostAccessible,
     {
         WriteGuard::new(&self.0.view, self.origins)
-    }
-
-    /// As [`View::shared`].
-    pub fn shared(&mut self) -> SharedView<'_, T, R, M, [isize; R]>
-    where
-        T: Plain,
-    {
-        SharedView(&self.0.view, self.origins)
     }
 }
 

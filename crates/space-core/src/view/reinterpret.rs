@@ -3,8 +3,11 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::Mapping;
-use crate::{ConstView, Element, Error, MemorySpace, Result, View};
+use super::constant::ConstView;
+use super::mutable::View;
+use crate::array::{Element, Mapping};
+use crate::error::{Error, Result};
+use crate::space::MemorySpace;
 
 impl<T: Element, M: MemorySpace> View<T, 1, M> {
     /// Some of the same bytes as elements of `U`, in which `first` and `strides` count. A kernel

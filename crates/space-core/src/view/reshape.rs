@@ -1,6 +1,10 @@
 //! The same elements under other indices: reshapes, transposes and permuted dimensions.
 
-use crate::{ConstView, Element, Extents, Layout, MemorySpace, Result, View};
+use super::constant::ConstView;
+use super::mutable::View;
+use crate::array::{Element, Extents, Layout};
+use crate::error::Result;
+use crate::space::MemorySpace;
 
 impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
     /// The same elements with the dimensions reversed; see [`View::transpose`].

@@ -5,11 +5,23 @@
 mod pool;
 mod records;
 
-/// What the ledger knows of the rest of the library.
-mod backend {
-    pub(crate) use crate::records::Mark;
+// These stand in for the modules of the library that the ledger and the mailbox import.
 
+mod array {
+    pub(crate) use crate::records::Footprint;
+    pub(crate) use crate::records::use_map::UseMap;
+}
+
+mod instance {
+    pub(crate) use crate::records::Mark;
+}
+
+mod launch {
     pub(crate) type Launcher = u64;
 }
 
-use space_core::RuntimeError;
+mod sync {
+    pub(crate) use loom::sync::atomic;
+
+    pub(crate) use crate::records::{Condvar, Mutex};
+}

@@ -1,12 +1,12 @@
 //! A caller and a helper share out two operations.
 
-#[path = "../../src/host/mailbox.rs"]
+#[path = "../../src/cpu/mailbox.rs"]
 mod mailbox;
 
 use std::ptr;
 
 use loom::cell::UnsafeCell;
-use loom::sync::{Arc, atomic};
+use loom::sync::Arc;
 use loom::thread;
 
 use self::mailbox::Mailbox;

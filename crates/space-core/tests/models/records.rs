@@ -1,11 +1,10 @@
 //! Threads and queues that use one allocation.
 
-#[path = "../../src/order/ledger/mod.rs"]
+#[path = "../../src/ledger/mod.rs"]
 mod ledger;
-#[path = "../../src/order/use_map.rs"]
-mod use_map;
+#[path = "../../src/array/use_map.rs"]
+pub(crate) mod use_map;
 
-use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Range};
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
@@ -16,8 +15,7 @@ use loom::cell::UnsafeCell;
 use loom::sync::Arc;
 use loom::thread;
 
-use self::ledger::{Ending, Holder, Ledger};
-use self::use_map::UseMap;
+use self::ledger::{Claimed, Ending, Holder, Ledger};
 
 /// An allocation with one word in it, and for that word, the last queued write.
 struct Record(Ledger, UnsafeCell<Option<Mark>>);
@@ -64,7 +62,7 @@ fn operations_exclude_and_follow_each_other_and_the_last_handle_waits_for_them()
         });
         assert!(record.queue(0..1, Write));
         assert!(threads.into_iter().all(|thread| thread.join().unwrap()));
-        record.0.pending(&Footprint(0, 2)).wait().unwrap();
+        record.0.pending(&Footprint(0, 2)).for_each(Mark::reach);
         // SAFETY: the other threads are over.
         assert!(record.1.with(|last| unsafe { *last }).unwrap().is_reached());
     });
@@ -86,19 +84,28 @@ fn an_operation_that_meets_a_guard_fails_and_never_waits_for_it() {
     });
 }
 
-fn claim(bytes: Range<usize>, access: Access) -> Claim<'static> {
-    Claim { access, footprint: Footprint::of_bytes(bytes), record: PhantomData }
+fn claim(bytes: Range<usize>, access: Access) -> Claim {
+    Claim { access, footprint: Footprint::of_bytes(bytes) }
 }
 
-struct Claim<'a> {
+struct Claim {
     access: Access,
     footprint: Footprint,
-    record: PhantomData<&'a ()>,
+}
+
+impl Claimed for Claim {
+    fn access(&self) -> Access {
+        self.access
+    }
+
+    fn footprint(&self) -> &Footprint {
+        &self.footprint
+    }
 }
 
 /// The start and the end of some bytes without gaps.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Footprint(usize, usize);
+pub(crate) struct Footprint(usize, usize);
 
 impl Footprint {
     fn of_bytes(bytes: Range<usize>) -> Self {
@@ -147,16 +154,15 @@ impl Mark {
         self.is_reached()
     }
 
-    fn reach(self) -> Result<(), crate::RuntimeError> {
+    fn reach(self) {
         self.timeline.fetch_max(self.count, Relaxed);
-        Ok(())
     }
 }
 
 /// Loom's lock, with the interface of `parking_lot`.
-struct Mutex<T>(OnceLock<loom::sync::Mutex<()>>, std::cell::UnsafeCell<T>);
+pub(crate) struct Mutex<T>(OnceLock<loom::sync::Mutex<()>>, std::cell::UnsafeCell<T>);
 
-struct Guard<'a, T>(Option<loom::sync::MutexGuard<'a, ()>>, *mut T);
+pub(crate) struct Guard<'a, T>(Option<loom::sync::MutexGuard<'a, ()>>, *mut T);
 
 impl<T> Mutex<T> {
     const fn new(value: T) -> Self {
@@ -188,7 +194,7 @@ impl<T> DerefMut for Guard<'_, T> {
     }
 }
 
-struct Condvar(OnceLock<loom::sync::Condvar>);
+pub(crate) struct Condvar(OnceLock<loom::sync::Condvar>);
 
 impl Condvar {
     const fn new() -> Self {

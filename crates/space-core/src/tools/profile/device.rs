@@ -8,9 +8,10 @@ use smallvec::SmallVec;
 
 use super::summary::RowId;
 use super::{Kind, STATE};
-use crate::tools::Place;
-use crate::tools::dispatch::atexit;
-use crate::{backend, lifecycle};
+use crate::event::Place;
+use crate::instance::finish_timing;
+use crate::lifecycle;
+use crate::lifecycle::atexit;
 
 /// An operation of a queue.
 #[derive(Clone, Copy, Debug)]
@@ -114,9 +115,7 @@ pub fn finish_timing_at_exit() {
     extern "C" fn at_exit() {
         // The exiting thread's thread-local variables are destroyed by now, and the SYCL runtime
         // would use its own all the same. A new thread has new ones.
-        lifecycle::contain(|| {
-            thread::Builder::new().spawn(backend::finish_timing).map(JoinHandle::join)
-        });
+        lifecycle::contain(|| thread::Builder::new().spawn(finish_timing).map(JoinHandle::join));
     }
 
     atexit(at_exit);

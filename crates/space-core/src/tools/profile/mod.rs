@@ -6,8 +6,6 @@ mod trace;
 
 use std::collections::{BTreeMap, HashMap};
 use std::env;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
@@ -16,22 +14,17 @@ use parking_lot::Mutex;
 pub use self::device::{DeviceWork, KernelFacts, Ticket, finish_timing_at_exit};
 use self::summary::{RowId, Summary};
 use self::trace::Trace;
-use super::{Activity, Event, Memory, Tool};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
+use crate::event;
+use crate::event::{Activity, Event, Memory, Tool};
 
 const VARIABLE: &str = "GRANUM_PROFILE";
 
-static IS_ON: AtomicBool = AtomicBool::new(false);
 /// No other lock is taken while this one is held.
 static STATE: Mutex<Option<State>> = Mutex::new(None);
 
 /// The tool that hands events to the one profile of the process.
 pub(super) struct Profile(());
-
-/// Whether the process has a profile. That is settled before any queue is made.
-pub(crate) fn is_profiling() -> bool {
-    IS_ON.load(Relaxed)
-}
 
 struct State {
     origin: Instant,
@@ -91,7 +84,7 @@ impl Profile {
             summary: summaries.first().map(|_| Summary::default()),
             trace,
         });
-        IS_ON.store(true, Relaxed);
+        event::set_profiling();
         Ok(Some(Self(())))
     }
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::{KernelFacts, Kind};
+use crate::event::Memory;
 use crate::lifecycle;
-use crate::tools::Memory;
 
 const TABLES: [(Kind, &str); 5] = [
     (Kind::Kernel, "Kernels"),

@@ -1,18 +1,18 @@
 //! A timeline in the Trace Event Format, which Perfetto opens. It is written as the program runs,
 //! and the format lets the closing bracket be missing after a crash.
 
-use std::fmt;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::ops::Range;
-use std::process;
 use std::time::Duration;
+use std::{fmt, process};
 
 use json_escape::escape_str;
 
 use super::{DeviceWork, Kind, Span, Ticket, VARIABLE};
-use crate::tools::Place;
-use crate::{Error, Result, RuntimeError, lifecycle};
+use crate::error::{Error, Result, RuntimeError};
+use crate::event::Place;
+use crate::lifecycle;
 
 /// The tracks of instances are numbered from here, and those of the host's threads from 1.
 const FIRST_INSTANCE_TRACK: usize = 1_000_000_000;

@@ -1,0 +1,239 @@
+//! Numbers the operations of a queue, so that other work can name what it must come after.
+
+use std::any::Any;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::{fmt, ptr};
+
+use granum_ir::Access;
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+use super::delivery::Delivery;
+use super::device::OpenDevice;
+use super::queues::Occupancy;
+use crate::error::{Operation, Result, RuntimeError};
+use crate::event::Place;
+use crate::launch::Launcher;
+use crate::runtime::{Pending, Progress, Queue, gate};
+
+/// A queue, and how far it has come.
+pub(crate) struct Timeline {
+    pub(crate) device: &'static OpenDevice,
+    pub(crate) queue: Box<dyn Queue>,
+    /// The id of the instances that have it, from 1.
+    number: u32,
+    /// Whether its native queue is known outside, so that it may hold work that is not counted.
+    foreign: AtomicBool,
+    /// An operation is counted after it is queued, so waiting for the queue covers all counted.
+    submitted: AtomicU64,
+    /// How many operations are known to be over.
+    finished: AtomicU64,
+    /// How many are over, and have left no fault to report.
+    settled: AtomicU64,
+    /// For each other queue that this one has been put after, the point that it waits for. They are
+    /// sorted by the queues' numbers.
+    follows: Mutex<SmallVec<[Mark; 4]>>,
+    pub(super) delivery: Delivery,
+    pub(super) occupancy: Mutex<Occupancy>,
+}
+
+/// The point after the first `count` operations of a queue.
+#[derive(Clone, Copy)]
+pub(crate) struct Mark {
+    pub(crate) timeline: &'static Timeline,
+    pub(crate) count: u64,
+    /// The thread whose work it stands for. Only that thread's faults come with it.
+    pub(crate) launcher: Launcher,
+}
+
+impl Timeline {
+    pub(super) fn new(device: &'static OpenDevice, queue: Box<dyn Queue>, number: u32) -> Self {
+        Self {
+            device,
+            queue,
+            number,
+            foreign: false.into(),
+            submitted: 0.into(),
+            finished: 0.into(),
+            settled: 0.into(),
+            follows: Mutex::default(),
+            delivery: Delivery::default(),
+            occupancy: Mutex::default(),
+        }
+    }
+
+    /// What tools call the instances that have it.
+    pub(super) fn place(&self) -> Place {
+        let OpenDevice { backend, index, .. } = *self.device;
+        Place {
+            space: backend.name,
+            space_type: backend.space_type,
+            device: index,
+            instance: self.number,
+        }
+    }
+
+    /// The number of operations so far.
+    pub(super) fn submitted(&self) -> u64 {
+        self.submitted.load(Acquire)
+    }
+
+    /// The point after everything submitted so far.
+    pub(crate) fn latest(&'static self) -> Mark {
+        Mark { timeline: self, count: self.submitted(), launcher: Launcher::current() }
+    }
+
+    /// The point after all that is in the queue, whoever put it there.
+    pub(crate) fn everything(&'static self) -> Mark {
+        if self.foreign.load(Acquire) { self.advance() } else { self.latest() }
+    }
+
+    pub(super) fn share_with_foreign_work(&self) {
+        self.foreign.store(true, Release);
+    }
+
+    /// Counts an operation that has just been queued, and gives the point after it.
+    pub(crate) fn advance(&'static self) -> Mark {
+        Mark {
+            timeline: self,
+            count: self.submitted.fetch_add(1, AcqRel) + 1,
+            launcher: Launcher::current(),
+        }
+    }
+
+    /// Puts later operations of this queue after a use of memory that ends at `mark`. Only
+    /// another device makes the host wait.
+    pub(crate) fn follow(
+        &self,
+        mark: Mark,
+        access: Access,
+        operation: Operation<'_>,
+    ) -> Result<()> {
+        if mark.is_settled() {
+            return Ok(());
+        }
+        if !ptr::eq(self.device, mark.timeline.device) {
+            return mark.wait_for_use(access, operation);
+        }
+        if !ptr::eq(self, mark.timeline) {
+            self.put_after(mark).map_err(|cause| self.device.failure(operation, cause))?;
+        }
+        if access == Access::Write {
+            self.depend_on(mark);
+        }
+        Ok(())
+    }
+
+    /// Makes the queue wait for a point of another one, unless it does already.
+    fn put_after(&self, mark: Mark) -> Result<(), RuntimeError> {
+        let other = mark.timeline;
+        let find = |follows: &[Mark]| {
+            follows.binary_search_by_key(&other.number, |known| known.timeline.number)
+        };
+        let covers =
+            |follows: &[Mark]| find(follows).is_ok_and(|at| follows[at].count >= mark.count);
+        if mark.is_reached() || covers(&self.follows.lock()) {
+            return Ok(());
+        }
+        // This is read before the wait is queued, so that the wait covers it.
+        let awaited = other.latest();
+        gate::call(|| self.queue.wait_for(&*other.queue))?;
+        let mut follows = self.follows.lock();
+        match find(&follows) {
+            Ok(position) => follows[position].count = follows[position].count.max(awaited.count),
+            Err(position) => follows.insert(position, awaited),
+        }
+        Ok(())
+    }
+}
+
+impl Mark {
+    /// Waits on the host until this point is reached, and reports a fault of its work.
+    pub(crate) fn wait(self, operation: Operation<'_>) -> Result<()> {
+        self.finish(operation)?;
+        self.report_faults(operation)
+    }
+
+    /// Waits on the host for a use of memory that ends here. A read leaves no result to be wrong.
+    pub(crate) fn wait_for_use(self, access: Access, operation: Operation<'_>) -> Result<()> {
+        match access {
+            Access::Write => self.wait(operation),
+            Access::Read => self.finish(operation),
+        }
+    }
+
+    pub(super) fn finish(self, operation: Operation<'_>) -> Result<()> {
+        self.reach().map_err(|cause| self.timeline.device.failure(operation, cause))
+    }
+
+    /// Whether this point is known to be reached.
+    pub(crate) fn is_reached(self) -> bool {
+        self.timeline.has_reached(self.count)
+    }
+
+    /// Whether this point is reached, and all faults of its work and of that work's sources are reported.
+    pub(crate) fn is_settled(self) -> bool {
+        self.timeline.settled.load(Acquire) >= self.count
+    }
+
+    pub(super) fn settle(self) {
+        self.timeline.settled.fetch_max(self.count, AcqRel);
+    }
+
+    /// Waits on the host until this point is reached. Faults stay for a later wait to report.
+    pub(crate) fn reach(self) -> Result<(), RuntimeError> {
+        self.timeline.reach(self.count)
+    }
+
+    /// The points that some pending work ends at. They stand for the calling thread's work.
+    pub(crate) fn all_of(pending: Pending) -> impl Iterator<Item = Self> {
+        pending.0.into_iter().map(|(queue, count)| Self {
+            timeline: <dyn Any>::downcast_ref(queue).expect("only a timeline counts operations"),
+            count,
+            launcher: Launcher::current(),
+        })
+    }
+}
+
+impl FromIterator<Mark> for Pending {
+    fn from_iter<I: IntoIterator<Item = Mark>>(marks: I) -> Self {
+        Self(marks.into_iter().map(|mark| (mark.timeline as &dyn Progress, mark.count)).collect())
+    }
+}
+
+impl Progress for Timeline {
+    #[inline]
+    fn has_reached(&self, count: u64) -> bool {
+        self.finished.load(Acquire) >= count
+    }
+
+    fn reach(&self, count: u64) -> Result<(), RuntimeError> {
+        if !self.has_reached(count) {
+            let submitted = self.submitted();
+            gate::call(|| self.queue.synchronize())?;
+            self.finished.fetch_max(submitted, AcqRel);
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Timeline {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "queue {} of {}", self.number, self.device)
+    }
+}
+
+impl PartialEq for Mark {
+    fn eq(&self, other: &Self) -> bool {
+        ptr::eq(self.timeline, other.timeline)
+            && self.count == other.count
+            && self.launcher == other.launcher
+    }
+}
+
+impl fmt::Debug for Mark {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "operation {} on {}", self.count, self.timeline.device)
+    }
+}
