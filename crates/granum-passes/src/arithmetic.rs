@@ -1,4 +1,5 @@
-//! What the operators of the IR give for known numbers. A `bool` counts as zero or one.
+//! Evaluates the operators of the IR on known numbers, for constant folding and interval analysis.
+//! Integers of every type are held in an `i128`, and a `bool` counts as zero or one.
 
 use granum_ir::{BinaryOperator, Constant, Scalar, ScalarType};
 
@@ -7,13 +8,14 @@ pub(crate) fn limits(ty: ScalarType) -> (i128, i128) {
     if ty == ScalarType::Bool { (0, 1) } else { ty.limits() }
 }
 
-/// The value of this type that has the same low bits.
+/// Wraps `number` into the range of `ty`, by keeping its low bits.
 pub(crate) fn wrapped(number: i128, ty: ScalarType) -> i128 {
     let (lowest, highest) = limits(ty);
     (number.wrapping_sub(lowest) & (highest - lowest)) + lowest
 }
 
-/// An operator on two numbers, of which the left has type `ty`. A division by zero has no result.
+/// Applies an operator to two integers, of which the left has type `ty`. Arithmetic wraps, and a
+/// shift count is masked, as in a release build of Rust. Returns `None` for a division by zero.
 pub(crate) fn binary(
     operator: BinaryOperator,
     left: i128,
@@ -44,8 +46,10 @@ pub(crate) fn binary(
     Some(wrapped(exact, ty))
 }
 
-/// A sum, difference or product of two floats. Devices differ in the bits of a NaN, and some flush
-/// subnormal numbers, so there is no result where one of those takes part.
+/// Returns the sum, difference or product of two floats, and `None` for any other operator.
+///
+/// Devices differ in the bits of a NaN, and some flush subnormal numbers to zero. The result is
+/// therefore also `None` unless both operands and the result are zero or normal numbers.
 pub(crate) fn float_binary(
     operator: BinaryOperator,
     left: Constant,

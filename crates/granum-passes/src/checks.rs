@@ -1,4 +1,5 @@
-//! Removes the checks that range analysis has proved cannot fail.
+//! Bounds-check elimination: deletes each check whose condition [interval analysis](crate::ranges)
+//! has proved to be always true. It applies to assertions and other panics as well as to indices.
 
 use granum_ir::{Function, Statement};
 

@@ -1,7 +1,11 @@
-//! Fuses products with the sums that use them, so that each pair is rounded once.
+//! Floating-point contraction: turns `a * b + c` into a fused multiply-add, which rounds only once.
 //!
-//! A device's compiler is told to fuse nothing itself, because its choice would depend on the checks
-//! that remain. This pass runs before any is removed, so every version of a kernel gives the same bits.
+//! The pass counts the uses of each value, and then rewrites each floating-point sum or difference
+//! that has a product as an operand. The product is left for dead code elimination.
+//!
+//! The device's compiler is told not to contract anything, because its choices would depend on
+//! which bounds checks remain. This pass runs before interval analysis removes any check, so the
+//! versions of a kernel (which differ in their remaining checks) have bitwise identical results.
 
 use std::mem::take;
 
@@ -39,7 +43,8 @@ impl Contraction<'_> {
         }
     }
 
-    /// Of two products, the one with fewer uses is fused, since it may then not be needed by itself.
+    /// Returns the fused form of `sum`, if it has one. If both operands are products, the product
+    /// with fewer uses is fused, since it is the more likely to become dead code.
     fn fused(&mut self, sum: &Expression, block: &mut Vec<Statement>) -> Option<Expression> {
         let Expression::Binary(operator @ (Add | Subtract), left, right) = *sum else {
             return None;
@@ -50,7 +55,8 @@ impl Contraction<'_> {
             }
             _ => None,
         };
-        // Each candidate has the operands of the fused form, and says which of them a difference negates.
+        // A candidate has its product's use count, the three operands of the multiply-add, and the
+        // position of the operand that must be negated if `sum` is a subtraction.
         let candidates = [(left, right, 2), (right, left, 0)].into_iter().filter_map(
             |(product, addend, negated)| {
                 factors(product)

@@ -1,9 +1,19 @@
-//! Makes all threads of a team reach the same collectives, whatever their data and their faults.
+//! Convergence (uniformity analysis and predication): makes all threads of a team reach the same
+//! collectives, such as barriers, whatever their data and even after a kernel fault. Otherwise a
+//! GPU could hang, with some threads waiting for others that never arrive.
 //!
-//! The *spine* of a kernel is its collectives, the jumps that would skip one, and the statements
-//! that contain either. Every thread follows the spine, also after it has failed; all else that
-//! could fail or loop is [guarded](Statement::Guarded). A branch of the spine whose condition is
-//! not *certain*, which is the same in every thread even after a fault, is [agreed](Statement::Agree) on first.
+//! The *spine* of a kernel is its collectives, the jumps that would skip a collective, and the
+//! statements that contain either. Every thread follows the spine, even after it has failed. A
+//! value is *uniform* if it is the same in every thread of the team, even after a fault.
+//!
+//! 1. Counted loops that may belong to the spine are [lowered](crate::lowering) to plain loops, so
+//!    that their exit tests are ordinary branches.
+//! 2. Calls and compound statements outside the spine are wrapped in [`Statement::Guarded`], which
+//!    a failed thread skips, unless they are harmless in such a thread.
+//! 3. The values and variables that may not be uniform are found by iterating to a fixed point.
+//! 4. Each branch of the spine on such a value is preceded by a [`Statement::Agree`], which fails
+//!    the team if its threads disagree. Each loop of the spine is given a barrier if an iteration
+//!    could otherwise miss all collectives.
 
 use std::collections::HashSet;
 use std::mem::take;
@@ -22,15 +32,16 @@ pub(crate) fn apply(kernel: &mut Kernel) {
     lowering::lower_loops(kernel, &mut body, &may_be_of_spine);
     let mut spine = Spine::default();
     spine.guard(&mut body);
-    let mut doubts = Doubts { values: HashSet::new(), variables: spine.skipped, grew: true };
-    while take(&mut doubts.grew) {
-        doubts.spread(&body, false);
+    let mut non_uniform =
+        NonUniform { values: HashSet::new(), variables: spine.skipped, grew: true };
+    while take(&mut non_uniform.grew) {
+        non_uniform.spread(&body, false);
     }
-    agree(kernel, &mut body, &doubts.values);
+    agree(kernel, &mut body, &non_uniform.values);
     kernel.item.body = body;
 }
 
-/// Whether a statement has a collective, or a jump out of it.
+/// Whether a statement contains a collective, or a jump to a label outside the statement.
 fn may_be_of_spine(statement: &Statement) -> bool {
     let mut own = Vec::new();
     statement.visit(&mut |inner| own.extend(inner.label()));
@@ -39,18 +50,20 @@ fn may_be_of_spine(statement: &Statement) -> bool {
     })
 }
 
+/// The state of the backward walk that separates the spine from the other statements.
 #[derive(Default)]
 struct Spine {
-    /// The enclosing labels, each with whether any of the spine lies between here and its end.
+    /// The enclosing labels. Each flag says whether part of the spine lies between the current
+    /// statement and the end of the label's block or loop.
     ahead: Vec<(Label, bool)>,
-    /// The labels that jumps outside the spine leave.
+    /// The targets of the jumps that are outside the spine.
     left: HashSet<Label>,
-    /// The variables whose assignments such a jump may skip.
+    /// The variables whose assignments may be skipped by a jump that is outside the spine.
     skipped: HashSet<VariableId>,
 }
 
 impl Spine {
-    /// Walks a block of the spine backwards, and guards what is not of it.
+    /// Walks backwards through a block of the spine, and guards the statements outside the spine.
     fn guard(&mut self, block: &mut [Statement]) {
         for statement in block.iter_mut().rev() {
             if !statement.any(&|inner| self.has(inner)) {
@@ -65,7 +78,8 @@ impl Spine {
             let outer = self.ahead.len();
             let label = statement.label();
             self.ahead.extend(label.map(|label| (label, false)));
-            // In a loop, its own spine lies ahead of every statement. A branch is agreed on before it.
+            // A loop repeats, so its part of the spine lies ahead of every statement in its body. A
+            // branch needs no such treatment, because the team agrees on its condition beforehand.
             if matches!(statement, Statement::Loop(..)) {
                 self.pass();
             }
@@ -78,29 +92,32 @@ impl Spine {
         }
     }
 
+    /// Whether a statement is a collective, or a jump that would skip part of the spine.
     fn has(&self, statement: &Statement) -> bool {
         statement.is_collective()
             || statement.target().is_some_and(|label| self.ahead.contains(&(label, true)))
     }
 
+    /// Records that the walk has passed a statement of the spine.
     fn pass(&mut self) {
         self.ahead.iter_mut().for_each(|(_, ahead)| *ahead = true);
     }
 }
 
-/// The values and variables that are not certain.
-struct Doubts {
+/// The values and variables that may not be uniform.
+struct NonUniform {
     values: HashSet<ValueId>,
     variables: HashSet<VariableId>,
     grew: bool,
 }
 
-impl Doubts {
-    /// `parted` says that only some threads may run the block.
+impl NonUniform {
+    /// Adds what `block` makes non-uniform. `parted` is true if only some threads may run the
+    /// block.
     fn spread(&mut self, block: &[Statement], parted: bool) {
         for statement in block {
             match statement {
-                Statement::Define(value, expression) if self.doubts(expression) => {
+                Statement::Define(value, expression) if self.may_differ(expression) => {
                     self.grew |= self.values.insert(*value)
                 }
                 Statement::Exchange(pairs, _) => {
@@ -126,8 +143,9 @@ impl Doubts {
         }
     }
 
-    fn doubts(&self, expression: &Expression) -> bool {
-        let mut doubts = match expression {
+    /// Whether the value of an expression may differ between threads.
+    fn may_differ(&self, expression: &Expression) -> bool {
+        let mut differs = match expression {
             Expression::Query(query) => {
                 matches!(query, Query::TeamRank | Query::Lane | Query::Token)
             }
@@ -136,18 +154,21 @@ impl Doubts {
             }
             other => !other.is_pure(),
         };
-        expression.operands(&mut |operand| doubts |= self.values.contains(operand));
-        doubts
+        expression.operands(&mut |operand| differs |= self.values.contains(operand));
+        differs
     }
 }
 
-fn agree(kernel: &mut Kernel, block: &mut Vec<Statement>, doubts: &HashSet<ValueId>) {
+/// Inserts an `Agree` before each branch of the spine whose condition is in `non_uniform`, and a barrier
+/// into each loop of the spine that needs one.
+fn agree(kernel: &mut Kernel, block: &mut Vec<Statement>, non_uniform: &HashSet<ValueId>) {
     for mut statement in take(block) {
         if !matches!(statement, Statement::Guarded(_)) && !is_pure(&statement) {
             if let Statement::If(condition, ..) = statement
-                && doubts.contains(&condition)
+                && non_uniform.contains(&condition)
             {
-                // A condition that a pass has made has no line, but what it is made of has.
+                // A condition that a pass created has no source line, so the line of the nearest
+                // earlier value is reported instead.
                 let earlier = block.iter().rev().flat_map(Statement::defined);
                 let values = [condition].into_iter().chain(earlier);
                 let line = (values.map(|value| kernel.values[value.0].line))
@@ -156,10 +177,11 @@ fn agree(kernel: &mut Kernel, block: &mut Vec<Statement>, doubts: &HashSet<Value
                 let fault = kernel.fault(Fault::Panic(DIVERGED), line);
                 block.push(Statement::Agree(condition, fault));
             }
-            statement.blocks_mut().for_each(|inner| agree(kernel, inner, doubts));
-            // A team that has failed leaves only at a collective, so each round needs one.
+            statement.blocks_mut().for_each(|inner| agree(kernel, inner, non_uniform));
+            // A team that has failed leaves the kernel only at a collective, so every iteration
+            // needs a collective.
             if let Statement::Loop(label, body) = &mut statement
-                && !always_meets(body, *label)
+                && !reaches_collective(body, *label)
             {
                 body.insert(0, Statement::Barrier);
             }
@@ -168,11 +190,12 @@ fn agree(kernel: &mut Kernel, block: &mut Vec<Statement>, doubts: &HashSet<Value
     }
 }
 
-/// Whether a collective comes before any jump out of this block, but for one that ends this loop.
-fn always_meets(block: &[Statement], repeat: Label) -> bool {
+/// Whether every path through `block` reaches a collective before it jumps out of the block. A
+/// `break` of the loop `repeat` does not count as a jump, since no iteration follows it.
+fn reaches_collective(block: &[Statement], repeat: Label) -> bool {
     for statement in block {
         if statement.is_collective()
-            || matches!(statement, Statement::Block(_, body) if always_meets(body, repeat))
+            || matches!(statement, Statement::Block(_, body) if reaches_collective(body, repeat))
         {
             return true;
         }
@@ -190,7 +213,8 @@ fn always_meets(block: &[Statement], repeat: Label) -> bool {
     false
 }
 
-/// Whether a thread that has failed can run it as any other does.
+/// Whether a thread that has failed can run a statement exactly as the other threads do. That is so
+/// if the statement only computes, branches and uses variables at constant positions.
 fn is_pure(statement: &Statement) -> bool {
     !statement.any(&|inner| match inner {
         Statement::If(..) => false,

@@ -1,7 +1,12 @@
-//! Dead code elimination, by marking what an effect or a result depends on.
+//! Dead code elimination, by mark and sweep.
 //!
-//! An assignment is live if a live statement reads its variable, and a branch or a counted loop if
-//! something inside it is. Any other loop stays, because it may never end.
+//! 1. The roots are the statements that have an effect, and the definitions of the function's
+//!    results.
+//! 2. Everything that a live statement depends on is marked live: the definitions of its operands,
+//!    the assignments to a variable that it reads, and the branch, block or loop around it.
+//! 3. The unmarked statements are deleted.
+//!
+//! A `Loop`, unlike a counted `For`, is always a root, because it may never end.
 
 use granum_ir::{Expression, Function, Statement, ValueId, VariableId};
 use rustc_hash::FxHashMap;
@@ -10,7 +15,7 @@ pub(crate) fn apply(function: &mut Function) {
     apply_keeping(function, |_| false);
 }
 
-/// The same, but it also keeps the definitions of the values for which `is_wanted` holds.
+/// Eliminates dead code, but keeps the definitions of the values for which `is_wanted` is true.
 pub(crate) fn apply_keeping(function: &mut Function, is_wanted: impl Fn(ValueId) -> bool) {
     let mut graph = Graph::default();
     graph.add(&function.body, None);
@@ -39,10 +44,10 @@ fn has_effect(statement: &Statement) -> bool {
     }
 }
 
-/// The statements, numbered in the order of the text.
+/// The dependence graph of a function, whose statements are numbered in program order.
 #[derive(Default)]
 struct Graph<'a> {
-    /// Each with the number of the statement that it stands in.
+    /// Each statement, with the number of the statement that directly encloses it.
     statements: Vec<(&'a Statement, Option<usize>)>,
     definers: FxHashMap<ValueId, usize>,
     assigners: FxHashMap<VariableId, Vec<usize>>,
@@ -61,7 +66,8 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// For each statement, whether one of `pending` depends on it.
+    /// Returns, for each statement, whether it is one of the roots in `pending` or a root depends
+    /// on it.
     fn mark(mut self, mut pending: Vec<usize>) -> Vec<bool> {
         let mut live = vec![false; self.statements.len()];
         while let Some(number) = pending.pop() {

@@ -1,6 +1,7 @@
-//! Constant folding and algebraic identities, one expression at a time.
+//! Constant folding and algebraic simplification of single expressions. [Value
+//! numbering](crate::numbering) calls the folder on each definition until nothing changes.
 //!
-//! Arithmetic on floats is folded only where every device would round it as the host does.
+//! Floating-point arithmetic is folded only where every device would round it as the host does.
 
 use granum_ir::{
     BinaryOperator, Constant, Contents, Element, Expression, Indices, Kernel, MathFunction,
@@ -12,13 +13,13 @@ use crate::arithmetic::{binary, float_binary, wrapped};
 
 /// A simpler form of an expression.
 pub(crate) enum Folded {
-    /// It is a value that exists already.
+    /// The expression equals a value that is already defined.
     Value(ValueId),
-    /// It is this other expression, which may fold further.
+    /// The expression equals this simpler expression, which may fold further.
     Expression(Expression),
 }
 
-/// What folding may look at.
+/// The context that folding reads.
 #[derive(Clone, Copy)]
 pub(crate) struct Folder<'a> {
     pub(crate) kernel: &'a Kernel,
@@ -27,7 +28,7 @@ pub(crate) struct Folder<'a> {
 }
 
 impl Folder<'_> {
-    /// A simpler form of an expression of this type, if there is one.
+    /// Returns a simpler form of an expression whose result has type `ty`, if there is one.
     pub(crate) fn fold(self, expression: &Expression, ty: ScalarType) -> Option<Folded> {
         let integer = |value| self.definitions.integer(value);
         match *expression {
@@ -126,7 +127,8 @@ impl Folder<'_> {
             return None;
         }
         match *self.definitions.get(source)? {
-            // The outer cast keeps no more bits than the inner one made.
+            // Two casts become one if the outer cast keeps no more bits than the inner cast
+            // produced.
             Expression::Cast(inner)
                 if ty.size() <= from.size() && !self.kernel.type_of(inner).is_float() =>
             {
@@ -136,7 +138,8 @@ impl Folder<'_> {
         }
     }
 
-    /// It never folds to `false`, because a check reports the numbers of its condition.
+    /// Simplifies a bounds test. The test never folds to `false`, because a failing check takes the
+    /// index and the extent for its report from this expression.
     fn within(self, index: ValueId, indices: Indices) -> Option<Folded> {
         let below = |length: Option<i128>| {
             self.definitions
@@ -158,8 +161,9 @@ impl Folder<'_> {
         Some(Folded::Expression(Expression::Within(narrow, indices)))
     }
 
-    /// The shorter integer that a 64-bit index was made from. The two have the same word, and so lie
-    /// within the same indices if those start at zero.
+    /// Returns the narrower integer from which a 64-bit index was cast, if there is one. Both
+    /// extend to the same 64-bit word, so both pass the same bounds tests when the valid indices
+    /// start at zero.
     fn before_widening(self, index: ValueId) -> Option<ValueId> {
         let Expression::Cast(source) = *self.definitions.get(index)? else { return None };
         let from = self.kernel.type_of(source);
@@ -167,14 +171,17 @@ impl Folder<'_> {
             .then_some(source)
     }
 
-    /// Makes a constant index a part of the position. One that lies outside follows a check that
-    /// fails, and stays as it is so that it is never printed as a place.
+    /// Folds a constant array index into the slot's fixed position.
+    ///
+    /// An out-of-bounds constant can only follow a check that fails. It is left as a dynamic index,
+    /// so that the generated source never names a position outside the array.
     pub(crate) fn slot(self, slot: &mut Slot) {
         let length = self.kernel.variables[slot.variable.0].length;
         self.settle(&mut slot.position, &mut slot.dynamic, length);
     }
 
-    /// The same for an element, whose indices also lose their widening casts.
+    /// Folds a constant byte offset into the element's fixed offset, as [`slot`](Self::slot) does
+    /// for an array, and removes the widening casts from the element's indices.
     pub(crate) fn element(self, element: &mut Element) {
         self.settle(
             &mut element.offset,
@@ -186,6 +193,7 @@ impl Folder<'_> {
         }
     }
 
+    /// Adds `dynamic` to `fixed` if it is a constant and the sum is in `0..end`.
     fn settle(self, fixed: &mut usize, dynamic: &mut Option<ValueId>, end: usize) {
         let sum = dynamic
             .and_then(|value| self.definitions.integer(value))
@@ -200,7 +208,7 @@ fn literal(number: i128, ty: ScalarType) -> Option<Folded> {
     Some(Folded::Expression(integer_constant(number, ty)))
 }
 
-/// The literal of an integer type, or of `bool`, that has the low bits of a number.
+/// Returns the literal of type `ty` (an integer type or `bool`) that has the low bits of `number`.
 pub(crate) fn integer_constant(number: i128, ty: ScalarType) -> Expression {
     Expression::Constant(Constant { ty, word: wrapped(number, ty) as u64 })
 }

@@ -1,8 +1,14 @@
-//! Moves the checks that a counted loop would repeat unchanged in front of it.
+//! Loop-invariant code motion for checks: moves the checks that a counted loop would repeat
+//! unchanged in front of the loop. A device's compiler unrolls and pipelines a loop only when no
+//! check is left in it.
 //!
-//! Only the checks that come before any effect of a round can move, and they are made only if the
-//! loop has a round. So an item fails with the same fault, after the same writes. A device's compiler
-//! unrolls and pipelines a loop only when no check is left in it.
+//! For each loop, innermost first:
+//!
+//! 1. The body is scanned up to its first effect, nested block or varying check.
+//! 2. The invariant checks in that prefix move out, with the invariant definitions before them.
+//! 3. The moved statements and the loop are put under a test that the loop runs at least once.
+//!
+//! An item therefore fails with the same fault, after the same writes, as it did before.
 
 use std::mem::take;
 
@@ -32,7 +38,8 @@ fn hoist(kernel: &mut Kernel, variant: &Variant, block: &mut Vec<Statement>) {
     }
 }
 
-/// Takes the invariant checks from the start of a loop's body, with the invariant values before them.
+/// Removes the invariant checks from the start of a loop's body, together with the invariant
+/// definitions before them, and returns them in order.
 fn take_invariant_start(
     kernel: &Kernel,
     variant: &Variant,

@@ -1,7 +1,19 @@
 //! The optimiser of Granum's kernel IR. It is internal to Granum, and may change in any release.
 //!
-//! [`optimize`] runs the passes in order. Each pass has a file of its own, and keeps the meaning of
-//! a kernel: its results, what it writes, and the fault with which an item ends.
+//! A kernel passes through it in two stages:
+//!
+//! 1. [`optimize`] runs the passes that decide the kernel's results and which bounds checks remain.
+//!    It produces a *version*: the kernel, optimised for one variant under one bounds [`Proof`].
+//! 2. [`finish`] applies one schedule (a choice of tuning parameters, such as an unrolling factor)
+//!    to a version, and prepares it for printing as device source.
+//!
+//! Each pass has its own file, and preserves the meaning of a kernel: its results, what it writes,
+//! and the kernel fault (an out-of-bounds index, a panic, ...) with which an item ends. An *item*
+//! is one work item, that is, one run of the kernel's body for one index. In identifiers, a *round*
+//! is an iteration of a loop.
+//!
+//! The crate also has the IR's verifier, its [text form](to_text), [kernel fusion](fuse), and the
+//! analyses that the cost model uses.
 
 #![doc(hidden)]
 
@@ -58,54 +70,58 @@ pub use self::text::to_text;
 pub use self::unrolling::{length, size};
 pub use self::walks::walking_values;
 
-/// The most bytes that the arrays of one item may take on a device. A GPU reserves this much for
-/// every thread that it can run at once, and NVIDIA's allow a thread twice as much at most.
+/// The limit on the local arrays of one item on a device, in bytes. A GPU reserves a kernel's local
+/// memory for every thread that it can run at once, and NVIDIA's GPUs allow a thread at most twice
+/// this limit.
 const MOST_LOCAL_BYTES: usize = 256 << 10;
-/// A debug build verifies a kernel of up to so many values after every pass. That takes about as
-/// long as the passes do, which would be felt in a longer one.
+/// A debug build verifies a kernel after every pass if it has at most this many values. Verifying
+/// takes about as long as the passes do, which would be noticeable in a longer kernel.
 const MOST_VERIFIED_VALUES: usize = 10_000;
 
-/// What kind of device the code is for.
+/// The kind of device that a kernel is optimised for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
-    /// A GPU, where 64-bit integers take two instructions, and an array stays in registers only
-    /// if all its indices are constants.
+    /// A GPU, where arithmetic on 64-bit integers takes two instructions, and an array stays in
+    /// registers only if all its indices are constants.
     Gpu,
-    /// A processor, whose compiler vectorises only loops and indices that are left as they are.
+    /// A CPU. Its compiler vectorises a loop only if the loop and its indices keep their original
+    /// form.
     Processor,
 }
 
 /// Why a kernel cannot be built for a device.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
-    /// The arrays of one item do not fit.
+    /// The local arrays of one item exceed what a device allows.
     #[error(
         "its local arrays take {bytes} bytes for each item, but a device allows {MOST_LOCAL_BYTES}: \
          keep the data in a View, or in scratch of level 1"
     )]
     TooLarge {
-        /// Their size.
+        /// The total size of the arrays.
         bytes: usize,
     },
     /// The tracer or a pass has broken a rule of the IR.
     #[error("its IR is malformed after {stage}, which is a bug in Granum: {problem}")]
     Malformed {
-        /// What ran last.
+        /// The name of the stage or pass that ran last.
         stage: &'static str,
         /// The rule, and the statement that breaks it.
         problem: String,
     },
 }
 
-/// Optimises a traced kernel for one variant, up to the point where its schedules differ. What
-/// follows changes neither a result nor a check.
+/// Optimises a traced kernel for one variant, up to the point where its schedules differ. The later
+/// stage, [`finish`], changes neither the kernel's results nor the faults that it reports.
 ///
-/// With the `facts` of a launch, it also drops the checks that cannot fail in that launch. The
-/// result may then run only in launches for which the [`Proof`] holds.
+/// Given the `facts` of a launch, this function also removes the checks that cannot fail in that
+/// launch. The optimised kernel may then run only in launches for which the returned [`Proof`]
+/// holds.
 ///
 /// # Errors
 ///
-/// [`Error::Malformed`] if the verifier rejects the traced or the optimised kernel.
+/// [`Error::Malformed`] if the verifier rejects the traced kernel or, in a debug build, the output
+/// of a pass.
 pub fn optimize(
     kernel: &mut Kernel,
     variant: &Variant,
@@ -117,13 +133,15 @@ pub fn optimize(
     Pipeline { kernel, variant, after_pass }.optimize(target, facts)
 }
 
-/// Applies a schedule to an [optimised](optimize) kernel, and makes it ready to be printed. The
-/// result may run only in launches that have the `known` numbers.
+/// Applies a schedule to an [optimised](optimize) kernel, and makes it ready to be printed as
+/// device source. The result may run only in launches whose extents, strides and scalars match
+/// `known`.
 ///
 /// # Errors
 ///
-/// [`Error::TooLarge`] if the arrays of an item are, and [`Error::Malformed`] if the verifier
-/// rejects the result.
+/// - [`Error::TooLarge`] if the local arrays of one item take more than 256 KiB.
+/// - [`Error::Malformed`] if the verifier rejects the result or, in a debug build, the output of a
+///   pass.
 pub fn finish(
     kernel: &mut Kernel,
     variant: &Variant,
@@ -140,8 +158,8 @@ pub fn finish(
     if bytes > MOST_LOCAL_BYTES { Err(Error::TooLarge { bytes }) } else { Ok(()) }
 }
 
-/// Makes the threads of a team agree on their way to each collective, as [`finish`] does, in a
-/// kernel that is to run without being optimised.
+/// Runs only the pass of [`finish`] that makes all threads of a team reach the same collectives.
+/// This serves a kernel that is to be interpreted without optimisation.
 ///
 /// # Errors
 ///
@@ -151,11 +169,14 @@ pub fn converge(kernel: &mut Kernel) -> Result<(), Error> {
     verify("convergence", kernel)
 }
 
-/// Whether the arrays of an item fit a device as they are. If not, they may once it is optimised.
+/// Whether the local arrays of an item are within a device's limit. Arrays that exceed it in a
+/// traced kernel may still fit after optimisation.
 pub fn arrays_fit(kernel: &Kernel) -> bool {
     local_bytes(kernel) <= MOST_LOCAL_BYTES
 }
 
+/// Returns the callback that runs after each pass. It verifies the IR only in a debug build, and
+/// only if the kernel is short enough.
 fn verifier_between_passes(
     kernel: &Kernel,
 ) -> impl FnMut(&'static str, &Kernel) -> Result<(), Error> + use<> {
@@ -167,11 +188,11 @@ fn verify(stage: &'static str, kernel: &Kernel) -> Result<(), Error> {
     verifier::verify(kernel).map_err(|problem| Error::Malformed { stage, problem })
 }
 
-/// A kernel on its way through the passes.
+/// The pass manager, which runs passes over one kernel. Its methods define the order of the passes.
 struct Pipeline<'a> {
     kernel: &'a mut Kernel,
     variant: &'a Variant,
-    /// It is given the name and the outcome of each pass.
+    /// Called after each pass, with the pass's name and the resulting kernel.
     after_pass: &'a mut dyn FnMut(&'static str, &Kernel) -> Result<(), Error>,
 }
 
@@ -222,6 +243,7 @@ impl Pipeline<'_> {
         self.pass("dead code elimination", |_, function| dead_code::apply(function))
     }
 
+    /// Alternates unrolling and simplification until no further loop is unrolled.
     fn unroll(&mut self) -> Result<(), Error> {
         let mut budget = unrolling::MOST_GROWTH;
         loop {
@@ -236,12 +258,15 @@ impl Pipeline<'_> {
         }
     }
 
+    /// Runs value numbering (with constant folding) and then dead code elimination, to clean up
+    /// after other passes.
     fn simplify(&mut self) -> Result<(), Error> {
         let variant = self.variant;
         self.pass("numbering", |kernel, function| numbering::apply(kernel, function, variant))?;
         self.pass("dead code elimination", |_, function| dead_code::apply(function))
     }
 
+    /// Runs `pass` on each function of the kernel, and then calls `after_pass`.
     fn pass(
         &mut self,
         name: &'static str,
@@ -252,14 +277,15 @@ impl Pipeline<'_> {
     }
 }
 
-/// Runs a pass over each function. Meanwhile the kernel has no functions, so that the pass can add
-/// values to it.
+/// Runs a pass over each function. The functions are moved out of the kernel meanwhile, so that the
+/// pass can borrow both mutably and add values to the kernel.
 fn each_function(kernel: &mut Kernel, mut pass: impl FnMut(&mut Kernel, &mut Function)) {
     let mut functions: Vec<_> = kernel.all_functions_mut().map(take).collect();
     functions.iter_mut().for_each(|function| pass(kernel, function));
     kernel.all_functions_mut().zip(functions).for_each(|(place, function)| *place = function);
 }
 
+/// Returns the size in bytes of the mutable local arrays that a kernel uses.
 fn local_bytes(kernel: &Kernel) -> usize {
     let variables = kernel.all_functions().flat_map(Function::variables);
     let arrays = variables
@@ -268,7 +294,7 @@ fn local_bytes(kernel: &Kernel) -> usize {
     arrays.map(|array| array.length.saturating_mul(array.ty.size())).fold(0, usize::saturating_add)
 }
 
-/// Adds the definition of a new value to a block.
+/// Creates a value of type `ty`, appends its definition to `block`, and returns its id.
 fn define(
     kernel: &mut Kernel,
     ty: ScalarType,

@@ -1,4 +1,9 @@
-//! Rewrites a counted loop as a plain one, whose test is a branch like any other.
+//! Loop lowering: rewrites a counted `For` as a plain `Loop`, whose exit test is an ordinary
+//! branch.
+//!
+//! The counter moves into a variable. Each iteration reads it, tests it, stores the next value, and
+//! then runs the original body. The [convergence pass](crate::convergence) needs this form, so that
+//! a team can agree on the exit test.
 
 use std::mem::take;
 
@@ -8,7 +13,7 @@ use granum_ir::{Counted, Expression, Kernel, Statement};
 
 use crate::define;
 
-/// Rewrites each counted loop for which `is_wanted` holds.
+/// Lowers each counted loop for which `is_wanted` is true.
 pub(crate) fn lower_loops(
     kernel: &mut Kernel,
     block: &mut Vec<Statement>,
@@ -37,7 +42,8 @@ fn lower(kernel: &mut Kernel, head: &Counted, body: Vec<Statement>, block: &mut 
             &mut round,
         )
     } else {
-        // The step after the last round may wrap, so each round decides whether another follows.
+        // The step after the last iteration may wrap around, so each iteration decides from its
+        // distance to the limit whether another follows.
         let more = kernel.new_variable(Bool, 1).into();
         let has_round = define(
             kernel,

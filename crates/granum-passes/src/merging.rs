@@ -1,8 +1,14 @@
-//! Gives neighbouring checks one branch, which is taken if any of them would fail.
+//! Branch merging for checks: puts neighbouring checks behind one branch, which is taken if any of
+//! them would fail.
 //!
-//! A device's compiler moves a load down to the branch that first needs it. Each check of a loaded
-//! index would then wait for its own load, one after another. With one branch they wait together.
-//! The checks themselves are made behind that branch, in their order, so an item fails as it did.
+//! A device's compiler sinks a load down to the branch that first needs it. Checks of loaded
+//! indices would then wait for their loads one after another, whereas a single branch waits for all
+//! the loads at once.
+//!
+//! 1. A run of at least two checks is collected, with the inexpensive pure definitions among them.
+//! 2. Copies of those definitions are computed first, and the conditions are combined with `&`.
+//! 3. If the combined condition is false, the checks run in their original order, so an item fails
+//!    with the same fault as before.
 
 use std::mem::take;
 
@@ -20,7 +26,8 @@ pub(crate) fn apply(kernel: &mut Kernel, function: &mut Function) {
     }
 }
 
-/// Among collectives a thread that fails goes on, so only a check in a guarded block is a branch.
+/// Merges checks in a function that has collectives. A thread that fails there carries on, so only
+/// a check inside a guarded block is a branch.
 fn merge_guarded(kernel: &mut Kernel, block: &mut [Statement]) {
     for statement in block {
         match statement {
@@ -31,7 +38,8 @@ fn merge_guarded(kernel: &mut Kernel, block: &mut [Statement]) {
 }
 
 fn merge(kernel: &mut Kernel, block: &mut Vec<Statement>) {
-    // It starts with a check, and has only checks and what is harmless wherever it stands.
+    // The current run starts with a check, and has only checks and definitions that are safe to
+    // speculate.
     let mut run = Vec::new();
     for mut statement in take(block) {
         if condition(&statement).is_some() || !run.is_empty() && harmless(&statement).is_some() {
@@ -74,7 +82,8 @@ fn add_run(kernel: &mut Kernel, run: Vec<Statement>, block: &mut Vec<Statement>)
     block.extend(definitions);
 }
 
-/// The condition of a check, or of a branch that only fails or retreats if that does not hold.
+/// Returns the condition of a check, or of a branch that does nothing if the condition is true and
+/// otherwise only makes checks or breaks out (as a partially unrolled loop does).
 fn condition(statement: &Statement) -> Option<ValueId> {
     match statement {
         Statement::Check(condition, _) => Some(*condition),
@@ -86,7 +95,8 @@ fn condition(statement: &Statement) -> Option<ValueId> {
     }
 }
 
-/// A definition in a form that may stand before the checks that it follows, if it has one.
+/// Returns a form of a definition that may be executed before the checks that precede it, if there
+/// is one. An `Exact` operation becomes a wrapping one, since its proof may depend on those checks.
 fn harmless(statement: &Statement) -> Option<Statement> {
     let Statement::Define(value, expression) = statement else { return None };
     match *expression {

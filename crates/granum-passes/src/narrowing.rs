@@ -1,8 +1,15 @@
-//! Computes indices and counts loops in 32 bits, where range analysis has proved that enough.
+//! Integer narrowing: computes indices and counts loops in 32 bits, where [interval
+//! analysis](crate::ranges) has proved that 32 bits are enough.
 //!
-//! A narrowed value is cast back to its type, and value numbering then removes the casts between
-//! two narrowed operations. Sums and products become [exact](Expression::Exact), which lets a
-//! device's compiler fold them into addresses and step pointers through loops.
+//! 1. [`candidates`] selects the values that are worth narrowing, and the analysis tries to prove
+//!    that each fits in an `i32`.
+//! 2. [`apply`] casts the operands of each proved value to 32 bits, computes the value there, and
+//!    casts the result back to its original type. It narrows loop counters and variables too.
+//! 3. Value numbering then removes the casts between two narrowed operations.
+//!
+//! Narrowed sums, differences and products become [`Expression::Exact`], that is, known not to
+//! overflow. That lets a device's compiler fold them into addresses and step pointers through
+//! loops.
 
 use std::mem::take;
 
@@ -18,9 +25,9 @@ use crate::proof::Claims;
 use crate::ranges::Claim;
 use crate::{Definitions, define, steering};
 
-/// The values that are worth narrowing: what indices and loops are computed from, and the
-/// comparisons, divisions and floats that are made of those alone. Other integers are data, whose
-/// size in one launch says nothing about the next.
+/// Returns the values that are worth narrowing: those from which indices and loop bounds are
+/// computed, and the comparisons, divisions and conversions to floats that use only such values.
+/// Other integers are data, whose magnitude in one launch says nothing about the next launch.
 pub(crate) fn candidates(kernel: &Kernel) -> FxHashSet<ValueId> {
     let definitions = Definitions::of_kernel(kernel);
     let mut sources = index_sources(kernel, &definitions);
@@ -52,7 +59,7 @@ pub(crate) fn candidates(kernel: &Kernel) -> FxHashSet<ValueId> {
     candidates
 }
 
-/// The integers and conditions that some index or some loop's head depends on.
+/// Returns the integers and conditions on which an index, or a loop's bounds or step, depends.
 fn index_sources(kernel: &Kernel, definitions: &Definitions) -> FxHashSet<ValueId> {
     let mut heads = Vec::new();
     let mut note = |statement: &Statement| {
@@ -64,7 +71,7 @@ fn index_sources(kernel: &Kernel, definitions: &Definitions) -> FxHashSet<ValueI
     steering::sources(kernel, definitions, heads, |value| !kernel.type_of(value).is_float())
 }
 
-/// Whether narrowing would change an expression for the better.
+/// Whether narrowing would make an expression less expensive, or mark it as free of overflow.
 fn gains(kernel: &Kernel, value: ValueId, expression: &Expression) -> bool {
     let ty = kernel.type_of(value);
     let is_wide = |value| kernel.type_of(value).is_integer() && kernel.type_of(value).size() == 8;
@@ -86,7 +93,8 @@ fn gains(kernel: &Kernel, value: ValueId, expression: &Expression) -> bool {
 }
 
 pub(crate) fn apply(kernel: &mut Kernel, function: &mut Function, claims: &Claims) {
-    // A variable is narrowed if all that is read from it fits. What else is assigned does not matter.
+    // A variable is narrowed if every value that is read from it fits. An assigned value that is
+    // never read may be truncated without harm.
     let mut fitting: FxHashMap<VariableId, bool> = FxHashMap::default();
     function.visit(&mut |statement| match statement {
         Statement::Define(value, Expression::Variable(slot)) => {
@@ -141,7 +149,7 @@ impl Narrowing<'_> {
         }
     }
 
-    /// Defines what `value` would be if its expression were computed in 32 bits.
+    /// Appends a 32-bit computation of `value`'s expression to `block`, and returns the new value.
     fn narrowed(
         &mut self,
         mut expression: Expression,
@@ -149,7 +157,7 @@ impl Narrowing<'_> {
         block: &mut Vec<Statement>,
     ) -> ValueId {
         let ty = self.kernel.type_of(value);
-        // A division is cheaper without signs.
+        // An unsigned division is less expensive than a signed one.
         let is_unsigned_division =
             matches!(expression, Expression::Binary(Divide | Remainder, ..)) && !ty.is_signed();
         let narrow = if is_unsigned_division { U32 } else { I32 };

@@ -1,8 +1,16 @@
-//! Value numbering: computes nothing twice, and folds what is constant.
+//! Value numbering (common subexpression elimination), with constant folding and branch
+//! simplification.
 //!
-//! One walk in the order of the text replaces an expression by an equal one that is still in scope,
-//! and the read of a variable by the value that was last assigned to it. It drops a check whose
-//! condition is known to hold, the side of a branch that cannot be taken, and what follows a jump.
+//! The pass walks a function once, in program order, with hash tables that are scoped to the
+//! enclosing blocks. On the way it does the following:
+//!
+//! - It [folds](crate::folding) each expression, and reuses an equal expression that is still in
+//!   scope.
+//! - It replaces a read of a variable by the value that was last assigned to the variable.
+//! - It records the conditions that checks and branches establish. With those it removes redundant
+//!   checks, and the side of a branch that cannot be taken.
+//! - It removes unreachable statements after a jump, and flattens a block that is left only at its
+//!   end.
 
 use std::mem::take;
 
@@ -43,7 +51,8 @@ pub(crate) fn is_constant(kernel: &Kernel, variant: &Variant, view: ViewId) -> b
     kernel.views[view.0].mode == Mode::Read && variant.views[view.0].aliasing == Aliasing::None
 }
 
-/// An expression with its type, and for the read of a variable with that variable's generation.
+/// The hash key of an expression: its type, the expression, and the variable's generation if the
+/// expression reads a variable (otherwise zero).
 type Key = (ScalarType, Expression, usize);
 
 struct Numbering<'a> {
@@ -52,17 +61,20 @@ struct Numbering<'a> {
     /// The number of jumps to each label.
     jumps: FxHashMap<Label, usize>,
     definitions: Definitions,
+    /// For each removed value, the equal value that its users get instead.
     replacements: FxHashMap<ValueId, ValueId>,
+    /// The expressions that have been computed and are still in scope.
     available: ScopedMap<Key, ValueId>,
-    /// The conditions that are known here.
+    /// The conditions whose outcome is known at the current statement.
     truths: ScopedMap<ValueId, bool>,
-    /// A variable gets a new generation when all that is known of its contents must be forgotten.
+    /// The generation of each variable. A new generation invalidates all that is known about the
+    /// variable's contents, because the old keys no longer match.
     generations: ScopedMap<VariableId, usize>,
     latest_generation: usize,
 }
 
 impl Numbering<'_> {
-    /// Adds what becomes of some statements to `output`.
+    /// Simplifies `statements`, and appends the result to `output`.
     fn block(&mut self, statements: Vec<Statement>, output: &mut Vec<Statement>) {
         for statement in statements {
             if ends_in_jump(output) {
@@ -133,7 +145,8 @@ impl Numbering<'_> {
         otherwise: Vec<Statement>,
         output: &mut Vec<Statement>,
     ) {
-        // The second side still knows what the first one overwrites.
+        // The `else` side may still use what was known about the variables that the `then` side
+        // overwrites.
         let mark = self.generations.mark();
         let then = self.scoped(then, Some((condition, true)));
         self.generations.restore(mark);
@@ -145,8 +158,8 @@ impl Numbering<'_> {
         output.push(Statement::If(condition, then, otherwise));
     }
 
-    /// What becomes of an inner block, in which one more condition may be known. Afterwards nothing
-    /// is known of the variables that it assigns to.
+    /// Simplifies a nested block, inside which the outcome of one more condition (`truth`) may be
+    /// known. Afterwards nothing is known about the variables that the block assigns to.
     fn scoped(
         &mut self,
         statements: Vec<Statement>,
@@ -158,7 +171,8 @@ impl Numbering<'_> {
         self.block(statements, &mut output);
         self.available.restore(marks[0]);
         self.truths.restore(marks[1]);
-        // The blocks inside it have done the same for their own assignments.
+        // Only direct assignments need handling here, since nested blocks have invalidated their
+        // own.
         output.iter().flat_map(Statement::assigned).for_each(|variable| self.forget(*variable));
         output
     }
@@ -168,7 +182,8 @@ impl Numbering<'_> {
         self.jumps.get(&label).copied().unwrap_or(0) == usize::from(at_end)
     }
 
-    /// The value that stands for an expression. That is `value` if the expression is new.
+    /// Folds and numbers the definition of `value`. Returns an existing equal value if there is
+    /// one, and otherwise appends the definition to `output` and returns `value`.
     fn define(
         &mut self,
         value: ValueId,
@@ -201,7 +216,7 @@ impl Numbering<'_> {
         value
     }
 
-    /// What identifies an expression's value, unless that may differ each time.
+    /// Returns the hash key of an expression, or `None` if two evaluations of it may differ.
     fn key(&self, expression: &Expression, ty: ScalarType) -> Option<Key> {
         let generation = match expression {
             Expression::Variable(Slot { variable, dynamic, .. }) => {
@@ -222,7 +237,8 @@ impl Numbering<'_> {
         self.replacements.get(&value).copied().unwrap_or(value)
     }
 
-    /// What to use in place of a value. A condition that is known here becomes a literal.
+    /// Returns the value to use in place of an operand. A condition whose outcome is known here
+    /// becomes a literal.
     fn operand(&mut self, value: ValueId, output: &mut Vec<Statement>) -> ValueId {
         let value = self.replaced(value);
         let Some(truth) = self.truths.get(&value) else { return value };
@@ -253,7 +269,7 @@ impl Numbering<'_> {
     }
 }
 
-/// An expression whose operands are in a fixed order, if their order does not matter.
+/// Sorts the operands of a commutative operator, so that `a + b` and `b + a` have the same key.
 fn in_one_order(expression: &Expression) -> Expression {
     use granum_ir::BinaryOperator::{Add, And, Equal, Multiply, NotEqual, Or, Xor};
 

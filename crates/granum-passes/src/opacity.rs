@@ -1,8 +1,13 @@
-//! Keeps a device's compiler from evaluating approximate functions itself.
+//! Optimisation barriers for approximate functions: keeps a device's compiler from constant-folding
+//! `exp`, `powf` and the like.
 //!
-//! It may round `exp` or `powf` of a constant differently from the device. A schedule can turn a
-//! loop's counter or an extent into a constant, and fusion can do that to an element, yet the bits
-//! must stay the same. So an argument that could become constant is mixed with a zero that no compiler can see.
+//! The compiler may round such a function differently from the device. A schedule can turn a loop
+//! counter or an extent into a constant, and fusion can do the same to a View's element, yet the
+//! results must stay bitwise identical.
+//!
+//! One forward walk classifies each value as never constant, always constant, or neither. An
+//! argument of the third kind is combined with [`Query::Zero`], a zero whose value is unknown to
+//! the compiler.
 
 use std::mem::take;
 
@@ -23,7 +28,8 @@ pub(crate) fn apply(kernel: &mut Kernel, function: &mut Function) {
     opacity.block(kernel, &mut function.body);
 }
 
-/// Whether the standard leaves the last bits of a function of floats open.
+/// Whether a floating-point function is approximate, so that its last bits may differ between
+/// implementations.
 pub(crate) fn is_approximate(function: MathFunction) -> bool {
     use MathFunction::*;
 
@@ -34,9 +40,9 @@ pub(crate) fn is_approximate(function: MathFunction) -> bool {
 }
 
 struct Opacity {
-    /// The values that are constant in no schedule.
+    /// The values that are not constant under any schedule.
     data: FxHashSet<ValueId>,
-    /// The values that are constant in every schedule.
+    /// The values that are constant under every schedule.
     literals: FxHashSet<ValueId>,
 }
 
@@ -65,14 +71,16 @@ impl Opacity {
         let mut operands = Vec::new();
         expression.operands(&mut |operand| operands.push(*operand));
         let is_data = match expression {
-            // A compiler may see what the item has stored in its own elements.
+            // The compiler may know what the item has stored in its own elements.
             Expression::Load(element) => kernel.views[element.view.0].mode != Mode::Own,
             Expression::Atomic(..) | Expression::Query(Query::Zero) => true,
             Expression::Variable(_) | Expression::Within(..) | Expression::Showing(_) => false,
             Expression::Select(_, then, otherwise) => {
                 self.data.contains(then) && self.data.contains(otherwise)
             }
-            // An integer can cancel data, as in `x * k`, `x - y` or `x.powi(k)`. A float cannot.
+            // An integer operation can turn data into a constant, as in `x * k` or `x.powi(k)` when
+            // `k` becomes zero, or `x - y` when both are equal. An operation on floats alone
+            // cannot.
             _ => {
                 let open = || operands.iter().filter(|operand| !self.literals.contains(operand));
                 let is_float = |value: &ValueId| kernel.type_of(*value).is_float();
@@ -93,8 +101,8 @@ impl Opacity {
     }
 }
 
-/// The same float, by a way that no compiler sees through. A fused kernel may hide a value twice, so
-/// this uses `|`, since two `^` would cancel.
+/// Returns a copy of `float` that the device's compiler cannot treat as a constant. The opaque zero
+/// is combined with `|`, because a fused kernel may hide a value twice and two `^` would cancel.
 fn hidden(kernel: &mut Kernel, float: ValueId, block: &mut Vec<Statement>) -> ValueId {
     let ty = kernel.type_of(float);
     let word = if ty == ScalarType::F32 { ScalarType::U32 } else { ScalarType::U64 };

@@ -1,7 +1,12 @@
-//! Finds the order of a box's dimensions in which neighbouring items touch neighbouring elements.
+//! Stride analysis for loop interchange: orders the dimensions of a multidimensional range so that
+//! neighbouring items access neighbouring elements.
 //!
-//! It serves a kernel that uses no View at its own index, such as one that flattens the index by
-//! hand. The order is an estimate, and any order is correct.
+//! One forward walk estimates how far each value moves per step of each component of the item's
+//! index. The estimates are summed over all accesses, and the dimension with the smallest sum runs
+//! fastest.
+//!
+//! The analysis serves a kernel that accesses no View at the item's own index, such as a kernel
+//! that flattens the index by hand. It affects only speed, since every order is correct.
 
 use granum_ir::BinaryOperator::{Multiply, ShiftLeft};
 use granum_ir::{Expression, Kernel, Statement, ValueId, VariableId, Variant};
@@ -9,14 +14,14 @@ use rustc_hash::FxHashMap;
 
 use crate::Definitions;
 
-/// For each component of the item's index that a value depends on: about the logarithm, to base two,
-/// of how far the value moves when that component moves by one.
+/// For each component of the item's index, roughly the base-2 logarithm of how far a value moves
+/// when that component moves by one. It is `None` if the value does not depend on the component.
 type Strides = [Option<u32>; 6];
 
-/// The logarithm of a factor that is known only at run time, such as an extent.
+/// The logarithm that is assumed for a factor which is known only at run time, such as an extent.
 const UNKNOWN_FACTOR: u32 = 8;
 
-/// The dimensions, fastest first. Those that the accesses do not tell apart keep the variant's order.
+/// Returns the dimensions, fastest first. Dimensions with equal estimates keep the variant's order.
 pub(crate) fn best(kernel: &Kernel, variant: &Variant) -> [u8; 6] {
     let mut order = variant.traversal.order;
     if !variant.traversal.may_reorder {
@@ -39,7 +44,8 @@ pub(crate) fn best(kernel: &Kernel, variant: &Variant) -> [u8; 6] {
             };
             let strides =
                 element.indices.iter().enumerate().map(along).fold(Strides::default(), nearest);
-            // Threads that touch the same element cost little more than neighbours do.
+            // If an access ignores a component, threads access the same element, which costs little
+            // more than accessing neighbouring elements.
             totals
                 .iter_mut()
                 .zip(strides)
@@ -83,7 +89,7 @@ fn scaled(strides: Strides, logarithm: u32) -> Strides {
     strides.map(|stride| stride.map(|stride| stride.saturating_add(logarithm)))
 }
 
-/// The shorter stride of each component.
+/// Returns the shorter of the two strides for each component.
 fn nearest(one: Strides, other: Strides) -> Strides {
     std::array::from_fn(|component| one[component].into_iter().chain(other[component]).min())
 }

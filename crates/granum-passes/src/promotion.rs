@@ -1,8 +1,13 @@
-//! Scalar promotion: keeps an element that a loop reads and writes in a variable while the loop runs.
+//! Scalar promotion (register promotion): while a loop reads and writes one element of a View,
+//! keeps that element in a variable.
 //!
-//! The element is the item's own, so nothing else can see it meanwhile. It is loaded before the loop
-//! if it exists, and stored back on every way out, a failing check included. The checks of its
-//! indices stay where they are.
+//! The pass applies only to elements that the item owns, so nothing else can observe them
+//! meanwhile.
+//!
+//! 1. The element is loaded before the loop, if its indices are in bounds.
+//! 2. The loop's loads and stores of it become reads of and assignments to the variable. The checks
+//!    of its indices stay where they are.
+//! 3. The variable is stored back on every way out of the loop, including a failing check.
 
 use std::mem::take;
 
@@ -16,9 +21,10 @@ use crate::folding::integer_constant;
 use crate::selects::is_cheap;
 use crate::{Definitions, define};
 
-/// The most scalars of one View that a loop keeps in registers.
+/// The maximum number of scalars of one View that a loop keeps in registers.
 const MOST_SCALARS: usize = 32;
-/// The longest chain of definitions in a loop that is repeated before it, to find an index.
+/// The longest chain of definitions that is copied out of a loop to compute an index before the
+/// loop.
 const DEPTH: usize = 6;
 
 pub(crate) fn apply(kernel: &mut Kernel, function: &mut Function, variant: &Variant) {
@@ -33,15 +39,18 @@ struct Promotion<'a> {
 
 /// A scalar of an element that is kept in a variable.
 struct Kept {
-    /// As the loop names it, and as what stands outside the loop does.
+    /// The element, with the index values that the loop's body uses.
     inside: Element,
+    /// The same element, with index values that are defined before the loop.
     outside: Element,
+    /// A condition that is true if the element's indices are in bounds.
     exists: ValueId,
     variable: VariableId,
 }
 
 impl Promotion<'_> {
-    /// The outermost loop is tried first, since it saves the most.
+    /// Promotes elements in the loops of a block. Outer loops are tried first, since they save the
+    /// most accesses.
     fn block(&mut self, block: &mut Vec<Statement>) {
         for mut statement in take(block) {
             let kept =
@@ -57,7 +66,8 @@ impl Promotion<'_> {
         }
     }
 
-    /// Loads the scalars that a loop can keep in variables.
+    /// Appends to `block` the loads of the scalars that the loop `repeat` can keep in variables,
+    /// and returns those scalars.
     fn load_before(&mut self, repeat: &Statement, block: &mut Vec<Statement>) -> Vec<Kept> {
         if repeat.any(&|inner| matches!(inner, Statement::Call(..))) {
             return Vec::new();
@@ -94,8 +104,9 @@ impl Promotion<'_> {
         kept
     }
 
-    /// The scalars of a View that a loop touches, if it updates some, and each is the same in every
-    /// round and distinct from the others.
+    /// Returns the scalars of `view` that a loop accesses, if they can all be promoted. The loop
+    /// must both load from and store to the View, and each scalar must be the same in every
+    /// iteration and provably distinct from the others.
     fn promotable(
         &self,
         repeat: &Statement,
@@ -166,7 +177,7 @@ impl Promotion<'_> {
         is_invariant
     }
 
-    /// The definition of a value in a form that is harmless anywhere, if it has one.
+    /// Returns the definition of a value in a form that is safe to execute anywhere, if it has one.
     fn movable(&self, value: ValueId) -> Option<Expression> {
         match *self.definitions.get(value)? {
             Expression::Exact(operator, left, right) => {
@@ -176,7 +187,8 @@ impl Promotion<'_> {
         }
     }
 
-    /// An invariant value as it is before the loop.
+    /// Returns a value that equals the loop-invariant `value` and is visible before the loop. Any
+    /// definitions that this needs are copied to `block`.
     fn copy(
         &mut self,
         value: ValueId,
@@ -199,7 +211,8 @@ impl Promotion<'_> {
         copy
     }
 
-    /// Uses the variables inside a loop, whose own labels are `labels`.
+    /// Makes a loop's body use the variables, and store them back before each exit. `labels` has
+    /// the labels of the loop and of the statements inside it.
     fn rewrite(&mut self, block: &mut Vec<Statement>, kept: &[Kept], labels: &FxHashSet<Label>) {
         for mut statement in take(block) {
             statement.blocks_mut().for_each(|inner| self.rewrite(inner, kept, labels));

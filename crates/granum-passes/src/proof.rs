@@ -1,8 +1,14 @@
-//! What a kernel's code assumes of its launches, and the test of each launch against that.
+//! Bounds proofs: records what a kernel's optimised code assumes about its launches, and tests each
+//! launch against those assumptions.
 //!
-//! The code is built on what range analysis proves for the numbers of one launch. A launch with
-//! other numbers may use it if the same analysis proves the same for those. That analysis runs over
-//! the kernel's *slice*: its checks and its index arithmetic, without floats or memory.
+//! 1. The kernel is reduced to a *slice* (as in program slicing): its checks and its index
+//!    arithmetic, without floating-point arithmetic or memory accesses.
+//! 2. [Interval analysis](crate::ranges) runs on the slice twice: once for any launch of the
+//!    variant, and once with the range, extents and captured integers of the current launch.
+//! 3. The claims that only the second run proves are the proof's *obligations*. A later launch may
+//!    use the same code if the analysis proves them for that launch too.
+//!
+//! The code that is built under one proof is called a *version* of the variant.
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, VecDeque};
@@ -14,29 +20,33 @@ use rustc_hash::FxHashSet;
 use crate::ranges::{Claim, Facts, Input, Outside, Verdict, Verdicts, analyse};
 use crate::{Definitions, dead_code, length, narrowing, order};
 
-/// So many outcomes are remembered, which serves a kernel that runs on every level of a hierarchy of grids.
+/// How many outcomes a proof caches. That is enough for a kernel that runs on every level of a
+/// multigrid hierarchy.
 const REMEMBERED: usize = 32;
 
 /// The claims that the passes may rely on.
 pub(crate) type Claims = FxHashSet<Claim>;
 
-/// What must be true of a launch for optimised code to be right.
+/// The conditions that a launch must satisfy for a version's optimised code to be correct.
 #[derive(Debug)]
 pub struct Proof {
     obligations: Option<Box<Obligations>>,
-    /// What does not depend on the launch that the code was built for.
+    /// The properties that do not depend on the launch that the code was built for.
     pub versions: Versions,
 }
 
-/// What all the versions of a variant have in common. Only this may decide the order of a reduction
-/// or a scan, which must not depend on the launches that came before.
+/// The properties that all versions of a variant share.
+///
+/// Only these may decide the order in which a reduction or a scan combines its values. Which
+/// version runs depends on earlier launches, and a result must not.
 #[derive(Clone, Copy, Debug)]
 pub struct Versions {
-    /// Whether they are all the same code, because the numbers of a launch have nothing to prove.
+    /// Whether all versions are the same code, because every claim is proved without the facts of a
+    /// launch.
     pub are_alike: bool,
-    /// The [`length`] of an item before anything is proved.
+    /// The [`length`] of an item before interval analysis removes any check.
     pub length: usize,
-    /// The dimensions of a box, fastest first.
+    /// The dimensions of a multidimensional range, fastest first.
     pub order: [u8; 6],
 }
 
@@ -45,9 +55,9 @@ struct Obligations {
     slice: Slice,
     /// The claims that do not hold for every launch of the variant.
     claims: Vec<Claim>,
-    /// All that the analysis of the slice may ask of a launch.
+    /// Every input that the analysis of the slice may request from a launch.
     inputs: Vec<Input>,
-    /// The latest values of the inputs, each with whether the claims held.
+    /// The most recent sets of input values, newest first, each with whether the claims held.
     outcomes: Mutex<VecDeque<(Vec<i128>, bool)>>,
 }
 
@@ -60,12 +70,14 @@ struct Slice {
 }
 
 impl Proof {
-    /// That of code which is run only for launches whose proofs are known to hold.
+    /// Returns a proof that accepts every launch. It is for code that runs only in launches which
+    /// have already been tested against other proofs.
     pub fn unconditional(versions: Versions) -> Self {
         Self { obligations: None, versions }
     }
 
-    /// Whether the code is right for a launch of its variant that has these numbers.
+    /// Whether the code is correct for the launch that `facts` describes, which must be of the same
+    /// variant.
     #[inline]
     pub fn holds(&self, facts: Facts<'_>) -> bool {
         self.obligations.as_ref().is_none_or(|obligations| obligations.are_met(facts))
@@ -89,7 +101,9 @@ impl Obligations {
     }
 }
 
-/// The claims that hold for a launch with these facts, or without them for every launch.
+/// Returns the claims that hold for the launch that `facts` describes, or for every launch if
+/// `facts` is `None`, and the proof against which later launches are tested. If `narrows` is true,
+/// the claims include the values that fit in 32 bits.
 pub(crate) fn prove(
     kernel: &Kernel,
     variant: &Variant,
@@ -156,7 +170,8 @@ impl Slice {
         analyse(outside, &self.definitions, |value| self.used.contains(&value))
     }
 
-    /// The analysis goes through every statement whatever the numbers are, so it always asks for the same.
+    /// Lists the inputs that the analysis requests. It visits every statement whatever their values
+    /// are, so the list is the same for every launch.
     fn inputs(&self, facts: Facts<'_>) -> Vec<Input> {
         let asked = RefCell::new(BTreeSet::new());
         self.analyse(Some(&|input| {
@@ -167,7 +182,8 @@ impl Slice {
     }
 }
 
-/// Takes out what the analysis knows nothing about. The values that this leaves undefined may be anything.
+/// Removes the statements that the analysis does not model. The analysis assumes that a value which
+/// is left undefined may be anything.
 fn strip(kernel: &Kernel, block: &mut Vec<Statement>, candidates: &FxHashSet<ValueId>) {
     block.retain_mut(|statement| {
         statement.blocks_mut().for_each(|inner| strip(kernel, inner, candidates));

@@ -1,22 +1,24 @@
-//! Copies statements, with values, variables and labels of their own.
+//! Cloning with renaming: copies statements and gives the copies fresh values and labels, as
+//! unrolling and thread coarsening require.
 
 use granum_ir::{
     Counted, Expression, FaultId, FaultSite, Kernel, Label, Statement, ValueId, VariableId,
 };
 use rustc_hash::FxHashMap;
 
-/// What stands for each name in one copy. A name that is not listed stands for itself.
+/// The map from the original ids to those of one copy. An id that is not listed is kept.
 #[derive(Clone, Default)]
 pub(crate) struct Renaming {
     pub(crate) values: FxHashMap<ValueId, ValueId>,
     pub(crate) variables: FxHashMap<VariableId, VariableId>,
     pub(crate) labels: FxHashMap<Label, Label>,
-    /// Which of a coarsened thread's items the copy is. Its checks report that.
+    /// Which of a coarsened thread's items the copy runs. The copy's checks report this number when
+    /// they fail.
     pub(crate) item: usize,
 }
 
 impl Renaming {
-    /// A copy of a statement, in which all that it defines is new.
+    /// Returns a copy of a statement, with a fresh id for each value and label that it defines.
     pub(crate) fn copy(&mut self, kernel: &mut Kernel, statement: &Statement) -> Statement {
         let mut copy = statement.clone();
         copy.visit_mut(&mut |inner| self.rename(kernel, inner));
@@ -27,7 +29,7 @@ impl Renaming {
         self.values.get(&value).copied().unwrap_or(value)
     }
 
-    /// Renames this very statement, and not those inside it.
+    /// Renames the statement itself, but not the statements in its nested blocks.
     pub(crate) fn rename(&mut self, kernel: &mut Kernel, statement: &mut Statement) {
         statement.operands_mut(&mut |operand| *operand = self.value(*operand));
         let mut new_value = |value: &mut ValueId| {
@@ -70,7 +72,8 @@ impl Renaming {
     }
 }
 
-/// One round of the loop `repeat` as a block, which is left where the round would have been cut short.
+/// Wraps one iteration of the loop `repeat` in a block, and turns each `continue` of that loop into
+/// a `break` of the block.
 pub(crate) fn round_as_block(
     kernel: &mut Kernel,
     repeat: Label,

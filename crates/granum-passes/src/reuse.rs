@@ -1,5 +1,9 @@
-//! Describes which elements an item touches as a function of its index, so that items which touch
-//! the same ones can be run together. It is an estimate, and only ever decides an order.
+//! Data reuse analysis: describes the elements that an item accesses as a function of the item's
+//! index. The cost model uses it to run items that access the same elements together.
+//!
+//! One forward walk finds how each value depends on the item's index. Accesses to one View whose
+//! indices differ only by constant offsets, as in a stencil, are merged into one [`Footprint`]. The
+//! result is an estimate, and affects only the order in which items run.
 
 use granum_ir::BinaryOperator::{Add, Remainder, Subtract};
 use granum_ir::{
@@ -9,26 +13,27 @@ use rustc_hash::FxHashMap;
 
 use crate::{Definitions, unrolling};
 
-/// The rounds that a loop is taken to have if its bounds are not constants.
+/// The number of iterations that is assumed for a loop whose bounds are not constants.
 const USUAL_ROUNDS: usize = 32;
-/// How far such a loop is taken to reach if its counter is added to the item's index.
+/// The stencil radius that is assumed if the counter of such a loop is added to the item's index.
 const USUAL_RADIUS: i128 = 2;
 
-/// Accesses to one View whose indices differ only by constants that are added to the item's.
+/// A set of accesses to one View, whose indices differ only by constant offsets from the item's
+/// index.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Footprint {
     /// The View.
     pub view: ViewId,
-    /// How each of its indices is found.
+    /// For each dimension of the View, how the index depends on the item.
     pub axes: Vec<Axis>,
-    /// The number of such footprints that the loops around the accesses go through.
+    /// An estimate of how many different footprints of this shape the enclosing loops visit.
     pub rounds: f64,
 }
 
 /// How one index of an access depends on the item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Axis {
-    /// It is one component of the item's index, plus an offset from `low` to `high`.
+    /// The index is one component of the item's index, plus an offset from `low` to `high`.
     Shifted {
         /// The component.
         component: usize,
@@ -37,18 +42,18 @@ pub enum Axis {
         /// The highest offset.
         high: i128,
     },
-    /// It is this constant.
+    /// The index is this constant.
     Fixed(i128),
-    /// It is computed in some other way.
+    /// The index is computed in some other way.
     Other {
-        /// A bit for each component of the item's index that it depends on.
+        /// A bit mask of the components of the item's index that this index depends on.
         components: u8,
-        /// Whether it changes from one round of a loop to the next.
+        /// Whether the index changes from one iteration of a loop to the next.
         is_looped: bool,
     },
 }
 
-/// The footprints of a kernel's item.
+/// Returns the footprints of one item of a kernel.
 pub fn footprints(kernel: &Kernel) -> Vec<Footprint> {
     let own = |(component, index): (usize, &ValueId)| {
         (
@@ -76,15 +81,16 @@ pub fn footprints(kernel: &Kernel) -> Vec<Footprint> {
 struct Dependence {
     components: u8,
     is_looped: bool,
-    /// The component that it is near to, if it is near to one.
+    /// The component of the item's index that the value equals up to a small offset, if any.
     shifted: Option<usize>,
-    /// The lowest and the highest of its offsets from that, or of its values. What is the same in
-    /// the whole launch but unknown counts as zero.
+    /// The lowest and the highest offset from that component or, if there is no component, the
+    /// lowest and the highest value. An unknown term that is the same throughout the launch counts
+    /// as zero.
     offsets: (i128, i128),
 }
 
 impl Dependence {
-    /// That of a value which is computed from both in some other way.
+    /// Returns the dependence of a value that is computed from both values in an unknown way.
     fn mixed(self, other: Self) -> Self {
         Self {
             components: self.components | other.components,
@@ -93,7 +99,8 @@ impl Dependence {
         }
     }
 
-    /// That of a choice between both. A clamped or periodic index is near to the item's for most items.
+    /// Returns the dependence of a choice between both values. A clamped or periodic index counts
+    /// as near the item's index, since it is near for most items.
     fn either(self, other: Self) -> Self {
         match (self.shifted, other.shifted) {
             (Some(_), None) if other.components == 0 => self,
@@ -136,7 +143,7 @@ struct Walk {
 }
 
 impl Walk {
-    /// Goes through a block that runs about this many times for each item.
+    /// Analyses a block that runs about `rounds` times for each item.
     fn block(&mut self, block: &[Statement], rounds: f64) {
         for statement in block {
             statement.element().into_iter().for_each(|element| self.access(element, rounds));

@@ -1,8 +1,12 @@
-//! Moves each check as early in straight-line code as its operands allow.
+//! Instruction scheduling for checks: moves each check as early in straight-line code as its
+//! operands allow. (It is unrelated to the tuning schedules of [`crate::schedule`].)
 //!
-//! A check is a branch, and a device's compiler moves no load up across one. With the checks first,
-//! the loads behind them are issued together, and their latencies overlap. Checks keep their order
-//! among themselves and with every effect, so an item fails as it did.
+//! A check is a branch, and a device's compiler does not move a load up across a branch. With the
+//! checks first, the loads after them are issued together, and their latencies overlap.
+//!
+//! The pass delays pure definitions and loads from read-only Views until a check needs them or any
+//! other statement arrives. Checks keep their order relative to each other and to every effect, so
+//! an item fails as it did before.
 
 use std::mem::take;
 
@@ -56,7 +60,8 @@ impl Delayed {
         self.statements.push(Some(statement));
     }
 
-    /// Adds what a condition is computed from to a block. If it must wait for a load, the other loads start too.
+    /// Appends to `block` the delayed definitions that `condition` depends on. If they include a
+    /// load, all the delayed loads are released, so that they wait together.
     fn release_for(&mut self, condition: ValueId, block: &mut Vec<Statement>) {
         let mut pending = vec![condition];
         let mut released = Vec::new();

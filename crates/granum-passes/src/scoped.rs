@@ -1,4 +1,4 @@
-//! A map whose changes can be taken back when a block ends.
+//! A scoped hash map, whose changes can be undone when a pass leaves a block.
 
 use std::hash::Hash;
 
@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) struct ScopedMap<K, V> {
     entries: FxHashMap<K, V>,
-    /// What each change replaced.
+    /// The undo log: each inserted key, with the entry that it replaced.
     log: Vec<(K, Option<V>)>,
 }
 
@@ -24,7 +24,7 @@ impl<K: Clone + Eq + Hash, V: Copy> ScopedMap<K, V> {
         self.log.push((key, before));
     }
 
-    /// Names the present state, for [`restore`](Self::restore).
+    /// Returns a mark of the current state, to which [`restore`](Self::restore) can return.
     pub(crate) fn mark(&self) -> usize {
         self.log.len()
     }

@@ -1,7 +1,10 @@
-//! If-conversion: a short branch that only chooses integers or conditions becomes selects.
+//! If-conversion: turns a short branch that assigns only integers or conditions into `Select`
+//! expressions.
 //!
-//! That turns `a && b` and a clamped or periodic index into expressions, which range analysis and
-//! value numbering understand better than variables.
+//! The definitions of both sides are moved in front of the branch (speculated), and each assigned
+//! variable then receives a select between its two values. This turns `a && b`, and a clamped or
+//! periodic index, into expressions, which interval analysis and value numbering handle better than
+//! variables.
 
 use std::collections::BTreeMap;
 use std::mem::take;
@@ -12,7 +15,8 @@ use granum_ir::{
 
 use crate::define;
 
-/// The most statements in the two sides together. Both are then computed by every item.
+/// The maximum number of statements in both sides together. After conversion, every item computes
+/// both sides.
 const MOST_STATEMENTS: usize = 24;
 
 pub(crate) fn apply(kernel: &mut Kernel, function: &mut Function) {
@@ -47,7 +51,7 @@ fn may_speculate(kernel: &Kernel, statement: &Statement) -> bool {
     }
 }
 
-/// Whether an expression takes a few instructions, and is harmless whatever its operands are.
+/// Whether an expression takes only a few instructions, and is safe to execute with any operands.
 pub(crate) fn is_cheap(expression: &Expression) -> bool {
     match expression {
         Expression::Binary(BinaryOperator::Divide | BinaryOperator::Remainder, ..)
@@ -59,7 +63,8 @@ pub(crate) fn is_cheap(expression: &Expression) -> bool {
     }
 }
 
-/// Moves the definitions of one side to `output`, and gives what it would assign.
+/// Moves the definitions of one side to `output`, and returns the value that the side would leave
+/// in each variable that it assigns to.
 fn speculate(side: Vec<Statement>, output: &mut Vec<Statement>) -> BTreeMap<VariableId, ValueId> {
     let mut assigned = BTreeMap::new();
     for statement in side {
@@ -76,7 +81,7 @@ fn speculate(side: Vec<Statement>, output: &mut Vec<Statement>) -> BTreeMap<Vari
     assigned
 }
 
-/// Assigns to each variable what the side that the condition picks would leave in it.
+/// Assigns to each variable a select between the values that the two sides would leave in it.
 fn merge(
     kernel: &mut Kernel,
     condition: ValueId,

@@ -1,4 +1,5 @@
-//! Finds the values that steer a kernel: those on which an address or a branch depends.
+//! Backward slicing from addresses and branches: finds the values that *steer* a kernel, which are
+//! those on which an address or a branch depends.
 
 use granum_ir::BinaryOperator::{Divide, Remainder};
 use granum_ir::{Expression, Kernel, Statement, ValueId, VariableId};
@@ -7,8 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::Definitions;
 use crate::opacity::is_approximate;
 
-/// The values on which an address or a branch depends. A divisor counts, and so does the argument of
-/// a function that may branch.
+/// Returns the values on which an address or a branch depends. The operands of an integer division
+/// count too, and so do the arguments of an approximate function such as `sin`, whose code may
+/// branch.
 pub fn steering_values(kernel: &Kernel, definitions: &Definitions) -> FxHashSet<ValueId> {
     let mut roots = Vec::new();
     let mut note = |statement: &Statement| match statement {
@@ -36,8 +38,8 @@ pub fn steering_values(kernel: &Kernel, definitions: &Definitions) -> FxHashSet<
     sources(kernel, definitions, roots, |_| true)
 }
 
-/// The values that some index or one of the `roots` is computed from, also through variables. The
-/// search stops at a value for which `is_followed` does not hold.
+/// Returns the values from which any index or any of the `roots` is computed, directly or through
+/// variables. The search stops at a value for which `is_followed` is false.
 pub(crate) fn sources(
     kernel: &Kernel,
     definitions: &Definitions,

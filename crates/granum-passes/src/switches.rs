@@ -1,4 +1,9 @@
-//! Turns the arms of a long `match` on an integer into a switch, which takes one jump for any arm.
+//! Switch formation: turns the arms of a long `match` on an integer into a `Switch`, which reaches
+//! any arm in one jump.
+//!
+//! A traced `match` is a run of branches that each test the same integer against constants and end
+//! in a jump. The pass collects such a run, lists the constants of each arm, and replaces the run
+//! if it is long enough.
 
 use std::mem::take;
 
@@ -10,9 +15,9 @@ use crate::Definitions;
 use crate::numbering::ends_in_jump;
 use crate::selects::is_cheap;
 
-/// Fewer arms are tested one after another.
+/// The minimum number of arms in a switch. Fewer arms are tested one after another.
 const FEWEST_ARMS: usize = 4;
-/// The most integers that one arm of a switch lists.
+/// The maximum number of integers that one arm of a switch lists.
 const MOST_WORDS: usize = 64;
 
 pub(crate) fn apply(kernel: &mut Kernel, function: &mut Function) {
@@ -29,12 +34,13 @@ struct Switches<'a> {
 struct Arm {
     tested: ValueId,
     words: Vec<u64>,
-    /// Where it stands in its block.
+    /// The position of the branch in its block.
     position: usize,
 }
 
 impl Switches<'_> {
-    /// The tests between the arms of a run are cheap and pure, so they may move in front of it.
+    /// Forms the switches of a block. The definitions between the arms of a run are inexpensive and
+    /// pure, so they may move in front of the switch.
     fn block(self, block: &mut Vec<Statement>) {
         let mut run: Vec<Arm> = Vec::new();
         for mut statement in take(block) {
@@ -58,7 +64,8 @@ impl Switches<'_> {
         finish(run, block);
     }
 
-    /// The integer that a condition tests, and the words for which it holds, if there are at most `most`.
+    /// Returns the integer that a condition tests and the constants (as 64-bit words) for which the
+    /// condition is true, if there are at most `most` of them.
     fn words(self, condition: ValueId, most: usize) -> Option<(ValueId, Vec<u64>)> {
         let (tested, low, high) = match *self.definitions.get(condition)? {
             Expression::Binary(Or, left, right) => {
@@ -86,7 +93,8 @@ impl Switches<'_> {
     }
 }
 
-/// Puts a switch in place of the arms of a long run. Of two that have the same word, the first gets it.
+/// Replaces a run of arms by a switch, if the run is long enough. A constant that several arms list
+/// belongs to the first of them.
 fn finish(run: Vec<Arm>, block: &mut Vec<Statement>) {
     if run.len() < FEWEST_ARMS {
         return;

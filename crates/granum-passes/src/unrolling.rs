@@ -1,9 +1,14 @@
-//! Unrolls loops whose bounds are constants, innermost first.
+//! Full loop unrolling, for loops whose bounds are constants.
 //!
-//! A GPU has no way to index its registers. So a loop whose counter indexes a local array or a
-//! table is unrolled even if it is long: the array's scalars then become values, and the table's
-//! become literals. So is such a loop whose limit is only known not to exceed a constant, as in a
-//! `zip` of an array with a View. Unless the limit is that constant, each round then tests it.
+//! The pass estimates the unrolled size of each loop, innermost first, and replaces a loop that is
+//! small enough by one block for each iteration. The pipeline simplifies the result and repeats the
+//! pass, so that an outer loop is judged by its folded size.
+//!
+//! A GPU cannot index its registers. A loop whose counter indexes a local array or a constant table
+//! is therefore unrolled even if it is long: the array's scalars then become values, and the
+//! table's become literals. Such a loop is also unrolled if its limit is only known not to exceed a
+//! constant, as in a `zip` of an array with a View. It then gets two forms: one for a limit that
+//! equals the constant, and one in which each iteration tests the limit.
 
 use std::mem::take;
 
@@ -17,30 +22,33 @@ use crate::folding::integer_constant;
 use crate::renaming::{Renaming, round_as_block};
 use crate::{Definitions, define};
 
-/// The most operations that any loop is unrolled to.
+/// The maximum number of operations in an unrolled loop that does not index arrays.
 const SHORT_LOOP: usize = 256;
-/// The most for a loop that indexes arrays. At 16 bytes each, they fill the 128 KiB of a recent
-/// GPU's instruction cache.
+/// The maximum number of operations in an unrolled loop that indexes arrays. At 16 bytes each, they
+/// fill the 128 KiB of a recent GPU's instruction cache.
 const ARRAY_LOOP: usize = 8192;
-/// The most rounds of a loop that is unrolled.
+/// The maximum number of iterations of a loop that is unrolled.
 const MOST_ROUNDS: usize = 64;
-/// The most scalars of an array that a thread's registers could hold.
+/// The length, in scalars, of the longest array that a thread's registers could hold.
 const REGISTER_ARRAY: usize = 128;
-/// A short array of values is indexed by comparing the index with each position but the first. So
-/// many comparisons of one value are taken for that.
+/// The tracer indexes a short array by comparing the index with each position but the first. This
+/// many comparisons of one value with constants are taken as a sign of such indexing.
 const CHOICE_COMPARISONS: usize = 3;
-/// The most operations that unrolling adds to one kernel, which bounds its time to compile.
+/// The maximum number of operations that unrolling adds to one kernel, which bounds its compile
+/// time.
 pub(crate) const MOST_GROWTH: usize = 4 * ARRAY_LOOP;
-/// So many statements count as at least one operation, even if they are free on a device. Nested
-/// loops of nothing but assignments would otherwise be unrolled without bound.
+/// This many statements count as at least one operation, even if they cost nothing on a device.
+/// Nested loops that only assign would otherwise be unrolled without bound.
 const STATEMENTS_PER_OPERATION: usize = 8;
 
-/// Unrolls the innermost loops that are worth it, while `budget` lasts. Says whether there were any.
+/// Unrolls the innermost loops that are worth unrolling, while `budget` lasts. Returns whether any
+/// loop was unrolled.
 pub(crate) fn apply(kernel: &mut Kernel, function: &mut Function, budget: &mut usize) -> bool {
     Unrolling { definitions: Definitions::of(function), kernel, budget }.block(&mut function.body)
 }
 
-/// The number of operations that an item runs, without its checks. It is `usize::MAX` if the item loops or calls.
+/// Returns the number of operations in one item, not counting checks, or `usize::MAX` if the item
+/// has a loop or a call.
 pub fn length(kernel: &Kernel) -> usize {
     let mut length: usize = 0;
     let mut count = |statement: &Statement| {
@@ -53,15 +61,15 @@ pub fn length(kernel: &Kernel) -> usize {
     length
 }
 
-/// The number of statements in a block, with those inside others.
+/// Returns the number of statements in a block, including nested statements.
 pub fn size(block: &[Statement]) -> usize {
     let mut size = 0;
     block.iter().for_each(|statement| statement.visit(&mut |_| size += 1));
     size
 }
 
-/// The number of operations in a block, without those that only name or move a value, and without
-/// checks, most of which are removed later.
+/// Returns the number of operations in a block. Statements that only name or move a value do not
+/// count, and nor do checks, most of which are removed later.
 fn cost(block: &[Statement]) -> usize {
     let mut cost = 0;
     let mut count = |statement: &Statement| cost += usize::from(!is_free(statement));
@@ -86,12 +94,12 @@ fn is_free(statement: &Statement) -> bool {
     }
 }
 
-/// The number of rounds of a loop whose head has only constants.
+/// Returns the number of iterations of a loop whose start, limit and step are all constants.
 pub(crate) fn rounds(head: &Counted, definitions: &Definitions) -> Option<usize> {
     rounds_up_to(head, definitions.integer(head.limit)?, definitions)
 }
 
-/// The number that it would have with this limit.
+/// Returns the number of iterations that a loop would have with the given `limit`.
 fn rounds_up_to(head: &Counted, limit: i128, definitions: &Definitions) -> Option<usize> {
     let start = definitions.integer(head.start)?;
     let distance = if head.ascends() { limit - start } else { start - limit };
@@ -100,7 +108,8 @@ fn rounds_up_to(head: &Counted, limit: i128, definitions: &Definitions) -> Optio
     usize::try_from((room + step - 1) / step).ok()
 }
 
-/// The constant that a value cannot exceed, because it comes from a chain of `min` with that constant.
+/// Returns a constant upper bound of a value that is defined by a chain of `min` operations, one of
+/// which has a constant operand.
 fn upper_bound(mut value: ValueId, definitions: &Definitions) -> Option<i128> {
     loop {
         let Expression::Math(MathFunction::Min, pair) = definitions.get(value)? else {
@@ -123,7 +132,7 @@ impl Unrolling<'_> {
     fn block(&mut self, block: &mut Vec<Statement>) -> bool {
         let mut changed = false;
         for mut statement in take(block) {
-            // A loop is weighed only once the loops inside it have been unrolled and folded.
+            // A loop is considered only after the loops inside it have been unrolled and folded.
             let mut inner_changed = false;
             statement.blocks_mut().for_each(|inner| inner_changed |= self.block(inner));
             changed |= inner_changed;
@@ -142,7 +151,8 @@ impl Unrolling<'_> {
         changed
     }
 
-    /// The number of a loop's rounds, if it is to be unrolled. Its growth is taken from the budget.
+    /// Returns the number of iterations if the loop should be unrolled, and then deducts the
+    /// unrolled size from the budget.
     fn worthwhile_rounds(&mut self, head: &Counted, body: &[Statement]) -> Option<usize> {
         let exact = rounds(head, &self.definitions);
         let bound = || upper_bound(head.limit, &self.definitions).filter(|_| head.ascends());
@@ -157,7 +167,8 @@ impl Unrolling<'_> {
         Some(rounds)
     }
 
-    /// Whether a short array is indexed by what depends on the counter, and on nothing from memory.
+    /// Whether the body indexes a short local array or a constant array with a value that depends
+    /// on the counter, other than through a load.
     fn indexes_arrays(&self, counter: ValueId, body: &[Statement]) -> bool {
         let mut dependent = FxHashSet::from_iter([counter]);
         let mut comparisons = FxHashMap::<ValueId, usize>::default();
@@ -189,7 +200,8 @@ impl Unrolling<'_> {
         found
     }
 
-    /// A choice between all `rounds` of a loop, and rounds that each test its limit.
+    /// Unrolls a loop whose limit is only bounded by a constant. The result branches between all
+    /// `rounds` iterations without tests, and iterations that each test the limit.
     fn up_to_the_limit(
         &mut self,
         head: &Counted,
@@ -213,7 +225,7 @@ impl Unrolling<'_> {
         Statement::If(is_full, vec![all], vec![self.unrolled(head, &tested, rounds)])
     }
 
-    /// A block that has one block for each round.
+    /// Returns a block that contains one nested block for each iteration.
     fn unrolled(&mut self, head: &Counted, body: &[Statement], rounds: usize) -> Statement {
         let [start, step] = [head.start, head.step]
             .map(|value| self.definitions.integer(value).expect("the head is constant"));

@@ -1,4 +1,5 @@
-//! Finds the indices that walk through a row whose start was read from memory, as in a sparse matrix.
+//! Induction variable analysis for prefetching: finds the indices that *walk*, that is, advance in
+//! short steps from a start that was loaded from memory, as in a row of a sparse matrix.
 
 use granum_ir::BinaryOperator::Add;
 use granum_ir::{Expression, Kernel, Statement, ValueId};
@@ -9,7 +10,8 @@ use crate::Definitions;
 /// The longest step of a walk, in elements.
 const LONGEST_STEP: i128 = 32;
 
-/// The values that do. What lies just after an element at such an index will be wanted soon.
+/// Returns the values that walk. The memory just after an element at such an index will be needed
+/// soon.
 pub fn walking_values(kernel: &Kernel, definitions: &Definitions) -> impl Iterator<Item = ValueId> {
     let uncast = |mut value| {
         while let Some(Expression::Cast(inner)) = definitions.get(value) {
@@ -30,7 +32,8 @@ pub fn walking_values(kernel: &Kernel, definitions: &Definitions) -> impl Iterat
     };
     let mut loaded = FxHashSet::default();
     let mut walking = FxHashSet::default();
-    // A variable walks if it was given a loaded value before the loop that reads it.
+    // A variable walks if it advances in short steps, and is assigned a loaded value before it is
+    // read.
     let mut cursors = FxHashSet::default();
     let mut stepped = FxHashSet::default();
     kernel.item.visit(&mut |statement| {

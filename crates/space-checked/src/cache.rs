@@ -1,4 +1,5 @@
-//! Keeps each kernel's programs: the one that is checked, and the optimised ones that it is compared with.
+//! The cache of each kernel's [`Program`]s (its translations for the interpreter): the unoptimised
+//! program that is checked, and the optimised programs that it may be compared with.
 
 use std::any::TypeId;
 use std::panic::resume_unwind;
@@ -14,8 +15,9 @@ use space_core::backend::Launch;
 
 use crate::program::Program;
 
-/// The bytes of the stack on which a kernel is traced and translated. Both recurse into nested
-/// blocks, of which there may be thousands. Only the pages that are touched take memory.
+/// The size in bytes of the stack on which a kernel is traced and translated. Both steps recurse
+/// into nested blocks, of which there may be thousands. Only the pages that are touched take
+/// memory.
 const BUILD_STACK: usize = 256 << 20;
 
 #[derive(Default)]
@@ -24,11 +26,11 @@ pub(crate) struct Kernels {
     optimised: RwLock<FxHashMap<(TypeId, Variant), Vec<Version>>>,
 }
 
-/// An optimised program, and what it assumes of a launch.
+/// An optimised program, with the bounds proof that a launch must satisfy to use it.
 type Version = (Proof, Arc<Program>);
 
 impl Kernels {
-    /// The kernel as the user wrote it.
+    /// Returns the unoptimised program of a launch's kernel, which is built on first use.
     pub(crate) fn traced(&self, launch: &Launch<'_>) -> Result<Arc<Program>, RuntimeError> {
         if let Some(program) = self.traced.read().get(&launch.identity) {
             return Ok(Arc::clone(program));
@@ -38,7 +40,8 @@ impl Kernels {
         let program = on_a_large_stack(|| {
             let mut kernel = trace().map_err(RuntimeError::new)?;
             if !granum_passes::arrays_fit(&kernel) {
-                // A GPU refuses the kernel, unless the optimiser gets rid of enough of them.
+                // A GPU rejects this kernel unless optimisation removes enough of its local arrays.
+                // Optimising a copy reports the same error here.
                 optimise(&mut kernel.clone(), variant, None)?;
             }
             mark_barriers(&mut kernel);
@@ -48,8 +51,9 @@ impl Kernels {
         Ok(Arc::clone(self.traced.write().entry(launch.identity).or_insert(Arc::new(program))))
     }
 
-    /// The kernel as a GPU would get it for this launch, which has at least one item. No product is
-    /// fused with a sum, so that the results have the same bits.
+    /// Returns the program that is optimised as it would be for a GPU. The launch must have at
+    /// least one item. Fused multiply-add contraction is turned off, so that the results are
+    /// bitwise identical to those of the unoptimised program.
     pub(crate) fn optimised(&self, launch: &Launch<'_>) -> Result<Arc<Program>, RuntimeError> {
         let key = (launch.identity, Variant { strict: true, ..launch.plan.variant.clone() });
         let suits = |(proof, _): &&(Proof, _)| proof.holds(&|input| launch.fact(input));
@@ -83,8 +87,10 @@ fn optimise(
     Ok(proof)
 }
 
-/// Turns the user's barriers into exchanges of nothing, which order accesses just as well. The
-/// barriers that remain are then those of the convergence pass, on which no kernel may rely.
+/// Turns the user's barriers into empty exchanges, which order accesses just as barriers do.
+///
+/// Any `Barrier` that appears later was then inserted by the convergence pass. A kernel may not
+/// rely on such a barrier, so the race detector must not count it.
 fn mark_barriers(kernel: &mut Kernel) {
     let any_rank = kernel.index[0];
     for statement in &mut kernel.item.body {
@@ -96,7 +102,7 @@ fn mark_barriers(kernel: &mut Kernel) {
     }
 }
 
-/// All that the optimiser may ask of a launch.
+/// Returns every input that the optimiser may request from a launch.
 fn inputs(launch: &Launch<'_>) -> impl Iterator<Item = Input> {
     let components = 0..usize::from(launch.plan.variant.traversal.rank);
     let of_items =

@@ -1,6 +1,7 @@
-//! The runtime, the device and the queues that the core asks of a backend.
+//! The `Runtime`, `Device` and `Queue` that `space-core` requires of a backend.
 //!
-//! A queue runs each operation before it returns, so its order and its waits are trivial.
+//! A queue finishes each operation before it returns, so there is never anything to order or wait
+//! for.
 
 use std::ffi::c_void;
 use std::ops::Range;
@@ -18,7 +19,8 @@ use crate::report::{self, Stop};
 
 pub(crate) struct CheckedRuntime;
 
-// SAFETY: its device is a `CheckedDevice`.
+// SAFETY: the devices of a runtime must keep the contract of `Device`. `open` returns only a
+// `CheckedDevice`, which does.
 unsafe impl Runtime for CheckedRuntime {
     fn devices(&self) -> Result<Vec<DeviceInfo>, RuntimeError> {
         let mut info = DeviceInfo::new("checking interpreter", "Granum IR", MOST_UNITS);
@@ -37,13 +39,16 @@ unsafe impl Runtime for CheckedRuntime {
 }
 
 pub(crate) struct CheckedDevice {
-    /// The checks of an instance that names none.
+    /// The checks that apply unless the instance chose others with `with_checks`.
     pub(crate) checks: Checks,
     pub(crate) memory: Memory,
     pub(crate) kernels: Kernels,
 }
 
-// SAFETY: each block is a buffer of its own, which stays until it is released.
+// SAFETY: a block must be valid, aligned, accessible as its kind says, and not otherwise used. Each
+// block is a separate `Buffer` of the requested size, aligned to `Block::ALIGNMENT`, which `memory`
+// keeps until it is released. It is host memory, so both the host and the interpreter can access
+// it.
 unsafe impl Device for CheckedDevice {
     fn new_queue(&'static self) -> Result<Box<dyn Queue>, RuntimeError> {
         Ok(Box::new(CheckedQueue { device: self, faults: Mutex::default() }))
@@ -78,11 +83,14 @@ unsafe impl Device for CheckedDevice {
 
 struct CheckedQueue {
     device: &'static CheckedDevice,
-    /// Each thread's first fault that the core has not taken. As on a GPU, a wait reports it.
+    /// The first unreported kernel fault of each launching thread. As on a GPU, a later wait
+    /// reports it.
     faults: Mutex<Vec<KernelFault>>,
 }
 
-// SAFETY: each operation is over when its method returns.
+// SAFETY: operations must see earlier writes and access only the memory that they name, and waits
+// must order them. Each operation has finished when its method returns, which gives that order
+// without any waiting. The interpreter checks every address against its View.
 unsafe impl Queue for CheckedQueue {
     unsafe fn copy(
         &self,
@@ -97,21 +105,25 @@ unsafe impl Queue for CheckedQueue {
         {
             return Err(RuntimeError::found(report::uninitialized_copy(missing - from.addr())));
         }
-        // SAFETY: the caller promises distinct memory of that size, and the host reaches every kind.
+        // SAFETY: both ranges must be valid for `bytes` and must not overlap, which the caller of
+        // `Queue::copy` guarantees. Every kind of memory is host memory on this backend.
         unsafe { to.copy_from_nonoverlapping(from, bytes) };
         memory.mark(to.addr()..to.addr() + bytes);
         Ok(())
     }
 
     unsafe fn zero(&self, to: *mut u8, bytes: usize) -> Result<(), RuntimeError> {
-        // SAFETY: the caller promises memory of that size, and the host reaches every kind.
+        // SAFETY: the range must be writable for `bytes`. The caller of `Queue::zero` guarantees
+        // that it is valid memory of this backend, all of which is host memory.
         unsafe { to.write_bytes(0, bytes) };
         self.device.memory.mark(to.addr()..to.addr() + bytes);
         Ok(())
     }
 
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<Option<Words>, RuntimeError> {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: `run` needs valid Views that the plan describes, which the caller of
+        // `Queue::launch` guarantees. It also needs no conflicting accesses, which the core
+        // excludes by holding the Views until this method returns.
         match unsafe { crate::launch::run(self.device, launch) } {
             Ok(words) => Ok(words),
             Err(Stop::Fault(fault)) => {

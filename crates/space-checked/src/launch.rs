@@ -1,4 +1,4 @@
-//! One launch: the checked run, the comparisons, and the delivery of the result.
+//! Runs one launch: selects the checks, runs and compares the kernel, and delivers its result.
 
 use space_core::Checks;
 use space_core::backend::{Launch, Output, Words};
@@ -11,20 +11,22 @@ use crate::machine::{Vigilance, write_word};
 use crate::program::Program;
 use crate::report::{Stop, Word};
 
-/// What all runs of a launch share.
+/// The state that all runs of one launch share.
 pub(crate) struct Context<'a> {
     pub(crate) launch: &'a Launch<'a>,
-    /// The kernel as the user wrote it.
+    /// The unoptimised program of the kernel.
     pub(crate) program: &'a Program,
     pub(crate) layouts: Vec<Layout>,
     pub(crate) group: Group,
 }
 
-/// Runs a launch, and gives its result if that goes to the host.
+/// Runs a launch. Returns the result of a reduction or a scan if the host is to receive it.
 ///
 /// # Safety
 ///
-/// As for [`Queue::launch`](space_core::backend::Queue::launch).
+/// The launch's plan must describe its Views correctly. The Views, and the output element if there
+/// is one, must be valid memory until this function returns. Meanwhile nothing else may write them,
+/// or read those that the launch writes.
 pub(crate) unsafe fn run(
     device: &CheckedDevice,
     launch: &Launch<'_>,
@@ -45,7 +47,8 @@ pub(crate) unsafe fn run(
 
     let mut checks = plan.checks.unwrap_or(device.checks);
     if !launch.has_native_body() {
-        // The core's own copies and fills capture gaps between elements that they do not hold.
+        // This is one of the core's own copy or fill kernels. Their Views span gaps between
+        // elements, which they have no right to access.
         checks = checks.without(Checks::RACES | Checks::NATIVE | Checks::OPTIMISER);
     }
     let vigilance = Vigilance {
@@ -66,7 +69,8 @@ pub(crate) unsafe fn run(
     let native = checks.contains(Checks::NATIVE).then_some(Rival::Native);
     let rivals: Vec<_> =
         optimised.as_deref().map(Rival::Optimised).into_iter().chain(native).collect();
-    // SAFETY: the core holds the Views for this launch.
+    // SAFETY: `comparison::run` needs valid Views free of conflicting accesses, which the caller
+    // guarantees until this function returns.
     let output = unsafe { comparison::run(&context, vigilance, &rivals) }?;
 
     if let (Output::Memory(element), Some(reducer)) = (launch.output, &program.reducer) {
@@ -74,7 +78,8 @@ pub(crate) unsafe fn run(
             output.iter().zip(&reducer.offsets).zip(&reducer.finish.results)
         {
             let scalar = element.wrapping_add(*offset);
-            // SAFETY: the core holds the element, which is of the output's type.
+            // SAFETY: the scalar must be writable. The caller guarantees exclusive access to the
+            // output element, and `offset` and `result.ty` describe a field of that element's type.
             unsafe { write_word(scalar, Word { bits: *bits, ty: result.ty }) };
             device.memory.mark(scalar.addr()..scalar.addr() + result.ty.size());
         }

@@ -1,4 +1,4 @@
-//! Where the elements of a launch's Views lie.
+//! The memory layout of a launch's Views, and conversions between byte offsets and indices.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -23,7 +23,7 @@ impl Layout {
         let dimension = |d: usize| Dimension {
             origin: view.origins().get(d).copied().unwrap_or(0),
             extent: view.extents()[d],
-            // The stride of a single element may be any number.
+            // A dimension of extent one may have an arbitrary stride, so it is ignored.
             stride: if view.extents()[d] > 1 {
                 view.strides()[d].wrapping_mul(element_size)
             } else {
@@ -33,7 +33,7 @@ impl Layout {
         Self { dimensions: (0..view.extents().len()).map(dimension).collect(), element_size }
     }
 
-    /// The bytes from the first element to the end of the last.
+    /// Returns the number of bytes from the start of the first element to the end of the last.
     pub(crate) fn span(&self) -> usize {
         if self.dimensions.iter().any(|dimension| dimension.extent == 0) {
             return 0;
@@ -43,7 +43,7 @@ impl Layout {
         reaches.sum::<usize>() + self.element_size
     }
 
-    /// The offsets of each run of elements that has no gaps.
+    /// Returns the range of byte offsets of each contiguous run of elements.
     pub(crate) fn runs(&self) -> impl Iterator<Item = Range<usize>> + use<> {
         let mut outer = self.dimensions.clone();
         outer.retain(|dimension| dimension.extent != 1);
@@ -67,7 +67,7 @@ impl Layout {
         })
     }
 
-    /// The index of the element that has the byte at this offset.
+    /// Returns the index of the element that contains the byte at `offset`.
     pub(crate) fn index_at(&self, mut offset: usize) -> Vec<i128> {
         let mut index: Vec<_> =
             self.dimensions.iter().map(|dimension| dimension.origin as i128).collect();
@@ -82,7 +82,8 @@ impl Layout {
     }
 }
 
-/// Joins the ranges of addresses that overlap. Gives the joined ones in order, without any that is empty.
+/// Merges overlapping address ranges. Returns the merged ranges in ascending order, without empty
+/// ones.
 pub(crate) fn regions(ranges: impl Iterator<Item = Range<usize>>) -> Vec<Range<usize>> {
     let mut ranges: Vec<_> = ranges.filter(|range| !range.is_empty()).collect();
     ranges.sort_by_key(|range| range.start);

@@ -1,9 +1,9 @@
-//! `Checked`, the execution space that behaves like a GPU and finds the bugs that one would hide.
-//! Programs use it through the `granum` crate.
+//! `Checked`, an execution space that behaves like a GPU and reports the bugs that a GPU would
+//! hide. Programs use it through the `granum` crate, and `docs/debugging.md` describes its checks.
 //!
-//! A launch traces its kernel as a device does, translates the IR to a flat program, and
-//! interprets that for a group of items in lockstep. The IR is not optimised, so every access and
-//! operation that the user wrote is there to be checked.
+//! A launch traces its kernel to the IR as a device does, translates the IR into flat instructions,
+//! and interprets those for a group of work items in lockstep. The IR is not optimised, so every
+//! access and every operation that the user wrote is checked.
 
 mod buffer;
 mod cache;

@@ -1,4 +1,5 @@
-//! The device's allocations, and which of their bytes have been written.
+//! The device's allocations, and the shadow memory that records which of their bytes have been
+//! written.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -25,7 +26,8 @@ impl Memory {
         let buffer = Buffer::new(bytes)?;
         let data = buffer.data();
         let start = data.addr().get();
-        // The host writes the other kinds unseen.
+        // The host can write shared and pinned memory without this record seeing it, so those kinds
+        // count as written from the start.
         let missing = if kind == MemoryKind::Device { bytes } else { 0 };
         let written = Written {
             addresses: start..start + bytes,
@@ -40,7 +42,8 @@ impl Memory {
         self.0.write().remove(&data.addr().get());
     }
 
-    /// The record of the allocation around this address, if some of its bytes have not been written.
+    /// Returns the record of the allocation that contains `address`, if some bytes of that
+    /// allocation have not been written.
     pub(crate) fn incomplete(&self, address: usize) -> Option<Arc<Written>> {
         let allocations = self.0.read();
         let (_, (_, written)) = allocations.range(..=address).next_back()?;
@@ -49,7 +52,7 @@ impl Memory {
         is_incomplete.then(|| Arc::clone(written))
     }
 
-    /// Notes that the bytes at these addresses have been written.
+    /// Records that the bytes at these addresses have been written.
     pub(crate) fn mark(&self, addresses: Range<usize>) {
         if let Some(written) = self.incomplete(addresses.start) {
             written.mark(addresses);
@@ -57,13 +60,16 @@ impl Memory {
     }
 }
 
-/// Which bytes of one allocation have been written. The core orders the operations on any one
-/// byte, so the atomics only let operations on different bytes share a word.
+/// Records which bytes of one allocation have been written.
+///
+/// The core orders all operations on any one byte, so relaxed atomics are enough. They are needed
+/// only because the bits of different bytes share a 64-bit word.
 pub(crate) struct Written {
     addresses: Range<usize>,
-    /// How many have not.
+    /// The number of bytes that have not been written.
     missing: AtomicUsize,
-    /// One bit for each byte. Most allocations are first written as a whole, and never need them.
+    /// One bit for each byte. It is allocated on demand, since most allocations are first written
+    /// as a whole and never need it.
     bits: OnceLock<Box<[AtomicU64]>>,
 }
 
@@ -80,7 +86,7 @@ impl Written {
         }
     }
 
-    /// The first of these addresses that has not been written.
+    /// Returns the first of these addresses that has not been written.
     pub(crate) fn first_missing(&self, addresses: Range<usize>) -> Option<usize> {
         self.words(addresses).find_map(|(first, word, wanted)| {
             let missing = wanted & !word.load(Relaxed);
@@ -88,8 +94,8 @@ impl Written {
         })
     }
 
-    /// The words that have bits for these addresses, each with the address of its lowest bit, and
-    /// with those of its bits that are meant.
+    /// Returns each word of the bitmap that covers some of `addresses`, as the address of its
+    /// lowest bit, the word itself, and a mask of the bits that belong to `addresses`.
     fn words(&self, addresses: Range<usize>) -> impl Iterator<Item = (usize, &AtomicU64, u64)> {
         let length = self.addresses.len();
         let bits = self.bits.get_or_init(|| (0..length.div_ceil(64)).map(|_| 0.into()).collect());

@@ -1,4 +1,5 @@
-//! For, reduce and scan, as calls of a kernel's functions for one group of items after another.
+//! The parallel patterns (for, reduce and scan), carried out as calls of a kernel's functions for
+//! one group of items after another.
 
 use space_core::backend::{Calls, Stage};
 
@@ -6,10 +7,12 @@ use crate::group::Group;
 use crate::launch::Context;
 use crate::report::Stop;
 
-/// What makes some calls, whose first item has the given number, and appends the scalars of their results.
+/// A callback that runs a batch of calls, given the linear index of the first item, and appends the
+/// scalars of their results.
 pub(crate) type Caller<'a> = dyn FnMut(Calls<'_>, u64, &mut Vec<u64>) -> Result<(), Stop> + 'a;
 
-/// Runs all items of a launch, and gives the scalars of its output.
+/// Runs all the items of a launch, and returns the scalars of its reduction or scan result, if it
+/// has one.
 pub(crate) fn run(
     context: &Context<'_>,
     group: Group,
@@ -18,7 +21,7 @@ pub(crate) fn run(
     let program = context.program;
     let plan = context.launch.plan;
     let mut runner = Runner { caller, width: program.item.results.len(), arguments: Vec::new() };
-    // A scan has one total so far. A reduction has one for each place in the group.
+    // A scan keeps one running total. A reduction keeps one for each position in the group.
     let places = if program.emit.is_some() { 1 } else { group.items() };
     let mut totals = Vec::new();
     if program.reducer.is_some() {
@@ -61,8 +64,9 @@ struct Runner<'a, 'c> {
 }
 
 impl Runner<'_, '_> {
-    /// Emits a group of a scan that follows `total`, and gives the total after it. The prefixes
-    /// are found by doubling (Hillis and Steele), so the reducer need not commute.
+    /// Runs the second phase of a scan for one group, whose items follow the running `total`, and
+    /// returns the new total. The prefixes are found by a Hillis-Steele scan, so the reducer need
+    /// not be commutative.
     fn scan(
         &mut self,
         total: &[u64],
@@ -88,7 +92,7 @@ impl Runner<'_, '_> {
         Ok(prefixes.split_off(items.count * width))
     }
 
-    /// Joins `count` partial results in a tree, and finishes the last.
+    /// Joins `count` partial results in a tree, and applies the reducer's `finish` to the total.
     fn conclude(&mut self, mut totals: Vec<u64>, mut count: usize) -> Result<Vec<u64>, Stop> {
         while count > 1 {
             let kept = count.div_ceil(2);
@@ -101,12 +105,14 @@ impl Runner<'_, '_> {
         self.reducer(Stage::Finish, 1)
     }
 
-    /// Joins each of the first `count` partial results on the left with its like on the right.
+    /// Joins each of the first `count` partial results in `left` with the result at the same
+    /// position in `right`.
     fn join(&mut self, left: &[u64], right: &[u64], count: usize) -> Result<Vec<u64>, Stop> {
         self.pair(left, right, count);
         self.reducer(Stage::Join, count)
     }
 
+    /// Interleaves `count` partial results from `left` and `right` into `arguments`.
     fn pair(&mut self, left: &[u64], right: &[u64], count: usize) {
         let width = self.width;
         self.arguments.resize(2 * count * width, 0);

@@ -1,10 +1,12 @@
-//! Finds data races by what orders two accesses, and not by when they happened to run.
+//! A happens-before data race detector. It reports conflicting accesses that nothing orders,
+//! whatever order the interpreter happened to run them in.
 //!
-//! Nothing orders two items. Within a team a barrier orders the threads, and the two ends of a
-//! vector pattern order the lanes of a thread. Atomics are relaxed, so they order nothing.
+//! Nothing orders two items. Within a team, a barrier orders the threads, and the start and the end
+//! of a vector pattern order the lanes of a thread. Atomics are relaxed, so they order nothing.
 //!
-//! Each scalar has a *shadow*, with two earlier accesses of each kind. That is enough: the two are
-//! kept as far apart as any, so whatever races with some earlier access races with one of them.
+//! Each scalar has a *shadow*, which records two earlier accesses of each [`Kind`]. The two that
+//! are kept are those with the greatest [`Distance`] between them. That is enough, because an
+//! access that races with any earlier access also races with one of those two.
 
 use std::ops::Range;
 
@@ -15,7 +17,8 @@ use crate::launch::Context;
 use crate::layout::regions;
 use crate::program::{Access, Action};
 
-/// The scalars in a page of shadows. A page takes memory only once one of them has been touched.
+/// The number of scalars in a page of shadows. A page is allocated when one of its scalars is first
+/// accessed.
 const PAGE: usize = 256;
 
 /// One access by one unit.
@@ -24,7 +27,7 @@ pub(crate) struct Touch {
     /// The position of the access in the program.
     pub(crate) site: usize,
     pub(crate) unit: usize,
-    /// The number of the item.
+    /// The linear index of the item.
     pub(crate) item: u64,
     pub(crate) address: usize,
 }
@@ -32,17 +35,18 @@ pub(crate) struct Touch {
 pub(crate) struct Races<'a> {
     order: Order<'a>,
     shadows: Vec<Shadows>,
-    /// For each access that can race, its kind and the position of its shadows.
+    /// For each access that can race, its kind and the index of its entry in `shadows`.
     sites: Vec<Option<(Kind, usize)>>,
 }
 
-/// The shadows of some Views that overlap, or of one.
+/// The shadows of one View, or of several Views that overlap.
 struct Shadows {
     addresses: Range<usize>,
     is_scratch: bool,
-    /// The logarithm of the size of the smallest scalar. A larger one has several shadows.
+    /// The base-2 logarithm of the size of the smallest scalar that is accessed. A larger scalar
+    /// has several shadows.
     granularity: u32,
-    /// Each kind of access that the program makes here, with its pages.
+    /// Each kind of access that the program makes to this memory, with its pages of shadows.
     kinds: Vec<(Kind, Vec<Option<Box<Page>>>)>,
 }
 
@@ -54,17 +58,18 @@ struct Kind {
     is_atomic: bool,
 }
 
-/// What a shadow keeps of an access.
+/// What a shadow records about an access.
 #[derive(Clone, Copy, Default)]
 struct Record {
     item: u64,
-    /// The team's clock.
+    /// The value of the team's clock at the access.
     time: u32,
-    /// The site plus one, and the unit in the low byte. It is zero if there was no access.
+    /// The unit in the low byte, and the site plus one above it. It is zero if there was no access.
     site_and_unit: u32,
 }
 
-/// How far apart two accesses are that nothing orders.
+/// The relation between two accesses: ordered, or else unordered and in different lanes, threads or
+/// items. Later variants count as further apart.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Distance {
     Ordered,
@@ -73,17 +78,19 @@ enum Distance {
     Items,
 }
 
-/// What decides whether an earlier access is ordered before the present one.
+/// The state that decides whether an earlier access happens before the current access.
 struct Order<'a> {
     accesses: &'a [Access],
     group: Group,
-    /// It counts the barriers of the present team, and the ends of its vector patterns.
+    /// A logical clock, which advances at each barrier of the current team and at the start and the
+    /// end of each vector pattern.
     clock: u32,
     last_barrier: u32,
 }
 
 impl<'a> Races<'a> {
-    /// The detector for a launch whose Views are at these addresses, unless it cannot race.
+    /// Creates the detector for a launch whose Views are at `addresses`. Returns `None` if no
+    /// accesses of the launch can race.
     pub(crate) fn new(
         context: &'a Context<'a>,
         group: Group,
@@ -91,7 +98,7 @@ impl<'a> Races<'a> {
     ) -> Option<Self> {
         let accesses = &context.program.accesses;
         let plan = context.launch.plan;
-        // With one token, the items of a range run one after another on any backend.
+        // With only one unique token, the items of a range run one after another on every backend.
         if plan.tokens == Some(1) && !group.is_team {
             return None;
         }
@@ -156,7 +163,8 @@ impl<'a> Races<'a> {
         self.sites[site].is_some()
     }
 
-    /// Notes an access, or gives the earlier one that it races with and that `is_harmless` does not excuse.
+    /// Records an access. If it races with an earlier access for which `is_harmless` is false,
+    /// returns that earlier access as the error.
     #[inline(always)]
     pub(crate) fn record(
         &mut self,
@@ -210,7 +218,8 @@ impl Order<'_> {
         let earlier = record.touch(touch.address);
         let same_thread = self.group.thread(earlier.unit) == self.group.thread(touch.unit);
         if earlier.item != touch.item {
-            // Each team has scratch of its own. Items that pick their memory by a token take turns.
+            // Each team has its own scratch. Items that hold the same unique token run one after
+            // another, so their accesses to memory that the token selects are ordered.
             let follows_token = |touch: Touch| self.accesses[touch.site].follows_token;
             let is_ordered =
                 is_scratch || same_thread && follows_token(touch) && follows_token(earlier);
@@ -238,14 +247,15 @@ impl Kind {
     }
 }
 
-/// How the accesses of one View count.
+/// How the detector treats the accesses to one View.
 #[derive(Clone, Copy, PartialEq)]
 enum Rule {
-    /// Its mode and the checks of the launch rule out a race.
+    /// The View's access mode and the launch's overlap checks rule out a race.
     Exempt,
-    /// Only its updates are atomic.
+    /// Only the View's atomic updates count as atomic. Its loads and stores are plain accesses.
     Plain,
-    /// All are atomic, and race only with those of another View of the same memory.
+    /// All accesses count as atomic, so they can race only with accesses through another View of
+    /// the same memory.
     Atomic,
 }
 
@@ -254,7 +264,8 @@ impl Rule {
         let facts = context.launch.plan.variant.views[view];
         match context.program.views[view].mode {
             Mode::Shared => Self::Plain,
-            // Such scratch holds sums. To clear or read one while others still add to it is a missing barrier.
+            // Atomic scratch that is only added to holds sums. Clearing or reading a sum while
+            // other threads still add to it means that a barrier is missing.
             Mode::Atomic if facts.scratch.is_some() && is_only_added_to(context, view) => {
                 Self::Plain
             }
@@ -272,7 +283,7 @@ impl Rule {
     }
 }
 
-/// Whether a View has atomic updates, and all are additions.
+/// Whether a View has atomic updates, and all of them are additions.
 fn is_only_added_to(context: &Context<'_>, view: usize) -> bool {
     let accesses = context.program.accesses.iter().filter(|access| access.view.0 == view);
     let mut updates =

@@ -1,4 +1,5 @@
-//! Puts what has been found into the user's terms.
+//! Turns what the interpreter has found into errors that name the user's kernel, Views, items and
+//! source lines.
 
 use std::fmt;
 
@@ -15,14 +16,15 @@ use crate::races::Touch;
 
 /// Why a launch has ended early.
 pub(crate) enum Stop {
-    /// An item has failed, as it would on any backend.
+    /// An item had a kernel fault (an out-of-bounds index, a panic, ...), as it would on any
+    /// backend.
     Fault(Box<KernelFault>),
-    /// A check has found something, or the launch cannot run.
+    /// A check has found a bug, or the launch cannot run.
     Error(RuntimeError),
 }
 
 impl Stop {
-    /// The IR has done what it leaves undefined.
+    /// Reports that the IR did something whose behaviour is undefined, which is a bug in Granum.
     #[cold]
     pub(crate) fn undefined(what: &str) -> Self {
         RuntimeError::new(format_args!("{what} in its IR, which is a bug in Granum")).into()
@@ -35,24 +37,24 @@ impl From<RuntimeError> for Stop {
     }
 }
 
-/// A unit at a line.
+/// The unit that performed an operation, and the source line of the operation.
 #[derive(Clone, Copy)]
 pub(crate) struct Actor {
-    /// The number of its item. The reducer has none.
+    /// The linear index of the unit's item, or `None` in the reducer.
     pub(crate) item: Option<u64>,
     pub(crate) unit: usize,
     pub(crate) group: Group,
     pub(crate) line: SourceLine,
 }
 
-/// A byte of a View.
+/// A position in a View, as a byte offset from its first element.
 #[derive(Clone, Copy)]
 pub(crate) struct Place {
     pub(crate) view: ViewId,
     pub(crate) offset: usize,
 }
 
-/// A scalar.
+/// A scalar, as a 64-bit word with its type.
 #[derive(Clone, Copy)]
 pub(crate) struct Word {
     pub(crate) bits: u64,
@@ -68,12 +70,12 @@ impl Word {
         }
     }
 
-    /// Whether it is anything but a NaN or an infinity.
+    /// Whether the scalar is neither a NaN nor an infinity. An integer is always finite.
     pub(crate) fn is_finite(self) -> bool {
         self.float().is_none_or(f64::is_finite)
     }
 
-    /// The absolute value of a finite float.
+    /// Returns the absolute value of a finite float, and `None` for any other scalar.
     pub(crate) fn magnitude(self) -> Option<f64> {
         self.float().filter(|float| float.is_finite()).map(f64::abs)
     }
@@ -90,19 +92,21 @@ impl fmt::Display for Word {
     }
 }
 
-/// The operation that has made a non-finite number of finite ones. An atomic addition has none.
+/// The operation that produced a non-finite result from finite operands. `operation` is `None` for
+/// an atomic addition.
 pub(crate) struct Birth {
     pub(crate) operation: Option<Operation>,
     pub(crate) actor: Actor,
 }
 
-/// Where a non-finite number has gone.
+/// Where a non-finite number ended up: in an element of a View, or in the launch's result.
 pub(crate) enum Destination {
     Element(Place, Actor),
     Result,
 }
 
-/// How a rival differs from the checked program. Of two words, the rival's is the second.
+/// How a [`Rival`] differs from the checked program. In `words`, the checked program's value comes
+/// first and the rival's second.
 pub(crate) enum Difference {
     Result {
         actor: Actor,
@@ -113,7 +117,7 @@ pub(crate) enum Difference {
         words: [Word; 2],
         writer: Option<Actor>,
     },
-    /// Only one of the two has failed.
+    /// Only one of the two had a kernel fault. `of_rival` is true if that was the rival.
     Failure {
         actor: Actor,
         of_rival: bool,
@@ -129,7 +133,8 @@ pub(crate) fn uninitialized_copy(offset: usize) -> Finding {
 }
 
 impl Context<'_> {
-    /// `shown` is the index and the extent of an access, or the values of one of the program's messages.
+    /// Builds the report of a kernel fault. `shown` has the index and the extent of an access, or
+    /// the values of one of the program's messages.
     #[cold]
     pub(crate) fn fault(
         &self,
@@ -355,12 +360,12 @@ impl Context<'_> {
     }
 }
 
-/// An index as a kernel writes it.
+/// Formats an index as it is written in a kernel.
 fn index(components: &[i128]) -> String {
     if let [single] = components { single.to_string() } else { format!("{components:?}") }
 }
 
-/// The symbol of an operator that can overflow, or give a number that is not finite.
+/// Returns the symbol of an operator that can overflow or produce a non-finite number.
 fn symbol(operator: BinaryOperator) -> &'static str {
     match operator {
         BinaryOperator::Add => "+",

@@ -1,16 +1,17 @@
-//! The execution space and its memory spaces.
+//! The `Checked` execution space and its memory spaces.
 
 use space_core::Checks;
 
 use crate::device::CheckedRuntime;
 
 space_core::declare_spaces! {
-    /// Interprets kernels as a GPU would run them, and reports the bugs that it sees.
+    /// An execution space that interprets kernels as a GPU would run them, and reports their bugs.
     ///
-    /// It needs only Rust. Like a GPU, it has memory that the host cannot reach, a left layout, and
-    /// teams of many threads and lanes. A launch that has a data race, reads uninitialised memory,
-    /// overflows an integer, or gives another result than it does on the host returns
-    /// [`Error::Finding`](space_core::Error::Finding).
+    /// It needs no GPU and no vendor toolkit. Like a GPU, it has memory that the host cannot
+    /// access, a left (column-major) default layout, and teams of many threads and lanes. A launch
+    /// returns [`Error::Finding`](space_core::Error::Finding) if it has a data race, reads
+    /// uninitialised memory, overflows an integer, or computes a different result than on the host.
+    /// [`with_checks`](Checked::with_checks) selects the checks.
     ///
     /// ```
     /// # use space_checked::Checked;
@@ -26,17 +27,18 @@ space_core::declare_spaces! {
     /// # Ok::<(), Error>(())
     /// ```
     pub Checked = unsafe(space_core::BackendId::CHECKED, &CheckedRuntime);
-    /// The memory of [`Checked`], which the host cannot reach.
+    /// The device memory of [`Checked`], which the host cannot access.
     device CheckedSpace = "Checked";
-    /// Memory that both the host and [`Checked`] reach.
+    /// Memory that both the host and [`Checked`] can access, in place of a GPU's managed memory.
     shared CheckedSharedSpace = "CheckedShared";
-    /// Host memory that [`Checked`] reaches too.
+    /// Host memory that [`Checked`] can also access, in place of a GPU's pinned host memory.
     pinned CheckedPinnedSpace = "CheckedHostPinned";
 }
 
 impl Checked {
-    /// A handle to the same instance whose kernels get these checks, whatever `GRANUM_CHECKS` says.
-    /// Instances and graphs that are made from it get them too.
+    /// Returns a handle to the same instance that applies exactly these `checks` to its kernels,
+    /// regardless of the environment variable `GRANUM_CHECKS`. Instances and graphs that are
+    /// created from the handle inherit the checks.
     ///
     /// ```
     /// # use space_checked::Checked;

@@ -1,19 +1,24 @@
-//! Store-to-load forwarding: a load of an element that the item has stored or loaded before takes
-//! the value from there. It applies to Views whose elements no other item or View can change.
+//! Store-to-load forwarding and redundant load elimination: a load of an element that the item has
+//! already stored or loaded reuses that value.
+//!
+//! One forward walk keeps a map from elements to the values that they hold. A store removes the
+//! entries that it may overwrite and adds its own. The pass applies only to Views whose elements
+//! cannot be changed by another item or through another View.
 
 use granum_ir::{
     Aliasing, Element, Expression, Function, Kernel, Mode, Statement, ValueId, Variant, ViewId,
 };
 use rustc_hash::FxHashMap;
 
-/// What some scalars of elements hold.
+/// The scalars of View elements whose contents are known, each with the value that it holds.
 type Known = FxHashMap<Element, ValueId>;
 
 pub(super) fn apply(kernel: &Kernel, function: &mut Function, variant: &Variant) {
     Forwarding { kernel, variant }.block(&mut function.body, Known::default());
 }
 
-/// Whether only this item, through this View, can change what it sees of the View.
+/// Whether the elements of `view` that an item sees can be changed only by that item, and only
+/// through this View.
 pub(super) fn is_exclusive(kernel: &Kernel, variant: &Variant, view: ViewId) -> bool {
     matches!(kernel.views[view.0].mode, Mode::Read | Mode::Own)
         && variant.views[view.0].aliasing == Aliasing::None
@@ -33,7 +38,7 @@ impl Forwarding<'_> {
                     self.forget(element, *value, &mut known);
                     self.learn(element, *value, &mut known);
                 }
-                // A later round of a loop sees the stores of an earlier one.
+                // A later iteration of a loop sees the stores of an earlier iteration.
                 repeated if repeated.is_loop() => {
                     self.forget_stored(repeated, &mut known);
                     repeated.blocks_mut().for_each(|inner| self.block(inner, known.clone()));
@@ -63,8 +68,8 @@ impl Forwarding<'_> {
         }
     }
 
-    /// Forgets what a store may overwrite. Any two indices may be equal, so of the same View only
-    /// the other fields of an element are sure to stay.
+    /// Forgets the entries that a store may overwrite. Any two indices may be equal at run time, so
+    /// in the same View only the entries for other fields of the element type are kept.
     fn forget(&self, stored: &Element, value: ValueId, known: &mut Known) {
         let end = |element: &Element, value| element.offset + self.kernel.type_of(value).size();
         known.retain(|element, held| {

@@ -1,9 +1,15 @@
-//! Kernel fusion: makes one kernel of several optimised ones that run over the same items.
+//! Kernel fusion: combines several optimised kernels (the *parts*) that run over the same items
+//! into one kernel. Each item of the fused kernel runs the same item of every part in turn.
 //!
-//! An item of the fused kernel runs the same item of each part in turn. The caller decides from the
-//! parts' [summaries](Summary) whether that is sound, since only it knows which Views share memory.
-//! Nothing here contracts a product or removes a check by range analysis, so each part computes
-//! the bits and reports the faults that it does alone.
+//! 1. Each part is [renumbered](renumbering) and appended to the fused kernel.
+//! 2. [Store-to-load forwarding](forwarding) passes values between the parts without reloading
+//!    them.
+//! 3. On a GPU, [load hoisting](preloading) moves loads to the start of the item.
+//!
+//! The caller decides from the parts' [summaries](Summary) whether fusion is sound, since only the
+//! caller knows which Views share memory. Fusion does no floating-point contraction and no
+//! bounds-check elimination by interval analysis, so each part has the same results, bit for bit,
+//! and reports the same faults as when it runs alone.
 
 mod forwarding;
 mod preloading;
@@ -21,16 +27,16 @@ use crate::{Error, Pipeline, Target, opacity, verifier_between_passes, verify};
 pub struct Part<'a> {
     /// An optimised kernel whose summary says that it [is plain](Summary::is_plain).
     pub kernel: &'a Kernel,
-    /// What each of its Views is in the fused kernel.
+    /// For each View of this kernel, its id in the fused kernel.
     pub views: &'a [ViewId],
 }
 
-/// The kernel that has these `views`, the captures of all the parts in their order, and the
-/// reduction of the last part. It is ready for [`finish`](crate::finish).
+/// Fuses `parts` into one kernel, which is ready for [`finish`](crate::finish). The kernel has the
+/// given `views`, the captures of all the parts in order, and the reduction of the last part.
 ///
 /// # Errors
 ///
-/// [`Error::Malformed`] if the verifier rejects it.
+/// [`Error::Malformed`] if the verifier rejects the fused kernel.
 ///
 /// # Panics
 ///
@@ -47,9 +53,11 @@ pub fn fuse(
 
     let after_pass = &mut verifier_between_passes(&kernel);
     let mut pipeline = Pipeline { kernel: &mut kernel, variant, after_pass };
-    // A part may store a literal, which a later one must not be able to tell.
+    // One part may store a literal that a later part passes to a function such as `exp`. The
+    // device's compiler must not see that this argument is a constant.
     pipeline.pass("opacity", opacity::apply)?;
-    // Numbering first gives equal indices the same value, by which forwarding knows an element.
+    // Forwarding recognises an element by the ids of its indices, so value numbering must first
+    // give equal indices the same id.
     pipeline.simplify()?;
     pipeline.pass("forwarding", |kernel, function| forwarding::apply(kernel, function, variant))?;
     pipeline.simplify()?;
@@ -60,7 +68,7 @@ pub fn fuse(
     Ok(kernel)
 }
 
-/// Makes each item of `fused` go on with the same item of a part.
+/// Appends the item of `part` to the item of `fused`.
 fn append(fused: &mut Kernel, part: Part<'_>) {
     assert!(fused.reduction.is_none(), "a reduction is the last part of a fused kernel");
     let mut kernel = part.kernel.clone();
@@ -75,7 +83,7 @@ fn append(fused: &mut Kernel, part: Part<'_>) {
     if fused.index.is_empty() {
         fused.index = kernel.index;
     } else {
-        // The parts may count the same items in different types.
+        // The parts may use different integer types for the same item index.
         for (own, shared) in kernel.index.into_iter().zip(&fused.index) {
             fused.item.body.push(Statement::Define(own, Expression::Cast(*shared)));
         }

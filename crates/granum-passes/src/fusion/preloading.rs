@@ -1,7 +1,10 @@
-//! Moves the loads of the later parts to the start of the item, so that their latencies overlap.
+//! Load hoisting: moves the loads of a fused kernel to the start of the item, so that their
+//! latencies overlap.
 //!
-//! A device's compiler moves no load up across a branch, and a division or a root has one. Only a
-//! load that every item makes is moved, and it passes no check, no loop and no store to its View.
+//! A device's compiler does not move a load up across a branch, and the code for a division or a
+//! square root contains a branch. The pass scans the item up to its first check or loop, and moves
+//! to the front the unconditional loads and the integer arithmetic that may compute their indices.
+//! A load never moves past a store to its own View.
 
 use std::mem::take;
 
@@ -10,7 +13,7 @@ use rustc_hash::FxHashSet;
 
 use super::forwarding::is_exclusive;
 
-/// The most loads that are moved. Each holds a register until its part runs.
+/// The maximum number of loads that are moved. Each occupies a register until its value is used.
 const MOST_LOADS: usize = 16;
 
 pub(super) fn apply(kernel: &Kernel, function: &mut Function, variant: &Variant) {
@@ -28,7 +31,7 @@ pub(super) fn apply(kernel: &Kernel, function: &mut Function, variant: &Variant)
                     && !stored.contains(&element.view)
             }
             Statement::Define(_, Expression::Constant(_)) => true,
-            // These may be indices.
+            // Integer arithmetic moves too, because it may compute the index of a load.
             Statement::Define(value, expression) => {
                 expression.is_pure() && kernel.type_of(*value).is_integer()
             }
@@ -38,7 +41,8 @@ pub(super) fn apply(kernel: &Kernel, function: &mut Function, variant: &Variant)
         if is_early {
             if statement.element().is_some() {
                 loads += 1;
-                // What is computed from a load would make the following loads wait for it.
+                // The users of a load stay behind, since they would make the following loads wait
+                // for it.
                 late_values.extend(statement.defined());
             }
             function.body.push(statement);

@@ -1,10 +1,11 @@
-//! Gives what a part refers to by number the numbers that it has in the fused kernel.
+//! Renumbers the values, variables, labels, faults, messages and Views of one kernel, so that it
+//! can be appended to a fused kernel without a clash of ids.
 
 use granum_ir::{
     Captured, Expression, Fault, Function, Indices, Kernel, Statement, ValueId, ViewId,
 };
 
-/// How many things of each kind come before those of the part, and what its Views become.
+/// The offset to add to each kind of id, and the fused kernel's id for each View of the part.
 pub(super) struct Renumbering<'a> {
     values: usize,
     variables: usize,
@@ -15,7 +16,7 @@ pub(super) struct Renumbering<'a> {
 }
 
 impl<'a> Renumbering<'a> {
-    /// That of a part which follows all that `fused` has.
+    /// Returns the renumbering for a part that will be appended to `fused`.
     pub(super) fn after(fused: &Kernel, views: &'a [ViewId]) -> Self {
         Self {
             values: fused.values.len(),

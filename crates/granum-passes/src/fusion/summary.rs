@@ -1,4 +1,5 @@
-//! What decides whether a kernel may be fused with its neighbours, read from its optimised IR.
+//! Dependence analysis for kernel fusion: reads from a kernel's optimised IR the facts that decide
+//! whether it may be fused with the launches before and after it.
 
 use std::ops::RangeInclusive;
 
@@ -10,23 +11,26 @@ use crate::{Definitions, local_bytes};
 /// The facts about one launch of an optimised kernel.
 #[derive(Clone, Debug)]
 pub struct Summary {
-    /// Whether each item runs by itself, and neither prints nor calls a function.
+    /// Whether the kernel has a form that can be fused. It is not a scan, has no collectives or
+    /// queries about its thread or team, does not print, and calls no function that is not inlined.
     pub is_plain: bool,
     /// Whether an item may end with a fault.
     pub can_fail: bool,
     /// The number of statements in an item.
     pub statements: usize,
-    /// The bytes of an item's local arrays.
+    /// The size of an item's local arrays, in bytes.
     pub local_bytes: usize,
-    /// For each View, where its items touch it.
+    /// For each View, which elements the items access.
     pub reaches: Vec<Reach>,
 }
 
-/// Where the items of a launch touch one View.
+/// The access pattern of one launch in one View: how the accessed indices relate to the item's
+/// index.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reach {
-    /// For each dimension, the index that all accesses have there, if it follows the item's.
-    /// A View that is never touched has no list.
+    /// For each dimension of the View, the shifted component of the item's index that every access
+    /// uses there, or `None` if the accesses use anything else. There is no list if the View is
+    /// never accessed.
     indices: Option<Vec<Option<Shifted>>>,
     /// The components of the item's index that take more than one value.
     varying: Vec<usize>,
@@ -40,7 +44,8 @@ struct Shifted {
 }
 
 impl Summary {
-    /// That of a launch whose items have these indices in each dimension.
+    /// Summarises a launch of `kernel`. `items` has the range of the item's index in each
+    /// dimension.
     pub fn of(kernel: &Kernel, items: &[RangeInclusive<i128>]) -> Self {
         let varying = (0..items.len())
             .filter(|component| items[*component].start() < items[*component].end());
@@ -66,9 +71,11 @@ impl Summary {
 }
 
 impl Reach {
-    /// Whether no element is touched by one item here and by a different item in `other`, which is
-    /// the reach of another kernel over the same items and the same View. That is so if the
-    /// indices on which all accesses of both agree tell the items apart.
+    /// Whether two kernels over the same items can access a common element of one View only in the
+    /// same item. `self` and `other` are their access patterns in that View.
+    ///
+    /// This is so if every varying component of the item's index appears, with the same shift, in a
+    /// dimension on which all the accesses of both kernels agree.
     pub fn meets_only_own_item(&self, other: &Self) -> bool {
         let (Some(ours), Some(theirs)) = (&self.indices, &other.indices) else { return true };
         let agreed = || ours.iter().zip(theirs).filter(|(our, their)| our == their);
@@ -98,7 +105,8 @@ struct Indexing<'a> {
 }
 
 impl Indexing<'_> {
-    /// What a value is in every item, unless a cast or a sum on the way may wrap.
+    /// Expresses a value as a component of the item's index plus a constant. Returns `None` if it
+    /// has another form, or if a cast or a sum on the way may wrap.
     fn shifted(&self, value: ValueId) -> Option<Shifted> {
         if let Some(component) = self.kernel.index.iter().position(|index| *index == value) {
             return Some(Shifted { component, shift: 0 });
@@ -126,7 +134,8 @@ impl Indexing<'_> {
     }
 }
 
-/// Whether a statement involves more than its own item and memory.
+/// Whether a statement involves more than its own item and memory: other threads, the shape of the
+/// launch, or printed output.
 fn is_joint(statement: &Statement) -> bool {
     match statement {
         Statement::Define(_, Expression::Query(Query::Zero)) => false,

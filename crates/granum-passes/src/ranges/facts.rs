@@ -1,4 +1,5 @@
-//! What range analysis is told from outside the kernel: by its variant, and by a launch.
+//! The inputs of interval analysis: the intervals that come from a kernel's variant and from its
+//! launch.
 
 pub use granum_ir::Input;
 use granum_ir::{
@@ -7,10 +8,12 @@ use granum_ir::{
 
 use super::Interval;
 
-/// Gives the numbers of a launch that has at least one item.
+/// A callback that returns a launch's range, extents, origins and captured scalars. The launch must
+/// have at least one item.
 pub type Facts<'a> = &'a dyn Fn(Input) -> i128;
 
-/// The intervals of all that comes from outside. Without facts, they hold for any launch of the variant.
+/// The source of the intervals of all the kernel's inputs. If `facts` is `None`, the intervals hold
+/// for any launch of the variant.
 #[derive(Clone, Copy)]
 pub(crate) struct Outside<'a> {
     pub(crate) kernel: &'a Kernel,
@@ -19,7 +22,7 @@ pub(crate) struct Outside<'a> {
 }
 
 impl Outside<'_> {
-    /// A component of the items' index.
+    /// Returns the interval of one component of the item's index.
     pub(super) fn index(self, component: usize) -> Interval {
         let known = self.facts.and_then(|facts| {
             Interval::new(facts(Input::First(component)), facts(Input::Last(component)))
@@ -29,8 +32,9 @@ impl Outside<'_> {
         known.filter(|known| known.lies_in(all)).unwrap_or(any)
     }
 
-    /// Calls `visit` with each captured integer that `is_wanted`, and with its interval. A `bool` is
-    /// left unknown, so that a kernel is never built for one setting of a flag.
+    /// Calls `visit` with each captured scalar for which `is_wanted` is true, and with its
+    /// interval. A `bool` is left unknown, so that a kernel is never compiled for only one setting
+    /// of a flag.
     pub(super) fn scalars(
         self,
         is_wanted: impl Fn(ValueId) -> bool,
@@ -45,7 +49,7 @@ impl Outside<'_> {
         }
     }
 
-    /// Any scalar of an array.
+    /// Returns an interval that contains every scalar of an array.
     pub(super) fn array(self, variable: VariableId) -> Interval {
         let array = &self.kernel.variables[variable.0];
         let known = match &array.contents {
@@ -87,7 +91,8 @@ impl Outside<'_> {
         }
     }
 
-    /// The first of some indices, and their number. `range` gives the interval of a value.
+    /// Returns the intervals of the first valid index and of the number of valid indices. `range`
+    /// returns the interval of a value.
     pub(super) fn indices(
         self,
         indices: Indices,
@@ -117,7 +122,7 @@ impl Outside<'_> {
         Interval { low, high }
     }
 
-    /// Any extent, or any number of items.
+    /// Returns the interval of an unknown extent or an unknown number of items.
     fn sizes(self) -> Interval {
         Interval {
             low: 0,

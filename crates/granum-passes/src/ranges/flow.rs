@@ -1,17 +1,20 @@
-//! Follows the intervals of variables through branches, loops and jumps.
+//! The control-flow part of interval analysis: propagates the intervals of variables through
+//! branches, loops and jumps, and widens them at loop heads.
 
 use granum_ir::{Counted, Label, Statement, ValueId, VariableId};
 
 use super::values::DEPTH;
 use super::{Analysis, Claim, Interval};
 
-/// The intervals of some variables at one point, or none if no item gets there.
+/// The intervals of a list of variables at one program point, or `None` if the point is
+/// unreachable.
 type State = Option<Vec<Interval>>;
 
 /// A block or a loop that is being analysed.
 pub(super) struct Enclosing {
     label: Label,
-    /// The variables that it assigns to, and their states at its jumps.
+    /// The variables that the block or loop assigns to. The next two fields join their states over
+    /// all its `break` statements and over all its `continue` statements.
     variables: Vec<VariableId>,
     at_breaks: State,
     at_continues: State,
@@ -78,8 +81,9 @@ impl Analysis<'_> {
         self.resume(variables, join(then, otherwise));
     }
 
-    /// Analyses one round of a loop from a state that should cover every round. If it does not,
-    /// that state is widened for the next pass over the function.
+    /// Analyses a loop's body once, from a state that is assumed to cover every iteration. If the
+    /// state after the body is not within that state, it is widened for the next pass over the
+    /// function.
     fn repeat(
         &mut self,
         label: Label,
@@ -111,8 +115,11 @@ impl Analysis<'_> {
         self.resume(variables, join(jumps.at_breaks, exhausted));
     }
 
-    /// Moves each bound that a round has passed to the next threshold: the span of all that the loop
-    /// starts with, which a bisection keeps within, then 32 bits, then the variable's type.
+    /// Widening with thresholds: moves each bound that an iteration exceeded to the nearest
+    /// threshold that contains it.
+    ///
+    /// The thresholds are the hull of all the loop's variables on entry (within which a binary
+    /// search stays), the range of `i32`, and the range of the variable's type.
     fn widened(
         &self,
         variables: &[VariableId],
@@ -142,7 +149,8 @@ impl Analysis<'_> {
         variables.iter().enumerate().map(widen).collect()
     }
 
-    /// Gives a loop's counter its interval.
+    /// Computes the interval of a loop's counter, its relations to the loop's bounds, and whether
+    /// the loop can count in 32 bits.
     fn count(&mut self, head: &Counted) {
         let [start, limit, step] =
             [head.start, head.limit, head.step].map(|value| self.range(value, DEPTH));
@@ -181,7 +189,8 @@ impl Analysis<'_> {
         self.is_reached = false;
     }
 
-    /// Analyses the inside of a block or a loop. Gives the state at its end, and those at its jumps.
+    /// Analyses the inside of a block or a loop. Returns the state at its end, and the states at
+    /// its jumps.
     fn inside(
         &mut self,
         label: Label,
@@ -198,7 +207,8 @@ impl Analysis<'_> {
         (at_end, self.enclosing.pop().expect("it was pushed above"))
     }
 
-    /// Analyses an inner block, gives the state at its end, and takes back all that was learned in it.
+    /// Analyses a nested block, returns the state at its end, and undoes everything that was
+    /// learned inside it.
     fn scoped(&mut self, variables: &[VariableId], analyse: impl FnOnce(&mut Self)) -> State {
         let mark = self.mark();
         let was_reached = self.is_reached;
@@ -209,6 +219,7 @@ impl Analysis<'_> {
         at_end
     }
 
+    /// Continues the analysis on the assumption that `condition` has the outcome `truth`.
     fn enter_where(&mut self, condition: ValueId, truth: bool) {
         self.is_reached &= self.assume(condition, truth, DEPTH);
     }
@@ -238,7 +249,7 @@ impl Analysis<'_> {
         }
     }
 
-    /// The tracked variables that a statement, or one inside it, assigns to.
+    /// Returns the tracked variables that a statement assigns to, directly or in its nested blocks.
     fn assigned_in(&self, statement: &Statement) -> Vec<VariableId> {
         let mut variables = Vec::new();
         statement.visit(&mut |inner| {
@@ -250,7 +261,8 @@ impl Analysis<'_> {
     }
 }
 
-/// Ends a counter's interval at the last value that known steps from a known start reach.
+/// Tightens a counter's interval to end at the last value that the loop reaches, if its start and
+/// its step are both known.
 fn last_reached(counter: Interval, start: Interval, step: Interval, ascends: bool) -> Interval {
     let Some(step) = step.as_point().filter(|step| *step > 0 && start.as_point().is_some()) else {
         return counter;

@@ -1,10 +1,11 @@
-//! Intervals of integers, and what each operator makes of them in exact arithmetic.
+//! Interval arithmetic: the results of each operator on intervals of integers, computed without
+//! wrapping.
 
 use granum_ir::{BinaryOperator, ScalarType};
 
 use crate::arithmetic::{limits, wrapped};
 
-/// The integers from `low` to `high`, both included. There is at least one.
+/// The integers from `low` to `high`, both included. An interval is never empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Interval {
     pub(crate) low: i128,
@@ -12,7 +13,8 @@ pub(crate) struct Interval {
 }
 
 impl Interval {
-    /// What may be computed as an `i32`. It leaves out the lowest, which has no negative.
+    /// The values that may be computed as an `i32`. `i32::MIN` is left out, because negating it
+    /// overflows.
     pub(super) const SMALL: Self = Self { low: -(i32::MAX as i128), high: i32::MAX as i128 };
     const BOOL: Self = Self { low: 0, high: 1 };
 
@@ -24,21 +26,23 @@ impl Interval {
         Self { low: number, high: number }
     }
 
-    /// All the values of a type. The interval of a float means nothing.
+    /// Returns the interval of all the values of a type. For a float the result has no meaning.
     pub(crate) fn of(ty: ScalarType) -> Self {
         let (low, high) = limits(ty);
         Self { low, high }
     }
 
-    /// The smallest interval that has all these numbers, if there are any.
+    /// Returns the smallest interval that contains all the numbers, or `None` if there are none.
     pub(crate) fn around(numbers: impl IntoIterator<Item = i128>) -> Option<Self> {
         numbers.into_iter().map(Self::point).reduce(Self::hull)
     }
 
+    /// Returns the smallest interval that contains both intervals.
     pub(crate) fn hull(self, other: Self) -> Self {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 
+    /// Returns the intersection, or `None` if it is empty.
     pub(crate) fn meet(self, other: Self) -> Option<Self> {
         Self::new(self.low.max(other.low), self.high.min(other.high))
     }
@@ -51,12 +55,13 @@ impl Interval {
         (self.low == self.high).then_some(self.low)
     }
 
-    /// The outcome of a test that certainly holds, certainly fails, or may do either.
+    /// Returns the interval of a `bool` that is known to be `always` true, known to be `never`
+    /// true, or unknown.
     pub(crate) fn truth(always: bool, never: bool) -> Self {
         if always || never { Self::point(always.into()) } else { Self::BOOL }
     }
 
-    /// The values of a type that have the same low bits.
+    /// Returns an interval that contains these values after they wrap into the range of `ty`.
     pub(crate) fn wrapped(self, ty: ScalarType) -> Self {
         let all = Self::of(ty);
         let is_short =
@@ -72,7 +77,8 @@ impl Interval {
         Self { low: self.low.max(-self.high).max(0), high: self.high.max(-self.low) }
     }
 
-    /// The results of an operator before they wrap, if they can be bounded. The left operand has type `ty`.
+    /// Returns the interval of an operator's results before they wrap, or `None` if they cannot be
+    /// bounded. The left operand has type `ty`.
     pub(crate) fn apply(
         self,
         operator: BinaryOperator,
@@ -89,7 +95,7 @@ impl Interval {
             Add => Self { low: self.low + other.low, high: self.high + other.high },
             Subtract => Self { low: self.low - other.high, high: self.high - other.low },
             Multiply => self.corners(other, i128::checked_mul)?,
-            // A divisor is never zero.
+            // A check before the division has excluded a divisor of zero.
             Divide if other.low >= 0 => {
                 self.corners(Self::new(other.low.max(1), other.high)?, i128::checked_div)?
             }
@@ -123,7 +129,8 @@ impl Interval {
         })
     }
 
-    /// The results of a function that is monotonic in each operand while the other is fixed.
+    /// Bounds a function that is monotonic in each operand, by evaluating it at the four
+    /// combinations of end points.
     fn corners(self, other: Self, function: impl Fn(i128, i128) -> Option<i128>) -> Option<Self> {
         Self::around([
             function(self.low, other.low)?,

@@ -1,7 +1,15 @@
-//! Range analysis: an interval for every integer, by abstract interpretation.
+//! Interval analysis (value range analysis): finds an interval for every integer by abstract
+//! interpretation. It proves which checks cannot fail, and which arithmetic fits in 32 bits.
 //!
-//! It runs over all the items at once, on the numbers of one launch or on what the variant alone
-//! says. It finds the checks that cannot fail, and the arithmetic that 32 bits are enough for.
+//! The analysis covers all the items of a launch at once.
+//!
+//! 1. The item's index, the extents and the captured integers get their intervals from one launch,
+//!    or from the variant alone ([`facts`]).
+//! 2. A forward walk evaluates each expression on intervals ([`values`], [`interval`]). Checks and
+//!    branch conditions refine the intervals of the values that they test, and add bounds on sums
+//!    and differences ([`relations`]).
+//! 3. The intervals of variables are joined where control flow merges, and widened at loop heads
+//!    ([`flow`]). The walk is repeated until nothing widens.
 
 mod facts;
 mod flow;
@@ -23,31 +31,33 @@ use self::relations::Pair;
 use self::values::DEPTH;
 use crate::Definitions;
 
-/// After so many passes over a function, nothing is assumed of the variables that its loops assign to.
+/// After this many passes over a function, the analysis stops widening and assumes nothing about
+/// the variables that loops assign to.
 const MOST_PASSES: usize = 8;
 
-/// Something that may be proved of a value.
+/// A statement about a value that the analysis tries to prove.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Claim {
-    /// The condition holds at every check of it.
+    /// The condition is true at every check that tests it.
     Holds(ValueId),
-    /// The value can be computed with `i32`. For a counter, its whole loop can.
+    /// The value can be computed in an `i32`. For a loop counter, so can the loop's bounds and
+    /// step.
     Fits(ValueId),
 }
 
-/// What the analysis has found of a claim, from the best outcome to the worst.
+/// The result of the analysis for one claim, ordered from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Verdict {
     Proved,
-    /// It is not proved, but only where no item gets.
+    /// The claim is unproved only at statements that no item reaches.
     Unreached,
     Unproved,
 }
 
 pub(crate) type Verdicts = FxHashMap<Claim, Verdict>;
 
-/// Analyses each function of a kernel. A value that has no definition may be anything, and only
-/// the captured scalars for which `is_used` holds are looked at.
+/// Analyses each function of a kernel. A value that has no definition may be anything. Only the
+/// captured scalars for which `is_used` is true are requested from the launch.
 pub(crate) fn analyse(
     outside: Outside<'_>,
     definitions: &Definitions,
@@ -63,7 +73,8 @@ pub(crate) fn analyse(
         }
     };
     add(outside, &mut [&kernel.item].into_iter().chain(&kernel.emit).chain(&kernel.functions));
-    // A reducer also runs in a launch without items, which is not tested against any proof.
+    // A reducer also runs in a launch without items, which is not tested against any proof. The
+    // reducer is therefore analysed without the facts of the launch.
     if let Some(Reduction { identity, join, finish, .. }) = &kernel.reduction {
         let reducer = [identity, join, finish];
         let is_call = |statement: &Statement| matches!(statement, Statement::Call(..));
@@ -82,28 +93,30 @@ fn keep_worst(verdicts: &mut Verdicts, claim: Claim, verdict: Verdict) {
 struct Analysis<'a> {
     outside: Outside<'a>,
     definitions: &'a Definitions,
-    /// The interval of each value at the present statement.
+    /// The interval of each value at the current statement.
     values: Vec<Interval>,
-    /// The interval of each tracked variable, and a value that it is equal to.
+    /// The interval of each tracked variable, and a value that the variable is known to equal, if
+    /// any.
     variables: Vec<(Interval, Option<ValueId>)>,
     arrays: FxHashMap<VariableId, Interval>,
     relations: FxHashMap<Pair, Interval>,
-    /// What to take back when the present block ends.
+    /// The undo log, from which changes are reverted when the current block ends.
     log: Vec<Change>,
     enclosing: Vec<Enclosing>,
-    /// For each loop that has needed it, the widened state at the start of a round.
+    /// For each loop that has needed widening, the widened state at the start of an iteration.
     loop_heads: FxHashMap<Label, Vec<Interval>>,
     verdicts: Verdicts,
-    /// How many conditions are being followed.
+    /// The current depth of recursion into the terms of a condition.
     nesting: usize,
-    /// Whether an item may get to the present statement.
+    /// Whether an item may reach the current statement.
     is_reached: bool,
     /// Whether this pass has widened nothing.
     is_stable: bool,
+    /// Whether `MOST_PASSES` has been reached, so that loops forget their variables.
     gives_up: bool,
 }
 
-/// What something was before it changed.
+/// An entry of the undo log, with the state before the change.
 enum Change {
     Value(ValueId, Interval),
     Relation(Pair, Option<Interval>),
@@ -140,7 +153,7 @@ impl<'a> Analysis<'a> {
         analysis
     }
 
-    /// Goes over a function until the states of its loops cover every round.
+    /// Analyses a function repeatedly, until the state at each loop head covers every iteration.
     fn function(&mut self, function: &Function) -> Verdicts {
         for pass in 0.. {
             self.verdicts.clear();
@@ -177,7 +190,8 @@ impl<'a> Analysis<'a> {
             }
             Expression::Select(..) => result_fits,
             Expression::Cast(_) => operands_fit,
-            // A longer count would be masked to another in 32 bits.
+            // A 32-bit shift masks its count to five bits, so a larger count would change the
+            // result.
             Expression::Binary(operator, _, count) if BinaryOperator::is_shift(operator) => {
                 operands_fit
                     && result_fits
@@ -207,13 +221,13 @@ impl<'a> Analysis<'a> {
         variable.length == 1 && variable.contents == Contents::Zeros && !variable.ty.is_float()
     }
 
-    /// What a tracked variable holds here.
+    /// Returns the interval of a tracked variable at the current statement.
     fn content(&self, variable: VariableId) -> Interval {
         let (interval, equal) = self.variables[variable.0];
         equal.and_then(|value| interval.meet(self.values[value.0])).unwrap_or(interval)
     }
 
-    /// What any scalar of an array holds.
+    /// Returns an interval that contains every scalar of an array.
     fn array(&mut self, variable: VariableId) -> Interval {
         *self.arrays.entry(variable).or_insert_with(|| self.outside.array(variable))
     }

@@ -1,4 +1,5 @@
-//! Bounds on the sum or the difference of two values, which their own intervals do not give.
+//! The relational part of interval analysis: bounds on the sum or the difference of two values,
+//! which do not follow from the two separate intervals.
 //!
 //! Inside `for j in 0..i`, for example, `i - j` is positive whatever `i` is.
 
@@ -10,9 +11,9 @@ use super::{Analysis, Change, Interval};
 /// A sum or a difference, in exact arithmetic.
 pub(super) type Pair = (BinaryOperator, ValueId, ValueId);
 
-/// More than any two integers of 64 bits are apart.
+/// A finite substitute for infinity. It exceeds the distance between any two 64-bit integers.
 const FAR: i128 = 1 << 66;
-/// How many definitions of a bound are followed, as in `min(n, i + 1)`.
+/// How many levels of a bound's definition are followed. `min(n, i + 1)` has two.
 const DEPTH: usize = 2;
 
 impl Analysis<'_> {
@@ -26,12 +27,13 @@ impl Analysis<'_> {
         self.relate(value, bound, Interval { low: -FAR, high: -gap }, DEPTH);
     }
 
-    /// The part of `results` that what has been noted of a pair leaves.
+    /// Intersects `results` with the bounds that have been recorded for a pair.
     pub(super) fn related(&self, pair: Pair, results: Interval) -> Interval {
         self.relations.get(&pair).and_then(|known| known.meet(results)).unwrap_or(results)
     }
 
-    /// Notes that `value - bound` lies in an interval, and what follows for the operands of `bound`.
+    /// Records that `value - bound` lies in the interval `difference`, and what that implies for
+    /// the operands of `bound`.
     fn relate(&mut self, value: ValueId, bound: ValueId, difference: Interval, depth: usize) {
         self.note((Subtract, value, bound), difference);
         self.note((Subtract, bound, value), difference.negated());

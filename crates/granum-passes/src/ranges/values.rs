@@ -1,16 +1,19 @@
-//! The interval of an expression, and what a condition says about the values in it.
+//! The transfer functions of interval analysis: the interval of each expression, and the refinement
+//! of intervals by a condition that is known to be true or false.
 
 use granum_ir::BinaryOperator::{self, *};
 use granum_ir::{Expression, Indices, MathFunction, ScalarType, UnaryOperator, ValueId};
 
 use super::{Analysis, Interval};
 
-/// How many definitions are followed from a value, forwards or backwards. A condition that came
-/// after a definition may narrow its operands, and so the value.
+/// How many levels of definitions are followed from a value, to evaluate it again or to refine its
+/// operands. Evaluating again helps because a condition after the definition may have narrowed the
+/// operands.
 pub(super) const DEPTH: usize = 4;
 
 impl Analysis<'_> {
-    /// The interval of a value here, found again from its operands down to this depth.
+    /// Returns the interval of a value at the current statement, after evaluating its definition
+    /// again to `depth` levels.
     pub(super) fn range(&mut self, value: ValueId, depth: usize) -> Interval {
         let known = self.values[value.0];
         let definitions = self.definitions;
@@ -23,7 +26,7 @@ impl Analysis<'_> {
         }
     }
 
-    /// The interval of an expression of this type.
+    /// Returns the interval of an expression whose result wraps into the type `ty`.
     pub(super) fn evaluate(
         &mut self,
         expression: &Expression,
@@ -33,7 +36,7 @@ impl Analysis<'_> {
         self.unwrapped(expression, ty, depth).map_or(Interval::of(ty), |exact| exact.wrapped(ty))
     }
 
-    /// The results of an expression in exact arithmetic, if they can be bounded.
+    /// Returns the interval of an expression before it wraps, or `None` if it cannot be bounded.
     pub(super) fn unwrapped(
         &mut self,
         expression: &Expression,
@@ -101,7 +104,8 @@ impl Analysis<'_> {
             Expression::Query(query) => self.outside.query(query),
             Expression::Within(index, indices) => {
                 let (first, count) = self.indices(indices, depth);
-                // A `u64` from 2^63 on is never an index of a View that has its own first indices.
+                // A `u64` of 2^63 or more is never a valid index, even in a View whose indices
+                // start at an offset.
                 let certain =
                     Interval::new(first.high, (first.low + count.low - 1).min(i64::MAX.into()));
                 let index = self.range(index, depth);
@@ -120,13 +124,14 @@ impl Analysis<'_> {
         self.outside.indices(indices, |length| self.range(length, depth))
     }
 
-    /// Narrows the values that a condition tests to those for which it has this outcome. Says
-    /// whether any are left.
+    /// Refines the values that `condition` tests, on the assumption that it has the outcome
+    /// `truth`. Returns `false` if that outcome is impossible.
     pub(super) fn assume(&mut self, condition: ValueId, truth: bool, depth: usize) -> bool {
         self.narrow(condition, Some(Interval::point(truth.into())), depth)
     }
 
-    /// Notes that a value lies in an interval, and what follows for its operands. Says whether that can be.
+    /// Records that a value lies in `interval`, and refines its operands to match. Returns `false`
+    /// if that is impossible, as it is when `interval` is `None`.
     fn narrow(&mut self, value: ValueId, interval: Option<Interval>, depth: usize) -> bool {
         let Some(interval) = interval.and_then(|interval| interval.meet(self.values[value.0]))
         else {
@@ -149,7 +154,8 @@ impl Analysis<'_> {
     }
 
     fn narrow_test(&mut self, test: &Expression, truth: bool, depth: usize) -> bool {
-        // Conditions are followed further than numbers, since a guard may have a dozen terms.
+        // Conditions are followed more deeply than arithmetic, since an `if` may have a dozen
+        // terms.
         if self.nesting == MOST_TERMS {
             return true;
         }
@@ -204,7 +210,8 @@ impl Analysis<'_> {
         self.narrow(left, first, depth) && self.narrow(right, second, depth)
     }
 
-    /// Notes what follows for the operands of an integer of type `ty` that lies in `result`.
+    /// Refines the operands of an integer expression of type `ty`, given that its value lies in
+    /// `result`. Returns `false` if that is impossible.
     fn narrow_operands(
         &mut self,
         expression: &Expression,
@@ -221,7 +228,9 @@ impl Analysis<'_> {
             }
             Expression::Binary(operator @ (Add | Subtract), left, right) => {
                 let [first, second] = [left, right].map(|value| self.values[value.0]);
-                // If the operands that give these results exactly fit the type, no others give them by wrapping.
+                // Solving for an operand is sound if the operation never wraps. It is also sound if
+                // all the exact solutions fit the type, because wrapping can then add no other
+                // solution.
                 let mut solve = |operand, solutions: Option<Interval>| {
                     let never_wraps = first
                         .apply(operator, second, ty)
@@ -260,7 +269,7 @@ fn opposite(comparison: BinaryOperator) -> BinaryOperator {
     }
 }
 
-/// The values of `own` that can differ from `other`.
+/// Returns `own` without the end point that `other` equals, if `other` is a single number.
 fn without(own: Interval, other: Interval) -> Option<Interval> {
     let is_other = |end| i128::from(other.as_point() == Some(end));
     Interval::new(own.low + is_other(own.low), own.high - is_other(own.high))

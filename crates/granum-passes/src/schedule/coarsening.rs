@@ -1,7 +1,11 @@
-//! Thread coarsening: one thread runs a small box of items, [jammed](super::jamming) into the same loops.
+//! Thread coarsening: makes one thread run a small multidimensional range of items.
 //!
-//! Items are unordered, so any interleaving of them is a valid launch. What neighbouring items have in
-//! common is then computed and loaded once. If one of them fails, the others end with it.
+//! The pass computes the index of each item, and then [jams](super::jamming) one copy of the body
+//! for each item into the same loops. Work that the items have in common is then computed and
+//! loaded once.
+//!
+//! The items of a launch are unordered, so any interleaving of them is valid. If one item fails,
+//! the thread's other items end with it.
 
 use granum_ir::BinaryOperator::{Add, Multiply};
 use granum_ir::ScalarType::{I32, U64};
@@ -22,7 +26,8 @@ pub fn can_coarsen(kernel: &Kernel, variant: &Variant) -> bool {
         && !kernel.any(&|statement| may_wait(kernel, variant, statement))
 }
 
-/// Whether a statement is a loop that may wait for another item, which must then run in another thread.
+/// Whether a statement is a loop that may spin until another item writes something. That other item
+/// must then run in another thread.
 pub(super) fn may_wait(kernel: &Kernel, variant: &Variant, statement: &Statement) -> bool {
     let hears_others = |inner: &Statement| match inner {
         Statement::Define(_, Expression::Load(element) | Expression::Atomic(_, element, _)) => {
@@ -36,7 +41,7 @@ pub(super) fn may_wait(kernel: &Kernel, variant: &Variant, statement: &Statement
         && statement.any(&hears_others)
 }
 
-/// Whether a statement inside a loop is a jump that ends it.
+/// Whether `statement`, which is inside the loop `repeat`, is a jump that leaves that loop.
 fn is_exit(repeat: &Statement, statement: &Statement) -> bool {
     let has_target = |inner: &Statement| inner.label() == statement.target();
     match statement {
@@ -46,8 +51,10 @@ fn is_exit(repeat: &Statement, statement: &Statement) -> bool {
     }
 }
 
-/// The function that runs the box whose lowest corner is the kernel's index. Its caller owes that
-/// they are all items of the launch, and that their indices fit `i32`.
+/// Returns a function that runs the range of items whose lowest corner is the kernel's index.
+///
+/// The code that launches it must ensure that all those items belong to the launch, and that their
+/// indices fit in an `i32`.
 pub(crate) fn apply(kernel: &mut Kernel, variant: &Variant, coarsening: &Coarsening) -> Function {
     let mut body = Vec::new();
     let mut copies = vec![Renaming::default()];

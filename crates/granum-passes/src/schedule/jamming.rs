@@ -1,8 +1,13 @@
-//! Interleaves several copies of a block, statement by statement, as the lanes of a vector would run it.
+//! Jamming (the second half of unroll-and-jam): interleaves several copies of a block statement by
+//! statement, as the lanes of a vector unit would run it.
 //!
-//! A loop or a branch that goes the same way in every copy is shared, and the copies are interleaved
-//! inside it. Any other is repeated whole. What is the same in every copy is done once. The caller
-//! owes that the copies may run in any order.
+//! 1. The blocks that jumps leave are made as short as possible.
+//! 2. A divergence analysis iterates to a fixed point, to find the values, variables and jumps that
+//!    differ between the copies.
+//! 3. A statement that is the same in every copy is emitted once. If it is a loop or a branch, the
+//!    copies are interleaved inside it. Any other statement is repeated whole for each copy.
+//!
+//! The caller must ensure that the copies may run in any order.
 
 use std::mem::take;
 
@@ -16,11 +21,12 @@ use crate::numbering::is_constant;
 use crate::renaming::{Renaming, round_as_block};
 use crate::{MOST_LOCAL_BYTES, define, local_bytes};
 
-/// The most copies that a schedule makes of an item's arrays, besides the original.
+/// The maximum number of copies that a schedule makes of an item's arrays, besides the original.
 const MOST_COPIES: usize = 32;
 
-/// Whether each of the interleaved copies of a kernel's work can have its own memory. The copies of
-/// its arrays must fit, and it must have no token, since all copies would get the same one.
+/// Whether each interleaved copy of a kernel's work can have private memory. The copies of the
+/// local arrays must fit the device's limit. The kernel must also not use a unique token, since all
+/// the copies in a thread would get the same token.
 pub(super) fn has_room_for_copies(kernel: &Kernel) -> bool {
     let is_token = |statement: &Statement| {
         matches!(statement, Statement::Define(_, Expression::Query(Query::Token)))
@@ -31,9 +37,11 @@ pub(super) fn has_room_for_copies(kernel: &Kernel) -> bool {
 pub(super) struct Jam<'a> {
     pub(super) kernel: &'a mut Kernel,
     pub(super) variant: &'a Variant,
-    /// For each copy, what it has in place of the values that tell the copies apart.
+    /// For each copy, its replacements for the values that distinguish the copies, such as the
+    /// index.
     pub(super) copies: Vec<Renaming>,
-    /// If set, the copies make no checks, and leave this loop if one would fail.
+    /// If this is set, the copies make no checks. Instead they break out of the loop with this
+    /// label (they *retreat*) if a check would fail.
     pub(super) retreat: Option<Label>,
 }
 
@@ -48,7 +56,8 @@ struct Differences {
 }
 
 impl Jam<'_> {
-    /// The interleaved copies of a block that no jump leaves. They get new `variables`.
+    /// Returns the interleaved copies of `block`, which no jump may leave. Each of `variables` is
+    /// replaced by a new variable, or by one for each copy if its contents differ between them.
     pub(super) fn run(
         &mut self,
         mut block: Vec<Statement>,
@@ -71,8 +80,9 @@ impl Jam<'_> {
         self.block(&block, &differences)
     }
 
-    /// If the copies have `parted`, each runs the block by itself. `shared` has the labels around
-    /// the block that they still share.
+    /// Adds to `differences` what `block` makes differ. `parted` is true if the copies have
+    /// diverged, so that each runs the block separately. `shared` has the enclosing labels that the
+    /// copies still share.
     fn spread(
         &self,
         block: &[Statement],
@@ -100,7 +110,7 @@ impl Jam<'_> {
         }
     }
 
-    /// Whether each copy needs this very statement for itself.
+    /// Whether each copy needs its own instance of a statement, whatever its nested blocks contain.
     fn differs(&self, statement: &Statement, differences: &Differences) -> bool {
         let mut differs = match statement {
             Statement::Define(_, Expression::Load(element)) => {
@@ -128,7 +138,8 @@ impl Jam<'_> {
                 _ if !self.differs(statement, differences) => {
                     output.push(self.shared(statement, differences))
                 }
-                // One branch for all the checks lets the loads behind them start together.
+                // A single branch for the checks of all copies lets the loads after it start
+                // together.
                 (Some(condition), None) => {
                     let all = self.all(condition, &mut output);
                     output.push(Statement::If(all, Vec::new(), self.each(statement)));
@@ -154,7 +165,7 @@ impl Jam<'_> {
         shared
     }
 
-    /// Whether a condition holds in every copy.
+    /// Defines and returns a value that is true if `condition` is true in every copy.
     fn all(&mut self, condition: ValueId, output: &mut Vec<Statement>) -> ValueId {
         let mut conditions: Vec<_> = self.copies.iter().map(|copy| copy.value(condition)).collect();
         conditions.dedup();
@@ -166,11 +177,13 @@ impl Jam<'_> {
     }
 }
 
-/// The condition of a statement that does nothing if it holds, and else makes a check.
+/// Returns the condition of a statement that does nothing if the condition is true, and otherwise
+/// ends in a check.
 pub(super) fn checked_condition(statement: &Statement) -> Option<ValueId> {
     match statement {
         Statement::Check(condition, _) => Some(*condition),
-        // Promotion stores its variables before it fails, and a jam has several checks behind one branch.
+        // Scalar promotion stores its variables back before a check fails, and jamming puts several
+        // checks behind one branch.
         Statement::If(condition, then, otherwise)
             if then.is_empty()
                 && otherwise.last().and_then(checked_condition).is_some()
@@ -182,8 +195,8 @@ pub(super) fn checked_condition(statement: &Statement) -> Option<ValueId> {
     }
 }
 
-/// Makes the blocks that jumps leave as short as they can be, and gives a `continue` such a block.
-/// Copies that jump differently then part for less of their way.
+/// Turns each `continue` into a `break` of a block, and shrinks each block to start at its first
+/// statement that can leave it. Copies that jump differently then diverge for fewer statements.
 fn confine_jumps(kernel: &mut Kernel, block: &mut Vec<Statement>) {
     for mut statement in take(block) {
         if let Some(label) = statement.label().filter(|_| statement.is_loop()) {

@@ -1,4 +1,8 @@
-//! Specialisation: builds a kernel for the numbers that its launches keep repeating.
+//! Run-time specialisation: compiles a kernel for the extents, strides and scalars that its
+//! launches keep repeating.
+//!
+//! [`numbers`] lists what is worth specialising on. [`apply`] replaces the known captures, extents
+//! and origins by literals, which value numbering then propagates.
 
 use std::collections::BTreeMap;
 
@@ -8,13 +12,14 @@ use rustc_hash::FxHashMap;
 use crate::folding::integer_constant;
 use crate::{Definitions, Input, define, steering_values};
 
-/// The bytes of the widest access, and so the most alignment that matters.
+/// The size in bytes of the widest load or store, and so the largest alignment that matters.
 pub const WIDEST: usize = 16;
 
-/// A number of a launch that code can be built for.
+/// A property of a launch that a kernel can be specialised for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Number {
-    /// One that range analysis knows too.
+    /// A bound of the range, an extent, an origin or a captured scalar. Interval analysis uses
+    /// these too.
     Input(Input),
     /// The stride of a View's dimension.
     Stride(ViewId, usize),
@@ -22,11 +27,12 @@ pub enum Number {
     Misalignment(ViewId),
 }
 
-/// The numbers that code is built for. It may run only the launches that have them all.
+/// The values that a kernel is specialised for. The kernel may run only in launches that match them
+/// all.
 pub type Known = BTreeMap<Number, i128>;
 
-/// The numbers that are worth knowing: the ranges, the shapes of the Views, and the captured
-/// integers on which an address or a branch depends.
+/// Returns the properties that are worth specialising on: the launch's range, the shapes and
+/// alignments of the Views, and the captured integers on which an address or a branch depends.
 pub fn numbers(kernel: &Kernel, variant: &Variant) -> Vec<Number> {
     let steering = steering_values(kernel, &Definitions::of_kernel(kernel));
     let mut numbers = Vec::new();
@@ -56,7 +62,7 @@ pub fn numbers(kernel: &Kernel, variant: &Variant) -> Vec<Number> {
     numbers
 }
 
-/// Puts literals in the place of the known captures, extents and origins.
+/// Replaces the known captures, extents and origins by literals.
 pub(crate) fn apply(kernel: &mut Kernel, function: &mut Function, known: &Known) {
     let input = |input| known.get(&Number::Input(input)).copied();
     let mut literals = Vec::new();

@@ -1,5 +1,10 @@
-//! The transformations among which a schedule chooses. They follow the passes that decide a kernel's
-//! results and its checks, and change neither.
+//! The transformations that carry out a *schedule*, which is one choice of a kernel's tuning
+//! parameters. They run after the passes that decide the kernel's results and its checks, and
+//! change neither.
+//!
+//! In order, they are [specialisation](known), [unroll-and-jam in teams](teams), [thread
+//! coarsening](coarsening), [partial unrolling](rounds), [reassociation](polynomials) and [dead
+//! store elimination](overwritten). The printer uses [`wide`] to vectorise loads and stores.
 
 pub(crate) mod coarsening;
 mod jamming;
@@ -18,32 +23,32 @@ use crate::{Error, Pipeline, Target};
 /// What a schedule does to the IR. The default does nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Transformations {
-    /// The items that one thread runs together, if it runs several.
+    /// The items that one thread runs together, or `None` for one item at a time.
     pub coarsening: Option<Coarsening>,
-    /// The rounds of an innermost loop that become one. Zero and one leave the loop as it is.
+    /// The factor by which innermost loops are unrolled. Zero and one leave the loops unchanged.
     pub unrolling: usize,
-    /// The shape of a team, if the code is to be built for it.
+    /// The shape of a team, if the kernel is to be specialised for one shape.
     pub team: Option<Team>,
 }
 
-/// A small box of items.
+/// The small multidimensional range of items that one thread runs under thread coarsening.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Coarsening {
-    /// The items along each dimension.
+    /// The number of items along each dimension.
     pub items: [usize; 6],
-    /// The dimension, if any, along which they lie the launch's [spacing](granum_ir::Query::Spacing) apart.
-    /// Along the others they are neighbours.
+    /// The dimension, if any, along which a thread's items are the launch's
+    /// [spacing](granum_ir::Query::Spacing) apart. Along the other dimensions they are adjacent.
     pub spread: Option<usize>,
 }
 
 /// The shape of a team.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Team {
-    /// Its threads.
+    /// The number of threads in the team.
     pub size: usize,
-    /// The lanes of each.
+    /// The number of lanes in each thread.
     pub lanes: usize,
-    /// The most indices of a nested `parallel_for` that a thread runs together.
+    /// The maximum number of indices of a nested `parallel_for` that a thread runs together.
     pub coarsening: usize,
 }
 
@@ -71,7 +76,8 @@ impl Pipeline<'_> {
             self.unroll()?;
             self.schedule_checks()?;
         }
-        // The single item then runs only at the edges, so it is left short.
+        // With coarsening, the single-item function runs only at the edges of the range. It is set
+        // aside here, so that it stays short.
         let single = transformations.coarsening.map(|_| self.kernel.item.clone());
         if let Some(coarsening) = &transformations.coarsening {
             self.kernel.item = coarsening::apply(self.kernel, variant, coarsening);
@@ -89,7 +95,7 @@ impl Pipeline<'_> {
         Ok(())
     }
 
-    /// Computes and loads only once what several copies of a statement have in common.
+    /// Removes the computations and loads that several copies of a statement have in common.
     fn share(&mut self) -> Result<(), Error> {
         self.simplify()?;
         self.pass("reassociation", |_, function| polynomials::apply(function))?;

@@ -1,5 +1,8 @@
-//! Drops the assignments to a scalar that the same block overwrites before anything can read them.
-//! Unrolling leaves one of those for each round.
+//! Dead store elimination for variables: removes an assignment that the same block overwrites
+//! before anything can read it. Unrolling leaves one such assignment for each iteration.
+//!
+//! The pass walks each block backwards with the set of scalars that are about to be overwritten. A
+//! read of a variable removes its scalars from the set, and control flow empties the set.
 
 use granum_ir::{Expression, Function, Slot, Statement};
 use rustc_hash::FxHashSet;

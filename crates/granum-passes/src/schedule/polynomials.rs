@@ -1,7 +1,10 @@
-//! Describes [exact](Expression::Exact) integers as polynomials in the values that they are made of.
+//! Reassociation by a polynomial normal form: finds indices that are equal although they are
+//! computed differently.
 //!
-//! Two indices with the same polynomial are equal, however they were computed. So the right
-//! neighbour of one item is found to be the left neighbour of the next but one.
+//! Each [exact](Expression::Exact) (overflow-free) integer is expanded into a polynomial in the
+//! values that it is computed from. A value is then replaced by an earlier value with the same
+//! polynomial. For example, `i + 1` in one item equals `(i + 2) - 1` in the item two further on, so
+//! a coarsened thread loads that element once.
 
 use std::collections::BTreeMap;
 
@@ -11,12 +14,14 @@ use rustc_hash::FxHashMap;
 
 use crate::scoped::ScopedMap;
 
-/// A value with more terms, a higher degree or a larger coefficient stands for itself.
+/// A polynomial with more terms, a higher degree or a larger coefficient than these three limits is
+/// dropped, and its value is treated as an unknown.
 const MOST_TERMS: usize = 12;
 const MOST_DEGREE: usize = 6;
 const MOST_COEFFICIENT: i128 = 1 << 40;
 
-/// The coefficient of each product of values. The empty product has the constant, and none is zero.
+/// A map from each product of values (a monomial) to its coefficient, which is never zero. The
+/// empty product holds the constant term.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Polynomial(pub(super) BTreeMap<Vec<ValueId>, i128>);
 
@@ -33,7 +38,7 @@ impl Polynomial {
         Self::default().plus(factor, &Self::of(value))
     }
 
-    /// This and a multiple of another.
+    /// Returns `self + factor * other`.
     pub(super) fn plus(mut self, factor: i128, other: &Self) -> Self {
         for (product, coefficient) in &other.0 {
             *self.0.entry(product.clone()).or_default() += factor * coefficient;
@@ -53,7 +58,7 @@ impl Polynomial {
         })
     }
 
-    /// Takes the constant out of it.
+    /// Removes the constant term and returns it.
     pub(super) fn take_constant(&mut self) -> i128 {
         self.0.remove(&Vec::new()).unwrap_or(0)
     }
@@ -66,7 +71,7 @@ impl Polynomial {
     }
 }
 
-/// The polynomials of the values so far, in the order of the text.
+/// The polynomials of the values that a walk in program order has seen so far.
 #[derive(Default)]
 pub(super) struct Polynomials(FxHashMap<ValueId, Polynomial>);
 
@@ -111,7 +116,8 @@ fn share(
         let Statement::Define(value, expression) = statement else { continue };
         polynomials.define(*value, expression);
         let Expression::Exact(_, left, right) = *expression else { continue };
-        // The operands of an exact value have its type, so they can stand for it too.
+        // The operands of an exact value have the same type as the value, so they can replace later
+        // exact values too.
         for known in [left, right, *value] {
             let polynomial = polynomials.get(known);
             match available.get(&polynomial) {

@@ -1,8 +1,15 @@
-//! Partial unrolling: runs several rounds of a counted loop as one, and the rest in the loop as it was.
+//! Partial loop unrolling with a remainder loop: runs several iterations of an innermost counted
+//! loop as one.
 //!
-//! The loads of constant Views that those rounds would make go first, so that their latencies
-//! overlap. So do the checks that they need. If one would fail, nothing has happened yet, and the
-//! loop as it was takes over. An item therefore fails with the same fault, after the same writes.
+//! 1. The body is split into an early part and a late part. The early part has the loads from
+//!    read-only Views, the checks, and the arithmetic that those need.
+//! 2. The *main loop* runs the early parts of several iterations, [jammed](super::jamming) so that
+//!    the latencies of their loads overlap, and then the late parts in order.
+//! 3. A copy of the original loop, the *remainder loop*, runs the iterations that are left.
+//!
+//! If an early check would fail, those iterations have had no effect yet. The main loop then
+//! *retreats*: it breaks out and leaves them to the remainder loop. An item therefore fails with
+//! the same fault, after the same writes, as it did before.
 
 use granum_ir::BinaryOperator::{Add, Greater, Less, Subtract};
 use granum_ir::{
@@ -17,12 +24,14 @@ use crate::numbering::is_constant;
 use crate::renaming::{Renaming, round_as_block};
 use crate::{Definitions, define, size, unrolling};
 
-/// The most statements that the rounds of one loop are unrolled to. Longer loops get fewer rounds.
+/// The maximum number of statements in an unrolled body. A longer body is unrolled by a smaller
+/// factor.
 const MOST_STATEMENTS: usize = 2048;
-/// The longest step of a loop that is unrolled, which keeps the distance between its rounds in 32 bits.
+/// The largest step of a loop that is unrolled. It keeps the distance between the unrolled
+/// iterations within 32 bits.
 const LONGEST_STEP: i128 = 1 << 20;
 
-/// Unrolls each innermost loop by at most this factor.
+/// Unrolls each innermost loop by a factor of at most `most`.
 pub(crate) fn apply(kernel: &mut Kernel, function: &mut Function, variant: &Variant, most: usize) {
     let definitions = Definitions::of(function);
     let meets = function.any(&Statement::is_collective);
@@ -31,8 +40,8 @@ pub(crate) fn apply(kernel: &mut Kernel, function: &mut Function, variant: &Vari
         let fitting = 1 << (MOST_STATEMENTS / size(body).max(1)).max(1).ilog2();
         let count = most.min(fitting).min(known_rounds.unwrap_or(usize::MAX));
         let step = definitions.integer(head.step)?;
-        // A team must agree on each branch of a loop that may jump past a collective, but a thread
-        // retreats by itself.
+        // A team must agree on each branch of a loop that may jump past a collective, but each
+        // thread decides alone whether to retreat.
         let may_diverge = meets && jumps_beyond(head, body);
         let is_possible = count > 1 && is_unrollable(kernel, head, body) && !may_diverge;
         let rounds = Rounds::new(kernel, head, step, count).filter(|_| is_possible)?;
@@ -48,8 +57,8 @@ pub(crate) fn apply(kernel: &mut Kernel, function: &mut Function, variant: &Vari
     });
 }
 
-/// For each loop of a kernel that might be unrolled, whether it has a check. A device's compiler
-/// unrolls only those that have none.
+/// Returns, for each loop of a kernel that might be unrolled, whether the loop contains a check. A
+/// device's compiler unrolls only loops without checks.
 pub fn unrollable_loops(kernel: &Kernel) -> Vec<bool> {
     let mut loops = Vec::new();
     let mut note = |statement: &Statement| {
@@ -71,7 +80,7 @@ fn is_unrollable(kernel: &Kernel, head: &Counted, body: &[Statement]) -> bool {
         && !body.iter().any(|statement| statement.any(&is_obstacle))
 }
 
-/// Whether a loop has a jump to a label around it.
+/// Whether a loop's body has a jump to a label outside the loop.
 fn jumps_beyond(head: &Counted, body: &[Statement]) -> bool {
     let mut own = vec![head.label];
     body.iter().for_each(|outer| outer.visit(&mut |inner| own.extend(inner.label())));
@@ -79,7 +88,8 @@ fn jumps_beyond(head: &Counted, body: &[Statement]) -> bool {
     body.iter().any(|outer| outer.any(&leaves))
 }
 
-/// Replaces each counted loop for which `replacement` has one, and looks inside the others.
+/// Replaces each counted loop for which `replacement` returns a statement, and searches inside all
+/// other statements.
 pub(super) fn replace_loops(
     block: &mut Vec<Statement>,
     replacement: &mut impl FnMut(&Counted, &[Statement]) -> Option<Statement>,
@@ -95,7 +105,8 @@ pub(super) fn replace_loops(
     }
 }
 
-/// Parts a round into what may be done before the earlier rounds, and the rest.
+/// Splits a loop's body into the early part, which may run before earlier iterations have finished,
+/// and the late part.
 fn split(
     kernel: &Kernel,
     variant: &Variant,
@@ -105,7 +116,8 @@ fn split(
     let may_end = |statement: &Statement| {
         statement.any(&|inner| inner.can_fault() || inner.target().is_some())
     };
-    // Nothing says that an unchecked access is valid in a round which would not have run.
+    // An unchecked access may be invalid in an iteration that the original loop would not have
+    // reached.
     if kernel.has_unchecked && body.iter().any(may_end) {
         return (Vec::new(), body.to_vec());
     }
@@ -126,7 +138,8 @@ fn split(
         later.extend(statement.defined().filter(|_| !is_possible));
         possible.push(is_possible);
     }
-    // Only loads and checks gain by going early. Arithmetic would hold more registers.
+    // Only loads and checks gain from running early. Other arithmetic would only occupy more
+    // registers.
     let mut needed = FxHashSet::from_iter([counter]);
     for (statement, is_early) in body.iter().zip(&mut possible).rev() {
         *is_early &= match statement {
@@ -141,7 +154,7 @@ fn split(
     body.iter().cloned().partition(|_| is_early.next() == Some(true))
 }
 
-/// So many rounds of a loop at a time.
+/// The builder of a loop that runs `count` iterations of the original loop at a time.
 pub(super) struct Rounds {
     head: Counted,
     ty: ScalarType,
@@ -156,9 +169,12 @@ impl Rounds {
         is_possible.then_some(Self { head: *head, ty, step, count })
     }
 
-    /// The main loop, and the loop as it was for the rest. That is left out if the loop's rounds are
-    /// `divisible` by the count, and the main loop never retreats. `together` makes the main loop's
-    /// body of a copy for each counter, and of that loop's label.
+    /// Builds the main loop, followed by the remainder loop.
+    ///
+    /// `is_divisible` says that the number of iterations is a multiple of `count`. The remainder
+    /// loop is then omitted, unless the main loop can retreat or must leave it the last iteration.
+    /// `together` builds the main loop's body, given a renaming for each iteration and the main
+    /// loop's label.
     pub(super) fn build(
         &self,
         kernel: &mut Kernel,
@@ -202,13 +218,14 @@ impl Rounds {
         Statement::Block(head.label, outside)
     }
 
-    /// Whether the step after the loop's last round stays within the counter's type. If it may not,
-    /// the main loop leaves that round to the rest.
+    /// Whether the step after the loop's last iteration stays within the counter's type. If it may
+    /// not, the main loop leaves the last iteration to the remainder loop.
     fn has_room_after(&self) -> bool {
         self.head.is_exact || self.step == 1 && !self.head.is_inclusive()
     }
 
-    /// The strict bound of the first of the rounds. It stops at the end of the type, where no round runs.
+    /// Defines the exclusive limit of the main loop's counter. The limit saturates at the end of
+    /// the counter's type, in which case the main loop does not run.
     fn limit(&self, kernel: &mut Kernel, block: &mut Vec<Statement>) -> ValueId {
         let steps = self.count - usize::from(self.has_room_after());
         let span = self.step * steps as i128 - i128::from(self.head.is_inclusive());
@@ -222,7 +239,8 @@ impl Rounds {
         self.moved(kernel, clamped, -span, block)
     }
 
-    /// What lies so far from a value in the direction of the loop, which must be within the type.
+    /// Defines `value` moved by `distance` in the direction of the loop. The result must fit the
+    /// counter's type.
     fn moved(
         &self,
         kernel: &mut Kernel,

@@ -1,5 +1,8 @@
-//! Builds a kernel for one shape of team, and [jams](super::jamming) the indices that a thread takes
-//! of each nested `parallel_for`.
+//! Unroll-and-jam for teams, and specialisation for one team shape.
+//!
+//! 1. A nested `parallel_for` is a loop whose step is the team's size. The pass unrolls that loop
+//!    and [jams](super::jamming) the copies, so that a thread works on several indices at once.
+//! 2. The queries for the team's size and the number of lanes become literals.
 
 use std::collections::BTreeSet;
 
@@ -16,11 +19,12 @@ use crate::folding::integer_constant;
 use crate::renaming::round_as_block;
 use crate::size;
 
-/// The most statements that the indices of one loop are jammed to. Longer loops get fewer indices.
+/// The maximum number of statements in a jammed body. A longer body gets fewer copies.
 const MOST_STATEMENTS: usize = 4096;
 
-/// Whether a kernel gives the same results with any number of threads in a team. It does if it uses
-/// its threads only through `parallel_for` and `single`, and counts nothing outside them.
+/// Whether a kernel has the same results with any number of threads in a team. That is so if it
+/// uses its threads only through `parallel_for` and `single`, and does nothing outside them whose
+/// effect depends on how many threads do it.
 pub fn can_resize(kernel: &Kernel) -> bool {
     let definitions = Definitions::of(&kernel.item);
     !kernel.observes_team
@@ -30,7 +34,9 @@ pub fn can_resize(kernel: &Kernel) -> bool {
         && !kernel.item.any(&|statement| has_nested_share(statement, &definitions))
 }
 
-/// Whether a block has an atomic, a print or a token that does not depend on the thread's rank to be reached.
+/// Whether every thread may run an atomic operation, a print or a token query in `block`, because
+/// no branch or loop on the thread's rank encloses it. `ranked` collects the values that depend on
+/// the rank.
 fn every_thread_counts(block: &[Statement], ranked: &mut FxHashSet<ValueId>) -> bool {
     block.iter().any(|statement| {
         let mut is_ranked =
@@ -50,8 +56,9 @@ fn every_thread_counts(block: &[Statement], ranked: &mut FxHashSet<ValueId>) -> 
     })
 }
 
-/// Whether a statement is a `single` or a `parallel_for` that has a `parallel_for` inside. That runs
-/// only the shares of the threads that reach it, which depend on the team's size.
+/// Whether a statement is a `single` or a `parallel_for` that contains a `parallel_for`. The inner
+/// loop then runs only the chunks of the threads that reach it, and those chunks depend on the
+/// team's size.
 fn has_nested_share(statement: &Statement, definitions: &Definitions) -> bool {
     let is_share = |inner: &Statement| matches!(inner, Statement::For(head, _) if is_query(definitions, head.step, Query::TeamSize));
     let is_single = match *statement {
@@ -65,7 +72,7 @@ fn has_nested_share(statement: &Statement, definitions: &Definitions) -> bool {
         && statement.blocks().flatten().any(|outer| outer.any(&is_share))
 }
 
-/// Whether a value is the answer to a query, in any type.
+/// Whether a value is the result of `query`, possibly after casts.
 fn is_query(definitions: &Definitions, mut value: ValueId, query: Query) -> bool {
     while let Some(Expression::Cast(source)) = definitions.get(value) {
         value = *source;
@@ -75,13 +82,15 @@ fn is_query(definitions: &Definitions, mut value: ValueId, query: Query) -> bool
 
 /// Whether the indices of a kernel's nested loops can be interleaved in one thread.
 pub(super) fn can_jam(kernel: &Kernel) -> bool {
-    // In such a kernel, every loop whose step is the team's size is a `parallel_for`. Its body is
-    // an `Fn`, so no variable carries anything between its rounds, unless promotion has added one.
+    // In a kernel that does not observe its team, every loop whose step is the team's size is a
+    // `parallel_for`. Its body is an `Fn` closure, so no variable carries a value between
+    // iterations, unless scalar promotion has added one for a View in `Own` mode.
     let has_own = kernel.views.iter().any(|view| view.mode == Mode::Own);
     !kernel.observes_team && !has_own && has_room_for_copies(kernel)
 }
 
-/// The caller owes that the team's coarsening is one, unless the kernel [can be jammed](can_jam).
+/// Jams the nested loops and specialises for the team's shape. The caller must set
+/// `team.coarsening` to one unless the kernel [can be jammed](can_jam).
 pub(super) fn apply(kernel: &mut Kernel, function: &mut Function, variant: &Variant, team: Team) {
     if team.coarsening > 1 {
         let definitions = Definitions::of(function);

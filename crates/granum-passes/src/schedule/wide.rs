@@ -1,7 +1,16 @@
-//! Finds the accesses that together cover an aligned run of memory, and so can be one wide access.
+//! Load and store vectorisation: finds the accesses that together cover an aligned 4, 8 or 16
+//! bytes, and so can be printed as one wide access. This is an analysis for the printer, and does
+//! not change the IR.
 //!
-//! A wide load is made where the first of its loads stands, and a wide store where the last does.
-//! Nothing between them can end the item, or touch the same scalars in a way that conflicts.
+//! 1. The accesses to each View are collected into runs. A run ends at any statement that may end
+//!    the item, jump, loop or wait for the team.
+//! 2. Each address is written as a [polynomial](super::polynomials), from which its alignment
+//!    follows.
+//! 3. Accesses that fill an aligned chunk are combined, widest chunks first, unless that would
+//!    reorder two accesses that conflict.
+//!
+//! A wide load is made at the position of its first load, and a wide store at that of its last
+//! store.
 
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
@@ -20,25 +29,27 @@ use crate::{Definitions, Input};
 /// The wide accesses of a kernel.
 #[derive(Debug, Default)]
 pub struct WideAccesses<'a> {
-    /// By the address of the statement, since a store has no name.
+    /// The parts, keyed by the address of their statement, since a store defines no value that
+    /// could identify it.
     parts: FxHashMap<*const Statement, WidePart>,
     kernel: PhantomData<&'a Kernel>,
 }
 
-/// What a load or a store has to do with a wide one.
+/// The role of one load or store in a wide access.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct WidePart {
     /// The values that the wide access defines or stores, in the order of their addresses.
     pub values: Vec<ValueId>,
-    /// Which of those is this statement's.
+    /// The position of this statement's value in `values`.
     pub lane: usize,
-    /// Whether the wide access is made here.
+    /// Whether the wide access is made at this statement.
     pub is_made_here: bool,
 }
 
 impl<'a> WideAccesses<'a> {
-    /// Those of code for these numbers. In the [coarsened](Kernel::coarsened) function, each
-    /// component of the index is a multiple of its number in `multiples`.
+    /// Finds the wide accesses of a kernel that is specialised for `known`. In the
+    /// [coarsened](Kernel::coarsened) function, each component of the item's index must be a
+    /// multiple of the corresponding entry of `multiples`.
     pub fn of(kernel: &'a Kernel, variant: &Variant, known: &Known, multiples: [usize; 6]) -> Self {
         let mut wide = Self::default();
         let mut search = |function: &Function, multiples: [usize; 6]| {
@@ -64,7 +75,8 @@ impl<'a> WideAccesses<'a> {
         wide
     }
 
-    /// The part of a statement of the kernel, if it has one.
+    /// Returns the role of a statement in a wide access, if it has one. `statement` must refer into
+    /// the kernel itself, not into a copy.
     pub fn part(&self, statement: &Statement) -> Option<&WidePart> {
         self.parts.get(&ptr::from_ref(statement))
     }
@@ -82,11 +94,12 @@ struct Search<'a> {
 
 struct Access<'a> {
     statement: &'a Statement,
-    /// What it defines or stores.
+    /// The value that the access loads or stores.
     value: ValueId,
     ty: ScalarType,
     is_store: bool,
-    /// The part of its address that varies, and the bytes from there. None if those are not known.
+    /// The variable part of the address and its constant offset in bytes, or `None` if a stride, an
+    /// origin or the View's alignment is unknown.
     address: Option<(Polynomial, i128)>,
 }
 
@@ -117,7 +130,8 @@ impl Search<'_> {
         run.values().for_each(|accesses| self.combine(accesses));
     }
 
-    /// A value that is a known multiple of something is described as that multiple of an unknown.
+    /// Records the polynomial of the value that a statement defines. A value that is known to be a
+    /// multiple of `n` is recorded as `n` times an unknown.
     fn note(&mut self, statement: &Statement) {
         match *statement {
             Statement::Define(value, Expression::Cast(source)) => {
@@ -140,7 +154,8 @@ impl Search<'_> {
         }
     }
 
-    /// None for a View whose accesses must stay as they are.
+    /// Describes an access. Returns `None` if other items or Views may write the same memory, since
+    /// the View's accesses must then stay as they are.
     fn access<'s>(&self, statement: &'s Statement, element: &Element) -> Option<Access<'s>> {
         let is_exclusive = matches!(self.kernel.views[element.view.0].mode, Mode::Read | Mode::Own)
             && self.variant.views[element.view.0].aliasing == Aliasing::None;
@@ -177,7 +192,7 @@ impl Search<'_> {
         Some((address, bytes))
     }
 
-    /// Combines the accesses of a run to one View, into the widest that they fill.
+    /// Combines a run of accesses to one View into the widest accesses that they fill completely.
     fn combine(&mut self, accesses: &[Access<'_>]) {
         let mut places: Vec<_> = (0..accesses.len()).collect();
         for width in [WIDEST, WIDEST / 2, WIDEST / 4].map(|width| width as i128) {
@@ -203,8 +218,9 @@ impl Search<'_> {
         }
     }
 
-    /// Makes one access of these, unless one of them would have to pass another that it conflicts
-    /// with. `places` says where each access of the run is made.
+    /// Combines the `members` of a run into one access, unless a member would have to move past an
+    /// access that it conflicts with. `places` has the position at which each access of the run is
+    /// made.
     fn add(&mut self, accesses: &[Access<'_>], members: &[usize], places: &mut [usize]) {
         let positions = members.iter().copied();
         let place = if accesses[members[0]].is_store { positions.max() } else { positions.min() };

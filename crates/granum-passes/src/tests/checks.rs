@@ -1,4 +1,5 @@
-//! Range analysis and the removal of checks. A check that says "proved" must go, and all else must stay.
+//! Tests of interval analysis and bounds-check elimination. Each check whose message is "proved"
+//! must be removed, and every other check must stay.
 
 use super::{Numbers, assert_functions, kernel, variant_of};
 use crate::{Facts, checks, each_function, proof};
@@ -7,7 +8,8 @@ const GIVEN: &str = "view @x: read u64 rank 1 view @shifted: read u64 rank 1 off
     capture n: u64 capture c: bool capture probing: bool capture $given: u8[2] index i: u64
     var $s: u64 var $t: u64 var $a: u64[4] table $steps: i8[3] = [0, -1, 1]";
 
-/// Items 0 to 8 on Views of 10, of which the second starts at -1. The captured numbers are 10.
+/// A launch of items 0 to 8, on Views of extent 10. The second View starts at index -1, and every
+/// captured scalar is 10.
 const LAUNCH: Numbers = Numbers { last: 8, extent: 10, origin: -1, scalar: 10 };
 
 #[track_caller]
@@ -21,8 +23,8 @@ fn assert_proves(facts: Option<Facts<'_>>, functions: &str) {
     assert_functions(&kernel, &before_checks.chain([last]).collect::<String>());
 }
 
-/// Asserts that the analysis knows the `u64` named `v` to lie from `low` to `high`, and no more,
-/// where the statements say `HERE`.
+/// Asserts that, at the marker `HERE` in `statements`, the analysis finds exactly the interval from
+/// `low` to `high` for the `u64` named `v`.
 #[track_caller]
 fn assert_bounds(statements: &str, low: u64, high: u64) {
     let probes = format!(

@@ -6,7 +6,8 @@ const GIVEN: &str = "view @x: read u32 rank 1 view @y: own u32 rank 1 view @z: a
     capture n: u32 index i: i32 var $s: u32";
 const PAIR: Coarsening = Coarsening { items: [2, 1, 1, 1, 1, 1], spread: None };
 
-/// The result is simplified, which drops the arithmetic on the constant steps.
+/// Asserts the result of coarsening and then simplifying, which removes the arithmetic on constant
+/// steps.
 #[track_caller]
 fn assert_coarsens(declarations: &str, coarsening: Coarsening, before: &str, after: &str) {
     let mut kernel = kernel(&format!("{declarations} item() {{ {before} }}"));

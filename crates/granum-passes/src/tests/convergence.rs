@@ -4,7 +4,8 @@ use crate::convergence;
 const GIVEN: &str =
     "view @x: shared u64 rank 1 capture c: bool capture n: u64 index i: u64 var $s: u64";
 
-/// In `after`, `DIVERGED` stands for the message of an agreement.
+/// Asserts the result of the convergence pass. In `after`, `DIVERGED` abbreviates the message of an
+/// `agree` statement.
 #[track_caller]
 fn assert_converges(before: &str, after: &str) {
     let mut kernel = kernel(&format!("{GIVEN} {before}"));

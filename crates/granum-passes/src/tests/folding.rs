@@ -1,4 +1,4 @@
-//! Folding is run by value numbering.
+//! Tests of constant folding. They run value numbering, which calls the folder.
 
 use super::{assert_functions, assert_keeps, assert_rewrites, kernel, variant_of};
 use crate::each_function;

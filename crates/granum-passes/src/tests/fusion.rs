@@ -9,7 +9,7 @@ use crate::{Part, Summary, Target, fuse};
 const VIEWS: &str = "view @x: read f64 rank 1  view @y: own f64 rank 1  view @z: own f64 rank 1
     view @s: shared f64 rank 1  view @pairs: own f64 rank 1 size 16";
 
-/// Fuses parts that have the same Views. `aliasing` is that of `@y`.
+/// Fuses kernels that have the same Views. `aliasing` applies to the View `@y`.
 fn fused_with(target: Target, aliasing: Aliasing, texts: &[&str]) -> Kernel {
     let kernels: Vec<_> = texts.iter().map(|text| kernel(&format!("{VIEWS} {text}"))).collect();
     let views: Vec<_> = (0..kernels[0].views.len()).map(ViewId).collect();

@@ -1,4 +1,4 @@
-//! Interval arithmetic against every pair of 8-bit operands.
+//! Tests interval arithmetic against exhaustive evaluation of all pairs of 8-bit operands.
 
 use granum_ir::BinaryOperator::*;
 use granum_ir::ScalarType::{self, Bool, I8, U8};
@@ -6,7 +6,8 @@ use granum_ir::ScalarType::{self, Bool, I8, U8};
 use super::random::operators::{binary, integer};
 use crate::ranges::Interval;
 
-/// Every interval between two of the numbers at which some operator changes its behaviour.
+/// Returns every interval whose end points are numbers at which some operator changes its
+/// behaviour.
 fn intervals(ty: ScalarType) -> Vec<Interval> {
     let ends: &[i128] = match ty {
         Bool => &[0, 1],
@@ -46,7 +47,8 @@ fn every_result_lies_in_the_interval_of_its_operator() {
     }
 }
 
-/// The hull of a function's results, for each pair of the intervals. Each pair of numbers is tried once.
+/// Returns the hull of a function's results for each pair of the intervals. Each pair of numbers is
+/// evaluated only once.
 fn hulls(
     intervals: &[Interval],
     function: impl Fn(i128, i128) -> Option<i128>,

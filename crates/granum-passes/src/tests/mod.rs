@@ -1,4 +1,5 @@
-//! The tests of the passes. Most show a kernel in the [text form](crate::text) before and after one.
+//! The tests of the passes. Most show a kernel in the [text form](crate::text) before and after a
+//! pass. Those in [`random`] interpret random kernels before and after optimisation.
 
 mod checks;
 mod coarsening;
@@ -41,7 +42,7 @@ use crate::text::parse;
 use crate::verifier::verify;
 use crate::{Input, each_function, to_text};
 
-/// A well-formed kernel.
+/// Parses a kernel, and asserts that it is well formed.
 #[track_caller]
 fn kernel(text: &str) -> Kernel {
     let kernel = parse(text);
@@ -49,7 +50,8 @@ fn kernel(text: &str) -> Kernel {
     kernel
 }
 
-/// A narrow variant in which no View overlaps another, and none is known to cover the items.
+/// Returns a variant with 32-bit offsets, in which no View overlaps another and no View is known to
+/// contain every item's index.
 fn variant_of(kernel: &Kernel) -> Variant {
     let facts = ViewFacts {
         unit_stride: None,
@@ -66,7 +68,7 @@ fn variant_of(kernel: &Kernel) -> Variant {
 }
 
 /// Asserts that a kernel is well formed, and that its text from the first function on is `expected`.
-/// Spaces and line breaks do not count.
+/// Spaces and line breaks are ignored.
 #[track_caller]
 fn assert_functions(kernel: &Kernel, expected: &str) {
     assert_eq!(verify(kernel), Ok(()));
@@ -80,7 +82,8 @@ fn assert_functions(kernel: &Kernel, expected: &str) {
 /// A pass over one function.
 type Pass = fn(&mut Kernel, &mut Function, &Variant);
 
-/// Asserts what a pass makes of the functions `before`, which come after these declarations.
+/// Asserts that `pass` rewrites the functions `before` into `after`. `declarations` declares their
+/// Views, captures, index and variables.
 #[track_caller]
 fn assert_rewrites(pass: Pass, declarations: &str, before: &str, after: &str) {
     let mut kernel = kernel(&format!("{declarations} {before}"));
@@ -94,7 +97,8 @@ fn assert_keeps(pass: Pass, declarations: &str, functions: &str) {
     assert_rewrites(pass, declarations, functions, functions);
 }
 
-/// A launch whose items start at zero, and whose Views and captured scalars are all alike.
+/// A launch whose items start at zero. All its Views have the same extent and origin, and all its
+/// captured scalars have the same value.
 #[derive(Clone, Copy, Debug)]
 struct Numbers {
     last: i128,

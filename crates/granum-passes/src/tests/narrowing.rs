@@ -1,4 +1,5 @@
-//! Narrowing, with the simplification that removes the casts between its operations.
+//! Tests of integer narrowing, followed by the simplification that removes the casts between
+//! narrowed operations.
 
 use super::{Numbers, assert_functions, kernel, variant_of};
 use crate::{dead_code, each_function, narrowing, numbering, proof};
@@ -7,7 +8,8 @@ const GIVEN: &str =
     "view @x: shared u64 rank 1 capture n: u64 capture c: bool index i: u64 var $s: u64";
 const MOST: i128 = i32::MAX as i128;
 
-/// The items go from zero to `last`, and `n` is 1000.
+/// Asserts the result of narrowing for a launch of the items from zero to `last`, in which `n`
+/// is 1000.
 #[track_caller]
 fn assert_narrows(last: i128, before: &str, after: &str) {
     let mut kernel = kernel(&format!("{GIVEN} {before}"));

@@ -5,7 +5,8 @@ const PASS: Pass = |kernel, function, _| apply(kernel, function);
 const GIVEN: &str = "view @x: read f64 rank 1 view @y: own f64 rank 1 view @counts: read i32 rank 1
     capture c: bool capture n: i32 capture scale: f64 index i: u64 var $s: f64";
 
-/// Asserts that `exp` gets a hidden copy of the value `a` that these statements define.
+/// Asserts that the pass hides the value `a`, which `statements` define, when it is the argument of
+/// `exp`.
 #[track_caller]
 fn assert_hides(statements: &str) {
     assert_rewrites(

@@ -6,7 +6,8 @@ use crate::order::best;
 const GIVEN: &str = "view @x: shared u64 rank 1 view @a: shared u64 rank 3 capture n: u64
     index i: u64 index j: u64 index k: u64";
 
-/// The order for a body whose Views have a unit stride in their last dimension.
+/// Returns the order of dimensions for a body whose Views have a unit stride in their last
+/// dimension.
 fn order(body: &str, may_reorder: bool) -> [u8; 3] {
     let kernel = kernel(&format!("{GIVEN} item() {{ {body} }}"));
     let mut variant = variant_of(&kernel);

@@ -1,4 +1,4 @@
-//! Which later launches may use code that was built for an earlier one.
+//! Tests which later launches may use code that was optimised for an earlier launch.
 
 use super::{Numbers, assert_functions, kernel, variant_of};
 use crate::{Proof, Target, optimize};
@@ -28,9 +28,11 @@ fn a_launch_is_accepted_just_if_the_removed_check_holds_in_it() {
            a: f64 = @x[k]  return a }",
         "item() { k: u64 = i + n  a: f64 = @x[k]  return a }",
     );
-    // There are more launches than outcomes are remembered, and each comes twice.
+    // There are more distinct launches than the proof caches, and each is repeated.
     for case in (0..2 * 216).map(|case| case / 2).chain(0..216) {
-        let [last, scalar, extent] = [case % 6, case / 6 % 6, case / 36 * 2];
+        let last = case % 6;
+        let scalar = case / 6 % 6;
+        let extent = case / 36 * 2;
         let numbers = Numbers { last, scalar, extent, ..FIRST };
         assert_eq!(accepts(&proof, numbers), last + scalar < extent, "{numbers:?}");
     }

@@ -6,7 +6,8 @@ use crate::{Pipeline, Target, each_function, unrollable_loops};
 
 const GIVEN: &str = "view @x: read u32 rank 1 view @y: own u32 rank 1
     capture c: bool capture n: i32 capture m: u64 index i: i32";
-/// A loop whose two rounds become one, so that only their body is left to look at.
+/// The head of a loop with two iterations. After unrolling by two, only its body is left to
+/// inspect.
 const TWICE: &str = "for '0 k: i32 = 0i32 < 2i32 by 1i32";
 
 fn item(statements: &str) -> Kernel {
@@ -28,7 +29,7 @@ fn assert_unrolls(before: &str, after: &str) {
     assert_functions(&unrolled(item(before), Aliasing::None), &format!("item() {{ {after} }}"));
 }
 
-/// The loads, stores and checks of a kernel, each as its first letter, in the order of the text.
+/// Returns the first letter of each load, store and check of a kernel, in program order.
 fn effects(kernel: &Kernel) -> String {
     let mut effects = String::new();
     kernel.item.visit(&mut |statement| match statement {
@@ -168,7 +169,8 @@ fn an_outer_loop_a_short_counter_an_unknown_step_or_a_collective_stays() {
     }
 }
 
-/// The team must agree on every branch of such a loop, but a retreat is one thread's own affair.
+/// The team must agree on every branch of such a loop, but each thread would decide alone whether
+/// to leave the main loop.
 #[test]
 fn a_loop_that_may_jump_past_a_collective_gets_no_further_agreement() {
     let kernel = item(

@@ -3,7 +3,7 @@ use granum_ir::Captured;
 use super::kernel;
 use crate::{Definitions, steering_values};
 
-/// Whether the capture `n` steers an item with these statements.
+/// Whether an address or a branch in these statements depends on the capture `n`.
 fn steers(statements: &str) -> bool {
     let kernel = kernel(&format!(
         "view @y: shared u32 rank 1 capture n: u32 index i: u32 var $s: u32 var $a: u32[4]

@@ -6,7 +6,7 @@ const APPLY: Pass = |kernel, function, _| {
 };
 const GIVEN: &str = "view @x: shared u8 rank 0 capture k: i8 capture m: i8";
 
-/// A `match` with two arms on `k`, then `middle`, then one more.
+/// Returns a `match` on `k` with two arms, then the statements `middle`, and then one more arm.
 fn matching(middle: &str) -> String {
     format!(
         "item() {{ block '0 {{

@@ -8,7 +8,7 @@ const GIVEN: &str = "view @x: read u64 rank 1 view @y: shared u64 rank 1 view @z
 const COUNT: &str = "a: u64 = atomic add @z[i] (n)";
 const COPY: &str = "a: u64 = @x[k]  @y[k] = a";
 
-/// A kernel whose item knows its `rank` and its team's `size`.
+/// Returns a team kernel in which the values `rank` and `size` are already defined.
 fn team(declarations: &str, statements: &str) -> Kernel {
     kernel(&format!(
         "{GIVEN} {declarations}
@@ -34,7 +34,7 @@ fn built(mut kernel: Kernel) -> Kernel {
     kernel
 }
 
-/// Whether the only store of a kernel is repeated.
+/// Whether the pass duplicates the only store of a kernel.
 fn is_jammed(kernel: Kernel) -> bool {
     let mut stores = 0;
     let mut count =
@@ -70,7 +70,8 @@ fn a_team_that_observes_its_size_or_calls_cannot_be_resized() {
     assert!(!can_resize(&team(reduction, "")));
 }
 
-/// Such a loop runs only the share of the threads that reach it, which depends on their number.
+/// The inner loop runs only the chunks of the threads that reach it, and those depend on the team's
+/// size.
 #[test]
 fn a_team_with_a_parallel_for_inside_another_pattern_cannot_be_resized() {
     let inner = "for '1 l: u64 = rank < n by size { @y[l] = n }";
@@ -144,7 +145,7 @@ fn a_loop_that_meets_parts_its_lanes_or_waits_is_not_jammed() {
     }
 }
 
-/// Interleaved indices would use the place that the token stands for at the same time.
+/// Interleaved indices would all use the memory that the token selects at the same time.
 #[test]
 fn the_indices_of_a_thread_that_has_a_token_are_not_jammed() {
     let body = "@y[own] = k  a: u64 = @y[own]  b: u64 = atomic add @z[k] (a)";

@@ -3,7 +3,8 @@ use crate::{Definitions, walking_values};
 
 const GIVEN: &str = "view @starts: read u64 rank 1 capture n: u64 index i: u64 var $at: u64";
 
-/// The names of the values that walk, after `first` has been loaded.
+/// Returns the names of the walking values in `statements`, which follow a load of the value
+/// `first`.
 fn walking(statements: &str) -> Vec<&'static str> {
     let kernel = kernel(&format!("{GIVEN} item() {{ first: u64 = @starts[i]  {statements} }}"));
     let definitions = Definitions::of_kernel(&kernel);

@@ -42,8 +42,8 @@ impl Launch {
         self
     }
 
-    /// A word for each access, in the order of the text. It is `-` for one that stays as it is, and
-    /// else `lane/lanes`, with `*` where the wide access is made.
+    /// Describes each access, in program order. An access that stays narrow is `-`. A part of a
+    /// wide access is `lane/lanes`, with a `*` where the wide access is made.
     fn parts(&self, kernel: &Kernel) -> String {
         let multiples = [self.multiple, 1, 1, 1, 1, 1];
         let wide = WideAccesses::of(kernel, &self.variant, &self.known, multiples);
@@ -72,7 +72,8 @@ fn parts(statements: &str) -> String {
     Launch::new().parts(&item(statements))
 }
 
-/// Loads of the elements so far from `base`, which stands for the `_` of an element.
+/// Returns loads of the elements at these `distances` from `base`. Each index replaces the `_` in
+/// `element`.
 fn loads(element: &str, base: &str, distances: &[i32]) -> String {
     let load = |distance: &i32| {
         let element = element.replace('_', &format!("j{distance}"));
@@ -231,7 +232,8 @@ fn a_view_that_others_may_write_keeps_its_accesses() {
     }
 }
 
-/// Each store writes a value of its own, so a load tells which store it has seen.
+/// Each store writes a distinct value, so the result of a load identifies the store that it has
+/// seen.
 #[test]
 fn random_wide_accesses_are_aligned_and_see_and_leave_what_the_narrow_ones_do() {
     const Y: ViewId = ViewId(1);

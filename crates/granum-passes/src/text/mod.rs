@@ -1,4 +1,5 @@
-//! The text form of the IR, for people and for the tests of the passes.
+//! The text form of the IR. It appears in kernel dumps, and the tests of the passes are written in
+//! it.
 //!
 //! ```text
 //! view @x: read f64 rank 1
@@ -17,7 +18,11 @@
 //! ```
 //!
 //! A View's name starts with `@`, a variable's with `$`, and a label with `'`. A constant is
-//! written where it is used. What has no name is numbered in the order of the text.
+//! written where it is used, with its type as a suffix. Unnamed values are numbered `v0`, `v1`, ...
+//! in program order.
+//!
+//! `for '0 k: u64 = i < 8u64 by 1u64` counts `k` from `i` in steps of one while `k < 8`. A `check`
+//! names its condition and then the fault that it reports.
 
 mod names;
 #[cfg(test)]

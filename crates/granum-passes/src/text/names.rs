@@ -1,4 +1,4 @@
-//! Gives each value, variable or View a name that no other of its kind has.
+//! Chooses names for the text form, which are unique among the values, the variables or the Views.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,7 +11,8 @@ pub(super) struct Names {
 }
 
 impl Names {
-    /// The name of the thing with this id: the user's, with a number if that is taken.
+    /// Returns the name for `id`: the user's name, with a numeric suffix if that name is taken, or
+    /// `v0`, `v1`, ... if the user gave none.
     pub(super) fn of(&mut self, id: usize, users: Option<&'static str>) -> String {
         if let Some(name) = self.given.get(&id) {
             return name.clone();

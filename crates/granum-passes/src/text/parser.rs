@@ -1,4 +1,5 @@
-//! Reads the text form. Only tests use it, so it panics at what it cannot read.
+//! A recursive-descent parser for the text form. Only tests use it, so it panics on malformed
+//! input.
 
 use std::collections::VecDeque;
 use std::fmt::Debug;
@@ -24,13 +25,13 @@ const ATOMICS: [AtomicOperator; 9] = {
     use AtomicOperator::*;
     [Accumulate, Add, Min, Max, And, Or, Xor, Swap, CompareExchange]
 };
-/// The functions that the passes treat specially, and one of each other signature.
+/// The functions that the passes treat specially, and one example of every other signature.
 const FUNCTIONS: [MathFunction; 10] = {
     use MathFunction::*;
     [Abs, Signum, Min, Max, Sqrt, Exp, Powf, Powi, MulAdd, IsNan]
 };
 
-/// The kernel that a text describes. Line breaks mean no more than spaces.
+/// Parses the text form of a kernel. Line breaks are treated as spaces.
 pub(crate) fn parse(text: &str) -> Kernel {
     let mut parser = Parser { tokens: tokens(text.to_owned().leak()), ..Parser::default() };
     while !parser.tokens.is_empty() {
@@ -59,9 +60,10 @@ fn tokens(mut text: &str) -> VecDeque<&str> {
 struct Parser {
     tokens: VecDeque<&'static str>,
     kernel: Kernel,
-    /// The number of each value, variable, View and label. Their first characters keep them apart.
+    /// The id of each value, variable, View and label, by name. The prefixes `$`, `@` and `'` keep
+    /// the kinds apart.
     ids: FxHashMap<&'static str, usize>,
-    /// The statements so far of the present block.
+    /// The statements of the current block that have been parsed so far.
     block: Vec<Statement>,
 }
 
@@ -295,7 +297,7 @@ impl Parser {
         (fixed.unwrap_or(0), dynamic)
     }
 
-    /// A name, or a literal, whose definition is added to the present block.
+    /// Parses a value's name or a literal. A literal's definition is added to the current block.
     fn value(&mut self) -> ValueId {
         if self.ids.contains_key(self.peek(0)) {
             return ValueId(self.id());
@@ -307,12 +309,13 @@ impl Parser {
         crate::define(&mut self.kernel, ty, constant, &mut self.block)
     }
 
-    /// A name with its type. A second definition of the name is one of the same value.
+    /// Parses `name: type`. A repeated name refers to the same value, which lets a test define a
+    /// value twice.
     fn new_value(&mut self) -> ValueId {
         let name = self.next();
         let ty = self.after(":").one_of(&TYPES);
         let id = *self.ids.entry(name).or_insert_with(|| self.kernel.new_value(ty).0);
-        // The printer makes up such names, and numbers them afresh.
+        // The printer invents names such as `v3` and numbers them afresh, so they are not kept.
         let is_made_up = name.strip_prefix('v').is_some_and(|rest| rest.parse::<u32>().is_ok());
         self.kernel.values[id].name = Some(name).filter(|_| !is_made_up);
         ValueId(id)
@@ -374,7 +377,8 @@ impl Parser {
         self
     }
 
-    /// Takes a keyword or a delimiter if it is next. A word before a colon is a name instead.
+    /// Consumes a keyword or a delimiter if it is next, and returns whether it was. A word before a
+    /// colon is a name, not a keyword.
     fn eat(&mut self, token: &str) -> bool {
         let is_next = self.peek(0) == token && self.peek(1) != ":";
         self.tokens.drain(..usize::from(is_next));

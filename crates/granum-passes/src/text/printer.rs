@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::names::Names;
 use crate::Definitions;
 
-/// The text form of a well-formed kernel.
+/// Returns the text form of a kernel, which must be well formed.
 pub fn to_text(kernel: &Kernel) -> String {
     let mut printer = Printer {
         kernel,
@@ -144,7 +144,7 @@ impl Printer<'_> {
         }
     }
 
-    /// A statement without its blocks.
+    /// Returns the text of a statement without its nested blocks.
     fn head(&mut self, statement: &Statement) -> String {
         match statement {
             Statement::Define(value, expression) => {
@@ -318,12 +318,13 @@ impl Printer<'_> {
     }
 }
 
-/// What the text calls a type, a mode or an operation: the name of its variant, in lower case.
+/// Returns the keyword for a type, a mode or an operation: the name of its enum variant, in lower
+/// case.
 pub(super) fn word(variant: impl Debug) -> String {
     format!("{variant:?}").to_lowercase()
 }
 
-/// Each operator with two operands, and how it is written.
+/// Each binary operator, with its symbol.
 pub(super) const OPERATORS: [(BinaryOperator, &str); 16] = {
     use BinaryOperator::*;
     [
@@ -358,7 +359,8 @@ fn numbers(words: &[u64], ty: ScalarType) -> String {
     words.iter().map(|word| number(*word, ty)).collect::<Vec<_>>().join(", ")
 }
 
-/// An infinity or a NaN is written as its bits.
+/// Formats a 64-bit word as a number of type `ty`. An infinity or a NaN is written as its bits, in
+/// hexadecimal.
 fn number(word: u64, ty: ScalarType) -> String {
     match ty {
         ScalarType::Bool => (word != 0).to_string(),

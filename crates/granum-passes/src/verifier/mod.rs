@@ -1,7 +1,9 @@
-//! Checks that a kernel is well formed, in time proportional to its length.
+//! The IR verifier: checks that a kernel is well formed, in time proportional to its length.
 //!
-//! The passes and the printer rely on these rules, so a kernel that breaks one never reaches a
-//! device. This file has the rules of structure, and [`types`] has those of types and places.
+//! The passes and the printer rely on these rules, so a kernel that breaks one is never compiled
+//! for a device. This file has the structural rules: each value is defined once and used only in
+//! its scope, each jump is inside its target, and each mutable variable belongs to one function.
+//! [`types`] has the rules for types and memory accesses.
 
 mod types;
 
@@ -11,10 +13,10 @@ use granum_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The rule that is broken, if one is.
+/// The result of a test. The error describes the rule that is broken.
 type Outcome = Result<(), &'static str>;
 
-/// Gives the first rule that a kernel breaks, and where it does.
+/// Verifies a kernel. The error describes the first broken rule and the statement that breaks it.
 pub(crate) fn verify(kernel: &Kernel) -> Result<(), String> {
     let mut verifier = Verifier {
         kernel,
@@ -42,19 +44,19 @@ fn require(condition: bool, rule: &'static str) -> Outcome {
     condition.then_some(()).ok_or(rule)
 }
 
-/// What is known of a value.
+/// What the verifier knows about a value.
 #[derive(Clone, Copy, Default)]
 struct State {
-    /// The latest function that has defined it.
+    /// The number of the most recent function that defined the value.
     definer: Option<usize>,
     constant: Option<Constant>,
     is_within: bool,
-    /// The number of its values, if it is a `Showing`.
+    /// The number of values that it shows, if the value is defined by a `Showing`.
     shown: Option<usize>,
     is_visible: bool,
 }
 
-/// Where the statement that has a label is, seen from the present one.
+/// The position of a labelled statement, relative to the current statement.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Place {
     Ahead,
@@ -71,8 +73,9 @@ struct Verifier<'a> {
     labels: Vec<Place>,
     /// The function that each mutable variable belongs to.
     owners: FxHashMap<VariableId, usize>,
-    /// The number of the present function, and how many functions it may call.
+    /// The number of the current function.
     function: usize,
+    /// How many of the kernel's functions the current function may call.
     callable: usize,
     statement: Option<&'a Statement>,
 }
@@ -164,7 +167,7 @@ impl<'a> Verifier<'a> {
         Ok(())
     }
 
-    /// Checks the labels, faults, functions and words that a statement names.
+    /// Checks the labels, faults, functions and switch constants that a statement refers to.
     fn references(&self, statement: &Statement) -> Outcome {
         match statement {
             Statement::Break(label) => require(

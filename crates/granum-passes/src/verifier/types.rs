@@ -1,5 +1,5 @@
-//! The rules for the types of one statement, and for the places that it touches. Its values are
-//! known to exist.
+//! The verifier's rules for the types in one statement, and for the variables and elements that it
+//! accesses. The caller has already checked that the statement's values exist.
 
 use granum_ir::BinaryOperator::{self, *};
 use granum_ir::ScalarType::{self, Bool, I32, I64, U8, U32, U64};
@@ -149,12 +149,14 @@ fn math(function: MathFunction, arguments: &[ScalarType], result: ScalarType) ->
         && result == gives
 }
 
-/// Whether a word is extended from its type in the way that the type asks for.
+/// Whether a 64-bit word is the canonical form of a value of type `ty`: sign-extended for a signed
+/// integer, and zero-extended otherwise.
 fn is_word(word: u64, ty: ScalarType) -> bool {
     wrapped(word.into(), ty) as u64 == word
 }
 
-/// A dynamic position follows a check, and so may belong to an empty array.
+/// Checks an access to a variable. A dynamic position is checked at run time, so it may even index
+/// an empty array.
 fn slot(kernel: &Kernel, slot: Slot, ty: ScalarType) -> Outcome {
     let variable = variable(kernel, slot.variable)?;
     require(variable.ty == ty && is_displacement(kernel, slot.dynamic), MISMATCH)?;

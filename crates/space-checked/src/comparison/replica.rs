@@ -1,4 +1,5 @@
-//! Copies of the memory that a launch writes.
+//! Copies of the memory that a launch may write, so that its kernel can run again without changing
+//! the user's Views.
 
 use std::slice;
 
@@ -13,17 +14,21 @@ use crate::layout::regions;
 use crate::machine::read_word;
 use crate::report::{Place, Word};
 
-/// The Views of a launch, in which those that it may change are copies. They overlap as the originals do.
+/// A set of Views for a launch. Those that the launch may change are copies, which overlap each
+/// other as the originals do. The other Views are the originals.
 pub(super) struct Replica {
-    /// The first element of each View.
+    /// The address of each View's first element.
     pub(super) addresses: Vec<*mut u8>,
     _buffers: Vec<Buffer>,
 }
 
 impl Replica {
+    /// Copies the Views at `originals` that the launch may change.
+    ///
     /// # Safety
     ///
-    /// The addresses are those of the launch's Views or of a replica, which nothing writes meanwhile.
+    /// Each address must point to readable memory that has the layout of the corresponding View of
+    /// the launch. Nothing may write that memory during this call.
     pub(super) unsafe fn of(
         context: &Context<'_>,
         originals: &[*mut u8],
@@ -34,14 +39,17 @@ impl Replica {
         let mut addresses = originals.to_vec();
         let mut buffers = Vec::new();
         for region in regions(changeable(context).map(bytes)) {
-            // The copy is aligned as the original is.
+            // Rounding the start down gives the copy the same alignment as the original.
             let start = region.start / Block::ALIGNMENT * Block::ALIGNMENT;
             let buffer = Buffer::new(region.end - start)?;
             for view in changeable(context).filter(|view| region.contains(&bytes(*view).start)) {
                 let copy = buffer.data().as_ptr().wrapping_add(bytes(view).start - start);
-                // Only the elements are held, and not the gaps between them.
+                // The launch has the right to access only the elements, so the gaps between them
+                // are not copied.
                 for run in context.layouts[view].runs() {
-                    // SAFETY: the run lies within the View, and the buffer spans the View.
+                    // SAFETY: both ranges must be valid and must not overlap. The run lies within
+                    // the source View, which the caller guarantees to be readable. The buffer is a
+                    // new allocation that covers the region, and so the View's whole span.
                     unsafe {
                         copy.add(run.start)
                             .copy_from_nonoverlapping(originals[view].add(run.start), run.len())
@@ -54,11 +62,13 @@ impl Replica {
         Ok(Self { addresses, _buffers: buffers })
     }
 
-    /// The first scalar that differs from the one in `others`, with the other's word and its own.
+    /// Returns the first scalar that differs from its counterpart in `others` by more than
+    /// `tolerance`, with the value in `others` and then the value in this replica.
     ///
     /// # Safety
     ///
-    /// As for [`of`](Self::of).
+    /// Each address in `others` must point to readable memory that has the layout of the
+    /// corresponding View. Nothing may write that memory, or this replica, during this call.
     pub(super) unsafe fn first_difference(
         &self,
         context: &Context<'_>,
@@ -68,7 +78,9 @@ impl Replica {
         changeable(context).find_map(|view| {
             let layout = &context.layouts[view];
             let sides = [others[view], self.addresses[view]];
-            // SAFETY: a run lies within its View on either side.
+            // SAFETY: the bytes must be readable and unchanged while the slice lives. The run lies
+            // within the View on both sides: `self` owns one, and the caller guarantees the other
+            // and excludes writers.
             let bytes = |side: *mut u8, run: &std::ops::Range<usize>| unsafe {
                 slice::from_raw_parts(side.add(run.start), run.len())
             };
@@ -83,7 +95,9 @@ impl Replica {
                         fields.iter().map(move |(offset, ty)| (element + offset, *ty))
                     })
                     .map(|(offset, ty)| {
-                        // SAFETY: the scalar lies within an element of the View on either side.
+                        // SAFETY: the scalar must be readable. It is a field of an element in one
+                        // of the View's runs, in memory that `self` owns or that the caller
+                        // guarantees.
                         (offset, sides.map(|side| unsafe { read_word(side.add(offset), ty) }))
                     })
             };
@@ -96,7 +110,8 @@ impl Replica {
     }
 }
 
-/// The positions of the Views whose memory the launch may write, scratch aside.
+/// Returns the positions of the Views whose memory the launch may write, directly or through an
+/// overlapping View. Scratch is left out.
 fn changeable(context: &Context<'_>) -> impl Iterator<Item = usize> {
     let views = context.program.views.iter().zip(&context.launch.plan.variant.views).enumerate();
     views

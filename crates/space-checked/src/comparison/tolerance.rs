@@ -1,25 +1,32 @@
-//! Decides whether two results are the same but for rounding.
+//! Decides whether two results are equal up to rounding.
 
 use granum_ir::{MathFunction, ScalarType};
 
 use crate::program::{Action, Computation, Instruction, Operation, Program};
 use crate::report::Word;
 
-/// How far two floats may differ. Other scalars must be equal.
+/// How much two floats may differ. Scalars of other types must be equal.
 #[derive(Clone, Copy)]
 pub(super) enum Tolerance {
-    /// Not at all. As in Rust, all NaNs count as one, and so do the two zeros that `min` may give.
+    /// The floats must be equal. All NaNs count as equal, and so do `0.0` and `-0.0`, because Rust
+    /// does not specify the bits of a NaN or which zero `min` returns.
     Exact,
-    /// In the second half of their digits, or of those of a number of this magnitude, since a
-    /// difference of large numbers keeps their rounding errors. A kernel that computes with `f32`
-    /// has only that many digits. A long sum may lose more: a unit in the last place for each of
-    /// its `roundings`.
+    /// The floats must agree in the first half of their digits: the relative error may be
+    /// `epsilon.sqrt()`.
+    ///
+    /// - The error is relative to `magnitude` if that is larger than the result, since a difference
+    ///   of large numbers keeps their rounding errors.
+    /// - `epsilon` is that of `f32` if the kernel computes anything in `f32`.
+    /// - A long sum may lose more, so one `epsilon` is allowed for each of its `roundings`.
     Rounding { magnitude: f64, epsilon: f64, roundings: u64 },
 }
 
 impl Tolerance {
-    /// The tolerance between a program and the native body. The host rounds some functions
-    /// differently, and adds in another order in a team. With `order_differs`, so it does atomically.
+    /// Returns the tolerance between a program and the native body.
+    ///
+    /// Rounding may differ if the kernel calls an approximate function, or has teams, whose sums
+    /// the host adds in another order. It may also differ if the kernel updates floats atomically
+    /// and the items run in another order (`order_differs`).
     pub(super) fn to_native(program: &Program, is_team: bool, order_differs: bool) -> Self {
         let computations = || {
             program.instructions.iter().filter_map(|instruction| match instruction {
@@ -43,7 +50,7 @@ impl Tolerance {
         }
     }
 
-    /// The same, for results that may be made of numbers of this magnitude.
+    /// Widens the tolerance for results that may be computed from numbers of magnitude `larger`.
     pub(super) fn with_magnitude(mut self, larger: f64) -> Self {
         if let Self::Rounding { magnitude, .. } = &mut self {
             *magnitude = magnitude.max(larger);
@@ -51,7 +58,7 @@ impl Tolerance {
         self
     }
 
-    /// The same, for results that may have been rounded this many times.
+    /// Widens the tolerance for results that may have been rounded `more` times.
     pub(super) fn with_roundings(mut self, more: u64) -> Self {
         if let Self::Rounding { roundings, .. } = &mut self {
             *roundings = more.max(*roundings);
@@ -73,7 +80,7 @@ impl Tolerance {
     }
 }
 
-/// Whether Rust leaves the precision of a computation open.
+/// Whether a computation is a function whose precision Rust does not specify.
 fn is_approximate(computation: &Computation) -> bool {
     use MathFunction::*;
 

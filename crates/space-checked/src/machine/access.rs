@@ -1,12 +1,15 @@
 //! Loads, stores and atomic updates.
 //!
-//! Every address is checked against its View here, whatever the program's own checks have said.
+//! Every address is checked against its View's extents here, independently of the kernel's own
+//! bounds checks. An unchecked access or a wrongly removed check therefore cannot reach other
+//! memory.
 
 use granum_ir::{AtomicOperator, Fault, Real, ScalarType};
 
 use super::Machine;
 use super::arithmetic::Wrapper;
 use super::units::Units;
+use crate::layout::Dimension;
 use crate::program::{Access, Action, Operand, Register};
 use crate::races::Touch;
 use crate::report::{Birth, Destination, Place, Stop, Word};
@@ -20,7 +23,9 @@ impl Machine<'_> {
         let wrapper = Wrapper::to(access.ty);
         let size = access.ty.size();
         for unit in self.active {
-            // SAFETY: `aim` has found the scalar within its View, which the machine may read.
+            // SAFETY: the scalar must be readable. `aim` has checked that the target of every
+            // active unit lies within an element of the View, whose memory the caller of
+            // `Machine::new` keeps valid. Every scalar type has 1, 2, 4 or 8 bytes.
             words[unit].set(wrapper.wrap(unsafe { read_bits(self.targets[unit], size) }));
         }
         self.set_origins(to, None);
@@ -34,7 +39,9 @@ impl Machine<'_> {
         self.inspect(site, Some(from))?;
         let words = self.row(from);
         for unit in self.acting() {
-            // SAFETY: `aim` has found the scalar within its View, whose mode the tracer has checked.
+            // SAFETY: the scalar must be writable. `aim` has checked that it lies within an element
+            // of the View. The tracer allows a store only in a View whose mode permits writing, and
+            // the caller of `Machine::new` excludes other accesses to such a View.
             unsafe {
                 write_word(self.targets[unit], Word { bits: words[unit].get(), ty: access.ty })
             };
@@ -66,12 +73,16 @@ impl Machine<'_> {
         let first = Operand { register: operands[0], ty };
         let last = Operand { register: operands[operands.len() - 1], ty };
         for unit in self.acting() {
-            // SAFETY: `aim` has found the scalar within its View, whose mode the tracer has checked.
+            // SAFETY: the scalar must be readable. `aim` has checked that it lies within an element
+            // of the View, whose memory the caller of `Machine::new` keeps valid.
             let held = unsafe { read_word(self.targets[unit], ty) };
             let given = self.word(last, unit);
             let next =
                 Word { bits: updated(operator, held, self.word(first, unit).bits, given.bits), ty };
-            // SAFETY: it is the same scalar, and the units take turns.
+            // SAFETY: the scalar must be writable. `aim` has checked that it lies within an element
+            // of the View. The tracer allows an update only in a View whose mode permits writing,
+            // and the caller of `Machine::new` excludes other accesses to such a View. The units
+            // run one after another on this thread, so no atomic instruction is needed.
             unsafe { write_word(self.targets[unit], next) };
             self.row(to)[unit].set(if operator == AtomicOperator::Accumulate {
                 0
@@ -94,7 +105,8 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Sets the target of each of these units.
+    /// Computes into `targets` the address that each of `units` accesses, and checks that the whole
+    /// scalar lies within an element of the View. The targets of all other units are unspecified.
     fn aim(&mut self, access: &Access, units: Units) -> Result<(), Stop> {
         let layout = &self.context.layouts[access.view.0];
         let span = self.span.clone();
@@ -102,14 +114,13 @@ impl Machine<'_> {
         let row = |register: Register| &self.words[register * width..][span.clone()];
         let targets = &mut self.targets[span.clone()];
         targets.fill(self.addresses[access.view.0].wrapping_add(access.offset));
-        // The fields of an element are one more dimension, of single bytes.
+        // A dynamic offset into an element is treated as one more dimension, of single bytes.
         let room = (layout.element_size + 1).saturating_sub(access.offset + access.ty.size());
-        let within_element = access.dynamic.map(|dynamic| (dynamic, 0, room, 1));
+        let bytes = Dimension { origin: 0, extent: room, stride: 1 };
+        let within_element = access.dynamic.map(|dynamic| (dynamic, bytes));
         let dimensions = access.indices.iter().zip(&layout.dimensions);
-        let dimensions = dimensions.map(|(index, dimension)| {
-            (index.register, dimension.origin, dimension.extent, dimension.stride)
-        });
-        for (position, (index, origin, extent, stride)) in
+        let dimensions = dimensions.map(|(index, dimension)| (index.register, *dimension));
+        for (position, (index, Dimension { origin, extent, stride })) in
             dimensions.chain(within_element).enumerate()
         {
             let steps =
@@ -119,7 +130,7 @@ impl Machine<'_> {
                 is_suspect |= steps(index) >= extent;
                 *target = target.wrapping_add(steps(index).wrapping_mul(stride));
             }
-            // A unit that is not active may have any index.
+            // The loop above also covered inactive units, whose indices may be anything.
             let word = |unit: usize| &row(index)[unit - span.start];
             if is_suspect
                 && let Some(unit) = units.into_iter().find(|unit| steps(word(*unit)) >= extent)
@@ -150,7 +161,10 @@ impl Machine<'_> {
         if room == 0 { Err(Stop::undefined("an access lies outside an element")) } else { Ok(()) }
     }
 
-    /// Shows an access that is about to be made to all that watch memory. A store has its register.
+    /// Runs the memory checks on an access that is about to be made: it tracks uninitialised bytes,
+    /// the watched address and data races. `stored` is the register that a store writes from.
+    ///
+    /// [`aim`](Self::aim) must have succeeded for this access.
     fn inspect(&mut self, site: usize, stored: Option<Register>) -> Result<(), Stop> {
         let access = &self.program.accesses[site];
         let bytes = |target: *mut u8| target.addr()..target.addr() + access.ty.size();
@@ -199,8 +213,9 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Whether a store only repeats that of another thread of the team, as `out[row] = total` does
-    /// after a reduction: it has the same word, and does not depend on the thread.
+    /// Whether a store only repeats the store of another thread of the team, as `out[row] = total`
+    /// does after a reduction. That is so if it is the same instruction, writes the same value, and
+    /// does not depend on the thread's rank.
     fn repeats(&self, earlier: Touch, touch: Touch, stored: Option<Register>) -> bool {
         let access = &self.program.accesses[touch.site];
         let Some(stored) =
@@ -208,10 +223,12 @@ impl Machine<'_> {
         else {
             return false;
         };
-        // With the same operands, all that run one store in lockstep have the same word. The memory
-        // tells whether an earlier run of it had that too.
+        // If the earlier unit runs this store together with this unit, its value is still in the
+        // register. If it ran the store before, its value is in memory.
         let word = self.row(stored)[touch.unit].get();
-        // SAFETY: `aim` has found the scalar within its View.
+        // SAFETY: the scalar must be readable. `inspect` passes only acting units, for which `aim`
+        // has checked that the target lies within an element of the View. The caller of
+        // `Machine::new` keeps that memory valid.
         let held = unsafe { read_word(self.targets[touch.unit], access.ty) };
         let ran_together = self
             .acting()
@@ -235,7 +252,8 @@ impl Machine<'_> {
     }
 }
 
-/// What an atomic update leaves in a scalar. Only a comparison has two different operands.
+/// Returns the value that an atomic update leaves in a scalar that `held` another. `first` and
+/// `last` are its operands, which differ only for a compare-and-exchange.
 fn updated(operator: AtomicOperator, held: Word, first: u64, last: u64) -> u64 {
     fn of_floats<T: Real>(operator: AtomicOperator, held: u64, given: u64) -> u64 {
         let [held, given] = [held, given].map(T::from_word);
@@ -269,21 +287,27 @@ fn updated(operator: AtomicOperator, held: Word, first: u64, last: u64) -> u64 {
     }
 }
 
+/// Reads a scalar of type `ty`, and extends it to a 64-bit word.
+///
 /// # Safety
 ///
-/// A scalar of this type may be read at `address`.
+/// `address` must be valid for reading `ty.size()` bytes. It need not be aligned.
 #[inline(always)]
 pub(crate) unsafe fn read_word(address: *const u8, ty: ScalarType) -> Word {
-    // SAFETY: the caller's promise is passed on.
+    // SAFETY: `read_bits` needs `size` readable bytes, which the caller guarantees, and a size of
+    // 1, 2, 4 or 8, which every scalar type has.
     Word { bits: Wrapper::to(ty).wrap(unsafe { read_bits(address, ty.size()) }), ty }
 }
 
+/// Reads `size` bytes as an unsigned integer.
+///
 /// # Safety
 ///
-/// That many bytes may be read at `address`, and they are 1, 2, 4 or 8.
+/// `size` must be 1, 2, 4 or 8, and `address` must be valid for reading that many bytes.
 #[inline(always)]
 unsafe fn read_bits(address: *const u8, size: usize) -> u64 {
-    // SAFETY: each arm reads as many bytes as the caller promises.
+    // SAFETY: each arm reads exactly `size` bytes, which the caller guarantees to be readable. None
+    // of the reads requires alignment.
     unsafe {
         match size {
             8 => address.cast::<u64>().read_unaligned(),
@@ -294,12 +318,15 @@ unsafe fn read_bits(address: *const u8, size: usize) -> u64 {
     }
 }
 
+/// Writes a scalar of the word's type.
+///
 /// # Safety
 ///
-/// A scalar of the word's type may be written at `address`.
+/// `address` must be valid for writing `word.ty.size()` bytes. It need not be aligned.
 #[inline(always)]
 pub(crate) unsafe fn write_word(address: *mut u8, word: Word) {
-    // SAFETY: each arm writes as many bytes as the caller promises.
+    // SAFETY: each arm writes exactly `word.ty.size()` bytes, which the caller guarantees to be
+    // writable. None of the writes requires alignment.
     unsafe {
         match word.ty.size() {
             8 => address.cast::<u64>().write_unaligned(word.bits),

@@ -1,7 +1,8 @@
-//! The operations on integers and `bool`s, and the search for overflows.
+//! The operations on integers and `bool`s, and overflow detection.
 //!
-//! A word has its number in the low end, extended by its sign if its type has one. Cheap operations
-//! run over all units from the lowest active one to the highest, so that they become vector loops.
+//! Each number is held in a 64-bit word, sign-extended if its type is signed and zero-extended
+//! otherwise. Inexpensive operations run over all units from the lowest active unit to the highest,
+//! whether or not they are active, so that rustc can vectorise the loops.
 
 use granum_ir::{BinaryOperator, MathFunction, Scalar, ScalarType, UnaryOperator};
 
@@ -9,7 +10,7 @@ use super::Machine;
 use crate::program::{Computation, Operation};
 use crate::report::Stop;
 
-/// Gives the word of the number of one type that has the same low bits as another word.
+/// Wraps a 64-bit word to one type: keeps the low bits, and sign-extends or zero-extends them.
 #[derive(Clone, Copy)]
 pub(super) struct Wrapper {
     mask: u64,
@@ -29,7 +30,7 @@ impl Wrapper {
 }
 
 impl Machine<'_> {
-    /// Runs the computation that is at this position in the program.
+    /// Runs a computation. `position` is its place among the program's instructions.
     pub(super) fn compute(&self, computation: &Computation, position: usize) -> Result<(), Stop> {
         match computation.operands[0].ty {
             ScalarType::F32 => self.compute_from_floats::<f32>(computation),
@@ -49,7 +50,8 @@ impl Machine<'_> {
     fn compute_from_integers(&self, computation: &Computation) -> Result<(), Stop> {
         let from = computation.operands[0].ty;
         let result = Wrapper::to(computation.result.ty);
-        // With this bit flipped, the words of any integer type are in the order of their numbers.
+        // With this bit flipped, an unsigned comparison of two words orders them correctly for
+        // signed types too.
         let flip = u64::from(from.is_signed()) << 63;
         match computation.operation {
             Operation::Unary(UnaryOperator::Negate) => {
@@ -146,7 +148,7 @@ impl Machine<'_> {
     fn within(&self, computation: &Computation) {
         let [indices, origins, extents] =
             [0, 1, 2].map(|position| self.spanned(computation.operands[position].register));
-        // An unsigned index of 2^63 or more must not pass for a negative one.
+        // An unsigned index of 2^63 or more must not be mistaken for a negative index.
         let too_large = u64::from(!computation.operands[0].ty.is_signed());
         let results = self.spanned(computation.result.register);
         for ((result, index), (origin, extent)) in
@@ -171,7 +173,8 @@ impl Machine<'_> {
         let all_bits =
             |register| self.spanned(register).iter().fold(0, |all, word| all | word.get());
         let length = |register| 64 - all_bits(register).leading_zeros();
-        // Small numbers that are not negative cannot overflow, and a vector loop finds that they are.
+        // Small non-negative operands cannot overflow. A vectorised loop tests for those first, so
+        // that the exact test for each unit is seldom needed.
         let (is_safe, exact): (bool, fn(i128, i128) -> i128) = match computation.operation {
             Operation::Binary(operator) | Operation::Exact(operator) => match operator {
                 BinaryOperator::Add => {
@@ -213,7 +216,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Sets the result of a cheap operation on one operand.
+    /// Applies an inexpensive operation with one operand to the whole span of active units.
     #[inline(always)]
     pub(super) fn map(&self, computation: &Computation, operation: impl Fn(u64) -> u64) {
         let operands = self.spanned(computation.operands[0].register);
@@ -221,7 +224,7 @@ impl Machine<'_> {
         results.iter().zip(operands).for_each(|(result, x)| result.set(operation(x.get())));
     }
 
-    /// Sets the result of a cheap operation on two operands.
+    /// Applies an inexpensive operation with two operands to the whole span of active units.
     #[inline(always)]
     pub(super) fn zip(&self, computation: &Computation, operation: impl Fn(u64, u64) -> u64) {
         let left = self.spanned(computation.operands[0].register);
@@ -234,7 +237,8 @@ impl Machine<'_> {
     }
 }
 
-/// One if `x < y`, and otherwise zero. It is the borrow of `x - y`, which every vector unit can compute.
+/// Returns one if `x < y`, and otherwise zero. It computes the borrow of `x - y`, which any CPU's
+/// vector instructions can do.
 #[inline(always)]
 fn is_below(x: u64, y: u64) -> u64 {
     (!x & y | !(x ^ y) & x.wrapping_sub(y)) >> 63

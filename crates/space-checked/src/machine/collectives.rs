@@ -1,4 +1,5 @@
-//! What the threads of a team, and the lanes of a thread, do together.
+//! The collectives: operations that the threads of a team, or the lanes of a thread, perform
+//! together.
 
 use super::Machine;
 use crate::program::Register;
@@ -10,7 +11,7 @@ impl Machine<'_> {
         let group = self.group;
         let ranks = self.row(rank);
         for &(received, offered) in pairs {
-            // A rank beyond the team gives some thread's value.
+            // For a rank beyond the team, the language allows any thread's value.
             self.gather(received, offered, |unit| match ranks[unit].get() as usize {
                 rank if rank < group.threads => rank * group.lanes,
                 _ => 0,
@@ -35,7 +36,7 @@ impl Machine<'_> {
         });
     }
 
-    /// See [`granum_ir::Expression::Peers`].
+    /// Implements [`granum_ir::Expression::Peers`].
     pub(super) fn peers(&self, to: Register, bucket: Register) {
         let buckets = self.row(bucket);
         for unit in self.active {
@@ -53,7 +54,7 @@ impl Machine<'_> {
         self.races.iter_mut().for_each(Races::synchronize_lanes);
     }
 
-    /// Gives each active unit the word of `from` that its `source` has.
+    /// Sets register `to` of each active unit to register `from` of the unit `source(unit)`.
     #[inline(always)]
     pub(super) fn gather(&self, to: Register, from: Register, source: impl Fn(usize) -> usize) {
         for plane in self.planes() {

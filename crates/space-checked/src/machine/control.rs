@@ -1,4 +1,5 @@
-//! The loop over instructions, with those that move words and units.
+//! The interpreter's dispatch loop, with the instructions that copy registers and those that
+//! implement control flow.
 
 use std::cell::Cell;
 use std::io::Write;
@@ -14,7 +15,8 @@ use crate::program::{Counter, Instruction, Parking, Register, Routine, Subscript
 use crate::report::Stop;
 
 impl Machine<'_> {
-    /// Runs a routine for the active units. Only calls recurse, and the tracer limits their depth.
+    /// Runs a routine for the active units. Only calls make this method recurse, and the tracer
+    /// limits their depth.
     pub(super) fn execute(&mut self, routine: &Routine) -> Result<(), Stop> {
         self.rows(routine.variables.clone()).iter().for_each(|word| word.set(0));
         let program = self.program;
@@ -123,7 +125,8 @@ impl Machine<'_> {
         }
     }
 
-    /// Calls `transfer` with each active unit's element of an array, and its word of `register`.
+    /// Calls `transfer` for each active unit, with the unit's element of a local array and its word
+    /// of `register`.
     #[inline(always)]
     fn in_array(
         &self,
@@ -166,9 +169,10 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// The active units for which a condition holds.
+    /// Returns the active units for which a condition is true.
     pub(super) fn holding(&self, condition: Register) -> Units {
-        // Nearly every condition of a check holds for all, and this loop is a vector one.
+        // The condition of a check is nearly always true for all units, which this vectorised loop
+        // detects quickly.
         if self.spanned(condition).iter().fold(1, |all, word| all & word.get()) == 1 {
             return self.active;
         }
@@ -200,7 +204,7 @@ impl Machine<'_> {
                     self.actor(unit, SourceLine::default()),
                 ));
             };
-            // A failure of the standard output has nowhere to go.
+            // There is nowhere to report a failure to write to standard output.
             drop(writeln!(std::io::stdout(), "{line}"));
         }
         Ok(())
@@ -210,7 +214,7 @@ impl Machine<'_> {
         registers.iter().map(|register| self.row(*register)[unit].get()).collect()
     }
 
-    /// Parks the active units but for these.
+    /// Keeps the units in `kept` active, and parks the other active units in the set `others`.
     fn keep(&mut self, kept: Units, others: Parking) {
         self.parked[others] = self.parked[others] | (self.active - kept);
         self.activate(kept);
@@ -228,9 +232,9 @@ impl Machine<'_> {
         self.keep(entering, head.finished);
     }
 
-    /// Steps the counter, and parks the units for which that passes the limit.
+    /// Advances a loop's counter, and parks the units whose counter passes the limit.
     fn count(&mut self, head: &Counter) {
-        // A loop that counts down is one that counts up, with every distance negated.
+        // A descending loop is treated as an ascending loop with every distance negated.
         let direction = if head.ascends { 1 } else { u64::MAX };
         let is_exclusive = u64::from(!head.is_inclusive);
         let counters = self.spanned(head.counter.register);

@@ -1,4 +1,4 @@
-//! The operations on floats, which are the host's own.
+//! The operations on floats, which use the host's arithmetic and its math library.
 
 use granum_ir::{
     BinaryOperator, MathFunction, Real, Scalar, ScalarType, SpecialFunctions, UnaryOperator,
@@ -95,7 +95,7 @@ impl Machine<'_> {
         self.call_library(computation, function);
     }
 
-    /// Sets the result of a costly operation, for the active units alone.
+    /// Applies an expensive operation, to the active units only.
     fn call_library(&self, computation: &Computation, function: fn([u64; 3]) -> u64) {
         let last = computation.operands.len() - 1;
         let operands =

@@ -1,4 +1,8 @@
-//! The interpreter. It runs each instruction for all active units of a group before the next.
+//! The interpreter. Like a GPU, it runs each instruction for all active [units](crate::group) of a
+//! group before the next instruction.
+//!
+//! In this module a *word* is one scalar, extended to 64 bits, and a *row* is one register's words
+//! for all units.
 
 mod access;
 mod arithmetic;
@@ -27,66 +31,75 @@ use crate::program::{Preset, Program, Register, Routine};
 use crate::races::Races;
 use crate::report::{Actor, Stop};
 
-/// What a machine looks out for. By default that is only what ends an item on any backend.
+/// The checks and measurements that a machine makes. By default it detects only the kernel faults
+/// that end an item on every backend.
 #[derive(Default)]
 pub(crate) struct Vigilance {
     pub(crate) finds_races: bool,
     pub(crate) finds_uninitialized: bool,
     pub(crate) finds_overflow: bool,
     pub(crate) finds_non_finite: bool,
-    /// Whether it prints the kernel's lines.
+    /// Whether the kernel's `println!` calls print.
     pub(crate) prints: bool,
-    /// Whether it keeps [`Machine::largest`], [`Machine::floats`] and [`Machine::has_opened_nan`].
+    /// Whether the machine updates [`Machine::largest`], [`Machine::floats`] and
+    /// [`Machine::has_opened_nan`].
     pub(crate) measures: bool,
-    /// The address whose [`Machine::last_writer`] it keeps.
+    /// The address whose last writer is recorded in [`Machine::last_writer`].
     pub(crate) watched: Option<usize>,
-    /// For each View whose allocation has bytes that are not written yet, the record of that.
+    /// For each View whose allocation still has unwritten bytes, the record of which bytes are
+    /// written.
     pub(crate) written: Vec<Option<Arc<Written>>>,
 }
 
+/// The state of the interpreter for one program in one launch.
 pub(crate) struct Machine<'a> {
     context: &'a Context<'a>,
     program: &'a Program,
     group: Group,
     vigilance: Vigilance,
     races: Option<Races<'a>>,
-    /// The first element of each View.
+    /// The address of each View's first element.
     addresses: Vec<*mut u8>,
     scratch: Buffer,
 
-    /// A row of words for each register. If non-finite numbers are followed, as many rows of their
-    /// [`Origin`]s come after those.
+    /// The register file, with one row for each register. If non-finite numbers are tracked, an
+    /// equal number of rows follows, with the [`Origin`] of each word.
     words: Vec<Cell<u64>>,
     active: Units,
-    /// From the lowest active unit to the highest.
+    /// The range from the lowest active unit to the highest.
     span: Range<usize>,
     parked: Vec<Units>,
-    /// The first lane of each thread, which acts for all while they have not parted.
+    /// The first lane of each thread. Outside a vector pattern, it accesses memory on behalf of all
+    /// the thread's lanes.
     leaders: Units,
     lanes_are_apart: bool,
-    /// The addresses of the access that is being made.
+    /// For each unit, the address of the current access.
     targets: Vec<*mut u8>,
-    /// The number of the group's first item, unless it runs the reducer.
+    /// The linear index of the group's first item, or `None` while the reducer runs.
     first_item: Option<u64>,
 
-    /// The first contribution that the kernel has made non-finite.
+    /// The origin of the first contribution to a reduction or a scan that the kernel made
+    /// non-finite.
     first_origin: Option<Origin>,
-    /// The largest magnitude among the finite floats that it has computed or loaded.
+    /// The largest magnitude among the finite floats that the machine has computed or loaded.
     pub(crate) largest: Cell<f64>,
-    /// How many floats it has computed or loaded since this was last cleared.
+    /// The number of floats that the machine has computed or loaded since this count was last
+    /// reset.
     pub(crate) floats: Cell<u64>,
-    /// Whether a result may depend on the bits of a NaN, which Rust leaves open.
+    /// Whether the kernel has inspected the bits or the sign of a NaN. Rust does not specify those,
+    /// so the results may then differ legitimately.
     pub(crate) has_opened_nan: Cell<bool>,
     pub(crate) last_writer: Option<Actor>,
 }
 
 impl<'a> Machine<'a> {
-    /// A machine that runs `program`, which is one of the launch's kernel.
+    /// Creates a machine for `program`, which must be a translation of the launch's kernel.
     ///
     /// # Safety
     ///
-    /// Each address is that of memory which is laid out as its View is, and which outlives the
-    /// machine. During a call nothing else writes it, nor reads it if the kernel writes it.
+    /// Each address, except that of a scratch View, must point to memory that has the layout of the
+    /// corresponding View and that outlives the machine. During [`call`](Self::call), nothing else
+    /// may write that memory, or read the Views that the kernel writes.
     pub(crate) unsafe fn new(
         context: &'a Context<'a>,
         program: &'a Program,
@@ -132,8 +145,9 @@ impl<'a> Machine<'a> {
         Ok(machine)
     }
 
-    /// Makes as many calls as the group has items, or fewer, and appends the scalars of their results.
-    /// `first_item` is the number of the first call's item. After an error the machine is of no use.
+    /// Runs one of the kernel's functions for up to one group of items, and appends the scalars of
+    /// the results to `results`. `first_item` is the linear index of the first item. After an
+    /// error, the machine must not be called again.
     pub(crate) fn call(
         &mut self,
         calls: Calls<'_>,
@@ -166,7 +180,8 @@ impl<'a> Machine<'a> {
 
     fn begin_team(&mut self, league_rank: usize) {
         let plan = self.context.launch.plan;
-        // SAFETY: the buffer is this machine's, and has that size.
+        // SAFETY: the range must be writable. This machine owns the buffer, which `new` allocated
+        // with exactly this many bytes, and holds no reference into it.
         unsafe { self.scratch.data().write_bytes(0, plan.local_bytes + plan.scratch_bytes) };
         self.row(self.program.index[0].register)
             .iter()
@@ -225,7 +240,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// The words of a register, for all units.
+    /// Returns the words of a register, for all units.
     #[inline(always)]
     fn row(&self, register: Register) -> &[Cell<u64>] {
         self.rows(register..register + 1)
@@ -237,26 +252,28 @@ impl<'a> Machine<'a> {
         &self.words[registers.start * units..registers.end * units]
     }
 
-    /// The words of a register, from the lowest active unit to the highest.
+    /// Returns the words of a register, from the lowest active unit to the highest.
     #[inline(always)]
     fn spanned(&self, register: Register) -> &[Cell<u64>] {
         &self.row(register)[self.span.clone()]
     }
 
-    /// What must be added to a register's number for each row that an instruction moves when it
-    /// moves a number: its word, and its origin if that is followed.
+    /// Returns the offsets to add to a register's number to reach each row that must move with a
+    /// value: zero for the value itself, and the offset of its origin if non-finite numbers are
+    /// tracked.
     fn planes(&self) -> impl Iterator<Item = usize> + use<> {
         [0, self.program.registers]
             .into_iter()
             .take(1 + usize::from(self.vigilance.finds_non_finite))
     }
 
-    /// The active units that touch memory or print.
+    /// Returns the active units that access memory and print. Outside a vector pattern, those are
+    /// only the first lane of each thread.
     fn acting(&self) -> Units {
         if self.lanes_are_apart { self.active } else { self.active & self.leaders }
     }
 
-    /// The number of a unit's item.
+    /// Returns the linear index of a unit's item, or `None` while the reducer runs.
     fn item(&self, unit: usize) -> Option<u64> {
         self.first_item.map(|first| if self.group.is_team { first } else { first + unit as u64 })
     }

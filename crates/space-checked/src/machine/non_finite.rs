@@ -1,7 +1,9 @@
-//! Follows each NaN and infinity from the operation that made it to where it is written.
+//! Taint tracking for NaNs and infinities: follows each from the operation that produced it to the
+//! place where it is written.
 //!
-//! Beside each word is its origin, which counts only while the word is not finite. One that was
-//! loaded, captured or written in the source has none, and nor has what is computed from it.
+//! Each word has an *origin* beside it, which is meaningful only while the word is not finite. A
+//! non-finite number that was loaded, captured or written as a literal has no origin, and neither
+//! has anything that is computed from it.
 
 use std::num::NonZero;
 
@@ -11,16 +13,19 @@ use super::Machine;
 use crate::program::{Computation, Instruction, Operand, Operation, Register, Routine};
 use crate::report::{Actor, Birth, Destination, Stop, Word};
 
-/// An operation that has made a non-finite number of finite ones: the position of its instruction
-/// plus one, and above that the number of its item plus one, or zero for the reducer.
+/// Identifies an operation that produced a non-finite result from finite operands.
+///
+/// The low `POSITION_BITS` bits hold the instruction's position plus one. The bits above hold the
+/// item's linear index plus one, or zero for the reducer.
 #[derive(Clone, Copy)]
 pub(super) struct Origin(NonZero<u64>);
 
-/// The bits for a position. The tracer allows a kernel a million statements.
+/// The number of bits for an instruction's position. That is enough, since the tracer limits a
+/// kernel to a million statements.
 const POSITION_BITS: u32 = 24;
 
 impl Machine<'_> {
-    /// Finds the origin of each result of a computation that has just run.
+    /// Records the origin of each non-finite result of the computation that has just run.
     pub(super) fn follow_non_finite(&self, computation: &Computation, position: usize) {
         if !self.vigilance.finds_non_finite {
             return;
@@ -37,7 +42,7 @@ impl Machine<'_> {
                 .map(|cause| self.row(self.program.registers + cause.register)[unit].get())
                 .max();
             let item = self.item(unit).map_or(0, |item| item + 1);
-            // A number that is made of its bits is what the user asked for.
+            // A NaN or an infinity that is built with `from_bits` is intentional.
             let own = if computation.operation == Operation::Bits {
                 0
             } else {
@@ -54,13 +59,13 @@ impl Machine<'_> {
         }
     }
 
-    /// Where a unit's number came from, if it is not finite and the kernel has made it so.
+    /// Returns where a unit's value was produced, if it is not finite and the kernel made it so.
     pub(super) fn birth(&self, operand: Operand, unit: usize) -> Option<Birth> {
         self.origin(operand, unit).map(|origin| self.birth_at(origin))
     }
 
-    /// Notes the contributions that are not finite, and reports a result that is not. Between them
-    /// is the reducer, whose identity may well be an infinity.
+    /// Records the first non-finite contribution, and reports a final result that is not finite.
+    /// Partial results are not reported, because the reducer's identity may be an infinity.
     pub(super) fn inspect_results(
         &mut self,
         routine: &Routine,
@@ -90,7 +95,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Keeps the count and the largest magnitude up to date with a float that has just been defined.
+    /// Updates `floats` and `largest` with a value that has just been computed or loaded.
     pub(super) fn measure(&self, operand: Operand) {
         if self.vigilance.measures {
             self.floats.set(self.floats.get() + u64::from(operand.ty.is_float()));

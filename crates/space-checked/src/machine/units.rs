@@ -1,4 +1,4 @@
-//! Sets of the units of a group.
+//! Bit sets of the units of a group, which serve as the interpreter's execution masks.
 
 use std::cell::Cell;
 use std::ops::{BitAnd, BitOr, Range, Sub};
@@ -12,14 +12,14 @@ const WORDS: usize = MOST_UNITS / 64;
 pub(super) struct Units([u64; WORDS]);
 
 impl Units {
-    /// The first `count` units.
+    /// Returns the set of the first `count` units.
     pub(super) fn first(count: usize) -> Self {
         Self(std::array::from_fn(|word| {
             !u64::MAX.unbounded_shl(count.saturating_sub(64 * word) as u32)
         }))
     }
 
-    /// Those units of `span` whose word in `row` is one. The other words of the span are zero.
+    /// Returns the units of `span` whose word in `row`, a register of `bool`s, is one.
     pub(super) fn where_set(row: &[Cell<u64>], span: Range<usize>) -> Self {
         let mut units = Self::default();
         for (word, bits) in units.0.iter_mut().enumerate() {
@@ -31,7 +31,7 @@ impl Units {
         units
     }
 
-    /// Those of these units that pass a test.
+    /// Returns the units of this set for which `test` is true.
     #[inline(always)]
     pub(super) fn filtered(self, mut test: impl FnMut(usize) -> bool) -> Self {
         let mut kept = Self::default();
@@ -53,7 +53,7 @@ impl Units {
         self.0.iter().map(|word| word.count_ones() as usize).sum()
     }
 
-    /// The units from the lowest to the highest of these.
+    /// Returns the range from the lowest unit of the set to the highest.
     pub(super) fn span(self) -> Range<usize> {
         let Some(last) = self.0.iter().rposition(|word| *word != 0) else { return 0..0 };
         let start = self.into_iter().next().unwrap_or(0);
@@ -98,11 +98,11 @@ impl IntoIterator for Units {
     }
 }
 
-/// Goes through a set from its lowest unit.
+/// An iterator over a set's units, in ascending order.
 pub(super) struct Members {
     units: Units,
     word: usize,
-    /// What is left of that word.
+    /// The bits of the current word that have not been visited yet.
     bits: u64,
 }
 

@@ -1,9 +1,10 @@
-//! Finds the values that depend on a fact about the running thread.
+//! Data dependence (taint) analysis: finds the values that depend on a query about the running
+//! thread, such as its rank.
 
 use granum_ir::{Expression, Kernel, Query, Statement, ValueId};
 
-/// The values that are computed from some queries. It follows data alone, not branches, and takes
-/// no notice of the order of statements.
+/// The values and variables that are computed from certain queries. The analysis is
+/// flow-insensitive, and follows only data dependences, not control dependences.
 pub(super) struct Dependence {
     values: Vec<bool>,
     variables: Vec<bool>,
@@ -29,7 +30,8 @@ impl Dependence {
         self.values[value.0]
     }
 
-    /// Whether it has any operand of this very statement.
+    /// Whether an operand of the statement itself, not counting nested statements, depends on the
+    /// queries.
     pub(super) fn reaches(&self, statement: &Statement) -> bool {
         let mut reaches = false;
         statement.operands(&mut |operand| reaches |= self.has(*operand));
@@ -42,7 +44,7 @@ impl Dependence {
             Statement::Define(_, Expression::Variable(slot)) => {
                 self.variables[slot.variable.0] || self.reaches(statement)
             }
-            // Every thread that names the same rank receives the same.
+            // All threads that name the same rank receive the same value.
             Statement::Exchange(_, rank) => self.has(*rank),
             _ => self.reaches(statement),
         };

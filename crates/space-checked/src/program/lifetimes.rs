@@ -1,13 +1,14 @@
-//! Finds the last use of each value, so that its register can serve another.
+//! Liveness analysis: finds the last use of each value, so that its register can be reused.
 
 use granum_ir::{Expression, Function, Statement, ValueId};
 use rustc_hash::FxHashMap;
 
-/// What one walk over a function finds. Statements are numbered from one, in the order of the text.
+/// The last uses in one function. Statements are numbered from one, in program order.
 #[derive(Default)]
 pub(super) struct Lifetimes {
     last_uses: FxHashMap<ValueId, usize>,
-    /// The conditions whose operands a fault reports.
+    /// The conditions whose operands a failing check reports. Those operands stay live until the
+    /// check.
     pub(super) shown: FxHashMap<ValueId, Expression>,
 }
 
@@ -39,7 +40,7 @@ impl Lifetimes {
         lifetimes
     }
 
-    /// The number of the last statement that uses a value, or zero.
+    /// Returns the number of the last statement that uses a value, or zero if none does.
     pub(super) fn last_use(&self, value: ValueId) -> usize {
         self.last_uses.get(&value).copied().unwrap_or(0)
     }

@@ -1,7 +1,9 @@
-//! A kernel as the interpreter takes it: flat instructions over registers.
+//! A [`Program`] is a kernel in the form that the interpreter runs: a flat list of instructions
+//! over registers.
 //!
-//! A register has a word for each unit of the group. Control flow moves units between the *active*
-//! set and numbered sets of *parked* units, as a GPU does with the lanes of a warp.
+//! A register has one 64-bit word for each [unit](crate::group) of the group. Control flow moves
+//! units between the *active* set and numbered sets of *parked* (waiting) units, as a GPU's
+//! execution mask does with the lanes of a warp.
 
 mod dependence;
 mod lifetimes;
@@ -30,7 +32,7 @@ pub(crate) struct Program {
     pub(crate) functions: Vec<Routine>,
     /// The components of the item's index.
     pub(crate) index: Vec<Operand>,
-    /// The registers that keep one content throughout a launch.
+    /// The registers whose contents are set once and stay the same throughout a launch.
     pub(crate) presets: Vec<(Register, Preset)>,
     pub(crate) tables: Vec<Table>,
     pub(crate) accesses: Vec<Access>,
@@ -43,7 +45,7 @@ pub(crate) struct Program {
     pub(crate) messages: Vec<Message>,
 }
 
-/// One function.
+/// One translated function of a kernel.
 #[derive(Default)]
 pub(crate) struct Routine {
     /// The position of its first instruction.
@@ -51,7 +53,7 @@ pub(crate) struct Routine {
     pub(crate) parameters: Vec<Operand>,
     /// Each result, with the line that computes it.
     pub(crate) results: Vec<(Operand, SourceLine)>,
-    /// The registers of its variables, which start as zeros.
+    /// The registers of its variables, which are zeroed at each call.
     pub(crate) variables: Range<Register>,
 }
 
@@ -80,18 +82,19 @@ pub(crate) enum Preset {
     Query(Query),
 }
 
-/// An array that all units share, and that nothing changes.
+/// A read-only array that all units share.
 pub(crate) enum Table {
     Words(Arc<[u64]>),
     /// The launch's scalars at these positions.
     Captured(Range<usize>),
 }
 
-/// One place in the source that touches a scalar of a View.
+/// One place in the source that accesses a scalar of a View. The index of an `Access` in the
+/// program is called its *site*.
 pub(crate) struct Access {
     pub(crate) view: ViewId,
     pub(crate) indices: Vec<Operand>,
-    /// The scalar's offset in the element, to which the content of `dynamic` is added.
+    /// The scalar's byte offset in the element, to which the content of `dynamic` is added.
     pub(crate) offset: usize,
     pub(crate) dynamic: Option<Register>,
     pub(crate) ty: ScalarType,
@@ -99,7 +102,8 @@ pub(crate) struct Access {
     pub(crate) line: SourceLine,
     /// Whether its index depends on the item's `UniqueToken`.
     pub(crate) follows_token: bool,
-    /// Whether its index or its value depends on the thread's or the lane's place in the team.
+    /// Whether its index or the stored value depends on the thread's rank, the lane or the
+    /// `UniqueToken`.
     pub(crate) follows_rank: bool,
 }
 
@@ -135,7 +139,7 @@ pub(crate) enum Operation {
     Cast,
     Bits,
     Math(MathFunction),
-    /// Whether an index lies at or after an origin, by less than an extent.
+    /// Tests whether an index is in `origin..origin + extent`. Its operands are those three values.
     Within,
 }
 
@@ -148,13 +152,14 @@ pub(crate) struct Counter {
     pub(crate) step: Register,
     pub(crate) ascends: bool,
     pub(crate) is_inclusive: bool,
-    /// Where the units wait that have had their last round.
+    /// The set in which units are parked after their last iteration.
     pub(crate) finished: Parking,
 }
 
 pub(crate) enum Instruction {
     Compute(Computation),
-    /// Defines a value. Like every definition, it may also set the words of units that are not active.
+    /// Defines a value as a copy of a register. Like every definition, it may also overwrite the
+    /// words of inactive units.
     Copy {
         to: Register,
         from: Register,
@@ -165,7 +170,7 @@ pub(crate) enum Instruction {
         then: Register,
         otherwise: Register,
     },
-    /// Sets a variable for the active units alone.
+    /// Sets a variable, for the active units only.
     Assign {
         to: Register,
         from: Register,
@@ -199,7 +204,8 @@ pub(crate) enum Instruction {
         access: usize,
         operands: Vec<Register>,
     },
-    /// `shown` is what its fault reports: an index and an extent, or the values of a message.
+    /// Fails unless the condition is true. `shown` has what the fault reports: an index and an
+    /// extent, or the values of a message.
     Check {
         condition: Register,
         fault: usize,
@@ -215,7 +221,7 @@ pub(crate) enum Instruction {
         condition: Register,
         others: Parking,
     },
-    /// Parks those whose word is not one of these.
+    /// Parks the active units whose `tested` value is not one of `words`.
     KeepCase {
         tested: Register,
         words: Vec<u64>,
@@ -223,9 +229,10 @@ pub(crate) enum Instruction {
     },
     /// Parks all active units.
     Park(Parking),
-    /// Exchanges the active units with those that are parked there.
+    /// Swaps the active units with the units in this parked set, to run the `else` side of a
+    /// branch.
     Alternate(Parking),
-    /// Makes the units that are parked there active again.
+    /// Makes the units in this parked set active again.
     Resume(Parking),
     BeginCounting(Counter),
     Count(Counter),
@@ -238,7 +245,8 @@ pub(crate) enum Instruction {
     },
     Return,
 
-    /// A barrier, at which the first register of each pair gets the second as the thread of this rank has it.
+    /// A barrier, at which the first register of each pair receives the second register of the
+    /// thread with rank `rank`.
     Exchange {
         pairs: Vec<(Register, Register)>,
         rank: Register,
@@ -256,7 +264,8 @@ pub(crate) enum Instruction {
         to: Register,
         bucket: Register,
     },
-    /// The lanes of each thread part, or meet again.
+    /// Marks the start (`apart`) or the end of a vector pattern, in which each lane of a thread
+    /// acts separately.
     Lanes {
         apart: bool,
     },

@@ -1,4 +1,5 @@
-//! Translates the structured IR to a program.
+//! Translates the structured IR into a flat [`Program`], and allocates its registers by linear
+//! scan.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -18,7 +19,7 @@ use super::{
 };
 
 impl Program {
-    /// The program of a kernel that the verifier accepts.
+    /// Translates a kernel, which must have passed the verifier.
     pub(crate) fn new(kernel: &Kernel) -> Self {
         let mut translation = Translation {
             kernel,
@@ -70,10 +71,11 @@ struct Translation<'a> {
     variables: Vec<Storage>,
     presets: FxHashMap<Preset, Register>,
     labels: FxHashMap<Label, Exits>,
-    /// Those of the present function, and the number of its statements so far.
+    /// The last uses in the current function.
     lifetimes: Lifetimes,
+    /// The number of the current function's statements that have been translated.
     statements: usize,
-    /// The registers of the present function's values that are no longer used.
+    /// The registers of the current function that hold no live value.
     free: Vec<Register>,
 }
 
@@ -83,18 +85,19 @@ enum Storage {
     Table(usize),
 }
 
-/// Where the units wait that have left a block or a loop, and those that have ended a round early.
+/// The parked sets of one block or loop: for the units that have left it with `break`, and for
+/// those that have ended an iteration with `continue`.
 #[derive(Clone, Copy)]
 struct Exits {
     broken: Parking,
     continued: Parking,
 }
 
-/// The registers of the values that one block has defined, by the number of their last use.
+/// The registers of the live values that one block has defined, with the earliest last use on top.
 type Live = BinaryHeap<Reverse<(usize, Register)>>;
 
 impl Translation<'_> {
-    /// Gives the index, the captures and the tables their places.
+    /// Assigns registers or tables to the item's index, the captures and the constant arrays.
     fn declare_inputs(&mut self) {
         let kernel = self.kernel;
         for component in &kernel.index {
@@ -146,7 +149,8 @@ impl Translation<'_> {
         }
     }
 
-    /// Translates a block, which is skipped from wherever no unit is left in it.
+    /// Translates a block. Wherever all units may have left it, a jump skips the rest of the block
+    /// if none is active.
     fn block(&mut self, block: &[Statement]) {
         let mut live = Live::new();
         let mut skips = Vec::new();
@@ -158,7 +162,8 @@ impl Translation<'_> {
             self.statements += 1;
             self.statement(statement, &mut live);
             may_be_idle = statement.target().is_some() || statement.blocks().next().is_some();
-            // A value that a loop uses is thus kept until the whole loop is over.
+            // Only the defining block frees a register, so a value that a nested loop uses stays
+            // live until the whole loop has finished.
             while let Some(&Reverse((last_use, register))) = live.peek()
                 && last_use <= self.statements
             {
@@ -228,7 +233,8 @@ impl Translation<'_> {
             Statement::Agree(condition, fault) => {
                 Instruction::Agree { condition: self.values[condition.0], fault: fault.0 }
             }
-            // The threads of a team run in lockstep, and the first fault ends the launch.
+            // Neither statement needs an instruction, because the threads of a team run in lockstep
+            // and the first fault ends the launch. The user's own barriers have become exchanges.
             Statement::Barrier => return,
             Statement::Guarded(body) => return self.block(body),
             Statement::If(condition, then, otherwise) => self.branch(*condition, then, otherwise),
@@ -254,7 +260,8 @@ impl Translation<'_> {
         self.emit(instruction);
     }
 
-    /// Translates a branch but for its last instruction, which it gives, as the next two do for loops.
+    /// Translates a branch. Like `counted` and `repeat`, it returns its last instruction for the
+    /// caller to emit.
     fn branch(
         &mut self,
         condition: ValueId,
@@ -312,7 +319,7 @@ impl Translation<'_> {
         self.emit(Instruction::Resume(others));
     }
 
-    /// The register of an expression that has one value throughout a launch.
+    /// Returns the preset register of an expression whose value stays the same throughout a launch.
     fn preset_of(&mut self, expression: &Expression) -> Option<Register> {
         let preset = match *expression {
             Expression::Constant(constant) => Preset::Word(constant.word),
@@ -406,7 +413,7 @@ impl Translation<'_> {
         }
     }
 
-    /// Adds an access, and gives its position.
+    /// Adds an access to the program, and returns its position.
     fn access(
         &mut self,
         statement: &Statement,
@@ -433,7 +440,7 @@ impl Translation<'_> {
         self.program.accesses.len() - 1
     }
 
-    /// The origin and the extent of some indices.
+    /// Returns the origin and the extent of a range of valid indices.
     fn bounds(&mut self, indices: Indices) -> [Operand; 2] {
         let registers = match indices {
             Indices::View(view, dimension) => {
@@ -453,7 +460,7 @@ impl Translation<'_> {
         }
     }
 
-    /// The registers of a variable that is assigned to.
+    /// Returns the registers of a mutable variable.
     fn array(&self, slot: Slot) -> Range<Register> {
         match &self.variables[slot.variable.0] {
             Storage::Registers(registers) => registers.clone(),
@@ -461,7 +468,8 @@ impl Translation<'_> {
         }
     }
 
-    /// Gives a value a register, which is none of those of its operands.
+    /// Allocates a register for a value. It never shares a register with one of the value's
+    /// operands.
     fn define(&mut self, value: ValueId, live: &mut Live) -> Register {
         let register = self.free.pop().unwrap_or_else(|| self.new_registers(1).start);
         live.push(Reverse((self.lifetimes.last_use(value), register)));
@@ -508,7 +516,7 @@ impl Translation<'_> {
         self.program.parkings - 1
     }
 
-    /// Adds an instruction, and gives its position.
+    /// Appends an instruction, and returns its position.
     fn emit(&mut self, instruction: Instruction) -> usize {
         self.program.instructions.push(instruction);
         self.program.instructions.len() - 1

@@ -56,7 +56,7 @@ impl Generator {
         self.define(result, Expression::Binary(operator, left, right))
     }
 
-    /// An operator with a literal on the right.
+    /// Defines a binary operation whose right operand is a literal.
     pub(super) fn with(&mut self, operator: BinaryOperator, left: ValueId, right: i128) -> ValueId {
         let right = self.constant(right, self.kernel.type_of(left));
         self.binary(operator, left, right)
@@ -67,7 +67,7 @@ impl Generator {
         self.block.push(Statement::Check(condition, fault));
     }
 
-    /// A value in scope. The latest are the likeliest.
+    /// Picks a value that is in scope. Recent values are the most likely.
     pub(super) fn known(&mut self) -> ValueId {
         let count = self.scope.len();
         let reach = self.pick(&[1, 2, 4, count]).min(count);
@@ -188,7 +188,8 @@ impl Generator {
         }
     }
 
-    /// An `if` that gives a value, which the tracer passes through a variable.
+    /// Generates an `if` expression, whose value passes through a variable as it does in traced
+    /// code.
     pub(super) fn choice(
         &mut self,
         condition: ValueId,
@@ -204,7 +205,7 @@ impl Generator {
         self.read(result)
     }
 
-    /// An index that is more or less below `count`.
+    /// Generates an index that is usually, but not always, below `count`.
     fn index(&mut self, count: ValueId, depth: usize) -> ValueId {
         let ty = self.integer_type();
         let count = self.cast(count, ty);
@@ -253,7 +254,7 @@ impl Generator {
         Slot { variable, position, dynamic: Some(self.below(length - position, depth)) }
     }
 
-    /// A checked `u32` below a length.
+    /// Generates a `u32` and a check that it is below `length`.
     fn below(&mut self, length: usize, depth: usize) -> ValueId {
         let length = self.constant(length as i128, U64);
         let index = self.index(length, depth);

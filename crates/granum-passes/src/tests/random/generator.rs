@@ -16,29 +16,30 @@ use crate::text::parse;
 pub(super) struct Generator {
     pub(super) random: Rng,
     pub(super) kernel: Kernel,
-    /// The statements so far of the present block.
+    /// The statements of the current block that have been generated so far.
     pub(super) block: Vec<Statement>,
     /// The integers that later statements may use.
     pub(super) scope: Vec<ValueId>,
-    /// The scalar variables and the arrays of the present function.
+    /// The scalar variables and the arrays of the current function.
     pub(super) variables: Vec<VariableId>,
     pub(super) arrays: Vec<VariableId>,
     /// A captured `bool`.
     pub(super) flag: ValueId,
-    /// The jumps that may stand here.
+    /// The jumps that are valid at the current statement.
     jumps: Vec<Statement>,
     is_team: bool,
     is_item: bool,
-    /// Whether it writes a kernel [for schedules](kernel_for_schedules).
+    /// Whether the kernel is for the [tests of schedules](kernel_for_schedules).
     is_for_schedules: bool,
 }
 
-/// A kernel of integers whose result depends on most of what it computes.
+/// Generates an integer kernel whose result depends on most of what it computes.
 pub(super) fn kernel(random: &mut Rng, is_team: bool) -> Kernel {
     generate(random, is_team, false)
 }
 
-/// One that also has long loops, and that stores its result, since a coarsened function returns none.
+/// Generates a kernel that also has long loops. It stores its result, since a coarsened function
+/// returns nothing.
 pub(super) fn kernel_for_schedules(random: &mut Rng, is_team: bool) -> Kernel {
     generate(random, is_team, true)
 }
@@ -71,7 +72,8 @@ fn generate(random: &mut Rng, is_team: bool, is_for_schedules: bool) -> Kernel {
     generator.is_item = true;
     let depth = if is_for_schedules { 2 } else { 3 };
     generator.kernel.item = generator.function(&generator.kernel.index.clone(), depth);
-    // Its loops may carry variables from round to round, which no `parallel_for` does.
+    // The generated loops may carry variables between iterations, which no `parallel_for` does.
+    // This flag keeps them from being jammed.
     generator.kernel.observes_team = is_team;
     generator.kernel
 }
@@ -133,7 +135,7 @@ impl Generator {
         Function { parameters: Vec::new(), body, results: vec![result] }
     }
 
-    /// The block that `fill` writes, and what it gives.
+    /// Returns the block that `fill` generates, and the value that `fill` returns.
     pub(super) fn inner<T>(&mut self, fill: impl FnOnce(&mut Self) -> T) -> (Vec<Statement>, T) {
         let outer = take(&mut self.block);
         let marks = [self.scope.len(), self.jumps.len()];
@@ -203,7 +205,7 @@ impl Generator {
 
     fn accumulate(&mut self) {
         let term = self.number(I64, 1);
-        // An index from outside the loops makes it the same element in every round.
+        // An index that is defined outside the loops selects the same element in every iteration.
         let outside = self.kernel.captures.len() - 2 + self.kernel.index.len();
         let hidden = if self.one_in(4) { Vec::new() } else { self.scope.split_off(outside) };
         let element = self.element(OWN, 0);
@@ -213,7 +215,7 @@ impl Generator {
         self.block.push(Statement::Store(element, sum));
     }
 
-    /// An access under a test of its index, which may be off by one.
+    /// Generates an access under a test of its index. The test may be off by one.
     fn guarded_access(&mut self) {
         let ty = self.integer_type();
         let index = self.number(ty, 1);
@@ -234,7 +236,7 @@ impl Generator {
         self.block.push(Statement::If(guard, access, Vec::new()));
     }
 
-    /// An assertion about a number, which holds more often than not.
+    /// Generates an assertion about a number, which is true more often than not.
     fn probe(&mut self) {
         let ty = self.integer_type();
         let value = self.number(ty, 2);
@@ -277,7 +279,7 @@ impl Generator {
         }
     }
 
-    /// The start and the limit of a loop that goes up.
+    /// Generates the start and the limit of an ascending loop.
     fn bounds(&mut self, ty: ScalarType) -> [ValueId; 2] {
         let low = match self.random.u8(..10) {
             0..=3 => return [self.constant(0, ty), self.small(ty)],
@@ -290,7 +292,7 @@ impl Generator {
             }
             4 => self.edge(ty),
             5 => {
-                // A loop whose bounds are no constants, and whose last step may pass 32 bits.
+                // A loop whose bounds are not constants, and whose last step may exceed 32 bits.
                 let known = self.known();
                 let known = self.cast(known, ty);
                 let distance = self.with(And, known, 3);
@@ -336,8 +338,8 @@ impl Generator {
         self.block.push(Statement::For(head, body));
     }
 
-    /// A loop of up to 20 rounds, which often ends at the end of its counter's type, and which
-    /// loads as a loop that is worth unrolling does.
+    /// Generates a loop of up to 20 iterations, with loads that make it worth unrolling. It often
+    /// ends at the limit of its counter's type.
     fn long_loop(&mut self) {
         let ty = self.pick(&[U64, U64, I64, I32, I32, U32]);
         let (lowest, highest) = ty.limits();
@@ -381,7 +383,8 @@ impl Generator {
         self.block.push(Statement::For(head, body));
     }
 
-    /// A branch that neighbouring items take in different rounds, and which jumps or sets a variable.
+    /// Generates a branch that neighbouring items take in different iterations, and that jumps or
+    /// sets a variable.
     fn part(&mut self, counter: ValueId) {
         let index = super::pick(&mut self.random, &self.kernel.index);
         let index = self.cast(index, self.kernel.type_of(counter));
@@ -401,7 +404,8 @@ impl Generator {
         self.observe(value);
     }
 
-    /// A load whose index follows a counter, and which may leave its View after some rounds.
+    /// Generates a load whose index depends on a loop's counter, and may go out of bounds after
+    /// some iterations.
     fn walk(&mut self, counter: ValueId, low: ValueId) {
         let distance = self.binary(Subtract, counter, low);
         let mask = self.pick(&[1, 1, 3, 7, -1]);
@@ -413,7 +417,7 @@ impl Generator {
         self.observe(value);
     }
 
-    /// Adds the result to the first scalar of the item's own.
+    /// Adds the result to the first scalar that the item owns.
     fn store_result(&mut self, result: ValueId) {
         let mut indices = self.kernel.index.clone();
         indices.resize(self.kernel.views[OWN.0].rank, self.constant(0, U64));
@@ -427,8 +431,9 @@ impl Generator {
         self.block.push(Statement::Store(element, sum));
     }
 
-    /// Asserts a bound on the distance of a counter from a bound of its loop, or on its sum with
-    /// what that bound was computed from. Only their relation can prove it.
+    /// Generates an assertion that bounds the sum or the difference of a loop's counter and
+    /// `other`, which is a bound of the loop or an operand of a bound. Only the relational analysis
+    /// can prove it.
     fn relate(&mut self, counter: ValueId, other: ValueId) {
         let (operator, left, right) = self.pick(&[
             (Subtract, counter, other),
@@ -444,7 +449,8 @@ impl Generator {
         self.check(holds, Fault::Panic("related"));
     }
 
-    /// A `while` loop that steps, doubles or halves a variable, or bisects between two.
+    /// Generates a `while` loop that steps, doubles or halves a variable, or bisects between two
+    /// variables.
     fn plain_loop(&mut self, ty: ScalarType, depth: usize) {
         let bounds = self.bounds(ty);
         let [low, high] = bounds.map(|bound| {
@@ -498,7 +504,8 @@ impl Generator {
         self.statements(depth);
     }
 
-    /// Asserts a bound on a variable that gets another value in a round that ends early.
+    /// Generates an assertion that bounds a variable which is changed in an iteration that ends
+    /// early.
     fn carry(&mut self, label: Label) {
         let ty = self.integer_type();
         let variable = self.kernel.new_variable(ty, 1);
@@ -511,7 +518,7 @@ impl Generator {
         self.block.extend([Statement::If(condition, leaving, Vec::new()), late]);
     }
 
-    /// A `match` on an integer, whose arms may overlap.
+    /// Generates a `match` on an integer, whose arms may overlap.
     fn arms(&mut self) {
         let tested = self.known();
         let label = self.kernel.new_label();

@@ -1,5 +1,5 @@
-//! Partial unrolling of every kind of loop head at the ends of its counter's type, where random
-//! kernels seldom have just the right number of rounds.
+//! Tests partial unrolling for every kind of loop head at the limits of the counter's type. Random
+//! kernels seldom have exactly the number of iterations that exposes a mistake there.
 
 use granum_ir::ScalarType::{I32, I64, U32, U64};
 
@@ -29,7 +29,8 @@ fn an_unrolled_loop_runs_the_same_rounds_at_the_ends_of_its_type() {
     }
 }
 
-/// Compares a loop that has no check, or one that fails in its second round.
+/// Compares a loop before and after unrolling, both without a check and with a check that fails in
+/// the second iteration.
 fn compare(ty: &str, start: i128, comparison: &str, limit: i128) {
     let items = vec![Span { first: 0, count: 1 }];
     let launch = Launch { items, scalars: Vec::new(), views: Vec::new(), storage: Vec::new() };

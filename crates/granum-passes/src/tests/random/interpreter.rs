@@ -1,4 +1,5 @@
-//! Runs one item of a kernel, or one thread of a team, and stops at all that a device leaves undefined.
+//! A reference interpreter for the IR. It runs one item of a kernel, or one thread of a team, and
+//! stops at any behaviour that is undefined on a device.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,11 +11,11 @@ use granum_ir::{
 use super::launch::{Address, Launch};
 use super::operators;
 
-/// What an item has done.
+/// The outcome of running an item.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Run {
     pub(super) end: Result<Vec<u64>, Stop>,
-    /// The scalars that it has changed.
+    /// The scalars that the item has changed.
     pub(super) memory: BTreeMap<Address, u64>,
 }
 
@@ -23,27 +24,28 @@ pub(super) struct Run {
 pub(super) enum Stop {
     Break(Label),
     Continue(Label),
-    /// A check has failed. For an index out of bounds, this has the index's word and the extent.
+    /// A check has failed. For an out-of-bounds index, the second field has the index, as a 64-bit
+    /// word, and the extent.
     Fault(Fault, Option<(u64, i128)>),
     Undefined(&'static str),
     OutOfRounds,
 }
 
-/// What one call of a function is to run.
+/// The description of one thread that is to be interpreted.
 pub(super) struct Thread<'a> {
     pub(super) function: &'a Function,
-    /// The indices of its items. The function is given the first.
+    /// The indices of the thread's items. The function receives the first.
     pub(super) items: &'a [Vec<i128>],
     pub(super) spacing: u64,
-    /// Its place in its team, and the size of that. Its collectives act as in a team of one.
+    /// The thread's rank, and the size of its team. Collectives behave as in a team of one thread.
     pub(super) rank: u64,
     pub(super) team_size: u64,
-    /// The scalars that have been changed before it starts.
+    /// The scalars that were changed before the thread starts.
     pub(super) memory: BTreeMap<Address, u64>,
 }
 
 impl<'a> Thread<'a> {
-    /// The thread that runs these items first in a launch.
+    /// Returns a thread that runs these items on memory that nothing has changed yet.
     pub(super) fn new(function: &'a Function, items: &'a [Vec<i128>]) -> Self {
         Self { function, items, spacing: 1, rank: 0, team_size: 1, memory: BTreeMap::new() }
     }
@@ -53,16 +55,17 @@ impl<'a> Thread<'a> {
 #[derive(Default)]
 pub(super) struct Loops {
     pub(super) entered: BTreeSet<Label>,
-    /// Those that a `Break` has ended.
+    /// The loops that a `Break` has ended.
     pub(super) broken: BTreeSet<Label>,
 }
 
-/// Runs the item with this index, for at most so many rounds of all its loops together.
+/// Runs the item with this index. It is stopped after `rounds` iterations of all its loops
+/// together.
 pub(super) fn run(kernel: &Kernel, launch: &Launch, item: &[i128], rounds: usize) -> Run {
     run_thread(kernel, launch, Thread::new(&kernel.item, &[item.to_vec()]), rounds).0
 }
 
-/// The same for any thread.
+/// Runs any thread, with the same limit on iterations as [`run`].
 pub(super) fn run_thread(
     kernel: &Kernel,
     launch: &Launch,

@@ -1,4 +1,5 @@
-//! Random launches, whose numbers lie close together so that many checks only just hold or fail.
+//! Random launches. Their ranges, extents and scalars are close together, so that many checks only
+//! just pass or only just fail.
 
 use std::ops::Range;
 
@@ -9,7 +10,8 @@ use super::operators::integer;
 use super::{OWN, TWIN, pick};
 use crate::Input;
 
-/// Sizes at the edges of the types. A View's elements are computed on demand, so it may be so long.
+/// Sizes near the limits of the integer types. A View can be this long because its elements are
+/// computed on demand.
 const LARGE_SIZES: [i128; 8] =
     [127, 255, 46_340, 1 << 16, 1 << 30, (1 << 31) - 2, 1 << 31, 1 << 32];
 
@@ -20,7 +22,7 @@ pub(super) struct Launch {
     pub(super) scalars: Vec<i128>,
     /// The indices of each dimension of each View.
     pub(super) views: Vec<Vec<Span>>,
-    /// For each View, the number of the memory that it names.
+    /// For each View, the id of its memory. Views that have the same id overlap.
     pub(super) storage: Vec<usize>,
 }
 
@@ -45,7 +47,8 @@ pub(super) struct Address {
 }
 
 impl Address {
-    /// What it holds before the launch: a small number, which is a valid index more often than not.
+    /// Returns the scalar's content before the launch: a small number, which is a valid index more
+    /// often than not.
     pub(super) fn content(&self, ty: ScalarType) -> u64 {
         let start = (self.storage + self.offset) as i128;
         let mixed = self.indices.iter().fold(start, |mixed, index| (mixed * 7 + index) % 1009);
@@ -54,7 +57,7 @@ impl Address {
 }
 
 impl Launch {
-    /// If the launch `overlaps`, two of its Views are the same memory.
+    /// Generates a launch. If `overlaps` is true, two of its Views are the same memory.
     pub(super) fn random(random: &mut Rng, kernel: &Kernel, is_team: bool, overlaps: bool) -> Self {
         let size = if random.u8(..4) == 0 { pick(random, &LARGE_SIZES) } else { random.i128(2..9) };
         let near = |random: &mut Rng| size + pick(random, &[-1, 0, 0, 0, 0, 0, 1, 2]);
@@ -91,7 +94,7 @@ impl Launch {
         Self { items, scalars, views, storage }
     }
 
-    /// The same launch, but for one number that is a little larger or smaller.
+    /// Returns a copy of the launch in which one number is a little larger or smaller.
     pub(super) fn nudged(&self, random: &mut Rng, kernel: &Kernel) -> Self {
         let mut launch = self.clone();
         let change = pick(random, &[-2, -1, -1, 1, 1]);
@@ -128,7 +131,8 @@ impl Launch {
         }
     }
 
-    /// The most specific variant that it has. Only the extents decide whether that is narrow.
+    /// Returns the most specific variant of the launch. Only the extents decide whether it has
+    /// 32-bit offsets.
     pub(super) fn variant(&self, kernel: &Kernel, is_team: bool) -> Variant {
         let mut variant = crate::tests::variant_of(kernel);
         let mut spans = self.views.iter().flatten().chain(&self.items);
@@ -145,7 +149,8 @@ impl Launch {
         variant
     }
 
-    /// The index of every item, or along a long dimension of the first and the last few.
+    /// Returns the index of every item, except that a long dimension contributes only its first and
+    /// last few indices.
     pub(super) fn indices(&self) -> Vec<Vec<i128>> {
         let ends = if self.items.len() == 1 { 4 } else { 2 };
         self.items.iter().fold(vec![Vec::new()], |indices, span| {

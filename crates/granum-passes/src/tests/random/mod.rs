@@ -1,8 +1,9 @@
-//! The property that memory safety rests on: no removed check could have failed.
+//! Differential tests of the property that memory safety depends on: no removed check could have
+//! failed.
 //!
-//! Random kernels are optimised for one launch. In that launch, and in others for which the proof
-//! holds, each item must then do just what it did before. `GRANUM_TEST_SEED` is the seed of the
-//! first kernel, and `GRANUM_TEST_KERNELS` their number.
+//! A random kernel is optimised for one launch. In that launch, and in others for which the proof
+//! holds, each item must do exactly what it did before optimisation. `GRANUM_TEST_SEED` sets the
+//! seed of the first kernel, and `GRANUM_TEST_KERNELS` the number of kernels.
 
 mod expressions;
 mod generator;
@@ -31,24 +32,25 @@ const OWN: ViewId = ViewId(2);
 const TWIN: ViewId = ViewId(3);
 const SHARED: ViewId = ViewId(4);
 
-/// So many kernels take about ten seconds in a debug build.
+/// The default number of kernels, which take about ten seconds in a debug build.
 const KERNELS: u64 = 150;
 const LAUNCHES: usize = 6;
-/// An item is given up after so many rounds of its loops.
+/// An item is abandoned after this many loop iterations.
 const ROUNDS: usize = 100;
 
 fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
     choices[random.usize(..choices.len())]
 }
 
-/// The seeds of the kernels to test, which are so many unless the environment says otherwise.
+/// Returns the seeds of the kernels to test. There are `kernels` of them, unless the environment
+/// overrides that.
 fn seeds(kernels: u64) -> Range<u64> {
     let setting = |name, default| env::var(name).map_or(default, |text| text.parse().expect(name));
     let first = setting("GRANUM_TEST_SEED", 0);
     first..first + setting("GRANUM_TEST_KERNELS", kernels)
 }
 
-/// How often each thing has happened.
+/// A count of how often each named event has happened.
 #[derive(Debug, Default)]
 struct Tally(BTreeMap<&'static str, usize>);
 
@@ -132,7 +134,7 @@ fn compare(seed: u64, tally: &mut Tally) {
             let expected = run(&traced, &launch, &item, ROUNDS);
             note(&expected, tally);
             for ((kernel, _), _) in builds.iter().zip(holds).filter(|(_, holds)| *holds) {
-                // A lowered loop takes one round more, to find that it has ended.
+                // A lowered loop takes one more iteration, in which it finds that it has ended.
                 let found = run(kernel, &launch, &item, 3 * ROUNDS);
                 let is_endless = expected.end == Err(Stop::OutOfRounds);
                 assert!(
@@ -148,7 +150,7 @@ fn compare(seed: u64, tally: &mut Tally) {
     }
 }
 
-/// Whether code for `variant` is meant for a launch whose most specific variant is `actual`.
+/// Whether code for `variant` is valid for a launch whose most specific variant is `actual`.
 fn admits(variant: &Variant, actual: &Variant) -> bool {
     let mut views = variant.views.iter().zip(&actual.views);
     variant.narrow <= actual.narrow && views.all(|(view, actual)| view.covered <= actual.covered)

@@ -1,4 +1,5 @@
-//! What the operators give, by Rust's own typed operators. It shares nothing with the passes.
+//! Reference results for the IR's operators, computed with Rust's own typed operators. This module
+//! shares no code with the passes.
 
 use granum_ir::{BinaryOperator, MathFunction, Scalar, ScalarType, UnaryOperator};
 
@@ -18,7 +19,7 @@ macro_rules! with_integer {
     };
 }
 
-/// The number that a word of an integer type stands for.
+/// Returns the integer that a 64-bit word of type `ty` represents.
 pub(crate) fn integer(word: u64, ty: ScalarType) -> i128 {
     with_integer!(ty, T => T::from_word(word).into())
 }
@@ -33,7 +34,8 @@ pub(super) fn unary(operator: UnaryOperator, word: u64, ty: ScalarType) -> u64 {
     }
 }
 
-/// An operator whose left operand has type `ty`. A division at which Rust panics has no result.
+/// Applies an operator whose left operand has type `ty`. Returns `None` for a division at which
+/// Rust panics.
 pub(crate) fn binary(
     operator: BinaryOperator,
     left: u64,
@@ -67,7 +69,7 @@ pub(crate) fn binary(
     })
 }
 
-/// The result for two `i32`, unless it overflows.
+/// Applies an operator to two `i32` values. Returns `None` if it overflows.
 pub(super) fn exact(operator: BinaryOperator, left: u64, right: u64) -> Option<u64> {
     let checked = match operator {
         BinaryOperator::Add => i32::checked_add,

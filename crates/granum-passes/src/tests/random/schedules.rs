@@ -1,7 +1,9 @@
-//! The property that tuning rests on: every schedule gives the same bits and the same faults.
+//! Differential tests of the property that tuning depends on: every schedule has bitwise identical
+//! results and the same faults.
 //!
-//! Each random kernel is optimised, and then finished with random transformations and known numbers.
-//! An item must do just what the traced one does, and a coarsened function what its items do one by one.
+//! Each random kernel is optimised, and then finished with random transformations and a random
+//! specialisation. An item must do exactly what the traced item does, and a coarsened function must
+//! do what its items do one by one.
 
 use std::collections::BTreeSet;
 use std::mem::take;
@@ -21,11 +23,11 @@ use crate::{
     numbers, optimize, to_text, verify,
 };
 
-/// So many kernels take about five seconds in a debug build.
+/// The default number of kernels, which take about five seconds in a debug build.
 const KERNELS: u64 = 150;
 const SCHEDULES: usize = 2;
 const LAUNCHES: usize = 3;
-/// An item is given up after so many rounds of its loops.
+/// An item is abandoned after this many loop iterations.
 const ROUNDS: usize = 200;
 
 #[test]
@@ -97,14 +99,14 @@ fn compare_team(seed: u64, tally: &mut Tally) {
         let team_size = team.size as u64;
         let thread = || Thread { rank, team_size, ..Thread::new(&case.kernel.item, &items) };
         let loops = run_thread(&case.kernel, &launch, thread(), ROUNDS).1;
-        // Without unrolling, only the jam makes a main loop.
+        // Without partial unrolling, a main loop can only come from jamming.
         let jams = unrolling == 0 && !loops.entered.is_disjoint(&case.main_loops);
         tally.add("threads that jam", jams.into());
         case.compare_together(&launch, thread(), tally);
     }
 }
 
-/// The kernel in which a team shares out so many items of this one, from zero.
+/// Rewrites a kernel so that one team runs its items `0..indices` as a nested `parallel_for`.
 fn as_parallel_for(mut kernel: Kernel, indices: i128) -> Kernel {
     let counter = kernel.index[0];
     let ty = kernel.type_of(counter);
@@ -201,7 +203,7 @@ fn random_transformations(
     }
 }
 
-/// None, some or all of the numbers of a launch.
+/// Picks none, some or all of a launch's numbers to specialise on.
 fn random_known(random: &mut Rng, kernel: &Kernel, variant: &Variant, launch: &Launch) -> Known {
     let halves = random.u8(..=2);
     let chosen = numbers(kernel, variant).into_iter().filter(|_| random.u8(..2) < halves);
@@ -220,7 +222,7 @@ struct Case<'a> {
     kernel: Kernel,
     transformations: Transformations,
     known: Known,
-    /// The loops that run several rounds as one.
+    /// The main loops, each of which runs several iterations of an original loop as one.
     main_loops: BTreeSet<Label>,
 }
 
@@ -233,7 +235,8 @@ impl Case<'_> {
             if pass == "partial unrolling" || pass == "team jamming" {
                 self.main_loops.extend(main_loops(&previous, &kernel.item));
             }
-            // The single item is back in its place before this pass.
+            // The single-item function is restored just before this pass, which is not a change by
+            // the pass.
             let is_swapped = pass == "convergence";
             if kernel.item.body != previous.body {
                 changers.extend((!is_swapped).then_some(pass));
@@ -332,7 +335,8 @@ fn is_undefined(run: &Run) -> bool {
     matches!(run.end, Err(Stop::Undefined(_)))
 }
 
-/// The indices of a box near one end of a launch, lowest first, if it has room for one.
+/// Returns the indices of a small multidimensional range near one end of a launch, lowest first, if
+/// the launch is large enough.
 fn random_box(
     random: &mut Rng,
     launch: &Launch,
@@ -359,7 +363,8 @@ fn random_box(
     Some(indices)
 }
 
-/// Partial unrolling and team jamming give the label of a loop to a block, whose first loop is the main one.
+/// Finds the main loops. Partial unrolling and team jamming move a loop's label to a block, and the
+/// first loop in that block is the main loop.
 fn main_loops(before: &Function, after: &Function) -> BTreeSet<Label> {
     let mut loops = BTreeSet::new();
     before.visit(&mut |statement| loops.extend(statement.label().filter(|_| statement.is_loop())));
