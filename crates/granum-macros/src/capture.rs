@@ -1,4 +1,8 @@
-//! What a kernel takes from its surroundings, and how its body uses each.
+//! The captures of a kernel: the variables that it uses from the surrounding code.
+//!
+//! The way in which the body uses a captured View selects the View's access mode. What matters most
+//! is whether the body indexes the View "at the item", which means with the work item's own index,
+//! as in `kernel!(|i| y[i] = 0.0)`.
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -6,30 +10,31 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Expr, Ident};
 
-use crate::flow::{is_same, plain_name};
-use crate::lower::is_capitalized;
+use crate::syntax::{is_capitalized, is_same, plain_name};
 
-/// A variable, or a field of one, that the kernel names but does not declare.
+/// A variable, or a field of a variable, that the kernel uses but does not declare.
 pub(crate) struct Capture {
     place: Expr,
-    /// What both bodies call it. The user's own name would be a pattern if it named a constant.
+    /// The name by which both bodies refer to the capture. The user's own name cannot serve: if it
+    /// named a constant, Rust would read it as a constant pattern in the closure's parameters.
     pub(crate) handle: Ident,
     pub(crate) written: bool,
-    /// Whether some use is not an access at the item's index.
+    /// Whether the body has a use of the kind [`Use::Anywhere`].
     anywhere: bool,
+    /// Whether the body has a use of the kind [`Use::AtItem`].
     at_item: bool,
-    /// The first use that every item makes at its own index.
+    /// The span of the first access that every item makes at its own index.
     always_at_item: Option<Span>,
 }
 
 /// One use of a capture.
 #[derive(Clone, Copy)]
 pub(crate) enum Use {
-    /// As a value, or at an index that the kernel computes.
+    /// The capture is used as a value, or is accessed at an index that the kernel computes.
     Anywhere,
-    /// At the item's index; `always` if every item gets there.
+    /// The capture is accessed at the item's index. `always` is set if no item can skip the access.
     AtItem { always: bool },
-    /// Only its extents are asked for.
+    /// The kernel only queries the capture's extents.
     Shape,
 }
 
@@ -52,7 +57,7 @@ impl Capture {
         }
     }
 
-    /// Whether this captures the same place as `other` spells.
+    /// Whether the expression `other` names the place that is captured here.
     pub(crate) fn is(&self, other: &Expr) -> bool {
         self.name() == spelling(other)
             && root(&self.place).zip(root(other)).is_none_or(|(one, other)| is_same(one, other))
@@ -75,8 +80,8 @@ impl Capture {
         }
     }
 
-    /// The expression that borrows the place for the kernel. It is a method call, so that it
-    /// reaches through any references and reborrows a `&mut`.
+    /// Returns the expression that borrows the place for the kernel. The expression is a method
+    /// call, so that Rust dereferences any references and reborrows a `&mut`.
     pub(crate) fn expression(&self, private: &TokenStream) -> TokenStream {
         let place = match &self.place {
             dereference @ Expr::Unary(_) => quote!((#dereference)),
@@ -99,7 +104,9 @@ impl Capture {
             let capture = quote_spanned! {span=>
                 #place.capture_for_kernel::<#private::#reach, #private::#coverage>()
             };
-            // Only types decide. Asking keeps a variable borrowed, so names like theirs are not asked.
+            // Only the type checker can determine whether a name is a constant. The test keeps a
+            // variable borrowed, so it is emitted only for names that are capitalized like
+            // constants.
             let may_be_constant = plain_name(&self.place).is_some_and(is_capitalized);
             if may_be_constant {
                 quote_spanned!(span=> #capture.unless_constant(|| #place.borrow_for_kernel()))
@@ -110,7 +117,7 @@ impl Capture {
     }
 }
 
-/// The variable that a place starts from.
+/// Returns the variable that a place expression starts from, such as `a` in `(*a).b`.
 pub(crate) fn root(place: &Expr) -> Option<&Ident> {
     match place {
         Expr::Field(field) => root(&field.base),

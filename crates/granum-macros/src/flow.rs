@@ -1,9 +1,9 @@
-//! Questions about control flow and assignment that the syntax alone answers.
+//! Syntactic analyses of control flow and assignment.
 
 use syn::visit::{self, Visit};
-use syn::{BinOp, Block, Expr, ExprBreak, ExprLoop, Ident, Lifetime, Stmt};
+use syn::{BinOp, Block, Expr, ExprBreak, ExprLoop, Lifetime, Stmt};
 
-/// Whether control never leaves `expression` by its end, so that Rust gives it any type.
+/// Whether `expression` diverges: control never reaches its end, so Rust lets it have any type.
 pub(crate) fn diverges(expression: &Expr) -> bool {
     match expression {
         Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) => true,
@@ -36,10 +36,11 @@ pub(crate) fn block_diverges(block: &Block) -> bool {
     block.stmts.iter().any(|statement| matches!(statement, Stmt::Expr(inner, _) if diverges(inner)))
 }
 
-/// Looks for a `break` out of one loop or block.
+/// A visitor that searches for a `break` out of one particular loop or labelled block.
 struct Breaks<'a> {
     label: Option<&'a Lifetime>,
-    /// How many loops stand between here and the target.
+    /// The number of loops between the current expression and the target of the search. For a block
+    /// the count starts at 1, because a `break` without a label never leaves a block.
     nesting: usize,
     found: bool,
 }
@@ -63,7 +64,7 @@ impl Visit<'_> for Breaks<'_> {
     }
 }
 
-/// Whether this is `+=` or one of its kin.
+/// Whether `operator` is a compound assignment, such as `+=`.
 pub(crate) fn assigns(operator: &BinOp) -> bool {
     use BinOp::*;
     matches!(
@@ -81,38 +82,7 @@ pub(crate) fn assigns(operator: &BinOp) -> bool {
     )
 }
 
-/// The name that `expression` is, if it is one, maybe in parentheses.
-pub(crate) fn plain_name(expression: &Expr) -> Option<&Ident> {
-    match expression {
-        Expr::Path(path) if path.qself.is_none() => path.path.get_ident(),
-        Expr::Paren(inner) => plain_name(&inner.expr),
-        Expr::Group(inner) => plain_name(&inner.expr),
-        _ => None,
-    }
-}
-
-/// Equal for two names that mean one variable or label. One from a `macro_rules!` and one from its
-/// caller do not, and stable Rust shows that only in the number that a span's `Debug` form starts with.
-#[derive(PartialEq, Eq, Hash)]
-pub(crate) struct Name {
-    text: String,
-    context: Option<u64>,
-}
-
-impl Name {
-    pub(crate) fn of(name: &Ident) -> Self {
-        let span = format!("{:?}", name.span());
-        let context = span.strip_prefix('#').and_then(|rest| rest.split_once(' ')?.0.parse().ok());
-        Self { text: name.to_string(), context }
-    }
-}
-
-/// Whether two names mean one variable or label.
-pub(crate) fn is_same(one: &Ident, other: &Ident) -> bool {
-    Name::of(one) == Name::of(other)
-}
-
-/// Whether `expression` has a `return`, a `break` or a `continue` in it.
+/// Whether `expression` contains a `return`, a `break` or a `continue`.
 pub(crate) fn may_jump(expression: &Expr) -> bool {
     struct Search(bool);
 
@@ -128,7 +98,7 @@ pub(crate) fn may_jump(expression: &Expr) -> bool {
     search.0
 }
 
-/// Whether evaluating `expression` may assign to a variable.
+/// Whether evaluating `expression` may assign to a variable. Every call and macro counts.
 pub(crate) fn may_assign(expression: &Expr) -> bool {
     struct Search(bool);
 

@@ -1,4 +1,5 @@
-//! `kernel!`: a closure over an index becomes its captures and two bodies.
+//! Expands `kernel!`. The user's closure becomes a list of captures, a native body for the host,
+//! and a tracing body that builds the IR for devices.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -70,7 +71,8 @@ pub(crate) fn expand(input: TokenStream) -> Result<TokenStream> {
     }))
 }
 
-/// A parameter's pattern, and as much of its type as is written.
+/// Splits a closure parameter into its pattern and its type. The type has `_` wherever the syntax
+/// does not determine it.
 fn typed(parameter: &Pat) -> (Pat, TokenStream) {
     match parameter {
         Pat::Type(typed) => ((*typed.pat).clone(), typed.ty.to_token_stream()),
@@ -82,7 +84,8 @@ fn typed(parameter: &Pat) -> (Pat, TokenStream) {
     }
 }
 
-/// Nested pairs. They are balanced, so that no number of captures meets rustc's recursion limit.
+/// Arranges the captures as a binary tree of pairs. The tree is balanced, so that even a very large
+/// number of captures stays within rustc's recursion limit.
 fn tree(captures: &[Capture], leaf: &dyn Fn(&Capture) -> TokenStream) -> TokenStream {
     match captures {
         [] => quote!(()),
@@ -96,7 +99,7 @@ fn tree(captures: &[Capture], leaf: &dyn Fn(&Capture) -> TokenStream) -> TokenSt
     }
 }
 
-/// Takes a traced [`tree`] apart.
+/// Returns the statements of the tracing body that bind each leaf of a [`tree`] to its handle.
 fn unpack(captures: &[Capture], tree: &TokenStream) -> TokenStream {
     match captures {
         [] => quote!(),

@@ -1,4 +1,4 @@
-//! The options that attributes and derives take.
+//! Parses the options of `#[device(…)]`, and those that the derives take from `#[granum(…)]`.
 
 use proc_macro2::TokenStream;
 use syn::meta::ParseNestedMeta;
@@ -6,11 +6,15 @@ use syn::parse::Parser;
 use syn::{Attribute, Ident, Path, Result, parse_quote};
 
 pub(crate) struct Options {
+    /// The path of the crate that the generated code refers to.
     pub(crate) krate: Path,
-    /// Set for an `impl` of a type from elsewhere, whose native methods exist. Only the twins are
-    /// made, and unless it is an operator's, in a new trait of this name.
+    /// Set by the internal option `__twins`, for an `impl` on a type from another crate, whose
+    /// native methods already exist. The macro then emits only the twins (the tracing versions of
+    /// the methods). Unless the `impl` is that of an operator, they go into a new trait of this
+    /// name.
     pub(crate) twins: Option<Ident>,
-    /// Set for a trait that lists standard methods whose twins are found before any other's.
+    /// Set by the internal option `__inherent`, for a trait that lists inherent methods of the
+    /// standard library. Method lookup finds their twins before those of any other trait.
     pub(crate) is_inherent: bool,
 }
 

@@ -1,13 +1,16 @@
-//! Refuses a team's collective where the syntax shows that only some threads would reach it.
-//! What the syntax does not show is checked as the kernel runs.
+//! Rejects a collective operation, such as a barrier, where the syntax shows that only some of a
+//! team's threads would reach it. The cases that the syntax does not reveal are checked when the
+//! kernel runs.
 
 use syn::visit::{self, Visit};
 use syn::{Error, Expr, ExprMethodCall, Ident, Result};
 
-use crate::flow::plain_name;
+use crate::syntax::plain_name;
 
+/// The collectives that every thread of a team must reach.
 const OF_THE_TEAM: [&str; 7] =
     ["barrier", "scan", "broadcast", "single", "parallel_for", "parallel_reduce", "parallel_scan"];
+/// The collectives that every vector lane of a thread must reach.
 const OF_A_THREAD: [&str; 3] = ["vector_for", "vector_reduce", "vector_scan"];
 
 pub(crate) fn check(body: &Expr) -> Result<()> {
@@ -17,7 +20,8 @@ pub(crate) fn check(body: &Expr) -> Result<()> {
 }
 
 struct Walk {
-    /// The teams whose threads have parted here, and whether their lanes have too.
+    /// The teams whose threads have diverged at the current expression. The flag says whether the
+    /// lanes of each thread have diverged too.
     divided: Vec<(Ident, bool)>,
     outcome: Result<()>,
 }
@@ -69,7 +73,7 @@ impl Visit<'_> for Ranks<'_> {
     fn visit_expr_method_call(&mut self, call: &ExprMethodCall) {
         match plain_name(&call.receiver) {
             Some(team) if call.method == "rank" => self.0.push((team.clone(), false)),
-            // All threads get the same from a collective, whatever they give it.
+            // A collective returns the same result to all threads, whatever their arguments are.
             Some(_) if OF_THE_TEAM.iter().any(|name| call.method == name) => {}
             _ => visit::visit_expr_method_call(self, call),
         }

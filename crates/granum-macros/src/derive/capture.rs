@@ -1,4 +1,5 @@
-//! A struct that holds Views, and its twin that holds their handles inside a kernel.
+//! `#[derive(Capture)]` for a struct that holds Views. The derive also declares `NameInKernel`,
+//! called the twin here, which has a handle in place of each View.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
@@ -6,7 +7,7 @@ use syn::{Data, DeriveInput, Error, Field, Fields, Result, Type, parse_quote};
 
 use super::{bounded, structure};
 
-/// Refuses the likely mistakes, of which rustc would report each many times.
+/// Rejects the likely mistakes early, because rustc would report each of them many times.
 pub(super) fn check(name: Span, fields: &Fields) -> Result<()> {
     for field in fields {
         let Type::Path(ty) = &field.ty else { continue };
@@ -39,8 +40,9 @@ pub(super) fn expand(private: &TokenStream, input: &DeriveInput, fields: &Fields
     let mut twin = input.clone();
     let documentation = format!("A [`{name}`] as a kernel has it, with a handle for each View.");
     (twin.ident, twin.attrs) = (twin_name.clone(), vec![parse_quote!(#[doc = #documentation])]);
-    // With these bounds, a field that no kernel can capture is one error, and not one for each use.
-    // rustc could not choose between two bounds that differ only in their lifetimes.
+    // With these bounds, a field that no kernel can capture causes one error, instead of one for
+    // each use. A struct with several lifetimes gets no such bounds, because rustc cannot choose
+    // between two bounds that differ only in their lifetimes.
     let bounded_views = views.iter().copied().filter(|_| input.generics.lifetimes().count() < 2);
     let capturable = bounded(&input.generics, bounded_views, &quote!(#private::Capture));
     twin.generics = capturable.clone();
@@ -57,7 +59,7 @@ pub(super) fn expand(private: &TokenStream, input: &DeriveInput, fields: &Fields
     let value = structure::expand(private, &twin, &twin_fields);
     let (twin_generics, twin_arguments, _) = twin.generics.split_for_impl();
 
-    // A plain field is captured as a variable of its type would be.
+    // A field without `#[view]` is captured by value, like a variable of the same type.
     let mut roles = Vec::new();
     let mut describe = Vec::new();
     let members: Vec<_> = fields.members().collect();
@@ -97,6 +99,8 @@ pub(super) fn expand(private: &TokenStream, input: &DeriveInput, fields: &Fields
                 }
             }
 
+            // SAFETY: `Capture` requires its methods to visit the same things in the same order.
+            // All three methods visit every field, in the order of declaration.
             unsafe impl #generics #private::Capture for #name #arguments #where_clause {
                 type InKernel<'__kernel> = #twin_name #twin_arguments;
                 const WRITES: bool = false #(|| #roles::WRITES)*;
@@ -129,6 +133,8 @@ pub(super) fn expand(private: &TokenStream, input: &DeriveInput, fields: &Fields
                 }
             }
 
+            // SAFETY: `RunsOn` requires that kernels on the space may access all the Views. The
+            // `where` clause demands that of each `#[view]` field, and the others are plain values.
             unsafe impl #space_generics #private::RunsOn<__Space> for #name #arguments
             #space_clause {}
         };

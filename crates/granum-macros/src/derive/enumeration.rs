@@ -1,4 +1,4 @@
-//! An enum without fields as a value: its discriminant.
+//! `#[derive(Value)]` for an enum without fields, which a kernel represents by its discriminant.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -18,6 +18,8 @@ pub(super) fn expand(
     Ok(quote! {
         #[allow(clippy::all, clippy::pedantic, clippy::restriction)]
         const _: () = {
+            // SAFETY: `Value` requires a shape that is true of the type. A kernel represents the
+            // enum by its discriminant, as one 64-bit integer.
             unsafe impl #private::Value for #name {
                 fn shape() -> #private::Shape {
                     <i64 as #private::Value>::shape()
@@ -29,6 +31,8 @@ pub(super) fn expand(
                 }
             }
 
+            // SAFETY: `Plain` requires methods that agree with the shape. They write and read one
+            // 64-bit word, and `from_words` returns a declared variant for any word.
             unsafe impl #private::Plain for #name {
                 const SCALARS: usize = 1;
 
@@ -44,7 +48,8 @@ pub(super) fn expand(
                     Self::#first
                 }
 
-                // It is no plain data, and so never an element.
+                // The enum is not plain old data (`Pod`), so it is never the element of a View, and
+                // there are no fields to report.
                 fn each_field(_: usize, _: &mut impl FnMut(usize, #private::ScalarType)) {}
             }
 

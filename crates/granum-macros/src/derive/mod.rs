@@ -1,6 +1,7 @@
-//! `#[derive(Value)]` and `#[derive(Capture)]`.
+//! Expands `#[derive(Value)]` and `#[derive(Capture)]`.
 //!
-//! They implement `unsafe` traits. The user's tokens stand there only as names and types.
+//! Both derives implement `unsafe` traits. The user's tokens appear in those `impl` blocks only as
+//! names and types, so the user cannot inject code into them.
 
 mod capture;
 mod enumeration;
@@ -57,13 +58,16 @@ pub(crate) fn capture(input: TokenStream) -> Result<TokenStream> {
     Ok(capture::expand(&quote!(#krate::__private), &input, &data.fields))
 }
 
-/// The number by which literals and patterns name a variant to the tracer.
+/// Returns the hash of a variant's name. Literals and patterns pass the hash as a const generic
+/// argument, to identify the variant to the tracer.
 pub(crate) fn variant_key(name: &Ident) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(name.unraw().to_string())
 }
 
-/// `generics`, with a bound on each of the types. The binder keeps a bound that can never hold
-/// from being an error, so that the `impl` then just does not apply.
+/// Returns `generics` with `bound` added for each of the types.
+///
+/// rustc rejects a `where` clause that can never hold, unless the clause is higher-ranked. With the
+/// `for<'__any>` binder, such an `impl` compiles and merely does not apply.
 fn bounded<'a>(
     generics: &Generics,
     types: impl IntoIterator<Item = &'a Type>,

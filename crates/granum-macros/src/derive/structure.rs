@@ -1,4 +1,4 @@
-//! A struct as a value: its fields, in the order of their declaration.
+//! `#[derive(Value)]` for a struct, which a kernel represents by its fields in declaration order.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -16,7 +16,7 @@ pub(super) fn expand(private: &TokenStream, input: &DeriveInput, fields: &Fields
         [quote!(Value), quote!(Plain), quote!(Numbers)].map(|role| {
             bounded(&input.generics, types.iter().copied(), &quote!(#private::#role)).where_clause
         });
-    // A value that holds no View has no lifetime either.
+    // `Plain` and `Numbers` also require `'static`. A value that holds no View has no lifetime.
     let [as_plain, as_numbers] = [as_plain, as_numbers].map(|clause| {
         let predicates = clause.into_iter().flat_map(|clause| clause.predicates);
         quote!(where #(#predicates,)* for<'__any> Self: ::core::marker::Copy + 'static)
@@ -30,6 +30,8 @@ pub(super) fn expand(private: &TokenStream, input: &DeriveInput, fields: &Fields
     let (traced_fields, constructor) = if let Fields::Unnamed(_) = fields {
         let parameters: Vec<_> =
             (0..types.len()).map(|position| format_ident!("field_{position}")).collect();
+        // A tuple struct may have a name in lower case. A call of its constructor then looks like a
+        // call of a function, so the struct needs the same twin method as a function has.
         let constructor = quote! {
             impl #generics #name #arguments #as_value {
                 /// A call of a name in lower case looks for this, as for a function.
@@ -86,6 +88,8 @@ pub(super) fn expand(private: &TokenStream, input: &DeriveInput, fields: &Fields
                 }
             }
 
+            // SAFETY: `Value` requires a shape that is true of the type's fields. The shape lists
+            // every field, with its real offset and its own type's shape.
             unsafe impl #generics #private::Value for #name #arguments #as_value {
                 fn shape() -> #private::Shape {
                     #private::Shape::Fields(::std::vec![#((
@@ -100,6 +104,8 @@ pub(super) fn expand(private: &TokenStream, input: &DeriveInput, fields: &Fields
                 }
             }
 
+            // SAFETY: `Plain` requires methods that are true of the type's fields. Each method
+            // visits every field in the order of declaration, and each field is `Plain`.
             unsafe impl #generics #private::Plain for #name #arguments #as_plain {
                 const SCALARS: usize = 0 #(+ <#types as #private::Plain>::SCALARS)*;
 

@@ -1,4 +1,6 @@
-//! An enum with fields as a value: the number of its variant, and then the fields of every variant.
+//! `#[derive(Value)]` for an enum with fields. A kernel represents the enum by the number of the
+//! active variant, followed by the fields of all the variants. Each of those fields is called a
+//! slot.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -66,7 +68,9 @@ pub(super) fn expand(private: &TokenStream, input: &DeriveInput, data: &DataEnum
                 }
             }
 
-            // It is no plain old data, and so never an element: its offsets are not used.
+            // SAFETY: `Value` requires a shape that is true of the type. The shape lists the
+            // variant's number and every slot. Its offsets are never used, because the enum is not
+            // plain old data (`Pod`) and so is never the element of a View.
             unsafe impl #generics #private::Value for #ty #as_plain {
                 fn shape() -> #private::Shape {
                     #private::Shape::Fields(::std::vec![
@@ -82,6 +86,9 @@ pub(super) fn expand(private: &TokenStream, input: &DeriveInput, data: &DataEnum
                 }
             }
 
+            // SAFETY: `Plain` requires methods that agree with the shape. They write and read the
+            // variant's number and then every slot, and `from_words` returns a valid value for any
+            // number.
             unsafe impl #generics #private::Plain for #ty #as_plain {
                 const SCALARS: usize = 1 #(+ <#types as #private::Plain>::SCALARS)*;
 
@@ -106,7 +113,7 @@ pub(super) fn expand(private: &TokenStream, input: &DeriveInput, data: &DataEnum
     }
 }
 
-/// One variant, and the names of its fields among those of all variants.
+/// One variant, with the names of the slots that hold its fields.
 struct Part<'a> {
     variant: &'a Variant,
     number: u32,
@@ -123,7 +130,8 @@ impl<'a> Part<'a> {
         }
     }
 
-    /// The variant with its slots as its fields, as a pattern or an expression.
+    /// Returns the variant with its fields bound to its slots, for use as a pattern or an
+    /// expression.
     fn pattern(&self) -> TokenStream {
         let name = &self.variant.ident;
         let slots = &self.slots;
@@ -131,7 +139,8 @@ impl<'a> Part<'a> {
         quote!(Self::#name { #(#members: #slots),* })
     }
 
-    /// The statements that put its words. The fields of the other variants are zeros.
+    /// Returns the statements that encode the variant as 64-bit words. The slots of the other
+    /// variants are filled with zeros.
     fn words(&self, private: &TokenStream, all: &[&Ident], types: &[&syn::Type]) -> TokenStream {
         let fields = all.iter().zip(types).map(|(slot, ty)| match self.slots.contains(slot) {
             true => quote!(#private::Plain::to_words(#slot, put);),
@@ -141,7 +150,9 @@ impl<'a> Part<'a> {
         quote!(put(#number); #(#fields)*)
     }
 
-    /// Its traced fields, the way to them, and the twin of its constructor.
+    /// Returns the items that tracing needs for the variant: a struct of its traced fields, the
+    /// conversions between that struct and the slots, and the twin of a tuple variant's
+    /// constructor.
     fn items(
         &self,
         private: &TokenStream,

@@ -1,6 +1,8 @@
-//! `#[device]` on a struct or an enum: the comparisons that it derives gain twins.
+//! `#[device]` on a struct or an enum, which gives twins (tracing versions) to its derived
+//! comparisons.
 //!
-//! Each twin is made from the `impl` that the standard derive stands for, written in the kernel language.
+//! The macro writes an `impl` in the kernel language that is equivalent to the standard derive, and
+//! generates the twin from that `impl`.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -10,13 +12,14 @@ use syn::{
 };
 
 use super::twin::lints;
-use crate::lower::names_in;
 use crate::options::Options;
+use crate::syntax::names_in;
 
 const NOTHING_DERIVED: &str = "on a type, `#[device]` stands above a `#[derive]` of `PartialEq`, \
                                `PartialOrd` or `Ord`; a kernel needs `#[derive(Value)]` to use the type";
 
-/// One variant, or the struct, with the names that its fields have on the left and on the right.
+/// One variant of the enum, or the whole struct, with the names that are bound to the fields of the
+/// left and the right operand.
 struct Case {
     path: TokenStream,
     fields: Fields,
@@ -46,7 +49,7 @@ pub(super) fn expand(options: &Options, item: Item) -> Result<TokenStream> {
         Data::Union(_) => unreachable!("only structs and enums get here"),
     };
     let is_enum = matches!(input.data, Data::Enum(_));
-    // `derive(Value)` gives such an enum its `==`.
+    // `derive(Value)` already provides the twin of `==` for an enum without fields.
     let is_discrete = is_enum && cases.iter().all(|case| matches!(case.fields, Fields::Unit));
 
     let krate = &options.krate;
@@ -91,7 +94,8 @@ pub(super) fn expand(options: &Options, item: Item) -> Result<TokenStream> {
     Ok(output)
 }
 
-/// The type's generics, with the bounds that its generic fields need for one comparison.
+/// Returns the type's generics, with the bounds that its generic fields need to implement the
+/// comparison trait `role` and the tracer's corresponding trait `twin`.
 fn bounded(
     options: &Options,
     input: &DeriveInput,
@@ -116,7 +120,7 @@ fn bounded(
     generics
 }
 
-/// The discriminant of each variant, by which the variants are ordered.
+/// Returns a constant for each variant. The constants are ordered like the discriminants.
 fn discriminants(input: &DeriveInput) -> Vec<TokenStream> {
     let Data::Enum(data) = &input.data else { return vec![quote!(0i64)] };
     let name = &input.ident;
@@ -135,7 +139,7 @@ fn discriminants(input: &DeriveInput) -> Vec<TokenStream> {
         quote!((#base) as i128 + #steps)
     };
     let values: Vec<_> = data.variants.iter().map(value).collect();
-    // A kernel has no `i128`, so each is replaced by the number of those below it.
+    // A kernel has no `i128`, so each discriminant is replaced by the number of smaller ones.
     values.iter().map(|value| quote!(const { 0i64 #(+ ((#values) < (#value)) as i64)* })).collect()
 }
 
@@ -181,7 +185,7 @@ impl Case {
         Self { path, fields: fields.clone(), left: names("left"), right: names("right") }
     }
 
-    /// The pattern for two values that are both this case.
+    /// Returns the pattern that matches a pair of operands that are both this case.
     fn pattern(&self) -> TokenStream {
         let left = self.pattern_of(&self.left);
         let right = self.pattern_of(&self.right);

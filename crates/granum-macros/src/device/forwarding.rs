@@ -1,20 +1,21 @@
-//! Lets a trait's method for `Complex` call the inherent one of the same name by its path.
+//! Lets a trait method for `Complex` forward to the inherent method of the same name by its path.
 //!
-//! In `fn exp(self) -> Self { Complex::exp(self) }` the path would have two twins, the trait's and
-//! Granum's, and a type of that name may also be the user's own. So the call becomes `self.exp()`,
-//! which means the same in Rust, and for which rustc finds the right twin by the type.
+//! In `fn exp(self) -> Self { Complex::exp(self) }`, the path would match two twins (tracing
+//! versions): the trait's and Granum's. The macro cannot simply pick Granum's, because `Complex`
+//! may also name a type of the user's. So the call is rewritten to `self.exp()`, which means the
+//! same in Rust, and for which rustc selects the right twin by the receiver's type.
 
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprCall, Ident, ImplItemFn, ReceiverKind, Type, parse_quote};
 
-use crate::flow::plain_name;
+use crate::syntax::plain_name;
 
 /// The methods of `Complex` that have twins.
 const METHODS: &str = "\
     arg conj cos cosh exp inv is_finite is_infinite is_nan l1_norm ln norm norm_sqr powf powi powu \
     scale sin sinh sqrt to_polar unscale";
 
-/// Rewrites such calls in one function of a trait's `impl` for `owner`.
+/// Rewrites the forwarding calls in `function`, which is part of a trait's `impl` for `owner`.
 pub(super) fn call_as_methods(owner: &Type, function: &mut ImplItemFn) {
     let name = &function.sig.ident;
     let takes_value = function

@@ -1,38 +1,44 @@
-//! Finds out whether an inherent method hides a method of a `#[device]` trait.
+//! Detects whether an inherent method hides a method of a `#[device]` trait.
 //!
-//! A call cannot find that out, since stable Rust has no name for what `x.method()` resolves to. The
-//! trait's `impl` can: it names `Type::method` in a module that has no trait in scope but a decoy.
-//! The trait's method then refuses a receiver for which Rust would have chosen the inherent one.
+//! If it does, the native body calls the inherent method, so the tracing body must not call the
+//! twin (tracing version) of the trait's method. A call site cannot detect this, because stable
+//! Rust has no way to name the function that `x.method()` resolves to. The trait's `impl` can, with
+//! a *probe*: a module that names `Type::method` while the only trait in scope is a decoy. When it
+//! is traced, the trait's method then rejects a receiver for which Rust would have chosen the
+//! inherent method.
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::visit::{self, Visit};
 use syn::{Expr, FnArg, Ident, ImplItemFn, ItemImpl, ReturnType, Type};
 
-use crate::flow::plain_name;
+use crate::syntax::plain_name;
 
 const PRIMITIVES: &str = "bool f32 f64 i8 i16 i32 i64 isize u8 u16 u32 u64 usize";
 
-/// The hidden function of the trait that says what hides `method`.
+/// Returns the name of the generated trait function that reports what hides `method`.
 pub(super) fn question(method: &Ident) -> Ident {
     format_ident!("{method}_hidden_by")
 }
 
-/// That function's signature. It gives the type of the inherent function's first parameter.
+/// Returns the signature of the function that [`question`] names. That function returns the type
+/// name of the inherent function's first parameter, or `None` if nothing hides `method`.
 pub(super) fn signature(method: &Ident) -> TokenStream {
     let name = question(method);
     quote!(fn #name() -> ::core::option::Option<&'static str>)
 }
 
-/// What an `impl` needs for one of its methods.
+/// The code that probes one method of an `impl`.
 pub(super) struct Probe {
-    /// Items for outside the `impl`. Inside it, even a module has the trait in scope.
+    /// The items to place outside the `impl`. Inside the `impl`, even a module would have the trait
+    /// in scope.
     pub(super) beside: TokenStream,
-    /// The hidden function.
+    /// The definition of the function that [`question`] names.
     pub(super) answer: TokenStream,
 }
 
-/// The probe for one method of an `impl`, unless generics keep the module from naming it.
+/// Returns the probe for one method of an `impl`. Returns `None` if no probe is needed, or if
+/// generics prevent the probe's module from naming the method.
 pub(super) fn probe(block: &ItemImpl, function: &ImplItemFn) -> Option<Probe> {
     let method = &function.sig;
     method.receiver()?;
@@ -42,13 +48,15 @@ pub(super) fn probe(block: &ItemImpl, function: &ImplItemFn) -> Option<Probe> {
         || method.generics.const_params().next().is_some()
         || has_token(method.to_token_stream(), "impl")
         || has_token(ty.to_token_stream(), "'");
-    // Other types have only the standard library's methods, many of which are generic.
+    // The types that are excluded here have only the standard library's methods, many of which are
+    // generic.
     let may_have_methods = matches!(&**ty, Type::Path(_) | Type::Group(_))
         && !["Option", "bool", "&"].iter().any(|text| starts_with(ty.to_token_stream(), text));
     if is_generic || !may_have_methods || delegates(function) {
         return None;
     }
-    // The method's own types decide the generics of an inherent one, if the module can name them.
+    // If the inherent method is generic, the types in the trait method's signature determine its
+    // generic arguments, provided that the probe's module can name those types.
     let mut parameters = Vec::new();
     let mut in_module = |name: Ident, written: TokenStream| {
         if written.to_string() == "Self" {
@@ -91,7 +99,8 @@ pub(super) fn probe(block: &ItemImpl, function: &ImplItemFn) -> Option<Probe> {
             trait Decoy { const #name: () = (); }
             impl<T> Decoy for T {}
 
-            // rustc tries these three in order, as it borrows and dereferences the receiver below.
+            // Autoref specialization: rustc tries these three traits in order, as it borrows and
+            // dereferences the receiver in `first` below.
             trait SameResult<First, #(#parameters),*> { #first }
             impl<F, First, #(#parameters),*> SameResult<First, #(#parameters),*> for &(F,)
             where F: ::core::ops::Fn(First, #(#arguments),*) -> #output {}
@@ -113,8 +122,9 @@ pub(super) fn probe(block: &ItemImpl, function: &ImplItemFn) -> Option<Probe> {
     Some(Probe { beside, answer: quote!(#signature { #module::first() }) })
 }
 
-/// Whether a method passes `self` to one of its own name. That is then an inherent one with a twin,
-/// which a device prefers as Rust does, or the tracer refuses the recursion.
+/// Whether a method passes `self` to a method of the same name. Such a method needs no probe.
+/// Either the callee is an inherent method with a twin, which the tracing body prefers just as Rust
+/// does, or the call is recursive and the tracer rejects it.
 fn delegates(function: &ImplItemFn) -> bool {
     struct Search<'a> {
         name: &'a Ident,
@@ -141,7 +151,7 @@ fn delegates(function: &ImplItemFn) -> bool {
     search.is_found
 }
 
-/// Whether a type is a primitive one, or an array or a tuple of such.
+/// Whether a type is a primitive type, or is built from primitive types with arrays and tuples.
 fn is_primitive(ty: TokenStream) -> bool {
     ty.into_iter().all(|token| match token {
         TokenTree::Group(group) => is_primitive(group.stream()),

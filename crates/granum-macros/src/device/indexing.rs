@@ -1,8 +1,9 @@
 //! `#[device]` on an `impl` of `Index` or `IndexMut`.
 //!
-//! In a native body, indexing is a call of `Load` or `Store`, and in a tracing body one of
-//! `Subscript`. Both get an `impl` for the index, and for the marked forms that the macros give a
-//! literal or the item's own index where the index is made of `usize`.
+//! The macros rewrite indexing into a call of `Load` or `Store` in a native body, and into a call
+//! of `Subscript` in a tracing body. This module implements those traits for the user's index type.
+//! The macros also wrap a literal index, or the item's own index, in a marker type. If the user's
+//! index is a `usize` or an array of `usize`, the traits are implemented for the marker types too.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -12,7 +13,8 @@ use super::standard::{Function, functions, role, without_self};
 use super::twin::lints;
 use crate::options::Options;
 
-/// A type that stands for the index in one body, and how a variable `index` of it becomes the index.
+/// A type that represents the index in one of the bodies, and the expression that converts a
+/// variable `index` of that type to the user's index type.
 #[derive(Clone)]
 struct Form {
     ty: TokenStream,
@@ -64,7 +66,8 @@ pub(super) fn expand(options: &Options, mut block: ItemImpl) -> Result<TokenStre
 }
 
 impl Indexing {
-    /// The forms in a native body, and those in a tracing body. The index itself comes first.
+    /// Returns the forms of the index in a native body, and the forms in a tracing body. Each list
+    /// starts with the user's index type.
     fn forms(&self) -> [Vec<Form>; 2] {
         let Self { private, index, .. } = self;
         let plain = Form { ty: quote!(#index), conversion: quote!(index) };
@@ -87,7 +90,8 @@ impl Indexing {
         [vec![plain.clone(), literal, at_item], vec![plain, marked]]
     }
 
-    /// The generics, for an `impl` that holds only if the type can be the element of a View.
+    /// Returns the generics for an `impl` that applies only if the type can be the element of a
+    /// View.
     fn as_element(&self) -> Generics {
         let Self { private, owner, item, .. } = self;
         let mut generics = self.generics.clone();
@@ -116,6 +120,9 @@ impl Indexing {
                 fn reach(&self, index: #ty) -> &#item { #call }
             }
 
+            // SAFETY: `ElementIndex` requires that `Item` is `Pod` if the type is, and the `where`
+            // clause demands `Item: Pod`. Its other requirement applies only if `IS_ARRAY` is set,
+            // which it is not here.
             #[diagnostic::do_not_recommend]
             unsafe impl #generics #private::ElementIndex<#ty> for #owner #as_element {
                 type Item = #item;
@@ -155,7 +162,8 @@ impl Indexing {
         }
     }
 
-    /// The twin, for the type itself, and the ways to it from the other forms and from references.
+    /// Returns the `impl` blocks for tracing. The first contains the twin. The others, for the
+    /// other forms of the index and for references to the type, forward to the first.
     fn traced(&self, forms: &[Form], twin: &Function, writes: bool) -> Result<TokenStream> {
         let Self { private, owner, index, item, .. } = self;
         let trace = quote!(#private::trace);

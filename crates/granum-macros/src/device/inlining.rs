@@ -1,14 +1,17 @@
 //! Decides whether the native body of a `#[device]` function is always inlined.
 //!
-//! The host's loop is compiled for the processor's vector instructions, and only inlined code
-//! shares in that. But if each function in a tree of calls is always inlined, the code grows
-//! exponentially with the tree's depth. So inlining is forced where it cannot multiply code: in a
-//! function with at most one call of another. For the rest the optimiser decides.
+//! The host's loop is compiled for the processor's vector instructions, and only code that is
+//! inlined into the loop can use them. But if every function in a call tree is always inlined, the
+//! code grows exponentially with the depth of the tree. So inlining is forced only where it cannot
+//! multiply code: in a function that contains at most one call of another user function. For the
+//! other functions, the compiler decides.
 
 use syn::{Attribute, Ident, Path, parse_quote};
 
-/// The methods of the kernel language's own types. They call none of the user's functions, other
-/// than a closure or a reducer that they are given. A name that is missing here costs speed only.
+use crate::lower::Callee;
+
+/// The methods of the kernel language's own types. They call no user function, except a closure or
+/// a reducer that is passed to them. If a name is missing from this list, only speed suffers.
 const BUILT_IN: &str = "\
     abs abs_diff acos acosh add and_then arg asin asinh atan atan2 atanh barrier begin broadcast \
     cast cast_signed cast_unsigned cbrt ceil cis clamp compare_and_swap conj contains copysign cos \
@@ -22,7 +25,7 @@ const BUILT_IN: &str = "\
     unscale unsigned_abs unwrap unwrap_or unwrap_or_else get_unchecked set_unchecked \
     cmp erf erfc fdiv finv gamma ln_gamma partial_cmp total_cmp";
 
-/// The families of such methods, by the start of their names.
+/// The prefixes of the families of built-in methods.
 const BUILT_IN_PREFIXES: [&str; 11] = [
     "checked_",
     "fetch_",
@@ -37,17 +40,9 @@ const BUILT_IN_PREFIXES: [&str; 11] = [
     "wrapping_",
 ];
 
-/// What one call in a body names.
-#[derive(Clone)]
-pub(crate) enum Callee {
-    Free,
-    /// A method or an associated function.
-    Member(Ident),
-}
-
-/// The attribute for the function `name`, whose body makes these calls.
+/// Returns the `#[inline]` attribute for the function `name`, whose body calls `callees`.
 pub(super) fn attribute(krate: &Path, name: &Ident, callees: &[Callee]) -> Attribute {
-    // Granum's own functions, which stand below the facade, are few levels deep.
+    // The functions in Granum's own crates form shallow call trees, so they are always inlined.
     let is_granums = krate.is_ident("crate") || krate.is_ident("space_core");
     let may_be_users = |callee: &&Callee| match callee {
         Callee::Free => true,

@@ -1,21 +1,20 @@
-//! Lets a native body call a `map` of arrays that is always inlined.
+//! Lets a native body call a version of the array method `map` that is always inlined.
 //!
-//! The standard library's is often left a call, which has neither the vector instructions nor the
-//! constants of the loop around it. Syntax cannot tell an array from other receivers, so each `map`
-//! with a closure is called by a second name, which every `map` that kernels can call also has.
+//! The compiler often does not inline the standard library's `map`, which then benefits from
+//! neither the vector instructions nor the constants of the surrounding loop. Syntax cannot
+//! distinguish an array from other receivers, so the lowering renames every call of `map` with a
+//! closure to an alias. Every `map` that kernels can call must therefore have that alias, and this
+//! module adds it to the `map` methods of `#[device]` blocks.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::{FnArg, GenericParam, Ident, Signature, parse_quote};
+use syn::{FnArg, GenericParam, Signature, parse_quote};
 
 use super::twin::lints;
+use crate::lower::map_alias;
 
-/// The second name of `map`, with the span of the first.
-pub(crate) fn second_name(map: &Ident) -> Ident {
-    Ident::new("granum_map", map.span())
-}
-
-/// The method of that name, if this is a `map`. `owner` is the path before the first one.
+/// Returns the alias method, if `signature` is that of a method named `map`. The alias forwards to
+/// `owner::map`.
 pub(super) fn alias(
     signature: &Signature,
     visibility: TokenStream,
@@ -23,7 +22,7 @@ pub(super) fn alias(
 ) -> Option<TokenStream> {
     let receiver = signature.receiver().filter(|_| signature.ident == "map")?.self_token;
     let mut alias = signature.clone();
-    alias.ident = second_name(&signature.ident);
+    alias.ident = map_alias(&signature.ident);
     let mut arguments = Vec::new();
     for input in &mut alias.inputs {
         if let FnArg::Typed(input) = input {

@@ -1,4 +1,5 @@
-//! `#[device]` on an `impl` or a trait: each function gains its twins beside it.
+//! `#[device]` on an `impl` or a trait. The twin (tracing version) of each function is added to the
+//! same block.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -8,10 +9,11 @@ use super::twin::{Found, Twin, lints};
 use super::{forwarding, hiding, mapping};
 use crate::options::Options;
 
-/// The standard traits that a kernel might be expected to use, but which can have no twins.
+/// The standard traits that users might expect to work in kernels, but that cannot have twins.
 const FOREIGN: [&str; 5] = ["Clone", "Deref", "DerefMut", "Drop", "Iterator"];
 
-/// Without this, an `impl` that lacks the attribute could override a provided method for the host
+/// Returns the declaration of a required constant that only `#[device]` defines. Without the
+/// constant, an `impl` that lacks the attribute could override a provided method for the host
 /// alone.
 fn marker() -> TokenStream {
     quote!(#[doc(hidden)] const THIS_IMPL_NEEDS_THE_DEVICE_ATTRIBUTE: ())
@@ -46,7 +48,9 @@ pub(super) fn declaration(options: &Options, mut declaration: ItemTrait) -> Resu
     Ok(quote!(#declaration))
 }
 
-/// Replaces each method of a trait by two ways to its existing twin, which no user's trait shares.
+/// Expands a trait that lists standard methods whose twins already exist. Each method is replaced
+/// with two entry points to its twin, one for method calls and one for calls by path, which cannot
+/// be confused with those of a user's trait.
 pub(super) fn inherent(options: &Options, mut declaration: ItemTrait) -> Result<TokenStream> {
     let lints = lints();
     for item in &mut declaration.items {
@@ -73,12 +77,12 @@ pub(super) fn implementation(options: &Options, mut block: ItemImpl) -> Result<T
         let error = Error::new_spanned(name, message).into_compile_error();
         return Ok(quote!(#error #block));
     }
-    // Each with its visibility, its signature and its body.
+    // Each entry is the visibility, the signature and the body of a generated function.
     let mut twins = Vec::new();
     let arguments = block.generics.split_for_impl().1;
     let owner =
         options.twins.as_ref().map_or(quote!(Self), |name| quote!(<Self as #name #arguments>));
-    // Granum's own types hide nothing.
+    // The traits that Granum implements in its own crates are not hidden by inherent methods.
     let may_be_hidden = !is_inherent && !options.krate.is_ident("crate");
     let probes = block.items.iter().filter_map(|item| match item {
         ImplItem::Fn(function) if may_be_hidden => hiding::probe(&block, function),
@@ -127,6 +131,7 @@ pub(super) fn implementation(options: &Options, mut block: ItemImpl) -> Result<T
     })
 }
 
+/// Returns an extension trait called `name` that holds the twins, and its `impl` for the type.
 fn extension(
     name: &Ident,
     block: &ItemImpl,

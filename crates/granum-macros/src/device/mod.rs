@@ -1,7 +1,9 @@
-//! `#[device]`: functions gain tracing twins.
+//! Expands `#[device]`, which gives each function a *twin*: a tracing version that builds the
+//! function's IR.
 //!
-//! The twin of a free function is the method `granum_twin` of an empty struct that has the function's name.
-//! `use` imports a name in every namespace, so the twin follows it through renames and re-exports.
+//! The twin of a free function is the method `granum_twin` of an empty struct that has the
+//! function's name. `use` imports a name in every namespace, so the twin follows the function
+//! through imports, renames and re-exports.
 
 mod derived;
 mod forwarding;
@@ -21,18 +23,18 @@ use quote::quote;
 use syn::visit_mut::VisitMut;
 use syn::{Block, Error, Item, ItemFn, ItemImpl, Result, parse_quote};
 
-pub(crate) use self::inlining::Callee;
-pub(crate) use self::mapping::second_name;
 use self::twin::{Twin, lints};
 use crate::options::Options;
 
 pub(crate) fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let expanded = || -> Result<TokenStream> {
         let options = Options::of_attribute(arguments)?;
-        // It is parsed again after an error, since a clone of a long expression needs a deep stack.
+        // After an error the item is parsed again, because cloning a deeply nested expression
+        // beforehand could overflow the stack.
         with_twins(&options, syn::parse2(item.clone())?).or_else(|error| {
             let mut item: Item = syn::parse2(item)?;
-            // Callers still find the functions and their twins, so that this stays the only error.
+            // Emit the functions and their twins with stub bodies, so that callers still find them
+            // and rustc reports no follow-up errors.
             Stubs.visit_item_mut(&mut item);
             let stubs = with_twins(&options, item.clone()).unwrap_or_else(|_| quote!(#item));
             let error = error.into_compile_error();
@@ -42,11 +44,12 @@ pub(crate) fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expanded().unwrap_or_else(Error::into_compile_error)
 }
 
+/// A visitor that replaces each block with `{ loop {} }`, which has any type.
 struct Stubs;
 
 impl VisitMut for Stubs {
     fn visit_block_mut(&mut self, block: &mut Block) {
-        // The block may nest too deep to be dropped.
+        // The block is leaked, because dropping a deeply nested one could overflow the stack.
         forget(replace(block, parse_quote!({ loop {} })));
     }
 }

@@ -1,5 +1,6 @@
-//! `#[device]` on the `impl` of an operator. Its trait is the standard library's, so the twin goes
-//! into an `impl` of the tracer's trait for that operator.
+//! `#[device]` on the `impl` of an operator. The operator's trait belongs to the standard library
+//! and cannot gain a method, so the twin (tracing version) goes into an `impl` of the tracer's
+//! trait for that operator.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -13,7 +14,7 @@ const BINARY: [&str; 10] =
     ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr"];
 
 pub(super) struct Operator {
-    /// The tracer's name for it.
+    /// The name of the operator's marker type in `trace::op`.
     name: Ident,
     kind: Kind,
     right: TokenStream,
@@ -92,7 +93,7 @@ impl Operator {
     }
 }
 
-/// The twin of `==` between references to the two sides of an `impl PartialEq`.
+/// Returns the twin of `&a == &b`, where `block` implements `a == b`.
 fn of_references(trace: &TokenStream, block: &ItemImpl) -> TokenStream {
     let mut head = without_self(block);
     let left = (*head.self_ty).clone();

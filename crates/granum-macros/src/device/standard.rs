@@ -1,5 +1,5 @@
-//! `#[device]` on an `impl` of `PartialOrd`, `Ord` or `From`. Each twin goes into an `impl` of the
-//! tracer's trait for it.
+//! `#[device]` on an `impl` of `PartialOrd`, `Ord` or `From`. Each twin (tracing version) goes into
+//! an `impl` of the tracer's corresponding trait.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -24,14 +24,15 @@ pub(super) fn role(block: &ItemImpl) -> Option<(String, Option<Type>)> {
     Some((segment.ident.to_string(), argument))
 }
 
-/// The twin of one function of such an `impl`.
+/// The twin of one function in the `impl` of a standard trait.
 pub(super) struct Function {
     pub(super) name: Ident,
     pub(super) arguments: Vec<Ident>,
     pub(super) body: TokenStream,
 }
 
-/// Lowers each function of a block. `output` gives the type of its result, by its name.
+/// Lowers each function of `block`, and returns the twins. `output` maps the name of a function to
+/// its return type.
 pub(super) fn functions(
     options: &Options,
     block: &mut ItemImpl,
@@ -53,7 +54,8 @@ pub(super) fn functions(
     Ok(twins)
 }
 
-/// A block with its own type in place of `Self`, for an `impl` of another type.
+/// Returns the header and the associated types of `block`, with `Self` replaced by the implementing
+/// type, so that they can be reused in an `impl` for a different type.
 pub(super) fn without_self(block: &ItemImpl) -> ItemImpl {
     struct Replace<'a>(&'a Type);
 
@@ -110,7 +112,8 @@ pub(super) fn partial_order(options: &Options, mut block: ItemImpl) -> Result<To
     let mut with_lifetime = head.generics.clone();
     with_lifetime.params.insert(0, parse_quote!('__right));
     let of_references = with_lifetime.split_for_impl().0;
-    // The lint does not recognise `Some(self.cmp(other))` after the `use` that a native body starts with.
+    // A native body starts with a `use`, after which the lint does not recognise
+    // `Some(self.cmp(other))`.
     block.attrs.push(parse_quote!(#[allow(clippy::non_canonical_partial_ord_impl)]));
     let native = options.twins.is_none().then_some(&block);
     let lints = lints();

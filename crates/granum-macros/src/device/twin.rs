@@ -1,4 +1,8 @@
-//! The tracing twin of one function: its signature, its body, and the method that finds it.
+//! Generates the twin (the tracing version) of one function: its signature, its body and, for a
+//! method, its finder.
+//!
+//! A *finder* is a method named `name_in_kernel` that has the same kind of receiver as the native
+//! method. A tracing body calls the finder, so Rust's own method lookup selects the right twin.
 
 use std::mem::take;
 
@@ -17,20 +21,21 @@ use crate::lower::{Lowering, hidden};
 
 pub(super) struct Twin<'a> {
     krate: &'a Path,
-    /// With its `Fn` bounds over traced values.
+    /// The native signature, with its `Fn` bounds rewritten to take and return traced values.
     signature: Signature,
     parameters: Vec<Parameter>,
-    /// The type that `Self` is, in an `impl`.
+    /// The type that `Self` refers to, if the function is in an `impl`.
     owner: Option<&'a Type>,
 }
 
-/// Where the method that finds a twin stands.
+/// Where a finder is declared, which determines its priority in method lookup.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Found {
+    /// In an inherent `impl`.
     InType,
-    /// In a trait, whose method an inherent one may hide.
+    /// In a trait, where an inherent method of the same name may hide the trait's method.
     InTrait,
-    /// Before both of those.
+    /// In Granum's list of standard methods, which lookup must find before either of the others.
     First,
 }
 
@@ -38,11 +43,14 @@ struct Parameter {
     pattern: Pat,
     name: Ident,
     ty: TokenStream,
-    /// A closure stays one, and is not traced itself.
+    /// Whether the parameter is a closure. The twin then takes a closure over traced values, not a
+    /// `Traced` value.
     is_closure: bool,
+    /// Whether the parameter's type is written as `&mut`.
     is_exclusive: bool,
 }
 
+/// Returns the attributes that hide a generated item from rustdoc and silence lints on it.
 pub(super) fn lints() -> TokenStream {
     quote! {
         #[doc(hidden)]
@@ -112,7 +120,7 @@ impl<'a> Twin<'a> {
         Ok(Self { krate, parameters: parameters.collect::<Result<_>>()?, signature, owner: None })
     }
 
-    /// Says which type's `impl` it is in.
+    /// Sets the type whose `impl` contains the function.
     pub(super) fn of_type(self, owner: &'a Type) -> Self {
         Self { owner: Some(owner), ..self }
     }
@@ -130,7 +138,7 @@ impl<'a> Twin<'a> {
         )
     }
 
-    /// The signature with a receiver before the function's own parameters.
+    /// Returns the twin's signature, with an extra `self` before the function's own parameters.
     pub(super) fn signature_of_method(&self, name: &Ident) -> TokenStream {
         let parameters = self.parameters.iter().map(Parameter::declaration);
         self.signature_with(&self.signature, name, [quote!(self)].into_iter().chain(parameters))
@@ -159,8 +167,8 @@ impl<'a> Twin<'a> {
         format_ident!("{}_on_device", self.signature.ident)
     }
 
-    /// For a method, the signature and the body of one with the same receiver, so that rustc picks
-    /// it as it picks the native one. It passes the traced receiver on to the twin, in `owner`.
+    /// Returns the signature and the body of the finder, or `None` if the function is not a method.
+    /// The finder passes the traced receiver on to the twin, which is declared in `owner`.
     pub(super) fn finder(
         &self,
         owner: &TokenStream,
@@ -195,7 +203,7 @@ impl<'a> Twin<'a> {
         let name = format_ident!("{}_in_kernel", self.signature.ident);
         let safety = self.safety();
         let body = quote!({ #safety { #owner::#twin::<#(#generics),*>(#first #check.#take(), #(#rest),*) } });
-        // The result must not borrow from that receiver, which is a temporary.
+        // The finder's own receiver is a temporary, so the result must not borrow from it.
         let mut signature = self.signature.clone();
         if matches!(self.signature.receiver()?.kind, ReceiverKind::Reference(..)) {
             signature.generics.params.insert(0, parse_quote!('__result));
@@ -204,7 +212,7 @@ impl<'a> Twin<'a> {
         Some((self.signature_with(&signature, &name, parameters), body))
     }
 
-    /// Rewrites a body into its native form, and gives its tracing form.
+    /// Rewrites `block` in place into the native body, and returns the tracing body.
     pub(super) fn body(
         &self,
         attributes: &mut Vec<Attribute>,
@@ -250,7 +258,8 @@ impl<'a> Twin<'a> {
         Ok(quote!({ #import #call }))
     }
 
-    /// Hands the statements of a tracing body to the tracer, which gives them their parameters.
+    /// Wraps the statements of a tracing body in a call of the tracer, which supplies their
+    /// parameters.
     fn call(&self, statements: TokenStream) -> TokenStream {
         let name = &self.signature.ident;
         let takes_closures = self.parameters.iter().any(|parameter| parameter.is_closure);
@@ -276,7 +285,8 @@ impl<'a> Twin<'a> {
         }
     }
 
-    /// Sets the result's type. An operator's twin is in another trait, which has no `Self::Output`.
+    /// Overrides the return type. An operator needs this because its twin belongs to a different
+    /// trait, which has no `Self::Output`.
     pub(super) fn returning(mut self, output: &TokenStream) -> Self {
         self.signature.output = parse_quote!(-> #output);
         self
@@ -290,7 +300,7 @@ impl Parameter {
     }
 }
 
-/// Leaves each `impl Trait` to inference, since a closure's signature cannot have one.
+/// Replaces each `impl Trait` with `_`, because a closure's signature cannot contain `impl Trait`.
 struct InferUnnameable;
 
 impl VisitMut for InferUnnameable {
@@ -302,7 +312,7 @@ impl VisitMut for InferUnnameable {
     }
 }
 
-/// Names each lifetime that is left out.
+/// Replaces each elided lifetime with `'__result`.
 struct NameLifetimes;
 
 impl VisitMut for NameLifetimes {

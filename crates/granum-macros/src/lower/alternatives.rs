@@ -1,7 +1,7 @@
-//! Splits an arm that has both a guard and a `|` into one arm for each alternative.
+//! Splits a `match` arm that has both a guard and an or-pattern into one arm for each alternative.
 //!
-//! Rust evaluates the guard again for each alternative that matches, with that one's bindings. A
-//! traced pattern only finds the first.
+//! Rust evaluates the guard again for each alternative that matches, with the bindings of that
+//! alternative. A traced or-pattern finds only the first alternative that matches.
 
 use std::mem::take;
 
@@ -9,10 +9,10 @@ use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Arm, Error, Pat, PatIdent, PatOr, Result};
 
-use super::is_capitalized;
 use crate::flow::may_assign;
+use crate::syntax::is_capitalized;
 
-/// The most arms that one is split into. Each has a copy of its body.
+/// The maximum number of arms that one arm is split into. Each new arm has a copy of the body.
 const MOST_ARMS: usize = 64;
 
 pub(super) fn split_guarded(arms: &mut Vec<Arm>) -> Result<()> {
@@ -47,7 +47,8 @@ fn set_pattern(arm: &mut Arm, pattern: &Pat) {
     *guarded.pat = pattern.clone();
 }
 
-/// The patterns that Rust tries in turn, unless they are too many.
+/// Returns the patterns that Rust tries in turn, or `None` if there are more than [`MOST_ARMS`].
+/// `has_effects` says whether the guard may have side effects.
 fn expand(pattern: &Pat, has_effects: bool) -> Option<Vec<Pat>> {
     let mut finished = Vec::new();
     let mut open = vec![pattern.clone()];
@@ -69,11 +70,12 @@ fn expand(pattern: &Pat, has_effects: bool) -> Option<Vec<Pat>> {
     Some(finished)
 }
 
-/// Replaces the first `|` that matters by one of its cases.
+/// A visitor that replaces the first or-pattern that needs splitting with its alternative number
+/// `case`.
 struct Pick {
     case: usize,
     has_effects: bool,
-    /// How many cases that `|` had.
+    /// The number of alternatives in the or-pattern that was replaced, if one was found.
     cases: Option<usize>,
 }
 
@@ -105,7 +107,8 @@ fn binds(alternatives: &PatOr) -> bool {
     search.0
 }
 
-/// Whether two cases may match one value. Literals and variants do not, or rustc warns.
+/// Whether two alternatives may match the same value. Literals and variants are assumed not to,
+/// because rustc warns about a repeated one.
 fn may_overlap(alternatives: &PatOr) -> bool {
     !alternatives
         .cases

@@ -1,7 +1,7 @@
-//! `assert!` and its kin, `panic!` and `unreachable!`.
+//! Lowers the assertion macros, `panic!` and `unreachable!`.
 //!
-//! A message is evaluated only on failure. The native forms have the span of the user's macro,
-//! which makes their panics name its line.
+//! A message is evaluated only on failure. Each native form has the span of the user's macro call,
+//! so that its panic reports the user's line.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -9,12 +9,13 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Error, Expr, ExprBinary, ExprLit, Ident, Lit, Macro, Result, parse_quote};
 
 use super::formats::Formatted;
-use super::macros::arguments;
-use super::{Lowering, generated, is_capitalized};
-use crate::flow::plain_name;
+use super::prepare::arguments;
+use super::{Lowering, generated};
+use crate::syntax::{is_capitalized, plain_name};
 
-/// The macro that `assert_eq!` and `assert_ne!` become. It takes a comparison whose operands may be
-/// evaluated twice, the usual message, and the user's own if there is one.
+/// The name of the internal macro that `assert_eq!` and `assert_ne!` are rewritten to. Its
+/// arguments are a comparison whose operands can safely be evaluated twice, the default message,
+/// and the user's message if there is one.
 pub(super) const COMPARED: &str = "__assert_compared";
 
 const UNREACHABLE: &str = "internal error: entered unreachable code";
@@ -22,7 +23,7 @@ const UNREACHABLE: &str = "internal error: entered unreachable code";
 /// The native form and the tracing form.
 type Forms = (TokenStream, TokenStream);
 
-/// What a failure says.
+/// The message of a failed assertion or a panic.
 enum Message {
     /// An expression for a `&'static str`.
     Plain(TokenStream),
@@ -90,7 +91,8 @@ impl Lowering {
         ))
     }
 
-    /// Puts each operand that is not a variable into one, and then asserts the comparison.
+    /// Binds each operand that is not already a variable to a temporary, and then asserts the
+    /// comparison.
     fn with_named_sides(
         &mut self,
         mut comparison: ExprBinary,
@@ -131,7 +133,8 @@ impl Lowering {
         )
     }
 
-    /// Fails unless the condition holds. The `sides` of a comparison are shown after the message.
+    /// Lowers an assertion of `condition`. If the condition is a comparison, `sides` holds its
+    /// operands, whose values are shown after the message.
     fn check(
         &mut self,
         mut condition: Expr,
@@ -170,12 +173,13 @@ impl Lowering {
         quote_spanned!(span=> ::core::assert!(#condition, "{}", #text))
     }
 
-    /// A native message that notes the user's line as it is evaluated, whatever the panic hook is.
+    /// Wraps a native message so that evaluating it records the user's line. This works whichever
+    /// panic hook is installed.
     fn noting_line(&self, text: TokenStream, span: Span) -> TokenStream {
         if self.is_const { text } else { quote_spanned!(span=> __granum::failing_here(#text)) }
     }
 
-    /// The message that these arguments give, or without any the `usual` one.
+    /// Lowers the message that `arguments` describe. Without arguments, the message is `usual`.
     fn message(&mut self, arguments: Vec<Expr>, usual: TokenStream) -> Result<Message> {
         Ok(match &arguments[..] {
             [] => Message::Plain(usual),
@@ -194,7 +198,8 @@ fn comparison(left: Expr, op: BinOp, right: Expr) -> Expr {
     Expr::Binary(ExprBinary { attrs: Vec::new(), left: Box::new(left), op, right: Box::new(right) })
 }
 
-/// Whether this is a variable, a field of one, or what one points to. It need not be `Copy`.
+/// Whether `expression` is a variable, possibly with field accesses and dereferences. Such an
+/// operand is used in place, because its type may not be `Copy`.
 fn is_variable(expression: &Expr) -> bool {
     match expression {
         Expr::Field(field) => is_variable(&field.base),

@@ -1,4 +1,4 @@
-//! `if`, `match`, and the conditions that bind names.
+//! Lowers `if` and `match`, including `if let` and chains of `let` conditions.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -11,7 +11,7 @@ use super::{Lowering, generated};
 
 /// The tracing form of an arm of a `match`, or of a link in a chain of `else if`.
 struct TracedArm {
-    /// The statements that bind its names.
+    /// The statements that bind the names in the arm's pattern or condition.
     setup: TokenStream,
     condition: TokenStream,
     body: TokenStream,
@@ -51,7 +51,7 @@ impl Lowering {
         Ok(self.choice(&arms, span, statements, last))
     }
 
-    /// An `if` without its `else`.
+    /// Lowers the condition and the first block of an `if`, but not its `else`.
     fn if_arm(&mut self, branch: &mut ExprIf) -> Result<TracedArm> {
         let outer_locals = self.locals.len();
         let (setup, condition) = self.condition(&mut branch.cond, None)?;
@@ -67,8 +67,9 @@ impl Lowering {
         })
     }
 
-    /// The statements that bind a condition's names, and its value. It is evaluated only if
-    /// `earlier`, the test of an arm's pattern, holds.
+    /// Lowers a condition. Returns the statements that evaluate it and bind its names, and the
+    /// variable that holds its value. For the guard of a `match` arm, `earlier` is the test of the
+    /// arm's pattern, and the guard is evaluated only if that test holds.
     pub(super) fn condition(
         &mut self,
         condition: &mut Expr,
@@ -94,7 +95,7 @@ impl Lowering {
         holds: &Ident,
     ) -> Result<TokenStream> {
         let trace = self.trace.clone();
-        // What is never computed is zero, which is `false`.
+        // If `earlier` fails, the value is never computed and so is zero, which means `false`.
         let only_then = |value: TokenStream| match earlier {
             Some(earlier) => {
                 quote!(#trace::branch(#earlier).then(#value).otherwise(#trace::never()))
@@ -122,14 +123,16 @@ impl Lowering {
         Ok(quote!({ let #value = #scrutinee; #arms }))
     }
 
-    /// Lowers what is matched. It `is_signed` if a pattern for it is a negative number.
+    /// Lowers the value that is matched. `is_signed` says that one of the patterns is a negative
+    /// number.
     fn scrutinee(&mut self, value: &mut Expr, is_signed: bool) -> Result<TokenStream> {
         let is_signed = is_signed && !self.is_exclusive(value);
         let traced = self.expression(value)?;
         Ok(if is_signed { keep_signed(value, traced) } else { traced })
     }
 
-    /// rustc has seen that the arms cover every value, so the last needs no test.
+    /// Lowers the arms of a `match`. rustc checks that they are exhaustive, so the last arm needs
+    /// no test unless it has a guard.
     fn arms(&mut self, arms: &mut [Arm], value: &Ident) -> Result<TokenStream> {
         let has_plain_last = arms.last().is_some_and(|last| !matches!(last.pat, Pat::Guard(_)));
         let (tested, last) = arms.split_at_mut(arms.len() - usize::from(has_plain_last));
@@ -172,7 +175,9 @@ impl Lowering {
         Ok(TracedArm { setup, condition, body })
     }
 
-    /// The whole of a choice, whose tested arms are statements about the variable `arms`.
+    /// Assembles the tracing form of a multi-way branch. `tested` holds a statement for each arm
+    /// that has a test, which adds the arm to the variable `arms`. `last` is the value if no test
+    /// holds.
     fn choice(
         &self,
         arms: &Ident,
@@ -197,7 +202,8 @@ fn arrow(arm: &Arm) -> Span {
     generated(arm.fat_arrow_token.spans[0])
 }
 
-/// The parts of a chain of `&&` in their order. What comes before its first `let` is one part.
+/// Splits a chain of `&&` into its operands, in order. Everything before the first `let` remains
+/// one part.
 fn parts(mut condition: &mut Expr) -> Vec<&mut Expr> {
     let mut splits = 0;
     let mut link = &*condition;

@@ -1,29 +1,37 @@
-//! Calls of functions, methods and closures, and the closures themselves.
+//! Lowers closures, and calls of functions, methods and closures.
 
 use std::mem::{replace, take};
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::{
-    Error, Expr, ExprCall, ExprClosure, ExprMethodCall, ExprRange, Lit, Pat, Path, PathSegment,
-    RangeLimits, Result, ReturnType, parse_quote, parse_quote_spanned,
+    Error, Expr, ExprCall, ExprClosure, ExprMethodCall, ExprRange, Ident, Lit, Pat, Path,
+    PathSegment, RangeLimits, Result, ReturnType, parse_quote, parse_quote_spanned,
 };
 
+use super::callee::Callee;
 use super::inference::keep_signed;
 use super::locals::LocalKind;
-use super::places::{Purpose, has_index, parenthesize};
+use super::places::{Purpose, parenthesize};
 use super::refusal::refuse_move;
 use super::spans::start;
 use super::{Lowering, generated, ungrouped};
 use crate::capture::Use;
-use crate::device::{Callee, second_name};
 use crate::flow::may_assign;
+use crate::syntax::has_index;
 
-/// The methods of `SpecialFunctions`, which the standard library has as unstable ones.
+/// The methods of `SpecialFunctions`. The standard library has unstable methods of the same names.
 const RESERVED: [&str; 4] = ["erf", "erfc", "gamma", "ln_gamma"];
 
+/// Returns the name under which a native body calls `map` with a closure, with the span of `map`.
+/// `device/mapping.rs` explains why the method is renamed.
+pub(crate) fn map_alias(map: &Ident) -> Ident {
+    Ident::new("granum_map", map.span())
+}
+
 impl Lowering {
-    /// rustc finds the twin by the receiver's type, through a meaningless value of that type.
+    /// Lowers a method call. The tracing form calls a method of the placeholder that `lookup()`
+    /// returns, which has the receiver's native type, so that rustc selects the twin by that type.
     pub(super) fn method_call(&mut self, call: &mut ExprMethodCall) -> Result<TokenStream> {
         if let Some(traced) = self.standard_method(call)? {
             return Ok(traced);
@@ -56,7 +64,7 @@ impl Lowering {
         let twin = format_ident!("{method}_in_kernel", span = method.span());
         self.note_member(&twin, true);
         if maps {
-            *method = second_name(method);
+            *method = map_alias(method);
         }
         Ok(quote_spanned!(span=> {
             let #value = #traced #read;
@@ -64,7 +72,8 @@ impl Lowering {
         }))
     }
 
-    /// The methods that take what is no value in a kernel: a text, or any kind of range.
+    /// Lowers the standard methods that have an operand which is not a value in a kernel: `expect`
+    /// with its string, and `contains` with its range. Returns `None` for an ordinary method.
     fn standard_method(&mut self, call: &mut ExprMethodCall) -> Result<Option<TokenStream>> {
         let span = generated(call.method.span());
         let trace = self.trace_at(span);
@@ -124,7 +133,8 @@ impl Lowering {
             let message = "in a kernel, name the type, as in `f64::default()`";
             return Err(Error::new_spanned(function, message));
         }
-        // Of the numbers, only `usize` has `From<usize>`.
+        // Among the numeric types only `usize` implements `From<usize>`, so the argument of any
+        // other type's `from` must not be inferred as a `usize`.
         let converts = function.path.segments.last().is_some_and(|last| last.ident == "from")
             && self.owner(function).is_some_and(|owner| owner != "usize")
             && !call.args.iter().any(|argument| self.is_exclusive(argument));
@@ -168,14 +178,15 @@ impl Lowering {
                 let reference = self.expression(argument)?;
                 Ok(quote_spanned!(span=> #trace::reborrow(#reference)))
             }
-            // As an index, `[]` has no element to give it a type.
+            // The empty index `[]` has no element from which rustc could infer its type.
             Expr::Array(array) if array.elems.is_empty() => Ok(self.index(argument, false)?.0),
             _ => self.expression(argument),
         };
         arguments.into_iter().map(lower).collect()
     }
 
-    /// A closure over traced values, which traces its body wherever it is called.
+    /// Lowers a closure. The tracing form is a closure over traced values, which traces the body
+    /// again at each call.
     pub(super) fn closure(&mut self, closure: &mut ExprClosure) -> Result<TokenStream> {
         refuse_move(closure)?;
         let trace = self.trace.clone();
@@ -189,9 +200,11 @@ impl Lowering {
             parameters.push(quote!(#name: #trace::Traced<#ty>));
             bindings.push(self.bind(pattern, quote!(#name))?);
         }
-        let outer = (take(&mut self.targets), replace(&mut self.may_have_returned, false));
+        let outer_targets = take(&mut self.targets);
+        let outer_may_have_returned = replace(&mut self.may_have_returned, false);
         let body = self.conditionally(|this| this.function_body(&mut closure.body))?;
-        (self.targets, self.may_have_returned) = outer;
+        self.targets = outer_targets;
+        self.may_have_returned = outer_may_have_returned;
         self.locals.truncate(outer_locals);
         let output = if let ReturnType::Type(_, ty) = &closure.output {
             quote!(-> #trace::Traced<#ty>)
@@ -202,7 +215,7 @@ impl Lowering {
     }
 }
 
-/// Makes a native body call a `from_fn` that is always inlined, in place of the standard library's.
+/// Redirects a native call of `std::array::from_fn` to a version that is always inlined.
 fn inline_from_fn(path: &mut Path) {
     let names: Vec<_> = path.segments.iter().map(|segment| segment.ident.to_string()).collect();
     if let [krate, module, name] = &names[..]

@@ -1,4 +1,5 @@
-//! Finds the twin of a function that is called by its path, and has the tracer check that it is one.
+//! Finds the twin (tracing version) of a function that is called by its path. The generated code
+//! has the tracer check that the twin belongs to the function that the native body calls.
 
 use std::mem::take;
 
@@ -7,9 +8,9 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::{Expr, ExprPath, Ident, PathArguments, Token, Type, parse_quote_spanned};
 
+use super::Lowering;
 use super::locals::LocalKind;
-use super::{Lowering, is_capitalized};
-use crate::device::Callee;
+use crate::syntax::is_capitalized;
 
 const FLOATS: [&str; 2] = ["f32", "f64"];
 const SIGNED: [&str; 5] = ["i8", "i16", "i32", "i64", "isize"];
@@ -20,8 +21,8 @@ const OTHER_PRIMITIVES: [&str; 3] = ["bf16", "bool", "f16"];
 const STANDARD: [(&str, &str); 5] =
     [("array", "from_fn"), ("cmp", "max"), ("cmp", "min"), ("mem", "replace"), ("mem", "swap")];
 
-// The methods of `granum-ir/src/language/inherent.rs`. A name that is missing here is ambiguous in a
-// path only beside a user's trait that has it too.
+// These lists repeat the methods in `granum-ir/src/language/inherent.rs`. If a name is missing
+// here, a call by path is ambiguous, but only when a user's trait has a method of that name too.
 const OF_NUMBERS: &str = "div_euclid midpoint rem_euclid";
 const OF_FLOATS: &str = "\
     abs acos acosh asin asinh atan atan2 atanh cbrt ceil clamp copysign cos cosh exp exp2 exp_m1 \
@@ -35,18 +36,29 @@ const OF_INTEGERS: &str = "\
     wrapping_mul wrapping_sub";
 const OF_SIGNED: &str = "abs is_negative is_positive signum";
 
-/// How a twin is reached.
+/// The function that one call in a body refers to, as far as the syntax shows.
+#[derive(Clone)]
+pub(crate) enum Callee {
+    /// A free function.
+    Free,
+    /// A method or an associated function.
+    Member(Ident),
+}
+
+/// How the tracing body calls a twin.
 enum Twin {
-    /// It is the constructor of a tuple struct or a variant, for which a literal stands.
+    /// The callee constructs a tuple struct or a variant, so the call is traced as a literal.
     Literal,
-    /// By this path, if the native body calls the same function.
+    /// The twin has this path, provided that the native body calls the matching function.
     Path(TokenStream),
-    /// As a method of the struct that has the function's name, with these generic arguments.
+    /// The twin is a method of the struct that has the function's name, and takes these generic
+    /// arguments.
     Method { owner: ExprPath, generics: PathArguments },
 }
 
 impl Lowering {
-    /// Calls the twin of what `function` names, which is no local closure, with `traced` arguments.
+    /// Returns a call of the twin of `function` with the `traced` arguments. `function` must not be
+    /// a local closure.
     pub(super) fn call_twin(
         &mut self,
         function: &ExprPath,
@@ -55,14 +67,17 @@ impl Lowering {
         span: Span,
     ) -> TokenStream {
         let trace = self.trace_at(span);
-        // Without a native closure, rustc could not infer the generics of the native function. It also
-        // types a closure's parameters from the twin's bounds only if the twin is called directly.
+        // A call with a closure argument goes directly to the twin, for two reasons. The tracing
+        // body has no native closure from which rustc could infer the native function's generics.
+        // And rustc infers a closure's parameter types from the twin's bounds only in a direct
+        // call.
         let is_trusted = self.is_library || is_granums(&function.path);
         let is_direct = is_trusted || arguments.iter().any(|value| self.is_closure(value));
         let names: Vec<_> = (0..arguments.len())
             .map(|position| format_ident!("__argument_{position}", span = span))
             .collect();
-        // What follows a `break` is never reached. It is there for rustc's inference and its errors.
+        // This code follows a `break`, so it never runs. It exists for type inference and for
+        // rustc's error messages.
         let inference = call_both(&trace, &names, span);
         match self.find_twin(function, span) {
             Twin::Literal => {
@@ -127,7 +142,7 @@ impl Lowering {
         Twin::Method { owner: twin, generics }
     }
 
-    /// The name of the type or the module that a path finds its function in.
+    /// Returns the name of the type or module that precedes the function's name in a path.
     pub(super) fn owner(&self, function: &ExprPath) -> Option<String> {
         let name = match &function.qself {
             Some(qualified) if qualified.position == 0 => type_name(&qualified.ty)?,
@@ -138,7 +153,7 @@ impl Lowering {
         Some(meant.unwrap_or(name).to_string())
     }
 
-    /// Says which type `Self` is.
+    /// Records which type `Self` refers to.
     pub(crate) fn set_self(&mut self, ty: &Type) {
         let is_number = |name: &&Ident| {
             FLOATS.iter().chain(&SIGNED).chain(&UNSIGNED).any(|number| *name == number)
@@ -154,14 +169,15 @@ impl Lowering {
         }
     }
 
-    /// Notes that the body needs the twin `name` of a method or of an associated function.
+    /// Records that the body needs the twin `name` of a method or an associated function.
     pub(super) fn note_member(&mut self, name: &Ident, is_method: bool) {
         if !self.is_library {
             self.members.insert(name.to_string(), is_method);
         }
     }
 
-    /// Declares each such twin for no type at all, so that a missing one gets a message of Granum's.
+    /// Wraps `body` with a fallback trait that declares each recorded twin, under a bound that no
+    /// type satisfies. If a twin is missing, rustc then prints Granum's message for that bound.
     pub(super) fn explain_missing_members(&self, body: TokenStream) -> TokenStream {
         if self.members.is_empty() {
             return body;
@@ -180,15 +196,17 @@ impl Lowering {
     }
 }
 
-/// Whether a path is one that the macros have written, to a helper of their own.
+/// Whether `path` was generated by the macros and refers to one of Granum's helper functions.
 pub(super) fn is_granums(path: &syn::Path) -> bool {
     path.segments.first().is_some_and(|first| first.ident == "__granum")
 }
 
-/// Binds `__owner` to a value of the struct at this path, or makes rustc say why there is none.
+/// Returns statements that bind `__owner` to a value of the struct at `path`. If there is no such
+/// struct, the statements make rustc explain why.
 ///
-/// Only a pattern will do. In `name::twin`, rustc takes a function without a twin for a missing
-/// crate. In `<name>::twin`, it does not infer the generics of a tuple struct.
+/// The struct must be named in a pattern. Given `name::twin`, rustc would report a function without
+/// a twin as a missing crate. Given `<name>::twin`, it would not infer the generics of a tuple
+/// struct.
 fn value_of_owner(trace: &TokenStream, path: &ExprPath, span: Span) -> TokenStream {
     quote_spanned! {span=>
         let __owner = #trace::callee::Owner::owner();
@@ -208,7 +226,7 @@ fn call_both(trace: &TokenStream, names: &[Ident], span: Span) -> TokenStream {
     }
 }
 
-/// The name that a type is, if it is one.
+/// Returns the name of a type that is written as a single identifier.
 fn type_name(ty: &Type) -> Option<&Ident> {
     match ty {
         Type::Group(inner) => type_name(&inner.elem),
@@ -217,7 +235,8 @@ fn type_name(ty: &Type) -> Option<&Ident> {
     }
 }
 
-/// Whether `owner::name` is an inherent method of a number, which Rust prefers to any trait's.
+/// Whether `owner::name` is an inherent method of a numeric type, which Rust prefers to any trait
+/// method.
 fn is_inherent(owner: &str, name: &Ident) -> bool {
     let lists: &[&str] = if FLOATS.contains(&owner) {
         &[OF_NUMBERS, OF_FLOATS]

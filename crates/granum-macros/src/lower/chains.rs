@@ -1,7 +1,8 @@
-//! Long chains of operators, casts and method calls, such as a sum of a thousand terms.
+//! Lowers long chains of operators, casts and method calls, such as a sum of a thousand terms.
 //!
-//! A chain nests to the left, one level for each link. It is cut into short pieces, each of which
-//! becomes a statement of the tracing body, so that neither the macro nor rustc recurses deeply.
+//! The syntax tree of a chain nests to the left, one level for each operation, or *link*. The chain
+//! is cut into short pieces, each of which becomes a statement of the tracing body, so that neither
+//! the macro nor rustc recurses deeply.
 
 use std::mem::replace;
 
@@ -15,7 +16,8 @@ use super::spans::start;
 use super::{Lowering, generated, hidden, path_to};
 use crate::flow::assigns;
 
-/// How many links a piece has. Any small number does: it bounds the depth of recursion.
+/// The number of links in a piece. It only bounds the depth of recursion, so any small number
+/// works.
 const PIECE: usize = 16;
 
 pub(super) fn is_long_chain(expression: &mut Expr) -> bool {
@@ -26,7 +28,7 @@ impl Lowering {
     pub(super) fn chain(&mut self, chain: &mut Expr) -> Result<TokenStream> {
         let mut so_far = hidden("so_far");
         so_far.set_span(generated(start(chain)));
-        // Each piece but the innermost starts with the name of the value before it.
+        // Each piece except the innermost starts with `so_far`, the value of the previous piece.
         let mut outer_pieces = Vec::new();
         while let Some(point) = cut_point(chain) {
             let inner = replace(point, path_to(so_far.clone()));
@@ -48,7 +50,8 @@ impl Lowering {
     }
 }
 
-/// The operand that is evaluated before anything else in `link`, if that is a link of a chain.
+/// Returns the operand of `link` that is evaluated first, or `None` if `link` cannot be part of a
+/// chain.
 fn operand(link: &mut Expr) -> Option<&mut Expr> {
     match link {
         Expr::Binary(binary) if !assigns(&binary.op) => Some(&mut binary.left),
@@ -61,7 +64,8 @@ fn operand(link: &mut Expr) -> Option<&mut Expr> {
     }
 }
 
-/// Where the outermost piece ends. That is at a value, since a place cannot be put in a variable.
+/// Returns the subexpression at which the outermost piece ends, or `None` if the chain is short.
+/// The cut is always at a value, because a place expression cannot be stored in a variable.
 fn cut_point(mut link: &mut Expr) -> Option<&mut Expr> {
     for _ in 0..PIECE {
         link = operand(link)?;

@@ -1,4 +1,4 @@
-//! Blocks, loops and jumps.
+//! Lowers blocks, `let` statements, loops, and jumps (`break`, `continue` and `return`).
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -11,17 +11,19 @@ use super::refusal::refuse_statement;
 use super::spans::start;
 use super::{Lowering, generated, hidden, native, ungrouped};
 use crate::flow::{block_diverges, diverges};
+use crate::syntax::is_same;
 
-/// A loop or a labelled block that a jump may name.
+/// A loop or a labelled block that a `break` or a `continue` may refer to.
 pub(super) struct Target {
     label: Option<Lifetime>,
     is_loop: bool,
-    /// The tracing body's variable for it.
+    /// The variable of the tracing body that holds the target's `trace::Scope`.
     scope: Ident,
 }
 
 impl Lowering {
-    /// The body of a kernel or a function, which `return` leaves.
+    /// Lowers the body of a kernel, a function or a closure, which is the scope that `return`
+    /// leaves.
     pub(super) fn function_body(&mut self, body: &mut Expr) -> Result<TokenStream> {
         let outer_line = self.line.take();
         let body = self.expression(body)?;
@@ -77,7 +79,8 @@ impl Lowering {
                 Stmt::Item(Item::Const(constant)) => {
                     self.push_in_place(&mut statements, quote!(#constant))
                 }
-                // A kernel would capture what it imports, where that has no name.
+                // Only a function may contain a `use`. A kernel would treat the imported name as a
+                // capture, and evaluate it outside the body, where the name is not in scope.
                 Stmt::Item(Item::Use(import)) if !self.is_kernel => {
                     self.push_in_place(&mut statements, quote!(#import))
                 }
@@ -126,13 +129,15 @@ impl Lowering {
             let outer_callees = self.callees.len();
             let closure = self.closure(closure)?;
             native::inline(&mut init.expr);
-            // It may be called in several places, and its calls are then made in each.
+            // The closure may be called in several places, each of which repeats the closure's own
+            // calls. So those calls count twice in the decision on inlining.
             self.callees.extend_from_within(outer_callees..);
             return self.bind_closure(&local.pat, closure);
         }
         let value = self.expression(&mut init.expr)?;
         let Some((_, otherwise)) = &mut init.diverge else { return self.bind(&local.pat, value) };
-        // The `else` does not see the new names, so it is a closure from before them.
+        // The `else` block must not see the new names, so it becomes a closure that is declared
+        // before them.
         let otherwise = self.conditionally(|this| this.expression(otherwise))?;
         let leave = self.temporary();
         let matched = self.try_to_bind(&local.pat, value)?;
@@ -231,12 +236,12 @@ impl Lowering {
         Ok(quote!(#scope.leave(#value)))
     }
 
-    /// The scope that a `break` or a `continue` means.
+    /// Returns the scope variable of the loop or block that a `break` or a `continue` refers to.
     fn find(&self, label: Option<&Lifetime>, keyword: &impl quote::ToTokens) -> Result<Ident> {
         let meant = |target: &&Target| {
             let own = target.label.as_ref();
             label.map_or(target.is_loop, |label| {
-                own.is_some_and(|own| crate::flow::is_same(&own.ident, &label.ident))
+                own.is_some_and(|own| is_same(&own.ident, &label.ident))
             })
         };
         let target = self.targets.iter().rfind(meant).ok_or_else(|| {
@@ -248,7 +253,8 @@ impl Lowering {
         Ok(target.scope.clone())
     }
 
-    /// Lowers what stands inside a loop or a labelled block.
+    /// Lowers the contents of a loop or a labelled block with `inside`. Returns the new scope
+    /// variable and the result of `inside`.
     fn target<T>(
         &mut self,
         label: &Option<Label>,

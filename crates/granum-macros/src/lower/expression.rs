@@ -1,24 +1,26 @@
-//! Literals, operators and casts, and the dispatch to the other kinds of expression.
+//! Lowers literals, operators and casts, and dispatches the other kinds of expression to their
+//! modules.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
-    BinOp, Error, Expr, ExprBinary, ExprRange, ExprRepeat, ExprStruct, ExprUnary, Ident, Lit,
-    Member, Path, RangeLimits, Result, Stmt, Token, UnOp,
+    BinOp, Error, Expr, ExprBinary, ExprRange, ExprRepeat, ExprStruct, ExprUnary, Ident, Member,
+    Path, RangeLimits, Result, Token, UnOp,
 };
 
 use super::chains::is_long_chain;
 use super::inference::cast_last_literal;
 use super::iterators::ends_a_chain;
 use super::locals::LocalKind;
-use super::places::{Purpose, has_index};
+use super::places::Purpose;
 use super::refusal::refuse;
 use super::spans::start;
 use super::{Lowering, generated, ungrouped};
 use crate::capture::Use;
 use crate::derive::variant_key;
-use crate::flow::{assigns, plain_name};
+use crate::flow::assigns;
+use crate::syntax::{has_index, is_literal, plain_name};
 
 impl Lowering {
     /// Lowers an expression for its value.
@@ -44,9 +46,10 @@ impl Lowering {
         Ok(if needs_reading { quote!(#place.read()) } else { place })
     }
 
-    /// Lowers anything but a place.
+    /// Lowers any expression that is not a place expression.
     pub(super) fn computed(&mut self, expression: &mut Expr) -> Result<TokenStream> {
-        // The arguments of a macro are parsed only when they are lowered.
+        // The arguments of a macro are parsed only when they are lowered, so they may still contain
+        // an iterator chain.
         if ends_a_chain(expression) {
             self.fuse_iterators(expression)?;
         }
@@ -56,7 +59,8 @@ impl Lowering {
         let span = generated(start(expression));
         let trace = self.trace_at(span);
         match expression {
-            // Apart from its sign or its cast, a literal would be typed and range-checked alone.
+            // A literal stays together with its sign and its cast. Otherwise rustc would infer its
+            // type and check its range without them.
             literal if is_literal(literal) => Ok(self.constant(literal)),
             Expr::Cast(cast) if is_literal(&cast.expr) => Ok(self.constant(expression)),
             Expr::Const(_) => Ok(self.constant(expression)),
@@ -102,8 +106,9 @@ impl Lowering {
                 Ok(quote_spanned!(span=> #trace::borrow_mut(#place)))
             }
             Expr::Reference(reference) => {
-                // A place is borrowed where it is, so that a large array is not copied. An element
-                // is read, because the native body borrows a copy of a View's.
+                // A place is borrowed directly, so that a large array is not copied. An indexed
+                // element is read first, because the native body borrows a copy of a View's
+                // element.
                 let target = ungrouped(&mut reference.expr);
                 let value = if has_index(target) || self.local(target) == Some(LocalKind::Closure) {
                     self.expression(target)?
@@ -150,7 +155,8 @@ impl Lowering {
         expressions.into_iter().map(|expression| self.expression(expression)).collect()
     }
 
-    /// An expression that the tracing body evaluates natively.
+    /// Returns the tracing form of a constant expression, which the tracing body evaluates
+    /// natively.
     pub(super) fn constant(&self, expression: &Expr) -> TokenStream {
         let span = generated(start(expression));
         let trace = self.trace_at(span);
@@ -190,8 +196,9 @@ impl Lowering {
         Ok(Self::typed_by(span, outcome, native))
     }
 
-    /// The result of a traced operator. The statements `native`, which cannot be reached, apply the
-    /// native operator to the fields of `__outcome`, and so give the result its type.
+    /// Returns the result of the traced operator `outcome`. The statements in `native` are
+    /// unreachable. They apply the native operator to the fields of `__outcome`, so that rustc
+    /// infers the same types as in the native body.
     pub(super) fn typed_by(span: Span, outcome: TokenStream, native: TokenStream) -> TokenStream {
         quote_spanned!(span=> loop {
             let __outcome = #outcome;
@@ -214,7 +221,8 @@ impl Lowering {
         Ok(self.literal(&literal.path, fields, rest))
     }
 
-    /// The traced literal of a struct or a variant. The native one, which never runs, gives the type.
+    /// Returns the tracing form of a struct literal or a variant literal. The form includes a
+    /// native literal, which never runs, from which rustc infers the type.
     pub(super) fn literal(
         &mut self,
         path: &Path,
@@ -250,7 +258,8 @@ impl Lowering {
         })
     }
 
-    /// The tracer's name for an operator, or for the one in a compound assignment.
+    /// Returns the tracer's marker type for an operator. `+=` has the same marker as `+`, and so
+    /// on.
     pub(super) fn operator(&self, op: &BinOp) -> Result<TokenStream> {
         use BinOp::*;
         let name = match op {
@@ -273,20 +282,5 @@ impl Lowering {
         let trace = &self.trace;
         let name = Ident::new(name, generated(op.span()));
         Ok(quote!(#trace::op::#name))
-    }
-}
-
-pub(super) fn is_literal(expression: &Expr) -> bool {
-    match expression {
-        Expr::Lit(literal) => {
-            matches!(literal.lit, Lit::Int(_) | Lit::Float(_) | Lit::Bool(_) | Lit::Byte(_))
-        }
-        Expr::Paren(inner) => is_literal(&inner.expr),
-        Expr::Group(inner) => is_literal(&inner.expr),
-        Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr),
-        Expr::Block(block) => {
-            matches!(&block.block.stmts[..], [Stmt::Expr(only, None)] if is_literal(only))
-        }
-        _ => false,
     }
 }

@@ -1,21 +1,23 @@
-//! A format string and its arguments, as `println!` and the messages of failures have them.
+//! Lowers a format string and its arguments, for `println!` and for the messages of assertions and
+//! panics.
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Error, Expr, ExprLit, Ident, Lit, LitStr, Result, parse_quote};
 
 use super::Lowering;
-use crate::flow::plain_name;
+use crate::syntax::plain_name;
 
-/// The lowered forms of a format and its arguments.
+/// The lowered forms of a format string and its arguments.
 pub(super) struct Formatted {
-    /// Their native form, for one of `std`'s macros.
+    /// The native format string and arguments, ready to pass to a formatting macro of `std`.
     pub(super) arguments: TokenStream,
-    /// The native `String`. It is made of copies, so that no variable of a loop needs an address.
+    /// The native expression for the formatted `String`. It formats copies of the values, so that
+    /// the variables of a loop need no address in memory.
     pub(super) text: TokenStream,
     /// The traced values, as nested pairs.
     pub(super) list: TokenStream,
-    /// The closure that makes the `String` of such pairs.
+    /// The closure that formats the `String` from nested pairs of native values.
     pub(super) formatter: TokenStream,
 }
 
@@ -68,7 +70,7 @@ impl Lowering {
     }
 }
 
-/// The variables that a format names, as `x` and `width` in `{x:width$}`.
+/// Returns the variables that a format string names, such as `x` and `width` in `{x:width$}`.
 fn implicit_names(format: &LitStr) -> Vec<Ident> {
     let text = format.value().replace("{{", "");
     let mut names = Vec::new();

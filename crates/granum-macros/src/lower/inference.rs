@@ -1,6 +1,9 @@
-//! Keeps the integer types that Rust would infer, where the rewriting would lose what decides them.
+//! Preserves the integer types that Rust would infer, where lowering would lose the information
+//! that determines them.
 //!
-//! `granum-ir/src/language/fallback.rs` explains how the preferences that are emitted here work.
+//! An integer's type is *open* while rustc has not inferred it, as for a literal without a suffix.
+//! The macros emit *preferences*, which settle a type that stays open as `usize` or as `i32`.
+//! `granum-ir/src/language/fallback.rs` explains how the preferences work.
 
 use std::mem::replace;
 
@@ -8,14 +11,14 @@ use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{Expr, ExprBlock, ExprCast, ExprLit, ExprUnary, Ident, Lit, LitInt, Pat, Stmt, UnOp};
 
-use super::expression::is_literal;
 use super::locals::LocalKind;
 use super::spans::start;
-use super::{Lowering, generated, is_capitalized};
-use crate::flow::plain_name;
+use super::{Lowering, generated};
+use crate::syntax::{is_capitalized, is_literal, plain_name};
 
 impl Lowering {
-    /// Statements that keep the item's index, which has just been bound, from becoming a `usize`.
+    /// Returns statements that prevent an open type of the item's index from becoming `usize`. Call
+    /// this right after binding the index.
     pub(crate) fn keep_item_signed(&self) -> TokenStream {
         let locals = self.locals.slice(0..self.locals.len()).iter();
         let names = locals.filter(|local| matches!(local.kind, LocalKind::Item(_)));
@@ -23,7 +26,8 @@ impl Lowering {
         quote!(#(__granum::fallback::traced_signed(#names, [__granum::fallback::signed_fallback(); 2]);)*)
     }
 
-    /// Statements that do the same for the integers that the kernel reads from its captures.
+    /// Returns statements that prevent the open types of the integers that the kernel reads from
+    /// its captures from becoming `usize`.
     pub(crate) fn keep_captures_signed(&self) -> TokenStream {
         let read = self.captures.iter().filter(|capture| !capture.written);
         let handles = read.map(|capture| &capture.handle);
@@ -31,22 +35,25 @@ impl Lowering {
     }
 }
 
-/// The argument that makes an index a `usize`, if it indexes an array and its type stays open.
+/// Returns the extra argument of an indexing call. The argument makes the index a `usize` if it
+/// indexes an array and its type stays open.
 pub(super) fn index_fallback(index: &Expr, span: Span) -> TokenStream {
     match index {
-        // A native body has a capture or the item's index verbatim, and those have one type in both.
+        // In a native body, a verbatim expression is a capture or the item's index. Each of those
+        // has the same type in both bodies.
         Expr::Array(_) | Expr::Cast(_) | Expr::Verbatim(_) => quote_spanned!(span=> ()),
         Expr::Lit(literal) if !is_open(literal) => quote_spanned!(span=> ()),
         _ => quote_spanned!(span=> [__granum::fallback::index_fallback(); 2]),
     }
 }
 
-/// Keeps a value that has been lowered from becoming a `usize`, and gives its new tracing form.
+/// Prevents the open type of a lowered value from becoming `usize`. Rewrites `native` in place, and
+/// returns the new tracing form.
 pub(super) fn keep_signed(native: &mut Expr, traced: TokenStream) -> TokenStream {
     let span = generated(start(native));
     let preference = quote_spanned!(span=> [__granum::fallback::signed_fallback(); 2]);
     let call = quote_spanned!(span=> __granum::fallback::signed(#native, #preference));
-    // A literal must stay a constant, to which a reference lasts for ever.
+    // A literal must remain a constant, so that a reference to it still has a static lifetime.
     *native = Expr::Verbatim(if is_literal(native) {
         quote_spanned!(span=> (const { #call }))
     } else {
@@ -65,14 +72,14 @@ pub(super) fn negates_an_integer(expression: &Expr) -> bool {
             Expr::Paren(inner) => &inner.expr,
             Expr::Lit(literal) => return is_open(literal),
             Expr::Cast(_) => return false,
-            // A constant has a written type.
+            // A constant has an explicit type, so only a variable can be open.
             Expr::Path(_) => return plain_name(first).is_some_and(|name| !is_capitalized(name)),
             _ => return true,
         };
     }
 }
 
-/// Whether a pattern is a negative integer, or a range or an alternative that has one.
+/// Whether a pattern is a negative integer, or a range or an or-pattern that contains one.
 pub(super) fn is_negative(pattern: &Pat) -> bool {
     let is_below_zero = |literal: &ExprLit| matches!(&literal.lit, Lit::Int(number) if number.base10_digits().starts_with('-'));
     match pattern {
@@ -89,12 +96,14 @@ pub(super) fn is_negative(pattern: &Pat) -> bool {
     }
 }
 
-/// A constant of a pattern, which gives its type to `whole` if that is an integer of an open type.
+/// Wraps a constant in a pattern, so that the matched value `whole` takes the constant's type if
+/// its own type is open.
 pub(super) fn typing(constant: TokenStream, whole: &Ident, span: Span) -> TokenStream {
     quote_spanned!(span=> __granum::trace::agree(#constant, __granum::trace::type_of(#whole)))
 }
 
-/// Turns `{ …; 1 } as T` into `{ …; 1 as T } as T`. Rust gives that literal the type of the cast.
+/// Rewrites `{ …; 1 } as T` to `{ …; 1 as T } as T`. Rust gives that literal the type of the cast,
+/// and the tracing form must do the same.
 pub(super) fn cast_last_literal(cast: &mut ExprCast) {
     fn last(expression: &mut Expr) -> Option<&mut Expr> {
         if is_literal(expression) {
@@ -117,9 +126,11 @@ pub(super) fn cast_last_literal(cast: &mut ExprCast) {
     }
 }
 
-/// Gives an index of plain integer literals the type `i32`, to which rustc would fall back only at
-/// the end of the function. Until then it would look at each such index again at every expression.
-/// Says whether it is such an index.
+/// Adds the suffix `i32` to an index that consists of integer literals without a suffix, and
+/// returns whether the index is of that kind.
+///
+/// rustc would fall back to `i32` too, but only at the end of the function. Until then, it would
+/// examine each such index again at every expression.
 pub(super) fn type_literal_index(index: &mut Expr) -> bool {
     fn untyped(component: &mut Expr) -> Option<&mut LitInt> {
         match component {

@@ -1,4 +1,5 @@
-//! Marks the user's lines in both bodies, for the reports of faults.
+//! Records the user's source lines in both bodies, so that the report of a kernel fault (an
+//! out-of-bounds index, a panic, …) names the right line.
 
 use std::mem::replace;
 
@@ -11,20 +12,21 @@ use super::Lowering;
 use super::spans::start;
 use crate::flow::assigns;
 
-/// The methods of `std` and of Granum's traits for numbers that can panic. Many of them name their own
-/// source when they do, and not their caller's.
+/// The numeric methods of `std` and of Granum's traits that can panic. Many of them report a
+/// location in their own source, not the location of their caller.
 const MAY_PANIC: &str = "\
     abs clamp div_ceil div_euclid expect ilog ilog10 ilog2 isqrt next_multiple_of \
     next_power_of_two pow rem_euclid swap unwrap wrapping_div wrapping_rem";
 
 impl Lowering {
-    /// Lowers an expression with `lower`, and marks its line if that is not the one around it.
+    /// Lowers an expression with `lower`. The tracing form records the expression's line, if that
+    /// differs from the line of the enclosing expression.
     pub(super) fn on_its_line(
         &mut self,
         expression: &mut Expr,
         lower: impl FnOnce(&mut Self, &mut Expr) -> Result<TokenStream>,
     ) -> Result<TokenStream> {
-        // These are the places that a panic would name.
+        // Choose the location that a native panic would report.
         let span = match &*expression {
             _ if self.is_library => return lower(self, expression),
             Expr::Lit(_) | Expr::Path(_) | Expr::Block(_) => return lower(self, expression),
@@ -42,7 +44,8 @@ impl Lowering {
         Ok(quote_spanned!(span=> #trace::leave_line(#trace::enter_line(), #traced)))
     }
 
-    /// Lowers anything but a place, so that a panic in it names its line in both bodies.
+    /// Lowers an expression that is not a place, so that a panic in it reports its line in both
+    /// bodies.
     pub(super) fn computed_on_its_line(&mut self, expression: &mut Expr) -> Result<TokenStream> {
         let traced = self.on_its_line(expression, Self::computed)?;
         if !self.is_library && !self.is_const {
@@ -52,7 +55,8 @@ impl Lowering {
     }
 }
 
-/// Makes a panic in the native form of this very operation name the user's line.
+/// Rewrites the outermost operation of a native form, so that a panic in it reports the user's
+/// line.
 fn mark_native(expression: &mut Expr) {
     let callee = match expression {
         Expr::MethodCall(call) => &call.method,
@@ -63,7 +67,7 @@ fn mark_native(expression: &mut Expr) {
             _ => return,
         },
         Expr::Binary(binary) if assigns(&binary.op) => {
-            // Parentheses would cause a warning here.
+            // Parentheses would cause a warning here, so the operand is wrapped in a tuple.
             if has_generated_end(&binary.right) {
                 let right = &binary.right;
                 *binary.right = Expr::Verbatim(quote_spanned!(binary.op.span()=> (#right,).0));
@@ -87,7 +91,7 @@ fn mark_native(expression: &mut Expr) {
     }
 }
 
-/// The user's call inside one that [`mark_native`] has made.
+/// Returns the user's original call, if `call` is a wrapper that [`mark_native`] has generated.
 pub(super) fn marked_call(call: &mut ExprCall) -> Option<&mut Expr> {
     let is_marked = matches!(&*call.func, Expr::Path(path)
         if path.path.segments.iter().map(|segment| &segment.ident).eq(["__granum", "leave_call"]));
@@ -99,7 +103,8 @@ fn may_panic(operator: BinOp) -> bool {
     matches!(operator, Add(_) | Sub(_) | Mul(_) | Div(_) | Rem(_) | Shl(_) | Shr(_))
 }
 
-/// Puts an operand that needs them into parentheses which count as the user's, as its `operator` does.
+/// If `operand` starts or ends with generated code, wraps it in parentheses that rustc attributes
+/// to the user's code, as it does the `operator`.
 fn enclose(operand: &mut Expr, operator: Span) {
     if has_generated_end(operand) {
         let paren_token = token::Paren(start(operand).resolved_at(operator));
@@ -108,8 +113,8 @@ fn enclose(operand: &mut Expr, operator: Span) {
     }
 }
 
-/// Whether a native form may start or end with a capture. rustc takes an operation on such an
-/// operand for the macro's own, so that its panic would name the first line of the kernel.
+/// Whether a native form may start or end with a capture's generated name. rustc attributes an
+/// operation on such an operand to the macro, so a panic would report the first line of the kernel.
 fn has_generated_end(expression: &Expr) -> bool {
     match expression {
         Expr::Verbatim(tokens) => {

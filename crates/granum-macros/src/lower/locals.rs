@@ -1,40 +1,40 @@
-//! The local variables in scope, which are found by name in constant time.
+//! The local variables that are in scope. A lookup by name takes constant time.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use syn::Ident;
 
-use crate::flow::Name;
+use crate::syntax::Name;
 
 pub(super) struct Local {
     pub(super) name: Ident,
     pub(super) kind: LocalKind,
-    /// Whether it is a parameter whose type is written `&mut`.
+    /// Whether the local is a parameter whose type is written as `&mut`.
     pub(super) is_exclusive: bool,
-    /// How many expressions had been lowered when it was last named.
+    /// The number of expressions that had been lowered when the local was last used.
     pub(super) last_use: usize,
-    /// The position of the local of the same name that this one hides.
+    /// The position of the earlier local of the same name that this local shadows.
     hides: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum LocalKind {
-    /// The kernel's index, or this component of it.
+    /// The work item's index, or its component at this position.
     Item(usize),
-    /// Bound once.
+    /// An immutable binding.
     Value,
-    /// It may be assigned after its `let`.
+    /// A variable that may be assigned after its `let`.
     Variable,
-    /// A closure, which is one in the tracing body too.
+    /// A closure. It remains a Rust closure in the tracing body.
     Closure,
 }
 
 #[derive(Default)]
 pub(super) struct Locals {
-    /// Innermost last.
+    /// All the locals in scope, including shadowed ones, innermost last.
     stack: Vec<Local>,
-    /// The position of the local that each name means.
+    /// For each name, the position in `stack` of the local that it refers to.
     visible: HashMap<Name, usize>,
 }
 
@@ -54,7 +54,7 @@ impl Locals {
         });
     }
 
-    /// Ends the scope of all but the first `count`.
+    /// Ends the scope of all locals except the first `count`.
     pub(super) fn truncate(&mut self, count: usize) {
         for local in self.stack.drain(count..).rev() {
             match local.hides {

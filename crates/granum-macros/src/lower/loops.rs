@@ -1,11 +1,13 @@
-//! The native form of a `for` loop. Each form computes the same bits as the loop that the user
-//! wrote, and makes the same accesses in the same order, but is easier to optimise.
+//! Rewrites the native form of a `for` loop by loop fission, peeling or unrolling.
+//!
+//! Each rewritten loop computes bitwise identical results and makes the same accesses in the same
+//! order as the user's loop, but is easier for the compiler to optimise.
 
 use std::collections::HashSet;
 use std::mem::replace;
 use std::ops::RangeInclusive;
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
@@ -15,9 +17,9 @@ use syn::{
 
 use super::callee::is_granums;
 use super::locals::LocalKind;
-use super::places::has_index;
-use super::{Lowering, generated, hidden, is_capitalized, ungrouped};
-use crate::flow::{assigns, plain_name};
+use super::{Lowering, generated, hidden, ungrouped};
+use crate::flow::assigns;
+use crate::syntax::{has_index, is_capitalized, names_in, plain_name};
 
 /// The methods that take several times as long as an addition, and have vector instructions.
 const SLOW_METHODS: [&str; 3] = ["recip", "rsqrt", "sqrt"];
@@ -25,15 +27,16 @@ const SLOW_METHODS: [&str; 3] = ["recip", "rsqrt", "sqrt"];
 /// Other methods that do not keep a loop from being vectorised.
 const VECTOR_METHODS: [&str; 7] = ["abs", "cast", "copysign", "max", "min", "mul_add", "powi"];
 
-/// How many rounds of a loop over a table are written out: at least more than the compiler unrolls
-/// by itself, and at most the directions of a lattice in three dimensions.
+/// The iteration counts for which a loop over a constant table is unrolled. The lower limit is
+/// above what the compiler unrolls by itself. The upper limit is the number of directions in a
+/// three-dimensional lattice.
 const TABLE_ROUNDS: RangeInclusive<usize> = 9..=27;
 
-/// The most bytes of source that those rounds may come to, which bounds the time to compile them.
+/// The maximum size of an unrolled loop, in bytes of source. It bounds the compile time.
 const UNROLLED_BYTES: usize = 12_000;
 
 impl Lowering {
-    /// Lowers a `for` loop, and gives it its native form.
+    /// Lowers a `for` loop, and rewrites its native form where that helps the optimiser.
     pub(super) fn for_statement(&mut self, expression: &mut Expr) -> Result<TokenStream> {
         let Expr::ForLoop(repeat) = expression else { unreachable!("only a `for` gets here") };
         let survey = Survey::of(repeat);
@@ -50,15 +53,17 @@ impl Lowering {
         Ok(traced)
     }
 
-    /// Whether a round updates an element of a View from what the round before it may have stored:
-    /// `y[i] += x[k]`, or `y[[i, k]] -= y[[i, k + 1]]`. A check keeps the compiler from loading the
-    /// element before the loop, so each round would wait for the store of the one before. After a
-    /// first round that is written out, the value is in a register.
+    /// Whether an iteration updates a View element from a value that the previous iteration may
+    /// have stored, as in `y[i] += x[k]` or `y[[i, k]] -= y[[i, k + 1]]`.
+    ///
+    /// The bounds check prevents the compiler from loading the element before the loop, so each
+    /// iteration would wait for the previous one's store. Once the first iteration is peeled, the
+    /// value stays in a register.
     fn carries_an_element(&self, repeat: &ExprForLoop, survey: &Survey) -> bool {
         repeat.body.stmts.iter().filter_map(update).any(|ExprBinary { left, right, .. }| {
             let root = root(left);
-            let is_invariant = names(left).is_disjoint(&survey.declared);
-            let is_recurrence = !names(root).is_disjoint(&names(right));
+            let is_invariant = names_in(left).is_disjoint(&survey.declared);
+            let is_recurrence = !names_in(root).is_disjoint(&names_in(right));
             has_index(left)
                 && self.local(root) != Some(LocalKind::Variable)
                 && (is_invariant || is_recurrence)
@@ -66,10 +71,11 @@ impl Lowering {
     }
 }
 
-/// What the body of a loop contains.
+/// A summary of what the body of a loop contains.
 #[derive(Default)]
 struct Survey {
-    /// The names that change from round to round: the counter, and those that the body declares.
+    /// The names that change between iterations: the loop counter, and the names that the body
+    /// declares.
     declared: HashSet<String>,
     /// The counter, and the names that are copies of it.
     counters: HashSet<String>,
@@ -78,32 +84,35 @@ struct Survey {
     has_loop: bool,
     has_jump: bool,
     has_slow_operation: bool,
-    /// Whether an index is loaded or computed, and so is not made of the counter.
+    /// Whether an index is loaded from memory or computed in the body, and so does not come
+    /// directly from the counter.
     has_gather: bool,
     /// The names in the indices of constant tables.
     table_indices: HashSet<String>,
-    /// Whether it has a call or a borrow.
+    /// Whether the body has a call, a closure or a borrow that may prevent vectorisation.
     resists_vectors: bool,
-    /// Whether the survey is now inside an index.
+    /// Whether the visitor is currently inside an index.
     is_in_index: bool,
 }
 
 impl Survey {
     fn of(repeat: &ExprForLoop) -> Self {
-        let counters = names(&repeat.pat);
+        let counters = names_in(&repeat.pat);
         let mut survey = Self { has_jump: repeat.label.is_some(), counters, ..Self::default() };
         survey.visit_block(&repeat.body);
         survey.declared = &survey.computed | &survey.counters;
         survey
     }
 
-    /// Whether it is an innermost loop, whose body can be written twice and runs to its end.
+    /// Whether the loop is an innermost loop without jumps, so that its body can be duplicated and
+    /// always runs to its end.
     fn is_straight(&self) -> bool {
         !self.has_loop && !self.has_jump
     }
 
-    /// How many rounds to write out, if it takes its addresses from constant tables, as a loop over
-    /// the offsets of a stencil does. It cannot be vectorised, but unrolled, the tables fold away.
+    /// Returns the number of iterations to unroll if the loop takes its indices from constant
+    /// tables, as a loop over the offsets of a stencil does, and otherwise 0. Such a loop cannot be
+    /// vectorised, but after unrolling, constant folding removes the table lookups.
     fn rounds_over_a_table(&self, repeat: &ExprForLoop) -> usize {
         let Expr::Range(ExprRange { start: Some(start), end: Some(end), .. }) = &*repeat.expr
         else {
@@ -114,7 +123,8 @@ impl Survey {
         }
         let rounds = match (literal(start), literal(end)) {
             (Some(start), Some(end)) => end.saturating_sub(start),
-            // The rounds that a constant does not reach fold away too.
+            // The end is a named constant, whose value the macro cannot see. Constant folding also
+            // removes the iterations beyond that end.
             (Some(_), None) if plain_name(end).is_some_and(is_capitalized) => *TABLE_ROUNDS.end(),
             _ => 0,
         };
@@ -122,7 +132,8 @@ impl Survey {
         if TABLE_ROUNDS.contains(&rounds) && rounds * bytes <= UNROLLED_BYTES { rounds } else { 0 }
     }
 
-    /// Whether it only computes terms, at some cost, and adds them to variables that it does not read.
+    /// Whether the loop only computes expensive terms and adds them to variables that the terms do
+    /// not depend on.
     fn is_costly_sum(&self, repeat: &ExprForLoop) -> bool {
         let is_range = matches!(
             &*repeat.expr,
@@ -134,10 +145,10 @@ impl Survey {
             })
         );
         let mut sums = HashSet::new();
-        let mut others = names(&repeat.pat);
+        let mut others = names_in(&repeat.pat);
         for statement in &repeat.body.stmts {
             match (statement, update(statement)) {
-                (Stmt::Local(local), _) => others.extend(names(local)),
+                (Stmt::Local(local), _) => others.extend(names_in(local)),
                 (
                     _,
                     Some(ExprBinary {
@@ -149,7 +160,7 @@ impl Survey {
                 ) if !has_index(left) => {
                     let Some(sum) = plain_name(root(left)) else { return false };
                     sums.insert(sum.to_string());
-                    others.extend(names(right));
+                    others.extend(names_in(right));
                 }
                 _ => return false,
             }
@@ -181,7 +192,7 @@ impl Visit<'_> for Survey {
     }
 
     fn visit_macro(&mut self, _: &syn::Macro) {
-        // Its arguments could hide one.
+        // The macro's arguments are not parsed yet, and could contain a jump.
         self.has_jump = true;
     }
 
@@ -189,7 +200,7 @@ impl Visit<'_> for Survey {
         match expression {
             Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_) => self.has_loop = true,
             Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) => self.has_jump = true,
-            // These are how an iterator reads an element.
+            // A lowered iterator reads an element through the constructs in these two arms.
             Expr::Call(call) if matches!(&*call.func, Expr::Path(name) if is_granums(&name.path)) =>
                 {}
             Expr::Reference(borrow) if borrow.mutability.is_none() && has_index(&borrow.expr) => {}
@@ -205,7 +216,7 @@ impl Visit<'_> for Survey {
                     matches!(&**left, Expr::Lit(one) if matches!(one.lit, Lit::Float(_)));
             }
             Expr::Index(indexing) => {
-                let used = names(&indexing.index);
+                let used = names_in(&indexing.index);
                 self.has_gather |= self.is_in_index || !used.is_disjoint(&self.computed);
                 if plain_name(&indexing.expr).is_some_and(is_capitalized) {
                     self.table_indices.extend(used);
@@ -222,9 +233,10 @@ impl Visit<'_> for Survey {
     }
 }
 
-/// Loop fission. The compiler may not reorder a sum of floats, and so would vectorise nothing of
-/// the loop. Here one loop, which it can vectorise, computes a batch of terms, and a second adds
-/// them in their order. The loop as it was written takes the rounds that fill no batch.
+/// Loop fission. The compiler may not reorder a floating-point sum, and so would not vectorise any
+/// part of the loop. In the result, one loop, which can be vectorised, computes a batch of terms,
+/// and a second loop adds the terms in their original order. The original loop then runs the
+/// remaining iterations, which do not fill a batch.
 fn split(repeat: &ExprForLoop) -> TokenStream {
     let ExprForLoop { pat, expr: range, body, .. } = repeat;
     let [rest, batch, number, count] = ["rest", "batch", "number", "count"].map(hidden);
@@ -238,7 +250,8 @@ fn split(repeat: &ExprForLoop) -> TokenStream {
         };
         let terms = format_ident!("terms_{}", buffers.len(), span = Span::mixed_site());
         computations.push(quote!(#terms.set(#count, #right);));
-        // The body has no jump, so the first loop has set every term below the count.
+        // SAFETY: `take` may only read a term that has been set. The body has no jump, so the first
+        // loop has set every term below `count`, and the second loop takes each once.
         additions.push(quote!(#left #op unsafe { #terms.take(#number) };));
         buffers.push(terms);
     }
@@ -259,8 +272,8 @@ fn split(repeat: &ExprForLoop) -> TokenStream {
     })
 }
 
-/// Loop peeling: writes out the first `count` rounds. Each is reached only through those before it,
-/// so the compiler can rely on what they have checked and stored.
+/// Loop peeling: moves the first `count` iterations out of the loop. Each iteration is reached only
+/// through the earlier ones, so the compiler can rely on what they have checked and stored.
 fn peel(repeat: &ExprForLoop, count: usize) -> TokenStream {
     let ExprForLoop { pat, expr: head, body, .. } = repeat;
     let span = generated(head.span());
@@ -280,7 +293,7 @@ fn peel(repeat: &ExprForLoop, count: usize) -> TokenStream {
     })
 }
 
-/// Makes the head of a `for` a `Counted`, if it is an inclusive range or one with a step.
+/// Replaces the range of a `for` loop with a `Counted`, if the range is inclusive or has a step.
 fn count_rounds(head: &mut Expr, stepped: bool) {
     let span = generated(head.span());
     match ungrouped(head) {
@@ -306,7 +319,7 @@ fn literal(expression: &Expr) -> Option<usize> {
     }
 }
 
-/// The compound assignment that a statement is, if it is one.
+/// Returns the compound assignment that `statement` consists of, if any.
 fn update(statement: &Stmt) -> Option<&ExprBinary> {
     match statement {
         Stmt::Expr(Expr::Binary(binary), _) if assigns(&binary.op) => Some(binary),
@@ -314,7 +327,7 @@ fn update(statement: &Stmt) -> Option<&ExprBinary> {
     }
 }
 
-/// What a place starts from.
+/// Returns the expression that a place starts from, such as `a` in `a[i].b`.
 fn root(place: &Expr) -> &Expr {
     match place {
         Expr::Index(indexing) => root(&indexing.expr),
@@ -322,14 +335,4 @@ fn root(place: &Expr) -> &Expr {
         Expr::Paren(inner) => root(&inner.expr),
         _ => place,
     }
-}
-
-/// Every word in some code, which may be more than the variables that it uses.
-pub(crate) fn names(code: &impl ToTokens) -> HashSet<String> {
-    let of_token = |token| match token {
-        TokenTree::Ident(name) => HashSet::from([name.to_string()]),
-        TokenTree::Group(group) => names(&group.stream()),
-        _ => HashSet::new(),
-    };
-    code.to_token_stream().into_iter().flat_map(of_token).collect()
 }

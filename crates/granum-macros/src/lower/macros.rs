@@ -1,16 +1,16 @@
-//! The standard macros that a kernel may use.
+//! Lowers the standard macros that a kernel may use.
 
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
-use syn::punctuated::Punctuated;
 use syn::{Error, Expr, Ident, Macro, Pat, Result, Token, parse_quote};
 
+use super::Lowering;
 use super::assertions::COMPARED;
 use super::formats::Formatted;
 use super::names::traced_name;
 use super::offers::OFFER;
-use super::{Lowering, prepare};
+use super::prepare::{arguments, prepare};
 
 const KNOWN: &str = "the macros of a kernel are `assert!` and its kin, `panic!`, `unreachable!`, \
                      `matches!` and `println!`";
@@ -33,7 +33,8 @@ impl Lowering {
             OFFER => self.offer(&call)?,
             "panic" | "unreachable" => self.panic(&name, &call)?,
             "println" => self.print(&call)?,
-            // Granum's own primitives give both their bodies, or just the tracing one.
+            // Granum's primitives use this macro to supply their native and tracing bodies
+            // separately, or only the tracing body.
             "__bodies" => {
                 let bodies = arguments(&call)?;
                 (bodies.first().to_token_stream(), without_self(bodies.last().to_token_stream()))
@@ -44,7 +45,8 @@ impl Lowering {
         Ok(traced)
     }
 
-    /// The device only stores the values. The host formats them, with the user's own format.
+    /// Lowers `println!`. A device only stores the values, and the host formats them with the
+    /// user's format string.
     fn print(&mut self, call: &Macro) -> Result<(TokenStream, TokenStream)> {
         let Formatted { arguments, list, formatter, .. } = self.formatted(arguments(call)?)?;
         let trace = &self.trace;
@@ -53,18 +55,11 @@ impl Lowering {
     }
 }
 
-pub(super) fn arguments(call: &Macro) -> Result<Vec<Expr>> {
-    let mut list = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?;
-    list.iter_mut().try_for_each(prepare)?;
-    Ok(list.into_iter().collect())
-}
-
+/// Parses the arguments of `matches!`, and returns the equivalent `match`.
 fn matches(input: ParseStream<'_>) -> Result<Expr> {
-    let (value, _, pattern) = (
-        input.parse::<Expr>()?,
-        input.parse::<Token![,]>()?,
-        Pat::parse_multi_with_leading_vert(input)?,
-    );
+    let value = input.parse::<Expr>()?;
+    input.parse::<Token![,]>()?;
+    let pattern = Pat::parse_multi_with_leading_vert(input)?;
     let guard = input
         .parse::<Option<Token![if]>>()?
         .map(|_| input.parse::<Expr>())

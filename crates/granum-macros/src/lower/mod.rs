@@ -1,7 +1,12 @@
-//! One walk over the user's code that yields both bodies.
+//! Lowering: a single walk over the user's code that produces both bodies.
 //!
-//! Each method takes a piece of syntax, rewrites it in place into its native form, and returns its
-//! tracing form. The native form differs in its captures, its indexing and its loops.
+//! Each method takes a piece of syntax, rewrites it in place into its *native form*, which rustc
+//! compiles for the host, and returns its *tracing form*, which builds the IR for devices. The
+//! native form differs from the user's code mainly in its captures, its indexing and its loops.
+//! Where the user's code calls a function, the tracing form calls the function's *twin*, the
+//! tracing version that `#[device]` generates.
+//!
+//! The submodules each add the methods for one kind of syntax to [`Lowering`].
 
 mod alternatives;
 mod assertions;
@@ -24,69 +29,76 @@ mod offers;
 mod order;
 mod patterns;
 mod places;
+mod prepare;
 mod refusal;
 mod sections;
 mod spans;
 
 use std::collections::{BTreeMap, HashMap};
-use std::mem::{forget, replace, swap};
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::visit_mut::{self, VisitMut};
-use syn::{Error, Expr, ExprMatch, ExprPath, ExprTry, Ident, Path, Result, parse_quote_spanned};
+use syn::{Expr, ExprPath, Ident, Path, Result};
 
+pub(crate) use self::call::map_alias;
+pub(crate) use self::callee::Callee;
 use self::control::Target;
 use self::locals::Locals;
-pub(crate) use self::loops::names as names_in;
+use self::prepare::prepare;
 use crate::capture::Capture;
-use crate::device::Callee;
-use crate::flow::Name;
+use crate::syntax::Name;
 use crate::uniformity;
 
+/// The state of lowering one kernel or one `#[device]` function.
 pub(crate) struct Lowering {
-    /// The path of the runtime's hidden module.
+    /// The path of the runtime crate's `__private` module.
     pub(crate) private: TokenStream,
     /// The path of the tracer.
     trace: TokenStream,
-    /// Whether a free name is a capture. In a `#[device]` function it is a constant.
+    /// Whether the code is a kernel. A name that the code does not declare is a capture in a
+    /// kernel, and a constant in a `#[device]` function.
     is_kernel: bool,
-    /// Whether the code is Granum's own, whose faults belong to the line that calls it.
+    /// Whether the code is part of Granum. A kernel fault in such code is reported at the line of
+    /// the user's call.
     pub(crate) is_library: bool,
-    /// Whether the native body is that of a `const fn`, which can neither format nor note a line.
+    /// Whether the function is a `const fn`, whose native body can neither format a message nor
+    /// record the line of a kernel fault.
     pub(crate) is_const: bool,
     /// Whether the function's result is a reference.
     pub(crate) returns_reference: bool,
-    /// Whether the body calls a method whose name the standard library has reserved.
+    /// Whether the body calls a method that has the name of an unstable standard library method.
     has_reserved_name: bool,
-    /// The line that the tracer is known to be on when it reaches the present expression.
+    /// The source line that the tracer is known to have recorded when it reaches the current
+    /// expression.
     line: Option<usize>,
-    /// The name by which the function being lowered could call itself.
+    /// The name of the free function that is being lowered, used to detect direct recursion.
     function: Option<Ident>,
-    /// The native body's proof that an index is the item's own.
+    /// The native body's parameter that marks an index as the item's own, as in `item.at(i)`.
     pub(crate) item: Ident,
-    /// How many names the item's index is taken apart into.
+    /// The number of components in the pattern of the item's index: 1 for `|i|`, 2 for `|[i, j]|`.
     item_names: usize,
     pub(crate) captures: Vec<Capture>,
-    /// The positions of the captures that start from each variable.
+    /// For each variable, the positions in `captures` of the captures whose place starts from it.
     captures_of: HashMap<Option<Name>, Vec<usize>>,
-    /// What each call in the body names, closures aside.
+    /// The callee of each call in the body, except calls of closures.
     pub(crate) callees: Vec<Callee>,
-    /// The twins of the methods and the associated functions among those, and which are methods.
+    /// The names of the twins that the body needs for methods (`true`) and for associated functions
+    /// (`false`).
     members: BTreeMap<String, bool>,
-    /// The name of `Self`, if that is a primitive number.
+    /// The name of the type `Self`, if it is a primitive numeric type.
     primitive_self: Option<Ident>,
     locals: Locals,
     /// The constants that the blocks in scope declare.
     constants: Vec<Ident>,
-    /// What a jump can leave, innermost last.
+    /// The enclosing loops and labelled blocks, innermost last.
     targets: Vec<Target>,
-    /// How many branches, loops and closures stand around the present expression.
+    /// The number of branches, loops and closures that enclose the current expression.
     conditional: usize,
-    /// Whether a `return` of the innermost function or closure has been passed.
+    /// Whether a `return` occurs earlier in the innermost function or closure.
     may_have_returned: bool,
+    /// The number of temporary names that have been generated.
     temporaries: usize,
-    /// How many expressions have been lowered.
+    /// The number of expressions that have been lowered.
     expressions: usize,
 }
 
@@ -123,7 +135,7 @@ impl Lowering {
         Self { is_kernel: true, ..Self::of_function(krate, None) }
     }
 
-    /// The whole body of a kernel or a function.
+    /// Lowers the whole body of a kernel or a function.
     pub(crate) fn outer_body(&mut self, body: &mut Expr) -> Result<TokenStream> {
         prepare(body)?;
         refusal::refuse_cfg(body)?;
@@ -135,7 +147,8 @@ impl Lowering {
         Ok(self.explain_missing_members(traced))
     }
 
-    /// The attribute that the native body needs, once it has been lowered.
+    /// Returns the `#[allow]` attribute that the native body needs, if any. Call this after
+    /// lowering.
     pub(crate) fn allowances(&self) -> Option<syn::Attribute> {
         self.has_reserved_name.then(|| syn::parse_quote!(#[allow(unstable_name_collisions)]))
     }
@@ -149,8 +162,9 @@ impl Lowering {
         }
     }
 
-    /// The tracer's path at the user's token, so that errors in a call point there. They would
-    /// not if it started with `$crate`, so it starts with the name that `import` brings in.
+    /// Returns the tracer's path with the span of the user's token, so that errors in a generated
+    /// call point at that token. A path that starts with `$crate` would lose the span, so this path
+    /// starts with the alias that `import` declares.
     fn trace_at(&self, span: Span) -> TokenStream {
         quote_spanned!(span=> __granum::trace)
     }
@@ -161,88 +175,28 @@ impl Lowering {
     }
 }
 
-/// A name that the user's code can neither see nor shadow.
+/// Returns a hygienic identifier, which the user's code can neither refer to nor shadow.
 pub(crate) fn hidden(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
 }
 
-/// The span of generated code that stands for the user's code at `span`.
+/// Returns the span for code that is generated from the user's code at `span`. The span is
+/// hygienic, but errors point at the user's code.
 fn generated(span: Span) -> Span {
     Span::mixed_site().located_at(span)
 }
 
-/// The expression that is just this name.
+/// Returns the expression that consists only of `name`.
 fn path_to(name: Ident) -> Expr {
     Expr::Path(ExprPath { attrs: Vec::new(), qself: None, path: name.into() })
 }
 
-/// How deep expressions may nest. Each operator of a chain and each `else if` is a level. Both syn
-/// and rustc recurse through the levels, and rustc's stack overflows at about twice this depth.
-const DEEPEST: usize = 4000;
-
-/// Readies freshly parsed code for the other walks, which may then recurse through it.
-///
-/// It removes the invisible groups around what a `macro_rules!` put in. rustc would ignore them in
-/// the native body, and read `$sum * 2` as `a + b * 2`. Without them, syn prints parentheses.
-/// It also writes out each `?`, so that the other walks see its `return`.
-fn prepare(expression: &mut Expr) -> Result<()> {
-    struct Walk {
-        depth: usize,
-        too_deep: Option<Span>,
-    }
-
-    impl VisitMut for Walk {
-        fn visit_expr_mut(&mut self, expression: &mut Expr) {
-            while let Expr::Group(group) = expression {
-                *expression = replace(&mut group.expr, Expr::PLACEHOLDER);
-            }
-            if self.depth == DEEPEST {
-                self.too_deep.get_or_insert_with(|| spans::start(expression));
-                // Dropping it would recurse too.
-                return forget(replace(expression, Expr::PLACEHOLDER));
-            }
-            self.depth += 1;
-            visit_mut::visit_expr_mut(self, expression);
-            self.depth -= 1;
-            if let Expr::Try(attempt) = expression {
-                *expression = question_mark(attempt);
-            }
-        }
-    }
-
-    let mut walk = Walk { depth: 0, too_deep: None };
-    walk.visit_expr_mut(expression);
-    walk.too_deep.map_or(Ok(()), |span| {
-        let message = format!(
-            "an expression in a kernel nests at most {DEEPEST} deep, counting each operator and \
-             each `else if`: divide it with `let`, or use `match`"
-        );
-        Err(Error::new(span, message))
-    })
-}
-
-/// What `?` means on an `Option`, which is the one type in a kernel that has it.
-fn question_mark(attempt: &mut ExprTry) -> Expr {
-    let span = generated(attempt.question_token.span);
-    let mut matching: ExprMatch = parse_quote_spanned!(span=> match () {
-        ::core::option::Option::Some(value) => value,
-        _ => return ::core::option::Option::None,
-    });
-    swap(&mut matching.expr, &mut attempt.expr);
-    Expr::Match(matching)
-}
-
-/// `expression` without its parentheses, visible or left by another macro.
+/// Returns `expression` without its parentheses, and without the invisible groups that another
+/// macro has left around it.
 pub(crate) fn ungrouped(expression: &mut Expr) -> &mut Expr {
     match expression {
         Expr::Paren(inner) => ungrouped(&mut inner.expr),
         Expr::Group(inner) => ungrouped(&mut inner.expr),
         other => other,
     }
-}
-
-/// Whether a name is spelled as those of types, variants and constants are. Syntax cannot tell a
-/// type from a module, nor a constant from a binding. A wrong guess fails to compile.
-pub(crate) fn is_capitalized(name: &Ident) -> bool {
-    name.to_string().starts_with(char::is_uppercase)
 }

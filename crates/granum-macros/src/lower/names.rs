@@ -1,4 +1,4 @@
-//! Declares locals, and tells them from captures and constants.
+//! Declares local variables, and distinguishes them from captures and constants.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
@@ -9,15 +9,16 @@ use super::locals::LocalKind;
 use super::spans::start;
 use super::{Lowering, generated, hidden};
 use crate::capture::{Capture, Use, root};
-use crate::flow::{Name, plain_name};
+use crate::syntax::{Name, plain_name};
 
-/// A local's name in the tracing body, which is no method and so has no `self`.
+/// Returns a local's name in the tracing body. A twin takes its receiver as an ordinary parameter,
+/// so `self` is renamed.
 pub(super) fn traced_name(name: &Ident) -> Ident {
     if name == "self" { hidden("this") } else { name.clone() }
 }
 
 impl Lowering {
-    /// Brings a name into scope, and gives the `let` of the tracing body.
+    /// Brings a name into scope, and returns the `let` statement for the tracing body.
     pub(super) fn declare(
         &mut self,
         binding: &PatIdent,
@@ -53,7 +54,8 @@ impl Lowering {
         Ok(quote!(let #pattern = #closure;))
     }
 
-    /// Marks the names of a kernel's first parameter, its first locals, as the item's index.
+    /// Marks the names in a kernel's first parameter, which are its first locals, as the item's
+    /// index.
     pub(crate) fn mark_item(&mut self, pattern: &Pat) -> Result<()> {
         let components: Vec<_> = if let Pat::Slice(slice) = pattern {
             slice.elems.iter().collect()
@@ -76,7 +78,7 @@ impl Lowering {
         Ok(())
     }
 
-    /// Notes that the parameter which has just been bound is a `&mut`.
+    /// Records that the parameter that has just been bound is a `&mut` reference.
     pub(crate) fn mark_exclusive(&mut self, pattern: &Pat) {
         if let Pat::Ident(binding) = pattern
             && let Some(local) = self.locals.find_mut(&binding.ident)
@@ -90,19 +92,22 @@ impl Lowering {
         local.is_some_and(|local| local.is_exclusive)
     }
 
-    /// What kind of local `expression` names, if it names one.
+    /// Returns the kind of the local that `expression` names, or `None` if it does not name a
+    /// local.
     pub(super) fn local(&self, expression: &Expr) -> Option<LocalKind> {
         self.locals.find(plain_name(expression)?).map(|local| local.kind)
     }
 
-    /// The tracing body's name for a local that is being used.
+    /// Records a use of a local, and returns the local's name in the tracing body.
     pub(super) fn use_local(&mut self, name: &Ident) -> Ident {
         self.locals.find_mut(name).expect("it is a local").last_use = self.expressions;
         traced_name(name)
     }
 
-    /// Whether `expression` is a path from outside, maybe dereferenced or with fields, and if so
-    /// whether that path may be a variable.
+    /// Classifies a path, possibly with field accesses and dereferences, that is not a local.
+    ///
+    /// Returns `Some(true)` if the path may be a variable of the surrounding code, and so must be
+    /// captured, and `Some(false)` if it is a constant. Returns `None` for any other expression.
     pub(super) fn outside(&self, expression: &Expr) -> Option<bool> {
         match expression {
             Expr::Path(_) if self.local(expression).is_none() => {
@@ -117,7 +122,8 @@ impl Lowering {
         }
     }
 
-    /// Records the uses of a variable from outside, and puts its handle in its place.
+    /// Records the uses of a captured variable, and replaces `expression` with the capture's
+    /// handle.
     pub(super) fn capture(
         &mut self,
         expression: &mut Expr,
@@ -137,7 +143,8 @@ impl Lowering {
         let mut handle = capture.handle.clone();
         handle.set_span(generated(span));
         let target = quote_spanned!(handle.span()=> *#handle);
-        // An assignment takes its span from these parentheses, and a fault there its line.
+        // An assignment takes its span from these parentheses, so they determine the line that is
+        // reported for a kernel fault in the assignment.
         let span = if writes { span } else { handle.span() };
         *expression = Expr::Verbatim(quote_spanned!(span=> (#target)));
         quote!(#handle)

@@ -1,8 +1,8 @@
-//! Where the native body differs from what the user wrote.
+//! Rewrites indexing and closures in the native body. `loops.rs` rewrites its loops.
 //!
-//! Syntax cannot tell a View from an array, and the elements of a View move by value. So indexing
-//! becomes calls, which both kinds have. Those calls keep the user's own span, or rustc would blame
-//! the whole kernel for a wrong index. `loops.rs` has the native forms of loops.
+//! Syntax cannot distinguish a View from an array, and the elements of a View are loaded and stored
+//! by value, never borrowed. So indexing becomes function calls that work for both. The calls keep
+//! the user's span, because rustc would otherwise blame the whole kernel for a wrong index.
 
 use std::mem::replace;
 
@@ -13,12 +13,14 @@ use syn::{BinOp, Expr, ExprIndex, Ident, Member, UnOp};
 
 use super::inference::index_fallback;
 use super::order::{Order, Side, Sides};
-use super::places::has_index;
 use super::{generated, hidden, path_to};
+use crate::syntax::has_index;
 
-/// Reads a place that has an index: `a[i].b[j]` becomes
-/// `*load(&*reach_member(reach(&a, i), |whole| &whole.b), j)`. `span` is where it started before its
-/// captures were renamed. With `indices_first`, those are evaluated before `a` is borrowed.
+/// Returns the native form of reading an indexed place. For example, `a[i].b[j]` becomes
+/// `*load(&*reach_member(reach(&a, i), |whole| &whole.b), j)`.
+///
+/// `span` is the start of the place before its captures were renamed. If `indices_first` is set,
+/// the indices are evaluated before `a` is borrowed.
 pub(super) fn read(place: &Expr, span: Span, indices_first: bool) -> Expr {
     let mut steps = Vec::new();
     let mut base = split(place, &mut steps).to_token_stream();
@@ -55,9 +57,9 @@ pub(super) fn read(place: &Expr, span: Span, indices_first: bool) -> Expr {
     Expr::Unary(syn::ExprUnary { attrs: Vec::new(), op, expr: Box::new(Expr::Verbatim(call)) })
 }
 
-/// Assigns to a place that has an index: `a[i][j] += v` becomes
-/// `modify(v, j, *reach_mut(i, a), |element, v| *element += v)`. The value and the indices are
-/// evaluated before anything is borrowed.
+/// Returns the native form of an assignment to an indexed place. For example, `a[i][j] += v`
+/// becomes `modify(v, j, *reach_mut(i, a), |element, v| *element += v)`. The value and the indices
+/// are evaluated before anything is borrowed.
 pub(super) fn assignment(
     left: &Expr,
     op: Option<BinOp>,
@@ -72,7 +74,8 @@ pub(super) fn assignment(
     let operator = op.map_or(quote!(=), |op| quote!(#op));
     let target = quote_spanned!(left.span()=> (*#element));
     let update = quote_spanned!(generated(left.span())=> #target #operator #value);
-    // The braces keep the closure's span that of the place, so that rustc reports a wrong View once.
+    // With the braces, the closure keeps the span of the place, so that rustc reports a wrong View
+    // only once.
     let mut change = quote_spanned!(left.span()=> #[inline(always)] |#element, #value| { #update });
     if order.of_sides {
         change = quote!(#operands.of_change(#change));
@@ -122,7 +125,7 @@ pub(super) fn assignment(
         base = quote_spanned!(span=> (*#call));
     }
     let Some(op) = op.filter(|_| order.of_sides) else {
-        // The head of a `match` keeps the temporaries that the value may borrow.
+        // As the scrutinee of a `match`, the value keeps alive the temporaries that it may borrow.
         return quote!({ match (#right) { #value => { #(#statements)* #call } } });
     };
     let span = left.span();
@@ -132,24 +135,28 @@ pub(super) fn assignment(
     Sides { op, span, left, right }.then(order, &operands, call)
 }
 
-/// The value that the part of a place before its first index starts from, unless that is a name.
+/// Returns the computed value that a place starts from, such as `f()` in `f().a`, or `None` if the
+/// place starts from a name. `place` is the part before the first index.
 fn computed_base(place: &mut Expr) -> Option<&mut Expr> {
     match place {
         Expr::Field(field) => computed_base(&mut field.base),
         Expr::Paren(inner) => computed_base(&mut inner.expr),
-        // What is dereferenced verbatim is an element, as `read` writes it.
+        // A dereferenced verbatim expression is an element access that `read` has generated.
         Expr::Unary(unary) => computed_base(&mut unary.expr),
         Expr::Path(_) | Expr::Verbatim(_) => None,
         _ => Some(place),
     }
 }
 
-/// The two arguments by which a step of a path names its fields.
+/// Returns the two arguments that select the fields after an index: a `PicksField` promise and a
+/// closure that borrows the fields.
 fn pick(span: Span, mutability: TokenStream, fields: &[&Member]) -> TokenStream {
     let whole = Ident::new("__granum_whole", span);
     let closure =
         quote_spanned!(span=> #[inline(always)] |#whole| &#mutability #whole #(.#fields)*);
     let promise = quote_spanned!(span=> __granum::PicksField::promise());
+    // SAFETY: `promise` must accompany a closure of the form `|whole| &whole.a.b` or
+    // `|whole| &mut whole.a.b`. The closure above has that form.
     quote!(unsafe { #promise }, #closure)
 }
 
@@ -159,7 +166,7 @@ struct Step<'a> {
     fields: Vec<&'a Member>,
 }
 
-/// The part of a place before its first index. Adds the rest to `steps`.
+/// Returns the part of a place before its first index, and appends the rest to `steps`.
 fn split<'a>(place: &'a Expr, steps: &mut Vec<Step<'a>>) -> &'a Expr {
     match place {
         Expr::Index(indexing) => {
@@ -181,8 +188,9 @@ fn split<'a>(place: &'a Expr, steps: &mut Vec<Step<'a>>) -> &'a Expr {
     }
 }
 
-/// Inlines a closure that is no argument, and so can have an attribute only inside a block. One
-/// that is left a call would get neither the loop's vector instructions nor its constants.
+/// Marks a closure that is not a function argument as `#[inline(always)]`. Such a closure can have
+/// an attribute only inside a block. Without inlining, it would benefit from neither the loop's
+/// vector instructions nor its constants.
 pub(super) fn inline(closure: &mut Expr) {
     *closure =
         Expr::Verbatim(quote_spanned!(generated(closure.span())=> { #[inline(always)] #closure }));

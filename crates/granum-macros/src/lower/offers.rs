@@ -1,21 +1,23 @@
-//! Lets a function choose at run time which reference it returns, as `Index` often does.
+//! Lets a function choose at run time which reference it returns, as `Index` implementations often
+//! do.
 //!
-//! A traced branch yields only plain data. So each result becomes an offer, whose tracing form is its
-//! number, and the tracer makes a choice among the references from that number.
+//! The value of a traced branch must be plain data, which a reference is not. So each possible
+//! result is registered with the tracer as an *offer*, and the branch evaluates to the offer's
+//! number. The tracer then uses that number to select among the references.
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Macro, Result, Stmt, parse_quote};
 
-use super::macros::arguments;
+use super::prepare::arguments;
 use super::{Lowering, hidden};
 use crate::flow::diverges;
 
-/// The macro that stands around each result.
+/// The name of the internal macro that is wrapped around each result.
 pub(super) const OFFER: &str = "__offer";
 
-/// Marks the results of a function's body, if it has several, and says whether it has.
+/// If a function's body has several result expressions, wraps each in [`OFFER`] and returns `true`.
 pub(super) fn mark_results(body: &mut Expr) -> bool {
     let mut count = 0;
     each_result(body, &mut |_| count += 1);
@@ -26,7 +28,7 @@ pub(super) fn mark_results(body: &mut Expr) -> bool {
 }
 
 impl Lowering {
-    /// The native form and the tracing form of a marked result.
+    /// Returns the native form and the tracing form of a marked result.
     pub(super) fn offer(&mut self, call: &Macro) -> Result<(TokenStream, TokenStream)> {
         let mut result = arguments(call)?.pop().expect("a result is one expression");
         let traced = self.expression(&mut result)?;
@@ -34,7 +36,7 @@ impl Lowering {
         Ok((quote!(#result), quote!(#offers.offer(#traced))))
     }
 
-    /// The tracing body of a function whose results are marked.
+    /// Completes the tracing body of a function whose results are marked.
     pub(super) fn choose_offer(&self, body: TokenStream) -> TokenStream {
         let trace = &self.trace;
         let [offers, number] = ["offers", "number"].map(hidden);
@@ -62,7 +64,7 @@ fn each_result(body: &mut Expr, action: &mut dyn FnMut(&mut Expr)) {
     each_tail(body, action);
 }
 
-/// Visits each expression whose value may be that of `expression`.
+/// Calls `action` on each tail expression, whose value may become the value of `expression`.
 fn each_tail(expression: &mut Expr, action: &mut dyn FnMut(&mut Expr)) {
     fn of_block(block: &mut Block, action: &mut dyn FnMut(&mut Expr)) {
         if let Some(Stmt::Expr(tail, None)) = block.stmts.last_mut() {

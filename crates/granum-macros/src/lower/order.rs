@@ -1,4 +1,5 @@
-//! The order in which the parts of a place, and the two sides of an assignment, are evaluated.
+//! Preserves Rust's order of evaluation for the parts of a place and the two sides of an
+//! assignment.
 //!
 //! Where the syntax shows that the order cannot matter, both bodies keep their simplest form.
 
@@ -7,21 +8,22 @@ use quote::{quote, quote_spanned};
 use syn::{BinOp, Expr, Ident, Lifetime, UnOp};
 
 use super::locals::LocalKind;
-use super::loops::names;
 use super::{Lowering, generated};
 use crate::capture::root;
 use crate::flow::{assigns, may_assign, may_jump};
+use crate::syntax::names_in;
 
-/// What the order of an assignment's parts can change.
+/// The ways in which the order of evaluation matters for one assignment.
 #[derive(Clone, Copy)]
 pub(super) struct Order {
-    /// Whether it matters which side of a compound assignment comes first.
+    /// Whether it matters which side of a compound assignment is evaluated first.
     pub(super) of_sides: bool,
-    /// Whether it matters that a computed base, as in `f()[k]`, comes before its indices.
+    /// Whether it matters that a computed base, as in `f()[k]`, is evaluated before its indices.
     pub(super) of_base: bool,
-    /// Whether a jump may leave it, which must not skip the check of an index before that.
+    /// Whether a `return`, `break` or `continue` may leave the assignment. The jump must not skip
+    /// the bounds check of an index that was evaluated before it.
     pub(super) has_jump: bool,
-    /// Whether evaluating the place may do more than read.
+    /// Whether evaluating the place may have side effects.
     left_has_effects: bool,
 }
 
@@ -44,16 +46,17 @@ impl Lowering {
         }
     }
 
-    /// Whether an index may change the variable that is indexed, which cannot be borrowed meanwhile.
+    /// Whether evaluating an index may modify the indexed variable, which then must not be borrowed
+    /// yet.
     pub(super) fn may_change_base(&self, place: &Expr) -> bool {
         let Parts { base: None, start, indices } = Parts::of(place) else { return false };
         let Some(name) = root(start).filter(|name| self.locals.find(name).is_some()) else {
             return false;
         };
-        indices.iter().any(|index| may_assign(index) && names(index).contains(&name.to_string()))
+        indices.iter().any(|index| may_assign(index) && names_in(index).contains(&name.to_string()))
     }
 
-    /// Whether an expression has no effect, and a value that no effect can change.
+    /// Whether an expression has no side effects, and no side effect can change its value.
     fn is_fixed(&self, mut expression: &Expr) -> bool {
         loop {
             expression = match expression {
@@ -73,11 +76,11 @@ impl Lowering {
     }
 }
 
-/// What is evaluated to find a place.
+/// The subexpressions that are evaluated to locate a place.
 struct Parts<'a> {
-    /// What the place starts from.
+    /// The expression that the place starts from.
     start: &'a Expr,
-    /// The same, unless it is a name.
+    /// The same expression as `start`, or `None` if that is a path.
     base: Option<&'a Expr>,
     indices: Vec<&'a Expr>,
 }
@@ -109,15 +112,20 @@ pub(super) struct Sides {
     pub(super) right: Side,
 }
 
-/// The code of one side, and the pattern that takes its value.
+/// The code of one side, and the pattern that binds its value.
 pub(super) struct Side {
     pub(super) code: TokenStream,
     pub(super) pattern: TokenStream,
 }
 
 impl Sides {
-    /// Evaluates both in Rust's order, and then `body`, which must give their types to `operands`.
-    /// Each stands in the head of a `match`, so that its temporaries last to the end.
+    /// Returns code that evaluates both sides in Rust's order and then runs `body`, which must pass
+    /// the types of the sides to `operands`.
+    ///
+    /// Rust evaluates the right side first for primitive operands, and the left side first
+    /// otherwise. The generated code detects the order with a dummy assignment that exits from
+    /// whichever side runs first. Each real side is the scrutinee of a `match`, so that its
+    /// temporaries live to the end.
     pub(super) fn then(self, order: Order, operands: &Ident, body: TokenStream) -> TokenStream {
         let Side { code: left, pattern: place } = self.left;
         let Side { code: right, pattern: value } = self.right;
@@ -130,7 +138,7 @@ impl Sides {
             true
         }));
         let option = quote_spanned!(span=> ::core::option::Option);
-        // The right side is often long, so it is written twice only if the left may move something.
+        // The right side is often long, so it is duplicated only if the left side may move a value.
         let both = if order.left_has_effects {
             quote_spanned!(span=> if #is_left_first {
                 match (#left, #right) { (#place, #value) => { #body } }

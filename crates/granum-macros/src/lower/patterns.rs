@@ -1,4 +1,5 @@
-//! Patterns. One becomes statements that take a value apart and bind its parts, and tests.
+//! Lowers patterns. A pattern becomes statements that destructure a value and bind its parts, and
+//! tests that determine whether the value matches.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -10,23 +11,25 @@ use syn::{
 
 use super::inference::{is_open, typing};
 use super::locals::{Local, LocalKind};
-use super::{Lowering, generated, is_capitalized};
+use super::{Lowering, generated};
 use crate::derive::variant_key;
+use crate::syntax::is_capitalized;
 
 pub(super) const REST_STANDS_LAST: &str =
     "in a kernel, `..` stands last in a pattern: write `_` for each part";
 
-/// Taking a value apart has no effect, so the statements run whether or not the tests hold.
+/// The tracing form of a pattern. Destructuring has no side effects, so the statements run whether
+/// or not the tests hold.
 #[derive(Default)]
 pub(super) struct Matched {
     pub(super) statements: TokenStream,
     tests: Vec<TokenStream>,
-    /// Whether the pattern may fail, so that a lone name may be a constant.
+    /// Whether the pattern may fail to match, in which case a lone name may be a constant.
     refutable: bool,
 }
 
 impl Matched {
-    /// Whether the pattern matches.
+    /// Returns the traced condition under which the pattern matches.
     pub(super) fn test(&self, trace: &TokenStream) -> TokenStream {
         match &self.tests[..] {
             [only] => only.clone(),
@@ -36,7 +39,7 @@ impl Matched {
 }
 
 impl Lowering {
-    /// Binds a pattern that cannot fail, and gives the statements of the tracing body.
+    /// Binds an irrefutable pattern, and returns the statements of the tracing body.
     pub(crate) fn bind(&mut self, pattern: &Pat, value: TokenStream) -> Result<TokenStream> {
         if let Pat::Ident(name @ PatIdent { by_ref: None, subpat: None, .. }) = pattern
             && name.ident != "None"
@@ -63,7 +66,7 @@ impl Lowering {
         matched.statements.extend(quote_spanned!(span=> let #whole: #trace::Traced<#ty> = #value;));
         let field =
             |member: Member| quote_spanned!(span=> #trace::part(#whole, #whole.fields().#member));
-        // Tests the variant that a path names, and gives the way to its fields.
+        // Adds the test for the variant that `path` names, and returns an accessor for its fields.
         let variant = |path: &Path, matched: &mut Matched| {
             let key = variant_key(&path.segments.last().expect("a path has a segment").ident);
             let trace = &trace;
@@ -163,7 +166,8 @@ impl Lowering {
         parts.into_iter().try_for_each(|(inner, part)| self.pattern(inner, part, matched))
     }
 
-    /// `a | b`. Each name gets its value from the first case that matches.
+    /// Lowers an or-pattern, `a | b`. Each name takes its value from the first alternative that
+    /// matches.
     fn alternatives(&mut self, cases: &PatOr, whole: &Ident, matched: &mut Matched) -> Result<()> {
         let span = generated(cases.span());
         let trace = self.trace_at(span);
@@ -197,7 +201,7 @@ impl Lowering {
         Ok(())
     }
 
-    /// A literal or a constant of a pattern, as an `i128`.
+    /// Returns the expression that converts a literal or a constant in a pattern to an `i128`.
     fn bound(&self, constant: &Expr, whole: &Ident) -> Result<TokenStream> {
         let span = generated(constant.span());
         let trace = self.trace_at(span);
@@ -222,7 +226,7 @@ impl Lowering {
     }
 }
 
-/// The parts of a tuple or an array with their positions, without a last `..`.
+/// Returns the elements of a tuple or array pattern with their positions, without a trailing `..`.
 fn leading(parts: &Punctuated<Pat, Token![,]>) -> impl Iterator<Item = (usize, &Pat)> {
     let count = parts.len() - usize::from(matches!(parts.last(), Some(Pat::Rest(_))));
     parts.iter().take(count).enumerate()

@@ -1,6 +1,6 @@
-//! Places: names, fields, indexing and dereferences, and assignments to them.
+//! Lowers place expressions (names, fields, indexing and dereferences) and assignments to them.
 //!
-//! This file makes their tracing form, and `native.rs` their native form.
+//! This module generates their tracing form, and `native.rs` generates their native form.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -14,22 +14,25 @@ use super::patterns::REST_STANDS_LAST;
 use super::spans::start;
 use super::{Lowering, generated, hidden, native, ungrouped};
 use crate::capture::Use;
-use crate::flow::plain_name;
+use crate::syntax::{has_index, plain_name};
 
-/// What is done with a place.
+/// What the code does with a place.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
     Read,
-    /// It is read, and is a View whose own part will be written.
+    /// The place is the receiver of `own`: it is read, and the item will write its own part of that
+    /// View.
     ReadToOwn,
-    /// Its indexing is left for `assignment` to rewrite.
+    /// The place is assigned to. Its native indexing is left for `assignment` to rewrite.
     Assign,
-    /// Its indexing is left as it is, which only arrays allow.
+    /// The place is borrowed mutably. Its native indexing is left unchanged, which only arrays
+    /// allow.
     Borrow,
 }
 
 impl Lowering {
-    /// Lowers a place without reading it. `uses` are for its root, if that is a capture.
+    /// Lowers a place without reading it. If the place starts from a capture, `uses` are recorded
+    /// for that capture.
     pub(super) fn place(
         &mut self,
         place: &mut Expr,
@@ -46,7 +49,8 @@ impl Lowering {
         Ok(traced)
     }
 
-    /// The same, but it leaves the fields and indices of the native form as they are.
+    /// Lowers a place like [`Self::place`], but leaves the fields and indices of the native form
+    /// unchanged.
     fn path(&mut self, place: &mut Expr, uses: &[Use], purpose: Purpose) -> Result<TokenStream> {
         let place = ungrouped(place);
         self.expressions += 1;
@@ -107,7 +111,7 @@ impl Lowering {
                 quote_spanned!(span=> __granum::trace::marked_index::<#rank, _>(#traced_index));
             fallback = index_fallback(index, span);
         }
-        // In an array of Views it is the next index that may be the item's.
+        // In an array of Views, as in `views[k][i]`, the second index may be the item's.
         let next_at_item = outer_uses.iter().any(|outer| matches!(outer, Use::AtItem { .. }));
         let uses = if next_at_item {
             vec![Use::Anywhere, Use::AtItem { always: false }]
@@ -120,12 +124,12 @@ impl Lowering {
             Purpose::Assign | Purpose::Borrow => quote_spanned!(span=> indexed_mut),
             _ => quote_spanned!(span=> indexed),
         };
-        // With the same span in both bodies, rustc reports a wrong base once.
+        // The base has the same span in both bodies, so that rustc reports a wrong base only once.
         Ok(quote_spanned!(span=> #trace::#indexed(*&(#traced_base), #traced_index, #fallback)))
     }
 
-    /// Lowers an index. One that starts with the kernel's own is marked as the item's, which is
-    /// the one kind that exclusive handles take.
+    /// Lowers an index. If `may_mark` is set, an index that starts with the kernel's own index is
+    /// marked as the item's. The handle of a View in own mode accepts only marked indices.
     pub(super) fn index(&mut self, index: &mut Expr, may_mark: bool) -> Result<(TokenStream, Use)> {
         let span = generated(start(index));
         let components: Vec<&Expr> = match ungrouped(index) {
@@ -141,7 +145,7 @@ impl Lowering {
         if components.is_empty() {
             *index = syn::parse_quote_spanned!(span=> [0usize; 0]);
         }
-        // The index comes first: it may leave the kernel before the access is reached.
+        // The index is lowered first, because it may contain a `return` that skips the access.
         let traced = self.expression(index)?;
         if !at_item {
             return Ok((traced, Use::Anywhere));
@@ -152,7 +156,7 @@ impl Lowering {
         Ok((traced, Use::AtItem { always: self.conditional == 0 && !self.may_have_returned }))
     }
 
-    /// `place = value`, or a compound assignment.
+    /// Lowers `place = value`, or a compound assignment.
     pub(super) fn assignment(&mut self, assignment: &mut Expr) -> Result<TokenStream> {
         let span = generated(start(assignment));
         let (left, op, right) = match assignment {
@@ -218,7 +222,8 @@ impl Lowering {
         self.place(left, &[Use::Anywhere], Purpose::Assign)
     }
 
-    /// The statements of `(a, [b, _]) = value` and its kin, which assign from left to right.
+    /// Returns the statements for a destructuring assignment, such as `(a, [b, _]) = value`. They
+    /// assign from left to right.
     fn assign_each(&mut self, target: &mut Expr, value: TokenStream) -> Result<TokenStream> {
         let trace = self.trace.clone();
         let target = ungrouped(target);
@@ -257,7 +262,7 @@ impl Lowering {
     }
 }
 
-/// Whether the left side of an `=` takes the value apart, and is no place itself.
+/// Whether the left side of an `=` destructures the value, instead of being a place itself.
 fn is_destructuring(left: &mut Expr) -> bool {
     matches!(
         ungrouped(left),
@@ -265,19 +270,10 @@ fn is_destructuring(left: &mut Expr) -> bool {
     )
 }
 
-/// Puts a `*` that stands for indexing into parentheses. Unlike syn's, they have the user's span.
+/// Wraps the dereference that replaced an indexing expression in parentheses. Unlike the
+/// parentheses that syn would add, these have the user's span.
 pub(super) fn parenthesize(base: &mut Expr) {
     if let Expr::Unary(unary) = base {
         *base = Expr::Verbatim(quote_spanned!(unary.span()=> (#unary)));
-    }
-}
-
-pub(super) fn has_index(place: &Expr) -> bool {
-    match place {
-        Expr::Index(_) => true,
-        Expr::Field(field) => has_index(&field.base),
-        Expr::Paren(inner) => has_index(&inner.expr),
-        Expr::Group(inner) => has_index(&inner.expr),
-        _ => false,
     }
 }

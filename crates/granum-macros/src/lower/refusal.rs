@@ -1,4 +1,5 @@
-//! The messages for what the kernel language lacks. Each points at the user's own token.
+//! The compile errors for syntax that the kernel language lacks. Each points at the user's own
+//! token.
 
 use quote::ToTokens;
 use syn::visit::Visit;
@@ -23,7 +24,8 @@ pub(super) fn refuse_statement(statement: &Stmt) -> Error {
     Error::new_spanned(statement, "declare this outside the kernel")
 }
 
-/// Code that is configured away would still select modes and be checked at launch.
+/// Rejects `#[cfg]`. The macro sees code that is configured away, so that code would still select
+/// access modes and be checked at launch.
 pub(super) fn refuse_cfg(body: &Expr) -> Result<()> {
     struct Search(Result<()>);
 

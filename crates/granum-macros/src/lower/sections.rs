@@ -1,9 +1,10 @@
-//! Divides a long run of traced statements among several functions.
+//! Divides a long sequence of traced statements into *sections*, each of which is compiled as a
+//! separate function.
 //!
-//! The time that the borrow checker and LLVM spend on a function grows faster than its length. A
-//! tracing body has no jumps of its own, so any of its statements can move into a closure, which
-//! gives back the names that later code uses. The native body stays one function, and gets a
-//! call of `seam` for each section.
+//! The time that the borrow checker and LLVM spend on a function grows faster than the function's
+//! length. A tracing body records jumps but does not make them, so any of its statements can move
+//! into a closure that returns the variables that later code uses. The native body remains one
+//! function, and gets a call of `seam` for each section.
 
 use std::mem::take;
 use std::ops::Range;
@@ -15,20 +16,22 @@ use super::Lowering;
 use super::locals::LocalKind;
 use super::names::traced_name;
 
-/// How many expressions make a section. An ordinary kernel has fewer, and so stays in one piece.
+/// The number of expressions in a section. An ordinary kernel has fewer, and so is not divided.
 const SECTION: usize = 1024;
 
 /// The statements of a tracing body that share a scope.
 pub(super) struct Statements {
     finished: Vec<Section>,
+    /// The statements of the section that is being filled.
     open: Vec<TokenStream>,
     /// Where the open statements start.
     start: Mark,
-    /// Where they end.
+    /// Where the open statements end.
     end: Mark,
 }
 
-/// How many expressions had been lowered at some point, and how many locals were in scope.
+/// A point in the lowering: how many expressions had been lowered, and how many locals were in
+/// scope.
 #[derive(Clone, Copy)]
 struct Mark {
     expressions: usize,
@@ -37,7 +40,7 @@ struct Mark {
 
 struct Section {
     statements: Vec<TokenStream>,
-    /// Whether it gets a function of its own.
+    /// Whether the section is moved into a closure.
     is_apart: bool,
     span: Range<Mark>,
 }
@@ -57,7 +60,7 @@ impl Lowering {
 
     /// Adds the statement that has just been lowered, and returns whether it has filled a section.
     pub(super) fn push(&self, statements: &mut Statements, statement: TokenStream) -> bool {
-        // A closure may borrow the locals before it, so it cannot be handed out of a section.
+        // A user's closure may borrow earlier locals, so it cannot be returned from a section.
         let declared = self.locals.slice(statements.end.locals..self.locals.len());
         if declared.iter().any(|local| local.kind == LocalKind::Closure) {
             self.push_in_place(statements, statement);
@@ -72,14 +75,15 @@ impl Lowering {
         is_full
     }
 
-    /// Adds a statement that must stay in the enclosing block, as an item must.
+    /// Adds a statement that must stay in the enclosing block, such as a `const` or a `use`.
     pub(super) fn push_in_place(&self, statements: &mut Statements, statement: TokenStream) {
         statements.open.push(statement);
         statements.end = self.mark();
         statements.cut(false);
     }
 
-    /// The code of the statements. Call it when all that may name their locals has been lowered.
+    /// Returns the code of the statements. Call this only after lowering all the code that may use
+    /// their locals.
     pub(super) fn end_statements(&self, mut statements: Statements) -> TokenStream {
         statements.cut(false);
         let code = |Section { statements, is_apart, span }| {
@@ -89,8 +93,9 @@ impl Lowering {
             let declared = self.locals.slice(span.start.locals..span.end.locals).iter();
             let used_later = declared.filter(|local| local.last_use > span.end.expressions);
             let names: Vec<_> = used_later.map(|local| traced_name(&local.name)).collect();
-            // A closure may have an attribute as part of a tuple. Passing it to a generic function
-            // would leave the type checker an obligation, which it scans at each later expression.
+            // The closure is wrapped in a tuple because it may have an attribute there. Passing it
+            // to a generic function instead would leave the type checker with a pending obligation,
+            // which it rescans at every later expression.
             let section = quote!((#[inline(never)] || { #(#statements)* (#(#names,)*) },).0);
             quote!(let (#(#names,)*) = #section();)
         };

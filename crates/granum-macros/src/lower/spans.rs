@@ -1,11 +1,12 @@
-//! Where an expression starts.
+//! Finds the span at which an expression starts.
 
 use proc_macro2::Span;
 use syn::Expr;
 use syn::spanned::Spanned;
 
-/// The span of the first token of `expression`. `Spanned` gives the same on stable Rust, but prints
-/// the whole expression to find it, which takes quadratic time when it is asked at every level.
+/// Returns the span of the first token of `expression`. `Spanned` returns the same span on stable
+/// Rust, but converts the whole expression to tokens to find it, which takes quadratic time when it
+/// is called at every level of nesting.
 pub(super) fn start(mut expression: &Expr) -> Span {
     loop {
         expression = match expression {

@@ -1,7 +1,8 @@
-//! The methods that make one iterator of another.
+//! The iterator adapters: methods such as `map` and `zip` that turn one iterator into another.
 //!
-//! While each round yields one item, an adapter computes positions. After a `filter` it counts the
-//! items. It does so too where Rust would call a `map`'s closure for the items that are skipped.
+//! As long as each iteration produces exactly one item, adapters such as `skip` and `step_by` are
+//! implemented by arithmetic on positions. After a `filter` they count the items at run time. They
+//! also count after a `map`, where Rust would call the closure for the skipped items too.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -71,7 +72,7 @@ impl Fusion {
         Ok(stream)
     }
 
-    /// The name of the present item's position among the items so far.
+    /// Returns the variable that holds the current item's position among the items so far.
     pub(super) fn position(&mut self, stream: &mut Stream, span: Span) -> Ident {
         if stream.length().is_some() {
             return stream.counter.clone();
@@ -99,7 +100,8 @@ impl Fusion {
         stream.is_reversible &= method == "filter";
     }
 
-    /// Gives the loop a new counter, of which `old` computes the one that it had.
+    /// Gives the loop a new counter. `old` returns the code that computes the previous counter from
+    /// the new one.
     fn recount(&mut self, stream: &mut Stream, old: impl FnOnce(&Ident) -> TokenStream) {
         let span = stream.counter.span();
         let counter = self.name("position", span);
@@ -108,7 +110,8 @@ impl Fusion {
         stream.start.insert(0, quote_spanned!(span=> let #before = #value;));
     }
 
-    /// Sets the number of rounds. Going backwards, Rust calls the closures for the items beyond it.
+    /// Reduces the number of iterations. If a stage calls a closure, the loop can then not be
+    /// reversed, because Rust's `rev` would also call the closure for the items that were cut off.
     fn shorten(&mut self, stream: &mut Stream, length: TokenStream, span: Span) {
         stream.head = Head::Positions(self.before(&mut stream.setup, "length", length, span));
         stream.last = None;
@@ -135,7 +138,8 @@ impl Fusion {
         self.count_up_to(stream, count, span);
     }
 
-    /// Counts the items, and ends the loop at `limit` before it computes another. Gives the count.
+    /// Counts the items, and ends the loop after `limit` of them, before it computes another.
+    /// Returns the variable that holds the count.
     fn count_up_to(&mut self, stream: &mut Stream, limit: &Ident, span: Span) -> Ident {
         let count = self.variable(stream, "count", quote!(0usize), span);
         stream.start.push(quote_spanned!(span=> if #count >= #limit { break; }));

@@ -1,4 +1,4 @@
-//! What a chain ends in: a `for`, or a method that runs the iterator.
+//! The consumers that end an iterator chain: a `for` loop, or a method such as `sum` or `fold`.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
@@ -17,7 +17,8 @@ impl Fusion {
         let item = stream.item.clone();
         let statements = &body.stmts;
         let round = quote_spanned!(item.span()=> let #pat = #item; #(#statements)*);
-        // The body's items, such as a `const`, are in scope in all of their block.
+        // A declaration in the body, such as a `const`, is in scope in its whole block, so such a
+        // body needs its own block.
         let has_items = statements.iter().any(|statement| matches!(statement, syn::Stmt::Item(_)));
         let round = if has_items { quote_spanned!(item.span()=> { #round }) } else { round };
         let whole = self.emit(stream, label.as_ref(), round)?;
@@ -36,7 +37,8 @@ impl Fusion {
         Ok(quote_spanned!(span=> { #whole #result }))
     }
 
-    /// What the variable `result` starts as, and the statements that take in one item.
+    /// Returns the initial value of the variable `result`, and the statements that consume one
+    /// item.
     fn parts(
         &mut self,
         call: &ExprMethodCall,
@@ -109,7 +111,8 @@ impl Fusion {
         })
     }
 
-    /// What a reduction makes of two items. Of equal ones, `min` keeps the first and `max` the last.
+    /// Returns the code that combines two items in a reduction. As in Rust, `min` keeps the first
+    /// of equal items and `max` keeps the last.
     fn combined(
         &mut self,
         call: &ExprMethodCall,

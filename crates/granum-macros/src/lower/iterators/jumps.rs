@@ -1,4 +1,4 @@
-//! Redirects the jumps in code that moves into a loop's body.
+//! Redirects the jumps (`return`, `break` and `continue`) in code that is moved into a loop's body.
 
 use std::mem::replace;
 
@@ -8,10 +8,11 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Label, Lifetime, Result, parse_quote_spanned};
 
 use super::Fusion;
-use crate::flow::is_same;
 use crate::lower::generated;
+use crate::syntax::is_same;
 
-/// Makes each `return` of a closure's body a `break` to `label`, and says whether there was one.
+/// Replaces each `return` in a closure's body with a `break` to `label`. Returns whether there was
+/// any.
 pub(super) fn returns_to_breaks(body: &mut Expr, label: &Lifetime) -> bool {
     struct Walk<'a>(&'a Lifetime, bool);
 
@@ -35,14 +36,16 @@ pub(super) fn returns_to_breaks(body: &mut Expr, label: &Lifetime) -> bool {
     walk.1
 }
 
-/// A round that always reaches its end, and the statements that then make the jump that it noted.
+/// The code of an iteration whose jumps are delayed. `round` only records a jump and so always
+/// reaches its end, and `jumps` then makes the recorded jump.
 pub(super) struct Delayed {
     pub(super) round: TokenStream,
     pub(super) jumps: TokenStream,
 }
 
 impl Fusion {
-    /// Delays the jumps out of a round of the loop that has `label`, so that code can follow it.
+    /// Delays the jumps out of an iteration of the loop that has `label`, so that the code that
+    /// writes back the elements of `iter_mut` can run first.
     pub(super) fn delay_jumps(
         &mut self,
         round: TokenStream,
@@ -73,14 +76,17 @@ impl Fusion {
 
 struct Delay<'a> {
     fusion: &'a mut Fusion,
-    /// The label of the loop, and that of the block around its round.
+    /// The label of the loop.
     own: Option<&'a Lifetime>,
+    /// The label of the block around the iteration's code.
     end: &'a Lifetime,
-    /// How many loops stand around the present expression within the round, and which labels.
+    /// The number of loops inside the iteration that enclose the current expression.
     loops: usize,
+    /// The labels inside the iteration that enclose the current expression.
     labels: Vec<Lifetime>,
+    /// Whether any jump has been redirected to `end`.
     is_left: bool,
-    /// The declarations of the variables that note a jump and its value.
+    /// The declarations of the variables that record a jump and its value.
     notes: Vec<TokenStream>,
     jumps: Vec<TokenStream>,
 }

@@ -1,8 +1,10 @@
-//! Rewrites each chain of iterator methods into one `for` loop, before the code is lowered.
+//! Iterator fusion: rewrites each chain of iterator methods into one `for` loop, before the code is
+//! lowered.
 //!
-//! A chain starts at a range, `iter()`, `iter_mut()` or `into_iter()`, and ends in a `for` or in a
-//! method such as `sum`. Its closures are put into the loop's body. So both bodies of a kernel get the
-//! loop that the user could have written, and no iterator exists at run time.
+//! A chain starts at a *source* (a range, `iter()`, `iter_mut()` or `into_iter()`), passes through
+//! *adapters* such as `map`, and ends in a *consumer* (a `for`, or a method such as `sum`). The
+//! chain's closures are inlined into the loop's body. So both bodies of a kernel get a loop that
+//! the user could have written, and no iterator exists at run time.
 
 mod adapters;
 mod consumers;
@@ -55,7 +57,8 @@ impl Lowering {
     }
 }
 
-/// Whether an expression is the end of a chain, or a `for` over one that needs rewriting.
+/// Whether an expression consumes a chain: it is a method such as `sum`, or a `for` over a chain
+/// that needs rewriting.
 pub(super) fn ends_a_chain(expression: &Expr) -> bool {
     match expression {
         Expr::ForLoop(repeat) => is_chain(&repeat.expr) && !is_plain_range(&repeat.expr, false),
@@ -86,7 +89,8 @@ fn is_source(call: &ExprMethodCall) -> bool {
     call.args.is_empty() && SOURCES.iter().any(|name| call.method == name)
 }
 
-/// Whether a `for` runs over it as it is: a range with both ends, with `rev` and one `step_by`.
+/// Whether a `for` can iterate over `head` without rewriting. That holds for a range with both
+/// ends, optionally followed by `rev` and at most one `step_by`.
 fn is_plain_range(head: &Expr, stepped: bool) -> bool {
     match bare(head) {
         Expr::Range(range) => range.start.is_some() && range.end.is_some(),
@@ -98,7 +102,7 @@ fn is_plain_range(head: &Expr, stepped: bool) -> bool {
     }
 }
 
-/// An expression without its parentheses.
+/// Returns an expression without its parentheses.
 fn bare(expression: &Expr) -> &Expr {
     match expression {
         Expr::Paren(inner) => bare(&inner.expr),
@@ -106,10 +110,12 @@ fn bare(expression: &Expr) -> &Expr {
     }
 }
 
+/// The visitor that replaces each chain with its loop.
 struct Fusion {
-    /// The names of the item's index, which must stay in the indices that they are written in.
+    /// The names of the item's index. They are never copied into temporaries, because lowering
+    /// recognises an access at the item's index by these names.
     items: Vec<Ident>,
-    /// How many names have been made.
+    /// The number of names that have been generated.
     names: usize,
     outcome: Result<()>,
 }
@@ -135,7 +141,8 @@ impl Fusion {
         }
     }
 
-    /// A new name that the user's code cannot see. It also names a variable in device source.
+    /// Returns a new name that the user's code cannot refer to. The name also appears in the
+    /// generated device source.
     fn name(&mut self, stem: &str, span: Span) -> Ident {
         self.names += 1;
         format_ident!("{stem}_{}", self.names, span = generated(span))
@@ -145,7 +152,8 @@ impl Fusion {
         Lifetime::new(&format!("'{}", self.name("block", span)), generated(span))
     }
 
-    /// The code that applies a method's argument, a closure or the name of a function, to values.
+    /// Returns code that applies `function`, which is a closure or the name of a function, to
+    /// `values`.
     fn apply(&mut self, function: &Expr, values: &[TokenStream]) -> Result<TokenStream> {
         let span = generated(super::spans::start(function));
         let closure = match bare(function) {
@@ -176,7 +184,7 @@ impl Fusion {
     }
 }
 
-/// The arguments of a method, of which it must have `N`.
+/// Returns the arguments of a method call, or an error if there are not exactly `N`.
 fn arguments<const N: usize>(call: &ExprMethodCall) -> Result<[&Expr; N]> {
     call.args.iter().collect::<Vec<_>>().try_into().map_err(|_| {
         Error::new_spanned(&call.method, format!("`{}` takes {N} argument(s)", call.method))

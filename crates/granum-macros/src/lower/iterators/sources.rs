@@ -1,4 +1,4 @@
-//! What a chain starts at.
+//! The sources that start an iterator chain: ranges, `iter()`, `iter_mut()` and `into_iter()`.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -6,14 +6,13 @@ use syn::{Error, Expr, ExprRange, RangeLimits, Result, UnOp, parse_quote};
 
 use super::stream::{Head, Stream};
 use super::{Fusion, bare, is_plain_range, is_source};
-use crate::flow::plain_name;
-use crate::lower::expression::is_literal;
+use crate::lower::generated;
 use crate::lower::spans::start;
-use crate::lower::{generated, is_capitalized};
+use crate::syntax::{is_capitalized, is_literal, plain_name};
 
 impl Fusion {
-    /// The loop for a chain, or for anything else that has `into_iter`. Unless `needs_positions`, a
-    /// range may stay the head of the loop.
+    /// Builds the loop for a chain, or for any other value that has `into_iter`. If
+    /// `needs_positions` is not set, the loop may iterate directly over the user's range.
     pub(super) fn stream(&mut self, chain: &Expr, needs_positions: bool) -> Result<Stream> {
         let span = start(bare(chain));
         match bare(chain) {
@@ -53,7 +52,8 @@ impl Fusion {
         }
     }
 
-    /// Replaces an expression with a variable that holds its present value, unless it is fixed.
+    /// Evaluates `value` into a variable before the loop, and replaces it with that variable. A
+    /// literal, a constant or the work item's index cannot change, and is left in place.
     fn settle(&mut self, value: &mut Expr, stem: &str, setup: &mut Vec<TokenStream>) {
         let is_fixed = |name| is_capitalized(name) || self.items.contains(name);
         if !is_literal(value) && !plain_name(value).is_some_and(is_fixed) {
@@ -62,7 +62,8 @@ impl Fusion {
         }
     }
 
-    /// Makes a place safe to evaluate in each round: its indices and its root are evaluated once.
+    /// Makes a place safe to evaluate in every iteration, by evaluating its indices and a computed
+    /// base once, before the loop.
     fn settle_place(&mut self, place: &mut Expr, setup: &mut Vec<TokenStream>) {
         match place {
             Expr::Path(_) => {}
@@ -118,8 +119,9 @@ impl Fusion {
         Ok(stream)
     }
 
-    /// `iter()`, or `iter_mut()`. No reference to an element of a View may exist, and syntax cannot
-    /// tell a View from an array, so `iter_mut` lends a copy and assigns it back.
+    /// Builds the loop for `iter()`, or for `iter_mut()` if `lends` is set. No reference to an
+    /// element of a View may exist, and syntax cannot distinguish a View from an array. So
+    /// `iter_mut` borrows a copy of each element, and writes the copy back.
     fn elements(&mut self, sequence: &Expr, lends: bool, span: Span) -> Stream {
         let mut setup = Vec::new();
         let mut place = sequence.clone();
@@ -145,7 +147,7 @@ impl Fusion {
         stream
     }
 
-    /// `into_iter()` on a value, whose type says what it yields.
+    /// Builds the loop for `into_iter()` on a value, whose type determines the items.
     fn items(&mut self, value: &Expr, span: Span) -> Stream {
         let mut setup = Vec::new();
         let at = generated(span);

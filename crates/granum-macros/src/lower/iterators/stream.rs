@@ -1,4 +1,7 @@
-//! The loop that a chain becomes, while it is being built.
+//! The loop that an iterator chain becomes, while it is being built.
+//!
+//! In this module and its siblings, an *item* is a value that the iterator produces, not a work
+//! item, and a *position* is the zero-based index of an item.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -10,43 +13,47 @@ use super::{Fusion, jumps};
 pub(super) struct Stream {
     /// The statements before the loop.
     pub(super) setup: Vec<TokenStream>,
-    /// The loop's variable, and what it runs over.
+    /// The loop variable.
     pub(super) counter: Ident,
+    /// What the loop iterates over.
     pub(super) head: Head,
-    /// The last position, where the number of rounds may be one short, since it cannot be 2^64.
+    /// For an inclusive range, the variable that holds the last position. The position cannot be
+    /// derived from the number of iterations, which is one too small if it would be 2^64.
     pub(super) last: Option<Ident>,
-    /// The statements that start a round: they find its positions, or leave the loop.
+    /// The statements that start an iteration. They compute its positions, or leave the loop.
     pub(super) start: Vec<TokenStream>,
-    /// The elements that `iter_mut` lends, each as the name of its copy and its place.
+    /// The elements that `iter_mut` borrows. Each entry is the name of a local copy, and the place
+    /// to which the copy is written back.
     pub(super) lent: Vec<(Ident, TokenStream)>,
     pub(super) stages: Vec<Stage>,
-    /// The name of the item after those stages.
+    /// The name of the item after all the stages.
     pub(super) item: Ident,
     /// Whether the syntax shows that the item is a reference.
     pub(super) is_reference: bool,
-    /// Whether each round yields one item, so that the counter is that item's position.
+    /// Whether each iteration produces one item, so that the counter is the item's position.
     pub(super) is_dense: bool,
     /// Whether a stage calls one of the user's functions.
     pub(super) has_calls: bool,
-    /// Whether running the rounds backwards means `rev`.
+    /// Whether running the iterations backwards has the same effect as `rev`.
     pub(super) is_reversible: bool,
 }
 
 pub(super) enum Head {
     /// The user's own range, whose values the counter takes.
     Range(TokenStream),
-    /// The positions below the variable of this name.
+    /// The positions from zero up to, but not including, the value of this variable.
     Positions(Ident),
 }
 
 pub(super) enum Stage {
+    /// Statements that run in each iteration that reaches this stage.
     Do(TokenStream),
-    /// The rest of the round runs only under this condition, which may be a `let`.
+    /// The rest of the iteration runs only if this condition holds. The condition may be a `let`.
     If(TokenStream),
 }
 
 impl Stream {
-    /// A loop whose item is its counter.
+    /// Creates a loop whose item is its counter.
     pub(super) fn new(setup: Vec<TokenStream>, counter: Ident, head: Head) -> Self {
         Self {
             setup,
@@ -64,7 +71,7 @@ impl Stream {
         }
     }
 
-    /// The number of items, if the counter is their position.
+    /// Returns the variable that holds the number of items, if the counter is the item's position.
     pub(super) fn length(&self) -> Option<Ident> {
         match &self.head {
             Head::Positions(length) if self.is_dense => Some(length.clone()),
@@ -72,7 +79,7 @@ impl Stream {
         }
     }
 
-    /// Adds a stage that makes a new item.
+    /// Adds a stage that computes a new item.
     pub(super) fn yields(&mut self, item: Ident, value: TokenStream) {
         self.stages.push(Stage::Do(quote!(let #item = #value;)));
         self.item = item;
@@ -81,7 +88,7 @@ impl Stream {
 }
 
 impl Fusion {
-    /// Evaluates something before the loop, and gives its name.
+    /// Evaluates `value` before the loop, and returns the name that it is bound to.
     pub(super) fn before(
         &mut self,
         setup: &mut Vec<TokenStream>,
@@ -94,7 +101,7 @@ impl Fusion {
         name
     }
 
-    /// Declares a variable before the loop, and gives its name.
+    /// Declares a mutable variable before the loop, and returns its name.
     pub(super) fn variable(
         &mut self,
         stream: &mut Stream,
@@ -107,7 +114,7 @@ impl Fusion {
         name
     }
 
-    /// The statements of the whole loop, whose rounds end with `body`.
+    /// Returns the statements of the whole loop. Each iteration ends with `body`.
     pub(super) fn emit(
         &mut self,
         stream: Stream,
