@@ -4,7 +4,15 @@ use space_core::{Value, device};
 
 use crate::{Matrix, RealField, Vector};
 
-/// The factor of `A = L Lᵀ`, which [`Matrix::cholesky`] gives.
+/// The Cholesky factorisation `A = L Lᵀ` of a symmetric positive definite matrix, as returned by
+/// [`Matrix::cholesky`].
+///
+/// ```
+/// # use granum_math::{Matrix, Vector};
+/// let factors = Matrix([[4.0, 2.0], [2.0, 5.0]]).cholesky().expect("positive definite");
+/// assert_eq!(factors.lower(), Matrix([[2.0, 0.0], [1.0, 2.0]]));
+/// assert_eq!(factors.solve(Vector([8.0, 12.0])), Vector([1.0, 2.0]));
+/// ```
 #[derive(Clone, Copy, Debug, Value)]
 #[granum(crate = space_core)]
 pub struct Cholesky<T, const N: usize> {
@@ -13,8 +21,10 @@ pub struct Cholesky<T, const N: usize> {
 
 #[device(crate = space_core)]
 impl<T: RealField, const N: usize> Matrix<T, N, N> {
-    /// The Cholesky factorisation of the symmetric matrix that has this lower triangle. It is `None`
-    /// unless that matrix is finite and positive definite.
+    /// Computes the Cholesky factorisation of a symmetric matrix. Only the lower triangle of `self`
+    /// is read.
+    ///
+    /// Returns `None` unless the symmetric matrix is finite and positive definite.
     pub fn cholesky(self) -> Option<Cholesky<T, N>> {
         let mut lower = [[T::ZERO; N]; N];
         let mut is_definite = true;
@@ -35,12 +45,12 @@ impl<T: RealField, const N: usize> Matrix<T, N, N> {
 
 #[device(crate = space_core)]
 impl<T: RealField, const N: usize> Cholesky<T, N> {
-    /// The lower triangular factor `L`.
+    /// Returns the lower triangular factor `L`.
     pub fn lower(self) -> Matrix<T, N, N> {
         Matrix(self.lower)
     }
 
-    /// The `x` of `A x = b`.
+    /// Solves `A x = b` for `x`, by forward and back substitution.
     pub fn solve(self, b: Vector<T, N>) -> Vector<T, N> {
         let mut x = b.0;
         for i in 0..N {
@@ -53,7 +63,7 @@ impl<T: RealField, const N: usize> Cholesky<T, N> {
         Vector(x)
     }
 
-    /// The determinant of `A`.
+    /// Returns the determinant of `A`.
     pub fn determinant(self) -> T {
         (0..N).map(|k| self.lower[k][k] * self.lower[k][k]).product()
     }

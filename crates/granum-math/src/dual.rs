@@ -7,21 +7,23 @@ use space_core::{Value, device};
 
 use crate::{Matrix, One, RealField, Vector, Zero};
 
-/// A value with its derivatives by `N` variables, for forward-mode automatic differentiation.
+/// A dual number: a value with its partial derivatives with respect to `N` variables, for
+/// forward-mode automatic differentiation.
 ///
-/// Code that is generic over [`RealField`] computes both at once. Comparisons look at the values
-/// alone, so a branch is differentiated on the side that is taken. A `Dual<Dual<f64>>` gives second
-/// derivatives. It can be the element of a View.
+/// Code that is generic over [`RealField`] computes the value and the derivatives together.
+/// Comparisons use only the values, so the derivative of a branch is that of the side that is
+/// taken. A `Dual<Dual<f64>>` computes second derivatives. A `Dual` can be the element of a View.
 ///
 /// ```
-/// use granum_math::{Dual, RealField};
-///
+/// # use granum_math::{Dual, RealField};
 /// fn energy<T: RealField>(x: T, y: T) -> T {
 ///     x * x * y + y.sqrt()
 /// }
 ///
 /// let [x, y] = Dual::variables([3.0, 4.0]);
-/// assert_eq!((energy(x, y).value, energy(x, y).derivatives), (38.0, [24.0, 9.25]));
+/// let result = energy(x, y);
+/// assert_eq!(result.value, 38.0);
+/// assert_eq!(result.derivatives, [24.0, 9.25]);
 /// ```
 #[derive(Clone, Copy, Debug, Value)]
 #[granum(crate = space_core)]
@@ -29,13 +31,15 @@ use crate::{Matrix, One, RealField, Vector, Zero};
 pub struct Dual<T, const N: usize = 1> {
     /// The value.
     pub value: T,
-    /// Its derivative by each variable.
+    /// The partial derivative of the value with respect to each variable.
     pub derivatives: [T; N],
 }
 
-// SAFETY: it consists of values of one type, one after another, and so has no padding.
+// SAFETY: `Zeroable` requires that all-zero bytes are a valid value. The struct consists only of
+// values of `T`, which is `Zeroable`.
 unsafe impl<T: bytemuck::Zeroable, const N: usize> bytemuck::Zeroable for Dual<T, N> {}
-// SAFETY: likewise.
+// SAFETY: `Pod` requires a defined layout without padding, in which every bit pattern is valid. The
+// struct is `repr(C)` and consists of `N + 1` consecutive values of `T`, which is `Pod`.
 unsafe impl<T: bytemuck::Pod, const N: usize> bytemuck::Pod for Dual<T, N> {}
 
 impl<T: RealField, const N: usize> Zero for Dual<T, N> {
@@ -48,34 +52,38 @@ impl<T: RealField, const N: usize> One for Dual<T, N> {
 
 #[device(crate = space_core)]
 impl<T: RealField, const N: usize> Dual<T, N> {
-    /// A value that depends on no variable.
+    /// Creates a constant, whose derivatives are all zero.
     pub fn constant(value: T) -> Self {
         Self { value, derivatives: [T::ZERO; N] }
     }
 
-    /// The variable with this number, at this value.
+    /// Creates the independent variable with index `number`. Its derivative with respect to itself
+    /// is one, and its other derivatives are zero.
     ///
     /// # Panics
     ///
-    /// If the number is not below `N`.
+    /// Panics if `number` is not less than `N`.
     pub fn variable(value: T, number: usize) -> Self {
         let mut derivatives = [T::ZERO; N];
         derivatives[number] = T::ONE;
         Self { value, derivatives }
     }
 
-    /// All the variables, at this point.
+    /// Creates all `N` independent variables, with the values in `point`.
     pub fn variables(point: [T; N]) -> [Self; N] {
         std::array::from_fn(|number| Self::variable(point[number], number))
     }
 
-    /// The values of `M` results, and their Jacobian matrix, which has a row for each.
+    /// Splits `M` results into the vector of their values and their Jacobian matrix, which has a
+    /// row for each result and a column for each variable.
     pub fn jacobian<const M: usize>(results: [Self; M]) -> (Vector<T, M>, Matrix<T, M, N>) {
         (Vector::from_fn(|i| results[i].value), Matrix::from_fn(|i, k| results[i].derivatives[k]))
     }
 
-    /// The chain rule: the result of a function that has this value and this slope here. A derivative
-    /// that is zero stays zero, even where the slope is infinite.
+    /// Applies the chain rule for a function `f` of your own. Returns `f(self)`, given that `f` has
+    /// the value `value` and the derivative `slope` at `self.value`.
+    ///
+    /// A derivative that is zero stays zero, even if `slope` is not finite.
     pub fn chain(&self, value: T, slope: T) -> Self {
         let is_finite = slope.is_finite();
         let derivatives = std::array::from_fn(|k| {
@@ -139,7 +147,8 @@ impl<T: RealField, const N: usize> Neg for Dual<T, N> {
     }
 }
 
-/// Implements each operator and its assigning form, from its value and its derivative number `k`.
+/// Implements each operator and its compound assignment, given the formulas for the result's value
+/// and for its derivative with index `k`.
 macro_rules! operators {
     ($(
         $role:ident $method:ident, $assigning:ident $assign:ident:
@@ -184,7 +193,8 @@ operators! {
     Div div, DivAssign div_assign: |a, b: T| quotient = a.value / b, |k| a.derivatives[k] / b;
 }
 
-/// The same with a float on the left.
+/// Implements the four arithmetic operators with a float on the left and a dual number on the
+/// right.
 macro_rules! on_the_left {
     ($($ty:ty),*) => {$(
         on_the_left!(@one $ty, Add add: |a, b| b + a);

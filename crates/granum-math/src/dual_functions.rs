@@ -130,7 +130,7 @@ impl<T: RealField, const N: usize> RealField for Dual<T, N> {
     }
 }
 
-/// The derivatives have at most the precision of `f64`.
+/// The derivatives are at most as precise as `f64`, whatever the precision of `T`.
 #[device(crate = space_core)]
 impl<T: RealField + SpecialFunctions, const N: usize> SpecialFunctions for Dual<T, N> {
     fn erf(self) -> Self {
@@ -155,20 +155,23 @@ impl<T: RealField + SpecialFunctions, const N: usize> SpecialFunctions for Dual<
     }
 }
 
-/// The slope of the error function.
+/// The derivative of the error function.
 #[device(crate = space_core)]
 fn gaussian<T: RealField>(x: T) -> T {
     T::from_f64(FRAC_2_SQRT_PI) * (-x * x).exp()
 }
 
-/// From here on, the first term that the asymptotic series leaves out is below 1e-17.
+/// The smallest argument for which `digamma` uses its asymptotic series. From this argument on, the
+/// first omitted term is below 1e-17.
 const ASYMPTOTIC: f64 = 16.0;
 
-/// The coefficients `B(2k) / 2k` of that series, where `B` are the Bernoulli numbers, last first.
+/// The coefficients `B(2k) / 2k` of the asymptotic series, where `B` are the Bernoulli numbers. The
+/// highest order comes first, for Horner's method.
 const SERIES: [f64; 6] =
     [-691.0 / 32760.0, 1.0 / 132.0, -1.0 / 240.0, 1.0 / 252.0, -1.0 / 120.0, 1.0 / 12.0];
 
-/// The slope of `ln_gamma`, by the reflection formula, the recurrence and the asymptotic series.
+/// The digamma function, which is the derivative of `ln_gamma`. The reflection formula makes the
+/// argument positive, and the recurrence raises it until the asymptotic series applies.
 #[device(crate = space_core)]
 fn digamma<T: RealField>(argument: T) -> T {
     let mut x = argument;

@@ -1,40 +1,57 @@
 //! The eigenvalues and eigenvectors of a symmetric matrix, by the cyclic Jacobi method.
 //!
-//! Unlike the closed form for 3 x 3, it keeps its accuracy where eigenvalues are close, and its
-//! eigenvectors are orthonormal even where they are equal.
+//! Unlike the closed-form solution for 3 x 3 matrices, the Jacobi method stays accurate when
+//! eigenvalues are close, and its eigenvectors are orthonormal even when eigenvalues are equal.
 
 use space_core::{Value, device};
 
 use crate::{Matrix, RealField, Vector};
 
-/// The method converges quadratically, so only a matrix that is not finite needs so many sweeps.
+/// The limit on the number of Jacobi sweeps. The method converges quadratically, so only a matrix
+/// that is not finite reaches the limit.
 const MOST_SWEEPS: u32 = 32;
 
-/// The factors of `A = V diag(λ) Vᵀ`, which [`Matrix::symmetric_eigen`] gives.
+/// The eigendecomposition `A = V diag(λ) Vᵀ` of a symmetric matrix, as returned by
+/// [`Matrix::symmetric_eigen`].
+///
+/// ```
+/// # use granum_math::Matrix;
+/// let a = Matrix([[2.0, 1.0], [1.0, 2.0]]);
+/// let eigen = a.symmetric_eigen();
+/// assert_eq!(eigen.values.0, [1.0, 3.0]);
+///
+/// let v = eigen.vectors.column(1);
+/// assert!((a * v - v * 3.0).norm() < 1e-15);
+/// ```
 #[derive(Clone, Copy, Debug, Value)]
 #[granum(crate = space_core)]
 pub struct SymmetricEigen<T, const N: usize> {
     /// The eigenvalues, in ascending order.
     pub values: Vector<T, N>,
-    /// The orthonormal eigenvectors as columns, in the same order.
+    /// The orthonormal eigenvectors. Column `k` belongs to `values[k]`.
     pub vectors: Matrix<T, N, N>,
 }
 
 #[device(crate = space_core)]
 impl<T: RealField, const N: usize> Matrix<T, N, N> {
-    /// The eigenvalues of the symmetric matrix that has this lower triangle, in ascending order.
+    /// Returns the eigenvalues of a symmetric matrix, in ascending order. Only the lower triangle
+    /// of `self` is read.
     pub fn symmetric_eigenvalues(self) -> Vector<T, N> {
         self.symmetric_eigen().values
     }
 
-    /// Those eigenvalues with their eigenvectors. The error of each eigenvalue is a few times
-    /// `T::EPSILON` times the norm of the matrix. If an element is NaN, some results are NaN.
+    /// Returns the eigenvalues and eigenvectors of a symmetric matrix. Only the lower triangle of
+    /// `self` is read.
+    ///
+    /// The error of each eigenvalue is a small multiple of `T::EPSILON` times the norm of the
+    /// matrix. If an element is NaN, some of the results are NaN.
     pub fn symmetric_eigen(self) -> SymmetricEigen<T, N> {
         let mut a = Self::from_fn(|i, j| self.0[i.max(j)][i.min(j)]).0;
-        // Its rows become the eigenvectors.
+        // The rows of `v` become the eigenvectors.
         let mut v = Self::identity().0;
         for _ in 0..MOST_SWEEPS {
-            // One sweep follows convergence, for the derivatives of a dual number.
+            // One more sweep follows convergence, so that the derivatives of dual numbers converge
+            // too.
             let is_last = is_diagonal(a);
             for p in 0..N {
                 for q in p + 1..N {
@@ -58,7 +75,7 @@ impl<T: RealField, const N: usize> Matrix<T, N, N> {
     }
 }
 
-/// Whether all that is off the diagonal is below the rounding error of what is on it.
+/// Whether every off-diagonal element is within the rounding error of the largest diagonal element.
 #[device(crate = space_core)]
 fn is_diagonal<T: RealField, const N: usize>(a: [[T; N]; N]) -> bool {
     let mut on = T::ZERO;
@@ -70,7 +87,8 @@ fn is_diagonal<T: RealField, const N: usize>(a: [[T; N]; N]) -> bool {
     off <= T::EPSILON * on
 }
 
-/// Applies the plane rotation of at most 45 degrees that makes `a[p][q]` zero.
+/// Applies the Jacobi rotation, of at most 45 degrees, that makes `a[p][q]` zero, and accumulates
+/// it in `v`.
 #[device(crate = space_core)]
 fn rotate<T: RealField, const N: usize>(
     a: &mut [[T; N]; N],

@@ -1,4 +1,5 @@
-//! What lets a View of vectors, matrices or dual numbers be printed and compared.
+//! Formatting and approximate comparison of vectors, matrices and dual numbers, so that Views of
+//! them can be printed and compared.
 
 use std::fmt::{self, Display, Formatter, LowerExp};
 

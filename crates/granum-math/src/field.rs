@@ -1,33 +1,49 @@
-//! The open trait of real scalars.
+//! `RealField`, the trait for real scalars that users can implement for their own types.
 
 use granum_ir::trace::{Comparable, Equality};
 use space_core::{Arithmetic, Number, Real, device};
 
 use crate::{One, Zero};
 
-/// A real scalar with arithmetic, comparisons and the elementary functions, on the host and in kernels.
+/// A real scalar with arithmetic, comparisons and the elementary functions, usable on the host and
+/// in kernels.
 ///
-/// `f32`, `f64` and [`Dual`](crate::Dual) implement it. For a type of your own, derive `Value`, implement
-/// [`Zero`] and [`One`], and put `#[device]` on its operators, its `PartialEq`, its `PartialOrd` and its
-/// `impl` of this trait. The provided methods are computed from the required ones in the type's own
-/// arithmetic, so they keep its precision and its derivatives.
+/// `f32`, `f64` and [`Dual`](crate::Dual) implement this trait, so one generic function can compute
+/// both values and derivatives:
 ///
-/// The methods take `&self`, so that those of `f32`, `f64` and [`Real`] come first where both apply.
+/// ```
+/// # use granum_math::{Dual, RealField};
+/// fn logistic<T: RealField>(x: T) -> T {
+///     (T::ONE + (-x).exp()).recip()
+/// }
+///
+/// assert_eq!(logistic(0.0_f32), 0.5);
+/// assert_eq!(logistic(Dual::<f64>::variable(0.0, 0)).derivatives, [0.25]);
+/// ```
+///
+/// To implement the trait for a type of your own, derive `Value` and implement [`Zero`] and
+/// [`One`]. Then put `#[device]` on the type's operators, on its `PartialEq` and `PartialOrd`, and
+/// on its `impl RealField`. The provided methods are computed from the required ones in the type's
+/// own arithmetic, so they preserve its precision and its derivatives.
+///
+/// The methods take `&self`. Where a method of `f32`, `f64` or [`Real`] has the same name, Rust
+/// therefore prefers that method, which takes `self` by value.
 #[device(crate = space_core)]
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a real scalar")]
 pub trait RealField:
     Arithmetic + Zero + One + PartialOrd + Equality<Self> + Comparable<Self>
 {
-    /// The distance from one to the next larger value.
+    /// The machine epsilon: the difference between 1 and the next larger value.
     const EPSILON: Self;
 
-    /// Whether a value that equals zero may still have parts that are not zero, as a dual number may.
+    /// Whether a value that compares equal to zero may still have nonzero parts, such as the
+    /// derivatives of a dual number.
     const HAS_DERIVATIVES: bool = false;
 
-    /// The value that is nearest to a constant.
+    /// Converts an `f64` constant to the nearest value of this type.
     fn from_f64(value: f64) -> Self;
 
-    /// The nearest `f64`.
+    /// Converts the value to the nearest `f64`.
     fn to_f64(&self) -> f64;
 
     /// The square root.
@@ -45,16 +61,16 @@ pub trait RealField:
     /// The cosine.
     fn cos(&self) -> Self;
 
-    /// The angle of the point `(other, self)`.
+    /// The four-quadrant arctangent of `self / other`: the angle of the point `(other, self)`.
     fn atan2(&self, other: Self) -> Self;
 
-    /// Whether it is not a number.
+    /// Whether the value is NaN.
     #[allow(clippy::eq_op, reason = "NaN alone differs from itself")]
     fn is_nan(&self) -> bool {
         *self != *self
     }
 
-    /// Whether it is neither infinite nor NaN.
+    /// Whether the value is neither infinite nor NaN.
     fn is_finite(&self) -> bool {
         *self * Self::ZERO == Self::ZERO
     }
@@ -64,27 +80,28 @@ pub trait RealField:
         if *self < Self::ZERO { -*self } else { *self }
     }
 
-    /// The smaller of the two, or the one that is not NaN.
+    /// The smaller of the two values. If one is NaN, the result is the other.
     fn min(&self, other: Self) -> Self {
         if other < *self || self.is_nan() { other } else { *self }
     }
 
-    /// The larger of the two, or the one that is not NaN.
+    /// The larger of the two values. If one is NaN, the result is the other.
     fn max(&self, other: Self) -> Self {
         if other > *self || self.is_nan() { other } else { *self }
     }
 
-    /// `1 / self`.
+    /// The reciprocal, `1 / self`.
     fn recip(&self) -> Self {
         Self::ONE / *self
     }
 
-    /// `self * factor + addend`. For `f32` and `f64` it is rounded once.
+    /// `self * factor + addend`. For `f32` and `f64` this is a fused multiply-add, with one
+    /// rounding.
     fn mul_add(&self, factor: Self, addend: Self) -> Self {
         *self * factor + addend
     }
 
-    /// An integer power.
+    /// Raises the value to an integer power.
     fn powi(&self, exponent: i32) -> Self {
         let mut power = Self::ONE;
         let mut square = *self;
@@ -101,7 +118,8 @@ pub trait RealField:
         if exponent < 0 { power.recip() } else { power }
     }
 
-    /// A real power. A negative base needs an integer exponent.
+    /// Raises the value to a real power. If the value is negative, the exponent must be a whole
+    /// number.
     fn powf(&self, exponent: Self) -> Self {
         if exponent == Self::ZERO {
             return Self::ONE;
@@ -143,22 +161,22 @@ pub trait RealField:
         self.sin() / self.cos()
     }
 
-    /// The inverse of the sine.
+    /// The arcsine.
     fn asin(&self) -> Self {
         self.atan2(((Self::ONE - *self) * (Self::ONE + *self)).sqrt())
     }
 
-    /// The inverse of the cosine.
+    /// The arccosine.
     fn acos(&self) -> Self {
         ((Self::ONE - *self) * (Self::ONE + *self)).sqrt().atan2(*self)
     }
 
-    /// The inverse of the tangent.
+    /// The arctangent.
     fn atan(&self) -> Self {
         self.atan2(Self::ONE)
     }
 
-    /// `exp(self) - 1`, without the cancellation near zero.
+    /// `exp(self) - 1`, computed so that it stays accurate near zero.
     fn exp_m1(&self) -> Self {
         let power = self.exp();
         if power == Self::ONE {
@@ -171,7 +189,7 @@ pub trait RealField:
         }
     }
 
-    /// `ln(1 + self)`, without the rounding of the sum near zero.
+    /// `ln(1 + self)`, computed so that it stays accurate near zero.
     fn ln_1p(&self) -> Self {
         let sum = Self::ONE + *self;
         if sum == Self::ONE {

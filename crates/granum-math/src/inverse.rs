@@ -1,4 +1,5 @@
-//! The determinant and the inverse: by cofactors up to 3 x 3, and by elimination above that.
+//! The determinant and the inverse of a matrix, by cofactor expansion up to 3 x 3 and by Gaussian
+//! elimination for larger sizes.
 
 use space_core::device;
 
@@ -10,20 +11,23 @@ const BY_COFACTORS: usize = 3;
 
 #[device(crate = space_core)]
 impl<T: RealField, const N: usize> Matrix<T, N, N> {
-    /// The determinant.
+    /// Returns the determinant.
     pub fn determinant(self) -> T {
         if N == 0 || N > BY_COFACTORS {
             let determinant = eliminate(self).determinant();
-            // Elimination passes over a column of zeros, and so loses their derivatives.
+            // Elimination skips a column whose values are all zero, and so loses the derivatives in
+            // that column.
             let is_lost = T::HAS_DERIVATIVES && determinant == T::ZERO;
             return if is_lost { without_division(self) } else { determinant };
         }
         (0..N).map(|j| self.0[0][j] * cofactor(self, 0, j)).sum()
     }
 
-    /// The inverse. Up to 3 x 3 it is `None` if the determinant or its reciprocal is not finite, which
-    /// also happens if the elements are so large or small that their products overflow or underflow.
-    /// Above that size it is `None` if [`lu`](Self::lu) is.
+    /// Returns the inverse, or `None` if it cannot be computed.
+    ///
+    /// Up to 3 x 3, the result is `None` if the determinant or its reciprocal is not finite. That
+    /// happens for a singular matrix, and also if products of the elements overflow or underflow.
+    /// For larger sizes, the result is `None` if [`lu`](Self::lu) returns `None`.
     pub fn inverse(self) -> Option<Self> {
         if N > BY_COFACTORS {
             return self.lu().map(|lu| lu.inverse());
@@ -35,7 +39,7 @@ impl<T: RealField, const N: usize> Matrix<T, N, N> {
     }
 }
 
-/// The signed minor of one element, for a size of 1 to 3.
+/// Returns the cofactor (the signed minor) of element `(i, j)`. `N` must be 1, 2 or 3.
 #[device(crate = space_core)]
 fn cofactor<T: RealField, const N: usize>(matrix: Matrix<T, N, N>, i: usize, j: usize) -> T {
     let at = |down: usize, across: usize| matrix.0[(i + down) % N][(j + across) % N];
@@ -47,7 +51,8 @@ fn cofactor<T: RealField, const N: usize>(matrix: Matrix<T, N, N>, i: usize, j: 
     }
 }
 
-/// The determinant by Bird's algorithm, which takes `N⁴` operations but is a polynomial in the elements.
+/// Computes the determinant by Bird's division-free algorithm. It takes on the order of `N⁴`
+/// operations, but evaluates a polynomial in the elements, and so preserves their derivatives.
 #[device(crate = space_core)]
 fn without_division<T: RealField, const N: usize>(matrix: Matrix<T, N, N>) -> T {
     let mut x = matrix;

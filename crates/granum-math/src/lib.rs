@@ -1,7 +1,9 @@
-//! Scalars and small matrices for the host and for kernels. Programs use it as `granum::math`.
+//! Scalar types and small dense matrices that work both on the host and in kernels. Applications
+//! use this crate as `granum::math`.
 //!
-//! [`RealField`] is the bound for code that takes `f32`, `f64`, a [`Dual`] number or a scalar of your
-//! own. [`Vector`] and [`Matrix`] have a fixed size, so a kernel keeps them in registers.
+//! [`RealField`] is the trait bound for code that accepts `f32`, `f64`, a [`Dual`] number (for
+//! automatic differentiation) or a scalar type of your own. The sizes of [`Vector`] and [`Matrix`]
+//! are fixed at compile time, so a kernel can keep them in registers.
 
 mod cholesky;
 mod dual;

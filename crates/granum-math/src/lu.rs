@@ -1,38 +1,51 @@
 //! The LU factorisation with partial pivoting.
 //!
-//! A row is exchanged by testing each candidate, so that after unrolling no index depends on the data
-//! and a device keeps the matrix in registers.
+//! To swap two rows, the code loops over all candidate rows and selects, instead of indexing with
+//! the pivot. After unrolling, no index then depends on the data, so a device can keep the matrix
+//! in registers.
 
 use space_core::{Plain, Value, device};
 
 use crate::{Matrix, RealField, Vector};
 
-/// The factors of `P A = L U`, which [`Matrix::lu`] gives.
+/// The LU factorisation `P A = L U` of a square matrix, as returned by [`Matrix::lu`].
+///
+/// Factorise once to solve for several right-hand sides:
+///
+/// ```
+/// # use granum_math::{Matrix, Vector};
+/// let lu = Matrix([[0.0, 2.0], [4.0, 1.0]]).lu().expect("not singular");
+/// assert_eq!(lu.solve(Vector([4.0, 6.0])), Vector([1.0, 2.0]));
+/// assert_eq!(lu.solve(Vector([2.0, 1.0])), Vector([0.0, 1.0]));
+/// assert_eq!(lu.determinant(), -8.0);
+/// ```
 #[derive(Clone, Copy, Debug, Value)]
 #[granum(crate = space_core)]
 pub struct Lu<T, const N: usize> {
     /// `L` below the diagonal, and `U` on and above it.
     factors: [[T; N]; N],
-    /// The row that each step exchanged with its own.
+    /// Step `k` of the elimination swapped row `k` with row `pivots[k]`.
     pivots: [u32; N],
 }
 
 #[device(crate = space_core)]
 impl<T: RealField, const N: usize> Matrix<T, N, N> {
-    /// Its LU factorisation with partial pivoting. It is `None` if a pivot is zero or not finite. A
-    /// matrix that is singular only within rounding errors is factorised.
+    /// Computes the LU factorisation with partial pivoting.
+    ///
+    /// Returns `None` if a pivot is zero or not finite. A matrix that is singular only to within
+    /// rounding error is still factorised.
     pub fn lu(self) -> Option<Lu<T, N>> {
         let lu = eliminate(self);
         (0..N).all(|k| lu.factors[k][k] != T::ZERO && lu.factors[k][k].is_finite()).then_some(lu)
     }
 
-    /// The `x` of `A x = b`, by [`lu`](Self::lu).
+    /// Solves `A x = b` for `x`, where `A` is `self`. Returns `None` if [`lu`](Self::lu) does.
     pub fn solve(self, b: Vector<T, N>) -> Option<Vector<T, N>> {
         self.lu().map(|lu| lu.solve(b))
     }
 }
 
-/// Gaussian elimination, which passes over a column of zeros.
+/// Gaussian elimination with partial pivoting. A column without a nonzero pivot is skipped.
 #[device(crate = space_core)]
 pub(crate) fn eliminate<T: RealField, const N: usize>(matrix: Matrix<T, N, N>) -> Lu<T, N> {
     let mut a = matrix.0;
@@ -59,6 +72,7 @@ pub(crate) fn eliminate<T: RealField, const N: usize>(matrix: Matrix<T, N, N>) -
     Lu { factors: a, pivots }
 }
 
+/// Swaps row `k` with row `pivot`, without using `pivot` as an index.
 #[device(crate = space_core)]
 fn exchange<T: Plain, const N: usize>(rows: &mut [T; N], k: usize, pivot: u32) {
     for i in k + 1..N {
@@ -72,7 +86,7 @@ fn exchange<T: Plain, const N: usize>(rows: &mut [T; N], k: usize, pivot: u32) {
 
 #[device(crate = space_core)]
 impl<T: RealField, const N: usize> Lu<T, N> {
-    /// The `x` of `A x = b`.
+    /// Solves `A x = b` for `x`.
     pub fn solve(self, b: Vector<T, N>) -> Vector<T, N> {
         let mut x = b.0;
         for k in 0..N {
@@ -92,7 +106,7 @@ impl<T: RealField, const N: usize> Lu<T, N> {
         Vector(x)
     }
 
-    /// The `X` of `A X = B`.
+    /// Solves `A X = B` for `X`, one column at a time.
     pub fn solve_matrix<const C: usize>(self, b: Matrix<T, N, C>) -> Matrix<T, N, C> {
         let mut columns = b.transpose().0;
         for column in columns.iter_mut() {
@@ -101,12 +115,12 @@ impl<T: RealField, const N: usize> Lu<T, N> {
         Matrix(columns).transpose()
     }
 
-    /// The inverse of `A`.
+    /// Returns the inverse of `A`.
     pub fn inverse(self) -> Matrix<T, N, N> {
         self.solve_matrix(Matrix::<T, N, N>::identity())
     }
 
-    /// The determinant of `A`.
+    /// Returns the determinant of `A`.
     pub fn determinant(self) -> T {
         let mut product = T::ONE;
         for k in 0..N {

@@ -1,4 +1,4 @@
-//! Matrices of a fixed size.
+//! Small dense matrices whose size is fixed at compile time.
 
 use std::ops::{Index, IndexMut};
 
@@ -6,15 +6,19 @@ use space_core::{Arithmetic, Plain, Value, device};
 
 use crate::{One, RealField, Vector, Zero};
 
-/// A matrix of `R` rows and `C` columns, which holds the array of its rows. It can be the element of a
-/// View. Its element in row `i` and column `j` is `a[[i, j]]` or `a[(i, j)]`.
+/// A matrix of `R` rows and `C` columns, stored as an array of rows. It can be the element of a
+/// View.
+///
+/// The element in row `i` and column `j` is `a[[i, j]]` or `a[(i, j)]`.
 ///
 /// ```
-/// use granum_math::{Matrix, Vector};
-///
+/// # use granum_math::{Matrix, Vector};
 /// let a = Matrix([[4.0, 2.0], [2.0, 5.0]]);
-/// let x = a.cholesky().expect("it is positive definite").solve(Vector([8.0, 12.0]));
-/// assert_eq!((x, a * x, a.determinant()), (Vector([1.0, 2.0]), Vector([8.0, 12.0]), 16.0));
+/// let b = Vector([8.0, 12.0]);
+/// let x = a.solve(b).expect("not singular");
+/// assert_eq!(x, Vector([1.0, 2.0]));
+/// assert_eq!(a * x, b);
+/// assert_eq!(a.determinant(), 16.0);
 /// ```
 #[device(crate = space_core)]
 #[derive(Clone, Copy, Debug, PartialEq, Value)]
@@ -22,12 +26,14 @@ use crate::{One, RealField, Vector, Zero};
 #[repr(transparent)]
 pub struct Matrix<T, const R: usize, const C: usize>(pub [[T; C]; R]);
 
-// SAFETY: it is the array.
+// SAFETY: `Zeroable` requires that all-zero bytes are a valid value. The struct is a transparent
+// wrapper of `[[T; C]; R]`, and `T` is `Zeroable`.
 unsafe impl<T: bytemuck::Zeroable, const R: usize, const C: usize> bytemuck::Zeroable
     for Matrix<T, R, C>
 {
 }
-// SAFETY: it is the array.
+// SAFETY: `Pod` requires a defined layout without padding, in which every bit pattern is valid. The
+// struct is a transparent wrapper of `[[T; C]; R]`, and an array of `Pod` values is `Pod`.
 unsafe impl<T: bytemuck::Pod, const R: usize, const C: usize> bytemuck::Pod for Matrix<T, R, C> {}
 
 impl<T: Zero, const R: usize, const C: usize> Zero for Matrix<T, R, C> {
@@ -48,27 +54,27 @@ impl<T: Zero + One, const N: usize> One for Matrix<T, N, N> {
 
 #[device(crate = space_core)]
 impl<T: Plain, const R: usize, const C: usize> Matrix<T, R, C> {
-    /// The matrix whose element in row `i` and column `j` is `element(i, j)`.
+    /// Creates the matrix whose element in row `i` and column `j` is `element(i, j)`.
     pub fn from_fn(mut element: impl FnMut(usize, usize) -> T) -> Self {
         Self(std::array::from_fn(|i| std::array::from_fn(|j| element(i, j))))
     }
 
-    /// The matrix that has these rows.
+    /// Creates a matrix from its rows.
     pub fn from_rows(rows: [Vector<T, C>; R]) -> Self {
         Self::from_fn(|i, j| rows[i].0[j])
     }
 
-    /// The matrix that has these columns.
+    /// Creates a matrix from its columns.
     pub fn from_columns(columns: [Vector<T, R>; C]) -> Self {
         Self::from_fn(|i, j| columns[j].0[i])
     }
 
-    /// A copy of one row.
+    /// Returns a copy of row `i`.
     pub fn row(self, i: usize) -> Vector<T, C> {
         Vector(self.0[i])
     }
 
-    /// A copy of one column.
+    /// Returns a copy of column `j`.
     pub fn column(self, j: usize) -> Vector<T, R> {
         Vector::from_fn(|i| self.0[i][j])
     }
@@ -91,7 +97,8 @@ impl<T: Arithmetic + Zero, const R: usize, const C: usize> Matrix<T, R, C> {
         Self::ZERO
     }
 
-    /// The sum of the products of the elements, which is the double contraction `A : B`.
+    /// The sum of the products of corresponding elements: the Frobenius inner product, or double
+    /// contraction `A : B`.
     pub fn dot(self, other: Self) -> T {
         (0..R).map(|i| self.row(i).dot(other.row(i))).sum()
     }
@@ -104,17 +111,17 @@ impl<T: Arithmetic + Zero + One, const N: usize> Matrix<T, N, N> {
         Self::from_diagonal(Vector([T::ONE; N]))
     }
 
-    /// The diagonal matrix that has these elements.
+    /// Creates the diagonal matrix that has `diagonal` on its diagonal.
     pub fn from_diagonal(diagonal: Vector<T, N>) -> Self {
         Self::from_fn(|i, j| if i == j { diagonal.0[i] } else { T::ZERO })
     }
 
-    /// The elements of its diagonal.
+    /// Returns the diagonal elements.
     pub fn diagonal(self) -> Vector<T, N> {
         Vector::from_fn(|k| self.0[k][k])
     }
 
-    /// The sum of those.
+    /// The sum of the diagonal elements.
     pub fn trace(self) -> T {
         self.diagonal().0.iter().sum()
     }

@@ -1,4 +1,4 @@
-//! Conversions to and from nalgebra's types of a fixed size, on the host.
+//! Conversions to and from nalgebra's fixed-size vectors and matrices. They work on the host only.
 
 use nalgebra::{SMatrix, SVector, Scalar};
 
@@ -18,7 +18,7 @@ impl<T: Scalar + Copy, const N: usize> From<Vector<T, N>> for SVector<T, N> {
 
 impl<T: Scalar + Copy, const R: usize, const C: usize> From<SMatrix<T, R, C>> for Matrix<T, R, C> {
     fn from(matrix: SMatrix<T, R, C>) -> Self {
-        // nalgebra's arrays are those of the columns.
+        // nalgebra converts a matrix to an array of columns, so the transpose yields the rows.
         Self(matrix.transpose().into())
     }
 }

@@ -1,4 +1,4 @@
-//! The operators of vectors and matrices. Each sum runs in the order of its index.
+//! The arithmetic operators of vectors and matrices. Each sum adds its terms in index order.
 
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
@@ -6,7 +6,8 @@ use space_core::{Arithmetic, device};
 
 use crate::{Matrix, Vector, Zero};
 
-/// The operators that work element by element, for a type whose `from_fn` takes these indices.
+/// Implements the elementwise operators for a type whose `from_fn` takes the given indices. In the
+/// internal rules, `each` pairs the elements of two operands, and `all` applies one scalar to all.
 macro_rules! elementwise {
     ($ty:ty, $sizes:tt, $indices:tt) => {
         elementwise!(@one $ty, $sizes, $indices, Add add, AddAssign add_assign, +, Self, each);
@@ -67,7 +68,7 @@ macro_rules! elementwise {
 elementwise!(Vector<T, N>, [N], [k]);
 elementwise!(Matrix<T, R, C>, [R C], [i j]);
 
-/// A product with a float on the left.
+/// Implements multiplication with a float on the left, as in `2.0 * v`.
 macro_rules! scaled {
     ($($ty:ty),*) => {$(
         #[device(crate = space_core)]

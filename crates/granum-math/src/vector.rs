@@ -1,4 +1,4 @@
-//! Vectors of a fixed length.
+//! Small vectors whose length is fixed at compile time.
 
 use std::ops::{Index, IndexMut};
 
@@ -7,16 +7,27 @@ use space_core::{Arithmetic, Plain, Value, device};
 
 use crate::{Matrix, RealField, Zero};
 
-/// A column vector of `N` scalars. It has the layout of the array, and can be the element of a View.
+/// A column vector of `N` scalars. It has the layout of `[T; N]`, and can be the element of a View.
+///
+/// ```
+/// # use granum_math::Vector;
+/// let v = Vector([3.0, 0.0, 4.0]);
+/// let up = Vector([0.0, 1.0, 0.0]);
+/// assert_eq!(v.norm(), 5.0);
+/// assert_eq!(v.dot(up), 0.0);
+/// assert_eq!(v.cross(up) * 2.0, Vector([-8.0, 0.0, 6.0]));
+/// ```
 #[device(crate = space_core)]
 #[derive(Clone, Copy, Debug, PartialEq, Value)]
 #[granum(crate = space_core)]
 #[repr(transparent)]
 pub struct Vector<T, const N: usize>(pub [T; N]);
 
-// SAFETY: it is the array.
+// SAFETY: `Zeroable` requires that all-zero bytes are a valid value. The struct is a transparent
+// wrapper of `[T; N]`, and `T` is `Zeroable`.
 unsafe impl<T: bytemuck::Zeroable, const N: usize> bytemuck::Zeroable for Vector<T, N> {}
-// SAFETY: it is the array.
+// SAFETY: `Pod` requires a defined layout without padding, in which every bit pattern is valid. The
+// struct is a transparent wrapper of `[T; N]`, and an array of `Pod` values is `Pod`.
 unsafe impl<T: bytemuck::Pod, const N: usize> bytemuck::Pod for Vector<T, N> {}
 
 impl<T: Zero, const N: usize> Zero for Vector<T, N> {
@@ -24,12 +35,12 @@ impl<T: Zero, const N: usize> Zero for Vector<T, N> {
 }
 
 impl<T, const N: usize> Vector<T, N> {
-    /// Its elements.
+    /// Returns an iterator over the elements.
     pub fn iter(&self) -> std::slice::Iter<'_, T> {
         self.0.iter()
     }
 
-    /// Its elements, to be changed.
+    /// Returns an iterator that allows modifying the elements.
     pub fn iter_mut(&mut self) -> std::slice::IterMut<'_, T> {
         self.0.iter_mut()
     }
@@ -37,7 +48,7 @@ impl<T, const N: usize> Vector<T, N> {
 
 #[device(crate = space_core)]
 impl<T: Plain, const N: usize> Vector<T, N> {
-    /// The vector whose element `k` is `element(k)`.
+    /// Creates the vector whose element `k` is `element(k)`.
     pub fn from_fn(element: impl FnMut(usize) -> T) -> Self {
         Self(std::array::from_fn(element))
     }
@@ -55,12 +66,12 @@ impl<T: Arithmetic + Zero, const N: usize> Vector<T, N> {
         Self::ZERO
     }
 
-    /// The sum of the products of the elements, in their order. It conjugates no complex number.
+    /// The dot product, summed in index order. Complex elements are not conjugated.
     pub fn dot(self, other: Self) -> T {
         (0..N).map(|k| self.0[k] * other.0[k]).sum()
     }
 
-    /// The matrix whose element `(i, j)` is `self[i] * other[j]`.
+    /// The outer product: the matrix whose element `(i, j)` is `self[i] * other[j]`.
     pub fn outer<const C: usize>(self, other: Vector<T, C>) -> Matrix<T, N, C> {
         Matrix::from_fn(|i, j| self.0[i] * other.0[j])
     }
@@ -83,12 +94,14 @@ impl<T: RealField, const N: usize> Vector<T, N> {
         self.dot(self)
     }
 
-    /// The Euclidean norm. It is the root of [`norm_squared`](Self::norm_squared), which may overflow.
+    /// The Euclidean norm. It is computed as the square root of
+    /// [`norm_squared`](Self::norm_squared), which may overflow.
     pub fn norm(self) -> T {
         self.norm_squared().sqrt()
     }
 
-    /// The vector divided by its norm, which for the zero vector gives NaN.
+    /// Returns the vector divided by its norm. For the zero vector, the elements of the result are
+    /// NaN.
     pub fn normalize(self) -> Self {
         self / self.norm()
     }

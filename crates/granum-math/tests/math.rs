@@ -1,4 +1,4 @@
-//! The host's results, against known values, identities and difference quotients.
+//! Tests the results on the host against known values, identities and finite differences.
 
 use std::f64::consts::PI;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
@@ -20,7 +20,7 @@ fn special_functions_have_their_known_values() {
     assert_eq!(SpecialFunctions::gamma(6f32), 120.0);
 }
 
-/// An `f64` that has only the required methods.
+/// A wrapper of `f64` that implements only the required methods of `RealField`.
 #[device(crate = space_core)]
 #[derive(Clone, Copy, PartialEq, PartialOrd, Value)]
 #[granum(crate = space_core)]
