@@ -1,12 +1,14 @@
-//! Adaptive Simpson quadrature by tasks: an interval whose error is too large spawns its two
-//! halves, and then adds their integrals.
+//! Adaptive Simpson quadrature with a `TaskPool`. Each task integrates one interval. If its error
+//! estimate is too large, the task spawns a task for each half, and runs again later to add their
+//! integrals.
 
 mod support;
 
 use granum::prelude::*;
 use granum::tasks::{TaskPool, task};
 
-/// A spectrum of Lorentzian lines at `x`. Each line has a centre and a half-width, and unit area.
+/// Evaluates a spectrum of Lorentzian lines at `x`. Each line is given by its centre and its
+/// half-width, and has unit area.
 #[device]
 fn spectrum(lines: Read<[f64; 2], 1>, x: f64) -> f64 {
     let mut sum = 0.0;
@@ -22,7 +24,7 @@ fn simpson(low: f64, high: f64, function: impl Fn(f64) -> f64) -> f64 {
     (high - low) / 6.0 * (function(low) + 4.0 * function(low.midpoint(high)) + function(high))
 }
 
-/// The integral of the spectrum over an interval, to about `tolerance` for each unit of its length.
+/// Integrates the spectrum over `interval`, with an error of about `tolerance` per unit of length.
 fn integrate<E: ExecutionSpace>(
     exec: &E,
     pool: &mut TaskPool<E, [f64; 2], f64>,
@@ -35,6 +37,7 @@ fn integrate<E: ExecutionSpace>(
         "quadrature",
         interval,
         task!(|task| {
+            // On its second run, the task adds the results of the two tasks that it spawned.
             if task.round() == 1 {
                 return task.finish(task.result(0) + task.result(1));
             }
@@ -59,7 +62,7 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let mut pool = TaskPool::new(exec, "intervals", 1 << 14)?;
     let found = integrate(exec, &mut pool, &on_device, [0.0, 1.0], 1e-8)?;
 
-    // A line's antiderivative is an arc tangent.
+    // The exact integral is known, because the antiderivative of a line is an arctangent.
     let angle =
         |[centre, width]: [f64; 2]| ((1.0 - centre) / width).atan() + (centre / width).atan();
     let exact = lines.into_iter().map(angle).sum::<f64>() / std::f64::consts::PI;

@@ -1,5 +1,6 @@
-//! Breadth-first search, a level at a time. A `Bitset` decides which item reaches a vertex first,
-//! and that item appends the vertex to the next frontier.
+//! Level-synchronous breadth-first search, with one launch for each level. An atomic `Bitset`
+//! decides which work item is the first to reach a vertex, and that item appends the vertex to the
+//! next frontier, which is an `AppendList`.
 
 mod support;
 
@@ -11,13 +12,14 @@ use granum::{AppendList, Bitset};
 
 const UNREACHED: u32 = u32::MAX;
 
-/// The edges of vertex `v` lead to `targets[starts[v]..starts[v + 1]]`.
+/// A graph in compressed sparse row (CSR) format. The edges of vertex `v` lead to
+/// `targets[starts[v]..starts[v + 1]]`.
 struct Edges<M: MemorySpace> {
     starts: View<usize, 1, M>,
     targets: View<usize, 1, M>,
 }
 
-/// The fewest edges that lead from `source` to each vertex.
+/// Returns the length of the shortest path from `source` to each vertex, or `UNREACHED`.
 fn search<E: ExecutionSpace>(
     exec: &E,
     edges: &Edges<E::Memory>,
@@ -63,7 +65,7 @@ fn search<E: ExecutionSpace>(
     Ok(distances)
 }
 
-/// The textbook search, with a queue.
+/// The reference result, from the sequential search with a queue.
 fn reference(neighbours: &[Vec<usize>], source: usize) -> Vec<u32> {
     let mut distances = vec![UNREACHED; neighbours.len()];
     distances[source] = 0;
@@ -82,7 +84,8 @@ fn reference(neighbours: &[Vec<usize>], source: usize) -> Vec<u32> {
 pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     const VERTICES: u64 = 20_000;
 
-    // A directed graph with one to four random edges from each vertex, so that some are unreachable.
+    // A directed graph with one to four random edges from each vertex. It is sparse enough that
+    // some vertices are unreachable.
     let random_edges = |vertex| {
         let mut random = Random::new(1, vertex);
         (0..=random.below(4)).map(|_| random.below(VERTICES) as usize).collect()

@@ -1,9 +1,11 @@
-//! Stream compaction: a scan gives each particle that is still inside the box its new place.
+//! Stream compaction: a scan (prefix sum) computes the new index of each particle that is still
+//! inside the box.
 
 mod support;
 
 use granum::prelude::*;
 
+/// Copies the positions inside the box to the front of `kept`, and returns their number.
 fn compact<E: ExecutionSpace>(
     exec: &E,
     positions: &ConstView<f32, 1, E::Memory>,
@@ -11,6 +13,7 @@ fn compact<E: ExecutionSpace>(
 ) -> Result<usize> {
     let kept = kept.shared();
     let inside = kernel!(|i| (positions[i].abs() < 0.5) as usize);
+    // The scan's second kernel receives the sum over all earlier items, and the item's own value.
     let keep = kernel!(|i, place, inside| {
         if inside == 1 {
             kept[place] = positions[i];

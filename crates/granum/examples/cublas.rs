@@ -1,5 +1,6 @@
-//! Hands Views to cuBLAS through leases. Kernels on two other instances come before and after the
-//! product, and nothing is fenced.
+//! Passes Views to cuBLAS through leases. A lease provides a View's pointer to foreign code, and
+//! orders that code's work with Granum's. Kernels on two other instances (CUDA streams) run before
+//! and after the matrix product, and no fence is needed.
 
 use std::error::Error;
 use std::ffi::{c_int, c_void};
@@ -25,7 +26,9 @@ struct Cublas {
 impl Cublas {
     fn new() -> Result<Self, Box<dyn Error>> {
         let mut handle = ptr::null_mut();
-        // SAFETY: the library is cuBLAS, and the type is that of cublas_api.h.
+        // SAFETY: loading a library runs its initialisers, and a symbol must be called with its
+        // real type. The library is cuBLAS, the type of `cublasCreate_v2` is the one in
+        // cublas_api.h, and `handle` is valid for the function to write.
         unsafe {
             let library = Library::new("libcublas.so.13")
                 .map_err(|_| "libcublas.so.13 is not on the loader's path")?;
@@ -36,7 +39,7 @@ impl Cublas {
         }
     }
 
-    /// `c = a b`, for square matrices in the left layout, in order on `exec`.
+    /// Queues `c = a b` on `exec`, for square matrices in `Layout::Left` (column-major).
     fn multiply(
         &self,
         exec: &Cuda,
@@ -47,12 +50,14 @@ impl Cublas {
         let side = c.extent(0);
         assert!([a, b, c].iter().all(|m| (m.extents(), m.layout()) == ([side; 2], Layout::Left)));
         let n = c_int::try_from(side)?;
-        let as_they_are = 0;
+        let no_transpose = 0;
         let a = exec.lease(a)?;
         let b = exec.lease(b)?;
         let c = exec.lease_mut(c)?;
-        // SAFETY: the types are those of cublas_api.h. The work goes to the leases' stream while
-        // they live, and keeps within their elements.
+        // SAFETY: the function types are those in cublas_api.h. Foreign work must be queued on the
+        // leases' stream while they are alive, and stay within their elements. The handle is set to
+        // that stream, the leases live until this function returns, and the assertion above has
+        // checked that each matrix is `n` x `n` and column-major.
         unsafe {
             let set_stream = self
                 .library
@@ -64,8 +69,8 @@ impl Cublas {
             let c = c.as_ptr();
             check(dgemm(
                 self.handle,
-                as_they_are,
-                as_they_are,
+                no_transpose,
+                no_transpose,
                 n,
                 n,
                 n,
@@ -88,14 +93,15 @@ fn check(status: c_int) -> Result<(), Box<dyn Error>> {
 
 fn main() -> Result<(), Box<dyn Error>> {
     const N: usize = 4096;
-    // cuBLAS works on the CUDA runtime's current device, which is 0 unless it is set.
+    // cuBLAS uses the CUDA runtime's current device, which is device 0 by default.
     let exec = Cuda::on_device(0)?;
     let before = exec.new_instance()?;
     let after = exec.new_instance()?;
     let cublas = Cublas::new()?;
-    let matrix = |label| exec.new_view(label, [N, N]);
-    let (mut a, mut b, mut c): (Matrix, Matrix, Matrix) =
-        (matrix("a")?, matrix("b")?, matrix("c")?);
+    let matrix = |label| exec.new_view::<f64, 2>(label, [N, N]);
+    let mut a = matrix("a")?;
+    let mut b = matrix("b")?;
+    let mut c = matrix("c")?;
     let all = || MdRange::new([0..N, 0..N]);
     for round in 1..=5 {
         before.parallel_for(

@@ -1,4 +1,5 @@
-//! The dot products of one vector with eight others, in one pass over it.
+//! The dot products of one vector with eight others, in a single reduction. The kernel captures an
+//! array of Views, and returns an array of contributions.
 
 mod support;
 

@@ -1,5 +1,5 @@
-//! The residual of a reaction-diffusion system on one patch of a 2-D grid, with a ring of ghost
-//! points, as a structured-grid solver computes it.
+//! The residual of a reaction-diffusion system on one patch of a 2-D structured grid. The patch has
+//! a ring of ghost points, and `OffsetView`s let the kernel index it with global coordinates.
 
 mod support;
 
@@ -45,7 +45,8 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     exec.parallel_for("state", MdRange::new([-1..21, 9..48]), state)?;
     residual(exec, h, &x, &mut f)?;
 
-    // Second differences of these polynomials are their Laplacians, and nothing here is rounded.
+    // The second differences of these polynomials equal their Laplacians, and no operation here
+    // rounds, so the comparison can be exact.
     let host = f.to_host()?;
     let host = host.read()?;
     for (j, i) in (0..20).flat_map(|j| (10..47).map(move |i| (j, i))) {

@@ -1,10 +1,12 @@
-//! Lennard-Jones forces over half neighbour lists, with the energy and the virial in the same pass.
+//! Lennard-Jones forces over half neighbour lists, with the energy and the virial computed in the
+//! same pass. Each pair is visited once, so a work item also adds to its neighbours' forces,
+//! through a scatter View.
 
 mod support;
 
 use granum::prelude::*;
 
-/// The coefficients for each two types of atom.
+/// The potential's coefficients for each pair of atom types.
 #[derive(Capture)]
 pub(crate) struct Model<T: Real, M: MemorySpace> {
     #[view]
@@ -16,7 +18,8 @@ pub(crate) struct Model<T: Real, M: MemorySpace> {
 
 #[device]
 impl<T: Real, M: MemorySpace> ModelInKernel<'_, T, M> {
-    /// The force over the distance, and the energy.
+    /// Returns the force divided by the distance, and the energy, of a pair of atoms whose squared
+    /// distance is `squared`.
     fn pair(self, types: [u32; 2], squared: T) -> (T, T) {
         let sixth = (squared * squared * squared).recip();
         let push = self.repulsion[types] * sixth * sixth;
@@ -33,7 +36,7 @@ pub(crate) struct Atoms<T: Real, M: MemorySpace> {
     pub(crate) types: View<u32, 1, M>,
     #[view]
     pub(crate) counts: View<u32, 1, M>,
-    /// Each pair is listed once.
+    /// Row `i` holds the `counts[i]` neighbours of atom `i`. Each pair is listed only once.
     #[view]
     pub(crate) neighbours: View<u32, 2, M>,
 }

@@ -1,5 +1,5 @@
 //! Molecular dynamics of screened charges in an open box, with cell lists. Particles that leave the
-//! box are removed, and new ones enter through one face.
+//! box are removed, and new particles enter through one face.
 
 mod support;
 
@@ -15,7 +15,9 @@ const CUTOFF: f64 = 2.0;
 const SCREENING: f64 = 1.5;
 const STEP: f64 = 0.05;
 const STEPS: u32 = 10;
+/// The number of particles at the start.
 const AT_FIRST: u32 = 216;
+/// The number of particles that enter in each step.
 const ARRIVALS: u32 = 4;
 
 #[derive(Clone, Copy, Debug, Pod, Value, Zeroable)]
@@ -29,7 +31,8 @@ struct Particle {
 
 #[device]
 impl Particle {
-    /// The first ones start near the points of a lattice, and the later ones just inside a face.
+    /// Creates a particle. The initial particles start near the points of a lattice, and those that
+    /// arrive later start just inside one face of the box.
     fn new(id: u32) -> Self {
         let mut random = Random::new(7, u64::from(id));
         let jitter = Vector::<f64, 3>::from_fn(|_| random.uniform::<f64>() - 0.5);
@@ -139,7 +142,8 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     Ok(())
 }
 
-/// The reference has no cells. It integrates `erfc` by Simpson's rule, and differentiates numerically.
+/// Computes the reference result over all pairs, without cell lists. It evaluates `erfc` by
+/// Simpson's rule, and differentiates the potential numerically.
 fn over_all_pairs() -> Vec<Particle> {
     let potential = |r: f64| {
         let width = SCREENING * r / 200.0;

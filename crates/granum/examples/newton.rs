@@ -1,5 +1,6 @@
-//! One implicit step of a stiff chemical reaction in each cell, by Newton's method. The residual is
-//! written once for any scalar, and dual numbers give its Jacobian.
+//! One implicit time step of a stiff chemical reaction in each cell, solved by Newton's method. The
+//! residual is written once, for any scalar type, and evaluating it with dual numbers yields its
+//! Jacobian.
 
 mod support;
 
@@ -24,7 +25,7 @@ impl Rates {
         std::array::from_fn(|k| new[k] - T::from_f64(old[k]) - changes[k])
     }
 
-    /// The state after the step, unless the iteration fails.
+    /// Returns the state after the step, or `None` if Newton's method fails to converge.
     fn advance(self, old: Vector<f64, 3>, step: f64) -> Option<Vector<f64, 3>> {
         let mut new = old;
         for _ in 0..MOST_ITERATIONS {
@@ -67,7 +68,8 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     Ok(())
 }
 
-/// The reference uses no derivative. The amount `b` gives the other two, and the total is conserved.
+/// Computes the reference result without derivatives. The amount `b` determines the other two
+/// amounts, so bisection finds the `b` for which the total is conserved.
 fn by_bisection([decay, pairing, exchange]: [f64; 3], old: [f64; 3]) -> [f64; 3] {
     let state = |b: f64| {
         let c = old[2] + pairing * b * b;

@@ -1,6 +1,8 @@
-//! Measures whether kernels on two instances overlap when they write parts of one allocation.
+//! Measures whether kernels on two instances (streams) run concurrently when they write parts of
+//! one allocation.
 //!
-//! Disjoint halves should take as long as one kernel, and halves that share an element as long as two.
+//! Two kernels on disjoint halves should take as long as one kernel. If the halves share an
+//! element, the kernels must run in order, and should take twice as long.
 
 mod support;
 
@@ -8,7 +10,7 @@ use std::time::Instant;
 
 use granum::prelude::*;
 
-/// A kernel that takes long, and leaves most of a GPU idle.
+/// Launches a long-running kernel that has too few work items to fill a GPU.
 fn iterate<E: ExecutionSpace>(exec: &E, x: &mut View<f64, 1, E::Memory>) -> Result<()> {
     exec.parallel_for(
         "iterate",

@@ -1,5 +1,8 @@
-//! A vector as PETSc builds one on Kokkos: a family of aliases, a `DualView`, a pool of scalars
-//! that stay on the device, the caller's stream, and syncs that log their bytes.
+//! A solver library's vector type, built the way PETSc builds its vector on Kokkos.
+//!
+//! The example shows a family of View type aliases, a `DualView` for the data, a pool of scalars
+//! that stay on the device, work on the caller's stream, and synchronisations between host and
+//! device that log the bytes that they copy.
 
 mod support;
 
@@ -8,8 +11,9 @@ use std::ffi::c_void;
 use granum::prelude::*;
 use granum::{DefaultSpace, HostMirrorSpace, Ownership, Side};
 
-/// Declares the aliases of one kind of View, in the default space of `E` and in its host mirror
-/// space. The scalar and the rank stay parameters, so eight aliases are the whole family.
+/// Declares two aliases for each kind of View: one in the default memory space of `E`, and one in
+/// its host mirror space. The scalar type and the rank remain parameters, so eight aliases cover
+/// every case.
 macro_rules! aliases {
     ($($device:ident, $host:ident = $view:ident;)*) => {$(
         #[allow(dead_code, reason = "a library has the whole family")]
@@ -26,10 +30,11 @@ aliases! {
     ConstScalarOffsetView, ConstScalarOffsetViewHost = ConstOffsetView;
 }
 
-/// What the library's vectors share.
+/// The state that the library's vectors share.
 struct Library<E: ExecutionSpace> {
     exec: E,
-    /// Results wait here for the kernels that use them, so that the host need not.
+    /// Device memory for the results of reductions. Later kernels read them from here, so the host
+    /// does not have to wait for them.
     scalars: ScalarView<E>,
     next_scalar: usize,
     bytes_to_device: u64,
@@ -39,16 +44,19 @@ struct Library<E: ExecutionSpace> {
 struct Vector<E: ExecutionSpace>(DualView<f64, 1, DefaultSpace<E>>);
 
 impl<E: ExecutionSpace> Library<E> {
-    /// Works on the caller's stream, where the backend has streams.
+    /// Creates a library that queues its work on the caller's stream, or on `exec` if `stream` is
+    /// null.
     ///
     /// # Safety
     ///
-    /// `stream` is null, or a stream of the device of `exec` that outlives the library.
+    /// `stream` must be null, or a stream on the device of `exec` that outlives the library.
     unsafe fn new(exec: &E, stream: *mut c_void) -> Result<Self> {
         let exec = if stream.is_null() {
             exec.clone()
         } else {
-            // SAFETY: the caller's promise is passed on.
+            // SAFETY: `with_native_queue` needs a valid stream on this device that outlives the new
+            // instance. `stream` is not null, so the caller guarantees that, and only the library
+            // keeps the instance.
             unsafe { exec.with_native_queue(stream, Ownership::Borrowed) }?
         };
         Ok(Self {
@@ -103,7 +111,7 @@ impl<E: ExecutionSpace> Library<E> {
         Ok(result)
     }
 
-    /// Takes the part of `y` that lies along `x` out of it.
+    /// Subtracts from `y` its projection onto `x`.
     fn orthogonalize(&mut self, y: &mut Vector<E>, x: &Vector<E>) -> Result<()> {
         let along = self.dot(x, y)?;
         let length = self.dot(x, x)?;
@@ -120,9 +128,10 @@ impl<E: ExecutionSpace> Library<E> {
 pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     const N: usize = 1001;
 
-    // This instance's stream stands for one that the application has made.
+    // The stream of this instance plays the part of a stream that the application has created.
     let application = exec.new_instance()?;
-    // SAFETY: it is dropped after the library.
+    // SAFETY: the stream is null or belongs to `application`, which is on the device of `exec`.
+    // `application` is declared before `library`, and so is dropped after it.
     let mut library = unsafe { Library::new(exec, application.native_queue()) }?;
     let mut x = Vector::<E>(DualView::new("x", N)?);
     let mut y = Vector::<E>(DualView::new("y", N)?);
@@ -140,7 +149,7 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
         assert_eq!(library.array_read(&y)?.read()?[i], i as f64 - 500.0);
     }
 
-    // Only y crosses, once each way.
+    // Only `y` is copied between the host and the device, once in each direction.
     let bytes = [library.bytes_to_device, library.bytes_to_host];
     println!("{} bytes to the device, {} bytes to the host", bytes[0], bytes[1]);
     assert_eq!(

@@ -1,4 +1,6 @@
-//! Red-black Gauss-Seidel for Poisson's equation, in place.
+//! Red-black Gauss-Seidel iteration for Poisson's equation. The grid is updated in place: each
+//! launch writes the points of one colour and reads only those of the other, so there is no data
+//! race.
 
 mod support;
 
@@ -20,7 +22,8 @@ fn sweep<E: ExecutionSpace>(exec: &E, u: &mut View<f64, 2, E::Memory>, source: f
 }
 
 pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    // The grid starts with (i² + j²) / 2 on its edge and zeros inside, and has to find it there too.
+    // The boundary holds the exact solution (i² + j²) / 2, and the interior starts at zero. The
+    // iteration must converge to the exact solution in the interior too.
     let exact = |i: usize, j: usize| (i * i + j * j) as f64 / 2.0;
     let edge = |(i, j)| if i % 8 == 0 || j % 10 == 0 { exact(i, j) } else { 0.0 };
     let points = || (0..9).flat_map(|i| (0..11).map(move |j| (i, j)));

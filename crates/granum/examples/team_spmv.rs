@@ -1,4 +1,5 @@
-//! A sparse product with three levels: a team takes some rows, a thread one, and a lane an entry.
+//! A sparse matrix-vector product with three levels of parallelism. Each team handles 32 rows, each
+//! of its threads handles one row at a time, and the thread's vector lanes share the row's entries.
 
 mod support;
 
@@ -25,7 +26,8 @@ fn spmv<E: ExecutionSpace>(
 }
 
 pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    // Row r has r % 41 ones, in the first columns. With x[c] = 2c + 1 they sum to a square.
+    // Row r has ones in its first r % 41 columns. With x[c] = 2c + 1, the row's result is a sum of
+    // the first odd numbers, which is (r % 41)².
     let mut starts = vec![0];
     let mut columns = Vec::new();
     for row in 0..1000 {

@@ -1,4 +1,5 @@
-//! A matrix product in which each team computes a tile of the result, from tiles in its scratch.
+//! A tiled matrix product. Each team computes one tile of the result, and stages tiles of the
+//! operands in its scratch memory (shared memory in CUDA's terms).
 
 mod support;
 

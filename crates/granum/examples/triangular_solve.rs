@@ -1,11 +1,13 @@
-//! A sparse triangular solve by work graph: a row runs after the rows of its columns.
+//! A sparse triangular solve with a `WorkGraph`. Each row is a work item, which runs after the rows
+//! that its column indices refer to.
 
 mod support;
 
 use granum::prelude::*;
 use granum::tasks::{WorkGraph, work};
 
-/// A lower triangular matrix. The compressed rows hold what lies below the diagonal.
+/// A lower triangular matrix. The entries below the diagonal are in compressed sparse row (CSR)
+/// format.
 struct Lower<E: ExecutionSpace> {
     starts: View<u32, 1, E::Memory>,
     columns: View<u32, 1, E::Memory>,
@@ -35,7 +37,7 @@ fn solve<E: ExecutionSpace>(
 }
 
 pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    // The pattern is the lower half of a seven-point stencil on a cube.
+    // The sparsity pattern is the lower triangle of a seven-point stencil on a cube.
     const SIDE: usize = 20;
     const N: usize = SIDE.pow(3);
     let below = |row: usize| {
@@ -58,7 +60,8 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     };
     let rows = WorkGraph::from_csr(exec, "rows", &matrix.starts, &matrix.columns)?;
 
-    // One analysis serves every right-hand side. Each is the product with a known solution.
+    // The graph is analysed once and reused for every right-hand side. Each right-hand side is the
+    // product of the matrix with a known solution.
     for frequency in [0.01, 1.0] {
         let known: Vec<_> = (0..N).map(|row| (frequency * row as f64).cos()).collect();
         let product = |row: usize| {

@@ -1,11 +1,16 @@
-//! The default spaces of an application.
+//! The default execution and memory spaces of an application, selected by Cargo features.
 
-/// Declares `DefaultExecutionSpace`, `DefaultMemorySpace`, `DefaultHostExecutionSpace`,
-/// `DefaultHostMirrorSpace`, `DefaultSharedSpace` and `DefaultPinnedSpace` where it is called.
+/// Declares type aliases for the default spaces, as Kokkos has them, in the module that calls the
+/// macro.
 ///
-/// The default is the first backend in [`BackendName::ALL`](crate::BackendName::ALL) whose feature
-/// is on. Only an application should call this: any crate of a program can turn a feature on, so a
-/// library is generic over its [`ExecutionSpace`](crate::ExecutionSpace) instead.
+/// The aliases are `DefaultExecutionSpace`, `DefaultMemorySpace`, `DefaultHostExecutionSpace`,
+/// `DefaultHostMirrorSpace`, `DefaultSharedSpace` and `DefaultPinnedSpace`. The default execution
+/// space is the first device backend in [`BackendName::ALL`](crate::BackendName::ALL) whose Cargo
+/// feature is enabled, or `Threads` if there is none.
+///
+/// Only an application should call this macro. Any crate in a program can enable a feature, and so
+/// change the default. A library should be generic over its
+/// [`ExecutionSpace`](crate::ExecutionSpace) instead.
 ///
 /// ```no_run
 /// use granum::prelude::*;
@@ -22,23 +27,24 @@
 #[macro_export]
 macro_rules! default_spaces {
     () => {
-        /// The best execution space that this program was built with.
+        /// The most preferred of the execution spaces that this program was built with.
         #[allow(dead_code)]
         pub(crate) type DefaultExecutionSpace = $crate::__Best;
-        /// The memory of the default execution space.
+        /// The memory space of the default execution space.
         #[allow(dead_code)]
         pub(crate) type DefaultMemorySpace = <$crate::__Best as $crate::ExecutionSpace>::Memory;
-        /// The best execution space on the host.
+        /// The preferred execution space on the host.
         #[allow(dead_code)]
         pub(crate) type DefaultHostExecutionSpace = $crate::Threads;
-        /// Where the mirrors of Views in the default memory live.
+        /// The memory space that holds the host mirrors of Views in the default memory space.
         #[allow(dead_code)]
         pub(crate) type DefaultHostMirrorSpace =
             <DefaultMemorySpace as $crate::MemorySpace>::Mirror;
-        /// The shared memory of the default execution space, if that has any.
+        /// The memory that both the host and the default execution space can access, if the backend
+        /// has such memory.
         #[allow(dead_code)]
         pub(crate) type DefaultSharedSpace = $crate::SharedSpace<DefaultExecutionSpace>;
-        /// The pinned memory of the default execution space, if that has any.
+        /// The pinned host memory of the default execution space, if the backend has such memory.
         #[allow(dead_code)]
         pub(crate) type DefaultPinnedSpace = $crate::PinnedSpace<DefaultExecutionSpace>;
     };

@@ -1,8 +1,11 @@
 //! Performance portability for Rust: write a kernel once, and run it on CPU threads or a GPU.
 //!
-//! A [`View`] is an array whose type says where it lives. An [`ExecutionSpace`] runs a
-//! [`kernel!`] over Views that it can reach. Safe code cannot corrupt memory or read stale data:
-//! every access is checked, and operations take effect in program order without a fence.
+//! Granum follows the programming model of Kokkos. A [`View`] is a multidimensional array whose
+//! type says which memory it is stored in. An [`ExecutionSpace`], such as CPU threads or a GPU,
+//! runs a [`kernel!`] once for each index of a range, on Views in memory that it can access.
+//!
+//! Safe code cannot corrupt memory or read stale data. Every access is bounds-checked, and
+//! operations take effect in program order without explicit synchronisation.
 //!
 //! ```
 //! use granum::prelude::*;
@@ -25,8 +28,9 @@
 //! # Ok::<(), Error>(())
 //! ```
 //!
-//! Cargo features add backends and change no type. A program picks one by its type, by
-//! [`default_spaces!`], or at run time by [`BackendName`].
+//! Cargo features add backends, and never change an existing type. A program selects a backend by
+//! naming its type, through the aliases that [`default_spaces!`] declares, or at run time with
+//! [`BackendName`].
 
 #![forbid(unsafe_code)]
 
@@ -53,7 +57,7 @@ pub use space_sycl::{Sycl, SyclDeviceUsmSpace, SyclHostUsmSpace, SyclSharedUsmSp
 #[doc(hidden)]
 pub use self::defaults::Best as __Best;
 
-/// What most code that uses Granum needs.
+/// The types, traits and macros that most code needs. Import them with `use granum::prelude::*`.
 pub mod prelude {
     pub use granum_containers::DualView;
     pub use space_core::{

@@ -1,25 +1,49 @@
-//! Picks a backend at run time.
+//! Selection of a backend at run time.
 
 use std::fmt;
 use std::str::FromStr;
 
 use crate::{DeviceInfo, ExecutionSpace, Result};
 
-/// Work that can run on any execution space; see [`BackendName::visit`].
+/// A computation that is generic over the execution space, for [`BackendName::visit`].
+///
+/// A Rust closure cannot be generic over a type, so the computation implements this trait instead.
+/// [`BackendName`] has an example.
 pub trait Visitor {
-    /// What the work gives.
+    /// The result of the computation.
     type Output;
 
-    /// Does the work.
+    /// Runs the computation on `exec`.
     fn visit<E: ExecutionSpace>(self, exec: E) -> Self::Output;
 }
 
-/// Lists each backend once: its variant, its name, and the feature that it needs.
+/// Declares `BackendName` from a list of each backend's variant, name and required Cargo feature.
 macro_rules! backends {
     ($($variant:ident = $name:literal $(if $feature:literal)?,)*) => {
-        /// A backend of Granum's, whether or not this program was built with it.
+        /// The name of one of Granum's backends, whether or not this program was built with that
+        /// backend.
         ///
-        /// It is parsed from, and displayed as, the name of its feature.
+        /// It is parsed from, and displayed as, a lower-case name such as `"cuda"` or `"threads"`.
+        /// For a device backend, that is also the name of its Cargo feature. Parsing ignores case.
+        ///
+        /// ```
+        /// use granum::prelude::*;
+        /// use granum::{BackendName, Visitor};
+        ///
+        /// struct SumBelow(u32);
+        ///
+        /// impl Visitor for SumBelow {
+        ///     type Output = Result<u32>;
+        ///
+        ///     fn visit<E: ExecutionSpace>(self, exec: E) -> Result<u32> {
+        ///         exec.parallel_reduce("sum", 0..self.0, Sum, kernel!(|i| i))
+        ///     }
+        /// }
+        ///
+        /// let backend: BackendName = "serial".parse()?;
+        /// assert_eq!(backend.visit(SumBelow(5))??, 10);
+        /// # Ok::<(), Box<dyn std::error::Error>>(())
+        /// ```
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum BackendName {
@@ -27,15 +51,16 @@ macro_rules! backends {
                 #[doc = concat!("`", $name, "`.")]
                 $variant,
             )*
-            /// `checked`, which looks for bugs and is far slower. It is used only when it is named.
+            /// `checked`, the debugging backend, which looks for bugs and is far slower. It is
+            /// never selected by default.
             Checked,
         }
 
         impl BackendName {
-            /// Every backend but [`Checked`](Self::Checked), best first.
+            /// Every backend except [`Checked`](Self::Checked), in order of preference.
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
-            /// Its name, such as `"threads"`.
+            /// Returns the backend's name, such as `"threads"`.
             pub fn as_str(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name,)*
@@ -43,7 +68,14 @@ macro_rules! backends {
                 }
             }
 
-            /// Its devices, or why it is unavailable and what to install.
+            /// Lists the backend's devices, without opening any of them.
+            ///
+            /// # Errors
+            ///
+            /// Returns [`Error::Unavailable`](crate::Error::Unavailable) if the program was built
+            /// without the backend's feature, or if the backend cannot run on this machine. The
+            /// message says why, and what to install. Other errors are those of
+            /// [`ExecutionSpace::devices`].
             pub fn devices(self) -> Result<Vec<DeviceInfo>> {
                 match self {
                     Self::Checked => crate::Checked::devices(),
@@ -52,7 +84,15 @@ macro_rules! backends {
                 }
             }
 
-            /// Calls `visitor` with the backend's default instance, or says why it is unavailable.
+            /// Calls `visitor` with the backend's default instance, and returns the visitor's
+            /// result.
+            ///
+            /// # Errors
+            ///
+            /// Returns [`Error::Unavailable`](crate::Error::Unavailable) if the program was built
+            /// without the backend's feature, or if the backend cannot run on this machine. Any
+            /// other error of [`ExecutionSpace::new`], such as an invalid setting in the
+            /// environment, is returned too. The visitor is not called after an error.
             pub fn visit<V: Visitor>(self, visitor: V) -> Result<V::Output> {
                 match self {
                     Self::Checked => Ok(visitor.visit(crate::Checked::new()?)),
@@ -74,14 +114,17 @@ backends! {
 }
 
 impl BackendName {
-    /// The best backend that has a device on this machine. A device backend is passed over only
-    /// for being unavailable; the host's own failure to start is left for its first use to report.
+    /// Returns the first device backend in [`ALL`](Self::ALL) that can list its devices on this
+    /// machine, or `Threads` if there is none.
+    ///
+    /// `Threads` is not tested here. If it fails to start, its first use reports the error.
     pub fn best_available() -> Self {
         let devices = Self::ALL.iter().take_while(|name| **name != Self::Threads);
         devices.copied().find(|name| name.devices().is_ok()).unwrap_or(Self::Threads)
     }
 
-    /// Every backend that has a name: [`ALL`](Self::ALL), and then `Checked`.
+    /// Returns every backend that can be parsed from a name: those in [`ALL`](Self::ALL), and then
+    /// `Checked`.
     pub fn nameable() -> impl Iterator<Item = Self> {
         Self::ALL.iter().copied().chain([Self::Checked])
     }
@@ -108,7 +151,7 @@ impl FromStr for BackendName {
     }
 }
 
-/// A name that is no [`BackendName`].
+/// The error from parsing a string that is not the name of a backend.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error(
     "there is no backend {:?}; the backends are {}",

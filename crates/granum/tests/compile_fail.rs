@@ -1,4 +1,5 @@
-//! Each misuse is a compile error at the user's own token, with the message in its `.stderr` file.
+//! Checks the programs in `tests/refused`. Each misuse must be a compile error at the user's own
+//! token, with the message in the program's `.stderr` file.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -9,7 +10,8 @@ fn misuse_does_not_compile() {
     trybuild::TestCases::new().compile_fail("tests/refused/*.rs");
 }
 
-/// A line that ends in `// refused twice` is one to which both bodies object.
+/// Each line that ends in `// refused` must have one error. A line that ends in `// refused twice`
+/// must have two, because the native body and the tracing body each cause one.
 #[test]
 fn each_misuse_is_one_error_on_its_own_line() {
     for (path, errors) in refusals() {
@@ -24,7 +26,7 @@ fn each_misuse_is_one_error_on_its_own_line() {
     }
 }
 
-/// In the manual, `…` stands for any text.
+/// In a message in the manual, `…` matches any text.
 #[test]
 fn the_manual_has_each_message_and_no_other() {
     let (_, section) = include_str!("../../../docs/language.md")
@@ -53,7 +55,7 @@ fn fits(entry: &str, message: &str) -> bool {
     })
 }
 
-/// Each program, with the line and the message of each of its errors.
+/// Returns each program with the line and the message of each of its errors.
 fn refusals() -> Vec<(PathBuf, Vec<(usize, String)>)> {
     let entries = fs::read_dir("tests/refused").expect("the folder is there");
     let paths = entries.map(|entry| entry.expect("the folder can be read").path());

@@ -1,4 +1,4 @@
-//! DLPack tensors, on each backend whose feature is on.
+//! Exports and imports DLPack tensors, on each backend whose feature is enabled.
 
 use granum::interop::dlpack::dlpark::ffi::{DLDataType, DLDeviceType};
 use granum::interop::dlpack::dlpark::{legacy, versioned};
@@ -12,7 +12,7 @@ fn numbered<E: ExecutionSpace>(exec: &E, label: &str) -> Result<View<f32, 2, E::
     Ok(a)
 }
 
-/// Other instances stand for the other library's streams.
+/// Additional instances play the part of the other library's streams.
 fn a_tensor_outlives_its_view_and_comes_back<E: ExecutionSpace>(
     device: DLDeviceType,
 ) -> Result<()> {
@@ -26,7 +26,9 @@ fn a_tensor_outlives_its_view_and_comes_back<E: ExecutionSpace>(
     assert_eq!((described.device().device_type, described.data_ptr()), (device, address.cast()));
     assert!(described.dtype().matches(DLDataType::F32));
 
-    // SAFETY: the tensor is ready on this queue, and nobody else has its memory.
+    // SAFETY: `import` requires that the tensor is ready on the instance's queue, and that nothing
+    // else uses its memory. The tensor was exported on `consumer`, and the export consumed the only
+    // View of that memory.
     let mut back: View<f32, 2, E::Memory> = unsafe { import(&consumer, "back", tensor) }?;
     let third = exec.new_instance()?;
     third.parallel_for("negate", 0..2, kernel!(|i| back[[i, 0]] = -back[[i, 0]]))?;
@@ -48,7 +50,9 @@ fn an_export_keeps_conflicting_work_away<E: ExecutionSpace>() -> Result<()> {
     assert_eq!(a.subview((2, 1))?.value()?, 21.0);
     drop(tensor);
 
-    // SAFETY: the tensor is ready on this queue, and is only read.
+    // SAFETY: `import_const` requires that the tensor is ready on the instance's queue, and that
+    // nothing writes its memory. The tensor is exported on `exec`, and the export makes writes
+    // through `a` fail.
     let same: ConstView<f32, 2, E::Memory> =
         unsafe { import_const(&exec, "same", export_const(&exec, &a)?) }?;
     assert_eq!(same.to_vec()?, a.to_vec()?);
@@ -63,7 +67,8 @@ fn a_tensor_that_does_not_suit_is_refused_and_deleted() -> Result<()> {
     let exec = Threads::new()?;
     let a = numbered(&exec, "a")?;
     let tensor = || export_const(&exec, &a).unwrap();
-    // SAFETY: each is refused.
+    // SAFETY: each tensor is valid and ready, because `exec` has just exported it. Each import
+    // fails its checks, so no View of the tensor's memory is created.
     let refusals = unsafe {
         [
             import::<f32, 2, HostSpace, _>(&exec, "t", tensor()).err(),

@@ -1,4 +1,5 @@
-//! Settings, profiles and Kokkos Tools libraries, which a process takes in once.
+//! Tests settings, profiles and Kokkos Tools libraries. A process reads these only once, so each
+//! test runs in a child process.
 
 #![cfg(unix)]
 
@@ -11,8 +12,9 @@ use granum::{ScopeGuard, Settings, tools};
 
 const CHILD: &str = "GRANUM_TEST_CHILD";
 
-/// Runs the test `name` again, in a process of its own with these variables, and gives its
-/// standard output and error. In that process it runs `program`, and gives none.
+/// Runs the test `name` again in a child process with these environment variables, and returns the
+/// child's standard output and standard error. In the child, this runs `program` and returns
+/// `None`.
 fn in_a_process(
     name: &str,
     variables: &[(&str, &str)],

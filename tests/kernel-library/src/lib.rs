@@ -1,4 +1,5 @@
-//! Device functions and types in a crate of their own, which knows Granum under another name.
+//! Device functions and types that the conformance suite imports from a separate crate. This crate
+//! depends on Granum under the name `portable`, which tests the macros' `crate` option.
 
 #![forbid(unsafe_code)]
 
@@ -9,7 +10,7 @@ pub use self::finite_differences::second_difference as curvature;
 pub use self::models::{Boundary, Harmonic, Potential, Table, TableInKernel};
 pub use self::vector::Vector;
 
-/// `n!` for the first `n`.
+/// `n!` for `n` from 0 to 5.
 pub const FACTORIALS: [u32; 6] = [1, 1, 2, 6, 24, 120];
 
 mod finite_differences {

@@ -1,17 +1,17 @@
-//! What a simulation is configured with: a trait, an enum, and a struct that holds a View.
+//! The kinds of type that configure a simulation: a trait, an enum, and a struct that holds a View.
 
 use portable::{Capture, MemorySpace, Real, Value, View, device};
 
-/// The energy of two particles.
+/// The potential energy of a pair of particles.
 #[device(crate = portable)]
 pub trait Potential<T: Real> {
-    /// The distance beyond which it is cut off.
+    /// The cutoff distance.
     const RANGE: T;
 
-    /// The energy at any distance.
+    /// The energy at `distance`, without the cutoff.
     fn energy(&self, distance: T) -> T;
 
-    /// The energy within the range, and zero beyond it.
+    /// The energy below the cutoff distance, and zero from there on.
     fn truncated(&self, distance: T) -> T {
         if distance < Self::RANGE { self.energy(distance) } else { T::ZERO }
     }
@@ -21,7 +21,7 @@ pub trait Potential<T: Real> {
 #[derive(Clone, Copy, Debug, Value)]
 #[granum(crate = portable)]
 pub struct Harmonic {
-    /// The force for each unit of length.
+    /// The force per unit of length.
     pub stiffness: f64,
 }
 
@@ -34,21 +34,21 @@ impl Potential<f64> for Harmonic {
     }
 }
 
-/// What lies beyond the end of a grid.
+/// How an index beyond the end of a grid is treated.
 #[derive(Clone, Copy, Debug, PartialEq, Value)]
 #[granum(crate = portable)]
 pub enum Boundary {
-    /// Its other end.
+    /// The index wraps around to the other end.
     Periodic = -1,
-    /// Its last cell again.
+    /// The index refers to the nearest cell.
     Clamped = 4,
-    /// Nothing.
+    /// The index refers to no cell.
     Open,
 }
 
 #[device(crate = portable)]
 impl Boundary {
-    /// The cell that `index` means among `count`.
+    /// Returns the cell that `index` refers to in a grid of `count` cells.
     pub fn resolve(&self, index: i32, count: i32) -> Option<i32> {
         match self {
             Self::Periodic => Some(index.rem_euclid(count)),
@@ -58,20 +58,20 @@ impl Boundary {
     }
 }
 
-/// A function, sampled from zero on.
+/// A function that is sampled at equal intervals, starting at zero.
 #[derive(Capture, Debug)]
 #[granum(crate = portable)]
 pub struct Table<T: Real, M: MemorySpace> {
     /// The samples.
     #[view]
     pub values: View<T, 1, M>,
-    /// The distance between them.
+    /// The distance between two samples.
     pub spacing: T,
 }
 
 #[device(crate = portable)]
 impl<T: Real, M: MemorySpace> TableInKernel<'_, T, M> {
-    /// The value on the line between the two nearest samples.
+    /// Interpolates linearly between the two samples around `x`.
     pub fn interpolate(&self, x: T) -> T {
         let position = x / self.spacing;
         let cell = position.cast::<usize>();

@@ -6,7 +6,7 @@ use std::ops::{Add, AddAssign, Mul, Neg};
 use bytemuck::{Pod, Zeroable};
 use portable::{Real, Value, device};
 
-/// `N` components.
+/// A vector of `N` components.
 #[derive(Clone, Copy, Debug, Pod, Value, Zeroable)]
 #[granum(crate = portable)]
 #[repr(transparent)]

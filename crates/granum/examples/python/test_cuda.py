@@ -1,4 +1,4 @@
-"""The extension on PyTorch and CuPy tensors. It needs a GPU, and the feature cuda."""
+"""Tests the extension on PyTorch and CuPy tensors. Needs a GPU and the feature cuda."""
 
 import gc
 import unittest
@@ -7,13 +7,13 @@ import cupy  # type: ignore[import-not-found]
 import granum_example
 import torch  # type: ignore[import-not-found]
 
-# So many cycles keep a stream busy for long after the extension is called.
+# Enough clock cycles to keep a stream busy until long after the extension is called.
 DELAY = 400_000_000
 
 
 class Cuda(unittest.TestCase):
     def test_a_strided_torch_tensor_on_a_busy_stream_is_changed_in_place(self) -> None:
-        # The first round compiles the kernel, which takes longer than the delay.
+        # The first iteration compiles the kernel, which takes longer than the delay.
         for _ in range(2):
             with torch.cuda.stream(torch.cuda.Stream()):
                 whole = torch.zeros(300, 400, dtype=torch.float64, device="cuda")

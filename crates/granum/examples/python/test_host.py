@@ -1,4 +1,4 @@
-"""The extension on NumPy arrays."""
+"""Tests the extension on NumPy arrays."""
 
 import gc
 import unittest

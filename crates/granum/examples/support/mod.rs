@@ -1,6 +1,7 @@
-//! The `main` of every example.
+//! The `main` function that the examples share.
 
-/// Calls `$run(&exec)` on the backend that the first argument names, or else on the best available.
+/// Defines a `main` that calls `$run(&exec)` on the backend that the first command-line argument
+/// names, or on the best available backend if there is no argument.
 macro_rules! main {
     ($run:ident) => {
         fn main() -> std::process::ExitCode {

@@ -1,11 +1,12 @@
-//! Kernels whose native body differs from the traced one.
+//! Kernels whose native body (run by the host) differs from their tracing body (run by devices).
 
 use granum::Checks;
 use granum::prelude::*;
 
 use crate::{checked, found};
 
-/// Stands for any code that the two bodies resolve differently. The device gets `x` itself.
+/// Simulates code that the two bodies resolve differently: the host doubles `x`, and a device
+/// returns it unchanged.
 #[device]
 fn doubled_on_the_host<T: Number>(x: T) -> T {
     __bodies!(x + x, x)
@@ -96,12 +97,12 @@ fn the_order_of_items_and_the_size_of_a_team_are_no_difference() -> Result<()> {
 
     let sizes = kernel!(|team: Team| team.size());
     assert_eq!(exec.parallel_reduce("sizes", TeamPolicy::new(2).team_size(4), Sum, sizes)?, 8);
-    // The terms cancel, so that the sum is nothing but its rounding errors, which depend on the order.
+    // The terms cancel, so the sum consists only of rounding errors, which depend on the order.
     let noise = kernel!(
         |team: Team| 1e6 * team.parallel_reduce(-500..501, Sum, |k| f64::from(k).powi(3) / 7.0)
     );
     assert!(exec.parallel_reduce("noise", TeamPolicy::new(1), Sum, noise)?.abs() < 100.0);
-    // One running sum of so many terms keeps only two digits.
+    // A single running `f32` sum of this many terms is accurate to only two digits.
     let long = kernel!(|team: Team| team.parallel_reduce(0..200_000, Sum, |_| 0.1f32));
     assert!((exec.parallel_reduce("long", TeamPolicy::new(1), Sum, long)? - 20_000.0).abs() < 1.0);
     Ok(())

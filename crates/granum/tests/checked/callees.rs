@@ -1,12 +1,13 @@
-//! Calls that mean different code in the two bodies, in the shapes that the tracer cannot detect.
-//! `docs/limits.md` lists them.
+//! Calls that resolve to different functions in the native body and the tracing body, in the cases
+//! that the tracer cannot detect. `docs/limits.md` lists these cases.
 
 use granum::Checks;
 use granum::prelude::*;
 
 use crate::{checked, found};
 
-/// Rust's choice must give -1, and the one that a device makes gives 1.
+/// Asserts that `Checked` reports the call. The function that Rust selects must return -1, and the
+/// function that a device runs must return 1.
 macro_rules! assert_found {
     ($call:expr) => {
         found(checked().parallel_reduce("call", 0..1, Sum, kernel!(|_| $call)), Checks::NATIVE)

@@ -1,4 +1,5 @@
-//! Bugs that `Checked` must find on its first run, and right programs like them that it must pass.
+//! Bugs that `Checked` must find on its first run, and similar correct programs that it must
+//! accept.
 
 mod bodies;
 mod callees;
@@ -14,12 +15,13 @@ use std::path::Path;
 use granum::prelude::*;
 use granum::{Checked, Checks, Finding};
 
-/// An instance with the default checks, whatever the environment says.
+/// Returns an instance with the default checks, ignoring `GRANUM_CHECKS`.
 fn checked() -> Checked {
     Checked::new().unwrap().with_checks(Checks::DEFAULT)
 }
 
-/// The finding of a launch, which must be one of `check`, with the error's whole message.
+/// Asserts that a launch failed with a finding of `check`, and returns the finding with the error's
+/// full message.
 #[track_caller]
 fn found<T>(launched: Result<T>, check: Checks) -> Found {
     match launched {
@@ -48,7 +50,8 @@ impl Found {
         self
     }
 
-    /// Requires these participants: the index of each one's item, and some text of its line.
+    /// Asserts which accesses take part in the finding. Each is given by the index of its work item
+    /// and by some text from its source line.
     #[track_caller]
     fn by(self, expected: &[(&[i128], &str)]) -> Self {
         assert_eq!(self.finding.participants.len(), expected.len(), "{}", self.message);

@@ -1,4 +1,4 @@
-//! The first NaN or infinity that a kernel makes and writes.
+//! The check that reports the first NaN or infinity that a kernel produces and stores.
 
 use granum::prelude::*;
 use granum::{Checked, Checks};
@@ -31,7 +31,7 @@ fn a_negative_pressure_is_traced_to_its_root() -> Result<()> {
         .by(&[(&[2], "(1.4 * pressure).sqrt()"), (&[2], "flux[i] =")])
         .saying("wrote NaN")
         .saying("`sqrt`");
-    // It is looked for only on request.
+    // The check is off by default.
     run(checked())
 }
 
@@ -58,7 +58,7 @@ fn a_reduction_gives_an_infinity() -> Result<()> {
     found(exec.parallel_reduce("growth", 0..800, Max, growth), Checks::NON_FINITE)
         .by(&[(&[710], "exp()")])
         .saying("gave inf as its result");
-    // The smallest is finite, and nothing else is written.
+    // The minimum is finite, and the kernel stores nothing else.
     assert_eq!(exec.parallel_reduce("least", 0..800, Min, growth)?, 1.0);
     found(exec.parallel_reduce("sum", 0..3, Sum, kernel!(|_i| f64::MAX)), Checks::NON_FINITE)
         .saying("the reducer");

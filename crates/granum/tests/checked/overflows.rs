@@ -1,4 +1,4 @@
-//! Integer overflows, which wrap in silence on a device.
+//! Integer overflows, which wrap silently on a device.
 
 use granum::Checks;
 use granum::prelude::*;

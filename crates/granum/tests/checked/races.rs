@@ -1,4 +1,4 @@
-//! Races between the items of a range or a box.
+//! Data races between the work items of a one-dimensional or multidimensional range.
 
 use granum::prelude::*;
 use granum::{Checks, UniqueToken};
@@ -18,7 +18,7 @@ fn neighbouring_elements_add_to_one_node() -> Result<()> {
         .at("nodes", &[1])
         .by(&[(&[1], "out[e] += 1.0"), (&[0], "out[e + 1] += 1.0")])
         .saying(r#"kernel "assemble" has a data race on "nodes" at index 1: item 1 wrote it at "#);
-    // One colour at a time has no race, and a launch that allows races reports none.
+    // The even elements alone do not race, and a launch that allows races reports none.
     exec.parallel_for("even", (0..10).step_by(2), assemble)?;
     exec.parallel_for("deliberate", (0..10).allow_races(), assemble)?;
     found(exec.parallel_for("again", 0..10, assemble), Checks::RACES);
@@ -33,7 +33,7 @@ fn items_far_apart_write_one_element() -> Result<()> {
     let places = exec.view_from_slice("places", &places)?;
     let mut moved = exec.new_view::<u8, 1>("moved", 100_000)?;
     let out = moved.shared();
-    // The two even write the same value.
+    // The race is reported even though both items write the same value.
     found(exec.parallel_for("permute", 0..100_000, kernel!(|i| out[places[i]] = 1)), Checks::RACES)
         .at("moved", &[7])
         .by(&[(&[7], "out[places[i]]"), (&[99_998], "out[places[i]]")]);

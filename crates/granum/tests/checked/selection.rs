@@ -1,4 +1,4 @@
-//! How `Checked` and its checks are chosen.
+//! How `Checked` and its checks are selected.
 
 use std::process::Command;
 

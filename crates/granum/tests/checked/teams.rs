@@ -1,4 +1,4 @@
-//! Races between teams, their threads and their lanes.
+//! Data races between teams, between the threads of a team, and between the lanes of a thread.
 
 use granum::Checks;
 use granum::prelude::*;
@@ -51,7 +51,7 @@ fn a_barrier_is_missing_before_scratch_is_filled_again() -> Result<()> {
 fn a_barrier_that_is_skipped_orders_nothing() -> Result<()> {
     let exec = checked();
     let tile = Scratch::<usize, 1>::level_0("tile", 2)?;
-    // The convergence pass gives this loop a barrier of its own.
+    // The convergence pass adds a barrier to this loop. That barrier must not hide the race.
     let rounds = kernel!(|team: Team| {
         let mut round = 0;
         while round < 2 {
@@ -76,7 +76,7 @@ fn every_thread_adds_the_teams_result() -> Result<()> {
     let adds =
         kernel!(|team: Team| out[team.league_rank()] += team.parallel_reduce(0..9, Sum, |k| k));
     found(exec.parallel_for("adds", TeamPolicy::new(3), adds), Checks::RACES).at("y", &[0]);
-    // To store it is harmless, since all threads store the same.
+    // A plain store is harmless, because all threads store the same value.
     let stores =
         kernel!(|team: Team| out[team.league_rank()] = team.parallel_reduce(0..9, Sum, |k| k));
     exec.parallel_for("stores", TeamPolicy::new(3), stores)?;
@@ -138,7 +138,8 @@ fn lanes_add_to_one_element() -> Result<()> {
         .at("y", &[0, 0])
         .saying("lane 0 of thread 0 of team 0")
         .saying("in one vector pattern");
-    // Outside a vector pattern the lanes act as one, and its ends order them.
+    // Outside a vector pattern the lanes act as one thread, and the start and the end of a pattern
+    // synchronise them.
     let rows = kernel!(|team: Team| team.parallel_for(0..4, |row| {
         team.vector_for(0..16, |k| out[[row, k]] = 1.0);
         out[[row, 0]] += team.vector_reduce(0..16, Sum, |k| out[[row, 15 - k]]);

@@ -9,8 +9,9 @@ fn blank<T: Element, const R: usize>(
     exec: &Checked,
     extents: [usize; R],
 ) -> Result<View<T, R, CheckedSpace>> {
-    // SAFETY: `Checked` stops at a read of an element that has not been written, and its memory
-    // holds zeros until then.
+    // SAFETY: the caller must not read an element before writing it. These tests do so on purpose,
+    // which is sound on `Checked`: it stops at such a read, and its memory holds zeros until it is
+    // written.
     unsafe { View::builder("blank", extents).on(exec).uninitialized() }
 }
 
@@ -94,7 +95,8 @@ fn what_is_lent_for_writing_counts_as_written() -> Result<()> {
     let exec = checked();
     let mut y = blank::<u8, 1>(&exec, [1])?;
     let lease = exec.lease_mut(&mut y)?;
-    // SAFETY: the lease holds the element, and the memory of `Checked` is in the host's address space.
+    // SAFETY: the pointer must be valid for a write. The lease gives exclusive access to the one
+    // element, and the memory of `Checked` is in the host's address space.
     unsafe { lease.as_ptr().write(7) };
     drop(lease);
     assert_eq!(y.to_vec()?, [7]);

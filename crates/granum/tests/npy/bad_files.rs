@@ -1,4 +1,4 @@
-//! Files that are damaged, or hold another array than the one that is asked for.
+//! Files that are damaged, or that hold a different array from the one requested.
 
 use std::fs;
 use std::io::ErrorKind;
@@ -9,7 +9,7 @@ use tempfile::{NamedTempFile, tempdir};
 
 use crate::Outcome;
 
-/// A file of version 1.0 with this text as its header, and so many bytes after it.
+/// Returns a file of format version 1.0 with `text` as its header, followed by `bytes` zero bytes.
 fn with_text(text: &str, bytes: usize) -> Vec<u8> {
     let length = u16::try_from(text.len() + 1).unwrap().to_le_bytes();
     [b"\x93NUMPY\x01\x00", &length[..], text.as_bytes(), b"\n", &vec![0; bytes]].concat()
@@ -22,7 +22,7 @@ fn file(descriptor: &str, shape: &str, bytes: usize) -> Vec<u8> {
     )
 }
 
-/// Loads these bytes as a matrix of `f64`, and gives its extents or the problem.
+/// Loads `bytes` as a matrix of `f64`, and returns its extents or the description of the problem.
 fn load(bytes: &[u8]) -> Result<[usize; 2], String> {
     let file = NamedTempFile::new().unwrap();
     fs::write(&file, bytes).unwrap();

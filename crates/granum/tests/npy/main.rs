@@ -1,8 +1,8 @@
-//! Views to and from `.npy` files.
+//! Saves Views to `.npy` files and loads them back.
 
 mod bad_files;
 mod numpy;
 mod saving;
 
-/// What a test gives. Its errors are Granum's or the file system's.
+/// The result of a test, whose errors come from Granum or from the file system.
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;

@@ -1,5 +1,5 @@
-//! Loads what NumPy has saved, and saves it again for NumPy to check. Each side works out the
-//! values by itself; `numpy_side.py` is the other one.
+//! Loads the files that NumPy has saved, and saves them again for NumPy to check. This file and
+//! `numpy_side.py` each compute the expected values independently.
 
 use std::env;
 use std::fmt::Debug;
@@ -29,7 +29,7 @@ fn run_numpy(task: &str, folder: &Path) {
     );
 }
 
-/// Element number `n` of an array of integers, before it is cut to their width.
+/// Returns element `n` of an integer array, before it is truncated to the element type's width.
 fn integer(n: usize) -> u64 {
     (n as u64 + 1).wrapping_mul(0x0123_4567_89ab_cdef)
 }
@@ -38,7 +38,8 @@ fn real(n: usize) -> f64 {
     n as f64 / 4.0 - 2.0
 }
 
-/// Loads each form of an array, checks its elements, and saves it under the same name in `granum`.
+/// Loads each form of an array, checks its elements, and saves it under the same name in the folder
+/// `granum`.
 fn exchange<T: NpyElement + PartialEq + Debug, const R: usize>(
     exec: &impl ExecutionSpace,
     folder: &Path,
@@ -85,7 +86,7 @@ fn numpy_and_granum_read_each_others_files() -> Outcome {
     exchange(&host, folder, "matrices", [5], |n| {
         [0, 1].map(|i| [0, 1, 2].map(|j| real(6 * n + 3 * i + j)))
     })?;
-    // It crosses the host in several pieces.
+    // This array is large enough to be transferred in several chunks.
     exchange(&host, folder, "large", [2, 270_000], |n| [real(2 * n), real(2 * n + 1)])?;
     run_numpy("check", folder);
 

@@ -1,4 +1,4 @@
-//! What a save leaves on the disk.
+//! The files that `npy::save` leaves on the disk, after success and after failure.
 
 use std::fs;
 
@@ -51,7 +51,7 @@ fn a_failed_save_keeps_the_old_file_and_leaves_no_other() -> Outcome {
     let folder = tempdir()?;
     let path = folder.path().join("a.npy");
     fs::write(&path, "old")?;
-    // The first megabytes are written before the guard is met.
+    // The save writes the first megabytes before it encounters the guard on the last element.
     let a = View::<u8, 1, HostSpace>::new("a", 20 << 20)?;
     let mut last = a.subview(a.len() - 1)?;
     let _guard = last.write()?;

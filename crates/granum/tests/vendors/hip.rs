@@ -1,4 +1,5 @@
-//! The machine code that AMD's hipRTC makes of kernels, and the stand-in's managed memory.
+//! Inspects the machine code that AMD's hipRTC generates for kernels, and tests managed memory on
+//! the stand-in, a substitute for the HIP runtime that needs no GPU.
 
 use std::fs;
 use std::path::Path;
@@ -15,14 +16,14 @@ const DUMP: &str = "GRANUM_DUMP_KERNELS";
 /// The bytes of local data share (LDS) in a compute unit of gfx90a.
 const LDS_BYTES: usize = 64 << 10;
 
-/// Has the program run on the stand-in, even on a machine that has an AMD GPU.
+/// Makes `command` run on the stand-in, even on a machine that has an AMD GPU.
 fn on_stand_in<'a>(command: &'a mut Command, architecture: &str) -> &'a mut Command {
     let library = path_in(TOOLKIT).with_file_name("libgranum_hip_stand_in.so");
     command.env("GRANUM_HIP_RUNTIME", &library).env("GRANUM_HIPRTC", &library);
     command.env("GRANUM_HIP_STAND_IN", architecture)
 }
 
-/// Reaches a group's memory in every way that generated source has.
+/// Accesses work-group memory in every way that the generated source can.
 fn use_group_memory<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let places = Scratch::<u32, 1>::level_0("places", [64])?;
     let bytes = Scratch::<u8, 1>::level_0("bytes", [64])?;
@@ -36,7 +37,7 @@ fn use_group_memory<E: ExecutionSpace>(exec: &E) -> Result<()> {
             far[i] = 2.0;
         });
         team.barrier();
-        // The first load steers an address, so it is volatile.
+        // The result of the first load is used as an index, so that load is volatile.
         team.parallel_reduce(0..64usize, Sum, |i| {
             let place = places[i] as usize;
             pairs[place][0] * far[bytes[place] as usize] + pairs[i][1]

@@ -1,4 +1,4 @@
-//! What the vendors' compilers and runtimes ask of Granum, checked without their hardware.
+//! Checks Granum against the vendors' compilers and runtimes, without their hardware.
 
 #![cfg(any(feature = "hip", feature = "omptarget", feature = "sycl"))]
 

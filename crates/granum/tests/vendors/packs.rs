@@ -1,4 +1,4 @@
-//! Each runtime loads the kernels of a pack without its compiler.
+//! Checks that each runtime loads the kernels of a kernel pack without its compiler.
 
 use std::fs;
 
@@ -6,7 +6,7 @@ use granum::prelude::*;
 
 use crate::support::{part, run_part};
 
-/// `hiding` are the variables that hide the backend's compiler.
+/// `hiding` lists the environment variables that make the backend's compiler unavailable.
 fn runs_from_a_pack<E: ExecutionSpace>(hiding: &[(&str, &str)]) {
     part("sum", || {
         let exec = E::new()?;
@@ -21,7 +21,8 @@ fn runs_from_a_pack<E: ExecutionSpace>(hiding: &[(&str, &str)]) {
     let saving = run_part("sum", |command| command.env("GRANUM_SAVE_PACK", &pack));
     let reading =
         run_part("sum", |command| command.env("GRANUM_PACK", &pack).envs(hiding.iter().copied()));
-    // SYCL's runtime finds its compiler by itself, so that one cannot be hidden.
+    // SYCL's runtime locates its compiler itself, so the compiler cannot be hidden. Check instead
+    // that it was not loaded.
     assert_eq!(saving.contains("libsycl-jit"), E::NAME == "Sycl");
     assert!(!reading.contains("libsycl-jit"));
 }

@@ -1,4 +1,4 @@
-//! Runs a part of a test in a process of its own, since runtimes read their environment only once.
+//! Runs a part of a test in a child process, because the runtimes read their environment only once.
 
 #![allow(dead_code, reason = "each backend's tests use a part")]
 
@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::process::{self, Command};
 use std::{env, fs, thread};
 
-/// Names the part of its test that a child process runs.
+/// The environment variable that tells a child process which part of its test to run.
 const PART: &str = "GRANUM_TEST_PART";
 
-/// In the child process for the part `name`, runs `body` and exits. A test declares its parts first.
+/// Declares a part of a test. In the child process for the part `name`, this runs `body` and exits.
+/// Elsewhere it does nothing. A test must declare its parts before it runs any.
 pub(crate) fn part(name: &str, body: impl FnOnce() -> granum::Result<()>) {
     if env::var_os(PART).is_some_and(|part| part == name) {
         body().unwrap();
@@ -18,7 +19,8 @@ pub(crate) fn part(name: &str, body: impl FnOnce() -> granum::Result<()>) {
     }
 }
 
-/// Runs a part of the calling test with an empty kernel cache, and gives all that it printed.
+/// Runs a part of the calling test with an empty kernel cache, and returns everything that it
+/// printed.
 pub(crate) fn run_part(name: &str, prepare: impl FnOnce(&mut Command) -> &mut Command) -> String {
     let cache = tempfile::tempdir().unwrap();
     let mut command = Command::new(env::current_exe().unwrap());
@@ -30,7 +32,7 @@ pub(crate) fn run_part(name: &str, prepare: impl FnOnce(&mut Command) -> &mut Co
     text
 }
 
-/// All that a command prints. It must succeed.
+/// Runs a command, asserts that it succeeds, and returns everything that it printed.
 pub(crate) fn output_of(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
     let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
@@ -38,7 +40,7 @@ pub(crate) fn output_of(command: &mut Command) -> String {
     text
 }
 
-/// The files of a folder that have this extension, in the order of their names.
+/// Returns the files in `folder` that have `extension`, sorted by name.
 pub(crate) fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let mut files: Vec<_> =
@@ -47,7 +49,7 @@ pub(crate) fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
     files
 }
 
-/// The path in a variable that `cargo xtask` sets.
+/// Returns the path in an environment variable that `cargo xtask` sets.
 pub(crate) fn path_in(variable: &str) -> PathBuf {
     env::var_os(variable).unwrap_or_else(|| panic!("{variable} is not set")).into()
 }

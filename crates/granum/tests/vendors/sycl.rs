@@ -1,4 +1,5 @@
-//! Intel's GPUs: the machine code that `ocloc` makes for them, and a processor that answers as one.
+//! Tests support for Intel's GPUs without one. The tests inspect the machine code that Intel's
+//! offline compiler `ocloc` generates, and run on a CPU device that describes itself as an Arc GPU.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -10,7 +11,7 @@ use granum::{Sycl, SyclSharedUsmSpace};
 
 use crate::support::{files, output_of, part, path_in, run_part};
 
-/// The library of `arc.cpp`.
+/// The shared library that is built from `arc.cpp`.
 static ARC: LazyLock<PathBuf> = LazyLock::new(|| {
     let runtime = path_in("GRANUM_SYCL");
     let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join("libsycl-arc.so");
@@ -86,17 +87,21 @@ fn shared_memory_without_atomics_is_used_in_turns() {
             exec.parallel_for("slow", 0..1, cycle)
         };
 
-        // The host waits for a kernel on another part, which must not start while the host is there.
+        // On this device, the host and a kernel must not use one allocation at the same time. So a
+        // guard waits for a kernel on a different part, and blocks the launch of another.
         slow()?;
         let guard = back.read()?;
-        // SAFETY: the host reaches the element, and the guard has waited for the work on it.
+        // SAFETY: the element must be accessible and not written concurrently. It is in shared
+        // memory, which the host can access, and taking the guard has waited for all work on the
+        // allocation.
         assert_ne!(unsafe { x.as_ptr().read_volatile() }, 0);
         assert!(matches!(slow(), Err(Error::Guarded { .. })));
         assert_eq!(x.read()?[1], guard[0]);
         drop(guard);
         slow()?;
 
-        // Copies within one allocation, graphs and the two sides of a `DualView` take their turns too.
+        // Copies within one allocation, graphs and the two sides of a `DualView` also alternate
+        // between the host and the device.
         exec.deep_copy(&mut x.subview(1..2)?, &*x.subview(0..1)?)?;
         assert_eq!(x.to_vec()?, [back.to_vec()?[0]; 2]);
         let mut dual = DualView::<u32, 1, SyclSharedUsmSpace>::new("dual", 1)?;
@@ -132,7 +137,8 @@ fn an_allocation_above_the_devices_limit_names_the_limit_and_its_variable() {
     });
 }
 
-/// The SPIR-V of a part's one kernel, and the options that the runtime gave to the device's compiler.
+/// The SPIR-V of the single kernel of a test part, and the options that the runtime passed to the
+/// device's compiler.
 struct Build {
     folder: tempfile::TempDir,
     options: String,
@@ -151,7 +157,7 @@ impl Build {
         Self { folder, options: options.to_owned() }
     }
 
-    /// The machine code for a GPU, as text.
+    /// Compiles the kernel for `gpu`, and returns the disassembly.
     fn assembly(&self, gpu: &str, options: &str) -> String {
         let work = tempfile::tempdir().unwrap();
         let ocloc = |arguments: &[&str]| {
@@ -190,7 +196,8 @@ fn ocloc_rounds_f32_division_and_square_root_correctly() {
         [("division", "math.inv", "math.invm"), ("root", "math.sqt", "math.rsqtm")]
     {
         let build = Build::of(name);
-        // Ponte Vecchio has instructions for IEEE 754's results, which `madm` completes.
+        // Ponte Vecchio has instructions that start a correctly rounded IEEE 754 result, which
+        // `madm` instructions complete.
         let [passed, default] = [&*build.options, ""].map(|options| {
             let assembly = build.assembly("pvc", options);
             [approximation, exact, "madm"].map(|instruction| count(&assembly, instruction))

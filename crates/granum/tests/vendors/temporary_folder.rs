@@ -1,4 +1,5 @@
-//! The compilers that need the temporary folder, when it cannot be used.
+//! Checks that a compiler that needs the temporary folder names it in its error when the folder is
+//! unusable.
 
 use granum::prelude::*;
 

@@ -1,3 +1,5 @@
+//! Comparisons of Views and of their elements within a tolerance.
+
 use granum::prelude::*;
 use granum::{Comparable, Comparison, Complex, Tolerance, f16};
 
@@ -46,7 +48,7 @@ fn complex_numbers_are_as_far_apart_as_in_the_plane() {
     assert!(is_close(actual, expected, Tolerance::relative(0.5)));
     assert!(!is_close(actual, expected, Tolerance::absolute(4.99)));
     assert!(!is_close(Complex::new(6.0, NAN), expected, Tolerance::absolute(1e9)));
-    // Its magnitude overflows.
+    // The magnitude of this number overflows.
     let vast = Complex::new(f64::MAX, f64::MAX);
     assert!(!is_close(vast * 0.5, vast, Tolerance::relative(1e-9)));
     assert!(is_close(vast * (1.0 - 1e-12), vast, Tolerance::relative(1e-9)));

@@ -1,3 +1,5 @@
+//! The text that a View is printed as.
+
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -88,7 +90,8 @@ fn a_view_that_cannot_be_read_shows_why() -> Result<()> {
     drop(guard);
     assert_eq!(a.to_string(), "[0, 1]");
 
-    // SAFETY: `Checked` refuses the read.
+    // SAFETY: the caller must not read an element before writing it. This test does so on purpose,
+    // which is sound on `Checked`, because it rejects the read with an error.
     let raw = unsafe { View::<u8, 1, CheckedSpace>::builder("raw", 2).uninitialized()? };
     assert!(raw.to_string().contains("uninitialised memory"), "{raw}");
     Ok(())

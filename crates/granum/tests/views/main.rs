@@ -1,4 +1,5 @@
-//! Printing, comparing and reshaping Views, in the many cases that need no device but `Checked`.
+//! Tests printing, comparing and reshaping Views, in the many cases that need only the host or
+//! `Checked`.
 
 mod compare;
 mod display;

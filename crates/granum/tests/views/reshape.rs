@@ -1,3 +1,5 @@
+//! Reshapes, transposes and permutations of the dimensions of a View.
+
 use granum::Checked;
 use granum::prelude::*;
 
@@ -6,7 +8,8 @@ use crate::counting;
 const PERMUTATIONS: [[usize; 3]; 6] =
     [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
 
-/// All indices of a box, with the first fastest in the left layout, and else the last.
+/// Returns all indices within the given extents. The first index varies fastest for `Layout::Left`,
+/// and the last index otherwise.
 fn indices([planes, rows, columns]: [usize; 3], order: Layout) -> Vec<[usize; 3]> {
     let index = |n: usize| match order {
         Layout::Left => [n % planes, n / planes % rows, n / planes / rows],
@@ -23,8 +26,8 @@ fn offsets(extents: [usize; 3], strides: [usize; 3], order: Layout) -> Vec<usize
     indices(extents, order).into_iter().map(|index| offset(index, strides)).collect()
 }
 
-/// Whether any strides put the elements of these extents at the `wanted` offsets. Only the offsets
-/// of the first element's neighbours could be those strides.
+/// Whether some strides place the elements of a View with these extents at the `wanted` offsets.
+/// The only candidates are the offsets of the first element's neighbours.
 fn has_strides(extents: [usize; 3], order: Layout, wanted: &[usize]) -> bool {
     let all = indices(extents, order);
     let strides = [[1, 0, 0], [0, 1, 0], [0, 0, 1]]
@@ -111,7 +114,7 @@ fn what_is_impossible_is_refused_with_the_reason() -> Result<()> {
     );
     assert!(a.permute_dimensions([0, 2]).is_err());
     assert!(a.reshape_in_order([2, 3], Layout::Strided).is_err());
-    // The product wraps round to 6.
+    // The product of the extents wraps around to 6.
     assert!(matches!(a.reshape([usize::MAX / 2 + 4, 2]), Err(Error::TooLarge { .. })));
     Ok(())
 }

@@ -1,4 +1,5 @@
-//! Python's side of DLPack: `__dlpack__` with its stream handshake, in both directions.
+//! Imports and exports tensors through Python's `__dlpack__` protocol, in which the consumer names
+//! a stream and the producer makes the tensor ready on that stream.
 
 use std::ffi::c_void;
 use std::ptr;
@@ -22,17 +23,20 @@ pub fn failure(error: Error) -> PyErr {
     }
 }
 
-/// The stream of an instance, which the producer puts after its own work.
+/// The stream of an instance. The tensor's producer makes this stream wait for its own pending
+/// work.
 struct Queue(*mut c_void);
 
-// SAFETY: it is made of a live instance of CUDA, on the tensor's device.
+// SAFETY: the stream must be a valid one on the tensor's device. `import` creates a `Queue` only
+// from the non-null stream of an instance that it borrows. Of this extension's backends only CUDA
+// has streams, and `relax` opens that instance on the tensor's device.
 unsafe impl DlpackStream for Queue {
     fn as_python_arg(&self, _: Python<'_>, _: DLDevice) -> PyResult<StreamArg> {
         Ok(stream::cuda(self.0))
     }
 }
 
-/// A View of a Python object's own memory.
+/// Returns a View of a Python object's own memory, without copying it.
 pub fn import<T: DataType, const R: usize, E: ExecutionSpace>(
     exec: &E,
     label: &str,
@@ -40,8 +44,10 @@ pub fn import<T: DataType, const R: usize, E: ExecutionSpace>(
 ) -> PyResult<View<T, R, E::Memory>> {
     let queue = Queue(exec.native_queue());
     let queue = (!queue.0.is_null()).then_some(&queue as &dyn DlpackStream);
-    // SAFETY: the producer has made the tensor ready on this queue. As with any extension, the
-    // caller keeps other threads off it during the call.
+    // SAFETY: `dlpack::import` requires that the tensor is ready on the instance's queue, and that
+    // nothing else uses it meanwhile. `request.import` has the producer make it ready on that
+    // queue. As with any extension, the Python caller must keep other threads from using the tensor
+    // during the call.
     let view = unsafe {
         match request.import(queue, None)? {
             ImportedDlpack::Legacy(tensor) => dlpack::import(exec, label, tensor),
@@ -53,7 +59,8 @@ pub fn import<T: DataType, const R: usize, E: ExecutionSpace>(
 
 type Export = dyn FnOnce(Python<'_>, &ExportRequest<'_>) -> PyResult<Py<PyAny>> + Send + Sync;
 
-/// A View that one `from_dlpack` takes over. No Rust handle is left after that.
+/// A View that a single call of `from_dlpack` takes ownership of. After that call, Rust has no
+/// handle to the View.
 #[pyclass]
 pub struct Tensor {
     export: Option<Box<Export>>,
@@ -80,17 +87,20 @@ impl Tensor {
     }
 }
 
-/// An instance on the stream that the consumer names.
+/// Returns an instance that uses the stream that the consumer names. If that stream cannot be used,
+/// waits for `exec` instead.
 fn consumer<E: ExecutionSpace>(exec: E, request: &ExportRequest<'_>) -> PyResult<E> {
     let stream = match request.cuda_stream()? {
         _ if exec.native_queue().is_null() => return Ok(exec),
         CudaStreamRequest::NoSync => return Ok(exec),
         CudaStreamRequest::Pointer(address) => address,
-        // These stand for streams that differ from thread to thread, or by the consumer's build.
+        // The other requests name a default stream, which depends on the thread or on how the
+        // consumer was built.
         _ => return exec.fence("for a default stream").map(|()| exec).map_err(failure),
     };
     let stream = ptr::with_exposed_provenance_mut(stream);
-    // SAFETY: the consumer's stream lives through its call of `__dlpack__`, and so does the instance.
+    // SAFETY: a borrowed stream must outlive the instance. The consumer keeps its stream alive
+    // during its call of `__dlpack__`, and the instance is dropped before that call returns.
     unsafe { exec.with_native_queue(stream, Ownership::Borrowed) }.map_err(failure)
 }
 

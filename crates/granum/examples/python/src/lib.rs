@@ -1,5 +1,5 @@
-//! A Python extension whose kernels run in place on NumPy arrays, and on PyTorch's and CuPy's GPU
-//! tensors. All of them speak DLPack.
+//! A Python extension whose kernels run in place on NumPy arrays, and on the GPU tensors of PyTorch
+//! and CuPy. All three libraries exchange arrays through DLPack.
 
 mod exchange;
 
@@ -10,10 +10,12 @@ use pyo3::prelude::*;
 
 use exchange::{Tensor, failure};
 
-/// Moves each element of a float64 matrix towards `target`, in place. Gives the address written.
+/// Moves each element of a float64 matrix towards `target`, in place. Returns the address of the
+/// matrix that was written.
 #[pyfunction]
 fn relax(matrix: &Bound<'_, PyAny>, target: f64, weight: f64) -> PyResult<usize> {
-    let (py, request) = (matrix.py(), ImportRequest::new(matrix.as_borrowed())?);
+    let py = matrix.py();
+    let request = ImportRequest::new(matrix.as_borrowed())?;
     let device = request.device()?;
     match device.device_type {
         #[cfg(feature = "cuda")]
@@ -37,14 +39,16 @@ fn relax_on<E: ExecutionSpace>(
         let all = MdRange::new([0..a.extent(0), 0..a.extent(1)]);
         let step = kernel!(|[i, j]| a[[i, j]] += weight * (target - a[[i, j]]));
         exec.parallel_for("relax", all, step)?;
-        // The owner's streams do not know of this kernel, so it is over before the call returns.
+        // The streams of the tensor's owner do not wait for this kernel, so the kernel must finish
+        // before the call returns.
         exec.fence("back to Python")
     };
     py.detach(run).map_err(failure)?;
     Ok(a.as_ptr().addr())
 }
 
-/// The first squares, in a View that any library's `from_dlpack` takes over.
+/// Returns the squares of `0..length`, as a tensor that any library's `from_dlpack` can take
+/// ownership of.
 #[pyfunction]
 #[pyo3(signature = (length, device = "cpu"))]
 fn squares(length: usize, device: &str) -> PyResult<Tensor> {
