@@ -1,11 +1,13 @@
-//! Fails where cust 0.3's build script would, and says which variable to set.
+//! Fails in the cases where the build script of `cust` 0.3 would find no CUDA toolkit, with a
+//! message that says which variable to set.
 
 use std::env;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 const VARIABLE: &str = "CUDA_LIBRARY_PATH";
-/// What environment modules and conda set to a toolkit's folder. On Linux, cust reads none of them.
+/// The variables that environment modules and conda set to a toolkit's folder. On Linux, `cust`
+/// reads none of them, so they serve only to suggest a fix.
 const HINTS: [&str; 4] = ["CUDA_PATH", "CUDA_HOME", "CUDA_ROOT", "CONDA_PREFIX"];
 
 fn main() {
@@ -31,7 +33,7 @@ fn main() {
     );
 }
 
-/// Whether cust accepts the folder.
+/// Whether `cust` accepts the folder as a CUDA toolkit.
 fn is_toolkit(root: &Path) -> bool {
     root.join("lib64").is_dir() || root.join("targets/x86_64-linux/include/cuda.h").is_file()
 }

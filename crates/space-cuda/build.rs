@@ -1,5 +1,6 @@
-//! This script does nothing. Its dependency on `space-cuda-toolkit` makes Cargo run that crate's
-//! check before cust's build script, because Cargo first runs the job that most others wait for.
+//! This script exists only for its dependency on `space-cuda-toolkit`. Cargo first runs the jobs
+//! that most other jobs wait for, so the dependency makes it run that crate's check for a toolkit
+//! before the build script of `cust`.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

@@ -22,7 +22,7 @@ fn main() -> ExitCode {
     ExitCode::SUCCESS
 }
 
-/// The first runtime that has its headers.
+/// Finds the first SYCL runtime library whose headers are installed with it.
 fn find_library() -> Result<PathBuf, String> {
     let candidates: Vec<_> = match setting(OVERRIDE) {
         Some(file) => vec![file],
@@ -54,7 +54,8 @@ fn compile(library: &Path) -> Result<(), String> {
         .arg(headers(library))
         .arg("shim/shim.cpp")
         .arg(library)
-        // A symbol that a runtime lacks is then an error on loading, not a crash on first use.
+        // With `-z now`, a symbol that the runtime lacks is an error when the shim is loaded,
+        // instead of a crash on first use.
         .args(["-Wl,-z,now", "-o"])
         .arg(output.join("shim.so"))
         .status()

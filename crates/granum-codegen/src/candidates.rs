@@ -1,7 +1,11 @@
-//! The schedules that a kernel may have, as moves from the best one so far.
+//! The tuner's search space: the candidate schedules of a kernel.
 //!
-//! Nothing here may change a result. So a reduction or a scan keeps its groups and the order of its
-//! items, and a team keeps its size if the kernel can tell it. What a policy has set is kept too.
+//! The tuner runs a local search. A *move* varies one choice of the best schedule so far, and
+//! produces the candidates to try next.
+//!
+//! No candidate may change a result. So a reduction or a scan keeps its groups and the order of its
+//! items, and a team keeps its size if the kernel can observe that size. Whatever the user's policy
+//! has set is kept too.
 
 use granum_ir::{Kernel, Variant};
 use granum_passes::{
@@ -11,28 +15,32 @@ use granum_passes::{
 use crate::cost::{Reuse, SHORTEST_ROW, WORTHWHILE};
 use crate::{Dialect, Geometry, Pattern, Schedule, Tiling};
 
-/// The most statements of all the items of one thread, which bounds the time to compile them.
+/// The most statements in all the items of one coarsened thread. It bounds the compile time.
 const MOST_STATEMENTS: usize = 4096;
-/// The most items of one thread.
+/// The most items that one coarsened thread runs.
 const MOST_ITEMS: usize = 32;
 /// The most copies of a loop's body in a random schedule. More would only take longer to compile.
 const MOST_RANDOM_COPIES: usize = 16;
-/// The size of the groups in which coarsening is first tried. Its threads need many registers.
+/// The group size with which thread coarsening is first tried. It is small because coarsened
+/// threads need many registers.
 const COARSENED_GROUP: usize = 128;
-/// The fewest threads in a row of a tile, which is a line of `f64`.
+/// The fewest threads in a row of a tile. Sixteen `f64` fill one 128-byte cache line.
 const NARROWEST_ROW: usize = 16;
-/// The threads on a multiprocessor that are tried. With 64 Ki registers, each number allows a thread
-/// a sixth to a third fewer of them than the one before. Zero sets no bound, and one stands for one group.
-const OCCUPANCIES: [usize; 9] = [0, 1, 384, 512, 640, 768, 1024, 1536, 2048];
+/// The occupancies that are tried, in threads per multiprocessor. With 64 Ki registers on a
+/// multiprocessor, each step leaves a thread a sixth to a third fewer registers than the step
+/// before. Zero sets no bound, and one is rounded up to a single group.
+const OCCUPANCIES: [usize; 9] = [0, 1, 384, 512, 640, 768, 1024, 1536, MOST_OCCUPANCY];
+/// The most threads that a multiprocessor holds at once.
+const MOST_OCCUPANCY: usize = 2048;
 /// The most threads in a group on any device.
 const LARGEST_GROUP: usize = 1024;
 
-/// One choice of a schedule, which is varied while the others stay.
+/// A choice within a schedule, which the search varies while it keeps the other choices fixed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Move {
     /// The order in which tiles are numbered.
     Order,
-    /// The boxes of items for a thread that the cost model likes best.
+    /// Thread coarsening: the blocks of items per thread that the cost model ranks best.
     Coarsening,
     /// The factor by which loops are unrolled.
     Unrolling,
@@ -42,39 +50,45 @@ pub enum Move {
     Occupancy,
     /// The shape of a tile.
     Shape,
-    /// The items of a thread along one dimension.
+    /// The number of items per thread along one dimension. This move also toggles spreading, wide
+    /// accesses and prefetching.
     Items,
 }
 
 impl Move {
-    /// All of them. Those that tend to gain most come first.
+    /// All moves, with those that tend to gain most first.
     pub const ALL: [Self; 7] = {
         use Move::*;
         [Order, Coarsening, Unrolling, GroupSize, Occupancy, Shape, Items]
     };
 }
 
-/// The schedules of one version of a kernel, for launches of about one size.
+/// The candidate schedules of one version of a kernel, for launches of one size class. A *version*
+/// is a variant of the kernel that is optimised under one bounds proof.
 #[derive(Clone, Debug)]
 pub struct Candidates {
     first: Schedule,
     reuse: Reuse,
+    /// The tiling that is equivalent to having no tiles.
     flat: Tiling,
     extents: [usize; 6],
-    /// The sizes that a group may have, if that is free.
+    /// The group sizes to try. It is empty if the size must not change.
     group_sizes: Vec<usize>,
     may_tile: bool,
     may_bound: bool,
     may_unroll: bool,
+    /// Whether the kernel walks through a row of a sparse matrix, so that prefetching applies.
     has_walks: bool,
     is_team: bool,
-    /// The most items, or indices of a team's loop, that a thread may run together.
+    /// The most items, or indices of a team's nested loop, that one thread may run together.
     most_items: usize,
 }
 
 impl Candidates {
-    /// Those of an optimised kernel whose first schedule has this geometry. `extents` are about
-    /// those of its launches, and its arguments may have no room for tiles.
+    /// Finds the candidates of an optimised kernel whose first schedule has this `geometry`.
+    ///
+    /// `extents` are the approximate extents of the launches. `has_room` is false if the further
+    /// arguments that tiles need would change how the kernel's arguments are passed.
     pub fn new(
         kernel: &Kernel,
         variant: &Variant,
@@ -115,12 +129,13 @@ impl Candidates {
         }
     }
 
-    /// The schedule that the cost model has picked.
+    /// The first schedule, which the cost model has picked.
     pub fn first(&self) -> Schedule {
         self.first
     }
 
-    /// What a move makes of a schedule. All are specialised, and some may be the same.
+    /// Returns the candidates that a move produces from `best`, starting with `best` itself. All of
+    /// them are specialised, and the list may contain duplicates.
     pub fn after(&self, step: Move, best: &Schedule) -> Vec<Schedule> {
         let is_wide = best.is_wide || !best.is_specialised;
         let tiling = best.tiling.map(|tiling| Tiling { is_for_large_boxes: false, ..tiling });
@@ -138,7 +153,7 @@ impl Candidates {
             Move::Occupancy if self.may_bound => OCCUPANCIES
                 .map(|threads: usize| threads.next_multiple_of(best.group_size))
                 .into_iter()
-                .filter(|threads| *threads <= 2048)
+                .filter(|threads| *threads <= MOST_OCCUPANCY)
                 .map(|occupancy| Schedule { occupancy, ..best })
                 .collect(),
             Move::Shape => self.shapes(best),
@@ -149,7 +164,8 @@ impl Candidates {
         schedules
     }
 
-    /// Any schedule that some moves lead to. `below` gives a random number below its argument.
+    /// Returns a random schedule, by making each move once. `below(n)` must return a random number
+    /// less than `n`.
     pub fn random(&self, below: &mut impl FnMut(usize) -> usize) -> Schedule {
         Move::ALL.into_iter().fold(self.first, |schedule, step| {
             let mut schedules = self.after(step, &schedule);
@@ -158,14 +174,15 @@ impl Candidates {
         })
     }
 
+    /// Returns `best` with this tiling, normalised so that equivalent schedules compare equal.
     fn with_tiling(&self, best: Schedule, tiling: Tiling) -> Schedule {
         let is_spread = tiling.is_spread && tiling.items[tiling.fastest()] > 1;
         let tiling = Tiling { is_spread, ..tiling };
         Schedule { tiling: Some(tiling).filter(|tiling| *tiling != self.flat), ..best }
     }
 
-    /// The best tile whose row has at least `shortest` threads and at most `longest`, and which does
-    /// not reach far beyond the box.
+    /// Returns the best tile shape that does not extend far beyond the launch's extents. `rows`
+    /// holds the fewest and the most threads that a row of the tile may have.
     fn shape(&self, threads: usize, items: [usize; 6], rows: [usize; 2]) -> Option<[usize; 6]> {
         let fastest = self.reuse.fastest();
         let room = |d: usize| self.extents[d].div_ceil(items[d]).next_power_of_two();
@@ -175,12 +192,13 @@ impl Candidates {
         })
     }
 
-    /// The same tiling in the shape that suits it, for groups of this size.
+    /// Returns `tiling` with the best tile shape for groups of `threads` threads.
     fn shaped(&self, tiling: Tiling, threads: usize) -> Tiling {
         let shape = self.shape(threads, tiling.items, [SHORTEST_ROW, threads]);
         Tiling { shape: shape.unwrap_or(self.reuse.row(threads)), ..tiling }
     }
 
+    /// Returns `best` with another group size, and with its tile shape and occupancy adjusted to match.
     fn resized(&self, best: Schedule, group_size: usize) -> Schedule {
         let tiling = best.tiling.map(|tiling| match tiling.shape == [1; 6] {
             true => tiling,
@@ -190,7 +208,9 @@ impl Candidates {
         Schedule { group_size, tiling, occupancy: occupancy.next_multiple_of(group_size), ..best }
     }
 
-    /// Tiles that share elements run at about the same time if their numbers are close.
+    /// Returns one schedule for each dimension along which items share data, with the tiles
+    /// numbered along that dimension first. Tiles with close numbers run at about the same time, so
+    /// they can share that data in a cache.
     fn orders(&self, best: Schedule) -> Vec<Schedule> {
         let tiling = best.tiling.filter(|tiling| tiling.shape != [1; 6]);
         let tiling = tiling
@@ -206,7 +226,8 @@ impl Candidates {
         self.reuse.order().filter(|_| self.flat.rank() > 1).filter(shares).map(leading).collect()
     }
 
-    /// The numbers of items that a thread might run along a dimension.
+    /// The numbers of items per thread to try along a dimension: the powers of two up to 16, and
+    /// the divisors of the extent below 8.
     fn counts(&self, dimension: usize) -> impl Iterator<Item = usize> + use<> {
         let extent = self.extents[dimension];
         let divides = move |count: usize| count < 8 && extent.is_multiple_of(count);
@@ -214,7 +235,8 @@ impl Candidates {
             .filter(move |count| count.is_power_of_two() || divides(*count))
     }
 
-    /// The box of at most `most` items that makes the fewest loads, with so many along the fastest dimension if that is set.
+    /// Returns the block of at most `most` items per thread that makes the fewest loads.
+    /// `along_fastest` fixes its length along the fastest dimension.
     fn best_items(&self, most: usize, along_fastest: Option<usize>) -> Option<[usize; 6]> {
         self.reuse.best_items(most, |dimension| {
             let set = along_fastest.filter(|_| dimension == self.reuse.fastest());
@@ -222,8 +244,10 @@ impl Candidates {
         })
     }
 
+    /// Returns the starting points for thread coarsening, which [`Move::Items`] refines later.
     fn seeds(&self, best: Schedule) -> Vec<Schedule> {
         let fastest = self.reuse.fastest();
+        // The number of adjacent elements that one wide access covers.
         let lanes = self.reuse.smallest_adjacent().map_or(1, |size| (WIDEST / size.max(1)).max(1));
         let may_shrink = self.group_sizes.contains(&COARSENED_GROUP);
         let group_size = if may_shrink { COARSENED_GROUP } else { best.group_size };
@@ -236,12 +260,13 @@ impl Candidates {
             Some(self.with_tiling(Schedule { group_size, occupancy: 0, unrolling, ..best }, tiling))
         };
 
-        // Several items keep more loads in flight even if they share nothing.
+        // Several items per thread keep more loads in flight, even if they share no data.
         let along = |count, is_spread| {
             seed(self.best_items(count, Some(count)), is_spread, self.first.unrolling)
         };
         let mut seeds = vec![along(lanes, false), along(2, true), along(4, true)];
-        // What items share in a loop is often adjacent from round to round, and so can be loaded wide.
+        // The elements that items share in a loop are often adjacent from one iteration to the
+        // next. Unrolling the loop lets one wide access load several of them.
         let unrolling = if self.may_unroll { lanes.max(2) } else { 0 };
         let is_shared =
             |items: &[usize; 6]| self.reuse.loads(*items) <= WORTHWHILE * self.reuse.loads([1; 6]);
@@ -255,7 +280,8 @@ impl Candidates {
         seeds.into_iter().flatten().collect()
     }
 
-    /// Smaller teams leave each thread more indices.
+    /// Returns the starting points for coarsening in a team: the present team size and each smaller
+    /// one. A smaller team leaves more indices of a nested loop to each thread.
     fn team_seeds(&self, best: Schedule) -> Vec<Schedule> {
         let sizes = self.group_sizes.iter().copied().filter(|size| *size < best.group_size);
         let seeds = sizes.chain([best.group_size]).map(|size| Schedule {
@@ -265,7 +291,7 @@ impl Candidates {
         seeds.collect()
     }
 
-    /// The best tile for each length of a row, and no tiles.
+    /// Returns schedules with the best tile shape for each row length, and one without tiles.
     fn shapes(&self, best: Schedule) -> Vec<Schedule> {
         if !self.may_tile || self.flat.rank() == 1 {
             return Vec::new();
@@ -278,7 +304,9 @@ impl Candidates {
         tilings.map(|tiling| self.with_tiling(best, tiling)).collect()
     }
 
-    /// The next larger and smaller boxes of items, the other spacing, and the other kinds of access.
+    /// Returns the schedules that differ from `best` by one small step: the next larger or smaller
+    /// number of items per thread along a dimension, or the opposite setting of spreading, wide
+    /// accesses or prefetching.
     fn neighbours(&self, best: Schedule) -> Vec<Schedule> {
         let mut schedules = vec![Schedule { is_wide: !best.is_wide, ..best }];
         schedules

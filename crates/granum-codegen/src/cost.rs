@@ -1,45 +1,59 @@
-//! The cost model: it estimates how much the items of a tile share, from the elements that they touch.
+//! The cost model, which estimates data reuse between work items from the elements that they
+//! access. It picks a kernel's first schedule, and ranks the tuner's candidates.
 //!
-//! A group of threads runs one tile, and its threads share a cache. So a good tile is one whose items
-//! together touch few lines of that cache. One thread's items share its registers, so a good box of
-//! those is one that makes few loads. The model picks a kernel's first schedule, and ranks the others.
+//! - A group runs one tile, and its threads share a cache. So a good tile shape is one whose items
+//!   together touch few cache lines.
+//! - With thread coarsening, one thread runs a small multidimensional block of items, which share
+//!   its registers. So a good block is one that makes few loads per item.
+//!
+//! Throughout, `shape` is the number of threads of a tile along each dimension, and `items` is the
+//! number of items of a thread along each dimension. A *row* runs along the fastest dimension. A
+//! *footprint* is a set of accesses to one View whose indices differ only by constant offsets, such
+//! as the points of a stencil.
 
 use granum_ir::{Kernel, Traversal, Variant};
 use granum_passes::{Axis, Footprint, footprints};
 
 use crate::Tiling;
 
-/// The bytes in a line of a GPU's first cache.
+/// The bytes in a line of a GPU's L1 cache.
 const LINE: f64 = 128.0;
-/// The fewest neighbouring items in a first tile, which is one warp.
+/// The fewest threads in a row of the first schedule's tile, which is one warp.
 pub(crate) const SHORTEST_ROW: usize = 32;
-/// A tile with shorter rows must touch at most this share of the lines that one with longer rows
-/// does. Memory delivers long runs faster.
+/// A tile with shorter rows is preferred only if it touches less than this fraction of the cache
+/// lines that a tile with longer rows does. Memory delivers long contiguous runs faster.
 const SHORTER_ROWS: f64 = 0.95;
-/// A tile must touch at most this share of the lines that a plain row of items does. Finding an
-/// item in a tile takes more instructions.
+/// Tiling is worthwhile only if a tile touches at most this fraction of the cache lines that a
+/// plain row of items does, because locating an item in a tile takes more instructions.
 pub(crate) const WORTHWHILE: f64 = 0.8;
-/// The most items along the slowest dimension that one thread of a stencil runs at first, so that it
-/// keeps their shared neighbours in registers.
+/// The most items along the slowest dimension that one thread of a stencil runs in the first
+/// schedule. The thread keeps the neighbours that its items share in registers.
 pub(crate) const MOST_COARSENING: usize = 6;
-/// The most operations in those items together. On an H100 a longer thread loses more by waiting
-/// for one item after another than it saves in loads.
+/// The most operations in all the items of one such stencil thread. On an H100, a longer thread
+/// loses more by waiting for one item after another than it saves in loads.
 const COARSENED_LENGTH: usize = 200;
-/// The items that a thread runs at first if they share the loads of a loop, and the most that they may
-/// then load of what they would apart.
+/// The most items that a thread runs in the first schedule if they share the loads of a loop, as in a
+/// matrix product.
 const SHARING_ITEMS: usize = 4;
+/// Items count as sharing a loop's loads if together they make at most this fraction of the loads
+/// that they would make in separate threads.
 const SHARED: f64 = 0.65;
+/// A block of items is preferred to a smaller one only if it makes less than this fraction of the
+/// smaller block's loads per item. Blocks that are closer count as equally good.
+const FEWER_LOADS: f64 = 0.98;
 
-/// How a kernel's items touch its Views.
+/// The access pattern of a kernel's items, from which their data reuse is estimated.
 #[derive(Clone, Debug)]
 pub(crate) struct Reuse {
     traversal: Traversal,
     accesses: Vec<Accesses>,
 }
 
+/// One footprint, with the layout of its View.
 #[derive(Clone, Debug)]
 struct Accesses {
     footprint: Footprint,
+    /// The dimension of the View whose stride is one, if there is one.
     unit_stride: Option<usize>,
     /// The bytes of an element.
     size: usize,
@@ -64,8 +78,9 @@ impl Reuse {
         self.traversal.order[0].into()
     }
 
-    /// The first tiling for groups of this many threads, if tiles help a kernel whose item has
-    /// `length` operations. If no shape saves much, the items run in the order of their numbers.
+    /// Returns the first schedule's tiling for groups of `threads` threads, for a kernel whose item
+    /// has `length` operations. Returns `None` if no tile shape saves enough, and the items then
+    /// run in the order of their linear indices.
     pub(crate) fn first_tiling(
         &self,
         threads: usize,
@@ -90,8 +105,11 @@ impl Reuse {
         })
     }
 
-    /// A short stencil keeps its neighbours along the slowest dimension in registers. A loop over
-    /// Views that ignore some of the item's indices, as in a matrix product, shares its loads.
+    /// Returns the first schedule's items per thread.
+    ///
+    /// A short stencil is coarsened along the slowest dimension, to keep neighbours in registers. A
+    /// kernel that loops over Views which ignore some of the item's indices, as a matrix product
+    /// does, is coarsened so that the items share the loop's loads.
     fn first_items(&self, length: usize) -> [usize; 6] {
         let mut items = [1; 6];
         let slowest = self.order().next_back().unwrap_or(0);
@@ -107,8 +125,11 @@ impl Reuse {
         self.best_items(SHARING_ITEMS, counts).filter(|_| loops).filter(is_shared).unwrap_or(items)
     }
 
-    /// The tiles are numbered first along the dimension that the largest View ignores, so that those
-    /// which read the same part of it run together. A View that follows more indices is taken to be larger.
+    /// Returns the order in which the first schedule numbers its tiles.
+    ///
+    /// They are numbered first along the dimension that the largest View ignores, so that tiles
+    /// which read the same part of that View run together. A View is assumed to be larger if its
+    /// accesses depend on more of the item's indices.
     fn first_order(&self) -> [u8; 6] {
         let largest_ignoring = |dimension: &usize| {
             let followed = self.accesses.iter().map(|accesses| {
@@ -116,18 +137,19 @@ impl Reuse {
             });
             followed.filter(|followed| followed >> dimension & 1 == 0).map(u8::count_ones).max()
         };
-        // Of equals, the last is taken, which is the fastest.
+        // In a tie `max_by_key` returns the last dimension, which after `rev` is the fastest.
         self.led_by(self.order().rev().max_by_key(largest_ignoring).unwrap_or(0))
     }
 
-    /// The order of the dimensions, with one of them moved to the front.
+    /// Returns the order of the dimensions with `dimension` moved to the front.
     pub(crate) fn led_by(&self, dimension: usize) -> [u8; 6] {
         let mut order = self.traversal.order;
         order[..self.traversal.rank.into()].sort_by_key(|other| usize::from(*other) != dimension);
         order
     }
 
-    /// The box of at most `most` items that makes the fewest loads, with one of the `counts` along each dimension.
+    /// Returns the block of at most `most` items that makes the fewest loads per item. `counts`
+    /// returns the lengths that are allowed along a dimension.
     pub(crate) fn best_items(
         &self,
         most: usize,
@@ -142,20 +164,22 @@ impl Reuse {
             });
             boxes = grown.filter(|items| items.iter().product::<usize>() <= most).collect();
         }
-        // Of boxes that are about as good, the smaller is taken, and then the one that is longer in a slower dimension.
+        // Among blocks that are about equally good, the smaller one wins, and then the one that is
+        // longer in a slower dimension.
         boxes.sort_by_key(|items| (items.iter().product::<usize>(), items[self.fastest()]));
-        let is_cheaper = |other, best| self.loads(other) < 0.98 * self.loads(best);
+        let is_cheaper = |other, best| self.loads(other) < FEWER_LOADS * self.loads(best);
         boxes.into_iter().reduce(|best, other| if is_cheaper(other, best) { other } else { best })
     }
 
-    /// The tile that is one row of threads.
+    /// Returns the tile shape that is a single row of threads.
     pub(crate) fn row(&self, threads: usize) -> [usize; 6] {
         let mut row = [1; 6];
         row[self.fastest()] = threads;
         row
     }
 
-    /// Of the allowed ways to spread `threads`, a power of two, the one that touches the fewest lines.
+    /// Returns the allowed tile shape that touches the fewest cache lines. `threads` must be a
+    /// power of two.
     pub(crate) fn best_shape(
         &self,
         threads: usize,
@@ -175,20 +199,21 @@ impl Reuse {
         best.0
     }
 
-    /// About how many lines a tile of threads touches for each of a thread's items.
+    /// Estimates the cache lines that a tile touches, divided by the number of items per thread.
     pub(crate) fn lines(&self, shape: [usize; 6], items: [usize; 6]) -> f64 {
         let tile = std::array::from_fn(|dimension| shape[dimension] * items[dimension]);
         let lines = self.accesses.iter().map(|accesses| accesses.touched(&tile, true));
         lines.sum::<f64>() / items.iter().product::<usize>() as f64
     }
 
-    /// About how many loads a thread makes for each of its items.
+    /// Estimates the loads that a thread makes per item.
     pub(crate) fn loads(&self, items: [usize; 6]) -> f64 {
         let loads = self.accesses.iter().map(|accesses| accesses.touched(&items, false));
         loads.sum::<f64>() / items.iter().product::<usize>() as f64
     }
 
-    /// Whether an item touches what its neighbours along a dimension do.
+    /// Whether an item accesses elements that its neighbours along `dimension` also access, as in a
+    /// stencil.
     pub(crate) fn has_neighbours(&self, dimension: usize) -> bool {
         let mut axes = self.accesses.iter().flat_map(|accesses| &accesses.footprint.axes);
         axes.any(|axis| {
@@ -196,7 +221,8 @@ impl Reuse {
         })
     }
 
-    /// The size of the smallest element that lies beside that of the next item along the fastest dimension.
+    /// The smallest element size, in bytes, among the accesses that are contiguous in memory from
+    /// one item to the next along the fastest dimension.
     pub(crate) fn smallest_adjacent(&self) -> Option<usize> {
         let is_adjacent = |accesses: &&Accesses| {
             let axis = accesses.unit_stride.map(|dimension| accesses.footprint.axes[dimension]);
@@ -207,9 +233,10 @@ impl Reuse {
 }
 
 impl Accesses {
-    /// About how many elements, or lines, a box of items touches through the footprint.
+    /// Estimates how many elements a block of items touches through this footprint, or with
+    /// `in_lines` how many cache lines.
     fn touched(&self, items: &[usize; 6], in_lines: bool) -> f64 {
-        let share = (self.size as f64 / LINE).min(1.0);
+        let lines_per_element = (self.size as f64 / LINE).min(1.0);
         let mut counted = 0;
         let mut touched = self.footprint.rounds;
         for (dimension, axis) in self.footprint.axes.iter().enumerate() {
@@ -226,16 +253,21 @@ impl Accesses {
             };
             touched *= match axis {
                 _ if !in_lines || self.unit_stride != Some(dimension) => spread as f64 + halo,
-                // The rounds of a loop, or the other constants, use up the rest of each line.
-                Axis::Fixed(_) | Axis::Other { components: 0, .. } => share,
-                _ => (spread as f64 * share).ceil() + 2.0 * (halo / 2.0 * share).ceil(),
+                // The iterations of a loop, or other constant indices, use the rest of each line.
+                Axis::Fixed(_) | Axis::Other { components: 0, .. } => lines_per_element,
+                // The block's own lines, and those of the halo on each side.
+                _ => {
+                    (spread as f64 * lines_per_element).ceil()
+                        + 2.0 * (halo / 2.0 * lines_per_element).ceil()
+                }
             };
         }
         touched
     }
 }
 
-/// Visits each way to spread `threads`, a power of two, over some dimensions. Longer rows come first.
+/// Visits every tile shape of `threads` threads over `dimensions`, with longer rows first.
+/// `threads` must be a power of two.
 fn each_shape(
     mut shape: [usize; 6],
     dimensions: &[u8],
@@ -254,7 +286,7 @@ fn each_shape(
     }
 }
 
-/// A bit for each component of the item's index that an axis depends on.
+/// Returns a bit mask of the components of the item's index that an axis depends on.
 fn components(axis: &Axis) -> u8 {
     match *axis {
         Axis::Shifted { component, .. } => 1 << component,

@@ -1,4 +1,5 @@
-//! Prints expressions with Rust's meaning: C++'s promotions and undefined overflow never decide.
+//! Prints expressions with Rust's semantics. No result depends on C++'s integer promotions or on
+//! its undefined signed overflow.
 
 use granum_ir::{
     BinaryOperator, Constant, Expression, MathFunction, Query, Scalar, ScalarType, UnaryOperator,
@@ -8,7 +9,7 @@ use granum_ir::{
 use crate::printer::Printer;
 
 impl Printer<'_> {
-    /// The source of `expression`, which initialises a value of type `ty`.
+    /// Returns the C++ for `expression`, which initialises a value of type `ty`.
     pub(crate) fn expression(&self, expression: &Expression, ty: ScalarType) -> String {
         let name = type_name(ty);
         match expression {
@@ -33,7 +34,9 @@ impl Printer<'_> {
                     UnaryOperator::Not => format!("!{operand}"),
                 }
             }
-            // Among collectives a thread goes on after it has failed, with values that nothing was proved of.
+            // An `Exact` operation is proved not to overflow, so it can use signed arithmetic. That
+            // does not hold between collectives, where a failed thread keeps running with values
+            // that the proof does not cover.
             Expression::Exact(operator, left, right) if self.escape.is_some() => {
                 format!("{} {} {}", self.value(*left), symbol(*operator), self.value(*right))
             }
@@ -196,6 +199,7 @@ fn negated(operand: &str, ty: ScalarType) -> String {
     }
 }
 
+/// Casts an integer expression down to `ty`. `source/rust.hpp` explains the special case of 16 bits.
 fn narrowed(wide: &str, ty: ScalarType) -> String {
     match ty.size() {
         2 => format!("({})granum_opaque({wide})", type_name(ty)),
@@ -203,7 +207,8 @@ fn narrowed(wide: &str, ty: ScalarType) -> String {
     }
 }
 
-/// A literal of exactly this type and these bits, which any operator may stand before.
+/// Returns a literal with exactly this type and these bits. A negative one is parenthesised, so
+/// that it can follow any operator.
 pub(crate) fn literal(Constant { ty, word }: Constant) -> String {
     let name = type_name(ty);
     // Rust prints the shortest decimal that reads back as the same float.
@@ -247,7 +252,7 @@ pub(crate) fn unsigned(ty: ScalarType) -> &'static str {
     if ty.size() == 8 { "u64" } else { "u32" }
 }
 
-/// What C adds to the names and literals of `float`.
+/// The suffix that C appends to the math functions and the literals of type `float`.
 fn suffix(ty: ScalarType) -> &'static str {
     if ty == ScalarType::F32 { "f" } else { "" }
 }

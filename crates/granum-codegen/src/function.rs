@@ -8,7 +8,10 @@ use crate::expression::{literal, type_name};
 use crate::printer::{CONTEXT, Printer};
 
 impl Printer<'_> {
-    /// A function whose parameters in the IR are the scalars of these `Result`s.
+    /// Prints an inlined function named `granum_{name}`.
+    ///
+    /// `results` names its parameters of type `Result`. The scalar fields of those are the
+    /// function's parameters in the IR.
     pub(crate) fn function(
         &mut self,
         output: &str,
@@ -43,7 +46,8 @@ impl Printer<'_> {
         });
     }
 
-    /// The functions that are not inlined. Each gives its results, and then whether it got to its end.
+    /// Prints the functions that are not inlined. Each returns a structure with its results and the
+    /// flag `ended`, which is false if the function had a fault.
     pub(crate) fn outlined_functions(&mut self) {
         for (number, function) in self.kernel.functions.iter().enumerate() {
             let output = format!("Called{number}");
@@ -78,7 +82,8 @@ impl Printer<'_> {
         }
     }
 
-    /// A callee that fails has made its own report.
+    /// Prints a call of a function that is not inlined. A callee that fails has already reported
+    /// its fault, so the caller only has to leave.
     pub(crate) fn call(
         &mut self,
         FunctionId(number): FunctionId,
@@ -98,7 +103,7 @@ impl Printer<'_> {
         });
     }
 
-    /// The fields of a structure that holds these values.
+    /// Returns the field declarations of a structure that holds `values`.
     pub(crate) fn fields(&self, values: &[ValueId]) -> String {
         values
             .iter()

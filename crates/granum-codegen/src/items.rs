@@ -1,4 +1,8 @@
-//! Prints the way from the number of an item to the user's body.
+//! Prints the code that converts a thread's linear index to the indices of its work items, and
+//! calls the user's body for each.
+//!
+//! A *position* is the distance of an item from the start of the range, along one dimension.
+//! `tiling.rs` explains how positions are found.
 
 use granum_ir::Function;
 use granum_passes::Coarsening;
@@ -7,8 +11,11 @@ use crate::printer::{CONTEXT, Printer};
 use crate::{Record, Tiling};
 
 impl Printer<'_> {
-    /// The user's body, and `granum_run` or `granum_run_emit`, which calls it for an item's number.
-    /// The Views are its parameters, which is where `__restrict__` counts.
+    /// Prints the user's body as a function, followed by `granum_run` or `granum_run_emit`, which
+    /// calls that function for a linear index.
+    ///
+    /// The body takes the Views' pointers as parameters, because that is where compilers honour
+    /// `__restrict__`.
     pub(crate) fn items(&mut self, name: &str, function: &Function, results: &[&str]) {
         let kernel = self.kernel;
         let output = if results.is_empty() { "Result" } else { "void" };
@@ -35,7 +42,8 @@ impl Printer<'_> {
         );
         self.nested(head, "}\n", |this| {
             if this.can_fault {
-                // A reducer that has failed is no part of this item.
+                // A fault that was recorded earlier came from a reducer, and must not be attributed
+                // to this item.
                 this.line("group.recorded = false;");
                 this.line("const Offset number = n;");
             }
@@ -61,10 +69,12 @@ impl Printer<'_> {
         });
     }
 
-    /// `granum_name_item`, which adds the item to the record of a fault that the thread has filled in.
+    /// Prints `granum_name_item`, which adds the item's index to the fault record that this thread
+    /// has filled in.
     ///
-    /// It finds the indices again from the thread's number, which it passes through memory first. A
-    /// compiler would otherwise keep the first ones in registers for as long as the item runs.
+    /// That function recomputes the indices from the thread's linear index, which it first passes
+    /// through volatile memory. Otherwise the compiler would reuse the indices that were computed
+    /// before the item ran, and keep them in registers throughout the item.
     pub(crate) fn item_naming(&mut self) {
         if !self.can_fault {
             return;
@@ -95,19 +105,20 @@ impl Printer<'_> {
         });
     }
 
-    /// What follows the call of an item that has no result, if that may fail.
+    /// Returns the call of `granum_name_item` that follows an item without a result, or nothing if
+    /// the kernel cannot fault. `copy` identifies the item within a coarsened thread.
     fn then_name(&self, copy: &str) -> String {
         let naming =
             self.can_fault.then(|| format!(", granum_name_item(arguments, group, number, {copy})"));
         naming.unwrap_or_default()
     }
 
-    /// One component of the index that is so far from the first.
+    /// Returns the expression for component `d` of an item's index, given its position.
     fn index(&self, d: usize, position: &str) -> String {
         format!("({})(arguments.first{d} + {position})", self.type_of(self.kernel.index[d]))
     }
 
-    /// The arguments of the item that is so far from the first index.
+    /// Returns the argument list with which the user's body is called for the item at `positions`.
     fn item_arguments(&self, positions: &[String]) -> String {
         let mut list = "arguments, group".to_owned();
         for (d, position) in positions.iter().enumerate() {
@@ -117,7 +128,8 @@ impl Printer<'_> {
         list
     }
 
-    /// Runs a thread's items together if it has them all, and else those that it has one by one.
+    /// Prints the calls of a coarsened thread. If all of its items are in range, it runs them
+    /// together in `granum_items`. Otherwise it runs those that are in range one at a time.
     fn coarsened(&mut self, positions: &[String], Coarsening { items, spread }: Coarsening) {
         let coarsened = || (0..positions.len()).filter(|d| items[*d] > 1);
         let spacing = |d| spacing(spread, d);
@@ -156,8 +168,8 @@ impl Printer<'_> {
         self.line(format!("  if ({}) {call};", inside(&own)));
     }
 
-    /// How far the first item of thread `n` is from the first index, in each dimension. With tiles it
-    /// may lie outside the box.
+    /// Prints the code that computes the position of the first item of thread `n`, and returns an
+    /// expression for each dimension. With tiles, the position may be outside the range.
     fn positions(&mut self) -> Vec<String> {
         let traversal = self.geometry.traversal;
         if traversal.stepped || traversal.is_simple() {
@@ -187,12 +199,14 @@ impl Printer<'_> {
         (0..rank).map(|d| format!("position{d}")).collect()
     }
 
-    /// Turns a thread's position among the threads into that of its first item.
+    /// Prints the code that converts a thread's position in the grid of threads to the position of
+    /// its first item.
     fn first_item(&mut self, tiling: &Tiling) {
         for d in (0..tiling.rank()).filter(|d| tiling.items[*d] > 1) {
             let items = tiling.items[d];
             if d != tiling.fastest() {
-                // Threads that lack some items take longer, so they start first.
+                // A thread with an incomplete block of items takes longer, so the incomplete block
+                // is placed at the start of the range, where it runs first.
                 let lacking = format!("({items}u - arguments.extent{d} % {items}u) % {items}u");
                 self.line(format!(
                     "if (arguments.spacing) position{d} = position{d} * {items}u - {lacking};"
@@ -210,12 +224,14 @@ fn spacing(spread: Option<usize>, d: usize) -> &'static str {
     if spread == Some(d) { "arguments.spacing" } else { "1u" }
 }
 
-/// The number of a thread's items along a dimension.
+/// Returns the expression for a thread's number of items along a dimension. It is one in a launch
+/// that is not coarsened.
 fn steps(items: usize) -> String {
     format!("(arguments.spacing ? {items}u : 1u)")
 }
 
-/// Whether an item lies in the box. A position before its start has wrapped to one beyond its end.
+/// Returns the test of whether an item is inside the range. Positions are unsigned, so a position
+/// before the start has wrapped around and fails the same comparison.
 fn inside(positions: &[String]) -> String {
     let tests = positions.iter().enumerate().map(|(d, at)| format!("{at} < arguments.extent{d}"));
     tests.collect::<Vec<_>>().join(" && ")

@@ -1,4 +1,4 @@
-//! Prints counted loops and switches in the forms that a device's compiler knows best.
+//! Prints counted loops and switches in the forms that device compilers optimise best.
 
 use granum_ir::{Constant, Counted, Statement, ValueId};
 
@@ -13,10 +13,11 @@ impl Printer<'_> {
         let test = format!("{counter} {} {limit}", symbol(head.comparison));
         let sign = if head.ascends() { '+' } else { '-' };
         let end = format!("}} end_{}:;", head.label.0);
-        let round = |this: &mut Self| {
+        let iteration = |this: &mut Self| {
             this.nested("{", format!("}} next_{}:;", head.label.0), |this| this.block(body))
         };
-        // A step of one reaches a strict limit before it could leave the type.
+        // A plain `for` loop is correct if the last step cannot overflow the counter. Either a pass
+        // has proved that, or the step is one and the limit is exclusive.
         if head.is_exact || !head.is_inclusive() && self.definitions.integer(head.step) == Some(1) {
             let is_innermost = || !body.iter().any(|statement| statement.any(&Statement::is_loop));
             if self.geometry.schedule.unrolling > 0 && is_innermost() {
@@ -25,9 +26,10 @@ impl Printer<'_> {
             return self.nested(
                 format!("for ({ty} {counter} = {start}; {test}; {counter} {sign}= {step}) {{"),
                 end,
-                round,
+                iteration,
             );
         }
+        // Otherwise the loop tests the remaining distance before each step, in unsigned arithmetic.
         let wide = unsigned(self.kernel.type_of(head.counter));
         let (low, high) = if head.ascends() { (&counter, &limit) } else { (&limit, &counter) };
         let has_room = format!(
@@ -40,7 +42,7 @@ impl Printer<'_> {
             this.nested(
                 format!("for (bool more = {test}; more; more = {has_room}, {advance}) {{"),
                 "}",
-                round,
+                iteration,
             );
         });
     }

@@ -1,4 +1,4 @@
-//! Prints where Views and variables are, and the accesses to them.
+//! Prints the addresses of Views and variables, and the loads, stores and atomics on them.
 
 use granum_ir::{
     Aliasing, AtomicOperator, Contents, Element, Indices, Mode, Scalar, ScalarType, Slot, ValueId,
@@ -19,7 +19,8 @@ impl Printer<'_> {
         format!("{}{element}*", if view.mode == Mode::Read { "const " } else { "" })
     }
 
-    /// Where the items of this group find the View.
+    /// Returns the expression for a View's data pointer. For scratch memory and for a private copy,
+    /// it points to this group's memory.
     pub(crate) fn pointer(&self, view: ViewId) -> String {
         let name = self.view(view);
         let ty = self.pointer_type(view);
@@ -35,7 +36,8 @@ impl Printer<'_> {
         }
     }
 
-    /// Adds a group's private copy to its View, if it has one.
+    /// Prints the code that adds a group's private copy of a scatter View to the View, if it has
+    /// such a copy.
     pub(crate) fn flush(&mut self, view: ViewId) {
         let parameter = &self.kernel.views[view.0];
         if self.variant.views[view.0].private {
@@ -51,16 +53,19 @@ impl Printer<'_> {
         }
     }
 
-    /// Whether nothing but this item, through this View, writes what it touches.
+    /// Whether an element that an item accesses through this View can be written only by the same
+    /// item through the same View. The pointer can then be `__restrict__`.
     pub(crate) fn is_exclusive(&self, view: ViewId) -> bool {
         !self.is_racing(view) && self.variant.views[view.0].aliasing == Aliasing::None
     }
 
+    /// Whether other items may write this View's elements concurrently.
     pub(crate) fn is_racing(&self, view: ViewId) -> bool {
         !matches!(self.kernel.views[view.0].mode, Mode::Read | Mode::Own)
             || self.variant.views[view.0].aliasing == Aliasing::Racing
     }
 
+    /// Whether the View is stored in the memory that a group shares.
     fn is_local(&self, view: ViewId) -> bool {
         self.variant.views[view.0].private || self.variant.views[view.0].scratch == Some(0)
     }
@@ -81,18 +86,19 @@ impl Printer<'_> {
         }
     }
 
+    /// The offset and the extents of a scratch View of level 0, if they are compiled in.
     fn shape(&self, view: ViewId) -> Option<&(usize, Vec<usize>)> {
         self.variant.shapes.get(view.0)?.as_ref()
     }
 
-    /// The first index of a dimension, unless that is always zero.
+    /// Returns the expression for the first index of a dimension, or `None` if that is always zero.
     pub(crate) fn origin(&self, view: ViewId, dimension: usize) -> Option<String> {
         self.kernel.views[view.0]
             .offset
             .then(|| format!("arguments.{}_origin{dimension}", self.view(view)))
     }
 
-    /// The number of some indices.
+    /// Returns the expression for the number of valid indices.
     pub(crate) fn count(&self, indices: Indices) -> String {
         match indices {
             Indices::View(view, dimension) => self.extent(view, dimension),
@@ -100,7 +106,8 @@ impl Printer<'_> {
         }
     }
 
-    /// Whether an index is one of these. One below the first becomes one above every extent, in either width.
+    /// Returns the bounds check of `index`. The comparison is unsigned, so an index below the first
+    /// wraps around to a value above every extent, in 32 bits as in 64.
     pub(crate) fn within(&self, index: ValueId, indices: Indices) -> String {
         let ty = self.kernel.type_of(index);
         let index = self.value(index);
@@ -122,8 +129,8 @@ impl Printer<'_> {
         }
     }
 
-    /// The type in which a table is stored. An infinity or a NaN has no literal that could
-    /// initialise one, so a table with those holds their bits.
+    /// The type in which a constant table is stored. C++ has no literal for an infinity or a NaN,
+    /// so a table of floats that contains one is stored as the floats' bits.
     pub(crate) fn table_type(&self, table: &Variable) -> ScalarType {
         let Contents::Table(words) = &table.contents else { return table.ty };
         match table.ty {
@@ -137,7 +144,7 @@ impl Printer<'_> {
         }
     }
 
-    /// What a scalar of a variable holds.
+    /// Returns the expression that reads one scalar of a variable.
     pub(crate) fn content(&self, slot: Slot) -> String {
         let variable = &self.kernel.variables[slot.variable.0];
         match self.table_type(variable) {
@@ -167,7 +174,7 @@ impl Printer<'_> {
         }
     }
 
-    /// The address of a scalar of this type in an element.
+    /// Returns the expression for the address of a scalar of type `ty` within an element of a View.
     pub(crate) fn address(&self, element: &Element, ty: ScalarType) -> String {
         let view = self.view(element.view);
         let parameter = &self.kernel.views[element.view.0];
@@ -177,7 +184,8 @@ impl Printer<'_> {
                 Some(origin) => {
                     format!("(Position)((Offset){} - (Offset){origin})", self.value(*index))
                 }
-                // Narrowing would only add to the work of an offset that is one computed index.
+                // Here the offset is a single computed 64-bit index, and narrowing it to 32 bits
+                // would only add work.
                 None if parameter.rank == 1
                     && unit.is_some()
                     && self.kernel.type_of(*index).size() == 8
@@ -205,8 +213,12 @@ impl Printer<'_> {
         format!("({}*)((u8*){address} + {}{dynamic})", type_name(ty), element.offset)
     }
 
-    /// A load of scratch that the compiler may share with others, if a race on it could change only
-    /// data. Any other is volatile, so that the value which was checked is the one that is used.
+    /// Returns a non-volatile load of scratch memory, which the compiler may merge with other
+    /// loads.
+    ///
+    /// This is allowed only if no address or branch depends on the value, so that a data race can
+    /// change nothing but data. Otherwise this returns `None` and the load is volatile, so that the
+    /// value that was checked is also the value that is used.
     pub(crate) fn plain_load(&self, value: ValueId, element: &Element) -> Option<String> {
         let is_plain = self.variant.views[element.view.0].scratch == Some(0)
             && self.kernel.views[element.view.0].mode == Mode::Shared
@@ -279,7 +291,7 @@ impl Printer<'_> {
     }
 }
 
-/// The type in which a device adds numbers of this one atomically.
+/// The type in which a device adds values of `ty` atomically. Integers are added as unsigned.
 fn carrier(ty: ScalarType) -> &'static str {
     if ty.is_float() { type_name(ty) } else { unsigned(ty) }
 }

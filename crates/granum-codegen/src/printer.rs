@@ -1,4 +1,5 @@
-//! The text being printed, and the names of things in it.
+//! The state of the C++ printer, and the names that it gives to values, variables and Views. The
+//! other modules add the methods that print each part of a kernel.
 
 use std::collections::HashSet;
 
@@ -12,21 +13,29 @@ use crate::{Geometry, Tiling};
 /// The parameters that every printed function starts with.
 pub(crate) const CONTEXT: &str = "const Arguments& arguments, Group& group";
 
+/// Prints one kernel as C++.
 pub(crate) struct Printer<'a> {
     pub(crate) kernel: &'a Kernel,
     pub(crate) variant: &'a Variant,
     pub(crate) geometry: &'a Geometry,
+    /// The extents, strides and scalars that are compiled in as constants.
     pub(crate) known: &'a Known,
     pub(crate) definitions: Definitions,
-    /// Whether any item can fail.
+    /// Whether any item can have a kernel fault, such as an out-of-bounds index.
     pub(crate) can_fault: bool,
-    /// The label that a thread goes to when it fails here. Among collectives it has none, and goes on.
+    /// The label that a thread jumps to if it has a fault in the code being printed. It is `None`
+    /// between a team's collectives, where a failed thread must keep running so that it reaches
+    /// every barrier.
     pub(crate) escape: Option<String>,
-    /// Whether several lanes run this code as one.
+    /// Whether the code being printed runs *in unison*: all lanes of a team's thread execute it
+    /// with the same values, and only the first lane has side effects.
     pub(crate) in_unison: bool,
+    /// The number of regions printed so far, which makes their labels unique.
     pub(crate) regions: usize,
+    /// The indices that walk through a row of a sparse matrix. Loads at these indices prefetch.
     pub(crate) walking: HashSet<ValueId>,
-    /// The values on which an address or a branch depends, if the kernel has scratch.
+    /// The values on which an address or a branch depends. It is empty unless the kernel has
+    /// scratch memory.
     pub(crate) steering: FxHashSet<ValueId>,
     pub(crate) wide: WideAccesses<'a>,
     text: String,
@@ -116,8 +125,8 @@ impl<'a> Printer<'a> {
     }
 }
 
-/// As much of the user's name as is a harmless identifier. A number after it keeps it distinct
-/// from every other, and lower case keeps it from macros such as `M_PI_2`.
+/// Reduces a user's name to a safe C++ identifier. The caller appends a number, which makes the
+/// name unique. Lower case keeps the result from colliding with a macro such as `M_PI_2`.
 fn stem(name: Option<&str>) -> String {
     let words = name.unwrap_or_default().split(|letter: char| !letter.is_ascii_alphanumeric());
     let stem =

@@ -1,28 +1,34 @@
-//! The choices about a kernel's code that change its speed and nothing else.
+//! Schedules: the choices about a kernel's generated code that affect its speed but not its
+//! results.
 
 use std::fmt;
 
 use crate::Tiling;
 
-/// One way to run a version of a kernel.
+/// One way to run a kernel: its group size, tiling, unrolling and other tunable choices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Schedule {
-    /// The threads of a group, counting each lane of a team's thread as one.
+    /// The number of hardware threads in a group. For a team, this is the team size times the
+    /// lanes.
     pub(crate) group_size: usize,
-    /// How the items are given to threads, unless each takes one in the policy's order.
+    /// How items are assigned to threads. With `None`, each thread takes one item in the policy's
+    /// order.
     pub(crate) tiling: Option<Tiling>,
-    /// The fewest threads that a multiprocessor must be able to hold, which limits their registers.
-    /// Zero leaves that to the device's compiler.
+    /// The fewest threads that a multiprocessor must be able to hold, which limits the registers of
+    /// each thread. Zero leaves the number of registers to the device compiler.
     pub(crate) occupancy: usize,
-    /// The rounds of an innermost loop that become one. Zero leaves that to the device's compiler.
+    /// The factor by which innermost loops are unrolled. Zero leaves unrolling to the device
+    /// compiler.
     pub(crate) unrolling: usize,
     /// The most indices of a nested `parallel_for` that a team's thread runs together.
     pub(crate) team_coarsening: usize,
-    /// Whether the code is built for the numbers that the launches repeat.
+    /// Whether the extents, strides and scalars that stay the same between launches are compiled in
+    /// as constants.
     pub is_specialised: bool,
-    /// Whether adjacent accesses become wide ones, for which it must be specialised.
+    /// Whether adjacent loads or stores are merged into wide (vector) accesses. This requires
+    /// `is_specialised`.
     pub(crate) is_wide: bool,
-    /// Whether a load in a row of a sparse matrix also fetches what follows it into a cache.
+    /// Whether a load in a row of a sparse matrix also prefetches the following bytes into a cache.
     pub(crate) prefetches: bool,
 }
 
@@ -41,13 +47,13 @@ impl Schedule {
         }
     }
 
-    /// The most copies that it makes of a statement.
+    /// The most copies of one statement that coarsening and unrolling make together.
     pub(crate) fn copies(&self) -> usize {
         let items = self.tiling.map_or(1, |tiling| tiling.items.iter().product());
         items * self.team_coarsening * self.unrolling.max(1)
     }
 
-    /// The fewest groups that a multiprocessor must be able to hold, or zero.
+    /// The fewest groups that a multiprocessor must be able to hold, or zero for no bound.
     pub(crate) fn least_groups(&self) -> usize {
         self.occupancy.div_ceil(self.group_size)
     }

@@ -1,4 +1,5 @@
-//! Prints statements. Jumps are `goto`s that leave a pair of braces, so that none passes a declaration.
+//! Prints statements. Every jump is a `goto` out of a pair of braces, because C++ forbids a jump
+//! past an initialised declaration in the same scope.
 
 use std::mem::replace;
 
@@ -7,11 +8,13 @@ use granum_ir::{BinaryOperator, Expression, FaultId, Statement, ValueId};
 use crate::Record;
 use crate::printer::Printer;
 
+/// The C++ tests of whether this thread has had a kernel fault, and of whether it has not.
 const FAILED: &str = "failure.fault != GRANUM_NO_FAULT";
 const SOUND: &str = "failure.fault == GRANUM_NO_FAULT";
 
 impl Printer<'_> {
-    /// The body of a function. If it `fails`, it has the label `failed`.
+    /// Prints the body of a function. If it can fail (`fails`), the caller must print the label
+    /// `failed`.
     pub(crate) fn body(&mut self, body: &[Statement], fails: bool) {
         let has_collectives = body.iter().any(|statement| statement.any(&Statement::is_collective));
         self.escape = (!has_collectives).then(|| "failed".to_owned());
@@ -87,7 +90,10 @@ impl Printer<'_> {
         }
     }
 
-    /// What must hold for an access to happen here. Lanes in unison leave some to the first.
+    /// Returns the condition that guards a memory access here, if it needs one.
+    ///
+    /// Between collectives, a thread that has failed must not access memory. Where lanes run in
+    /// unison, only the first lane makes an access that must happen `once`.
     fn guard(&self, once: bool) -> Option<String> {
         let conditions = [
             self.escape.is_none().then_some(SOUND),
@@ -112,7 +118,8 @@ impl Printer<'_> {
             _ => None,
         };
         let mut source = plain.unwrap_or_else(|| self.expression(expression, ty));
-        // What may differ between lanes is done by the first, for all.
+        // A racing load or an atomic could return a different value to each lane. So the first lane
+        // performs it and broadcasts the result.
         let (guard, once) = match expression {
             Expression::Load(element) => {
                 (self.guard(self.is_racing(element.view)), self.is_racing(element.view))
@@ -138,7 +145,8 @@ impl Printer<'_> {
         self.line(format!("const {name} {} = {source};", self.value(value)));
     }
 
-    /// The statements that store values into the zeroed words of `line`.
+    /// Returns the statements that store `values` in the zeroed 64-bit words at `line`, for a
+    /// message that the host formats.
     fn words(&self, values: &[ValueId]) -> String {
         let store = |(position, value): (usize, &ValueId)| {
             format!(" *({}*)&line[{position}] = {};", self.type_of(*value), self.value(*value))
@@ -168,7 +176,7 @@ impl Printer<'_> {
         });
     }
 
-    /// A block that a thread leaves when it fails.
+    /// Prints a block that a thread jumps to the end of if it has a fault inside.
     fn region(&mut self, head: &str, body: &[Statement]) {
         self.regions += 1;
         let label = format!("after_{}", self.regions);
@@ -177,6 +185,7 @@ impl Printer<'_> {
         self.escape = outer;
     }
 
+    /// Prints a block that each lane of a team's thread runs independently.
     fn lanes(&mut self, body: &[Statement]) {
         if self.geometry.lanes == 1 {
             return self.nested("{", "}", |this| this.block(body));
@@ -203,6 +212,7 @@ impl Printer<'_> {
         }
     }
 
+    /// Prints an exchange, in which each thread of a team receives values from the thread `rank`.
     fn exchange(&mut self, values: &[(ValueId, ValueId)], rank: ValueId) {
         for (position, (_, offered)) in values.iter().enumerate() {
             self.line(format!(

@@ -1,47 +1,60 @@
-//! Cuts a range or a box into the tiles that groups run, and the small boxes that threads run.
+//! Divides a range of one or more dimensions into tiles, which groups run, and into the small
+//! blocks of items that coarsened threads run.
+//!
+//! A thread's linear index is a mixed-radix number, in the way that a time in seconds splits into
+//! hours, minutes and seconds. It has two digits for each dimension. The low digits are the
+//! thread's coordinates within its tile, and their radices are the tile's shape. The high digits
+//! are the tile's coordinates, and their radices are the numbers of tiles. The host computes the
+//! radices here, and `items.rs` prints the code that extracts the digits.
+//!
+//! A *row* runs along the fastest dimension.
 
 use granum_ir::Traversal;
 use granum_passes::Coarsening;
 
-/// Rows of tiles start at multiples of this index, which is one line of `f64`.
+/// The rows of tiles start at indices that are multiples of this. Sixteen `f64` fill one cache
+/// line.
 const ALIGNMENT: usize = 16;
-/// A row of so many threads is rounded up to whole lines, which leaves few of them short of an item.
+/// When items are spread, a row of at least this many threads is rounded up to whole cache lines.
+/// In so long a row, the rounding leaves only a small fraction of the threads short of an item.
 const LONG_ROW: usize = 1 << 14;
-/// A box of fewer items needs a thread for each, to fill a large GPU.
+/// A range with fewer items than this needs one thread per item to fill a large GPU.
 const LARGE_BOX: usize = 1 << 20;
 
-/// How a kernel's items are given to its threads.
+/// How a kernel's items are assigned to its threads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Tiling {
     /// The order of the dimensions within a tile.
     pub(crate) traversal: Traversal,
     /// The dimensions in the order in which the tiles are numbered, fastest first.
     pub(crate) order: [u8; 6],
-    /// The threads of a tile along each dimension, where the box is large enough.
+    /// The number of threads of a tile along each dimension, if the range is large enough.
     pub(crate) shape: [usize; 6],
-    /// The items that a thread runs along each dimension.
+    /// The number of items that a thread runs along each dimension (thread coarsening).
     pub(crate) items: [usize; 6],
-    /// Whether a thread's items along the fastest dimension lie an equal share of the box apart, and not side by side.
+    /// Whether a thread's items along the fastest dimension are *spread*: spaced evenly across the
+    /// range, instead of adjacent.
     pub(crate) is_spread: bool,
-    /// Whether a thread runs several items only in a large box.
+    /// Whether threads are coarsened only in ranges of at least [`LARGE_BOX`] items.
     pub(crate) is_for_large_boxes: bool,
 }
 
-/// The tiles of one box.
+/// The tiles that cover the range of one launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tiles {
-    /// The number of threads, with those beyond the edges of the box.
+    /// The number of threads, including those that fall beyond the edges of the range.
     pub count: usize,
-    /// The radix of each digit of a thread's number.
+    /// The radix of each digit of a thread's linear index, lowest digit first.
     pub radices: [usize; 12],
-    /// How far before the box the tiles start, along the fastest dimension.
+    /// How many indices before the start of the range the tiles begin along the fastest dimension,
+    /// so that their rows are aligned.
     pub lead: usize,
     /// The distance between a thread's items along the fastest dimension, or zero if each thread runs one item.
     pub spacing: usize,
 }
 
 impl Tiling {
-    /// The tiling in which each thread is a tile of one item.
+    /// The tiling that is equivalent to having no tiles: each tile is one thread with one item.
     pub(crate) fn flat(traversal: Traversal) -> Self {
         Self {
             traversal: Traversal { tiled: true, ..traversal },
@@ -53,20 +66,21 @@ impl Tiling {
         }
     }
 
-    /// The dimension of each digit of a thread's number, fastest first.
+    /// The dimension that each digit of a thread's linear index belongs to, lowest digit first.
     pub(crate) fn digits(&self) -> impl Iterator<Item = usize> + use<> {
         let rank = self.rank();
         let within = self.traversal.order.into_iter().take(rank);
         within.chain(self.order.into_iter().take(rank)).map(usize::from)
     }
 
-    /// The items of a thread, if there are several.
+    /// The thread coarsening of this tiling, or `None` if each thread runs one item.
     pub(crate) fn coarsening(&self) -> Option<Coarsening> {
         let spread = self.is_spread.then(|| self.fastest());
         (self.items != [1; 6]).then_some(Coarsening { items: self.items, spread })
     }
 
-    /// What each component of the index of a thread's first item is a multiple of, if it runs several.
+    /// For each dimension, a number that is known to divide the index of a coarsened thread's first
+    /// item. Wide accesses rely on this alignment.
     pub(crate) fn multiples(&self) -> [usize; 6] {
         let mut multiples = [1; 6];
         let items = self.items[self.fastest()];
@@ -76,10 +90,12 @@ impl Tiling {
         multiples
     }
 
-    /// The tiles of a box with these first indices and extents. If its items are `narrow`, which
-    /// is fewer than 2³¹, so are their threads.
+    /// Computes the tiles that cover a range with these first indices and extents.
+    ///
+    /// If the launch is `narrow`, which means that it has fewer than 2³¹ items, it also gets fewer
+    /// than 2³¹ threads. When tiles would need too many threads, each item gets one thread instead.
     pub fn cover(&self, firsts: &[u64; 6], extents: &[usize; 6], narrow: bool) -> Tiles {
-        // The code for several items counts their indices in 32 bits.
+        // The code of a coarsened thread computes its indices in 32 bits.
         let has_room = |dimension: usize| {
             let first = firsts[dimension] as i64 as i128;
             let fits = |index: i128| i32::try_from(index).is_ok();
@@ -98,6 +114,7 @@ impl Tiling {
         Self { shape: [1; 6], ..*self }.tiles(0, *extents, false)
     }
 
+    /// Computes the tiles for a range whose fastest dimension starts at the index `first`.
     fn tiles(&self, first: u64, mut extents: [usize; 6], is_coarsened: bool) -> Tiles {
         let fastest = self.fastest();
         let items = if is_coarsened { self.items } else { [1; 6] };
@@ -118,7 +135,8 @@ impl Tiling {
             shape[fastest] = threads[fastest];
         }
         let counts: [usize; 6] = std::array::from_fn(|d| threads[d].div_ceil(shape[d]));
-        // Tiles of equal sizes leave fewer threads idle at the edge. Rows keep their whole lines.
+        // Evening out the tile sizes leaves fewer threads idle at the edge. The fastest dimension
+        // is left alone, so that rows still cover whole cache lines.
         for dimension in (0..self.rank()).filter(|dimension| *dimension != fastest) {
             shape[dimension] = threads[dimension].div_ceil(counts[dimension]);
         }
@@ -130,7 +148,8 @@ impl Tiling {
         Tiles { count, radices, lead, spacing }
     }
 
-    /// Whether each thread of these tiles has either all its items or none.
+    /// Whether every thread has either all of its items or none, so that the kernel needs no code
+    /// for incomplete blocks.
     pub(crate) fn is_whole(&self, tiles: &Tiles, extents: &[usize; 6]) -> bool {
         let divides = |dimension: usize| match self.items[dimension] {
             items if dimension != self.fastest() => extents[dimension].is_multiple_of(items),

@@ -1,4 +1,5 @@
-//! Prints a kernel's translation unit: its settings and the order of its parts.
+//! Assembles a kernel's C++ translation unit from its settings, the dialect's prelude, the fixed
+//! sources in `source/`, and the functions that are printed from the IR.
 
 use granum_ir::{Kernel, Mode, Statement, Variant};
 use granum_passes::Known;
@@ -6,7 +7,7 @@ use granum_passes::Known;
 use crate::printer::{CONTEXT, Printer};
 use crate::{Control, Dialect, Geometry, Passing, Pattern, Report};
 
-/// The whole translation unit of a [finished](granum_passes::finish) kernel.
+/// Returns the whole C++ translation unit of a [finished](granum_passes::finish) kernel.
 pub fn print(
     kernel: &Kernel,
     variant: &Variant,
@@ -66,6 +67,7 @@ pub fn print(
 }
 
 impl Printer<'_> {
+    /// Prints the `GRANUM_` macros that configure the fixed sources and the prelude.
     fn settings(&mut self, dialect: &dyn Dialect) {
         let variant = self.variant;
         let geometry = self.geometry;
@@ -80,14 +82,20 @@ impl Printer<'_> {
                     .bounds
                     .map_or(geometry.schedule.least_groups(), |(_, groups)| groups.into()),
             ),
+            // Whether the number of items, and every extent and offset, is below 2^31.
             ("NARROW", variant.narrow.into()),
+            // Whether floating-point arithmetic is strict.
             ("STRICT", variant.strict.into()),
+            // `Geometry` explains the next three.
             ("PLAIN", geometry.is_plain().into()),
             ("LIGHT", geometry.is_light.into()),
             ("SMALL", geometry.is_small.into()),
+            // Whether a scan takes one launch.
             ("SINGLE_PASS", dialect.guarantees_progress().into()),
+            // Whether the kernel is a reduction or a scan.
             ("RESULTS", geometry.result_size.is_some().into()),
             ("RESULT_SIZE", geometry.result_size.unwrap_or(0)),
+            // The items per thread of a scan, and zero in any other kernel.
             (
                 "SCAN_EACH",
                 if geometry.pattern == Pattern::Scan {
@@ -96,16 +104,22 @@ impl Printer<'_> {
                     0
                 },
             ),
+            // Whether a team's threads synchronise, because of collectives or scratch memory.
             ("MEETS", meets.into()),
+            // Whether the kernel has scratch memory of level 1, which is in device memory.
             ("FAR_SCRATCH", has_scratch(1).into()),
+            // The most scalars that a team exchanges at once, and the buffers that it has for them.
             ("EXCHANGED", geometry.exchanged),
             ("OFFER_SETS", geometry.offer_sets()),
+            // Whether the shapes of the scratch Views of level 0 are compiled in.
             ("SHAPED", (!variant.shapes.is_empty()).into()),
+            // The bytes for scratch memory of level 0 and for private copies.
             ("LOCAL_BYTES", variant.local_bytes),
             (
                 "GROUP_MEMORY",
                 (meets || geometry.result_size.is_some() || variant.local_bytes > 0).into(),
             ),
+            // The lengths of the arrays in `Control` and `Report`.
             ("RECORDS", Control::RECORDS),
             ("SHOWN_WORDS", Control::SHOWN_WORDS),
             ("LOG_WORDS", Control::LOG_WORDS),
@@ -116,12 +130,15 @@ impl Printer<'_> {
             .for_each(|(name, value)| self.line(format!("#define GRANUM_{name} {value}")));
     }
 
+    /// Prints the reducer's functions, and `granum_deliver`, which stores the final result.
     fn reducer(&mut self) {
         let Some(reduction) = &self.kernel.reduction else { return };
         self.function("Result", "identity", "", &reduction.identity, &[]);
         self.function("Result", "join", "", &reduction.join, &["left", "right"]);
         self.function("Output", "finish", "", &reduction.finish, &["total"]);
-        self.line("// Hands the result to a View, or to the host, which may be polling for it.");
+        self.line(
+            "// Stores the result in a View, or in the report, which the host may be polling.",
+        );
         let head = format!("GRANUM_FUNCTION void granum_deliver({CONTEXT}, const Result total) {{");
         self.nested(head, "}\n", |this| {
             this.line("const Output output = granum_finish(arguments, group, total);");
@@ -143,7 +160,7 @@ impl Printer<'_> {
         });
     }
 
-    /// What every thread of a group runs.
+    /// Prints `granum_group`, the function that every thread of a group runs.
     fn group(&mut self) {
         let parameters =
             "const Arguments& arguments, GroupMemory* memory, Offset number, Offset count";

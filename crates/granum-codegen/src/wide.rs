@@ -1,4 +1,4 @@
-//! Prints the loads and stores that are parts of wide ones.
+//! Prints wide (vector) accesses, each of which replaces several adjacent loads or stores.
 
 use granum_ir::{Mode, Statement};
 use granum_passes::WidePart;
@@ -6,9 +6,10 @@ use granum_passes::WidePart;
 use crate::printer::Printer;
 
 impl Printer<'_> {
-    /// Prints a statement if it is such a part, and says whether it is.
+    /// Prints `statement` if it is part of a wide access, and returns whether it is.
     pub(crate) fn wide_access(&mut self, statement: &Statement) -> bool {
-        // Among collectives each access has a guard, and lanes in unison leave stores to the first.
+        // A guarded access cannot be merged. Between collectives every access has a guard, and
+        // where lanes run in unison only the first lane stores.
         let is_unguarded = self.escape.is_some() && !self.in_unison;
         let part = self.wide.part(statement).filter(|_| is_unguarded).cloned();
         let (Some(WidePart { values, lane, is_made_here }), Some(element)) =

@@ -1,4 +1,6 @@
-//! A check for the build of Granum's CUDA backend. It has no API: its build script does the work.
+//! Checks that a CUDA toolkit can be found before Granum's CUDA backend is built. The crate has no
+//! API, because its build script does all the work.
 //!
-//! The backend uses cust, whose build script looks for a CUDA toolkit and panics without saying how
-//! to name one. This crate fails first, and says that. It has no dependencies, so that it can.
+//! The backend uses the `cust` crate, whose build script panics if it finds no toolkit, without
+//! saying how to specify one. This crate fails earlier, with a message that does. It has no
+//! dependencies, so that Cargo can run its check first.

@@ -1,5 +1,7 @@
-//! Compiles the sources that `GRANUM_DUMP_KERNELS` has written for another GPU, which need not be
-//! there. Usage: `compile_kernels CAPABILITY FILE...`, with a capability such as 70 for sm_70.
+//! Compiles the kernel sources that `GRANUM_DUMP_KERNELS` has written, for any GPU architecture. No
+//! GPU is needed.
+//!
+//! Usage: `compile_kernels CAPABILITY FILE...`, with a compute capability such as 70 for sm_70.
 
 use std::error::Error;
 use std::{env, fs, thread};

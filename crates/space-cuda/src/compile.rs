@@ -1,4 +1,4 @@
-//! NVRTC, opened on first use.
+//! Compiles kernels with NVRTC, NVIDIA's run-time compiler, which is loaded on first use.
 
 use std::env;
 use std::ffi::{CStr, c_int};
@@ -16,18 +16,19 @@ const SEARCH: Search<'static> = Search {
     advice: "install NVRTC, which the CUDA toolkit and conda-forge's cuda-nvrtc have",
 };
 
-/// The variable that has kernels compiled to PTX, as they are for a GPU that is newer than NVRTC.
+/// The environment variable that forces kernels to be compiled to PTX instead of machine code. It
+/// tests the path that is taken for a GPU that is newer than NVRTC.
 const PTX_VARIABLE: &str = "GRANUM_CUDA_PTX";
 
 /// Compiles source in [`CudaDialect`](crate::CudaDialect) for one architecture.
 pub type Nvrtc = Compiler<Nvidia>;
 
-/// NVRTC's names and needs.
+/// The settings of NVRTC for one GPU architecture.
 #[derive(Debug)]
 pub struct Nvidia {
     capability: u32,
     cuda_major: u32,
-    /// Whether it emits PTX even for an architecture that it knows.
+    /// Whether to emit PTX even if NVRTC can emit machine code for the architecture.
     forces_ptx: bool,
 }
 
@@ -40,16 +41,18 @@ compiler_process!(PROCESS, |recipe| {
 });
 
 impl Nvidia {
-    /// A compiler for `sm_{capability}`, whose code a driver of this major version of CUDA loads.
+    /// Returns a compiler for `sm_{capability}`, whose output can be loaded by a driver that
+    /// supports CUDA version `cuda_major`.
     pub fn compiler(capability: u32, cuda_major: u32) -> Nvrtc {
         Self { capability, cuda_major, forces_ptx: false }.into_compiler()
     }
 
-    /// The same, unless `GRANUM_CUDA_PTX` asks for PTX.
+    /// Returns a compiler as [`compiler`](Self::compiler) does, except that it emits PTX for the
+    /// compute capability in `GRANUM_CUDA_PTX` if that variable is set.
     ///
     /// # Errors
     ///
-    /// That variable is not an architecture whose PTX runs on `sm_{capability}`.
+    /// Fails if `GRANUM_CUDA_PTX` is set to anything other than a number up to `capability`.
     pub fn from_environment(capability: u32, cuda_major: u32) -> Result<Nvrtc, RuntimeError> {
         let Some(value) = env::var_os(PTX_VARIABLE).filter(|value| !value.is_empty()) else {
             return Ok(Self::compiler(capability, cuda_major));
@@ -72,7 +75,8 @@ impl Nvidia {
         // Granum decides which products are fused with sums.
         let fixed = ["--std=c++17", "--disable-warnings", "--fmad=false"].map(String::from);
         let options = [architecture].into_iter().chain(fixed).collect();
-        // SAFETY: the search finds NVRTC.
+        // SAFETY: `Compiler::new` requires that any file the search finds is NVRTC. The search
+        // accepts only NVRTC's file names, or the file that the user names in `GRANUM_NVRTC`.
         unsafe { Compiler::new(self, search, options) }
     }
 }
@@ -86,21 +90,25 @@ impl CompilerVendor for Nvidia {
         Some((&PROCESS, format!("{} {} {}", self.capability, self.cuda_major, self.forces_ptx)))
     }
 
-    /// A GPU that NVRTC does not know gets the PTX of the latest architecture before it, which the
-    /// driver compiles as it loads the kernel.
+    /// Chooses between machine code and PTX. For a GPU that NVRTC does not know, kernels are
+    /// compiled to the PTX of the newest earlier architecture, which the driver translates as it
+    /// loads them.
     unsafe fn prepare(
         &self,
         library: &Library,
         (major, minor): (i32, i32),
         options: &mut Vec<String>,
     ) -> Result<&'static str, RuntimeError> {
-        // NVRTC asks the loader for its builtins by name, which fails outside the loader's path
-        // unless they are open already. If they are elsewhere, it says so itself.
+        // NVRTC opens its builtins library by name. Outside the loader's path, that works only if
+        // the library is already open. A failure here is ignored, because NVRTC reports it if it
+        // cannot find the builtins elsewhere.
         let builtins = format!("libnvrtc-builtins.so.{major}.{minor}");
-        // SAFETY: the file of this name beside NVRTC is a part of it.
+        // SAFETY: opening a library runs its initialisers. The file of this name in NVRTC's folder
+        // is a part of NVRTC.
         drop(unsafe { Library::open(&library.path().with_file_name(builtins)) });
 
-        // SAFETY: the library is NVRTC.
+        // SAFETY: `architectures` requires NVRTC, and the caller of `prepare` guarantees that
+        // `library` is this vendor's compiler.
         let known = unsafe { architectures(library) }?;
         let Some(&nearest) = known.iter().filter(|known| **known <= self.capability).max() else {
             let error = RuntimeError::new(format_args!(
@@ -119,14 +127,16 @@ fn architecture_option(capability: u32, is_ptx: bool) -> String {
     format!("--gpu-architecture={}_{capability}", if is_ptx { "compute" } else { "sm" })
 }
 
-/// The compute capabilities that an NVRTC compiles for.
+/// Returns the compute capabilities that this NVRTC can compile for.
 ///
 /// # Safety
 ///
-/// The library is NVRTC.
+/// `library` must be NVRTC.
 unsafe fn architectures(library: &Library) -> Result<Vec<u32>, RuntimeError> {
     let ask = |name: &str, answer: &mut [u32]| {
-        // SAFETY: both functions below take a pointer to `int`s, and `answer` has room for them.
+        // SAFETY: the caller guarantees that the library is NVRTC, in which both functions queried
+        // below take one `int*`. The first writes one value, and the second writes as many as the
+        // first reported. `answer` has that length each time.
         let code = unsafe {
             library.function::<unsafe extern "C" fn(*mut u32) -> c_int>(name)?(answer.as_mut_ptr())
         };

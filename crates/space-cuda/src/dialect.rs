@@ -1,10 +1,10 @@
-//! CUDA C++, as NVRTC takes it.
+//! The dialect of CUDA C++ that NVRTC compiles.
 
 use space_device::{CudaStylePrelude, Dialect};
 
 static PRELUDE: CudaStylePrelude = CudaStylePrelude::new(include_str!("prelude.cuh"));
 
-/// CUDA's spelling of a kernel.
+/// Adapts generated kernels to CUDA C++.
 #[derive(Clone, Copy, Debug)]
 pub struct CudaDialect;
 

@@ -1,4 +1,8 @@
-//! The calls into the CUDA driver.
+//! Implements [`Driver`] with the CUDA driver API.
+//!
+//! The backend never destroys a context, a module or a stream that it has created, so their handles
+//! stay valid for the rest of the program. A stream that was adopted from the caller stays valid
+//! until its [`Stream`] is dropped, as `Driver::adopt_stream` requires.
 
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr::{self, NonNull};
@@ -23,24 +27,27 @@ use crate::{CudaDialect, Nvidia, Nvrtc};
 
 type Result<T> = std::result::Result<T, RuntimeError>;
 
-/// The last of the handles for default streams, which stands for another stream in each thread.
+/// The handle of `cudaStreamPerThread`, which refers to a different stream in each thread. It is
+/// the highest of the special handles for default streams.
 const PER_THREAD_STREAM: usize = 2;
 
-/// A device, through its primary context, which the CUDA runtime and its libraries use too.
+/// An open CUDA device. It uses the device's primary context, as the CUDA runtime and its libraries
+/// do.
 pub struct CudaDriver {
     device: CUdevice,
     context: Handle<CUcontext>,
-    /// Its compute capability, such as 90 for sm_90.
+    /// The device's compute capability, such as 90 for sm_90.
     capability: u32,
     nvrtc: Nvrtc,
 }
 
-/// An object of the driver's that the backend never destroys.
+/// A handle to an object of the CUDA driver. Dropping the handle does not destroy the object.
 pub struct Handle<T>(T);
 
-// SAFETY: any thread may use the driver's handles.
+// SAFETY: this module wraps only handles of the CUDA driver, which are not tied to a thread.
 unsafe impl<T> Send for Handle<T> {}
-// SAFETY: as for `Send`.
+// SAFETY: this module wraps only handles of the CUDA driver. It never dereferences them, and the
+// driver allows concurrent calls with the same handle.
 unsafe impl<T> Sync for Handle<T> {}
 
 /// A stream, and the context that it belongs to.
@@ -50,11 +57,13 @@ pub struct Stream {
 }
 
 impl Handle<CUcontext> {
-    /// Runs `calls` with this context current, and leaves a caller's own one as it was.
+    /// Runs `calls` with this context current on the thread. If another context was current before,
+    /// it is restored afterwards.
     #[inline]
     fn enter<R>(&self, calls: impl FnOnce() -> Result<R>) -> Result<R> {
         let mut current = ptr::null_mut();
-        // SAFETY: the pointer is valid, and so are both contexts.
+        // SAFETY: `current` is a local for the driver to write to. `self.0` is a primary context
+        // that is never released, and `current` is a context that the driver has just returned.
         unsafe {
             call!(cuCtxGetCurrent(&raw mut current))?;
             if current == self.0 {
@@ -76,7 +85,9 @@ impl CudaDriver {
     }
 }
 
-// SAFETY: each method is the driver's call of that meaning, and a CUDA stream runs in order.
+// SAFETY: each method makes the CUDA driver call that does what the method documents, and touches
+// no other memory. A CUDA stream runs its operations in order, and each sees the writes of the
+// earlier ones.
 unsafe impl Driver for CudaDriver {
     type Stream = Stream;
     type Function = Handle<(CUfunction, CUmodule)>;
@@ -93,7 +104,7 @@ unsafe impl Driver for CudaDriver {
     fn devices() -> Result<Vec<DeviceInfo>> {
         const ADVICE: &str = "CUDA needs an NVIDIA GPU and its driver, version 525 or later";
         let mut count = 0;
-        // SAFETY: the pointer is valid.
+        // SAFETY: `cuInit` takes no pointer, and `count` is a local for the driver to write to.
         let counted =
             unsafe { call!(cuInit(0)).and_then(|()| call!(cuDeviceGetCount(&raw mut count))) };
         counted.map_err(|error| error.with_advice(ADVICE))?;
@@ -108,7 +119,8 @@ unsafe impl Driver for CudaDriver {
     fn open(index: usize) -> Result<Self> {
         let device = device(index)?;
         let mut context = ptr::null_mut();
-        // SAFETY: the pointer is valid.
+        // SAFETY: `context` is a local for the driver to write to, and `device` came from the
+        // driver.
         unsafe { call!(cuDevicePrimaryCtxRetain(&raw mut context, device)) }?;
         Ok(Self {
             device,
@@ -119,7 +131,7 @@ unsafe impl Driver for CudaDriver {
     }
 
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<NonNull<u8>> {
-        // Without this, the host may not touch managed memory while any kernel runs.
+        // Without this attribute, the host may not touch managed memory while any kernel runs.
         if kind == MemoryKind::Shared
             && attribute(self.device, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? == 0
         {
@@ -128,7 +140,8 @@ unsafe impl Driver for CudaDriver {
         let global = sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32;
         let mapped = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
         let mut address: CUdeviceptr = 0;
-        // SAFETY: the pointer is valid, and a host pointer has the size of a device one.
+        // SAFETY: `address` is a local for the driver to write to. `cuMemHostAlloc` writes a host
+        // pointer there, which has the same size as a `CUdeviceptr`.
         self.context.enter(|| unsafe {
             match kind {
                 MemoryKind::Shared => call!(cuMemAllocManaged(&raw mut address, bytes, global)),
@@ -150,7 +163,8 @@ unsafe impl Driver for CudaDriver {
     }
 
     unsafe fn free(&self, kind: MemoryKind, pointer: NonNull<u8>) -> Result<()> {
-        // SAFETY: the memory is the caller's promise, and is freed by the call that matches its kind.
+        // SAFETY: the caller guarantees that `allocate` returned the pointer for `kind`, and that
+        // all work on it has finished. Each kind is freed by the call that matches its allocation.
         self.context.enter(|| unsafe {
             match kind {
                 MemoryKind::Pinned => call!(cuMemFreeHost(pointer.as_ptr().cast())),
@@ -161,7 +175,7 @@ unsafe impl Driver for CudaDriver {
 
     fn new_stream(&self) -> Result<Self::Stream> {
         let mut stream = ptr::null_mut();
-        // SAFETY: the pointer is valid.
+        // SAFETY: `stream` is a local for the driver to write to.
         self.context.enter(|| unsafe {
             call!(cuStreamCreate(&raw mut stream, CU_STREAM_NON_BLOCKING as u32))
         })?;
@@ -177,7 +191,8 @@ unsafe impl Driver for CudaDriver {
             return Err(RuntimeError::new("cudaStreamPerThread is not one stream for all threads"));
         }
         let mut owner = ptr::null_mut();
-        // SAFETY: the stream is the caller's promise, and the pointer is valid.
+        // SAFETY: the caller guarantees that `native` is a valid `CUstream`, and `owner` is a local
+        // for the driver to write to.
         self.context.enter(|| unsafe { call!(cuStreamGetCtx(native.cast(), &raw mut owner)) })?;
         if owner != self.context.0 {
             return Err(RuntimeError::new("the stream is not of the device's primary context"));
@@ -189,7 +204,8 @@ unsafe impl Driver for CudaDriver {
         if native.addr() <= PER_THREAD_STREAM {
             return Ok(());
         }
-        // SAFETY: the stream is the caller's promise.
+        // SAFETY: the caller guarantees that `native` is an adopted stream whose work has finished,
+        // and that it is not used again. The default streams were excluded above.
         self.context.enter(|| unsafe { call!(cuStreamDestroy_v2(native.cast())) })
     }
 
@@ -200,22 +216,29 @@ unsafe impl Driver for CudaDriver {
         (from, _): (*const u8, MemoryKind),
         bytes: usize,
     ) -> Result<()> {
-        // SAFETY: the memory is the caller's promise. The driver knows its kind by its address.
+        // SAFETY: the caller guarantees that both ranges stay valid until the copy has finished,
+        // and that they do not overlap. The stream is valid while it is borrowed. The driver infers
+        // each side's kind of memory from its address.
         self.context.enter(|| unsafe {
             call!(cuMemcpyAsync(address(to), address(from), bytes, stream.raw.0))
         })
     }
 
     unsafe fn zero(&self, stream: &Self::Stream, to: *mut u8, bytes: usize) -> Result<()> {
-        // SAFETY: the memory is the caller's promise.
+        // SAFETY: the caller guarantees that the range is this backend's memory, and stays valid
+        // until it has been zeroed. The stream is valid while it is borrowed.
         self.context
             .enter(|| unsafe { call!(cuMemsetD8Async(address(to), 0, bytes, stream.raw.0)) })
     }
 
     fn wait_for(&self, stream: &Self::Stream, other: &Self::Stream) -> Result<()> {
         let mut event = ptr::null_mut();
-        // An event is recorded only in the context that made it, but any context may wait for it.
-        // SAFETY: the streams are alive. The driver keeps a destroyed event until it has happened.
+        // An event can be recorded only in the context that created it, but any context may wait
+        // for it.
+        //
+        // SAFETY: both streams are valid while they are borrowed, and `event` is used only after it
+        // has been created. It may be destroyed while a wait is queued, because the driver keeps it
+        // until it has completed.
         other.context.enter(|| unsafe {
             call!(cuEventCreate(&raw mut event, CU_EVENT_DISABLE_TIMING as u32))?;
             let waited = call!(cuEventRecord(event, other.raw.0)).and_then(|()| {
@@ -226,17 +249,20 @@ unsafe impl Driver for CudaDriver {
     }
 
     fn synchronize(&self, stream: &Self::Stream) -> Result<()> {
-        // SAFETY: the stream is alive.
+        // SAFETY: the only argument is the stream's handle, which is valid while the stream is
+        // borrowed.
         self.context.enter(|| unsafe { call!(cuStreamSynchronize(stream.raw.0)) })
     }
 
     fn synchronize_device(&self) -> Result<()> {
-        // SAFETY: the context is current.
+        // SAFETY: the call takes no arguments, and acts on the context that `enter` has made
+        // current.
         self.context.enter(|| unsafe { call!(cuCtxSynchronize()) })
     }
 
     fn is_idle(&self, stream: &Self::Stream) -> Result<bool> {
-        // SAFETY: the stream is alive.
+        // SAFETY: the only argument is the stream's handle, which is valid while the stream is
+        // borrowed.
         match self.context.enter(|| unsafe { call!(cuStreamQuery(stream.raw.0)) }) {
             Err(error) if error.code() == Some(CUresult::CUDA_ERROR_NOT_READY as i64) => Ok(false),
             other => other.map(|()| true),
@@ -267,7 +293,9 @@ unsafe impl Driver for CudaDriver {
         let name = CString::new(entry_point).map_err(RuntimeError::new)?;
         let mut module = ptr::null_mut();
         let mut function = ptr::null_mut();
-        // SAFETY: the image is a whole cubin or terminated PTX, and the pointers are valid.
+        // SAFETY: the caller guarantees that `compile` produced the image, so it is a complete
+        // cubin or NUL-terminated PTX. `name` is a C string, and `module` and `function` are locals
+        // for the driver to write to.
         self.context.enter(|| unsafe {
             call!(cuModuleLoadData(&raw mut module, image.as_ptr().cast()))?;
             call!(cuModuleGetFunction(&raw mut function, module, name.as_ptr()))
@@ -278,7 +306,8 @@ unsafe impl Driver for CudaDriver {
     fn constants(&self, &Handle((_, module)): &Self::Function) -> Result<NonNull<u8>> {
         let name = CString::new(CONSTANTS).expect("the name has no NUL");
         let mut address = 0;
-        // SAFETY: the module is loaded, and the pointers are valid.
+        // SAFETY: modules are never unloaded, `name` is a C string, and `address` is a local for
+        // the driver to write to. The driver accepts a null pointer for the size.
         self.context.enter(|| unsafe {
             call!(cuModuleGetGlobal_v2(&raw mut address, ptr::null_mut(), module, name.as_ptr()))
         })?;
@@ -288,7 +317,8 @@ unsafe impl Driver for CudaDriver {
     fn resident_groups(&self, function: &Self::Function, group_size: usize) -> Result<usize> {
         let mut groups = 0;
         let size = group_size as c_int;
-        // SAFETY: the function is loaded, and the pointer is valid.
+        // SAFETY: the function's module is never unloaded, and `groups` is a local for the driver
+        // to write to.
         self.context.enter(|| unsafe {
             call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(
                 &raw mut groups,
@@ -303,7 +333,8 @@ unsafe impl Driver for CudaDriver {
     fn resources(&self, function: &Self::Function) -> Option<Resources> {
         let read = |attribute| {
             let mut value = 0;
-            // SAFETY: the function is loaded, and the pointer is valid.
+            // SAFETY: the function's module is never unloaded, and `value` is a local for the
+            // driver to write to.
             let call =
                 || unsafe { call!(cuFuncGetAttribute(&raw mut value, attribute, function.0.0)) };
             self.context.enter(call).ok().map(|()| value as usize)
@@ -321,7 +352,8 @@ unsafe impl Driver for CudaDriver {
 
     fn timestamp(&self, stream: &Self::Stream) -> Result<Timestamp> {
         let mut event = ptr::null_mut();
-        // SAFETY: the stream is alive, and the pointer is valid.
+        // SAFETY: the stream is valid while it is borrowed, and `event` is a local for the driver
+        // to write to. The event is destroyed only on failure, when it is not returned.
         self.context.enter(|| unsafe {
             call!(cuEventCreate(&raw mut event, CU_EVENT_DEFAULT as u32))?;
             call!(cuEventRecord(event, stream.raw.0))
@@ -332,7 +364,9 @@ unsafe impl Driver for CudaDriver {
 
     unsafe fn elapsed(&self, from: Timestamp, to: Timestamp) -> Result<Option<Duration>> {
         let mut milliseconds = 0.0;
-        // SAFETY: the events are the caller's promise, and the pointer is valid.
+        // SAFETY: the caller guarantees that both timestamps came from this driver and have not
+        // been destroyed, so they are live events. `milliseconds` is a local for the driver to
+        // write to.
         let measure =
             || unsafe { call!(cuEventElapsedTime(&raw mut milliseconds, event(from), event(to))) };
         match self.context.enter(measure) {
@@ -346,7 +380,8 @@ unsafe impl Driver for CudaDriver {
     }
 
     unsafe fn destroy_timestamp(&self, timestamp: Timestamp) -> Result<()> {
-        // SAFETY: the event is the caller's promise. The driver keeps it until it has happened.
+        // SAFETY: the caller guarantees that the timestamp came from this driver and is not used
+        // again. If the event is still pending, the driver keeps it until it has completed.
         self.context.enter(|| unsafe { call!(cuEventDestroy_v2(event(timestamp))) })
     }
 
@@ -361,7 +396,9 @@ unsafe impl Driver for CudaDriver {
         let groups = grid.groups as u32;
         let size = grid.group_size as u32;
         let parameters = parameters.as_mut_ptr();
-        // SAFETY: the one parameter is the caller's promise, and the driver only copies it.
+        // SAFETY: the caller guarantees that `arguments` holds the kernel's one parameter, and that
+        // the memory which it points to stays valid until the kernel has finished. The driver only
+        // reads the parameter, and copies it before the call returns.
         self.context.enter(|| unsafe {
             call!(cuLaunchKernel(
                 function.0.0,
@@ -381,14 +418,17 @@ unsafe impl Driver for CudaDriver {
 
     fn begin_capture(&self, stream: &Self::Stream) -> Result<()> {
         let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
-        // SAFETY: the stream is alive.
+        // SAFETY: the only handle passed is the stream's, which is valid while the stream is
+        // borrowed.
         self.context.enter(|| unsafe { call!(cuStreamBeginCapture_v2(stream.raw.0, mode)) })
     }
 
     fn end_capture(&self, stream: &Self::Stream) -> Result<GraphHandle> {
         let mut graph = ptr::null_mut();
         let mut ready = ptr::null_mut();
-        // SAFETY: the stream is alive and the pointers are valid. What is instantiated needs its graph no more.
+        // SAFETY: the stream is valid while it is borrowed, and `graph` and `ready` are locals for
+        // the driver to write to. An executable graph does not depend on the graph that it was
+        // instantiated from, so that one can be destroyed.
         self.context.enter(|| unsafe {
             call!(cuStreamEndCapture(stream.raw.0, &raw mut graph))?;
             let instantiated = call!(cuGraphInstantiateWithFlags(&raw mut ready, graph, 0u64));
@@ -398,12 +438,15 @@ unsafe impl Driver for CudaDriver {
     }
 
     unsafe fn launch_graph(&self, graph: GraphHandle, stream: &Self::Stream) -> Result<()> {
-        // SAFETY: the graph is the caller's promise.
+        // SAFETY: the caller guarantees that the graph has not been destroyed, and that the memory
+        // of its operations stays valid until they have finished. The stream is valid while it is
+        // borrowed.
         self.context.enter(|| unsafe { call!(cuGraphLaunch(graph.0.cast(), stream.raw.0)) })
     }
 
     unsafe fn destroy_graph(&self, graph: GraphHandle) -> Result<()> {
-        // SAFETY: the graph is the caller's promise.
+        // SAFETY: the caller guarantees that the graph's launches have finished, and that it is not
+        // used again.
         self.context.enter(|| unsafe { call!(cuGraphExecDestroy(graph.0.cast())) })
     }
 }
@@ -423,21 +466,21 @@ fn address(pointer: *const u8) -> CUdeviceptr {
 
 fn device(index: usize) -> Result<CUdevice> {
     let mut device = 0;
-    // SAFETY: the pointer is valid.
+    // SAFETY: `device` is a local for the driver to write to, and the driver checks the index.
     unsafe { call!(cuDeviceGet(&raw mut device, index as c_int)) }.map(|()| device)
 }
 
 fn attribute(device: CUdevice, attribute: CUdevice_attribute) -> Result<usize> {
     let mut value = 0;
-    // SAFETY: the pointer is valid.
+    // SAFETY: `value` is a local for the driver to write to, and the driver checks the device.
     unsafe { call!(cuDeviceGetAttribute(&raw mut value, attribute, device)) }
         .map(|()| value as usize)
 }
 
-/// The newest major version of CUDA whose code the driver loads.
+/// The newest major version of CUDA that the installed driver supports.
 fn cuda_major() -> Result<u32> {
     let mut version = 0;
-    // SAFETY: the pointer is valid.
+    // SAFETY: `version` is a local for the driver to write to.
     unsafe { call!(cuDriverGetVersion(&raw mut version)) }.map(|()| version as u32 / 1000)
 }
 
@@ -453,7 +496,8 @@ fn compiler(device: CUdevice) -> Result<Nvrtc> {
 fn describe(device: CUdevice) -> Result<DeviceInfo> {
     let mut name = [0u8; 256];
     let mut memory = 0;
-    // SAFETY: the pointers are valid, and the length leaves the last byte zero.
+    // SAFETY: `name` and `memory` are locals for the driver to write to. The driver writes at most
+    // 255 of the 256 bytes of `name`, so the last byte stays zero.
     unsafe {
         call!(cuDeviceGetName(name.as_mut_ptr().cast(), 255, device))?;
         call!(cuDeviceTotalMem_v2(&raw mut memory, device))?;

@@ -1,7 +1,8 @@
 //! Granum's CUDA backend. Programs use it through the `cuda` feature of the `granum` crate.
 //!
-//! It opens the driver on first use, and NVRTC when a kernel has to be compiled. The dialect and the
-//! compiler need no GPU, and are there without the `runtime` feature.
+//! The backend loads NVIDIA's driver on first use, and loads NVRTC, NVIDIA's run-time compiler,
+//! when a kernel has to be compiled. The dialect and the compiler need no GPU, and are available
+//! without the `runtime` feature.
 
 mod compile;
 mod dialect;

@@ -1,5 +1,6 @@
 #define GRANUM_LANES 32
 
+// The mask of the `width` lanes of the warp that form the caller's segment.
 GRANUM_FUNCTION u32 granum_neighbours(u32 width) { return ~0u >> (32 - width) << (threadIdx.x % 32 & -width); }
 GRANUM_FUNCTION void granum_sync_lanes(u32 width) { __syncwarp(granum_neighbours(width)); }
 
@@ -10,7 +11,8 @@ GRANUM_FUNCTION u32 granum_shuffle(u32 value, u32 lane, u32 width = GRANUM_LANES
 #ifdef __CUDACC_RTC__
 #define GRANUM_COLD static __device__ __noinline__
 
-// In a kernel that has a fence, `atomicAdd` waits for its result even if that is not used.
+// In a kernel that contains a fence, `atomicAdd` waits for its result even if the result is unused.
+// The `red` instruction returns no result.
 #define GRANUM_ADDS
 GRANUM_FUNCTION void granum_add(u32* place, u32 value) { asm volatile("red.global.add.u32 [%0], %1;" ::"l"(place), "r"(value)); }
 GRANUM_FUNCTION void granum_add(u64* place, u64 value) { asm volatile("red.global.add.u64 [%0], %1;" ::"l"(place), "l"(value)); }
@@ -18,7 +20,7 @@ GRANUM_FUNCTION void granum_add(f32* place, f32 value) { asm volatile("red.globa
 #if __CUDA_ARCH__ >= 600
 GRANUM_FUNCTION void granum_add(f64* place, f64 value) { asm volatile("red.global.add.f64 [%0], %1;" ::"l"(place), "d"(value)); }
 #else
-// These GPUs have no instruction for it.
+// GPUs before sm_60 have no atomic addition of `f64`, so it is a compare-and-swap loop.
 GRANUM_FUNCTION f64 granum_fetch_add(f64* place, f64 value) {
   u64 seen = *(volatile u64*)place, expected;
   do {
@@ -39,12 +41,13 @@ template <class T> GRANUM_FUNCTION T granum_load_wide_constant(const T* place) {
   return loaded.value;
 }
 
-// The parts of a warp would take turns to vote, which is slower than shuffling.
+// With shorter vectors, the segments of a warp would vote one after another, which is slower than
+// Granum's fallback of shuffles.
 #if GRANUM_VECTOR_LENGTH == 32
 #define GRANUM_BALLOTS
 GRANUM_FUNCTION u32 granum_ballot(bool vote) { return __ballot_sync(~0u, vote); }
 GRANUM_FUNCTION u32 granum_count_ones(u32 bits) { return __popc(bits); }
-// Written in C++, this tests the bit twice.
+// This is PTX because the equivalent C++ compiles to two tests of the bit.
 GRANUM_FUNCTION u32 granum_alike(u32 bits, u32 bit) {
   u32 alike;
   asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0; vote.sync.ballot.b32 %0, set, -1; @!set not.b32 %0, %0; }"

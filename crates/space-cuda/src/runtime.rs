@@ -1,9 +1,12 @@
-//! NVIDIA's driver, opened on first use, with its own number and text for a failure.
+//! Loads NVIDIA's driver on first use and calls its functions. A failure becomes an error that
+//! holds the driver's code and description.
 //!
-//! Each call takes its signature from cust's declaration, and its address from the open driver.
-//! Calling the declaration itself would link the driver, and a program could then not start without
-//! one. cust's `CUresult` is a Rust enum of CUDA 11's codes, in which a newer code would be undefined
-//! behaviour, so results are read as integers.
+//! Each call takes its signature from the declaration in the `cust` crate, and its address from the
+//! loaded driver. Calling the declaration itself would link the driver, and the program could then
+//! not start on a machine without it.
+//!
+//! Results are read as integers. `cust` declares `CUresult` as a Rust enum of CUDA 11's codes, and
+//! receiving a newer code in that enum would be undefined behaviour.
 
 use std::ffi::{CStr, c_char};
 use std::path::Path;
@@ -13,10 +16,11 @@ use std::sync::{LazyLock, OnceLock};
 use cust::sys::CUresult;
 use space_device::{Library, RuntimeError};
 
-/// The driver belongs to the system, so only the loader is asked for it.
+/// The driver is part of the system, so it is looked for only on the dynamic loader's path.
 const DRIVER: &str = "libcuda.so.1";
 
-/// `call!(cuFunction(arguments))`, which is as unsafe as the function is.
+/// `call!(cuFunction(arguments))` calls a function of the driver and returns a `Result`. It must be
+/// used in an `unsafe` block, and the arguments must meet the requirements of that function.
 macro_rules! call {
     ($function:ident($($argument:expr),* $(,)?)) => {{
         use $crate::runtime::{Symbol, check};
@@ -32,9 +36,9 @@ macro_rules! call {
 }
 pub(crate) use call;
 
-/// The type of one of cust's declarations.
+/// The function pointer type of a driver function, as `cust` declares it.
 pub(crate) trait Declaration {
-    /// The same function with an integer for its result.
+    /// The same function pointer type, but returning an integer instead of `CUresult`.
     type Function: Copy;
 }
 
@@ -59,29 +63,34 @@ impl Symbol {
         Self { name, address: OnceLock::new() }
     }
 
-    /// The function, with the type of what the closure gives. The closure is never called, so it
-    /// is not compiled, and the linker never sees the declaration that it names.
+    /// Returns the driver's function, with the type of the declaration that the closure returns.
+    ///
+    /// The closure is never called, so no code is generated for it, and the linker never sees the
+    /// declaration that it names.
     ///
     /// # Safety
     ///
-    /// The closure gives cust's declaration of this function.
+    /// The closure must return `cust`'s declaration of the function that this symbol names.
     #[inline]
     pub(crate) unsafe fn declared_as<D: Declaration>(
         &self,
         _: impl FnOnce() -> D,
     ) -> Result<D::Function, RuntimeError> {
-        // SAFETY: the address is only called with its real type, below.
+        // SAFETY: the address is stored under a placeholder type, and is never called with that
+        // type. It is converted to the real type below.
         let find = || unsafe { driver()?.function(self.name) };
         let address = self.address.get_or_init(find).as_ref().map_err(Clone::clone)?;
-        // SAFETY: both are function pointers. The parameters are the caller's promise, and the C
-        // function returns an enum, which is passed as a `u32` is.
+        // SAFETY: both types are function pointers, so they have the same size. The caller
+        // guarantees that `D` has this function's parameters. The C function returns an enum, which
+        // the ABI passes as it does a `u32`.
         Ok(unsafe { std::mem::transmute_copy(address) })
     }
 }
 
 fn driver() -> Result<&'static Library, RuntimeError> {
     static LIBRARY: LazyLock<Result<Library, RuntimeError>> =
-        // SAFETY: the library of this name is NVIDIA's driver, or the toolkit's stub of it.
+        // SAFETY: opening a library runs its initialisers. The library of this name is NVIDIA's
+        // driver or the toolkit's stub of it, and both are safe to load.
         LazyLock::new(|| unsafe { Library::open(Path::new(DRIVER)) });
     LIBRARY.as_ref().map_err(Clone::clone)
 }
@@ -93,7 +102,7 @@ pub(crate) fn check(call: &str, code: u32) -> Result<(), RuntimeError> {
 
 #[cold]
 fn failure(call: &str, code: u32) -> RuntimeError {
-    // The toolkit's stub cannot even describe its own error.
+    // The toolkit's stub library returns no description, even for its own error code.
     let stub = (code == CUresult::CUDA_ERROR_STUB_LIBRARY as u32)
         .then_some("libcuda is a stub, not the driver");
     let text = describe(code);
@@ -105,8 +114,9 @@ fn describe(code: u32) -> Option<String> {
     type Describe = unsafe extern "C" fn(u32, *mut *const c_char) -> u32;
 
     let mut text = ptr::null();
-    // SAFETY: the type is that of cuda.h, whose enums are passed as integers are. The text stays
-    // null or becomes a static string.
+    // SAFETY: `Describe` is the signature of `cuGetErrorString` in cuda.h, with the enums as the
+    // integers that the ABI passes. The call leaves `text` null or points it to a static C string,
+    // and it is read only if it is not null.
     unsafe {
         driver().ok()?.function::<Describe>("cuGetErrorString").ok()?(code, &mut text);
         (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy().into_owned())

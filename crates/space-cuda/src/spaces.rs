@@ -3,12 +3,15 @@
 use crate::driver::CudaDriver;
 
 space_device::spaces! {
-    /// Runs kernels on an NVIDIA GPU. Each instance is a stream of the device's primary context.
+    /// The execution space that runs kernels on an NVIDIA GPU. Each instance is a stream of the
+    /// device's primary context.
     pub Cuda = unsafe(2, CudaDriver);
-    /// The GPU's own memory.
+    /// The GPU's device memory, which the host cannot access directly.
     device CudaSpace = "Cuda";
-    /// Managed memory, whose pages move to whichever of the host and the GPU touches them.
+    /// Managed (unified) memory, which both the host and the GPU can access. Its pages migrate to
+    /// whichever of the two touches them.
     shared CudaUvmSpace = "CudaUVM";
-    /// Page-locked host memory, which the GPU reaches over the bus and copies at full speed.
+    /// Pinned (page-locked) host memory. Kernels access it over the bus, and copies between it and
+    /// the GPU run at full speed.
     pinned CudaHostPinnedSpace = "CudaHostPinned";
 }

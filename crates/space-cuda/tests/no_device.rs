@@ -1,4 +1,4 @@
-//! NVRTC, which needs no GPU, in this process and in one of its own.
+//! Tests of NVRTC, both in this process and in a separate compiler process. They need no GPU.
 
 #![cfg(all(feature = "runtime", target_os = "linux"))]
 

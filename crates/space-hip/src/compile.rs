@@ -1,4 +1,4 @@
-//! hipRTC, opened on first use.
+//! Compiles kernels with hipRTC, AMD's run-time compiler, which is loaded on first use.
 
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::path::PathBuf;
@@ -16,7 +16,7 @@ pub(crate) const SEARCH: Search<'static> = Search {
     advice: "install ROCm 6 or later, or conda-forge's hip-runtime-amd",
 };
 
-/// The code object manager, which does hipRTC's work.
+/// The file names of comgr, AMD's code object manager, which hipRTC calls to compile.
 const COMGR: [&str; 2] = ["libamd_comgr.so.3", "libamd_comgr.so.2"];
 const DESCRIBE_TARGET: &str = "amd_comgr_get_isa_metadata";
 
@@ -26,7 +26,7 @@ type DestroyDescription = unsafe extern "C" fn(u64) -> c_int;
 /// Compiles source in [`HipDialect`](crate::HipDialect) to a code object for one architecture.
 pub type HipRtc = Compiler<Amd>;
 
-/// hipRTC's names and needs.
+/// The settings of hipRTC for one GPU architecture.
 #[derive(Debug)]
 pub struct Amd {
     architecture: String,
@@ -35,17 +35,20 @@ pub struct Amd {
 compiler_process!(PROCESS, |architecture| Some(Amd::compiler(architecture)));
 
 impl Amd {
-    /// For an architecture as the runtime names it, such as `gfx90a:sramecc+:xnack-`.
+    /// Creates the settings for an architecture as the runtime names it, such as
+    /// `gfx90a:sramecc+:xnack-`.
     pub fn new(architecture: &str) -> Self {
         Self { architecture: architecture.into() }
     }
 
-    /// The backend's compiler for such an architecture.
+    /// Returns a compiler for an architecture as the runtime names it.
     pub fn compiler(architecture: &str) -> HipRtc {
-        // `-munsafe-fp-atomics` is left out: those additions are lost on managed and pinned memory.
+        // `-munsafe-fp-atomics` is left out, because the atomic additions that it enables are lost
+        // on managed and pinned memory.
         let target = format!("--offload-arch={architecture}");
         let options = [&target, "-O3", "-std=c++17", "-w"].map(String::from).into();
-        // SAFETY: the search finds hipRTC.
+        // SAFETY: `Compiler::new` requires that any file the search finds is hipRTC. The search
+        // accepts only hipRTC's file names, or the file that the user names in `GRANUM_HIPRTC`.
         unsafe { Compiler::new(Self::new(architecture), SEARCH, options) }
     }
 }
@@ -59,7 +62,8 @@ impl CompilerVendor for Amd {
         Some((&PROCESS, self.architecture.clone()))
     }
 
-    /// hipRTC crashes on an architecture that comgr does not know, so comgr is asked first.
+    /// Checks that comgr knows the architecture, because hipRTC crashes on one that it does not
+    /// know.
     unsafe fn prepare(
         &self,
         library: &Library,
@@ -69,8 +73,9 @@ impl CompilerVendor for Amd {
         let target = format!("amdgcn-amd-amdhsa--{}", self.architecture);
         let target = CString::new(target).map_err(RuntimeError::new)?;
         let mut description = 0;
-        // SAFETY: the library is hipRTC, the types are those of amd_comgr.h, and a description
-        // is destroyed only if it was made.
+        // SAFETY: the caller guarantees that `library` is hipRTC, as `comgr` requires. Both
+        // functions get their signatures from amd_comgr.h. `target` is a C string, and the
+        // description is destroyed only if it was created.
         unsafe {
             let comgr = comgr(library)?;
             let describe: DescribeTarget = comgr.function(DESCRIBE_TARGET)?;
@@ -87,20 +92,23 @@ impl CompilerVendor for Amd {
     }
 }
 
-/// The comgr that hipRTC uses: the one it links, or one beside it, or one that the loader knows.
+/// Finds the comgr library that hipRTC uses. It tries the one that hipRTC links, then hipRTC's
+/// folder, and then the dynamic loader's path.
 ///
 /// # Safety
 ///
-/// The library is hipRTC.
+/// `hiprtc` must be hipRTC.
 unsafe fn comgr(hiprtc: &Library) -> Result<Library, RuntimeError> {
-    // SAFETY: the type is that of amd_comgr.h.
+    // SAFETY: `DescribeTarget` is this function's signature in amd_comgr.h, and it is not called
+    // here.
     if unsafe { hiprtc.function::<DescribeTarget>(DESCRIBE_TARGET) }.is_ok() {
         return Ok(hiprtc.clone());
     }
     let mut tried = Vec::new();
     let beside = COMGR.map(|name| hiprtc.path().with_file_name(name));
     for candidate in beside.into_iter().chain(COMGR.map(PathBuf::from)) {
-        // SAFETY: a library of this name is comgr.
+        // SAFETY: opening a library runs its initialisers. A library of this name is AMD's comgr,
+        // which is safe to load.
         match unsafe { Library::open(&candidate) } {
             Ok(comgr) => return Ok(comgr),
             Err(error) => tried.push(error.to_string()),

@@ -1,14 +1,15 @@
-//! HIP C++, as hipRTC takes it.
+//! The dialect of HIP C++ that hipRTC compiles.
 
 use space_device::{CudaStylePrelude, Dialect};
 
 static PRELUDE: CudaStylePrelude = CudaStylePrelude::new(include_str!("prelude.hpp"));
 
-/// A compute unit has 64 KiB of local data share. A scan leaves a part of this room unused, so three
-/// of its groups fit, and one computes while another waits for the tiles before it.
+/// The limit on the shared memory of a scan's group. A compute unit has 64 KiB of local data share
+/// (AMD's shared memory). A scan uses somewhat less than this limit, so three groups fit, and one
+/// can compute while another waits for the tiles before its own.
 const SCAN_MEMORY: usize = 22 << 10;
 
-/// HIP's spelling of a kernel, for wavefronts of 32 lanes and of 64 alike.
+/// Adapts generated kernels to HIP C++, for wavefronts of either 32 or 64 lanes.
 #[derive(Clone, Copy, Debug)]
 pub struct HipDialect;
 

@@ -1,4 +1,8 @@
-//! The calls into AMD's runtime.
+//! Implements [`Driver`] with AMD's HIP runtime.
+//!
+//! The backend never destroys a module or a stream that it has created, so their handles stay valid
+//! for the rest of the program. A stream that was adopted from the caller stays valid until its
+//! [`Handle`] is dropped, as `Driver::adopt_stream` requires.
 
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::ptr::{self, NonNull};
@@ -21,39 +25,45 @@ use crate::{Amd, HipDialect, HipRtc};
 
 type Result<T> = std::result::Result<T, RuntimeError>;
 
-/// The handles that stand for the null stream, and for another stream in each thread.
+/// The handle of `hipStreamLegacy`, which is another name for the null stream.
 const LEGACY_STREAM: usize = 1;
+/// The handle of `hipStreamPerThread`, which refers to a different stream in each thread.
 const PER_THREAD_STREAM: usize = 2;
 
-/// A device, by its number.
+/// An open HIP device.
 pub struct HipDriver {
     runtime: &'static Runtime,
     device: c_int,
     compute_units: usize,
-    /// As the runtime names it, with its features.
+    /// The architecture as the runtime names it, with its features, such as
+    /// `gfx90a:sramecc+:xnack-`.
     architecture: String,
     hiprtc: HipRtc,
     migration: Migration,
 }
 
-/// An object of one device's that the backend never destroys.
+/// A handle to an object of the HIP runtime, and the device that the object belongs to. Dropping
+/// the handle does not destroy the object.
 pub struct Handle<T> {
     raw: T,
     device: c_int,
 }
 
-// SAFETY: any thread may use the runtime's handles.
+// SAFETY: this module wraps only handles of the HIP runtime, which are not tied to a thread.
 unsafe impl<T> Send for Handle<T> {}
-// SAFETY: as for `Send`.
+// SAFETY: this module wraps only handles of the HIP runtime. It never dereferences them, and the
+// runtime allows concurrent calls with the same handle.
 unsafe impl<T> Sync for Handle<T> {}
 
 impl HipDriver {
-    /// Runs `calls` with `device` as the thread's current one, and then puts the caller's back.
+    /// Runs `calls` with `device` as the thread's current device, and then restores the previous
+    /// one.
     #[inline]
     fn on<R>(&self, device: c_int, calls: impl FnOnce(&Runtime) -> Result<R>) -> Result<R> {
         let runtime = self.runtime;
         let mut current = 0;
-        // SAFETY: the pointer is valid, and the runtime checks a device's number.
+        // SAFETY: `current` is a local for the runtime to write to, and the runtime checks device
+        // numbers.
         unsafe {
             runtime.hipGetDevice(&mut current)?;
             if current == device {
@@ -66,7 +76,9 @@ impl HipDriver {
     }
 }
 
-// SAFETY: each method is the runtime's call of that meaning, and a HIP stream runs in order.
+// SAFETY: each method makes the HIP runtime call that does what the method documents, and touches
+// no other memory. A HIP stream runs its operations in order, and each sees the writes of the
+// earlier ones.
 unsafe impl Driver for HipDriver {
     type Stream = Handle<hipStream_t>;
     type Function = Handle<(hipFunction_t, hipModule_t)>;
@@ -75,7 +87,8 @@ unsafe impl Driver for HipDriver {
     /// 4 KiB, less the hidden arguments that the runtime appends.
     const PARAMETER_LIMIT: usize = 4096 - 256;
     const LANES: usize = 32;
-    // ROCm 6 recurses without end over two forked streams that have waited for each other.
+    // With more branches, two forked streams could wait for each other during a capture, which
+    // sends ROCm 6 into infinite recursion.
     const GRAPH_BRANCHES: usize = 2;
     const TIMESTAMPS: bool = true;
     const STAGES_COPIES: bool = true;
@@ -86,7 +99,7 @@ unsafe impl Driver for HipDriver {
             "HIP needs an AMD GPU, the amdgpu driver, and access to /dev/kfd and /dev/dri";
         let runtime = Runtime::get()?;
         let mut count = 0;
-        // SAFETY: the pointer is valid.
+        // SAFETY: `count` is a local for the runtime to write to.
         unsafe { runtime.hipGetDeviceCount(&mut count) }
             .map_err(|error| error.with_advice(ADVICE))?;
         let devices = (0..count).map(|device| Ok(describe(&properties(runtime, device)?)));
@@ -111,11 +124,11 @@ unsafe impl Driver for HipDriver {
         if kind == MemoryKind::Shared {
             self.migration.warn_once();
         }
-        // Only coherent memory shows the host a kernel's writes while the kernel runs.
+        // The host sees a running kernel's writes only if the pinned memory is coherent.
         let pinned =
             sys::hipHostMallocPortable | sys::hipHostMallocMapped | sys::hipHostMallocCoherent;
         let mut pointer = ptr::null_mut();
-        // SAFETY: the pointer is valid.
+        // SAFETY: `pointer` is a local for the runtime to write to.
         self.on(self.device, |hip| unsafe {
             match kind {
                 MemoryKind::Shared => {
@@ -138,7 +151,8 @@ unsafe impl Driver for HipDriver {
     }
 
     unsafe fn free(&self, kind: MemoryKind, pointer: NonNull<u8>) -> Result<()> {
-        // SAFETY: the memory is the caller's promise, and is freed by the call that matches its kind.
+        // SAFETY: the caller guarantees that `allocate` returned the pointer for `kind`, and that
+        // all work on it has finished. Each kind is freed by the call that matches its allocation.
         self.on(self.device, |hip| unsafe {
             match kind {
                 MemoryKind::Pinned => hip.hipHostFree(pointer.as_ptr().cast()),
@@ -149,7 +163,7 @@ unsafe impl Driver for HipDriver {
 
     fn new_stream(&self) -> Result<Self::Stream> {
         let mut raw = ptr::null_mut();
-        // SAFETY: the pointer is valid.
+        // SAFETY: `raw` is a local for the runtime to write to.
         self.on(self.device, |hip| unsafe {
             hip.hipStreamCreateWithFlags(&mut raw, sys::hipStreamNonBlocking)
         })?;
@@ -172,7 +186,8 @@ unsafe impl Driver for HipDriver {
             }
             _ => native.cast(),
         };
-        // SAFETY: the stream is the caller's promise, and the pointer is valid.
+        // SAFETY: the caller guarantees that `native` is a valid `hipStream_t`, and `owner` is a
+        // local for the runtime to write to.
         unsafe { self.runtime.hipStreamGetDevice(raw, &mut owner) }?;
         if owner != device {
             return Err(RuntimeError::new(format_args!("the stream belongs to device {owner}")));
@@ -184,7 +199,8 @@ unsafe impl Driver for HipDriver {
         if native.addr() <= PER_THREAD_STREAM {
             return Ok(());
         }
-        // SAFETY: the stream is the caller's promise.
+        // SAFETY: the caller guarantees that `native` is an adopted stream whose work has finished,
+        // and that it is not used again. The default streams were excluded above.
         self.on(self.device, |hip| unsafe { hip.hipStreamDestroy(native.cast()) })
     }
 
@@ -196,21 +212,27 @@ unsafe impl Driver for HipDriver {
         bytes: usize,
     ) -> Result<()> {
         let by_address = sys::hipMemcpyKind::hipMemcpyDefault;
-        // SAFETY: the memory is the caller's promise.
+        // SAFETY: the caller guarantees that both ranges stay valid until the copy has finished,
+        // and that they do not overlap. The stream is valid while it is borrowed.
         self.on(stream.device, |hip| unsafe {
             hip.hipMemcpyAsync(to.0.cast(), from.0.cast(), bytes, by_address, stream.raw)
         })
     }
 
     unsafe fn zero(&self, stream: &Self::Stream, to: *mut u8, bytes: usize) -> Result<()> {
-        // SAFETY: the memory is the caller's promise.
+        // SAFETY: the caller guarantees that the range is this backend's memory, and stays valid
+        // until it has been zeroed. The stream is valid while it is borrowed.
         self.on(stream.device, |hip| unsafe { hip.hipMemsetAsync(to.cast(), 0, bytes, stream.raw) })
     }
 
     fn wait_for(&self, stream: &Self::Stream, other: &Self::Stream) -> Result<()> {
         let mut event = ptr::null_mut();
-        // An event is recorded only on the device that made it, but any device may wait for it.
-        // SAFETY: the streams are alive. A wait that is queued outlives its event.
+        // An event can be recorded only on the device that created it, but any device may wait for
+        // it.
+        //
+        // SAFETY: both streams are valid while they are borrowed, and `event` is used only after it
+        // has been created. A wait that has been queued stays in effect after its event is
+        // destroyed.
         self.on(other.device, |hip| unsafe {
             hip.hipEventCreateWithFlags(&mut event, sys::hipEventDisableTiming)?;
             let waited = hip.hipEventRecord(event, other.raw).and_then(|()| {
@@ -221,17 +243,19 @@ unsafe impl Driver for HipDriver {
     }
 
     fn synchronize(&self, stream: &Self::Stream) -> Result<()> {
-        // SAFETY: the stream is alive.
+        // SAFETY: the only argument is the stream's handle, which is valid while the stream is
+        // borrowed.
         self.on(stream.device, |hip| unsafe { hip.hipStreamSynchronize(stream.raw) })
     }
 
     fn synchronize_device(&self) -> Result<()> {
-        // SAFETY: the device is current.
+        // SAFETY: the call takes no arguments, and acts on the device that `on` has made current.
         self.on(self.device, |hip| unsafe { hip.hipDeviceSynchronize() })
     }
 
     fn is_idle(&self, stream: &Self::Stream) -> Result<bool> {
-        // SAFETY: the stream is alive.
+        // SAFETY: the only argument is the stream's handle, which is valid while the stream is
+        // borrowed.
         match self.on(stream.device, |hip| unsafe { hip.hipStreamQuery(stream.raw) }) {
             Err(error) if error.code() == Some(hipError_t::hipErrorNotReady as i64) => Ok(false),
             other => other.map(|()| true),
@@ -259,12 +283,14 @@ unsafe impl Driver for HipDriver {
     }
 
     unsafe fn load(&self, image: &[u8], entry_point: &str) -> Result<Self::Function> {
-        // A module keeps pointing into its image, which must therefore last as long as it does.
+        // A module keeps pointers into its image, and is never unloaded, so the image is leaked.
         let image = image.to_vec().leak();
         let name = CString::new(entry_point).map_err(RuntimeError::new)?;
         let mut module = ptr::null_mut();
         let mut raw = ptr::null_mut();
-        // SAFETY: the image is a whole code object, and the pointers are valid.
+        // SAFETY: the caller guarantees that `compile` produced the image, so it is a complete code
+        // object, and the leaked copy outlives the module. `name` is a C string, and `module` and
+        // `raw` are locals for the runtime to write to.
         self.on(self.device, |hip| unsafe {
             hip.hipModuleLoadData(&mut module, image.as_ptr().cast())?;
             hip.hipModuleGetFunction(&mut raw, module, name.as_ptr())
@@ -276,7 +302,8 @@ unsafe impl Driver for HipDriver {
         let name = CString::new(CONSTANTS).expect("the name has no NUL");
         let mut address = ptr::null_mut();
         let mut bytes = 0;
-        // SAFETY: the module is loaded, and the pointers are valid.
+        // SAFETY: modules are never unloaded, `name` is a C string, and `address` and `bytes` are
+        // locals for the runtime to write to.
         self.on(function.device, |hip| unsafe {
             hip.hipModuleGetGlobal(&mut address, &mut bytes, function.raw.1, name.as_ptr())
         })?;
@@ -287,7 +314,8 @@ unsafe impl Driver for HipDriver {
     fn resident_groups(&self, function: &Self::Function, group_size: usize) -> Result<usize> {
         let mut groups = 0;
         let size = group_size as c_int;
-        // SAFETY: the function is loaded, and the pointer is valid.
+        // SAFETY: the function's module is never unloaded, and `groups` is a local for the runtime
+        // to write to.
         self.on(function.device, |hip| unsafe {
             hip.hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
                 &mut groups,
@@ -302,13 +330,14 @@ unsafe impl Driver for HipDriver {
     fn resources(&self, function: &Self::Function) -> Option<Resources> {
         let read = |attribute| {
             let mut value = 0;
-            // SAFETY: the function is loaded, and the pointer is valid.
+            // SAFETY: the function's module is never unloaded, and `value` is a local for the
+            // runtime to write to.
             let asked = self.on(function.device, |hip| unsafe {
                 hip.hipFuncGetAttribute(&mut value, attribute, function.raw.0)
             });
             asked.ok().and_then(|()| usize::try_from(value).ok())
         };
-        // A kernel has at least one register, so none means that the runtime does not know.
+        // Every kernel uses at least one register, so zero means that the runtime does not know.
         let registers = read(HIP_FUNC_ATTRIBUTE_NUM_REGS).filter(|registers| *registers > 0)?;
         Some(Resources::new(registers, read(HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?))
     }
@@ -322,7 +351,8 @@ unsafe impl Driver for HipDriver {
 
     fn timestamp(&self, stream: &Self::Stream) -> Result<Timestamp> {
         let mut event = ptr::null_mut();
-        // SAFETY: the stream is alive, and the pointer is valid.
+        // SAFETY: the stream is valid while it is borrowed, and `event` is a local for the runtime
+        // to write to. The event is destroyed only on failure, when it is not returned.
         self.on(stream.device, |hip| unsafe {
             hip.hipEventCreateWithFlags(&mut event, sys::hipEventDefault)?;
             hip.hipEventRecord(event, stream.raw).inspect_err(|_| drop(hip.hipEventDestroy(event)))
@@ -332,7 +362,9 @@ unsafe impl Driver for HipDriver {
 
     unsafe fn elapsed(&self, from: Timestamp, to: Timestamp) -> Result<Option<Duration>> {
         let mut milliseconds = 0.0;
-        // SAFETY: the events are the caller's promise, and the pointer is valid.
+        // SAFETY: the caller guarantees that both timestamps came from this driver and have not
+        // been destroyed, so they are live events. `milliseconds` is a local for the runtime to
+        // write to.
         let measured = self.on(self.device, |hip| unsafe {
             hip.hipEventElapsedTime(&mut milliseconds, event(from), event(to))
         });
@@ -344,7 +376,8 @@ unsafe impl Driver for HipDriver {
     }
 
     unsafe fn destroy_timestamp(&self, timestamp: Timestamp) -> Result<()> {
-        // SAFETY: the event is the caller's promise. The runtime keeps it until it has happened.
+        // SAFETY: the caller guarantees that the timestamp came from this driver and is not used
+        // again. If the event is still pending, the runtime keeps it until it has completed.
         self.on(self.device, |hip| unsafe { hip.hipEventDestroy(event(timestamp)) })
     }
 
@@ -359,7 +392,9 @@ unsafe impl Driver for HipDriver {
         let groups = groups as u32;
         let size = group_size as u32;
         let none = ptr::null_mut();
-        // SAFETY: the one parameter is the caller's promise, and the runtime only copies it.
+        // SAFETY: the caller guarantees that `arguments` holds the kernel's one parameter, and that
+        // the memory which it points to stays valid until the kernel has finished. The runtime only
+        // reads the parameter, and copies it before the call returns.
         self.on(stream.device, |hip| unsafe {
             let function = function.raw.0;
             let stream = stream.raw;
@@ -381,14 +416,17 @@ unsafe impl Driver for HipDriver {
 
     fn begin_capture(&self, stream: &Self::Stream) -> Result<()> {
         let mode = hip_runtime_sys::hipStreamCaptureMode::hipStreamCaptureModeRelaxed;
-        // SAFETY: the stream is alive.
+        // SAFETY: the only handle passed is the stream's, which is valid while the stream is
+        // borrowed.
         self.on(stream.device, |hip| unsafe { hip.hipStreamBeginCapture(stream.raw, mode) })
     }
 
     fn end_capture(&self, stream: &Self::Stream) -> Result<GraphHandle> {
         let mut graph = ptr::null_mut();
         let mut ready = ptr::null_mut();
-        // SAFETY: the stream is alive and the pointers are valid. What is instantiated needs its graph no more.
+        // SAFETY: the stream is valid while it is borrowed, and `graph` and `ready` are locals for
+        // the runtime to write to. An executable graph does not depend on the graph that it was
+        // instantiated from, so that one can be destroyed.
         self.on(stream.device, |hip| unsafe {
             hip.hipStreamEndCapture(stream.raw, &mut graph)?;
             hip.hipGraphInstantiateWithFlags(&mut ready, graph, 0).and(hip.hipGraphDestroy(graph))
@@ -397,12 +435,15 @@ unsafe impl Driver for HipDriver {
     }
 
     unsafe fn launch_graph(&self, graph: GraphHandle, stream: &Self::Stream) -> Result<()> {
-        // SAFETY: the graph is the caller's promise.
+        // SAFETY: the caller guarantees that the graph has not been destroyed, and that the memory
+        // of its operations stays valid until they have finished. The stream is valid while it is
+        // borrowed.
         self.on(stream.device, |hip| unsafe { hip.hipGraphLaunch(graph.0, stream.raw) })
     }
 
     unsafe fn destroy_graph(&self, graph: GraphHandle) -> Result<()> {
-        // SAFETY: the graph is the caller's promise.
+        // SAFETY: the caller guarantees that the graph's launches have finished, and that it is not
+        // used again.
         self.on(self.device, |hip| unsafe { hip.hipGraphExecDestroy(graph.0) })
     }
 }
@@ -411,8 +452,9 @@ fn event(timestamp: Timestamp) -> hipEvent_t {
     ptr::with_exposed_provenance_mut(timestamp.0)
 }
 
-/// How often the memory's bus moves data in a cycle of the clock that the runtime reports. That
-/// depends on the kind of memory, which the runtime does not report, so an unknown card has no peak.
+/// The number of data transfers on the memory bus per cycle of the memory clock that the runtime
+/// reports. It depends on the type of memory, which the runtime does not report, so it is `None`
+/// for an architecture that is not listed here.
 fn transfers_per_cycle(architecture: &str) -> Option<f64> {
     match architecture.split(':').next()? {
         // HBM2 and HBM2e.
@@ -425,7 +467,8 @@ fn transfers_per_cycle(architecture: &str) -> Option<f64> {
 
 fn properties(runtime: &Runtime, device: c_int) -> Result<hipDeviceProp_t> {
     let mut properties = hipDeviceProp_t::default();
-    // SAFETY: the pointer is valid, and the runtime checks the device's number.
+    // SAFETY: `properties` is a local for the runtime to write to, and has the layout that the
+    // `R0000` version of the function expects. The runtime checks the device number.
     unsafe { runtime.hipGetDevicePropertiesR0000(&mut properties, device) }.map(|()| properties)
 }
 

@@ -1,7 +1,8 @@
 //! Granum's HIP backend. Programs use it through the `hip` feature of the `granum` crate.
 //!
-//! It opens AMD's runtime on first use, and hipRTC when a kernel is not in the disk cache. The
-//! dialect and the compiler need no GPU, and are there without the `runtime` feature.
+//! The backend loads AMD's HIP runtime on first use, and loads hipRTC, AMD's run-time compiler,
+//! when a kernel is not in the disk cache. The dialect and the compiler need no GPU, and are
+//! available without the `runtime` feature.
 
 mod compile;
 mod dialect;

@@ -1,16 +1,18 @@
-//! Whether managed memory moves to the GPU, which depends on XNACK: the GPU's retry of an access
-//! after a page fault. Without it the memory is still right, but kernels reach it over the bus.
+//! Warns if managed memory cannot migrate to the GPU.
+//!
+//! Migration needs XNACK, the GPU's retry of an access after a page fault. Without XNACK the
+//! results are still correct, but kernels access the memory over the bus.
 
 use std::sync::Once;
 
-/// What keeps managed memory from migrating to one GPU, if anything does.
+/// The reason, if there is one, why managed memory does not migrate to a GPU.
 pub(crate) struct Migration {
     obstacle: Option<String>,
     warned: Once,
 }
 
 impl Migration {
-    /// An integrated GPU has the host's memory, so nothing needs to migrate to it.
+    /// An integrated GPU shares the host's memory, so it needs no migration and gets no warning.
     pub(crate) fn new(architecture: &str, is_integrated: bool) -> Self {
         Self { obstacle: obstacle(architecture).filter(|_| !is_integrated), warned: Once::new() }
     }
@@ -26,7 +28,8 @@ impl Migration {
     }
 }
 
-/// The runtime lists `xnack+` or `xnack-` among the features of an AMD GPU that has XNACK.
+/// Returns why memory does not migrate on this architecture, or `None` if it does. The name of an
+/// architecture that supports XNACK includes the feature `xnack+` (on) or `xnack-` (off).
 fn obstacle(architecture: &str) -> Option<String> {
     let mut parts = architecture.split(':');
     let processor = parts.next().filter(|processor| processor.starts_with("gfx"))?;

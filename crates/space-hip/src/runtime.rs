@@ -1,8 +1,11 @@
-//! AMD's runtime, opened on first use, with its own number and text for a failure.
+//! Loads AMD's HIP runtime on first use and calls its functions. A failure becomes an error that
+//! holds the runtime's code and description.
 //!
-//! Only types and constants come from `hip-runtime-sys`: calling its functions would link the
-//! runtime, and a program could then not start without ROCm. Its `hipError_t` is a Rust enum of
-//! HIP 5's codes, in which a newer code would be undefined behaviour, so results are integers.
+//! Only types and constants come from `hip-runtime-sys`. Calling its functions would link the
+//! runtime, and the program could then not start on a machine without ROCm.
+//!
+//! Results are read as integers. `hip-runtime-sys` declares `hipError_t` as a Rust enum of HIP 5's
+//! codes, and receiving a newer code in that enum would be undefined behaviour.
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::sync::LazyLock;
@@ -21,7 +24,7 @@ const SEARCH: Search<'static> = Search {
     ..compile::SEARCH
 };
 
-/// Declares [`Runtime`], with a method for each function that is as unsafe as the function is.
+/// Declares [`Runtime`], with an `unsafe` method for each listed function.
 macro_rules! functions {
     ($($function:ident($($argument:ident: $type:ty),*);)*) => {
         /// The runtime's functions.
@@ -34,7 +37,9 @@ macro_rules! functions {
         #[allow(non_snake_case, clippy::too_many_arguments)]
         impl Runtime {
             fn open() -> Result<Self, RuntimeError> {
-                // SAFETY: the search finds the runtime, and the types are those of hip_runtime_api.h.
+                // SAFETY: the search accepts only the HIP runtime's file names, or the file that
+                // the user names in `GRANUM_HIP_RUNTIME`. Each function gets its signature from
+                // hip_runtime_api.h.
                 unsafe {
                     let library = SEARCH.open()?;
                     Ok(Self {
@@ -45,9 +50,13 @@ macro_rules! functions {
             }
 
             $(
+                /// # Safety
+                ///
+                /// The arguments must meet the requirements of the HIP function of this name.
                 #[inline]
                 pub(crate) unsafe fn $function(&self, $($argument: $type),*) -> Result<(), RuntimeError> {
-                    // SAFETY: the arguments are the caller's promise.
+                    // SAFETY: the pointer has the function's real signature, and the caller
+                    // guarantees that the arguments meet the function's requirements.
                     match unsafe { (self.$function)($($argument),*) } {
                         code if code == hipError_t::hipSuccess as c_uint => Ok(()),
                         code => Err(self.failure(stringify!($function), code)),
@@ -60,7 +69,8 @@ macro_rules! functions {
 
 functions! {
     hipGetDeviceCount(count: *mut c_int);
-    // The bindings' `hipDeviceProp_t` is the form that ROCm 6 keeps under this suffix.
+    // The bindings' `hipDeviceProp_t` has the older layout, which ROCm 6 still fills in through the
+    // function with this suffix.
     hipGetDevicePropertiesR0000(properties: *mut hipDeviceProp_t, device: c_int);
     hipGetDevice(device: *mut c_int);
     hipSetDevice(device: c_int);
@@ -108,7 +118,8 @@ functions! {
 }
 
 impl Runtime {
-    /// The runtime, or what was tried and what to install.
+    /// Returns the runtime, which the first call loads. The error lists the places that were
+    /// searched and says what to install.
     pub(crate) fn get() -> Result<&'static Self, RuntimeError> {
         static RUNTIME: LazyLock<Result<Runtime, RuntimeError>> = LazyLock::new(Runtime::open);
         RUNTIME.as_ref().map_err(Clone::clone)
@@ -116,7 +127,7 @@ impl Runtime {
 
     #[cold]
     fn failure(&self, call: &str, code: c_uint) -> RuntimeError {
-        // SAFETY: the runtime gives a static string for any code.
+        // SAFETY: `hipGetErrorString` accepts any code, and always returns a static C string.
         let text = unsafe { CStr::from_ptr((self.error_text)(code)) };
         RuntimeError::from_call(call, code.into(), text.to_string_lossy())
     }

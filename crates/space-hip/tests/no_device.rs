@@ -1,11 +1,12 @@
-//! AMD's own hipRTC, which needs no GPU.
+//! Tests of AMD's real hipRTC. They need no GPU.
 
 #![cfg(feature = "runtime")]
 
 use space_device::Dialect;
 use space_hip::{Amd, HipDialect};
 
-/// A kernel that compiles only if the prelude and the compiler agree on this many lanes.
+/// Returns a kernel that compiles only if both the prelude and the compiler use wavefronts of
+/// `lanes` lanes.
 fn source(lanes: u32) -> String {
     format!(
         "#define GRANUM_GROUP_SIZE 256\ntypedef unsigned u32;\n{}\n\

@@ -1,4 +1,4 @@
-//! clang, run once for each kernel.
+//! Compiles kernels by running clang, once for each kernel.
 
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -29,7 +29,7 @@ const OPTIONS: &[&str] = &[
     "-Wl,-Bsymbolic",
     "-fopenmp",
     "-fopenmp-version=51",
-    // There is no host version of a region to fall back to.
+    // Regions get no host version, so they can never fall back to the host.
     "-fopenmp-offload-mandatory",
 ];
 
@@ -41,7 +41,8 @@ pub(crate) struct Clang {
 }
 
 impl Clang {
-    /// The compiler that belongs to the file `libomptarget`, unless the user names another.
+    /// Finds the clang that belongs to the same installation as the file `libomptarget`, unless
+    /// `GRANUM_OMPTARGET_CLANG` names another, and chooses its options for `target`.
     pub(crate) fn find(libomptarget: &Path, target: &Target) -> Result<Self, RuntimeError> {
         let candidates: Vec<_> = match env::var_os(VARIABLE).filter(|file| !file.is_empty()) {
             Some(file) => path::absolute(file).into_iter().collect(),
@@ -65,8 +66,10 @@ impl Clang {
                     format!("-fopenmp-targets={CPU_TRIPLE}").into(),
                     format!("-Xopenmp-target={CPU_TRIPLE}").into(),
                     format!("-march={}", cpu_level()).into(),
-                    // The plugin opens an image globally, which must not expose LLVM's symbols to
-                    // other compilers in the process. Only `-l` options reach the image's link.
+                    // libomptarget's x86-64 plugin opens each image with global symbol visibility,
+                    // and that must not expose LLVM's symbols to other compilers in the process.
+                    // clang passes only `-l` options on to the link of the image, so naming
+                    // libomptarget by its path keeps it out of the image.
                     libomptarget.into(),
                     folder,
                 ]);
@@ -78,9 +81,11 @@ impl Clang {
                 options.extend([
                     format!("--offload-arch={architecture}").into(),
                     cuda_path,
-                    // libomptarget 19 rejects machine code from CUDA 13 unless it made it itself.
+                    // libomptarget 19 rejects machine code from CUDA 13 unless it has generated
+                    // that code itself, so the image holds bitcode.
                     "-fopenmp-target-jit".into(),
-                    // No thread takes the address of another's variable.
+                    // This mode is valid because no thread takes the address of another thread's
+                    // variable.
                     "-fopenmp-cuda-mode".into(),
                     "-fopenmp-assume-no-thread-state".into(),
                     "-fopenmp-assume-no-nested-parallelism".into(),
@@ -92,12 +97,13 @@ impl Clang {
         Ok(Self { program, options, identity })
     }
 
-    /// The build of the compiler and its options.
+    /// A string that identifies the compiler's build and its options, for the kernel cache.
     pub(crate) fn identity(&self) -> &str {
         &self.identity
     }
 
-    /// Compiles a translation unit. An error holds the compiler's log.
+    /// Compiles a translation unit, and returns the bytes of the shared library. If clang fails,
+    /// the error holds its log.
     pub(crate) fn compile(&self, source: &str) -> Result<Vec<u8>, RuntimeError> {
         let failed = |error: io::Error| {
             RuntimeError::new(format_args!("cannot use a temporary folder for clang: {error}"))
@@ -105,7 +111,8 @@ impl Clang {
         let folder = tempfile::Builder::new().prefix("granum-").tempdir().map_err(failed)?;
         let [input, output] = ["kernel.cpp", "kernel.so"].map(|name| folder.path().join(name));
         fs::write(&input, source).map_err(failed)?;
-        // The runtime finds a region by its function's name, so no two kernels share one.
+        // libomptarget identifies a region by the name of its function, so each kernel's function
+        // gets a unique name from a hash of the source.
         let mut hasher = DefaultHasher::new();
         source.hash(&mut hasher);
         let mut command = with_large_stack(&self.program);
@@ -119,15 +126,17 @@ impl Clang {
     }
 }
 
-/// A command that runs a program with a stack of 256 MiB, if the system's hard limit allows that.
-/// clang's OpenMP passes recurse along a chain of branches, and a few thousand overflow the usual 8 MiB.
+/// Returns a command that runs `program` with a stack of 256 MiB, if the system's hard limit allows
+/// that. clang's OpenMP passes recurse along a chain of branches, and a few thousand branches
+/// overflow the usual 8 MiB.
 pub(crate) fn with_large_stack(program: &Path) -> Command {
     let mut command = Command::new("/bin/sh");
     command.args(["-c", r#"ulimit -S -s 262144 2>/dev/null; exec "$0" "$@""#]).arg(program);
     command
 }
 
-/// Runs a command that starts `program`. An error holds what it printed.
+/// Runs a command that starts `program`. If the program fails, the error holds its standard error
+/// output.
 pub(crate) fn run(program: &Path, command: &mut Command) -> Result<(), RuntimeError> {
     let program = program.display().to_string();
     let output = (command.output())
@@ -140,7 +149,7 @@ pub(crate) fn run(program: &Path, command: &mut Command) -> Result<(), RuntimeEr
     }
 }
 
-/// Tells one build of a file from another.
+/// Identifies a build of a file by its path, size and modification time.
 fn fingerprint(file: &Path) -> String {
     let facts = fs::metadata(file).ok().and_then(|metadata| {
         Some((metadata.len(), metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?))

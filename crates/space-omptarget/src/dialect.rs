@@ -1,18 +1,19 @@
-//! C++ with OpenMP's directives, as clang takes it.
+//! The dialect of C++ with OpenMP directives that clang compiles.
 
 use space_device::{Dialect, Pattern};
 
-/// OpenMP's spelling of a kernel.
+/// Adapts generated kernels to OpenMP offloading.
 ///
-/// Its entry point is a host function that runs one `target` region and waits for it:
-/// `void granum_kernel(const Parameter*, int device, int groups, int threads)`. With no groups, it
-/// only makes the runtime load the region.
+/// The entry point is a host function that runs one `target` region and waits for it: `void
+/// granum_kernel(const Parameter*, int device, int groups, int threads)`. If `groups` is zero, the
+/// call runs no items and only makes libomptarget load the region.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum OpenMpDialect {
-    /// One team, whose threads take contiguous blocks of items.
+    /// For x86-64 devices: one OpenMP team, whose threads take contiguous blocks of items.
     Cpu,
-    /// A team for each group, in which neighbouring threads take neighbouring items.
+    /// For GPUs: one OpenMP team for each group, in which neighbouring threads take neighbouring
+    /// items.
     Gpu,
 }
 

@@ -1,5 +1,7 @@
-//! The calls into libomptarget. Each is over when it returns, so a stream is only a lock:
-//! it has no native handle, and a caller has none to adopt.
+//! Implements [`Driver`] with libomptarget.
+//!
+//! Every call is synchronous, so a stream is only a lock that serialises its operations. There are
+//! no native streams to expose or to adopt.
 
 use std::collections::HashMap;
 use std::ffi::c_int;
@@ -15,31 +17,35 @@ use crate::target::{Target, cpu_level};
 
 type Result<T> = std::result::Result<T, RuntimeError>;
 
+/// The alignment in bytes that `Driver::allocate` must provide.
 const ALIGNMENT: usize = 64;
 
-/// The most blocks of a reduction on a processor. It is fixed, so the result is too.
+/// The most groups in a reduction on an x86-64 device. The number is fixed, so that the result does
+/// not depend on the number of threads.
 const CPU_GROUPS: usize = 1024;
 
-/// One of the runtime's devices.
+/// An open offload device.
 pub(crate) struct OpenMpDriver {
     installation: &'static Installation,
     runtime: &'static Runtime,
-    /// Its number in OpenMP.
+    /// The OpenMP device number.
     device: c_int,
     concurrency: usize,
-    /// For the address of each block, how far it lies into the runtime's allocation.
+    /// For the address of each allocated block, the bytes of padding that were skipped to align it.
     padding: Mutex<HashMap<usize, usize>>,
-    /// A timestamp is the number of nanoseconds since then.
+    /// When the device was opened. A timestamp is the number of nanoseconds since then.
     opened: Instant,
 }
 
-// SAFETY: each method is the runtime's call of that meaning, which waits for its work, and those
-// of one stream take turns.
+// SAFETY: each method makes the libomptarget call that does what the method documents, and touches
+// no other memory. Every call returns only when its work has finished, and the operations of one
+// stream hold that stream's lock, so they run in order.
 unsafe impl Driver for OpenMpDriver {
     type Stream = Mutex<()>;
     type Function = Kernel;
 
-    // OpenMP sets no limit, since it maps the parameter. This one bounds the copies on the stack.
+    // OpenMP sets no limit, because the parameter is mapped to the device. This limit bounds the
+    // size of the parameter's copies on the stack.
     const PARAMETER_LIMIT: usize = 4096;
     const TIMESTAMPS: bool = true;
 
@@ -51,13 +57,15 @@ unsafe impl Driver for OpenMpDriver {
                     DeviceInfo::new("x86-64 offload device", cpu_level(), installation.threads);
                 vec![info; Runtime::get(0)?.devices.len()]
             }
-            // Starting the runtime would start their contexts.
+            // The GPUs are listed without starting libomptarget, which would create a context on
+            // each.
             Target::Nvidia { gpus, .. } => gpus.iter().map(|gpu| gpu.info.clone()).collect(),
         })
     }
 
     fn open(index: usize) -> Result<Self> {
-        // The runtime would abort, or take the number for the host's.
+        // Given an index out of range, libomptarget would abort or treat it as the host's device
+        // number.
         let info = Self::devices()?.into_iter().nth(index);
         let info =
             info.ok_or_else(|| RuntimeError::new(format_args!("there is no device {index}")))?;
@@ -75,9 +83,11 @@ unsafe impl Driver for OpenMpDriver {
     }
 
     fn allocate(&self, _: MemoryKind, bytes: usize) -> Result<NonNull<u8>> {
-        // The x86-64 plugin gives what `malloc` does, and a GPU's memory is aligned to 256 bytes.
+        // The x86-64 plugin provides only the alignment of `malloc`. GPU memory is aligned to 256
+        // bytes.
         let spare = if let Target::Cpu = self.installation.target { ALIGNMENT - 1 } else { 0 };
-        // SAFETY: the device is open.
+        // SAFETY: `omp_target_alloc` requires a valid device number, and `self.device` is one that
+        // libomptarget reported.
         let start = (self.runtime)
             .call(|api| unsafe { (api.allocate)(bytes.saturating_add(spare), self.device) });
         let padding = start.addr().wrapping_neg() & spare;
@@ -94,7 +104,9 @@ unsafe impl Driver for OpenMpDriver {
     unsafe fn free(&self, _: MemoryKind, pointer: NonNull<u8>) -> Result<()> {
         let padding = self.padding.lock().remove(&pointer.addr().get());
         let start = pointer.as_ptr().wrapping_sub(padding.expect("the block is this driver's"));
-        // SAFETY: this is the pointer that the runtime gave, and the caller is done with it.
+        // SAFETY: the caller guarantees that `allocate` returned `pointer`, and that all work on it
+        // has finished. Without its padding, it is the pointer that `omp_target_alloc` returned for
+        // this device.
         self.runtime.call(|api| unsafe { (api.free)(start, self.device) });
         Ok(())
     }
@@ -113,7 +125,8 @@ unsafe impl Driver for OpenMpDriver {
         let [to_device, from_device] = [to_kind, from_kind]
             .map(|kind| if kind == MemoryKind::Device { self.device } else { self.runtime.host });
         let _turn = stream.lock();
-        // SAFETY: the memory is the caller's promise.
+        // SAFETY: the caller guarantees that both ranges are valid memory of the stated kinds, and
+        // that they do not overlap. Each range is passed with the device number for its kind.
         let code = (self.runtime)
             .call(|api| unsafe { (api.copy)(to, from, bytes, 0, 0, to_device, from_device) });
         if code == 0 {
@@ -126,7 +139,8 @@ unsafe impl Driver for OpenMpDriver {
     unsafe fn zero(&self, stream: &Self::Stream, to: *mut u8, bytes: usize) -> Result<()> {
         let threads = self.installation.threads.min(bytes.div_ceil(1 << 12)) as c_int;
         let _turn = stream.lock();
-        // SAFETY: the memory is the caller's promise.
+        // SAFETY: the caller guarantees that the range is valid memory of this backend, and
+        // `granum_zero` writes only within the range.
         self.runtime.call(|api| unsafe { (api.zero)(to.cast(), bytes, self.device, threads) });
         Ok(())
     }
@@ -157,7 +171,8 @@ unsafe impl Driver for OpenMpDriver {
     }
 
     unsafe fn load(&self, image: &[u8], _: &str) -> Result<Self::Function> {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: `Runtime::load` requires an image that the backend's clang compiled for this
+        // target, which is what the caller guarantees.
         unsafe { self.runtime.load(image) }
     }
 
@@ -168,7 +183,8 @@ unsafe impl Driver for OpenMpDriver {
         })
     }
 
-    /// The earlier operations are over once it is this one's turn, so the host's clock serves.
+    /// Reads the host's clock. Once this holds the stream's lock, all earlier operations have
+    /// finished.
     fn timestamp(&self, stream: &Self::Stream) -> Result<Timestamp> {
         let _turn = stream.lock();
         self.opened.elapsed().as_nanos().try_into().map(Timestamp).map_err(RuntimeError::new)
@@ -192,7 +208,9 @@ unsafe impl Driver for OpenMpDriver {
         let groups = grid.groups as c_int;
         let threads = self.installation.threads.min(grid.items.max(1)) as c_int;
         let _turn = stream.lock();
-        // SAFETY: the one parameter is the caller's promise, and the kernel only copies it.
+        // SAFETY: the caller guarantees that `arguments` holds the kernel's one parameter, and that
+        // the memory which it points to is valid. The entry point only copies the parameter, and
+        // returns when the kernel has finished.
         self.runtime.call(|_| unsafe { kernel(arguments.as_ptr(), self.device, groups, threads) });
         Ok(())
     }

@@ -1,9 +1,11 @@
-//! Writes a shared library that stands in front of another, and replaces a few of its functions.
+//! Builds a *facade*: a minimal ELF shared library that overrides a few functions of another
+//! library.
 //!
-//! It has no code, so it needs no compiler: its symbols are the absolute addresses of functions of
-//! this process. The loader finds every other symbol in the library that it depends on.
+//! The facade contains no code, so no compiler is needed to build it. Its symbols are the absolute
+//! addresses of functions in this process. It depends on the other library, so the dynamic loader
+//! finds every other symbol there.
 
-/// The ELF header of a shared object for x86-64, whose three program headers follow it, as words.
+/// The ELF header of a shared object for x86-64, as 64-bit words. Three program headers follow it.
 const HEADER: [u64; 8] = [
     u64::from_le_bytes(*b"\x7fELF\x02\x01\x01\0"),
     0,
@@ -22,7 +24,7 @@ const SYMBOL_BYTES: u64 = 24;
 const DYNAMIC_BYTES: u64 = 8 * 16;
 const PAGE_BYTES: u64 = 4096;
 
-// The numbers of elf.h.
+// Constants from elf.h.
 const PT_LOAD: u64 = 1;
 const PT_DYNAMIC: u64 = 2;
 const PT_GNU_STACK: u64 = 0x6474_e551;
@@ -38,8 +40,8 @@ const DT_SONAME: u64 = 14;
 const GLOBAL_FUNCTION: u64 = 0x12;
 const SHN_ABS: u64 = 0xfff1;
 
-/// A library that the loader knows as `name`. It has `functions`, by name and address, and those of
-/// the library `behind`.
+/// Returns the bytes of a facade whose soname is `name`. It exports `functions`, given by name and
+/// address, and depends on the library `behind`.
 pub(crate) fn image(name: &str, behind: &str, functions: &[(&str, usize)]) -> Vec<u8> {
     let mut strings = vec![0];
     let mut intern = |text: &str| {
@@ -56,7 +58,7 @@ pub(crate) fn image(name: &str, behind: &str, functions: &[(&str, usize)]) -> Ve
             0,
         ]);
     }
-    // The hash table has one bucket, whose chain goes from the last symbol down to the null one.
+    // The hash table has one bucket, whose chain runs from the last symbol down to the null symbol.
     let count = symbols.len() as u32;
     let chain = (0..count).map(|symbol| symbol.saturating_sub(1));
     let hash: Vec<_> =
@@ -72,7 +74,7 @@ pub(crate) fn image(name: &str, behind: &str, functions: &[(&str, usize)]) -> Ve
     let segments = [
         segment(PT_LOAD, 0, strings_start + strings.len() as u64, PAGE_BYTES),
         segment(PT_DYNAMIC, dynamic_start, DYNAMIC_BYTES, 8),
-        // Without this one, the loader would make the stacks executable.
+        // Without this segment, the loader would make the process's stacks executable.
         segment(PT_GNU_STACK, 0, 0, 16),
     ];
     let dynamic = [

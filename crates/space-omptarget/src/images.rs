@@ -1,18 +1,22 @@
-//! Takes images from memory to the loader, which wants files, and leaves none of those behind.
+//! Loads compiled images from memory. The dynamic loader needs files, so this module writes
+//! temporary ones, and removes them after loading.
 
 use std::fs;
 use std::io::{self, Write};
 
 use space_device::{Library, RuntimeError, blame_temporary_folder};
 
-/// Opens a shared library, which registers its device image with libomptarget.
+/// Opens the shared library whose bytes are `image`. A compiled kernel registers its device code
+/// with libomptarget as it is opened.
 ///
 /// # Safety
 ///
-/// Opening a library runs its code. No other thread may be in libomptarget.
+/// Opening a library runs its initialisers, so `image` must be a library that is safe to load. No
+/// other thread may be inside libomptarget during the call.
 pub(crate) unsafe fn open(image: &[u8]) -> Result<Library, RuntimeError> {
     let write = || -> io::Result<_> {
-        // The loader would take a name that it has seen for the library that it had then.
+        // The name is long and random because the loader, given a path that it has seen before,
+        // returns the library that it loaded then.
         let mut file = tempfile::Builder::new().prefix("granum-").rand_bytes(24).tempfile()?;
         file.write_all(image).map(|()| file)
     };
@@ -20,9 +24,10 @@ pub(crate) unsafe fn open(image: &[u8]) -> Result<Library, RuntimeError> {
         let message = format!("cannot write a kernel to a temporary file: {error}");
         blame_temporary_folder(RuntimeError::new(message))
     })?;
-    // SAFETY: the caller's promise is passed on.
+    // SAFETY: the file holds `image`. The caller guarantees that it is safe to load, and that no
+    // other thread is inside libomptarget.
     unsafe { Library::open(file.path()) }.map_err(|error| {
-        // These are the loader's words for a file system that is mounted with `noexec`.
+        // The loader reports this message for a file system that is mounted with `noexec`.
         match error.to_string().contains("failed to map segment") {
             true => error.with_advice("set TMPDIR to a folder that allows execution"),
             false => error,
@@ -30,14 +35,15 @@ pub(crate) unsafe fn open(image: &[u8]) -> Result<Library, RuntimeError> {
     })
 }
 
-/// Removes the copies of images that the x86-64 plugin has written for this process, and never
-/// removes itself. They stay mapped.
+/// Removes the temporary copies of images that libomptarget's x86-64 plugin has written for this
+/// process, because the plugin never removes them. The images stay mapped in memory.
 pub(crate) fn remove_plugin_files() {
     let maps = fs::read("/proc/self/maps").unwrap_or_default();
     plugin_files(&String::from_utf8_lossy(&maps)).for_each(|file| drop(fs::remove_file(file)));
 }
 
-/// The plugin's files among the mappings of a process, but for those that are gone already.
+/// Returns the plugin's files in the text of `/proc/self/maps`, except those that are already
+/// deleted.
 fn plugin_files(maps: &str) -> impl Iterator<Item = &str> {
     maps.lines().filter_map(|line| {
         let file = &line[line.find('/')?..];

@@ -1,4 +1,4 @@
-//! libomptarget, its compiler and the kind of device, which are found without starting any device.
+//! Finds libomptarget and clang, and chooses the kind of device, without starting any device.
 
 use std::ffi::c_int;
 use std::sync::{Arc, OnceLock};
@@ -25,15 +25,15 @@ const SEARCH: Search<'static> = Search {
     advice: ADVICE,
 };
 
-/// What the process has found of LLVM.
+/// The LLVM installation that the process uses.
 pub(crate) struct Installation {
     pub(crate) library: Library,
     pub(crate) target: Target,
-    /// A run from a kernel pack may lack it.
+    /// The compiler, or why it was not found. A run from a kernel pack does not need it.
     clang: Result<Clang>,
-    /// The image of `zero.cpp`, with which the runtime starts.
+    /// The compiled `zero.cpp`. Registering this image starts libomptarget.
     pub(crate) first_image: Arc<[u8]>,
-    /// The most threads that a team has.
+    /// The most threads in an OpenMP team.
     pub(crate) threads: usize,
 }
 
@@ -51,7 +51,8 @@ impl Installation {
         if !cfg!(all(target_os = "linux", target_arch = "x86_64")) {
             return Err(RuntimeError::new("the backend needs Linux on x86-64"));
         }
-        // SAFETY: the search finds libomptarget.
+        // SAFETY: opening a library runs its initialisers. The search accepts only libomptarget's
+        // file name, or the file that the user names in `GRANUM_OMPTARGET`.
         let library = unsafe { SEARCH.open() }?;
         let ask = |name| ask(&library, name);
         if ask("__kmpc_get_target_offload")? == 0 {
@@ -70,7 +71,8 @@ impl Installation {
         let clang = Clang::find(library.path(), &target);
         require_compiler(|| clang.as_ref().map_err(Clone::clone))?;
 
-        // Besides clang, libomptarget needs it to load an image, and aborts if it cannot.
+        // clang needs a temporary folder. So does libomptarget when it loads an image, and it
+        // aborts if there is none.
         require_temporary_folder()?;
         let source = include_str!("source/zero.cpp");
         let first_image = compile_or_unpack(&target.name(), source, || {
@@ -95,17 +97,20 @@ impl Installation {
     }
 }
 
-/// The answer of one of OpenMP's queries, which take nothing and give an `int`.
+/// Calls the OpenMP query function of this name, which must take no arguments and return an `int`.
 pub(crate) fn ask(libomptarget: &Library, query: &str) -> Result<c_int> {
-    // SAFETY: each name that this crate passes is of a function of this type, which only answers.
+    // SAFETY: every name that this crate passes belongs to a function with this signature, and none
+    // of those functions has a precondition.
     Ok(unsafe { libomptarget.function::<unsafe extern "C" fn() -> c_int>(query)?() })
 }
 
-/// Starts LLVM's code generator for NVIDIA GPUs, which libomptarget 19 uses but does not start.
+/// Initialises LLVM's code generator for NVIDIA GPUs, which libomptarget 19 uses but does not
+/// initialise.
 fn enable_nvptx(library: &Library) -> Result<()> {
     for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter"] {
         let name = format!("LLVMInitializeNVPTX{part}");
-        // SAFETY: the type is that of LLVM's C interface, which allows repeated calls.
+        // SAFETY: in LLVM's C interface these functions take and return nothing, and may be called
+        // repeatedly.
         unsafe { library.function::<unsafe extern "C" fn()>(&name)?() };
     }
     Ok(())

@@ -1,9 +1,10 @@
 //! Granum's OpenMP target backend. Programs use it through the `omptarget` feature of the `granum`
 //! crate.
 //!
-//! clang compiles each kernel to a shared library with one `target` region, which LLVM 19's
-//! libomptarget runs on an NVIDIA GPU or on one of its x86-64 offload devices. Both are found at
-//! run time. The dialect is there without the `runtime` feature.
+//! clang compiles each kernel to a shared library with one `target` region. LLVM 19's offloading
+//! runtime, libomptarget, runs that region on an NVIDIA GPU or on one of its x86-64 offload
+//! devices. The backend finds both clang and libomptarget at run time. The dialect is available
+//! without the `runtime` feature.
 
 #[cfg(feature = "runtime")]
 mod compile;

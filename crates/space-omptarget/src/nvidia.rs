@@ -1,4 +1,5 @@
-//! What libomptarget needs for NVIDIA GPUs and does not tell: their properties, and a toolkit.
+//! Lists the NVIDIA GPUs and their properties, which libomptarget does not report, and finds the
+//! CUDA toolkit that it needs.
 
 use std::env;
 use std::ffi::{CStr, c_char, c_int, c_void};
@@ -15,9 +16,10 @@ type Result<T> = std::result::Result<T, RuntimeError>;
 pub(crate) const DRIVER: &str = "libcuda.so.1";
 pub(crate) const LIBDEVICE: &str = "nvvm/libdevice/libdevice.10.bc";
 
+/// The newest compute capability that LLVM 19 supports.
 const NEWEST_CAPABILITY: usize = 90;
 
-// The numbers of cuda.h.
+// Constants from cuda.h.
 const ERROR_STUB_LIBRARY: c_int = 34;
 const ERROR_NO_DEVICE: c_int = 100;
 const MULTIPROCESSOR_COUNT: c_int = 16;
@@ -29,7 +31,7 @@ const ADVICE: &str = "install the CUDA toolkit and put its bin folder on PATH";
 
 /// One of the CUDA driver's devices.
 pub(crate) struct Gpu {
-    /// Its place in the driver's list.
+    /// The GPU's index in the driver's list of devices.
     pub(crate) ordinal: c_int,
     /// The driver's `CUdevice`.
     pub(crate) handle: c_int,
@@ -37,7 +39,8 @@ pub(crate) struct Gpu {
     pub(crate) info: DeviceInfo,
 }
 
-/// Calls a function of the driver, whose arguments have these types.
+/// Calls a function of the CUDA driver by name, with each argument written as `value => type`. It
+/// must be used in an `unsafe` block, and the types must match the function's signature.
 macro_rules! call {
     ($driver:expr, $name:literal($($argument:expr => $type:ty),*)) => {{
         let function: unsafe extern "C" fn($($type),*) -> c_int = $driver.function($name)?;
@@ -46,7 +49,8 @@ macro_rules! call {
 }
 
 pub(crate) fn driver() -> Result<Library> {
-    // SAFETY: the library of this name is the CUDA driver.
+    // SAFETY: opening a library runs its initialisers. The library of this name is NVIDIA's driver
+    // or the toolkit's stub of it, and both are safe to load.
     unsafe { Library::open(Path::new(DRIVER)) }
 }
 
@@ -55,7 +59,8 @@ fn check(driver: &Library, call: &str, code: c_int) -> Result<()> {
         return Ok(());
     }
     let mut text = ptr::null();
-    // SAFETY: the type is that of cuda.h, and the driver gives a static string or none.
+    // SAFETY: the signature is that of `cuGetErrorString` in cuda.h. The call leaves `text` null or
+    // points it to a static C string, and it is read only if it is not null.
     let text = unsafe {
         let describe: unsafe extern "C" fn(c_int, *mut *const c_char) -> c_int =
             driver.function("cuGetErrorString")?;
@@ -65,14 +70,16 @@ fn check(driver: &Library, call: &str, code: c_int) -> Result<()> {
     Err(RuntimeError::from_call(call, code.into(), text.to_string_lossy()))
 }
 
-/// The GPUs in the driver's order. It starts no context. There are none without a driver.
+/// Lists the GPUs in the driver's order, without creating a context. The list is empty if there is
+/// no driver.
 pub(crate) fn gpus() -> Result<Vec<Gpu>> {
     let Ok(driver) = &driver() else {
         return Ok(Vec::new());
     };
     let absent = [ERROR_STUB_LIBRARY, ERROR_NO_DEVICE].map(|code| Some(code.into()));
     let mut count = 0;
-    // SAFETY: the types are those of cuda.h, and the pointer is valid.
+    // SAFETY: both signatures are those in cuda.h, and `count` is a local for the driver to write
+    // to.
     unsafe {
         match call!(driver, "cuInit"(0 => u32)) {
             Err(error) if absent.contains(&error.code()) => return Ok(Vec::new()),
@@ -88,7 +95,8 @@ impl Gpu {
         let mut handle = 0;
         let mut name = [0u8; 256];
         let mut memory = 0;
-        // SAFETY: the types are those of cuda.h, and the pointers are valid.
+        // SAFETY: the signatures are those in cuda.h, and each pointer is to a local for the driver
+        // to write to. The driver writes at most 255 of the 256 bytes of `name`.
         unsafe {
             call!(driver, "cuDeviceGet"(&mut handle => *mut c_int, ordinal => c_int))?;
             call!(driver, "cuDeviceGetName"(name.as_mut_ptr() => *mut u8, 255 => c_int, handle => c_int))?;
@@ -96,7 +104,8 @@ impl Gpu {
         }
         let attribute = |which| -> Result<usize> {
             let mut value = 0;
-            // SAFETY: the types are those of cuda.h, and the pointer is valid.
+            // SAFETY: the signature is that in cuda.h, and `value` is a local for the driver to
+            // write to.
             unsafe {
                 call!(driver, "cuDeviceGetAttribute"(&mut value => *mut c_int, which => c_int, handle => c_int))?;
             }
@@ -111,18 +120,22 @@ impl Gpu {
         Ok(Self { ordinal, handle, capability, info })
     }
 
-    /// Starts its primary context. libomptarget makes the waits of a context that it starts sleep,
-    /// which slows each long kernel by the time to wake, also those of CUDA. It leaves a live
-    /// context as it is.
+    /// Starts the GPU's primary context before libomptarget does.
+    ///
+    /// If libomptarget starts the context, it configures host threads to sleep while they wait. The
+    /// time to wake up then delays every long kernel, including those of the CUDA backend.
+    /// libomptarget does not reconfigure a context that is already active.
     pub(crate) fn start(&self, driver: &Library) -> Result<()> {
         let mut context = ptr::null_mut();
-        // SAFETY: the types are those of cuda.h, and the pointer is valid.
+        // SAFETY: the signature is that in cuda.h, `context` is a local for the driver to write to,
+        // and the handle came from the driver.
         unsafe {
             call!(driver, "cuDevicePrimaryCtxRetain"(&mut context => *mut *mut c_void, self.handle => c_int))
         }
     }
 
-    /// libomptarget aborts if it cannot assemble an image, so the `ptxas` that it will run is asked.
+    /// Checks that LLVM and `ptxas` support this GPU. libomptarget aborts if it cannot assemble an
+    /// image, so this queries the same `ptxas` in advance.
     fn require_support(&self, ptxas: &Path) -> Result<()> {
         let Self { ordinal, capability, info, .. } = self;
         if *capability > NEWEST_CAPABILITY {
@@ -137,8 +150,8 @@ impl Gpu {
     }
 }
 
-/// The GPUs that LLVM and `ptxas` support. Each of the others gets a warning, or is the error if
-/// none is left.
+/// Returns the GPUs that LLVM and `ptxas` support, and warns about each of the others. If none is
+/// supported, the error says why the first one is not.
 pub(crate) fn usable(mut gpus: Vec<Gpu>, ptxas: &Path) -> Result<Vec<Gpu>> {
     let mut refusals = Vec::new();
     gpus.retain(|gpu| gpu.require_support(ptxas).map_err(|error| refusals.push(error)).is_ok());
@@ -151,7 +164,7 @@ pub(crate) fn usable(mut gpus: Vec<Gpu>, ptxas: &Path) -> Result<Vec<Gpu>> {
     Ok(gpus)
 }
 
-/// The assembler that libomptarget runs.
+/// Finds `ptxas` on `PATH`. It is the assembler that libomptarget runs.
 pub(crate) fn ptxas() -> Result<PathBuf> {
     env::split_paths(&env::var_os("PATH").unwrap_or_default())
         .map(|folder| folder.join("ptxas"))
@@ -159,7 +172,7 @@ pub(crate) fn ptxas() -> Result<PathBuf> {
         .ok_or_else(|| RuntimeError::new("ptxas is not on PATH").with_advice(ADVICE))
 }
 
-/// The folder of the CUDA toolkit.
+/// Finds the folder of a CUDA toolkit that contains libdevice, NVIDIA's math library.
 pub(crate) fn toolkit(ptxas: &Path) -> Result<PathBuf> {
     let beside = ptxas.canonicalize().ok().and_then(|file| Some(file.parent()?.parent()?.into()));
     let folders: Vec<PathBuf> = (["CUDA_PATH", "CUDA_HOME"].iter())

@@ -1,4 +1,4 @@
-//! Which GPUs the real libomptarget starts, over a stand-in for the CUDA driver.
+//! Tests which GPUs the real libomptarget starts, using a stand-in for the CUDA driver.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -12,11 +12,12 @@ use crate::driver::OpenMpDriver;
 use crate::nvidia::{DRIVER, LIBDEVICE};
 use crate::runtime::Runtime;
 
-/// In a child process, the index of the device that it asks for, or something else to only list them.
+/// The variable that makes the test act as its own child process. It holds the index of the device
+/// to start, or any other text to only list the devices.
 const DEVICE: &str = "GRANUM_TEST_DEVICE";
 
-/// Makes a toolkit with the stand-in driver, an empty libdevice, and a `ptxas` that refuses sm_70 as
-/// that of CUDA 13 does. It has no `libcuda.so`.
+/// Creates a fake CUDA toolkit with the stand-in driver, an empty libdevice, and a `ptxas` that
+/// rejects sm_70 as CUDA 13's does. The toolkit has no `libcuda.so`.
 fn make_toolkit(folder: &Path) {
     let libdevice = folder.join(LIBDEVICE);
     for part in [&folder.join("bin"), &folder.join("include"), libdevice.parent().unwrap()] {
@@ -35,7 +36,8 @@ fn make_toolkit(folder: &Path) {
     compile(&format!("-shared -fPIC -Wl,-soname,{DRIVER} tests/driver.c"), &folder.join(DRIVER));
 }
 
-/// Prints each device's name, and if it is to start one, each device's number in OpenMP.
+/// Prints the name of each device. If `device` is given, also starts the runtime for it and prints
+/// each device's OpenMP number.
 fn report(device: Option<usize>) {
     match OpenMpDriver::devices() {
         Ok(devices) => devices.iter().for_each(|device| println!("<{}>", device.name)),

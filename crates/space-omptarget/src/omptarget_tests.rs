@@ -1,4 +1,5 @@
-//! What the conformance suite does not reach: the other devices, and the prelude's atomics.
+//! Tests what the conformance suite does not cover: the devices other than the first, and the
+//! prelude's atomics.
 
 use std::path::Path;
 use std::{ptr, thread};
@@ -12,7 +13,7 @@ use crate::runtime::Runtime;
 const TYPES: &str =
     "using u32 = unsigned; using u64 = unsigned long long; using f32 = float; using f64 = double;";
 
-/// As in `counters.cpp`.
+/// The Rust counterpart of `Counters` in `counters.cpp`.
 #[derive(Debug, Default, PartialEq)]
 #[repr(C)]
 struct Counters([u64; 2], f64, [u32; 2], f32);
@@ -25,8 +26,9 @@ fn count(device: usize, image: &[u8], items: u32) -> Counters {
     let mut counters = Counters::default();
     let host = (ptr::from_mut(&mut counters).cast(), MemoryKind::Host);
     let arguments = [block.addr().get() as u64, items.into()];
-    // SAFETY: the image is of `counters.cpp`, which takes these arguments, and both sides of the
-    // copy are `Counters`.
+    // SAFETY: the image is the compiled `counters.cpp`, whose parameter is the address of a
+    // `Counters` and a number of items. Both sides of the copy have the size of `Counters`. Every
+    // call is synchronous, so the block is idle when it is freed.
     unsafe {
         let kernel = driver.load(image, space_device::ENTRY_POINT).unwrap();
         driver.zero(&stream, block.as_ptr(), bytes).unwrap();

@@ -1,9 +1,9 @@
 //! Chooses the GPUs that libomptarget sees.
 //!
-//! libomptarget 19 starts a context on every GPU of the driver when its first image is registered,
-//! and on none after that. `CUDA_VISIBLE_DEVICES` would hide the others from the whole process, and
-//! only before the driver starts. So libomptarget gets a [facade](crate::facade) of the driver
-//! instead, whose list of devices has only the chosen ones.
+//! When its first image is registered, libomptarget 19 starts a context on every GPU that the CUDA
+//! driver lists, and it can add no GPU later. `CUDA_VISIBLE_DEVICES` is no way to limit that: it
+//! hides GPUs from the whole process, and works only before the driver starts. So libomptarget is
+//! given a [facade](crate::facade) of the driver, which lists only the chosen GPUs.
 
 use std::cell::RefCell;
 use std::env;
@@ -21,7 +21,8 @@ const VARIABLE: &str = "GRANUM_OMPTARGET_GPUS";
 /// The name by which libomptarget opens the driver.
 const UNVERSIONED_DRIVER: &str = "libcuda.so";
 
-/// Where launchers put the number of ranks on a machine. Slurm's has more after the first number.
+/// The variables in which MPI launchers report the number of ranks on this machine. Slurm's value
+/// may have more text after the first number, as in `2(x3)`.
 const LOCAL_SIZE: [&str; 6] = [
     "OMPI_COMM_WORLD_LOCAL_SIZE",
     "MV2_COMM_WORLD_LOCAL_SIZE",
@@ -31,7 +32,7 @@ const LOCAL_SIZE: [&str; 6] = [
     "SLURM_STEP_TASKS_PER_NODE",
 ];
 
-/// The driver's own `cuDeviceGetCount` and `cuDeviceGet`.
+/// The real driver's `cuDeviceGetCount` and `cuDeviceGet`.
 struct Listing {
     count: unsafe extern "C" fn(*mut c_int) -> c_int,
     get: unsafe extern "C" fn(*mut c_int, c_int) -> c_int,
@@ -40,14 +41,16 @@ struct Listing {
 static LISTING: OnceLock<Listing> = OnceLock::new();
 
 thread_local! {
-    /// The ordinals of the chosen GPUs, while this thread starts libomptarget. Any other caller of
-    /// the facade gets the driver's own answers.
+    /// The ordinals of the chosen GPUs while this thread is starting libomptarget, and otherwise
+    /// empty. When it is empty, the facade passes on the real driver's answers.
     static SHOWN: RefCell<Vec<c_int>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Starts the chosen GPUs, among them that of index `first`, and then calls `register`, which gives
-/// the first image and the number of OpenMP's devices. The result has that image, and for each GPU
-/// its number in OpenMP or why it has none.
+/// Starts the chosen GPUs, which include the one at index `first`, and then starts libomptarget by
+/// calling `register`.
+///
+/// `register` returns the first image and the number of OpenMP devices. This function returns that
+/// image, and for each GPU either its OpenMP device number or the reason why it is unavailable.
 pub(crate) fn start(
     gpus: &[Gpu],
     first: usize,
@@ -77,7 +80,8 @@ pub(crate) fn start(
         let number = |ordinal| shown.partition_point(|other| *other < ordinal) as c_int;
         return Ok((image, ordinals.into_iter().map(|ordinal| ordinal.map(number)).collect()));
     }
-    // Another part of the program has opened the driver under libomptarget's name for it.
+    // libomptarget has bypassed the facade and sees every GPU, because another part of the program
+    // had already opened the driver as `libcuda.so`.
     if count == all {
         return Ok((image, ordinals));
     }
@@ -87,7 +91,8 @@ pub(crate) fn start(
     )))
 }
 
-/// Whether the process uses one GPU alone. It does by default if each GPU has a rank of its own.
+/// Whether the process uses only one GPU. By default it does if the machine has at least as many
+/// ranks as GPUs.
 fn takes_one(gpus: usize) -> Result<bool> {
     let ranks = LOCAL_SIZE.iter().find_map(|variable| {
         let value = env::var(variable).ok()?;
@@ -103,9 +108,9 @@ fn takes_one(gpus: usize) -> Result<bool> {
     }
 }
 
-/// Loads the facade, and gives the number of all the driver's GPUs.
+/// Loads the facade, and returns the number of GPUs that the real driver lists.
 fn open_facade(driver: &Library) -> Result<c_int> {
-    // SAFETY: the types are those of cuda.h.
+    // SAFETY: the fields of `Listing` have the signatures that cuda.h declares for these names.
     let listing = unsafe {
         Listing {
             count: driver.function("cuDeviceGetCount")?,
@@ -113,15 +118,16 @@ fn open_facade(driver: &Library) -> Result<c_int> {
         }
     };
     let mut all = 0;
-    // SAFETY: the pointer is valid.
+    // SAFETY: `cuDeviceGetCount` writes one `int`, and `all` is a local of that type.
     unsafe { (LISTING.get_or_init(|| listing).count)(&mut all) };
     let functions = [
         ("cuDeviceGetCount", count_shown as *const () as usize),
         ("cuDeviceGet", get_shown as *const () as usize),
     ];
-    // SAFETY: the facade has no code, and libomptarget has not started.
+    // SAFETY: the facade has no code, so loading it runs no initialiser. libomptarget has not been
+    // started, so no other thread of the backend is inside it.
     let facade = unsafe { images::open(&facade::image(UNVERSIONED_DRIVER, DRIVER, &functions)) }?;
-    // SAFETY: the address is only compared.
+    // SAFETY: the symbol's address is only compared, and never called or dereferenced.
     if unsafe { facade.function::<*const ()>(functions[0].0) }?.addr() != functions[0].1 {
         return Err(RuntimeError::new("the backend needs glibc 2.28 or later for NVIDIA GPUs"));
     }
@@ -132,7 +138,8 @@ fn listing() -> &'static Listing {
     LISTING.get().expect("it is set before the facade is loaded")
 }
 
-/// What `look` finds in the chosen GPUs, if this thread is starting libomptarget.
+/// Applies `look` to the ordinals of the chosen GPUs. Returns `None` unless this thread is starting
+/// libomptarget.
 fn shown<T>(look: impl FnOnce(&[c_int]) -> T) -> Option<T> {
     let look = |shown: &RefCell<Vec<_>>| {
         let shown = shown.borrow();
@@ -141,11 +148,15 @@ fn shown<T>(look: impl FnOnce(&[c_int]) -> T) -> Option<T> {
     SHOWN.try_with(look).ok().flatten()
 }
 
+/// The facade's `cuDeviceGetCount`.
+///
 /// # Safety
 ///
-/// As for `cuDeviceGetCount`.
+/// `count` must be null, which the driver rejects, or valid for writing an `int`.
 unsafe extern "C" fn count_shown(count: *mut c_int) -> c_int {
-    // SAFETY: the caller's promise is passed on, and the pointer is valid if the driver took it.
+    // SAFETY: the caller guarantees that `count` is null or writable, which is what the real
+    // function requires. It is written here only after that function has succeeded, so it is not
+    // null.
     unsafe {
         let status = (listing().count)(count);
         if let (0, Some(chosen)) = (status, shown(<[_]>::len)) {
@@ -155,12 +166,15 @@ unsafe extern "C" fn count_shown(count: *mut c_int) -> c_int {
     }
 }
 
+/// The facade's `cuDeviceGet`.
+///
 /// # Safety
 ///
-/// As for `cuDeviceGet`.
+/// `device` must be null, which the driver rejects, or valid for writing an `int`.
 unsafe extern "C" fn get_shown(device: *mut c_int, ordinal: c_int) -> c_int {
-    // The driver refuses a negative ordinal.
+    // An ordinal beyond the chosen GPUs becomes -1, which the driver rejects.
     let chosen = shown(|shown| shown.get(ordinal as usize).copied().unwrap_or(-1));
-    // SAFETY: the caller's promise is passed on.
+    // SAFETY: the caller guarantees that `device` is null or writable, which is what the real
+    // function requires. The driver checks the ordinal.
     unsafe { (listing().get)(device, chosen.unwrap_or(ordinal)) }
 }

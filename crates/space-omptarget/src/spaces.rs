@@ -3,8 +3,9 @@
 use crate::driver::OpenMpDriver;
 
 space_device::spaces! {
-    /// Runs kernels as OpenMP `target` regions. Each operation is over when its call returns.
+    /// The execution space that runs kernels as OpenMP `target` regions. Every operation is
+    /// synchronous: it has finished when its call returns.
     pub OpenMpTarget = unsafe(4, OpenMpDriver);
-    /// The offload device's own memory.
+    /// The offload device's memory, which the host cannot access directly.
     device OpenMpTargetSpace = "OpenMPTargetSpace";
 }

@@ -1,5 +1,5 @@
-//! Chooses the kind of device. A process has one, since libomptarget offers each image to all of
-//! its devices.
+//! Chooses between x86-64 devices and NVIDIA GPUs. A process uses only one kind, because
+//! libomptarget offers every image to all of its devices.
 
 use std::env;
 use std::path::PathBuf;
@@ -11,16 +11,17 @@ use crate::nvidia::{self, Gpu};
 
 const VARIABLE: &str = "GRANUM_OMPTARGET_ARCH";
 
-/// What kernels are compiled for.
+/// The kind of device that kernels are compiled for.
 pub(crate) enum Target {
-    /// The offload devices that libomptarget makes of the host's processor.
+    /// The offload devices that libomptarget provides on the host's x86-64 CPU.
     Cpu,
-    /// The NVIDIA GPUs that can be used, at least one.
+    /// The usable NVIDIA GPUs, of which there is at least one.
     Nvidia { gpus: Vec<Gpu>, architecture: String, toolkit: PathBuf },
 }
 
 impl Target {
-    /// The one that the user names, or else the GPUs if there are any.
+    /// Returns the target that `GRANUM_OMPTARGET_ARCH` names. By default it is the NVIDIA GPUs if
+    /// there are any, and otherwise the CPU.
     pub(crate) fn choose() -> Result<Self, RuntimeError> {
         let named = env::var_os(VARIABLE).unwrap_or_default();
         let instead = |error: RuntimeError| {
@@ -47,14 +48,14 @@ impl Target {
         }
         let ptxas = nvidia::ptxas()?;
         let gpus = nvidia::usable(gpus, &ptxas)?;
-        // The image holds bitcode, which any GPU from that architecture on can run.
+        // An image holds bitcode for the oldest architecture, which every later GPU can also run.
         let oldest = gpus.iter().min_by_key(|gpu| gpu.capability).expect("one can be used");
         let architecture = oldest.info.architecture.clone();
         let toolkit = nvidia::toolkit(&ptxas)?;
         Ok(Some(Self::Nvidia { gpus, architecture, toolkit }))
     }
 
-    /// What its images are compiled for.
+    /// The name of the target, which identifies the devices that its images can run on.
     pub(crate) fn name(&self) -> String {
         match self {
             Self::Cpu => format!("OpenMP {}", cpu_level()),
@@ -70,7 +71,8 @@ impl Target {
     }
 }
 
-/// The best level of the x86-64 instruction set that kernels use on this processor.
+/// The x86-64 microarchitecture level that kernels are compiled for: v3 if this CPU supports it,
+/// and otherwise the baseline.
 pub(crate) fn cpu_level() -> &'static str {
     #[cfg(target_arch = "x86_64")]
     {

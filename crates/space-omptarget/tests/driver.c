@@ -1,6 +1,6 @@
-// A stand-in for the CUDA driver, on which libomptarget can start but cannot run a kernel. It has a GPU
-// for each compute capability in STAND_IN_GPUS, and reports each context that is started. A negative
-// capability is that of a GPU which another process has to itself.
+// A stand-in for the CUDA driver, on which libomptarget can start but cannot run a kernel. It has
+// one GPU for each compute capability in STAND_IN_GPUS, and prints a line for each context that is
+// started. A negative capability marks a GPU that another process holds exclusively.
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,7 +46,7 @@ int cuDevicePrimaryCtxRetain(void** context, int device) {
 int cuStreamCreate(void** stream, unsigned flags) { return *stream = &count, 0; }
 int cuEventCreate(void** event, unsigned flags) { return *event = &count, 0; }
 
-// libomptarget wants to find these too.
+// libomptarget also requires these symbols to exist.
 #define NOTHING(name) int cu##name(void) { return 0; }
 NOTHING(CtxEnablePeerAccess) NOTHING(CtxGetDevice) NOTHING(CtxSetCurrent) NOTHING(CtxSetLimit)
 NOTHING(DeviceCanAccessPeer) NOTHING(DevicePrimaryCtxRelease_v2) NOTHING(DevicePrimaryCtxSetFlags_v2)

@@ -1,4 +1,5 @@
-//! The runtime's kernel compiler. Its images hold machine code, so loading one compiles nothing.
+//! Compiles kernels with the SYCL runtime's kernel compiler. The images hold machine code, so
+//! loading an image needs no further compilation.
 
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -9,7 +10,8 @@ use space_device::RuntimeError;
 use crate::error::call;
 use crate::runtime::{Device, SEARCH};
 
-/// What the runtime says if it cannot open its compiler. Its number is that of any invalid call.
+/// The runtime's message when it cannot load its compiler. The error code does not identify this
+/// case, because it is the code of any invalid call.
 const CANNOT_COMPILE: &str = "creation from source not supported";
 const NO_COMPILER: &str =
     "install the runtime's libsycl-jit.so, or name a kernel pack in GRANUM_PACK";
@@ -18,20 +20,22 @@ type Hashing = BuildHasherDefault<DefaultHasher>;
 
 const OPTIONS: [&CStr; 8] = [
     c"-w",
-    // SYCL's defaults allow a few units of error in `f32` division and square root.
+    // SYCL's defaults allow an error of a few units in the last place in `f32` division and square
+    // root.
     c"-ffp-model=precise",
     c"-foffload-fp32-prec-div",
     c"-foffload-fp32-prec-sqrt",
-    // Those reach only the front end. `-Xs` hands the next option to the device's own compiler.
+    // The options above affect only the front end. `-Xs` passes the next option to the device's own
+    // compiler.
     c"-Xs",
     c"-cl-fp32-correctly-rounded-divide-sqrt",
-    // By default the runtime refuses a launch of 2^31 threads, which is the largest grid.
+    // By default the runtime rejects a launch of 2^31 threads, which is Granum's largest grid.
     c"-fsycl-id-queries-range=size_t",
-    // Without names, the translation of a reversal of bits to SPIR-V kills the process.
+    // Without value names, translating a bit reversal to SPIR-V crashes the process.
     c"-fno-discard-value-names",
 ];
 
-/// The variables by which the runtime changes a compilation.
+/// The environment variables that change how the runtime compiles a kernel.
 const VARIABLES: [&str; 5] = [
     "SYCL_PROGRAM_COMPILE_OPTIONS",
     "SYCL_PROGRAM_APPEND_COMPILE_OPTIONS",
@@ -40,33 +44,43 @@ const VARIABLES: [&str; 5] = [
     "CL_CONFIG_CPU_TARGET_ARCH",
 ];
 
-/// The runtime's build, the options and the [`target`].
+/// Identifies the compiler for the kernel cache, by the [`target`], the runtime's build, the
+/// options and the environment.
 pub(crate) fn identity(device: &Device) -> String {
     let settings = VARIABLES.map(env::var_os);
     format!("{} {:?} {OPTIONS:?} {settings:?}", target(device), SEARCH.fingerprint())
 }
 
-/// The device and its driver, whose machine code an image holds.
+/// Identifies the device and the driver that an image's machine code is for.
 pub(crate) fn target(device: &Device) -> String {
     let names = device.names().join(", ");
     match instruction_sets(device) {
-        // The list is too long to be shown in an error.
+        // The list is hashed because it is too long to show in an error message.
         Some(sets) => format!("SYCL {names}, instruction sets {:x}", Hashing::new().hash_one(sets)),
         None => format!("SYCL {names}"),
     }
 }
 
-/// Virtual machines give one name to processors that cannot run each other's code.
+/// Returns the CPU's feature flags, or `None` for a GPU. The name does not identify a CPU, because
+/// virtual machines report the same name for CPUs that cannot run each other's code.
 fn instruction_sets(device: &Device) -> Option<String> {
     let listing = device.info.is_cpu.then(|| std::fs::read_to_string("/proc/cpuinfo"))?.ok()?;
     listing.lines().find(|line| line.starts_with("flags")).map(str::to_owned)
 }
 
-/// Compiles a translation unit to a SYCLBIN image. An error holds the compiler's log.
+/// Compiles a translation unit to a SYCLBIN image. If the compiler fails, the error holds its log.
 pub(crate) fn compile(device: &Device, source: &str) -> Result<Vec<u8>, RuntimeError> {
+    /// Stores the compiled image in the vector at `image`.
+    ///
+    /// # Safety
+    ///
+    /// `image` must point to a `Vec<u8>` that nothing else is using, and `bytes` to `size` readable
+    /// bytes.
     unsafe extern "C" fn receive(image: *mut c_void, bytes: *const c_char, size: usize) {
         if size != 0 {
-            // SAFETY: the shim passes the vector below, and bytes that are valid for this call.
+            // SAFETY: the shim passes back the pointer to the local `image` below, which nothing
+            // else uses during the call, together with `size` bytes that are valid until this
+            // function returns.
             unsafe { *image.cast() = slice::from_raw_parts(bytes.cast::<u8>(), size).to_vec() };
         }
     }
@@ -74,7 +88,8 @@ pub(crate) fn compile(device: &Device, source: &str) -> Result<Vec<u8>, RuntimeE
     let source = CString::new(source).map_err(RuntimeError::new)?;
     let options = OPTIONS.map(CStr::as_ptr);
     let mut image = Vec::<u8>::new();
-    // SAFETY: the strings and the vector outlive the call.
+    // SAFETY: the source and the options are C strings that outlive the call, and the device lasts
+    // as long as the program. The last argument points to a `Vec<u8>`, as `receive` requires.
     unsafe {
         call!(
             device.shim,

@@ -1,8 +1,8 @@
-//! SYCL without its headers, as the runtime's kernel compiler takes it.
+//! The dialect that the SYCL runtime's kernel compiler accepts: SYCL C++ without SYCL's headers.
 
 use space_device::{Dialect, Pattern};
 
-/// SYCL's spelling of a kernel.
+/// Adapts generated kernels to SYCL.
 #[derive(Clone, Copy, Debug)]
 pub struct SyclDialect {
     largest_group: usize,
@@ -11,12 +11,12 @@ pub struct SyclDialect {
 }
 
 impl SyclDialect {
-    /// For a processor or a GPU whose work-groups have at most `largest_group` items.
+    /// Creates the dialect for a CPU or a GPU whose work-groups have at most `largest_group` items.
     pub fn new(largest_group: usize, is_cpu: bool) -> Self {
         Self { largest_group: 1 << largest_group.max(1).ilog2(), is_cpu, has_f64: true }
     }
 
-    /// The same for a device that has double precision, or lacks it.
+    /// Sets whether the device supports `f64`. By default it does.
     pub fn with_f64(self, has_f64: bool) -> Self {
         Self { has_f64, ..self }
     }
@@ -31,7 +31,8 @@ impl Dialect for SyclDialect {
         }
     }
 
-    /// A processor pays for each group, and one that never waits may as well be large.
+    /// On a CPU each group has an overhead, so a `parallel_for` gets large groups. Its threads
+    /// never wait for each other, so their number costs nothing.
     fn group_size(&self, pattern: Pattern) -> usize {
         self.largest_group.min(if self.is_cpu && pattern == Pattern::For { 4096 } else { 256 })
     }

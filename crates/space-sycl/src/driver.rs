@@ -1,4 +1,7 @@
-//! The calls into the SYCL runtime.
+//! Implements [`Driver`] with the SYCL runtime, through the shim of `sycl-sys`.
+//!
+//! The shim's devices and kernels last as long as the program, and a queue lasts until its
+//! [`Stream`] is dropped.
 
 use std::ffi::{CString, c_void};
 use std::ptr::{self, NonNull};
@@ -17,51 +20,54 @@ type Result<T> = std::result::Result<T, RuntimeError>;
 /// The alignment of every allocation, in bytes.
 const ALIGNMENT: usize = 128;
 
-/// A device, in its platform's default context, which a caller's own queues use too.
+/// An open SYCL device. It uses its platform's default context, as a caller's queues do by default.
 pub(crate) struct SyclDriver {
     device: Device,
     dialect: SyclDialect,
 }
 
-/// A queue of the shim's.
+/// An owned handle to a queue of the shim.
 pub(crate) struct Stream {
     shim: &'static Shim,
     queue: *mut sycl_queue,
-    /// The caller's own `sycl::queue`, if it was adopted.
+    /// The caller's `sycl::queue`, if this stream was adopted from one.
     adopted: Option<*mut c_void>,
 }
 
-// SAFETY: any thread may use the shim's queues, and a `sycl::queue`.
+// SAFETY: neither the shim's queue nor a `sycl::queue` is tied to the thread that created it.
 unsafe impl Send for Stream {}
-// SAFETY: as for `Send`.
+// SAFETY: the pointers are only passed on, never dereferenced in Rust. The shim synchronises its
+// queue's state, and SYCL allows concurrent calls on one `sycl::queue`.
 unsafe impl Sync for Stream {}
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        // SAFETY: nothing uses it again. A failure is that of work which nobody waited for.
+        // SAFETY: this stream owns the queue, and nothing uses the queue after the drop. An error
+        // could only come from work that nobody waited for, and is ignored.
         drop(unsafe { call!(self.shim, sycl_queue_destroy(self.queue)) });
     }
 }
 
-/// A kernel of the shim's, which lasts as long as the program.
+/// A kernel that the shim has loaded. It lasts as long as the program.
 pub(crate) struct Kernel(*const sycl_kernel);
 
-// SAFETY: any thread may use the shim's kernels.
+// SAFETY: the shim's kernels are never freed, and are not tied to the thread that loaded them.
 unsafe impl Send for Kernel {}
-// SAFETY: as for `Send`.
+// SAFETY: the shim never modifies a kernel after loading it, and any thread may launch it.
 unsafe impl Sync for Kernel {}
 
 impl SyclDriver {
-    /// The nanoseconds of a timestamp, once it has been taken.
+    /// Returns a timestamp's time in nanoseconds, or `None` if its queue has not reached it yet.
     ///
     /// # Safety
     ///
-    /// This driver gave it, and it is not destroyed.
+    /// The timestamp must come from this driver, and must not have been destroyed.
     unsafe fn read(&self, timestamp: Timestamp) -> Result<Option<u64>> {
         let timestamp = ptr::with_exposed_provenance(timestamp.0);
         let mut is_taken = false;
         let mut time = 0;
-        // SAFETY: the timestamp is the caller's promise, and the other pointers are valid.
+        // SAFETY: the caller guarantees that the timestamp is a live one from this driver.
+        // `is_taken` and `time` are locals for the shim to write to.
         unsafe {
             call!(self.device.shim, sycl_timestamp_read(timestamp, &mut is_taken, &mut time))
         }?;
@@ -69,12 +75,14 @@ impl SyclDriver {
     }
 }
 
-// SAFETY: each method is the shim's call of that meaning, and the shim's queues run in order.
+// SAFETY: each method makes the shim call that does what the method documents, and touches no other
+// memory. The shim runs the operations of a queue in order, and adds barriers to an adopted queue
+// that is out of order.
 unsafe impl Driver for SyclDriver {
     type Stream = Stream;
     type Function = Kernel;
 
-    /// The least `max_parameter_size` that SYCL 2020 allows a processor or a GPU.
+    /// The smallest `max_parameter_size` that SYCL 2020 allows for a CPU or a GPU.
     const PARAMETER_LIMIT: usize = 1024;
     const TIMESTAMPS: bool = true;
 
@@ -97,7 +105,8 @@ unsafe impl Driver for SyclDriver {
         };
         let Device { shim, handle, .. } = &self.device;
         let mut pointer = ptr::null_mut();
-        // SAFETY: the device and the pointer are valid.
+        // SAFETY: the device lasts as long as the program, and `pointer` is a local for the shim to
+        // write to. Granum never requests zero bytes.
         unsafe { call!(shim, sycl_allocate(*handle, kind, ALIGNMENT, bytes, &mut pointer)) }
             .map_err(|error| self.device.explain_allocation(bytes, error))?;
         Ok(NonNull::new(pointer.cast()).expect("the shim reports a null pointer as a failure"))
@@ -112,14 +121,16 @@ unsafe impl Driver for SyclDriver {
     }
 
     unsafe fn free(&self, _: MemoryKind, pointer: NonNull<u8>) -> Result<()> {
-        // SAFETY: the memory is the caller's promise.
+        // SAFETY: the caller guarantees that `allocate` returned the pointer, and that all work on
+        // it has finished.
         unsafe { call!(self.device.shim, sycl_free(self.device.handle, pointer.as_ptr().cast())) }
     }
 
     fn new_stream(&self) -> Result<Self::Stream> {
         let Device { shim, handle, .. } = &self.device;
         let mut queue = ptr::null_mut();
-        // SAFETY: the device and the pointer are valid, and a call that succeeds gives a queue.
+        // SAFETY: the device lasts as long as the program, and `queue` is a local for the shim to
+        // write to. The stream is built only if the call has succeeded and stored a queue there.
         unsafe {
             call!(shim, sycl_queue_create(*handle, &mut queue))?;
             Ok(Stream { shim, queue, adopted: None })
@@ -127,21 +138,25 @@ unsafe impl Driver for SyclDriver {
     }
 
     fn native_stream(&self, stream: &Self::Stream) -> *mut c_void {
-        // The shim is asked only now, since its waits are slower once others can reach the queue.
-        // SAFETY: the queue is alive.
+        // The handle is fetched only on demand, because the shim switches to slower waits once
+        // other code can submit to the queue.
+        //
+        // SAFETY: the queue is alive while its stream is borrowed.
         stream.adopted.unwrap_or_else(|| unsafe { stream.shim.sycl_queue_native(stream.queue) })
     }
 
     unsafe fn adopt_stream(&self, native: *mut c_void) -> Result<Self::Stream> {
         let Device { shim, handle, .. } = &self.device;
         let mut queue = ptr::null_mut();
-        // SAFETY: the caller promises a `sycl::queue`.
+        // SAFETY: the caller guarantees that `native` points to a valid `sycl::queue`. The device
+        // lasts as long as the program, and `queue` is a local for the shim to write to.
         unsafe { call!(shim, sycl_queue_adopt(*handle, native, &mut queue)) }?;
         Ok(Stream { shim, queue, adopted: Some(native) })
     }
 
     unsafe fn destroy_native_stream(&self, native: *mut c_void) -> Result<()> {
-        // SAFETY: a queue that is handed over comes from `new`, and nobody uses it again.
+        // SAFETY: `Sycl` documents that a queue which an instance is to own must come from C++'s
+        // `new`, so it may be deleted. The caller guarantees that it is not used again.
         unsafe { call!(self.device.shim, sycl_native_queue_delete(native)) }
     }
 
@@ -152,22 +167,26 @@ unsafe impl Driver for SyclDriver {
         (from, _): (*const u8, MemoryKind),
         bytes: usize,
     ) -> Result<()> {
-        // SAFETY: the memory is the caller's promise. The runtime knows its kind by its address.
+        // SAFETY: the caller guarantees that both ranges stay valid until the copy has finished,
+        // and that they do not overlap. The queue is alive while its stream is borrowed. The
+        // runtime infers each side's kind of memory from its address.
         unsafe { call!(self.device.shim, sycl_copy(stream.queue, to.cast(), from.cast(), bytes)) }
     }
 
     unsafe fn zero(&self, stream: &Self::Stream, to: *mut u8, bytes: usize) -> Result<()> {
-        // SAFETY: the memory is the caller's promise.
+        // SAFETY: the caller guarantees that the range is this backend's memory, and stays valid
+        // until it has been zeroed. The queue is alive while its stream is borrowed.
         unsafe { call!(self.device.shim, sycl_memset(stream.queue, to.cast(), 0, bytes)) }
     }
 
     fn wait_for(&self, stream: &Self::Stream, other: &Self::Stream) -> Result<()> {
-        // SAFETY: the queues are alive.
+        // SAFETY: the only arguments are the two queues, which are alive while their streams are
+        // borrowed.
         unsafe { call!(self.device.shim, sycl_queue_wait_for(stream.queue, other.queue)) }
     }
 
     fn synchronize(&self, stream: &Self::Stream) -> Result<()> {
-        // SAFETY: the queue is alive.
+        // SAFETY: the only argument is the queue, which is alive while its stream is borrowed.
         unsafe { call!(self.device.shim, sycl_queue_wait(stream.queue)) }
     }
 
@@ -193,33 +212,38 @@ unsafe impl Driver for SyclDriver {
         let mut kernel = ptr::null();
         let bytes = image.as_ptr().cast();
         let size = image.len();
-        // SAFETY: the image is whole and for this device, and the pointers are valid.
+        // SAFETY: the caller guarantees that `compile` produced the image for this target. `bytes`
+        // and `size` describe that slice, `name` is a C string, and `kernel` is a local for the
+        // shim to write to.
         unsafe { call!(shim, sycl_kernel_load(*handle, bytes, size, name.as_ptr(), &mut kernel)) }?;
         Ok(Kernel(kernel))
     }
 
     fn resident_groups(&self, _: &Self::Function, group_size: usize) -> Result<usize> {
         let items = self.device.concurrency();
-        // A CPU's thread runs a whole group.
+        // On a CPU, each hardware thread runs a whole group.
         Ok(if self.device.info.is_cpu { items } else { items.div_ceil(group_size) })
     }
 
     fn timestamp(&self, stream: &Self::Stream) -> Result<Timestamp> {
         let mut timestamp = ptr::null_mut();
-        // SAFETY: the queue is alive, and the pointer is valid.
+        // SAFETY: the queue is alive while its stream is borrowed, and `timestamp` is a local for
+        // the shim to write to.
         unsafe { call!(self.device.shim, sycl_timestamp_create(stream.queue, &mut timestamp)) }?;
         Ok(Timestamp(timestamp.expose_provenance()))
     }
 
     unsafe fn elapsed(&self, from: Timestamp, to: Timestamp) -> Result<Option<Duration>> {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller guarantees that both timestamps came from this driver and have not
+        // been destroyed, as `read` requires.
         let times = unsafe { self.read(from)?.zip(self.read(to)?) };
         Ok(times.map(|(from, to)| Duration::from_nanos(to.saturating_sub(from))))
     }
 
     unsafe fn destroy_timestamp(&self, timestamp: Timestamp) -> Result<()> {
         let timestamp = ptr::with_exposed_provenance_mut(timestamp.0);
-        // SAFETY: the timestamp is the caller's promise.
+        // SAFETY: the caller guarantees that the timestamp came from this driver and is not used
+        // again.
         unsafe { call!(self.device.shim, sycl_timestamp_destroy(timestamp)) }
     }
 
@@ -239,14 +263,16 @@ unsafe impl Driver for SyclDriver {
                 info.largest_parameter
             )));
         }
-        // SAFETY: the one parameter is the caller's promise, and the runtime only copies it.
+        // SAFETY: the caller guarantees that `arguments` holds the kernel's one parameter, and that
+        // the memory which it points to stays valid until the kernel has finished. The runtime
+        // copies the parameter before the call returns.
         unsafe {
             call!(shim, sycl_launch(stream.queue, function.0, groups, group_size, parameter, size))
         }
     }
 }
 
-/// What the conformance suite does not reach, against a real runtime.
+/// Tests against a real runtime, of what the conformance suite does not cover.
 #[cfg(test)]
 mod sycl_tests {
     use super::*;
@@ -257,7 +283,8 @@ mod sycl_tests {
         let theirs = driver.new_stream().unwrap();
         let native = driver.native_stream(&theirs);
         let memory = driver.allocate(MemoryKind::Pinned, 2).unwrap();
-        // SAFETY: the queue outlives its adoption, and the memory is read after its work is over.
+        // SAFETY: `theirs` outlives the stream that adopts its queue. The memory is two bytes that
+        // the host can access, and it is read or freed only after a wait for the work on it.
         unsafe {
             memory.write_bytes(7, 2);
             let adopted = driver.adopt_stream(native).unwrap();
@@ -279,7 +306,8 @@ mod sycl_tests {
         let driver = SyclDriver::open(0).unwrap();
         let own = driver.new_stream().unwrap();
         let theirs = driver.new_stream().unwrap();
-        // SAFETY: the queue outlives its adoption, and each timestamp is destroyed after its last use.
+        // SAFETY: `theirs` outlives the stream that adopts its queue. Each timestamp comes from
+        // this driver, and is destroyed once, after its last use.
         unsafe {
             let adopted = driver.adopt_stream(driver.native_stream(&theirs)).unwrap();
             let first = match driver.timestamp(&own) {
@@ -309,7 +337,9 @@ mod sycl_tests {
         let memory = driver.allocate(MemoryKind::Shared, 48).unwrap();
         let shim = driver.device.shim;
         let parameter = (&raw const memory).cast();
-        // SAFETY: the parameter is a pointer to six words, which are read after the kernel is over.
+        // SAFETY: the image was just compiled for this device. Its parameter is one pointer to six
+        // 64-bit words, which `memory` provides, and the host reads those only after the kernel has
+        // finished.
         let counters = unsafe {
             let kernel = driver.load(&image, space_device::ENTRY_POINT).unwrap();
             driver.zero(&stream, memory.as_ptr(), 48).unwrap();

@@ -1,7 +1,8 @@
 //! Granum's SYCL backend. Programs use it through the `sycl` feature of the `granum` crate.
 //!
-//! It opens the SYCL runtime on first use, and has that runtime compile its kernels. The dialect
-//! is there without the `runtime` feature.
+//! The backend loads the SYCL runtime on first use, and compiles kernels with that runtime's own
+//! compiler. SYCL is a C++ interface, so every call passes through the *shim*, the C interface in
+//! `sycl-sys`. The dialect is available without the `runtime` feature.
 
 #[cfg(feature = "runtime")]
 mod compile;

@@ -1,7 +1,8 @@
-//! Keeps the runtime from using its thread-local variables after they are destroyed.
+//! Keeps the SYCL runtime from using its thread-local variables after they have been destroyed.
 //!
 //! That would happen in a call from an exit handler, or from the destructor of another thread-local
-//! variable. Such a call is made on a new thread, which has new variables.
+//! variable. This module detects such a call and makes it on a new thread, which has fresh
+//! variables.
 
 use std::cell::Cell;
 use std::panic::resume_unwind;
@@ -9,17 +10,21 @@ use std::thread;
 
 use space_device::RuntimeError;
 
-/// The stack of such a thread. The call may run the compiler, which recurses deeply.
+/// The stack size of the new thread. The call may run the compiler, which recurses deeply.
 const STACK_BYTES: usize = 256 << 20;
 
 thread_local! {
+    /// Whether this thread's variables in the runtime may have been destroyed.
     static ARE_DESTROYED: Cell<bool> = const { Cell::new(false) };
-    /// The shim makes a variable for the text of a thread's first failure.
+    /// A witness for the variable that the shim creates for a thread's first error message.
     static AFTER_A_FAILURE: Witness = const { Witness };
 }
 
-/// A thread's variables are destroyed newest first. So one of these, made just after a call, is
-/// destroyed before all that the runtime has made for that call.
+/// A thread-local variable whose destructor sets `ARE_DESTROYED`.
+///
+/// Thread-local variables are destroyed in the reverse order of their creation. So a witness that
+/// is created just after a call is destroyed before any variable that the runtime created during
+/// that call.
 pub(crate) struct Witness;
 
 impl Drop for Witness {
@@ -28,8 +33,8 @@ impl Drop for Witness {
     }
 }
 
-/// Runs a closure that calls the shim. Each place that does so has a witness of its own, since
-/// each kind of call may make further variables. It is as unsafe as [`run`] is.
+/// Runs a closure that calls the shim, through [`run`], whose safety requirement applies. Each call
+/// site has its own witness, because each kind of call may create further variables.
 macro_rules! with_live_locals {
     ($call:expr) => {{
         thread_local!(static WITNESS: $crate::locals::Witness = const { $crate::locals::Witness });
@@ -38,9 +43,13 @@ macro_rules! with_live_locals {
 }
 pub(crate) use with_live_locals;
 
+/// Runs `call` and then creates a witness. If this thread's variables have already been destroyed,
+/// it runs `call` on a new thread instead.
+///
 /// # Safety
 ///
-/// Any thread may make the call.
+/// It must be sound to run `call` on another thread while this one waits, although the closure is
+/// not `Send`.
 #[inline]
 pub(crate) unsafe fn run(
     mut call: impl FnMut() -> Result<(), RuntimeError>,
@@ -57,10 +66,11 @@ pub(crate) unsafe fn run(
     outcome
 }
 
-/// A call that any thread may make.
+/// A closure that may be sent to another thread, although its type is not `Send`.
 struct Portable<'a>(&'a mut dyn FnMut() -> Result<(), RuntimeError>);
 
-// SAFETY: the caller of `run` promises it, and its own thread waits meanwhile.
+// SAFETY: only `run` creates a `Portable`, and its caller guarantees that the closure may run on
+// another thread. The original thread waits meanwhile, so nothing else uses the closure's captures.
 unsafe impl Send for Portable<'_> {}
 
 impl Portable<'_> {

@@ -1,12 +1,13 @@
-// Including SYCL's header takes seconds, so this uses the attributes and the SPIR-V builtins that
-// the header is made of.
+// Including SYCL's header would add seconds to every compilation. So this prelude directly uses the
+// attributes and the SPIR-V builtins on which that header is built.
 
 #define GRANUM_FUNCTION static inline __attribute__((always_inline))
 #define GRANUM_OUTLINED static __attribute__((noinline))
 #define GRANUM_BUILTIN __attribute__((sycl_device))
 #define GRANUM_KERNEL \
   extern "C" __attribute__((sycl_device)) [[__sycl_detail__::add_ir_attributes_function("sycl-nd-range-kernel", 1)]] void
-// These keep their 64 bits: a narrower index turns a processor's vector loads into gathers.
+// These indices stay 64 bits wide, because a narrower index turns a CPU's vector loads into
+// gathers.
 #define GRANUM_THREAD __spirv_BuiltInLocalInvocationId(0)
 #define GRANUM_GROUP __spirv_BuiltInWorkgroupId(0)
 #define GRANUM_GROUPS __spirv_BuiltInNumWorkgroups(0)
@@ -20,13 +21,15 @@ template <class T, u32 Count> struct [[__sycl_detail__::wg_scope]] GranumLocal {
   static GranumLocal<type, count> name##_local; \
   type* const name = name##_local.items
 
-// SPIR-V's scopes, and its memory semantics.
+// SPIR-V's scopes and memory semantics. GRANUM_ORDERED is sequential consistency (0x10) for
+// work-group memory (0x100) and cross-work-group memory (0x200).
 constexpr int GRANUM_IN_DEVICE = 1, GRANUM_IN_GROUP = 2;
 constexpr int GRANUM_RELAXED = 0, GRANUM_ORDERED = 0x10 | 0x100 | 0x200;
 
 GRANUM_FUNCTION void granum_barrier() { __spirv_ControlBarrier(GRANUM_IN_GROUP, GRANUM_IN_GROUP, GRANUM_ORDERED); }
 GRANUM_FUNCTION void granum_device_fence() { __spirv_MemoryBarrier(GRANUM_IN_DEVICE, GRANUM_ORDERED); }
-// The host reads what a kernel wrote only after the kernel, and not every device has a wider scope.
+// Device scope is enough, because the host reads a kernel's writes only after the kernel has
+// finished. Not every device supports a wider scope.
 GRANUM_FUNCTION void granum_system_fence() { granum_device_fence(); }
 
 #define GRANUM_GLOBAL __attribute__((opencl_global))
@@ -60,7 +63,8 @@ template <> struct GranumWord<8> { typedef u64 Type; };
 
 template <class T> GRANUM_FUNCTION T granum_load_constant(const T* place) { return *place; }
 
-// SPIR-V has no atomics below 32 bits. A volatile access of that size is one instruction.
+// SPIR-V has no atomics narrower than 32 bits. A volatile access replaces them, because at those
+// sizes it is a single instruction.
 template <class T> GRANUM_FUNCTION T granum_load_relaxed(const T* place) {
   typedef typename GranumWord<sizeof(T)>::Type Word;
   if constexpr (sizeof(T) < 4) return *(const volatile T*)place;
@@ -73,7 +77,8 @@ template <class T> GRANUM_FUNCTION void granum_store_relaxed(T* place, T value) 
   else __spirv_AtomicStore((GRANUM_GLOBAL Word*)(Word*)place, GRANUM_IN_DEVICE, GRANUM_RELAXED, __builtin_bit_cast(Word, value));
 }
 
-// C's math functions, from OpenCL's. They take any type so that an unused one costs nothing.
+// C's math functions, implemented by OpenCL's. They are templates, so that an unused one costs
+// nothing.
 #define GRANUM_MATH(name) \
   template <class... T> GRANUM_FUNCTION f64 name(T... x) { return __spirv_ocl_##name((f64)x...); } \
   template <class... T> GRANUM_FUNCTION f32 name##f(T... x) { return __spirv_ocl_##name((f32)x...); }

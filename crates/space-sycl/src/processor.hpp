@@ -1,5 +1,6 @@
 
-// A processor runs each sub-group as one vector, up to the next barrier, and then the next sub-group.
+// A CPU runs one sub-group as a SIMD vector up to the next barrier, and then runs the next
+// sub-group.
 GRANUM_BUILTIN u32 __spirv_BuiltInSubgroupId();
 GRANUM_BUILTIN u32 __spirv_BuiltInSubgroupSize();
 GRANUM_BUILTIN u32 __spirv_BuiltInSubgroupMaxSize();

@@ -1,4 +1,4 @@
-//! The SYCL runtime, opened on first use, and its devices.
+//! Loads the SYCL runtime on first use, and lists its devices.
 
 use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
@@ -33,13 +33,14 @@ pub(crate) struct Device {
     pub(crate) info: sycl_device_info,
 }
 
-// SAFETY: any thread may use the shim's devices, and nothing changes or frees their strings.
+// SAFETY: the shim's devices and their strings are never freed, and are not tied to a thread.
 unsafe impl Send for Device {}
-// SAFETY: as for `Send`.
+// SAFETY: nothing modifies a device or its strings, and the shim allows calls from any thread.
 unsafe impl Sync for Device {}
 
 impl Device {
-    /// All of them, at least one. Those with double precision come first, and GPUs first among equals.
+    /// Returns all devices, or an error if there is none. Devices that support `f64` come first,
+    /// and GPUs precede the other devices within each of the two classes.
     pub(crate) fn all() -> Result<Vec<Self>, RuntimeError> {
         let mut devices = (0..Self::count()?).map(Self::get).collect::<Result<Vec<_>, _>>()?;
         devices.sort_by_key(|device| !device.info.has_fp64);
@@ -49,7 +50,7 @@ impl Device {
     fn count() -> Result<usize, RuntimeError> {
         let shim = shim()?;
         let mut count = 0;
-        // SAFETY: the pointer is valid.
+        // SAFETY: `count` is a local for the shim to write to.
         unsafe { call!(shim, sycl_device_count(&mut count)) }
             .map_err(|error| error.with_advice(NO_DEVICE))?;
         if count == 0 { Err(RuntimeError::new(NO_DEVICE)) } else { Ok(count) }
@@ -59,7 +60,8 @@ impl Device {
         let shim = shim()?;
         let mut handle = ptr::null();
         let mut info = MaybeUninit::uninit();
-        // SAFETY: the pointers are valid, and a call that succeeds writes through both.
+        // SAFETY: `handle` and `info` are locals for the shim to write to. A call that succeeds
+        // writes both, so `info` is initialised when it is read.
         unsafe {
             call!(shim, sycl_device_get(index, &mut handle, info.as_mut_ptr()))?;
             Ok(Self { shim, handle, info: info.assume_init() })
@@ -77,8 +79,9 @@ impl Device {
         info
     }
 
-    /// The failure of an allocation, with the limit on its size if that is the cause. The runtime is
-    /// asked first, since the user may have lifted the limit.
+    /// Adds the device's limit on the size of one allocation to `error`, if that limit is the
+    /// likely cause. The limit is not checked before allocating, because the user may have lifted
+    /// it.
     pub(crate) fn explain_allocation(&self, bytes: usize, error: RuntimeError) -> RuntimeError {
         let sycl_device_info { largest_allocation, memory, is_cpu, .. } = self.info;
         if bytes <= largest_allocation || bytes > memory {
@@ -90,18 +93,20 @@ impl Device {
         if is_cpu { error } else { error.with_advice(RELAX_LIMIT) }
     }
 
-    /// How many items it runs at once. SYCL has no query for it, so a GPU's is an estimate.
+    /// The number of items that the device runs at once. SYCL has no query for this, so for a GPU
+    /// it is an estimate.
     pub(crate) fn concurrency(&self) -> usize {
         const THREADS_OF_A_GPU_UNIT: usize = 8;
         let sycl_device_info { is_cpu, compute_units, largest_sub_group, .. } = self.info;
         compute_units * if is_cpu { 1 } else { THREADS_OF_A_GPU_UNIT * largest_sub_group }
     }
 
-    /// Its name, its platform, its driver's version and its own.
+    /// Returns the device's name, its platform's name, its driver's version and its own version.
     pub(crate) fn names(&self) -> [String; 4] {
         let sycl_device_info { name, platform, driver, version, .. } = self.info;
         [name, platform, driver, version].map(|text: *const c_char| {
-            // SAFETY: the shim keeps these strings for the rest of the program.
+            // SAFETY: each pointer is to a C string that the shim keeps for the rest of the
+            // program.
             unsafe { CStr::from_ptr(text) }.to_string_lossy().trim().to_owned()
         })
     }
@@ -109,7 +114,9 @@ impl Device {
 
 fn shim() -> Result<&'static Shim, RuntimeError> {
     static SHIM: OnceLock<Result<&Shim, RuntimeError>> = OnceLock::new();
-    // SAFETY: the search finds the SYCL runtime, which is open when the shim asks for it.
+    // SAFETY: the search accepts only the SYCL runtime's file name, or the file that the user names
+    // in `GRANUM_SYCL`. That library is open before the shim is loaded, so the shim binds to it, as
+    // `Shim::load` requires.
     let open = || unsafe {
         let library = SEARCH.open()?;
         Shim::load().map_err(|error| {

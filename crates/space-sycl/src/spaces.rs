@@ -3,13 +3,17 @@
 use crate::driver::SyclDriver;
 
 space_device::spaces! {
-    /// Runs kernels on a SYCL device. Its native stream is a pointer to a `sycl::queue` of the
-    /// platform's default context. A queue that an instance is to own must come from `new`.
+    /// The execution space that runs kernels on a SYCL device.
+    ///
+    /// Its native stream is a pointer to a `sycl::queue` in the platform's default context. If an
+    /// instance is to take ownership of a caller's queue, that queue must have been created with
+    /// C++'s `new`.
     pub Sycl = unsafe(7, SyclDriver);
-    /// The device's own memory.
+    /// The device's memory, which the host cannot access directly.
     device SyclDeviceUsmSpace = "SYCLDeviceUSM";
-    /// Memory that moves to whichever of the host and the device touches it.
+    /// Shared memory in SYCL's sense: both the host and the device can access it, and it migrates
+    /// to whichever of the two touches it.
     shared SyclSharedUsmSpace = "SYCLSharedUSM";
-    /// Host memory that the device reaches too.
+    /// Host memory that the device can also access.
     pinned SyclHostUsmSpace = "SYCLHostUSM";
 }

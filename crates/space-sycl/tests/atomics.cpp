@@ -1,4 +1,5 @@
-// Every item counts itself once with each of the prelude's atomic operations.
+// A test kernel in which every item increments one counter with each of the prelude's atomic
+// operations.
 
 typedef unsigned int u32;
 typedef unsigned long long u64;

@@ -1,4 +1,4 @@
-// The list of devices, and their memory.
+// Lists the devices, and allocates their memory.
 
 #pragma once
 
@@ -15,7 +15,8 @@ struct sycl_device {
   std::string driver = device.get_info<sycl::info::device::driver_version>();
   std::string version = device.get_info<sycl::info::device::version>();
 
-  // A queue that names no context gets this one too, so a caller's queue can share our memory.
+  // A queue that is created without a context also gets this one, so a caller's queue can use the
+  // memory that the shim allocates.
   sycl::context context() const { return device.get_platform().khr_get_default_context(); }
 };
 
@@ -23,7 +24,7 @@ namespace {
 
 std::vector<sycl_device> find_devices() {
   const std::vector<sycl::device> all = sycl::device::get_devices();
-  // Intel's GPUs are listed by both Level Zero and OpenCL.
+  // Intel's GPUs are listed by both Level Zero and OpenCL. Only the Level Zero entry is kept.
   const auto is_duplicate = [&](const sycl::device& device) {
     using vendor = sycl::info::device::vendor_id;
     return device.is_gpu() && device.get_backend() == sycl::backend::opencl &&
@@ -40,7 +41,7 @@ std::vector<sycl_device> find_devices() {
   return found;
 }
 
-// Never destroyed: other threads may still use it while the program exits.
+// The list is never destroyed, because other threads may still use it while the program exits.
 const std::vector<sycl_device>& devices() {
   static const auto* list = new std::vector<sycl_device>(find_devices());
   return *list;

@@ -1,4 +1,4 @@
-// Turns exceptions into a status and a text.
+// Converts C++ exceptions to a status code and a per-thread error message.
 
 #pragma once
 

@@ -10,7 +10,7 @@
 #include "queues.hpp"
 
 struct sycl_kernel {
-  // The runtime is not promised to copy the bytes that it loads.
+  // The image is kept because the runtime does not promise to copy the bytes that it loads.
   std::vector<char> image;
   sycl::kernel kernel;
 };
@@ -18,7 +18,8 @@ struct sycl_kernel {
 sycl_status sycl_compile(const sycl_device* device, const char* source, const char* const* options, size_t option_count,
                          sycl_receiver receive, void* target) {
   return guarded([&] {
-    // The compiler is Clang within this process, which has global state.
+    // The compiler is an in-process Clang, which has global state, so compilations must not
+    // overlap.
     static std::mutex compiler;
     const std::lock_guard<std::mutex> lock(compiler);
     auto text = extension::create_kernel_bundle_from_source(device->context(), extension::source_language::sycl,

@@ -1,4 +1,4 @@
-// Queues, their order, and their asynchronous errors.
+// Queues: the ordering of their commands, waits for them, and their asynchronous errors.
 
 #pragma once
 
@@ -35,11 +35,12 @@ class Mailbox {
   std::exception_ptr first_;
 };
 
-// Keeps the host from running far ahead of a queue. The runtime sets no limit of its own, and keeps
-// over 500 bytes for each command that waits.
+// Keeps the host from running far ahead of a queue. The runtime does not limit its backlog, and
+// uses over 500 bytes for each pending command.
 class Throttle {
  public:
-  // Counts a command. After each batch of them, it waits until the batch before is over.
+  // Counts one command. At the end of each batch of commands, it waits until the previous batch has
+  // finished.
   void count(sycl::queue& queue) {
     if (++commands_ % batch != 0) return;
     std::optional<sycl::event> awaited = queue.ext_oneapi_submit_barrier();
@@ -57,11 +58,14 @@ class Throttle {
   std::optional<sycl::event> end_of_last_batch_;
 };
 
-// Waits for the work that a queue has now, and for none that comes later.
+// Waits for the work that is in a queue at the time of the call, but not for work that is submitted
+// later.
 //
-// `queue::wait` goes on until the queue is empty, which other threads can put off for ever. A wait
-// for a barrier does not, but takes 8 to 27 microseconds on the OpenCL processor, against 3.6. So the
-// former keeps submissions out while it lasts, and gives way to the latter once it has met one.
+// There are two ways to wait. `queue::wait` returns only when the queue is empty, which other
+// threads can delay for ever by submitting more. Waiting for a barrier has no such problem, but
+// takes 8 to 27 microseconds on the OpenCL CPU device, against 3.6 for `queue::wait`. So this class
+// starts with `queue::wait`, and blocks submissions during it. Once a submission has been blocked,
+// or other code has access to the queue, it uses barriers from then on.
 class Waits {
  public:
   void wait(sycl::queue& queue) {
@@ -78,7 +82,7 @@ class Waits {
     const std::lock_guard<std::mutex> lock(draining_);
   }
 
-  // Notes that the queue may get work during a wait.
+  // Records that work may be submitted during a wait, so that later waits use a barrier.
   void share() { is_shared_ = true; }
 
  private:
@@ -97,13 +101,15 @@ struct sycl_queue {
   Throttle throttle{};
   Waits waits{};
 
-  // Puts a command after all earlier work and before all later work, the owner's included.
+  // Submits a command after all earlier work and before all later work, including work that the
+  // owner of an adopted queue submits.
   template <class Command> sycl_status submit(Command command) noexcept {
     return guarded([&] {
       waits.before_submission();
       throttle.count(queue);
       if (in_order) return extension::submit(queue, command);
-      // The runtime lets some commands pass a barrier that waits for a host task, unless they name it.
+      // The runtime lets some commands overtake a barrier that is waiting for a host task, unless
+      // they depend on the barrier explicitly.
       const sycl::event earlier = queue.ext_oneapi_submit_barrier();
       queue.submit([&](sycl::handler& handler) {
         handler.depends_on(earlier);
@@ -154,7 +160,8 @@ sycl_status sycl_native_queue_delete(void* native) {
 sycl_status sycl_queue_wait(sycl_queue* queue) {
   return guarded([&] {
     queue->waits.wait(queue->queue);
-    // An adopted queue may have no handler, and then asking for its errors ends the program.
+    // An adopted queue may have no error handler, and requesting its errors would then terminate
+    // the program.
     if (!queue->errors) return;
     queue->queue.throw_asynchronous();
     queue->errors->rethrow();

@@ -1,4 +1,5 @@
-// The shim is one translation unit, because each that includes SYCL's header takes seconds.
+// The shim is a single translation unit, because every unit that includes SYCL's header takes
+// seconds to compile.
 
 #include "shim.h"
 

@@ -1,8 +1,8 @@
-// Points in a queue whose time the device takes, as profiling tags.
+// Timestamps, which are implemented as SYCL profiling tags.
 //
-// No queue has `enable_profiling`, since that slows every launch, and an adopted queue could not be
-// given it. Nor does a host task stand in for a tag: with host tasks among queues that wait for each
-// other, programs on the OpenCL processor hang now and then.
+// The queues do not use the `enable_profiling` property, because it slows every launch and cannot
+// be added to an adopted queue. Host tasks do not replace the tags either: with host tasks in
+// queues that wait for each other, programs occasionally hang on the OpenCL CPU device.
 
 #pragma once
 
@@ -26,7 +26,8 @@ sycl_status sycl_timestamp_create(sycl_queue* queue, sycl_timestamp** timestamp)
 
 sycl_status sycl_timestamp_read(const sycl_timestamp* timestamp, bool* is_taken, unsigned long long* nanoseconds) {
   return guarded([&] {
-    // Asking for the time of a tag that has not been reached would wait for it.
+    // Querying the time of a tag that the queue has not reached would block, so its status is
+    // checked first.
     const auto state = timestamp->tag.get_info<sycl::info::event::command_execution_status>();
     const bool is_over = state == sycl::info::event_command_status::complete;
     *nanoseconds = is_over ? timestamp->tag.get_profiling_info<sycl::info::event_profiling::command_end>() : 0;

@@ -14,19 +14,29 @@ const IMAGE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/shim.so"));
 impl Shim {
     /// Loads the shim for the rest of the program. Each call loads another copy.
     ///
+    /// # Errors
+    ///
+    /// Fails if the in-memory file cannot be created or written, or if the dynamic loader cannot
+    /// load it. The loader fails if `/proc` is not mounted, if it cannot find
+    /// [`LIBRARY`](crate::LIBRARY), or if that library lacks a symbol that the shim uses.
+    ///
     /// # Safety
     ///
-    /// [`LIBRARY`](crate::LIBRARY) is the one that is open already, or else the one that the loader
-    /// finds. That must be the SYCL runtime, since its code is run.
+    /// The shim binds to the library named [`LIBRARY`](crate::LIBRARY) that is already open, or
+    /// else to the one that the loader finds. That library must be the SYCL runtime, because its
+    /// code is run.
     pub unsafe fn load() -> io::Result<&'static Self> {
         let mut file = File::from(memfd_create("sycl-shim", MemfdFlags::CLOEXEC)?);
         file.write_all(IMAGE)?;
-        // The loader knows a library by its path, so this number must never name another file.
+        // The loader identifies a library by its path. The file descriptor is leaked, so that this
+        // path never refers to another file.
         let path = format!("/proc/self/fd/{}", file.into_raw_fd());
-        // SAFETY: the file is the shim that the bindings describe. The rest is the caller's promise.
+        // SAFETY: the file is the shim, built from the header that the bindings were generated
+        // from, so the signatures match. The caller guarantees that the library which it loads in
+        // turn is the SYCL runtime.
         match unsafe { Self::new(path.as_str()) } {
             Ok(shim) => Ok(Box::leak(Box::new(shim))),
-            // The loader's own words are the source of libloading's error.
+            // libloading keeps the loader's own message as the source of its error.
             Err(error) => Err(io::Error::other(error.source().unwrap_or(&error).to_string())),
         }
     }

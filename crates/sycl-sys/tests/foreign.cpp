@@ -1,4 +1,4 @@
-// What a C++ caller does with its own queues.
+// Functions through which the tests act as a C++ application that has its own SYCL queues.
 
 #include <chrono>
 #include <stdexcept>
@@ -9,7 +9,7 @@ static const sycl::queue& queue_at(const void* native) { return *static_cast<con
 
 extern "C" {
 
-// An out-of-order queue on the device of `like`.
+// Creates an out-of-order queue on the same device as the queue `like`.
 void* new_queue(const void* like, bool own_context) {
   const sycl::device device = queue_at(like).get_device();
   return own_context ? new sycl::queue(sycl::context(device), device) : new sycl::queue(device);

@@ -1,4 +1,4 @@
-//! The shim's queues and errors, against a real runtime and a C++ caller.
+//! Tests the shim's queues and errors against a real runtime, with `foreign.cpp` as a C++ caller.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::process::Command;
@@ -12,7 +12,8 @@ use sycl_sys::*;
 const INVALID: sycl_status = 8;
 
 static SHIM: LazyLock<&Shim> = LazyLock::new(|| {
-    // SAFETY: this is the runtime that the shim was built against, and it is never closed.
+    // SAFETY: the library is the SYCL runtime that the shim was built against. It is opened before
+    // the shim and never closed, so the shim binds to it.
     unsafe {
         mem::forget(Library::new(format!("{BUILD_ROOT}/lib/{LIBRARY}").as_str()).unwrap());
         Shim::load().unwrap()
@@ -26,7 +27,8 @@ static FOREIGN: LazyLock<Library> = LazyLock::new(|| {
     compile.args([format!("-I{BUILD_ROOT}/include"), format!("{BUILD_ROOT}/lib/{LIBRARY}")]);
     assert!(compile.status().unwrap().success());
     LazyLock::force(&SHIM);
-    // SAFETY: it has just been built from our source.
+    // SAFETY: opening a library runs its initialisers, and this one has just been built from
+    // `foreign.cpp`.
     unsafe { Library::new(output) }.unwrap()
 });
 
@@ -40,15 +42,17 @@ macro_rules! foreign {
 type Native = *mut c_void;
 
 fn error_text() -> String {
-    // SAFETY: the text is valid until this thread's next failure.
+    // SAFETY: the shim returns a C string that is valid until this thread's next failing call, and
+    // the text is copied at once.
     unsafe { CStr::from_ptr(SHIM.sycl_error_text()) }.to_string_lossy().into_owned()
 }
 
-/// The first device, a new queue of it, and the `sycl::queue` in that.
+/// Returns the first device, a new queue on it, and the `sycl::queue` inside that queue.
 fn open() -> (*const sycl_device, *mut sycl_queue, Native) {
     let mut device = ptr::null();
     let mut queue = ptr::null_mut();
-    // SAFETY: the pointers are valid, and zeroes are a valid description.
+    // SAFETY: each output pointer is to a local, and all zeroes are a valid `sycl_device_info`. The
+    // device and the queue are used only after the calls that return them have succeeded.
     unsafe {
         assert_eq!(SHIM.sycl_device_get(0, &mut device, &mut mem::zeroed()), 0, "{}", error_text());
         assert_eq!(SHIM.sycl_queue_create(device, &mut queue), 0);
@@ -61,7 +65,9 @@ fn an_adopted_queue_runs_in_order_and_outlives_the_callers_handle() {
     let (device, _, like) = open();
     let mut queue = ptr::null_mut();
     let mut memory = ptr::null_mut();
-    // SAFETY: the handles are alive when used, and the memory is read after its work is over.
+    // SAFETY: no handle is used after it has been destroyed, and the foreign calls have the
+    // signatures in `foreign.cpp`. Every access is within the three bytes allocated, which are read
+    // only after `sycl_queue_destroy` has waited for the work.
     unsafe {
         assert_eq!(SHIM.sycl_allocate(device, SYCL_MEMORY_HOST, 64, 3, &mut memory), 0);
         memory.write_bytes(0, 3);
@@ -86,7 +92,9 @@ fn a_queue_waits_for_another_whether_or_not_either_is_in_order() {
     let (device, _, like) = open();
     for in_order in [[true, true], [true, false], [false, true], [false, false]] {
         let mut memory = ptr::null_mut();
-        // SAFETY: the handles are alive when used, and the memory is read after its work is over.
+        // SAFETY: no handle is ever destroyed, and the foreign calls have the signatures in
+        // `foreign.cpp`. Every access is within the two bytes allocated, which are read only after
+        // a wait that covers the work of both queues.
         unsafe {
             let [first, second] = in_order.map(|in_order| {
                 let mut queue = open().1;
@@ -112,7 +120,8 @@ fn a_queue_waits_for_another_whether_or_not_either_is_in_order() {
 fn a_queue_of_another_context_is_refused() {
     let (device, _, like) = open();
     let mut queue = ptr::null_mut();
-    // SAFETY: the handles are alive.
+    // SAFETY: no handle is ever destroyed, and the foreign call has the signature in `foreign.cpp`.
+    // The shim checks for a null queue.
     unsafe {
         let theirs = foreign!(new_queue(like => Native, true => bool) -> Native);
         assert_eq!(SHIM.sycl_queue_adopt(device, theirs, &mut queue), INVALID);
@@ -125,7 +134,8 @@ fn a_queue_of_another_context_is_refused() {
 #[test]
 fn an_asynchronous_exception_is_reported_once_by_the_next_wait() {
     let (_, queue, native) = open();
-    // SAFETY: the handles are alive.
+    // SAFETY: the queue is destroyed only by the last call, and the foreign call has the signature
+    // in `foreign.cpp`.
     unsafe {
         foreign!(throw_later(native => Native) -> ());
         assert_eq!((SHIM.sycl_queue_wait(queue), error_text().as_str()), (-1, "thrown later"));
@@ -139,7 +149,8 @@ fn a_failed_compilation_gives_the_log() {
 
     let device = open().0;
     let source = c"int x = undeclared_name;".as_ptr();
-    // SAFETY: the source is a string, and there are no options to read.
+    // SAFETY: the source is a C string. The number of options is zero, so their null pointer is not
+    // read, and `ignore` does not use its null target.
     let status =
         unsafe { SHIM.sycl_compile(device, source, ptr::null(), 0, Some(ignore), ptr::null_mut()) };
     assert_ne!(status, 0);

@@ -1,4 +1,4 @@
-//! Compiles a kernel to a shared library with the system's `g++`, and loads that.
+//! Compiles a kernel to a shared library with the system's `g++`, and loads that library.
 
 use std::process::Command;
 use std::{env, fs, io};
@@ -7,12 +7,12 @@ use space_device::{Library, RuntimeError};
 
 type Result<T> = std::result::Result<T, RuntimeError>;
 
-/// The function of `entry.hpp`, which takes the kernel's parameter and the number of groups.
+/// The entry point in `entry.hpp`, which takes the kernel's parameter and the number of groups.
 pub(crate) type Kernel = unsafe extern "C" fn(*const u64, u64);
 
 const COMPILER: &str = "g++";
 const OPTIONS: &[&str] = &[
-    // Granum's source needs these three.
+    // Granum's generated source requires the next three options.
     "-std=c++17",
     "-fno-strict-aliasing",
     "-ffp-contract=off",
@@ -26,10 +26,12 @@ const OPTIONS: &[&str] = &[
     "-shared",
     "-w",
 ];
-/// The loader takes a file name that it has seen for the same library, so names must never repeat.
+/// The length of the random part of a library's file name. Given a path that it has seen before,
+/// the dynamic loader returns the library that it loaded then, so names must never repeat.
 const RANDOM_LETTERS: usize = 20;
 
-/// The options, and the predefined macros, which tell the compiler's version and what `native` means here.
+/// Identifies the compiler by its options and its predefined macros. The macros reveal its version,
+/// and what `-march=native` means on this machine.
 pub(crate) fn identity() -> Result<String> {
     let macros = run(compiler().args(["-dM", "-E", "-x", "c++", "/dev/null"]))?;
     let mut macros: Vec<_> = macros.lines().collect();
@@ -37,7 +39,7 @@ pub(crate) fn identity() -> Result<String> {
     Ok(format!("{OPTIONS:?} {macros:?}"))
 }
 
-/// The bytes of the shared library.
+/// Compiles a kernel, and returns the bytes of the shared library.
 pub(crate) fn compile(source: &str) -> Result<Vec<u8>> {
     let folder = tempfile::tempdir().map_err(file_error)?;
     fs::write(folder.path().join("kernel.cpp"), source).map_err(file_error)?;
@@ -45,16 +47,17 @@ pub(crate) fn compile(source: &str) -> Result<Vec<u8>> {
     fs::read(folder.path().join("kernel.so")).map_err(file_error)
 }
 
-/// Opens a library for the rest of the program, and finds its kernel.
+/// Loads a shared library for the rest of the program, and returns its entry point.
 ///
 /// # Safety
 ///
-/// [`compile`] gave the image.
+/// `image` must have been returned by [`compile`].
 pub(crate) unsafe fn load(image: &[u8], entry_point: &str) -> Result<Kernel> {
     let file =
         tempfile::Builder::new().rand_bytes(RANDOM_LETTERS).tempfile().map_err(file_error)?;
     fs::write(&file, image).map_err(file_error)?;
-    // SAFETY: the library is a kernel, whose entry point has this type.
+    // SAFETY: the caller guarantees that the library is a compiled kernel. So it is safe to load,
+    // and its entry point is the function in `entry.hpp`, whose type is `Kernel`.
     unsafe { Library::open(file.path())?.function(entry_point) }
 }
 
@@ -64,7 +67,7 @@ fn compiler() -> Command {
     command
 }
 
-/// What the compiler prints. An error holds its log.
+/// Runs the compiler, and returns its standard output. If it fails, the error holds its log.
 fn run(command: &mut Command) -> Result<String> {
     let output = command.output().map_err(|error| {
         RuntimeError::new(format_args!("cannot run {COMPILER}: {error}"))

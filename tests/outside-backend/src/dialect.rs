@@ -1,4 +1,4 @@
-//! C++ with GCC's built-in functions and OpenMP.
+//! The dialect of C++ that `g++` compiles, with GCC's built-in functions and OpenMP.
 
 use space_device::{Dialect, Pattern};
 

@@ -1,4 +1,5 @@
-//! The raw calls. A backend for an accelerator makes each of them to its vendor's runtime.
+//! Implements `Driver` on the host. A backend for an accelerator would call its vendor's runtime in
+//! each of these methods.
 
 use std::alloc::{self, Layout};
 use std::collections::HashMap;
@@ -17,21 +18,24 @@ use crate::dialect::VaultDialect;
 
 type Result<T> = std::result::Result<T, RuntimeError>;
 
-/// What Granum asks of every allocation.
+/// The alignment in bytes that Granum requires of every allocation.
 const ALIGNMENT: usize = 64;
-/// The partial results of a reduction. Their number is fixed, so the result does not depend on the threads.
+/// The most partial results in a reduction. The number is fixed, so that the result does not depend
+/// on the number of threads.
 const RESIDENT_GROUPS: usize = 256;
 
 pub(crate) struct VaultDriver {
     /// The layout of each allocation, by address.
     layouts: Mutex<HashMap<usize, Layout>>,
-    /// A timestamp is the number of nanoseconds since then.
+    /// When the device was opened. A timestamp is the number of nanoseconds since then.
     opened: Instant,
 }
 
-// SAFETY: every operation is over when its call returns, and those of one stream take turns.
+// SAFETY: each method does what the trait documents, and touches no other memory. Every operation
+// has finished when its call returns, and the operations of one stream hold that stream's lock, so
+// they run in order.
 unsafe impl Driver for VaultDriver {
-    /// Its native handle is the pointer of `Arc::into_raw`.
+    /// A stream is a lock. Its native handle is the pointer that `Arc::into_raw` returns.
     type Stream = Arc<Mutex<()>>;
     type Function = Kernel;
 
@@ -49,7 +53,8 @@ unsafe impl Driver for VaultDriver {
 
     fn allocate(&self, _: MemoryKind, bytes: usize) -> Result<NonNull<u8>> {
         let layout = Layout::from_size_align(bytes, ALIGNMENT).map_err(RuntimeError::new)?;
-        // SAFETY: a driver is never asked for zero bytes.
+        // SAFETY: `alloc` requires a size above zero, and Granum never requests zero bytes from a
+        // driver.
         let pointer = NonNull::new(unsafe { alloc::alloc(layout) })
             .ok_or_else(|| RuntimeError::new("the heap is exhausted"))?;
         self.layouts.lock().unwrap().insert(pointer.addr().get(), layout);
@@ -62,7 +67,8 @@ unsafe impl Driver for VaultDriver {
 
     unsafe fn free(&self, _: MemoryKind, pointer: NonNull<u8>) -> Result<()> {
         let layout = self.layouts.lock().unwrap().remove(&pointer.addr().get());
-        // SAFETY: it was allocated with this layout, and the caller promises that nothing uses it.
+        // SAFETY: the caller guarantees that `allocate` returned the pointer, and that all work on
+        // it has finished. `allocate` stored the layout that it used.
         unsafe { alloc::dealloc(pointer.as_ptr(), layout.expect("`allocate` gave the pointer")) };
         Ok(())
     }
@@ -76,13 +82,15 @@ unsafe impl Driver for VaultDriver {
     }
 
     unsafe fn adopt_stream(&self, native: *mut c_void) -> Result<Self::Stream> {
-        // SAFETY: the caller promises a live handle, whose reference stays the caller's.
+        // SAFETY: the caller guarantees that `native` is a live handle, which is a pointer from an
+        // `Arc`. `ManuallyDrop` keeps the caller's reference from being released.
         let stream = ManuallyDrop::new(unsafe { Arc::from_raw(native.cast::<Mutex<()>>()) });
         Ok(Arc::clone(&stream))
     }
 
     unsafe fn destroy_native_stream(&self, native: *mut c_void) -> Result<()> {
-        // SAFETY: the caller has given its reference up.
+        // SAFETY: the caller guarantees that `native` is an adopted handle that is not used again,
+        // so its reference to the `Arc` may be released.
         drop(unsafe { Arc::from_raw(native.cast::<Mutex<()>>()) });
         Ok(())
     }
@@ -95,14 +103,16 @@ unsafe impl Driver for VaultDriver {
         bytes: usize,
     ) -> Result<()> {
         let _turn = stream.lock();
-        // SAFETY: the caller promises that both are valid and distinct.
+        // SAFETY: the caller guarantees that both ranges are valid and do not overlap. All memory
+        // of this backend is on the host's heap.
         unsafe { to.copy_from_nonoverlapping(from, bytes) };
         Ok(())
     }
 
     unsafe fn zero(&self, stream: &Self::Stream, to: *mut u8, bytes: usize) -> Result<()> {
         let _turn = stream.lock();
-        // SAFETY: the caller promises that it is valid.
+        // SAFETY: the caller guarantees that the range is valid memory of this backend, which is on
+        // the host's heap.
         unsafe { to.write_bytes(0, bytes) };
         Ok(())
     }
@@ -128,13 +138,14 @@ unsafe impl Driver for VaultDriver {
         compile::compile(source)
     }
 
-    /// The compiler is a process of its own already.
+    /// `compile` already runs the compiler in a separate process.
     fn compile_apart(&self, source: &str) -> Option<Result<Vec<u8>>> {
         Some(self.compile(source))
     }
 
     unsafe fn load(&self, image: &[u8], entry_point: &str) -> Result<Kernel> {
-        // SAFETY: the caller promises that `compile` gave the image.
+        // SAFETY: the caller guarantees that `compile` returned the image, as `compile::load`
+        // requires.
         unsafe { compile::load(image, entry_point) }
     }
 
@@ -150,7 +161,8 @@ unsafe impl Driver for VaultDriver {
         arguments: &[u64],
     ) -> Result<()> {
         let _turn = stream.lock();
-        // SAFETY: the caller promises that these are the kernel's arguments, and that their memory is valid.
+        // SAFETY: the caller guarantees that `arguments` holds this kernel's parameter, and that
+        // the memory which it points to stays valid until the kernel has finished.
         unsafe { kernel(arguments.as_ptr(), grid.groups as u64) };
         Ok(())
     }

@@ -1,6 +1,6 @@
 extern "C" int omp_get_thread_num(), omp_get_num_threads();
 
-// Each thread runs an equal share of the groups.
+// Each OpenMP thread runs an equal chunk of the groups.
 extern "C" void granum_kernel(const Parameter* parameter, u64 groups) {
 #pragma omp parallel if (groups > 1)
   {

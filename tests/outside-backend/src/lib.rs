@@ -1,19 +1,20 @@
-//! A backend that uses only Granum's documented API, which `docs/backends/writing.md` explains.
+//! An example backend that uses only Granum's documented API. `docs/backends/writing.md` explains
+//! it.
 //!
-//! Its memory is the process's heap. The system's `g++` compiles each kernel to a shared library,
-//! which runs on OpenMP's threads.
+//! Its device memory is the process's heap. The system's `g++` compiles each kernel to a shared
+//! library, which runs on OpenMP threads.
 
 mod compile;
 mod dialect;
 mod driver;
 
 space_device::spaces! {
-    /// Runs kernels on the host's processor, as a device would.
+    /// Runs kernels on the host's CPU, treating it as a device.
     pub Vault = unsafe(16, driver::VaultDriver);
-    /// Memory that the host reaches only by copying.
+    /// Device memory, which the host can access only by copying.
     device VaultSpace = "Vault";
-    /// Memory that both the host and kernels reach.
+    /// Memory that both the host and kernels can access.
     shared VaultSharedSpace = "VaultShared";
-    /// The host's memory that kernels reach.
+    /// Host memory that kernels can also access.
     pinned VaultPinnedSpace = "VaultPinned";
 }

@@ -6,7 +6,7 @@
 GRANUM_FUNCTION void granum_barrier() {}
 
 GRANUM_FUNCTION void granum_device_fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
-// The host reads nothing until the kernel is over.
+// No fence is needed, because the host reads nothing until the kernel has finished.
 GRANUM_FUNCTION void granum_system_fence() {}
 
 template <class T> GRANUM_FUNCTION T granum_load_constant(const T* place) { return *place; }
@@ -24,7 +24,7 @@ template <class T> GRANUM_FUNCTION T granum_compare_exchange(T* place, T expecte
   return expected;
 }
 
-// GCC adds only integers atomically, so floats go through a loop.
+// GCC's atomic addition supports only integers, so floats use a compare-and-swap loop.
 GRANUM_FUNCTION u32 granum_fetch_add(u32* place, u32 value) { return __atomic_fetch_add(place, value, __ATOMIC_RELAXED); }
 GRANUM_FUNCTION u64 granum_fetch_add(u64* place, u64 value) { return __atomic_fetch_add(place, value, __ATOMIC_RELAXED); }
 template <class T> GRANUM_FUNCTION T granum_fetch_add(T* place, T value) {
@@ -34,7 +34,8 @@ template <class T> GRANUM_FUNCTION T granum_fetch_add(T* place, T value) {
   }
 }
 
-// The compiler knows C's math functions by their names. Including their header would slow every compilation.
+// The compiler recognises C's math functions by name, so declaring them is enough. Including their
+// header would slow every compilation.
 #define VAULT_ONE(name) extern "C" f64 name(f64); extern "C" f32 name##f(f32);
 #define VAULT_TWO(name) extern "C" f64 name(f64, f64); extern "C" f32 name##f(f32, f32);
 VAULT_ONE(fabs) VAULT_ONE(floor) VAULT_ONE(ceil) VAULT_ONE(round) VAULT_ONE(trunc) VAULT_ONE(sqrt) VAULT_ONE(cbrt)

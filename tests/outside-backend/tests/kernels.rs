@@ -1,4 +1,4 @@
-//! What a user of the backend sees beyond the conformance suite.
+//! Tests behaviour of the backend that the conformance suite does not cover.
 
 use std::env;
 use std::process::Command;
@@ -6,7 +6,7 @@ use std::process::Command;
 use granum::prelude::*;
 use outside_backend::Vault;
 
-/// The harmonic sum, whose last bits depend on the order of its terms.
+/// Prints a harmonic sum, whose last bits depend on the order in which its terms are added.
 #[test]
 #[ignore = "the other tests run it in another environment"]
 fn print_a_sum() -> Result<()> {

@@ -1,4 +1,4 @@
-//! The part of the conformance suite that a backend passes before it has a compiler.
+//! Runs the part of the conformance suite that a backend can pass before it has a compiler.
 
 use std::process::ExitCode;
 use std::{env, fs, io};
@@ -8,7 +8,8 @@ use outside_backend::Vault;
 
 fn main() -> io::Result<ExitCode> {
     let kernels = tempfile::tempdir()?;
-    // SAFETY: the program has no other thread yet.
+    // SAFETY: `set_var` requires that no other thread accesses the environment, and the program has
+    // not started another thread yet.
     unsafe { env::set_var("GRANUM_DUMP_KERNELS", kernels.path()) };
 
     let mut suite = Suite::default();

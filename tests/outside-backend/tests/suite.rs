@@ -1,4 +1,4 @@
-//! The whole conformance suite.
+//! Runs the whole conformance suite.
 
 use std::process::ExitCode;
 

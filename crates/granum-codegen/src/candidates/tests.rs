@@ -1,4 +1,5 @@
-//! That every schedule to which moves lead is valid, and keeps what decides a result or what a policy has set.
+//! Tests that every schedule that the moves can produce is valid, and that it keeps both the
+//! choices that affect results and those that a policy has set.
 
 use std::collections::HashSet;
 
@@ -14,13 +15,14 @@ use super::{Candidates, LARGEST_GROUP, MOST_ITEMS, Move};
 use crate::cost::tests::{kernel, product, star};
 use crate::{Dialect, Geometry, Passing, Pattern, Schedule, print};
 
-/// The walks through the schedules for each size of a launch, and the moves in each.
+/// The number of random walks through the schedules, for each launch size.
 const WALKS: usize = 3;
+/// The number of moves in each walk.
 const MOVES: usize = 14;
-/// The schedules of each kernel that are also applied and printed.
+/// The number of each kernel's schedules that are also applied to the IR and printed.
 const BUILDS: usize = 4;
 
-/// A device that leaves every choice open.
+/// A dialect that lets the tuner vary every choice.
 pub(crate) struct Gpu;
 
 impl Dialect for Gpu {
@@ -61,7 +63,7 @@ impl Subject {
         Self { kernel, variant, has_room: true }
     }
 
-    /// A range, a stencil and a matrix product.
+    /// Three kernels: a stencil of rank 1, a stencil of rank 3, and a matrix product.
     fn all() -> [Self; 3] {
         [kernel(1, &star(1)), kernel(3, &star(3)), kernel(2, &product())].map(Self::new)
     }
@@ -78,7 +80,7 @@ impl Subject {
         self
     }
 
-    /// The same with a reduction whose result has no scalars.
+    /// Turns the kernel into a reduction whose result has no scalars.
     fn reducing(mut self) -> Self {
         let [identity, join, finish] = [(); 3].map(|()| Function::default());
         self.kernel.reduction = Some(Reduction { identity, join, finish, offsets: Vec::new() });
@@ -89,7 +91,8 @@ impl Subject {
         Gpu.geometry(&self.kernel, &self.variant)
     }
 
-    /// The geometries that random sequences of moves offer. Each is asserted to be valid.
+    /// Returns the geometries that random sequences of moves produce, and asserts that each is
+    /// valid.
     fn reached(&self) -> Vec<Geometry> {
         let random = &mut Rng::with_seed(1);
         let first = self.first();

@@ -1,4 +1,4 @@
-//! Which kernels get tiles in their first schedule, and which tiles.
+//! Tests which kernels get tiles in their first schedule, and which tiles they get.
 
 use granum_ir::BinaryOperator::{Add, Less};
 use granum_ir::ScalarType::{F64, I64};
@@ -11,7 +11,7 @@ use super::{MOST_COARSENING, Reuse, SHARING_ITEMS, SHORTEST_ROW};
 use crate::Tiling;
 
 const THREADS: usize = 256;
-/// The operations of a short item.
+/// The number of operations in a short item.
 const SHORT: usize = 20;
 
 /// One index of an access.
@@ -19,7 +19,7 @@ const SHORT: usize = 20;
 pub(crate) enum At {
     /// A component of the item's index, plus a constant.
     Item(usize, i64),
-    /// The counter of a loop of 100 rounds.
+    /// The counter of a loop of 100 iterations.
     Counter,
 }
 

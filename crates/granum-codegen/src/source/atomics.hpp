@@ -1,4 +1,5 @@
-// The atomic updates that are built on compare-and-exchange. `Word` is the unsigned type of a `T`'s size.
+// The atomic operations that are built on compare-and-swap. `Word` is the unsigned integer type
+// with the size of `T`. `Local` is true if the address is in the group's memory.
 
 #ifndef GRANUM_ADDS
 #define granum_add granum_fetch_add
@@ -8,6 +9,7 @@
 #define granum_local_compare_exchange granum_compare_exchange
 #endif
 
+// Compare-and-swap for any `T`, by its bits. Returns the old value.
 template <bool Local, class Word, class T> GRANUM_FUNCTION T granum_replace(T* place, T expected, T wanted) {
   const Word before = granum_from_bits<Word>(expected), after = granum_from_bits<Word>(wanted);
   if constexpr (Local) return granum_from_bits<T>(granum_local_compare_exchange((Word*)place, before, after));
@@ -16,6 +18,8 @@ template <bool Local, class Word, class T> GRANUM_FUNCTION T granum_replace(T* p
 
 enum class Update { Min, Max, And, Or, Xor, Swap };
 
+// Applies an update in a compare-and-swap loop, and returns the old value. An update that would change
+// no bit stores nothing. `held != held` tests for NaN, which Min and Max always replace.
 template <Update How, bool Local, class Word, class T> GRANUM_FUNCTION T granum_update(T* place, T value) {
   T held;
   if constexpr (Local) held = *(VolatileLocal<T>*)place;
@@ -34,7 +38,7 @@ template <Update How, bool Local, class Word, class T> GRANUM_FUNCTION T granum_
   }
 }
 
-// Adds a group's private copy to its View.
+// Atomically adds a group's private copy of a scatter View to the View itself.
 template <class T> GRANUM_FUNCTION void granum_flush(T* view, const T* copy, u32 scalars) {
   for (u32 scalar = GRANUM_THREAD; scalar < scalars; scalar += GRANUM_GROUP_SIZE) {
     const T sum = ((VolatileLocal<T>*)copy)[scalar];

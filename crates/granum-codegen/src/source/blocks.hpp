@@ -1,11 +1,15 @@
-// On a processor whose groups have one thread, each group takes a block of consecutive items.
+// `parallel_for` and `parallel_reduce` on a CPU device whose groups have one thread. Each group
+// runs one block of consecutive items.
+//
+// Returns the first item of a block. The first `longer` blocks have one item more than the rest.
 GRANUM_FUNCTION Offset granum_block_start(const Arguments& arguments, const Group& group, Offset block) {
   const Offset size = arguments.count / group.count, longer = arguments.count % group.count;
   return block * size + (block < longer ? block : longer);
 }
 
 #if GRANUM_RESULTS
-// Combines the items from `n` up to `end`. Several accumulators hide the latency of a join.
+// Joins the items from `n` up to `end`, exclusive. A result of 8 bytes gets several independent
+// accumulators, which hide the latency of a join.
 GRANUM_FUNCTION Result granum_join_block(const Arguments& arguments, Group& group, Offset n, Offset end) {
   const u32 width = 8;
   Result total = granum_identity(arguments, group);
@@ -22,8 +26,9 @@ GRANUM_FUNCTION Result granum_join_block(const Arguments& arguments, Group& grou
   return total;
 }
 
-// Runs the blocks from this group's up to `end`. Each has its own partial result, so the order of the
-// joins does not depend on how the blocks are shared among threads.
+// Runs the blocks from `group.number` up to `end`, exclusive. Each block has its own partial
+// result, so the order of the joins does not depend on how the blocks are divided among the CPU's
+// threads. The last thread to finish joins the partial results in order.
 GRANUM_FUNCTION void granum_run_blocks(const Arguments& arguments, Group& group, Offset end) {
   Result* partials = (Result*)granum_first_part(arguments);
   for (Offset block = group.number; block < end; ++block) {
@@ -37,7 +42,8 @@ GRANUM_FUNCTION void granum_run_blocks(const Arguments& arguments, Group& group,
   granum_deliver(arguments, group, total);
 }
 #else
-// Runs the blocks from this group's up to `end` as one loop, which the compiler can vectorise.
+// Runs the blocks from `group.number` up to `end`, exclusive, as one loop that the compiler can
+// vectorise.
 GRANUM_FUNCTION void granum_run_blocks(const Arguments& arguments, Group& group, Offset end) {
   const Offset last = granum_block_start(arguments, group, end);
   for (Offset n = granum_block_start(arguments, group, group.number); n < last; ++n) granum_run(arguments, group, n);

@@ -1,3 +1,4 @@
+// The host copies the arguments to constant memory before the launch. The parameter is unused.
 extern "C" {
 GRANUM_CONSTANT Arguments granum_constants[1];
 }

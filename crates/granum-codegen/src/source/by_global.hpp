@@ -1,3 +1,4 @@
+// The arguments are in device memory, and the kernel's parameter holds their address.
 struct Parameter {
   const Arguments* arguments;
   u64 unused;

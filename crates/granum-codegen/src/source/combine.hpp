@@ -1,8 +1,10 @@
+// Reductions and scans across the threads of one group, and the last step of a device-wide reduction.
 #if GRANUM_RESULTS
 #if defined(GRANUM_LANES) && GRANUM_GROUP_SIZE % 32 == 0 && GRANUM_RESULT_SIZE <= 64
-// Each 32 neighbouring threads work among themselves first, which needs no barrier.
+// Each warp of 32 consecutive threads first combines its values by shuffles, which need no barrier.
 #define GRANUM_WARPS (GRANUM_GROUP_SIZE / 32)
 
+// Returns the value that another lane of the warp passes as `own`.
 GRANUM_FUNCTION Result granum_result_of(const Result own, u32 lane) {
   ResultWords both = {};
   both.result = own;
@@ -11,7 +13,8 @@ GRANUM_FUNCTION Result granum_result_of(const Result own, u32 lane) {
   return both.result;
 }
 
-// Joins one value of each thread of the group, in their order. Thread 0 gets the result.
+// Joins one value from each thread of the group, in thread order: a tree reduction in each warp,
+// and then a serial one over the warps. Only thread 0 gets the result.
 GRANUM_FUNCTION Result granum_join_group(const Arguments& arguments, Group& group, Result own) {
   const u32 thread = GRANUM_THREAD;
   GRANUM_UNROLL
@@ -27,7 +30,8 @@ GRANUM_FUNCTION Result granum_join_group(const Arguments& arguments, Group& grou
   return own;
 }
 
-// Joins the values of the threads before this one, and sets `total` to all joined.
+// An exclusive scan across the group: returns the join of the values of all earlier threads, and
+// sets `total` to the join of all values. Each warp runs a Hillis-Steele scan.
 GRANUM_FUNCTION Result granum_scan_group(const Arguments& arguments, Group& group, Result own, Result& total) {
   const u32 thread = GRANUM_THREAD, lane = thread % 32;
   GRANUM_UNROLL
@@ -48,7 +52,8 @@ GRANUM_FUNCTION Result granum_scan_group(const Arguments& arguments, Group& grou
   return lane == 0 ? before : granum_join(arguments, group, before, within);
 }
 #else
-// The same two, through the group's memory alone.
+// Without warp shuffles, the values pass through the group's memory. This is a tree reduction in
+// thread order, and only thread 0 gets the result.
 GRANUM_FUNCTION Result granum_join_group(const Arguments& arguments, Group& group, Result own) {
   const u32 thread = GRANUM_THREAD;
   Result* values = group.memory->values;
@@ -62,6 +67,8 @@ GRANUM_FUNCTION Result granum_join_group(const Arguments& arguments, Group& grou
   return own;
 }
 
+// An exclusive Hillis-Steele scan across the group: returns the join of the values of all earlier
+// threads, and sets `total` to the join of all values.
 GRANUM_FUNCTION Result granum_scan_group(const Arguments& arguments, Group& group, Result own, Result& total) {
   const u32 thread = GRANUM_THREAD;
   Result* values = group.memory->values;
@@ -81,7 +88,9 @@ GRANUM_FUNCTION Result granum_scan_group(const Arguments& arguments, Group& grou
 }
 #endif
 
-// Delivers the result of all threads. The last group to finish combines those of all groups.
+// Finishes a reduction, given each thread's `total`. Every group publishes a partial result. The
+// last group to finish joins those in a fixed order and delivers the result, so one launch is
+// enough.
 GRANUM_FUNCTION void granum_conclude(const Arguments& arguments, Group& group, Result total) {
   const u32 thread = GRANUM_THREAD;
   total = granum_join_group(arguments, group, total);

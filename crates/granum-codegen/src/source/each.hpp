@@ -1,7 +1,10 @@
+// `parallel_for`. Each thread normally runs one item. If the launch may have fewer threads than items,
+// the threads run a grid-stride loop.
 GRANUM_FUNCTION void granum_work(const Arguments& arguments, Group& group) {
   const Offset count = (Offset)arguments.count;
 #if GRANUM_LIGHT
-  // There are too few groups, so each takes four times its size.
+  // For a large launch of a kernel that moves few bytes per item, the host starts a quarter of the
+  // groups. Each thread then runs four items.
   if (group.count * GRANUM_GROUP_SIZE < count) {
     const Offset first = group.number * 4 * GRANUM_GROUP_SIZE + GRANUM_THREAD;
     if (first + 3 * GRANUM_GROUP_SIZE < count) {

@@ -1,4 +1,6 @@
-// What the threads of a group share, and what each knows of its group.
+// The memory that the threads of a group share (`GroupMemory`), the state that each thread keeps
+// about its group (`Group`), and the device memory through which groups communicate (the
+// workspace).
 
 #if GRANUM_SMALL
 #define GRANUM_UNROLL _Pragma("unroll")
@@ -6,52 +8,63 @@
 #define GRANUM_UNROLL _Pragma("unroll 1")
 #endif
 
+// A team thread consists of GRANUM_VECTOR_LENGTH consecutive threads of the group, which are its lanes.
 #define GRANUM_TEAM_SIZE (GRANUM_GROUP_SIZE / GRANUM_VECTOR_LENGTH)
 #define GRANUM_RANK (GRANUM_THREAD / GRANUM_VECTOR_LENGTH)
 #define GRANUM_LANE (GRANUM_THREAD % GRANUM_VECTOR_LENGTH)
 
 struct GroupMemory {
 #if GRANUM_LOCAL_BYTES
+  // Scratch memory of level 0, and the private copies of scatter Views.
   alignas(64) u8 bytes[GRANUM_LOCAL_BYTES];
 #endif
 #if GRANUM_RESULTS
   Result values[GRANUM_GROUP_SIZE];
 #endif
 #if GRANUM_SCAN_EACH
-  // Each thread's run of items is followed by a gap, which spreads the runs over the memory's banks.
+  // A scan's tile, and the join of all earlier tiles. One element of padding follows each thread's
+  // run of items, to avoid bank conflicts.
   Result tile[GRANUM_GROUP_SIZE * (GRANUM_SCAN_EACH + 1)], before;
 #endif
 #if GRANUM_EXCHANGED
+  // The values that a team's threads exchange.
   u64 offers[GRANUM_OFFER_SETS][GRANUM_EXCHANGED][GRANUM_TEAM_SIZE];
 #endif
-  // For even and for odd meetings, the last at which a thread had failed, voted no, and voted yes.
+  // For even and for odd meetings (see `granum_meet`): the number of the latest meeting at which a
+  // thread had failed, at which one voted false, and at which one voted true.
   u64 marks[2][3];
+  // A value that thread 0 broadcasts to the group.
   u32 word;
 };
 
 struct Group {
   GroupMemory* memory;
+  // This group's number, and the number of groups in the launch.
   Offset number, count;
+  // The number of meetings that this thread has attended.
   u64 meetings;
   // The set of offers that the next exchange uses.
   u32 set;
-  // Whether this thread has failed, and whether the whole team has left its item for that.
+  // Whether this thread has failed, and whether the whole team has left the kernel because of a
+  // fault.
   bool failed, left;
-  // Whether this thread has filled in the record of a fault, which still lacks its item.
+  // Whether this thread has filled in a fault record to which the item's index has yet to be added.
   bool recorded;
 };
 
-// The workspace starts with counters, which are zero between launches, and then has two parts.
+// The workspace starts with 64 bytes of counters, which are zero between launches. Its first part
+// holds partial results, and its second part holds scratch memory of level 1.
 GRANUM_FUNCTION u32* granum_counters(const Header& launch) { return (u32*)launch.workspace; }
 GRANUM_FUNCTION u8* granum_first_part(const Header& launch) { return launch.workspace + 64; }
 GRANUM_FUNCTION u8* granum_second_part(const Header& launch) { return launch.workspace + launch.second_part; }
 
+// The start of this group's scratch memory of level 1.
 GRANUM_FUNCTION u8* granum_scratch(const Header& launch, const Group& group) {
   return granum_second_part(launch) + (u64)group.number * launch.scratch_lines * 64;
 }
 
 #if GRANUM_LOCAL_BYTES
-// A barrier must follow, before the group's own bytes are used.
+// Zeroes `GroupMemory::bytes`. A barrier must follow before any thread uses those bytes.
 GRANUM_FUNCTION void granum_zero_own(const Header& launch, const Group& group) {
   const u32 bytes = GRANUM_SHAPED ? GRANUM_LOCAL_BYTES : launch.local_bytes;
 #pragma unroll 4
@@ -71,6 +84,8 @@ union ResultWords {
   u32 halves[sizeof(Result) / 4];
 };
 
+// Stores a result for other groups, which read it with `granum_published`. The fence orders the store
+// before this group's later arrival in `granum_is_last`.
 GRANUM_FUNCTION void granum_publish(Result* place, const Result result) {
   ResultWords both = {};
   both.result = result;
@@ -84,7 +99,9 @@ GRANUM_FUNCTION Result granum_published(const Result* place) {
   return both.result;
 }
 
-// Whether this group is the last to get here. Only one thread of each may ask, for itself or for several groups.
+// Counts the arrival of `groups` groups, and returns whether they are the last of the launch. Each
+// group must be counted once, by one thread. The last arrival resets the counter for the next
+// launch.
 GRANUM_FUNCTION bool granum_is_last(const Header& launch, const Group& group, u32 groups = 1) {
   if (granum_fetch_add(granum_counters(launch), groups) + groups != group.count) return false;
   granum_store_relaxed(granum_counters(launch), 0u);

@@ -1,7 +1,9 @@
+// `parallel_reduce`. Each thread joins its items in a strided loop, and `granum_conclude` joins the threads.
 GRANUM_FUNCTION void granum_work(const Arguments& arguments, Group& group) {
   Result total = granum_identity(arguments, group);
 #ifdef GRANUM_VECTOR_SIZE
-  // One vector of threads runs after another, so each takes items that lie together.
+  // A CPU runs one SIMD vector of threads after another, so each vector takes a contiguous range of
+  // items.
   const Offset threads = group.count * GRANUM_GROUP_SIZE;
   const Offset stride = GRANUM_VECTOR_SIZE, each = (arguments.count + threads - 1) / threads;
   const Offset start = (group.number * GRANUM_GROUP_SIZE + GRANUM_VECTOR_START) * each;

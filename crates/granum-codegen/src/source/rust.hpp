@@ -1,6 +1,7 @@
-// What Rust's operations mean where C++'s differ.
+// Helpers that keep Rust's semantics where those of C++ differ.
 
-// The products that are fused with sums are already written as `fma`.
+// The compiler must not fuse products with sums. Granum has already written `fma` wherever it wants
+// one.
 #ifdef __clang__
 #pragma clang fp contract(off)
 #endif
@@ -20,7 +21,8 @@ template <class To, class From> GRANUM_FUNCTION To granum_from_bits(From bits) {
   return both.to;
 }
 
-// Keeps arithmetic from being done in 16 bits, where ptxas 13.0 takes -(-32768) for a positive number.
+// Hides a value from the optimiser, so that arithmetic on it is not narrowed to 16 bits. In 16
+// bits, ptxas 13.0 wrongly treats -(-32768) as a positive number.
 GRANUM_FUNCTION u32 granum_opaque(u32 value) {
 #if defined(__NVPTX__) || defined(__CUDACC_RTC__)
   asm("" : "+r"(value));
@@ -28,7 +30,8 @@ GRANUM_FUNCTION u32 granum_opaque(u32 value) {
   return value;
 }
 
-// A float becomes the nearest integer towards zero that the type has, and NaN becomes zero.
+// Rust's `as` from a float to an integer: rounds towards zero, saturates at the limits of the type,
+// and turns NaN into zero.
 template <class To, class From>
 GRANUM_FUNCTION To granum_saturate(From value, To lowest, To highest) {
   const bool is_low = value <= (From)lowest, is_high = value >= (From)highest;
@@ -36,6 +39,7 @@ GRANUM_FUNCTION To granum_saturate(From value, To lowest, To highest) {
   return is_low ? lowest : is_high ? highest : inside;
 }
 
+// Rust's `powi`, by exponentiation by squaring.
 template <class T> GRANUM_FUNCTION T granum_powi(T base, i32 exponent) {
   T power = 1;
   for (u32 rest = exponent < 0 ? 0u - (u32)exponent : (u32)exponent; rest != 0; rest >>= 1) {

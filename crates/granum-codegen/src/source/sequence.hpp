@@ -1,7 +1,8 @@
-// Runs the groups from `first` up to `end` on the calling thread, one after another.
+// Runs the groups from `first` up to `end`, exclusive, one after another on the calling thread.
 GRANUM_FUNCTION void granum_run_groups(const Parameter& parameter, u64 first, u64 end, u64 groups) {
   if (first >= end) return;
-  // No store can reach a private copy, so its fields stay in registers.
+  // No store can alias a local copy of the arguments, so the compiler can keep its fields in
+  // registers.
   const Arguments arguments = granum_arguments(parameter);
 #if GRANUM_PLAIN
   Group group = {0, first, groups};

@@ -1,4 +1,7 @@
-// A group is one team after another. A team's contribution is that of its first thread.
+// Team kernels. Each group runs the teams of the league one after another, in a grid-stride loop,
+// and zeroes the scratch memory before each team. A team's contribution to a reduction is the value
+// of its first thread. Once a thread has failed, the group runs no further teams if the kernel has
+// collectives or scratch memory.
 GRANUM_FUNCTION void granum_work(const Arguments& arguments, Group& group) {
 #if GRANUM_MEETS
   granum_zero((VolatileLocal<u64>*)&group.memory->marks[0][0], sizeof group.memory->marks);

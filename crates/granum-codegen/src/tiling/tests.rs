@@ -1,4 +1,5 @@
-//! That the threads of any tiling run each item of a box once, and what the code assumes of them.
+//! Tests that the threads of any tiling run each item of a range exactly once, and that the
+//! assumptions of the generated code hold. `Cover` repeats that code's index arithmetic in Rust.
 
 use fastrand::Rng;
 use granum_ir::Traversal;
@@ -9,7 +10,7 @@ use crate::candidates::tests::Gpu;
 use crate::cost::tests::{kernel, star};
 use crate::{Passing, Schedule, print};
 
-/// A box and its tiles.
+/// A range and the tiles that cover it.
 #[derive(Debug)]
 struct Cover {
     tiling: Tiling,
@@ -22,7 +23,7 @@ struct Cover {
 /// The positions of the items that a thread runs.
 struct Thread {
     items: Vec<[u64; 6]>,
-    /// Whether the coarsened function runs them.
+    /// Whether the coarsened function runs all the items together.
     is_together: bool,
 }
 
@@ -31,7 +32,7 @@ impl Cover {
         Self { tiling, firsts, extents, narrow, tiles: tiling.cover(&firsts, &extents, narrow) }
     }
 
-    /// A number as the type `Offset` holds it.
+    /// Truncates a number to the width of the generated type `Offset`.
     fn offset(&self, number: u64) -> u64 {
         if self.narrow { (number as u32).into() } else { number }
     }
@@ -69,7 +70,7 @@ impl Cover {
         positions.map(|position| self.offset(position))
     }
 
-    /// What a thread runs, as `Printer::coarsened` decides it.
+    /// The items that a thread runs, as the code of `Printer::coarsened` selects them.
     fn thread(&self, number: usize) -> Thread {
         let first = self.positions(number as u64);
         let is_inside = |item: &[u64; 6]| (0..6).all(|d| item[d] < self.extents[d] as u64);
@@ -97,8 +98,9 @@ impl Cover {
         Thread { items, is_together }
     }
 
-    /// Asserts that each item runs once, that the coarsened function gets only the indices that it
-    /// is built for, and that the tiles are whole just if no item runs by itself.
+    /// Asserts that each item runs once, that the coarsened function gets only indices with the
+    /// alignment and the 32-bit range that it assumes, and that `Tiling::is_whole` is true exactly
+    /// when no thread runs its items one at a time.
     fn verify(&self) {
         let mut visits = vec![0; self.extents.iter().product()];
         let mut is_whole = true;

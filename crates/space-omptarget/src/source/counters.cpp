@@ -1,4 +1,5 @@
-// The kernel of `omptarget_tests.rs`: every item counts itself in six ways.
+// The test kernel of `omptarget_tests.rs`. Every item increments six counters, each with a
+// different atomic operation or type.
 
 struct Counters {
   u64 added64, exchanged64;

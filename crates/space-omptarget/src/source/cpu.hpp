@@ -1,3 +1,4 @@
+// The entry point for x86-64 devices. Each OpenMP thread runs an equal chunk of the groups.
 static void granum_region(Parameter parameter, int device, int groups, int threads) {
 #pragma omp target parallel device(device) num_threads(threads) map(to : parameter)
   if (groups != 0) {

@@ -7,14 +7,16 @@ static __attribute__((address_space(3), loader_uninitialized)) GroupMemory granu
 #define GRANUM_MEMORY 0
 #endif
 
-// Nothing stands between the two directives, so every thread runs from the start of the kernel.
-// The runtime may give fewer teams than were asked for. It gives fewer threads only under a limit
-// that the backend refuses to start with.
+// The entry point for GPUs. There is no code between the two directives, so every thread runs from
+// the start of the kernel (SPMD mode). libomptarget may start fewer teams than requested, so each
+// team loops over groups. It starts fewer threads only under a low OMP_TEAMS_THREAD_LIMIT, with
+// which the backend refuses to start.
 static void granum_region(Parameter parameter, int device, int groups) {
 #pragma omp target teams device(device) num_teams(groups != 0 ? groups : 1) thread_limit(GRANUM_GROUP_SIZE) map(to : parameter)
 #pragma omp parallel
   if (groups != 0 && omp_get_num_threads() == GRANUM_GROUP_SIZE) {
-    // No store can reach a private copy, so its fields stay in registers.
+    // No store can alias a local copy of the arguments, so the compiler can keep its fields in
+    // registers.
     const Arguments arguments = granum_arguments(parameter);
 #pragma nounroll
     for (u32 group = omp_get_team_num(); group < (u32)groups; group += omp_get_num_teams()) {

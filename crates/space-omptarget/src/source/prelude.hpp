@@ -3,7 +3,9 @@
 
 extern "C" int omp_get_thread_num(), omp_get_num_threads(), omp_get_team_num(), omp_get_num_teams();
 
-// Exact functions are the compiler's own everywhere. The others are libdevice's on a GPU.
+// Math functions with exactly specified results (GRANUM_EXACT) are compiler builtins on every
+// device. The others (GRANUM_LIBRARY) come from NVIDIA's libdevice on a GPU, and are builtins on a
+// CPU.
 #define GRANUM_MATH(name, from, parameters, arguments)                               \
   GRANUM_FUNCTION f64 name parameters(f64) { return from##name arguments; }          \
   GRANUM_FUNCTION f32 name##f parameters(f32) { return from##name##f arguments; }
@@ -72,7 +74,7 @@ template <class T> GRANUM_FUNCTION T granum_compare_exchange(T* place, T expecte
   return expected;
 }
 
-// The host reads nothing until the region is over.
+// No fence is needed, because the host reads nothing until the region has finished.
 GRANUM_FUNCTION void granum_system_fence() {}
 
 GRANUM_FUNCTION void granum_device_fence() {
