@@ -165,7 +165,7 @@ impl Geometry {
             None => (1 << largest_group.ilog2(), 1),
         };
 
-        // Step 3.
+        // Step 3. A scan's tile is limited by the shared memory that holds it.
         let items_per_thread = match pattern {
             Pattern::Scan => {
                 let items_that_fit = results_that_fit / group_size - SCAN_OVERHEAD;
@@ -209,7 +209,8 @@ impl Geometry {
             return geometry;
         }
 
-        // Step 5.
+        // Step 5. A long kernel that gets no tiles runs in small groups, unless its policy sets
+        // tiles or launch bounds.
         let may_coarsen =
             variant.narrow && (is_short || length <= LONG_BODY) && can_coarsen(kernel, variant);
         let tiling = Reuse::of(kernel, variant).first_tiling(group_size, length, may_coarsen);

@@ -21,13 +21,13 @@ typedef struct sycl_device sycl_device;
 typedef struct sycl_queue sycl_queue;
 /// A loaded kernel. It lasts as long as the program.
 typedef struct sycl_kernel sycl_kernel;
-/// A point in a queue, whose time is taken when the queue gets there.
+/// A marker in a queue, which records the device's time when the queue reaches it.
 typedef struct sycl_timestamp sycl_timestamp;
 
 /// The kinds of unified shared memory.
 typedef enum sycl_memory { SYCL_MEMORY_DEVICE, SYCL_MEMORY_SHARED, SYCL_MEMORY_HOST } sycl_memory;
 
-/// What a device says of itself. The strings last as long as the program.
+/// The properties that a device reports. The strings last as long as the program.
 typedef struct sycl_device_info {
   /// The product's name.
   const char* name;
@@ -35,13 +35,13 @@ typedef struct sycl_device_info {
   const char* platform;
   /// The version of its driver.
   const char* driver;
-  /// The version that it reports for itself, which for some GPUs is the architecture's.
+  /// The version that the device reports, which for some GPUs is the version of the architecture.
   const char* version;
-  /// Whether it is the host's processor.
+  /// Whether the device is the host's CPU.
   bool is_cpu;
   /// Whether its kernels may update host allocations atomically.
   bool host_atomics;
-  /// Whether they may update shared allocations atomically, and use one while the host does.
+  /// Whether its kernels may update shared allocations atomically, and use such an allocation while the host does.
   bool shared_atomics;
   /// Whether it computes in double precision.
   bool has_fp64;
@@ -59,15 +59,15 @@ typedef struct sycl_device_info {
   size_t largest_parameter;
 } sycl_device_info;
 
-/// Takes bytes that are valid only during the call.
+/// A callback that receives bytes, which are valid only during the call.
 typedef void (*sycl_receiver)(void* target, const char* bytes, size_t size);
 
-/// The text of this thread's last failure, valid until its next.
+/// Returns the message of this thread's last failure, which is valid until the thread's next failure.
 const char* sycl_error_text(void);
 
-/// Counts the devices that have unified shared memory. GPUs come first, each once.
+/// Counts the devices that have unified shared memory. GPUs come first, and each GPU is listed once.
 sycl_status sycl_device_count(size_t* count);
-/// Gives the device at `index`.
+/// Returns the device at `index`, and its properties.
 sycl_status sycl_device_get(size_t index, const sycl_device** device, sycl_device_info* info);
 
 /// Allocates `size` bytes, which must not be zero.
@@ -81,7 +81,7 @@ sycl_status sycl_queue_create(const sycl_device* device, sycl_queue** queue);
 /// If it is out of order, a barrier is added before and after each submission.
 /// Its asynchronous errors stay with its own handler.
 sycl_status sycl_queue_adopt(const sycl_device* device, const void* native, sycl_queue** queue);
-/// The `sycl::queue` inside, valid until `queue` is destroyed.
+/// Returns the `sycl::queue` inside `queue`, which is valid until `queue` is destroyed.
 void* sycl_queue_native(sycl_queue* queue);
 /// Waits for the queue's work and destroys it, even if the wait fails. Other copies of its `sycl::queue` stay valid.
 sycl_status sycl_queue_destroy(sycl_queue* queue);
@@ -97,18 +97,18 @@ sycl_status sycl_copy(sycl_queue* queue, void* to, const void* from, size_t size
 /// Queues the filling of memory with one byte.
 sycl_status sycl_memset(sycl_queue* queue, void* to, unsigned char value, size_t size);
 
-/// Queues the taking of the time. It fails on a device that has no profiling tags.
+/// Queues a timestamp. It fails on a device that has no profiling tags.
 sycl_status sycl_timestamp_create(sycl_queue* queue, sycl_timestamp** timestamp);
-/// Says without waiting whether the time has been taken, and if so gives it. The times of one device have one origin.
+/// Reports without waiting whether the queue has reached the timestamp, and if so its time. All times of one device share an origin.
 sycl_status sycl_timestamp_read(const sycl_timestamp* timestamp, bool* is_taken, unsigned long long* nanoseconds);
-/// Destroys a timestamp, which need not have been taken.
+/// Destroys a timestamp, even if the queue has not reached it.
 sycl_status sycl_timestamp_destroy(sycl_timestamp* timestamp);
 
 /// Compiles SYCL source, and hands `receive` an executable SYCLBIN image for the device.
 /// The text of a failure holds the compiler's log.
 sycl_status sycl_compile(const sycl_device* device, const char* source, const char* const* options, size_t option_count,
                          sycl_receiver receive, void* target);
-/// Loads such an image, and finds the free function kernel called `name`.
+/// Loads an image from `sycl_compile`, and finds the free function kernel called `name`.
 sycl_status sycl_kernel_load(const sycl_device* device, const char* image, size_t size, const char* name,
                              const sycl_kernel** kernel);
 /// Queues a one-dimensional kernel of one parameter, whose bytes are copied.

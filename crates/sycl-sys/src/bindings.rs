@@ -20,7 +20,7 @@ pub struct sycl_queue {
 pub struct sycl_kernel {
     _unused: [u8; 0],
 }
-/// A point in a queue, whose time is taken when the queue gets there.
+/// A marker in a queue, which records the device's time when the queue reaches it.
 #[repr(C)]
 #[derive(Debug)]
 pub struct sycl_timestamp {
@@ -31,7 +31,7 @@ pub const SYCL_MEMORY_SHARED: sycl_memory = 1;
 pub const SYCL_MEMORY_HOST: sycl_memory = 2;
 /// The kinds of unified shared memory.
 pub type sycl_memory = ::std::os::raw::c_uint;
-/// What a device says of itself. The strings last as long as the program.
+/// The properties that a device reports. The strings last as long as the program.
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct sycl_device_info {
@@ -41,13 +41,13 @@ pub struct sycl_device_info {
     pub platform: *const ::std::os::raw::c_char,
     /// The version of its driver.
     pub driver: *const ::std::os::raw::c_char,
-    /// The version that it reports for itself, which for some GPUs is the architecture's.
+    /// The version that the device reports, which for some GPUs is the version of the architecture.
     pub version: *const ::std::os::raw::c_char,
-    /// Whether it is the host's processor.
+    /// Whether the device is the host's CPU.
     pub is_cpu: bool,
     /// Whether its kernels may update host allocations atomically.
     pub host_atomics: bool,
-    /// Whether they may update shared allocations atomically, and use one while the host does.
+    /// Whether its kernels may update shared allocations atomically, and use such an allocation while the host does.
     pub shared_atomics: bool,
     /// Whether it computes in double precision.
     pub has_fp64: bool,
@@ -64,7 +64,7 @@ pub struct sycl_device_info {
     /// The most bytes in a kernel's parameters.
     pub largest_parameter: usize,
 }
-/// Takes bytes that are valid only during the call.
+/// A callback that receives bytes, which are valid only during the call.
 pub type sycl_receiver = ::std::option::Option<
     unsafe extern "C" fn(
         target: *mut ::std::os::raw::c_void,
@@ -229,15 +229,15 @@ impl Shim {
             sycl_launch,
         })
     }
-    /// The text of this thread's last failure, valid until its next.
+    /// Returns the message of this thread's last failure, which is valid until the thread's next failure.
     pub unsafe fn sycl_error_text(&self) -> *const ::std::os::raw::c_char {
         (self.sycl_error_text)()
     }
-    /// Counts the devices that have unified shared memory. GPUs come first, each once.
+    /// Counts the devices that have unified shared memory. GPUs come first, and each GPU is listed once.
     pub unsafe fn sycl_device_count(&self, count: *mut usize) -> sycl_status {
         (self.sycl_device_count)(count)
     }
-    /// Gives the device at `index`.
+    /// Returns the device at `index`, and its properties.
     pub unsafe fn sycl_device_get(
         &self,
         index: usize,
@@ -284,7 +284,7 @@ impl Shim {
     ) -> sycl_status {
         (self.sycl_queue_adopt)(device, native, queue)
     }
-    /// The `sycl::queue` inside, valid until `queue` is destroyed.
+    /// Returns the `sycl::queue` inside `queue`, which is valid until `queue` is destroyed.
     pub unsafe fn sycl_queue_native(
         &self,
         queue: *mut sycl_queue,
@@ -334,7 +334,7 @@ impl Shim {
     ) -> sycl_status {
         (self.sycl_memset)(queue, to, value, size)
     }
-    /// Queues the taking of the time. It fails on a device that has no profiling tags.
+    /// Queues a timestamp. It fails on a device that has no profiling tags.
     pub unsafe fn sycl_timestamp_create(
         &self,
         queue: *mut sycl_queue,
@@ -342,7 +342,7 @@ impl Shim {
     ) -> sycl_status {
         (self.sycl_timestamp_create)(queue, timestamp)
     }
-    /// Says without waiting whether the time has been taken, and if so gives it. The times of one device have one origin.
+    /// Reports without waiting whether the queue has reached the timestamp, and if so its time. All times of one device share an origin.
     pub unsafe fn sycl_timestamp_read(
         &self,
         timestamp: *const sycl_timestamp,
@@ -351,7 +351,7 @@ impl Shim {
     ) -> sycl_status {
         (self.sycl_timestamp_read)(timestamp, is_taken, nanoseconds)
     }
-    /// Destroys a timestamp, which need not have been taken.
+    /// Destroys a timestamp, even if the queue has not reached it.
     pub unsafe fn sycl_timestamp_destroy(
         &self,
         timestamp: *mut sycl_timestamp,
@@ -371,7 +371,7 @@ impl Shim {
     ) -> sycl_status {
         (self.sycl_compile)(device, source, options, option_count, receive, target)
     }
-    /// Loads such an image, and finds the free function kernel called `name`.
+    /// Loads an image from `sycl_compile`, and finds the free function kernel called `name`.
     pub unsafe fn sycl_kernel_load(
         &self,
         device: *const sycl_device,

@@ -7,7 +7,7 @@
 //! To use the shim, open [`LIBRARY`] and then call `Shim::load`. `shim/shim.h` documents each
 //! function. The shim exists for `space-sycl`, and may change with that crate in any release.
 
-#[allow(missing_docs, non_camel_case_types, unsafe_op_in_unsafe_fn)]
+#[allow(missing_docs, non_camel_case_types, unsafe_op_in_unsafe_fn, clippy::missing_errors_doc)]
 #[allow(clippy::missing_safety_doc, clippy::too_many_arguments, clippy::undocumented_unsafe_blocks)]
 #[rustfmt::skip]
 mod bindings;
