@@ -3,7 +3,7 @@
 //! When its first image is registered, libomptarget 19 starts a context on every GPU that the CUDA
 //! driver lists, and it can add no GPU later. `CUDA_VISIBLE_DEVICES` is no way to limit that: it
 //! hides GPUs from the whole process, and works only before the driver starts. So libomptarget is
-//! given a [facade](crate::facade) of the driver, which lists only the chosen GPUs.
+//! given a [facade] of the driver, which lists only the chosen GPUs.
 
 use std::cell::RefCell;
 use std::env;
