@@ -1,11 +1,13 @@
-//! The heat equation in the unit cube, on any number of ranks, against its exact solution.
+//! Solves the heat equation in the unit cube on any number of ranks, and compares the result with
+//! the exact solution.
 //!
 //! ```sh
 //! cargo build --release --features runtime --example heat
 //! mpirun -np 4 target/release/examples/heat [BACKEND [INTERVALS]]
 //! ```
 //!
-//! It solves on a grid, and on grids two and four times as fine. The error falls at second order.
+//! The example solves on one grid, and then on grids that are two and four times as fine. The error
+//! converges at second order.
 
 use std::error::Error;
 use std::f64::consts::PI;
@@ -16,7 +18,8 @@ use granum::prelude::*;
 use granum::{BackendName, Settings, Visitor};
 use granum_mpi::{Communicator, Decomposition, Halo, Stencil};
 
-/// The time step over the square of the spacing. The scheme is stable up to 1/6.
+/// The time step divided by the square of the grid spacing. The explicit scheme is stable up to a
+/// ratio of 1/6.
 const RATIO: f64 = 1.0 / 8.0;
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -50,7 +53,7 @@ fn run(world: &Communicator) -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// Gives the largest error on each of the three grids.
+/// A convergence study, which returns the largest error on each of the three grids.
 pub(crate) struct Study<'a> {
     pub(crate) world: &'a Communicator,
     pub(crate) intervals: usize,
@@ -72,7 +75,7 @@ fn error<E: ExecutionSpace>(
     intervals: usize,
     steps: usize,
 ) -> Result<f64, granum_mpi::Error> {
-    // The grid is the inner points. The ghosts on the walls stay at zero.
+    // The grid consists of the interior points. The ghost points on the walls stay at zero.
     let grid = Decomposition::new(world, [intervals.saturating_sub(1); 3])?;
     let mut halo = Halo::new(exec, &grid, 1, Stencil::Star)?;
     let mut u = halo.new_view("u")?;
@@ -111,7 +114,7 @@ fn step<E: ExecutionSpace>(
     exec.parallel_for("diffuse", MdRange::new(points), diffuse)
 }
 
-/// The slowest mode of the cube, which keeps its shape as it decays.
+/// The most slowly decaying eigenmode of the cube, which keeps its shape as it decays.
 #[device]
 fn mode(point: [isize; 3], h: f64) -> f64 {
     let wave = |index: isize| (PI * (index + 1) as f64 * h).sin();

@@ -1,4 +1,5 @@
-//! Collectives on the host's own values, with which ranks set a problem up and agree on failures.
+//! Collective operations on ordinary host values, which ranks use to set up a problem and to agree
+//! on failures.
 
 use std::ffi::c_int;
 use std::fmt::Display;
@@ -13,19 +14,36 @@ use crate::transfers::{OWN_TAG, PIECE, Transfers};
 use crate::{Communicator, Error};
 
 impl Communicator {
-    /// Waits for all ranks. Collective.
+    /// Waits until all ranks have called this method. This is a collective operation.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Error::WrongThread`] or [`Error::Finalized`] if this thread may not call MPI, or
+    /// [`Error::Call`] if MPI reports a failure.
     pub fn barrier(&self) -> Result<(), Error> {
-        // SAFETY: the handle is live, and this thread may use it.
+        // SAFETY: `MPI_Barrier` needs a live communicator that this thread may use, which `handle`
+        // checks.
         unsafe { call!(MPI_Barrier(self.handle()?)) }
     }
 
-    /// The value that rank `root` passes. Collective.
+    /// Returns, on every rank, the value that rank `root` passes. This is a collective operation.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::NoSuchRank`] if `root` is not a rank of this communicator.
+    /// - [`Error::WrongThread`] or [`Error::Finalized`] if this thread may not call MPI, or
+    ///   [`Error::Call`] if MPI reports a failure.
     pub fn broadcast<T: Element>(&self, mut value: T, root: usize) -> Result<T, Error> {
         self.broadcast_bytes(bytemuck::bytes_of_mut(&mut value), root)?;
         Ok(value)
     }
 
-    /// The value of each rank, in their order. Collective.
+    /// Returns the value that each rank passes, in rank order. This is a collective operation.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Error::WrongThread`] or [`Error::Finalized`] if this thread may not call MPI, or
+    /// [`Error::Call`] if MPI reports a failure.
     pub fn all_gather<T: Element>(&self, own: T) -> Result<Vec<T>, Error> {
         let count = const {
             assert!(size_of::<T>() <= PIECE, "a gathered value is at most 1 GiB");
@@ -34,7 +52,9 @@ impl Communicator {
         let mut all = vec![own; self.size()];
         let from = bytes_of(&own).as_ptr().cast();
         let to = all.as_mut_ptr().cast();
-        // SAFETY: there is room for one value of each rank, and any bytes make one.
+        // SAFETY: MPI reads `count` bytes at `from`, which is the size of `own`, and writes `count`
+        // bytes for each rank at `to`, where `all` has one `T` for each rank. Any bit pattern is a
+        // valid `Element`. `handle` checks that this thread may use the communicator.
         unsafe {
             call!(MPI_Allgather(
                 from,
@@ -49,8 +69,17 @@ impl Communicator {
         Ok(all)
     }
 
-    /// Sends `parts[k]` to rank `k`, and gives what each rank has sent to this one. Parts may have
-    /// any lengths, and empty ones cost no message. Collective.
+    /// Sends `parts[k]` to rank `k`, and returns what each rank has sent to this rank, as
+    /// `MPI_Alltoallv` does. This is a collective operation.
+    ///
+    /// The parts may have any lengths. No message is sent for an empty part.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Invalid`] if the number of parts is not the number of ranks.
+    /// - [`Error::MessageLength`] if the ranks use element types of different sizes.
+    /// - [`Error::WrongThread`] or [`Error::Finalized`] if this thread may not call MPI, or
+    ///   [`Error::Call`] if MPI reports a failure.
     pub fn all_to_all<T: Element>(&self, parts: &[impl AsRef<[T]>]) -> Result<Vec<Vec<T>>, Error> {
         if parts.len() != self.size() {
             let found = parts.len();
@@ -62,7 +91,9 @@ impl Communicator {
         let mut expected = vec![0u64; self.size()];
         let from = lengths.as_ptr().cast();
         let to = expected.as_mut_ptr().cast();
-        // SAFETY: both have one number for each rank.
+        // SAFETY: MPI reads one `u64` for each rank at `from`, and writes as many at `to`.
+        // `lengths` and `expected` are distinct vectors of that length. `handle` checks that this
+        // thread may use the communicator.
         unsafe {
             call!(MPI_Alltoall(
                 from,
@@ -79,23 +110,32 @@ impl Communicator {
             expected.iter().map(|length| vec![T::zeroed(); *length as usize]).collect();
         let mut transfers = Transfers::new(self, OWN_TAG)?;
         for (rank, part) in received.iter_mut().enumerate().filter(|(_, part)| !part.is_empty()) {
-            // SAFETY: the vector outlives `transfers`, and is not touched before it is finished.
+            // SAFETY: `part` is host memory, which MPI can write. `received` is declared before
+            // `transfers` and so outlives it, and nothing accesses the part until `transfers` has
+            // finished or been dropped.
             unsafe { transfers.receive(ptr::from_mut(cast_slice_mut(part)), rank, "a part")? };
         }
         for (rank, part) in parts.iter().enumerate().filter(|(_, part)| !part.is_empty()) {
-            // SAFETY: the borrow outlives `transfers`.
+            // SAFETY: `part` is host memory, which MPI can read. It is immutably borrowed for the
+            // whole call, so it cannot change while `transfers` exists.
             unsafe { transfers.send(ptr::from_ref(cast_slice(part)), rank)? };
         }
         transfers.finish()?;
         Ok(received)
     }
 
-    /// Fails on all ranks if `result` is an error on any. Collective.
+    /// Returns an error on all ranks if `result` is an error on any rank, and otherwise returns
+    /// `result`. This is a collective operation.
     ///
-    /// A rank that has an error keeps it. The others get an [`Error::Remote`] with the message of
-    /// the first such rank.
+    /// # Errors
+    ///
+    /// - A rank whose `result` is an error returns that error. The other ranks return
+    ///   [`Error::Remote`] with the message of the lowest rank that failed.
+    /// - [`Error::WrongThread`] or [`Error::Finalized`] if this thread may not call MPI, or
+    ///   [`Error::Call`] if MPI reports a failure.
     pub fn agree<T, F: Display + From<Error>>(&self, result: Result<T, F>) -> Result<T, F> {
-        // Some MPICHs compare unsigned numbers as signed, so no large number stands for none.
+        // The number of ranks means "no failure". `usize::MAX` would not work, because some
+        // versions of MPICH compare unsigned integers as signed.
         let rank =
             self.all_reduce_value(if result.is_err() { self.rank() } else { self.size() }, Min)?;
         if rank == self.size() {
@@ -115,7 +155,8 @@ impl Communicator {
         bytes.chunks_mut(PIECE).try_for_each(|piece| {
             let data = piece.as_mut_ptr().cast();
             let count = piece.len() as c_int;
-            // SAFETY: the piece has that many bytes.
+            // SAFETY: MPI reads or writes `count` bytes at `data`, which is exactly the mutably
+            // borrowed `piece`. `handle` has checked that this thread may use the communicator.
             unsafe { call!(MPI_Bcast(data, count, ffi::RSMPI_UINT8_T, root, handle)) }
         })
     }

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use mpi::ffi;
 
-/// Why an operation failed. Each message is complete by itself.
+/// The reason why an operation failed. Each message is complete without its source error.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the message of each variant says what its fields are")]
@@ -14,25 +14,25 @@ pub enum Error {
     #[non_exhaustive]
     Call { function: &'static str, message: String },
 
-    /// MPI has ended.
+    /// MPI has been finalized.
     #[error("MPI has been finalized, and cannot start again: keep a communicator alive")]
     Finalized,
 
-    /// A thread may not call MPI.
+    /// The calling thread did not create the communicator, or is not allowed to call MPI.
     #[error("a communicator belongs to the thread that made it, which must be allowed to call MPI")]
     WrongThread,
 
-    /// A rank does not exist.
+    /// A rank number is not less than the size of the communicator.
     #[error("there is no rank {rank} among {size}")]
     #[non_exhaustive]
     NoSuchRank { rank: usize, size: usize },
 
-    /// A message is not as long as the View that receives it.
+    /// A message is longer or shorter than the View that receives it.
     #[error("the message from rank {from} is too {} for {view:?}", if *is_longer { "long" } else { "short" })]
     #[non_exhaustive]
     MessageLength { view: String, from: usize, is_longer: bool },
 
-    /// An argument or a variable has a value that it cannot take.
+    /// An argument or an environment variable has an invalid value.
     #[error("{problem}")]
     #[non_exhaustive]
     Invalid { problem: String },
@@ -53,7 +53,7 @@ impl Error {
     }
 }
 
-/// Calls a function of MPI, and makes an error of what it returns.
+/// Calls an MPI function, and converts its return code to a `Result`.
 macro_rules! call {
     ($function:ident $arguments:tt) => {
         $crate::error::check(stringify!($function), mpi::ffi::$function $arguments)
@@ -67,7 +67,8 @@ pub(crate) fn check(function: &'static str, code: c_int) -> Result<(), Error> {
     }
     let mut text = [0u8; ffi::MPI_MAX_ERROR_STRING as usize];
     let mut length = 0;
-    // SAFETY: the buffer has the size that the standard asks for.
+    // SAFETY: `MPI_Error_string` writes at most `MPI_MAX_ERROR_STRING` bytes, which is the size of
+    // `text`, and one `int` to `length`.
     unsafe { ffi::MPI_Error_string(code, text.as_mut_ptr().cast(), &mut length) };
     let message = String::from_utf8_lossy(&text[..length as usize]).into_owned();
     Err(Error::Call { function, message })

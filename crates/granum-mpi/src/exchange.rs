@@ -1,4 +1,4 @@
-//! Several messages that travel at once, while other work runs.
+//! Nonblocking exchange of several messages, overlapped with other work.
 
 use std::ffi::c_int;
 use std::fmt;
@@ -10,7 +10,26 @@ use crate::parcel::{Lender, Parcel};
 use crate::transfers::{OWN_TAG, Transfers};
 use crate::{Communicator, Error};
 
-/// Sends some Views and receives others. It keeps the copies that this needs for the next time.
+/// Sends some Views and receives others, while other work runs.
+///
+/// An exchange keeps its packing and staging buffers between calls, so reuse it for repeated
+/// communication.
+///
+/// ```no_run
+/// use granum::prelude::*;
+/// use granum_mpi::{Communicator, Exchange};
+///
+/// // Each rank sends its number to the next rank in a ring.
+/// let world = Communicator::world()?;
+/// let exec = Threads::new()?;
+/// let next = (world.rank() + 1) % world.size();
+/// let previous = (world.rank() + world.size() - 1) % world.size();
+/// let sent = exec.view_from_slice("sent", &[world.rank()])?;
+/// let mut receives = [(previous, exec.new_view("received", 1)?)];
+/// Exchange::new(&exec, &world).run(&[(next, sent.into())], &mut receives, || ())?;
+/// assert_eq!(receives[0].1.to_vec()?, [previous]);
+/// # Ok::<(), granum_mpi::Error>(())
+/// ```
 pub struct Exchange<T, const R: usize, E: ExecutionSpace> {
     exec: E,
     communicator: Communicator,
@@ -20,7 +39,7 @@ pub struct Exchange<T, const R: usize, E: ExecutionSpace> {
 }
 
 impl<T: Element, const R: usize, E: ExecutionSpace> Exchange<T, R, E> {
-    /// An exchange whose copies are ordered on `exec`.
+    /// Creates an exchange that packs and unpacks its messages on the instance `exec`.
     pub fn new(exec: &E, communicator: &Communicator) -> Self {
         Self::with_tag(exec, communicator, OWN_TAG)
     }
@@ -31,15 +50,23 @@ impl<T: Element, const R: usize, E: ExecutionSpace> Exchange<T, R, E> {
         Self { exec, communicator, tag, outgoing: Vec::new(), incoming: Vec::new() }
     }
 
-    /// Sends each of `sends` to its rank, fills each of `receives` from its rank, and calls
-    /// `meanwhile` as the messages travel. Between two ranks, sends meet receives in their order.
+    /// Sends each View of `sends` to its rank, fills each View of `receives` from its rank, and
+    /// calls `meanwhile` while the messages are in flight. Returns the result of `meanwhile`.
     ///
-    /// `meanwhile` must not write what is sent, nor touch what is received. Its kernels are not
-    /// waited for, and neither are the copies into `receives`.
+    /// Between two ranks, sends are matched with receives in the order in which they are listed.
+    ///
+    /// `meanwhile` must not write a View that is being sent, nor access a View that is being
+    /// received. This method waits for the messages, but not for the kernels that `meanwhile`
+    /// launches or for the copies that unpack messages into `receives`.
     ///
     /// # Errors
     ///
-    /// [`Error::NoSuchRank`], before anything is sent, or [`Error::MessageLength`].
+    /// - [`Error::NoSuchRank`] if a listed rank does not exist. Nothing has then been sent.
+    /// - [`Error::MessageLength`] if a message is longer or shorter than the View that receives it.
+    /// - [`Error::Granum`] if a buffer cannot be allocated or copied, or if a View cannot be
+    ///   leased.
+    /// - [`Error::WrongThread`] or [`Error::Finalized`] if this thread may not call MPI, or
+    ///   [`Error::Call`] if MPI reports a failure.
     pub fn run<M: MemorySpace<Base: AccessibleFrom<E>>, O>(
         &mut self,
         sends: &[(usize, ConstView<T, R, M>)],
@@ -71,11 +98,15 @@ impl<T: Element, const R: usize, E: ExecutionSpace> Exchange<T, R, E> {
 
         let mut transfers = Transfers::new(communicator, *tag)?;
         for (loan, (from, view)) in written.iter().zip(&sources) {
-            // SAFETY: the loan is settled, is of memory that MPI reaches, and outlives `transfers`.
+            // SAFETY: `fit` chose memory that MPI can access, and `settle` has waited for earlier
+            // work on it. The loan is a write lease, so any other access is rejected while it
+            // lives, and it is declared before `transfers` and so outlives it.
             unsafe { transfers.receive(loan.bytes(), *from, view.label())? };
         }
         for (loan, (to, _)) in read.iter().zip(sends) {
-            // SAFETY: as above.
+            // SAFETY: `fit` chose memory that MPI can access, and `settle` has waited for the work
+            // that writes it. The loan is a read lease, so any write is rejected while it lives,
+            // and it is declared before `transfers` and so outlives it.
             unsafe { transfers.send(loan.bytes(), *to)? };
         }
         let output = meanwhile();

@@ -1,7 +1,9 @@
-//! Granum's Views over MPI: messages, all-reduce, and the halo exchange of a grid.
+//! MPI communication for Granum's Views: point-to-point messages, all-reduce, and halo exchange on
+//! a grid.
 //!
-//! It needs the `runtime` feature, and an MPI to build against. A View may be in any layout, have
-//! gaps, and be on a device: MPI gets its memory where it can use that, and else a copy.
+//! The crate needs its `runtime` feature, and an MPI installation to build against. A View may have
+//! any layout, may be non-contiguous, and may be in device memory. MPI is given the View's memory
+//! directly when it can use that memory, and a contiguous copy otherwise.
 
 #![cfg(feature = "runtime")]
 

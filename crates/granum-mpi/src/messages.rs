@@ -1,4 +1,4 @@
-//! One View from one rank to another.
+//! Blocking point-to-point messages, each of which carries one View.
 
 use std::ffi::c_int;
 
@@ -7,13 +7,23 @@ use granum::prelude::*;
 
 use crate::{Communicator, Error, Exchange};
 
-/// Every MPI has the tags up to 32,767, of which one is this crate's own.
+/// The MPI standard guarantees the tags up to 32,767, and this crate reserves one tag for itself.
 const LARGEST_TAG: u16 = 32_766;
 
-/// A message is a View's elements with the last index varying fastest, so the two sides may differ
-/// in space, in layout and in their gaps. Tags are at most 32,766.
+/// A message contains the elements of a View in row-major order (the last index varies fastest).
+/// The sending and the receiving View may therefore differ in memory space, layout and strides. A
+/// tag must be at most 32,766.
 impl Communicator {
-    /// Sends `view`, after the work that writes it. This may wait until it is received.
+    /// Sends `view` to rank `to`, after the work that writes the View has finished. The call may
+    /// block until the message is received.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Invalid`] if `tag` exceeds 32,766.
+    /// - [`Error::NoSuchRank`] if rank `to` does not exist.
+    /// - [`Error::Granum`] if the View cannot be leased or copied to a buffer.
+    /// - [`Error::WrongThread`] or [`Error::Finalized`] if this thread may not call MPI, or
+    ///   [`Error::Call`] if MPI reports a failure.
     pub fn send<E: ExecutionSpace, T: Element, const R: usize>(
         &self,
         exec: &E,
@@ -24,7 +34,12 @@ impl Communicator {
         self.tagged(exec, tag)?.run(&[(to, view.clone())], &mut [], || ())
     }
 
-    /// Waits for a message that fills `view`, or is an [`Error::MessageLength`].
+    /// Waits for a message from rank `from`, and stores it in `view`.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Error::MessageLength`] if the message is longer or shorter than the View, and
+    /// otherwise the same errors as [`send`](Self::send).
     pub fn receive<E: ExecutionSpace, T: Element, const R: usize>(
         &self,
         exec: &E,
@@ -35,7 +50,13 @@ impl Communicator {
         self.tagged(exec, tag)?.run(&[], &mut [(from, view.clone())], || ())
     }
 
-    /// Both at once, so that ranks in a ring do not wait for each other. The Views must not overlap.
+    /// Sends one View and receives another at the same time, as `MPI_Sendrecv` does, so that ranks
+    /// in a ring do not deadlock.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Error::Invalid`] if the two Views overlap, and otherwise the same errors as
+    /// [`send`](Self::send) and [`receive`](Self::receive).
     pub fn send_receive<E: ExecutionSpace, T: Element, const R: usize, M>(
         &self,
         exec: &E,

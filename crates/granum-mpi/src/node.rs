@@ -1,4 +1,5 @@
-//! The machine that a rank is on: its devices, its processors, and what its MPI can reach.
+//! The node (machine) that a rank runs on: its devices, its processors, and whether its MPI is
+//! GPU-aware.
 
 use std::ffi::c_int;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -12,24 +13,26 @@ use crate::{Communicator, Error};
 
 const GPU_AWARE: &str = "GRANUM_MPI_GPU_AWARE";
 
-/// Open MPI's query for HIP. Its yes holds for messages, but Open MPI 5.0 reduces with the host's
-/// processor, and copies only CUDA's memory to the host for that.
+/// Open MPI's query for HIP support. A positive answer holds only for messages: Open MPI 5.0
+/// computes reductions on the host processor, and copies only CUDA memory to the host beforehand.
 const OPEN_MPI_ROCM: &str = "MPIX_Query_rocm_support";
 
-/// Each execution space, and the functions by which Open MPI and MPICH say that they take its memory.
+/// The name of each execution space, with the functions by which Open MPI and MPICH report that
+/// they accept its device memory.
 const QUERIES: [(&str, &[&str]); 2] =
     [("Cuda", &["MPIX_Query_cuda_support"]), ("Hip", &[OPEN_MPI_ROCM, "MPIX_Query_hip_support"])];
 
 pub(crate) struct Node {
     rank: usize,
     size: usize,
-    /// The ranks that may run on the same processors as this one, which is among them.
+    /// The number of ranks that have the same CPU affinity mask as this rank, including this rank.
     rivals: usize,
-    /// What the variable says, if it is set.
+    /// The value of `GRANUM_MPI_GPU_AWARE`, if the variable is set.
     is_gpu_aware: Option<bool>,
-    /// The execution spaces whose memory MPI says that it takes.
+    /// The execution spaces whose device memory MPI reports that it accepts.
     aware_of: Vec<&'static str>,
-    /// Whether MPI is an Open MPI that knows of HIP, and so cannot be trusted to reduce its memory.
+    /// Whether the MPI library is a version of Open MPI that has the HIP query. Such a library
+    /// cannot be trusted to reduce HIP memory.
     reduces_hip_on_host: bool,
 }
 
@@ -62,7 +65,7 @@ impl Node {
 }
 
 impl Communicator {
-    /// This rank's number among those on its machine.
+    /// The number of this rank among the ranks on the same machine, counted from 0.
     pub fn local_rank(&self) -> usize {
         self.node().rank
     }
@@ -72,34 +75,47 @@ impl Communicator {
         self.node().size
     }
 
-    /// The default instance of this rank's own device. Ranks share devices only if there are too few.
+    /// Returns the default instance of the device that is assigned to this rank.
     ///
-    /// [`ExecutionSpace::new`] picks the same way under the launchers that Granum knows.
+    /// The devices of a machine are assigned to its ranks round-robin, so ranks share a device only
+    /// if there are more ranks than devices. [`ExecutionSpace::new`] chooses a device in the same
+    /// way under the launchers that Granum recognises.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Error::Granum`] if the backend is unavailable or the device cannot be opened.
     pub fn device<E: ExecutionSpace>(&self) -> Result<E, Error> {
         Ok(E::on_device(self.local_rank() % E::devices()?.len())?)
     }
 
-    /// This rank's share of the processors that it may run on, for [`granum::Settings::num_threads`].
+    /// Returns the number of host threads that this rank should use, for
+    /// [`granum::Settings::num_threads`].
+    ///
+    /// The processors that this rank may run on are divided among the ranks that have the same
+    /// affinity mask. The result is at least 1.
     pub fn threads(&self) -> usize {
         (thread::available_parallelism().map_or(1, usize::from) / self.node().rivals).max(1)
     }
 
-    /// Whether MPI gets pointers to the device memory of `E`, rather than copies on the host.
+    /// Whether MPI is given pointers to the device memory of `E`, rather than copies in host
+    /// memory.
     ///
-    /// MPI is asked for CUDA and HIP. `GRANUM_MPI_GPU_AWARE`, as `0` or `1`, answers for all backends.
-    /// Whatever the answer, Open MPI gets copies of HIP's memory for an all-reduce.
+    /// For CUDA and HIP, the MPI library is queried. Setting `GRANUM_MPI_GPU_AWARE` to `0` or `1`
+    /// overrides the result for all backends. In either case, an all-reduce with Open MPI stages
+    /// HIP memory through the host.
     pub fn is_gpu_aware<E: ExecutionSpace>(&self) -> bool {
         let Node { is_gpu_aware, aware_of, .. } = self.node();
         is_gpu_aware.unwrap_or_else(|| aware_of.contains(&E::NAME))
     }
 
-    /// Whether an all-reduce gets such pointers too.
+    /// Whether an all-reduce is given pointers to the device memory of `E`.
     pub(crate) fn reduces_device_memory<E: ExecutionSpace>(&self) -> bool {
         self.is_gpu_aware::<E>() && !(E::NAME == "Hip" && self.node().reduces_hip_on_host)
     }
 }
 
-/// Linux's list of them. Elsewhere, all ranks of a machine count as having the same.
+/// Returns the CPU affinity mask of this process on Linux. On other systems it returns `None`, so
+/// all ranks of a machine count as having the same mask.
 fn allowed_processors() -> Option<String> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
     status.lines().find(|line| line.starts_with("Cpus_allowed:")).map(str::to_owned)
@@ -109,18 +125,25 @@ fn says_yes(function: &str) -> bool {
     answer(function) == Some(true)
 }
 
-/// The functions are extensions, which an MPI may lack.
+/// Calls the query named `function`, or returns `None` if the MPI library lacks it. The queries are
+/// extensions to the standard, so they are looked up at run time.
 fn answer(function: &str) -> Option<bool> {
     cfg_select! {
         unix => {{
             let program = libloading::os::unix::Library::this();
-            // Open MPI 4 answers for its build, even where that support is turned off.
-            // SAFETY: the symbol is a C `bool`, which is settled once MPI has started.
+            // Open MPI 4 reports whether it was built with CUDA support, even if that support is
+            // turned off at run time. Its variable `opal_cuda_support` holds the actual state.
+            //
+            // SAFETY: the symbol must have the type that it is read as. It is a C `bool`, and it
+            // does not change once MPI has been initialized, as it has been when a `Node` is
+            // created.
             let is_off = unsafe { program.get::<*const bool>("opal_cuda_support").is_ok_and(|on| !**on) };
             if is_off && function.contains("cuda") {
                 return Some(false);
             }
-            // SAFETY: each of the queries has this signature, and MPI has started.
+            // SAFETY: the symbol must have the type that it is called as. `function` is one of the
+            // names in `QUERIES`, each of which takes no arguments and returns an `int`. MPI has
+            // been initialized when a `Node` is created.
             unsafe { program.get::<unsafe extern "C" fn() -> c_int>(function).ok().map(|ask| ask() == 1) }
         }}
         _ => None,

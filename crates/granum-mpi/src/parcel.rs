@@ -1,4 +1,8 @@
-//! The memory that MPI is given for a View: its own, or a copy without gaps that MPI reaches.
+//! Message buffers.
+//!
+//! A *parcel* is the contiguous memory that MPI is given for a View: either the View's own memory
+//! or a copy that MPI can access. A *loan* is a [`Lease`] on that memory. It keeps Granum's other
+//! operations from conflicting with MPI.
 
 use std::ptr;
 
@@ -7,13 +11,13 @@ use granum::{AccessibleFrom, Lease, MemoryKind};
 
 use crate::Communicator;
 
-/// In each form the elements lie in a row, with the last index varying fastest.
+/// The buffer of one message. In every variant the elements are contiguous and in row-major order.
 pub(crate) enum Parcel<T, const R: usize, E: ExecutionSpace> {
     /// The View's own memory.
     Direct,
-    /// A copy where the View is.
+    /// A contiguous copy in the memory of the execution space.
     Packed(View<T, R, E::Memory>),
-    /// A copy on the host, of memory that MPI does not reach.
+    /// A copy in host memory, for memory that MPI cannot access.
     Staged(View<T, R, E::Staging>),
 }
 
@@ -24,18 +28,21 @@ enum Form {
     Staged,
 }
 
-/// Memory that is lent to MPI.
+/// A lease on the memory of a parcel, which is held while MPI uses that memory.
 pub(crate) struct Loan<'a, T, const R: usize>(Lease<'a, T, R>);
 
-/// The instances that a parcel is lent on.
+/// Takes leases on parcels: on `host` for a staged parcel, and otherwise on `exec`.
 pub(crate) struct Lender<E> {
     exec: E,
     host: Serial,
 }
 
 impl<T: Element, const R: usize, E: ExecutionSpace> Parcel<T, R, E> {
-    /// Makes this a parcel for `view`, unless it is one already. `takes_device_memory` says
-    /// whether the call of MPI that gets it does so.
+    /// Chooses the kind of parcel that `view` needs, and allocates a buffer unless the existing
+    /// buffer fits.
+    ///
+    /// `takes_device_memory` says whether the MPI call that will use the parcel accepts device
+    /// pointers.
     pub(crate) fn fit<M: MemorySpace>(
         &mut self,
         exec: &E,
@@ -65,7 +72,7 @@ impl<T: Element, const R: usize, E: ExecutionSpace> Parcel<T, R, E> {
         Ok(())
     }
 
-    /// Whether its memory is the host's, for a View in `M`.
+    /// Whether the parcel is in host memory, given that its View is in the memory space `M`.
     pub(crate) fn is_on_host<M: MemorySpace>(&self) -> bool {
         match self {
             Self::Direct => is_on_host(M::KIND),
@@ -74,7 +81,7 @@ impl<T: Element, const R: usize, E: ExecutionSpace> Parcel<T, R, E> {
         }
     }
 
-    /// Fills it from `view`, without waiting.
+    /// Copies `view` into the parcel, without waiting for the copy.
     pub(crate) fn pack(
         &mut self,
         exec: &E,
@@ -87,7 +94,8 @@ impl<T: Element, const R: usize, E: ExecutionSpace> Parcel<T, R, E> {
         }
     }
 
-    /// Copies what MPI has written to `view`, without waiting.
+    /// Copies the data that MPI has written from the parcel into `view`, without waiting for the
+    /// copy.
     pub(crate) fn unpack(&self, exec: &E, view: &mut View<T, R, impl MemorySpace>) -> Result<()> {
         match self {
             Self::Direct => Ok(()),
@@ -128,8 +136,8 @@ impl<E: ExecutionSpace> Lender<E> {
         .map(Loan)
     }
 
-    /// Waits until MPI may use the memory. A lease on a queue only orders that queue, which MPI
-    /// knows nothing of.
+    /// Waits until MPI may use the leased memory. A lease on a device queue orders only the later
+    /// work on that queue, and MPI does not use the queue, so the host must wait.
     pub(crate) fn settle<'a, 'lent: 'a, T: 'a, const R: usize>(
         &self,
         loans: impl IntoIterator<Item = &'a Loan<'lent, T, R>>,
@@ -152,6 +160,7 @@ fn is_on_host(kind: MemoryKind) -> bool {
     matches!(kind, MemoryKind::Host | MemoryKind::Pinned)
 }
 
+/// Whether the elements of `view` are contiguous and in row-major order.
 fn is_in_a_row<T: Element, const R: usize>(view: &ConstView<T, R, impl MemorySpace>) -> bool {
     let mut next = 1;
     view.is_empty()
@@ -167,6 +176,7 @@ fn buffer<T: Element, const R: usize, M: MemorySpace>(
     label: &str,
     extents: [usize; R],
 ) -> Result<View<T, R, M>> {
-    // SAFETY: a parcel is packed before it is sent, and unpacked only after MPI has filled it.
+    // SAFETY: no element may be read before it is written. `pack` fills a parcel before MPI reads
+    // it, and `unpack` is called only after MPI has filled the whole parcel.
     unsafe { View::builder(label, extents).layout(Layout::Right).on(exec).uninitialized() }
 }

@@ -1,23 +1,24 @@
-//! Counts what a rank sends.
+//! Counters of the communication of one rank.
 
-/// What one rank has sent through a [`Communicator`](crate::Communicator).
+/// Counts of what one rank has sent through a [`Communicator`](crate::Communicator).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Traffic {
-    /// The messages to single ranks.
+    /// The number of point-to-point messages.
     pub messages: u64,
-    /// Their bytes.
+    /// The total size of the point-to-point messages, in bytes.
     pub bytes: u64,
-    /// The all-reduces.
+    /// The number of all-reduces.
     pub reductions: u64,
-    /// The bytes that it gave to them.
+    /// The number of bytes that this rank contributed to all-reduces.
     pub reduced_bytes: u64,
-    /// The bytes of the device's Views that MPI got as copies on the host.
+    /// The number of bytes that were staged through host memory, in either direction, because MPI
+    /// could not use device memory.
     pub staged_bytes: u64,
 }
 
 impl Traffic {
-    /// What has been added to an `earlier` count.
+    /// Returns the traffic since the `earlier` counts were taken.
     pub fn since(self, earlier: Self) -> Self {
         Self {
             messages: self.messages - earlier.messages,

@@ -1,4 +1,4 @@
-//! Bytes on their way between ranks.
+//! Nonblocking sends and receives of raw bytes.
 
 use std::ffi::c_int;
 use std::mem::{MaybeUninit, take};
@@ -9,13 +9,15 @@ use mpi::ffi::{self, MPI_Comm, MPI_Request, MPI_Status};
 use crate::error::{call, check};
 use crate::{Communicator, Error};
 
-/// MPI counts in a C `int`, so more bytes than this go in several calls.
+/// The most bytes that one MPI call transfers. MPI counts are C `int`s, so larger buffers are split
+/// into pieces of this size.
 pub(crate) const PIECE: usize = 1 << 30;
 
-/// The tag of this crate's own messages. Those of its callers are one more than they say.
+/// The tag of this crate's internal messages. A user's tag is incremented by one, so that it never
+/// collides with this tag.
 pub(crate) const OWN_TAG: c_int = 0;
 
-/// Sends and receives that have started. Dropping it waits for them.
+/// A set of sends and receives that are in flight. Dropping the set waits for them to complete.
 pub(crate) struct Transfers<'a> {
     communicator: &'a Communicator,
     handle: MPI_Comm,
@@ -29,7 +31,7 @@ struct Receive<'a> {
     label: &'a str,
     from: usize,
     bytes: usize,
-    /// Whether it is a later piece of the same message as the one before.
+    /// Whether this receive is for a later piece of the same message as the previous receive.
     continues: bool,
 }
 
@@ -39,9 +41,12 @@ impl<'a> Transfers<'a> {
         Ok(Self { communicator, handle, tag, sends: Vec::new(), receives: Vec::new() })
     }
 
+    /// Starts sending `data` to rank `to`.
+    ///
     /// # Safety
     ///
-    /// MPI can read the bytes, and they stay as they are until this is finished or dropped.
+    /// MPI must be able to read `data`, which must stay allocated and unchanged until `self` has
+    /// finished or been dropped.
     pub(crate) unsafe fn send(&mut self, data: *const [u8], to: usize) -> Result<(), Error> {
         let to = self.communicator.peer(to)?;
         let handle = self.handle;
@@ -50,7 +55,9 @@ impl<'a> Transfers<'a> {
             let start = data.cast::<u8>().wrapping_add(piece.start);
             let count = piece.len() as c_int;
             let mut request = MaybeUninit::uninit();
-            // SAFETY: the caller's promise, and a call that succeeds sets the request.
+            // SAFETY: the piece is within `data`, which the caller guarantees to be readable and
+            // unchanged until the request is waited for. `new` checked that this thread may use
+            // `handle`. A successful `MPI_Isend` initializes `request`.
             unsafe {
                 call!(MPI_Isend(
                     start.cast(),
@@ -71,9 +78,12 @@ impl<'a> Transfers<'a> {
         Ok(())
     }
 
+    /// Starts receiving `data` from rank `from`. `label` names the destination in errors.
+    ///
     /// # Safety
     ///
-    /// MPI can write the bytes, and nothing else touches them until this is finished or dropped.
+    /// MPI must be able to write `data`, which must stay allocated. Nothing else may access it
+    /// until `self` has finished or been dropped.
     pub(crate) unsafe fn receive(
         &mut self,
         data: *mut [u8],
@@ -87,7 +97,9 @@ impl<'a> Transfers<'a> {
             let start = data.cast::<u8>().wrapping_add(piece.start);
             let bytes = piece.len();
             let mut request = MaybeUninit::uninit();
-            // SAFETY: the caller's promise, and a call that succeeds sets the request.
+            // SAFETY: the piece is within `data`, which the caller guarantees to be writable and
+            // otherwise unused until the request is waited for. `new` checked that this thread may
+            // use `handle`. A successful `MPI_Irecv` initializes `request`.
             unsafe {
                 call!(MPI_Irecv(
                     start.cast(),
@@ -106,7 +118,7 @@ impl<'a> Transfers<'a> {
         Ok(())
     }
 
-    /// Waits for them all, and gives the first failure.
+    /// Waits for all sends and receives, and returns the first error.
     pub(crate) fn finish(mut self) -> Result<(), Error> {
         self.wait()
     }
@@ -118,16 +130,19 @@ impl<'a> Transfers<'a> {
         let mut outcome = Ok(());
         let mut ended = false;
         for mut receive in receives {
-            // The later pieces of a message that was too short never come.
+            // If a message was too short, its later pieces never arrive, so their receives are
+            // cancelled.
             ended &= receive.continues;
             if ended {
-                // SAFETY: the request is active.
+                // SAFETY: `MPI_Cancel` needs an active request. This request comes from `MPI_Irecv`
+                // and has not been waited for.
                 unsafe { ffi::MPI_Cancel(&mut receive.request) };
             }
             outcome = outcome.and(receive.wait().inspect_err(|_| ended = true));
         }
         for mut request in sends {
-            // SAFETY: the request is active.
+            // SAFETY: `MPI_Wait` needs a valid request. This request comes from `MPI_Isend`, and is
+            // waited for only once because it was taken out of `self.sends`.
             outcome =
                 outcome.and(unsafe { call!(MPI_Wait(&mut request, ffi::RSMPI_STATUS_IGNORE)) });
         }
@@ -137,7 +152,8 @@ impl<'a> Transfers<'a> {
 
 impl Drop for Transfers<'_> {
     fn drop(&mut self) {
-        // It has requests only if a failure is already on its way to the caller.
+        // Requests remain only during an early return or a panic. A failure is then already being
+        // reported, so a further error is ignored.
         if !self.sends.is_empty() || !self.receives.is_empty() {
             let _ = self.wait();
         }
@@ -149,7 +165,9 @@ impl Receive<'_> {
         let mut status = MaybeUninit::<MPI_Status>::zeroed();
         let mut class = 0;
         let mut count = 0;
-        // SAFETY: the request is active, and waiting for it fills in the status.
+        // SAFETY: `MPI_Wait` needs a valid request. This request comes from `MPI_Irecv`, and is
+        // waited for only once because this method consumes `self`. The wait fills in `status`
+        // before `MPI_Get_count` reads it, and the other pointers are to local integers.
         let is_longer = unsafe {
             let code = ffi::MPI_Wait(&mut self.request, status.as_mut_ptr());
             ffi::MPI_Error_class(code, &mut class);
@@ -171,7 +189,9 @@ impl Receive<'_> {
     }
 }
 
-/// The last piece is never whole, so that two lengths that differ do so within a piece.
+/// Splits a message into pieces. The last piece is always shorter than [`PIECE`], and may be empty.
+/// If the sender and the receiver disagree on the length, some piece therefore has the wrong
+/// length, and the mismatch is detected.
 fn pieces(bytes: usize) -> impl Iterator<Item = Range<usize>> {
     (0..=bytes).step_by(PIECE).map(move |start| start..bytes.min(start + PIECE))
 }

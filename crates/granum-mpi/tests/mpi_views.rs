@@ -1,4 +1,4 @@
-//! Messages, all-reduce and halos, between real ranks.
+//! Tests messages, all-reduce and halo exchange between real MPI ranks.
 
 #[path = "../examples/heat.rs"]
 #[allow(dead_code, reason = "its `main` is not called")]
@@ -12,7 +12,8 @@ use granum::{Complex, MemoryKind, Visitor};
 use granum_mpi::{Communicator, Decomposition, Error, Halo, Stencil};
 use support::on_ranks;
 
-/// 100 times the rank, and a number for each element.
+/// Returns a matrix whose elements are 100 times the rank, plus a number that identifies the
+/// element.
 fn table<E: ExecutionSpace>(exec: &E, rank: usize, layout: Layout) -> View<f64, 2, E::Memory> {
     let values: Vec<_> = (0..12).map(|at| (100 * rank + at) as f64).collect();
     View::builder("table", [3, 4]).layout(layout).on(exec).copied_from(&values).unwrap()
@@ -43,7 +44,7 @@ fn messages_keep_the_order_of_indices<E: ExecutionSpace>(
         assert_eq!(traffic.staged_bytes, if is_staged { 192 } else { 0 });
     }
 
-    // A column goes into a column, past a message with another tag.
+    // A column is received into a column, overtaking a message with another tag.
     let own = table(exec, rank, Layout::Right);
     if rank == 0 && size > 1 {
         world.send(exec, &*own.subview((.., 1))?, 1, 7)?;
@@ -181,7 +182,7 @@ on_backends! {
     #[cfg(feature = "cuda")] cuda: Cuda, [2, 3], [];
     #[cfg(feature = "hip")] hip: Hip, [2], [];
     #[cfg(feature = "omptarget")] omptarget: OpenMpTarget, [2], [];
-    // The device memory of SYCL on a processor is the host's, so any MPI takes its pointers.
+    // On a CPU, SYCL's device memory is host memory, so any MPI library accepts its pointers.
     #[cfg(feature = "sycl")] sycl_unstaged: Sycl, [2], [("GRANUM_MPI_GPU_AWARE", "1")];
 }
 
@@ -269,8 +270,8 @@ fn a_message_may_be_longer_than_an_int_counts() {
     });
 }
 
-/// A preloaded library answers the query as an MPI for AMD's GPUs does. The stand-in's device memory
-/// is the host's, so the real MPI can then take its pointers.
+/// A preloaded library answers the query for GPU support as an MPI library for AMD GPUs does. The
+/// stand-in's device memory is host memory, so the real MPI library accepts its pointers.
 #[cfg(feature = "hip")]
 fn staged_bytes_of_a_message_and_an_all_reduce(query: &str, expected: [u64; 2]) {
     let library = format!("{}/lib{query}.so", env!("CARGO_TARGET_TMPDIR"));

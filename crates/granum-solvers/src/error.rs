@@ -4,9 +4,10 @@ use std::fmt::Debug;
 use std::io;
 use std::path::PathBuf;
 
-/// Why an operation failed. Each message is complete by itself.
+/// The reason why an operation failed. Each message is complete without its source error.
 ///
-/// An operator of your own can make `NotSquare`, `LengthMismatch`, `NoDiagonal` and `Other`.
+/// Your own [`Operator`](crate::Operator) can construct the variants `NotSquare`, `LengthMismatch`,
+/// `NoDiagonal` and `Other`.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -26,11 +27,11 @@ pub enum Error {
     Write {
         /// The file.
         path: PathBuf,
-        /// What prevented it.
+        /// The underlying I/O error.
         cause: io::Error,
     },
 
-    /// A Matrix Market file is malformed, or holds something that cannot be read.
+    /// A Matrix Market file is malformed, or contains something that the reader does not support.
     #[error("{}, line {line}: {problem}", path.display())]
     #[non_exhaustive]
     MatrixMarket {
@@ -46,9 +47,9 @@ pub enum Error {
     #[error("a {rows} x {columns} matrix is too large: the limit is {} rows or columns", u32::MAX)]
     #[non_exhaustive]
     MatrixTooLarge {
-        /// The number of rows asked for.
+        /// The requested number of rows.
         rows: usize,
-        /// The number of columns asked for.
+        /// The requested number of columns.
         columns: usize,
     },
 
@@ -60,11 +61,11 @@ pub enum Error {
         entries: usize,
     },
 
-    /// The host has no memory for the entries of a matrix or of a file.
+    /// The host does not have enough memory for the entries of a matrix or a file.
     #[error("the entries are too many for the host's memory: cannot allocate {bytes} bytes")]
     #[non_exhaustive]
     OutOfMemory {
-        /// The size of the array that was refused.
+        /// The size in bytes of the array that could not be allocated.
         bytes: usize,
     },
 
@@ -82,7 +83,7 @@ pub enum Error {
         columns: usize,
     },
 
-    /// An entry, or the sum of its repeats, is NaN or infinite.
+    /// An entry, or a sum of duplicate entries, is NaN or infinite.
     #[error("entry ({row}, {column}), counted from 0, comes to {value}, but it must be finite")]
     #[non_exhaustive]
     NonFiniteEntry {
@@ -90,11 +91,11 @@ pub enum Error {
         row: usize,
         /// The entry's column, counted from 0.
         column: usize,
-        /// The offending value, or part of a complex one.
+        /// The offending value, or the offending part of a complex value.
         value: f64,
     },
 
-    /// Arrays do not describe a matrix in compressed sparse rows.
+    /// The arrays do not describe a matrix in compressed sparse row format.
     #[error("the compressed sparse row arrays are invalid: {problem}")]
     #[non_exhaustive]
     InvalidCsr {
@@ -102,40 +103,40 @@ pub enum Error {
         problem: String,
     },
 
-    /// A grid has no points, or more than 32-bit row starts allow.
+    /// A Poisson grid has no points, or has more points than 32-bit indices can number.
     #[error("a Poisson grid has from 1 to {largest} points a side, not {side}")]
     #[non_exhaustive]
     GridSize {
-        /// The number of points a side asked for.
+        /// The requested number of points along each side.
         side: usize,
-        /// The largest number that is allowed.
+        /// The largest allowed number of points along each side.
         largest: usize,
     },
 
-    /// A vector's length does not suit the matrix or the other vector.
+    /// The length of a vector does not match the matrix or another vector.
     #[error("{operation} needs {expected} elements in {vector:?}, which has {found}")]
     LengthMismatch {
-        /// What was asked for.
+        /// The operation that was requested.
         operation: &'static str,
         /// The vector's label.
         vector: String,
-        /// The length that it must have.
+        /// The required length.
         expected: usize,
-        /// The length that it has.
+        /// The actual length.
         found: usize,
     },
 
-    /// An operation would overwrite a vector that it reads to the end.
+    /// The output vector overlaps an input vector that the operation still needs while it writes.
     #[error("{vector:?} cannot be both the input and the output of {operation}")]
     #[non_exhaustive]
     SameVector {
-        /// What was asked for.
+        /// The operation that was requested.
         operation: &'static str,
         /// The vector's label.
         vector: String,
     },
 
-    /// A solver or a preconditioner was given a rectangular matrix.
+    /// A rectangular matrix was passed to an operation that needs a square matrix.
     #[error("the matrix is not square: it has {rows} rows and {columns} columns")]
     NotSquare {
         /// The number of rows.
@@ -144,53 +145,54 @@ pub enum Error {
         columns: usize,
     },
 
-    /// An entry of the diagonal is zero or absent.
+    /// A diagonal entry is zero or is not stored.
     #[error(
         "the Jacobi preconditioner is undefined: the diagonal is zero in row {row}, counted from 0 \
          ({count} in all)"
     )]
     #[non_exhaustive]
     ZeroDiagonal {
-        /// The first such row, counted from 0.
+        /// The first row with a zero diagonal entry, counted from 0.
         row: usize,
-        /// The number of such rows.
+        /// The number of rows with a zero diagonal entry.
         count: usize,
     },
 
-    /// An entry of the diagonal is so small that its reciprocal overflows.
+    /// A diagonal entry is so small that its reciprocal overflows.
     #[error(
         "the Jacobi preconditioner is undefined: the diagonal is too small to invert in row {row}, \
          counted from 0"
     )]
     #[non_exhaustive]
     TinyDiagonal {
-        /// The first such row, counted from 0.
+        /// The first row with such an entry, counted from 0.
         row: usize,
     },
 
-    /// A method for symmetric matrices was given another.
+    /// A method for symmetric matrices was given a nonsymmetric matrix.
     #[error(
         "the matrix is not symmetric, as CG needs: entries ({row}, {column}) and ({column}, {row}), \
          counted from 0, differ"
     )]
     #[non_exhaustive]
     NotSymmetric {
-        /// The row of the first entry that differs from its mirror image, counted from 0.
+        /// The row of the first entry that differs from its transposed entry, counted from 0.
         row: usize,
-        /// Its column, counted from 0.
+        /// The column of that entry, counted from 0.
         column: usize,
     },
 
-    /// A method for Hermitian matrices was given another.
+    /// A method for Hermitian matrices was given a non-Hermitian matrix.
     #[error(
         "the matrix is not Hermitian, as CG needs: entry ({row}, {column}), counted from 0, is not \
          the conjugate of entry ({column}, {row})"
     )]
     #[non_exhaustive]
     NotHermitian {
-        /// The row of the first such entry, counted from 0.
+        /// The row of the first entry that differs from the conjugate of its transposed entry,
+        /// counted from 0.
         row: usize,
-        /// Its column, counted from 0.
+        /// The column of that entry, counted from 0.
         column: usize,
     },
 
@@ -198,7 +200,7 @@ pub enum Error {
     #[error("element {element} has node {node}, counted from 0, but there are {nodes} nodes")]
     #[non_exhaustive]
     NodeOutOfRange {
-        /// The first such element, counted from 0.
+        /// The first element with an invalid node, counted from 0.
         element: usize,
         /// The offending node.
         node: usize,
@@ -206,36 +208,39 @@ pub enum Error {
         nodes: usize,
     },
 
-    /// The columns of a product's first factor are not as many as the rows of its second.
+    /// In a matrix product, the first factor's number of columns differs from the second factor's
+    /// number of rows.
     #[error("a {} x {} matrix cannot multiply a {} x {} one", left[0], left[1], right[0], right[1])]
     #[non_exhaustive]
     ShapeMismatch {
         /// The rows and columns of the first factor.
         left: [usize; 2],
-        /// Those of the second.
+        /// The rows and columns of the second factor.
         right: [usize; 2],
     },
 
-    /// What was set up for one pattern was given a matrix with another.
+    /// An object that was set up for one sparsity pattern was given a matrix with a different
+    /// pattern.
     #[error("{operand} does not have the pattern that this was set up for")]
     #[non_exhaustive]
     PatternMismatch {
-        /// Which matrix it is.
+        /// A description of the offending matrix.
         operand: &'static str,
     },
 
-    /// A multigrid preconditioner was applied after its matrix had been assembled again.
+    /// A multigrid preconditioner was applied after its matrix had been reassembled, without an
+    /// update in between.
     #[error("the matrix has changed since its multigrid hierarchy was set up: call `update` first")]
     StaleHierarchy,
 
-    /// An incomplete factorization cannot divide by a pivot.
+    /// An incomplete LU factorization encountered a pivot that it cannot divide by.
     #[error(
         "the incomplete factorization has no usable pivot in row {row}, counted from 0: it is \
          absent, zero to within rounding, or not finite"
     )]
     #[non_exhaustive]
     ZeroPivot {
-        /// The first such row, counted from 0.
+        /// The first row with an unusable pivot, counted from 0.
         row: usize,
     },
 
@@ -246,21 +251,21 @@ pub enum Error {
     )]
     #[non_exhaustive]
     NotPositiveDefinite {
-        /// The first such row, counted from 0.
+        /// The first row without a positive pivot, counted from 0.
         row: usize,
     },
 
-    /// A preconditioner needs the diagonal of an operator that does not give it.
+    /// A preconditioner needs the diagonal of an operator that does not provide one.
     #[error("the operator has no diagonal to precondition with: implement `Operator::diagonal`")]
     NoDiagonal,
 
-    /// An argument has a value that it cannot take.
+    /// An argument has an invalid value.
     #[error("{name} must be {expected}, not {value}")]
     #[non_exhaustive]
     InvalidParameter {
-        /// What the argument is.
+        /// A description of the argument.
         name: &'static str,
-        /// What it may be.
+        /// A description of the valid values.
         expected: String,
         /// The offending value.
         value: String,
@@ -274,7 +279,7 @@ pub enum Error {
         tolerance: f64,
     },
 
-    /// An operator or a preconditioner of the user's failed, for a reason of its own.
+    /// A user-defined operator or preconditioner failed with its own error.
     #[error(transparent)]
     Other(Box<dyn std::error::Error + Send + Sync>),
 
@@ -282,7 +287,7 @@ pub enum Error {
     #[error(transparent)]
     Granum(#[from] granum::Error),
 
-    /// Communication failed, or another rank did.
+    /// Communication failed, or another rank failed.
     #[cfg(feature = "mpi")]
     #[error(transparent)]
     Mpi(Box<granum_mpi::Error>),

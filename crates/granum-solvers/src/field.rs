@@ -1,20 +1,21 @@
-//! The numbers that matrices and vectors hold.
+//! The scalar types of matrices and vectors.
 
 use std::fmt::Debug;
 
 use granum::prelude::*;
 use granum::{Arithmetic, Complex, Numbers};
 
-/// `f32`, `f64`, or a [`Complex`] of either. Its operators and methods work in kernels.
+/// The scalar type of a matrix or a vector: `f32`, `f64`, or a [`Complex`] of either. Its operators
+/// and methods also work in kernels.
 #[device]
 pub trait Field: Arithmetic + Numbers + Element + PartialEq + Debug + sealed::Sealed {
-    /// The type of its parts.
+    /// The type of the real and imaginary parts.
     type Real: Real;
 
-    /// Whether it has an imaginary part.
+    /// Whether the type is complex.
     const IS_COMPLEX: bool;
 
-    /// The number with these parts. A real type drops the second.
+    /// Creates a number from its real and imaginary parts. A real type ignores the imaginary part.
     fn from_parts(real: Self::Real, imaginary: Self::Real) -> Self;
 
     /// The real part.
@@ -26,13 +27,14 @@ pub trait Field: Arithmetic + Numbers + Element + PartialEq + Debug + sealed::Se
     /// The absolute value.
     fn magnitude(self) -> Self::Real;
 
-    /// Its square.
+    /// The square of the absolute value.
     fn squared_magnitude(self) -> Self::Real;
 
-    /// The quotient, also where the square of `divisor` overflows or underflows.
+    /// Divides by `divisor`. The result is correct even if the squared magnitude of a complex
+    /// `divisor` would overflow or underflow.
     fn over(self, divisor: Self) -> Self;
 
-    /// The number with no imaginary part.
+    /// Converts a real number, with an imaginary part of zero.
     fn from_real(real: Self::Real) -> Self {
         Self::from_parts(real, Self::Real::ZERO)
     }
@@ -52,22 +54,22 @@ pub trait Field: Arithmetic + Numbers + Element + PartialEq + Debug + sealed::Se
         Self::from_parts(self.real(), -self.imaginary())
     }
 
-    /// The product with a real number.
+    /// Multiplies by a real number.
     fn times(self, factor: Self::Real) -> Self {
         Self::from_parts(self.real() * factor, self.imaginary() * factor)
     }
 
-    /// The quotient by a real number.
+    /// Divides by a real number.
     fn divided_by(self, divisor: Self::Real) -> Self {
         Self::from_parts(self.real() / divisor, self.imaginary() / divisor)
     }
 
-    /// Whether both parts are zero.
+    /// Whether the number is zero.
     fn vanishes(self) -> bool {
         self.real() == Self::Real::ZERO && self.imaginary() == Self::Real::ZERO
     }
 
-    /// Whether neither part is infinite or NaN.
+    /// Whether both the real part and the imaginary part are finite.
     fn has_finite_parts(self) -> bool {
         self.real().is_finite() && self.imaginary().is_finite()
     }
@@ -147,7 +149,7 @@ macro_rules! reals {
 
 reals!(f32, f64);
 
-/// A part of `value` that is infinite or NaN, if it has one.
+/// Returns the real or imaginary part of `value` that is infinite or NaN, if there is one.
 pub(crate) fn non_finite_part<T: Field>(value: T) -> Option<f64> {
     [value.real(), value.imaginary()].into_iter().find(|part| !part.is_finite()).map(Number::cast)
 }
@@ -159,11 +161,11 @@ mod sealed {
 
     cfg_select! {
         feature = "mpi" => {
-            /// What can be summed over ranks.
+            /// A type that can be summed over MPI ranks.
             pub trait Summable: granum_mpi::Reducible {}
         }
         _ => {
-            /// What could be summed over ranks.
+            /// A type that could be summed over MPI ranks, if the `mpi` feature were enabled.
             pub trait Summable: granum::Element {}
         }
     }

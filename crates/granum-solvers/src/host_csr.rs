@@ -1,4 +1,4 @@
-//! Compressed sparse row arrays on the host, and how a list of entries becomes them.
+//! CSR arrays on the host, and their construction from triplets.
 
 use std::iter::repeat_n;
 
@@ -6,7 +6,8 @@ use crate::csr::validate;
 use crate::field::non_finite_part;
 use crate::{Error, Field, host_memory};
 
-/// The compressed sparse row arrays of a matrix, from [`Triplets::to_csr`](crate::Triplets::to_csr).
+/// A matrix on the host in compressed sparse row (CSR) format, as
+/// [`Triplets::to_csr`](crate::Triplets::to_csr) returns it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HostCsr<T = f64> {
@@ -23,7 +24,7 @@ pub struct HostCsr<T = f64> {
 }
 
 impl<T: Field> HostCsr<T> {
-    /// Compresses entries that all lie inside the matrix.
+    /// Converts triplets to CSR format. All entries must be inside the matrix.
     pub(crate) fn compress(
         rows: usize,
         columns: usize,
@@ -59,8 +60,10 @@ impl<T: Field> HostCsr<T> {
     }
 }
 
-/// The indices of the entries, by row and then by column. Repeats keep their order, which fixes the
-/// rounding of their sum. The standard library's stable sort would abort if memory ran out.
+/// Returns the indices of the entries, sorted by row and then by column.
+///
+/// Duplicates keep their order, which determines the rounding of their sum. The standard library's
+/// stable sort is avoided because it would abort if memory ran out.
 fn sorted_order<T>(rows: usize, entries: &[(u32, u32, T)]) -> Result<Vec<usize>, Error> {
     let mut next = host_memory::collect(repeat_n(0, rows + 1))?;
     for (row, ..) in entries {

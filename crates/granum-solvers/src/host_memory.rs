@@ -1,14 +1,16 @@
-//! Vectors whose size the input decides. A plain `Vec` aborts the program if memory runs out.
+//! Fallible allocation of vectors whose size depends on the input. The ordinary methods of `Vec`
+//! abort the program if memory runs out.
 
 use crate::Error;
 
-/// Makes room for exactly `more` further elements.
+/// Reserves capacity for exactly `more` additional elements.
 pub(crate) fn reserve<T>(vector: &mut Vec<T>, more: usize) -> Result<(), Error> {
     let bytes = vector.len().saturating_add(more).saturating_mul(size_of::<T>());
     vector.try_reserve_exact(more).map_err(|_| Error::OutOfMemory { bytes })
 }
 
-/// Adds an element. A full vector grows by a quarter, so that little of a memory limit goes unused.
+/// Appends an element. A full vector grows by only a quarter, so that a program with a memory limit
+/// can use nearly all of that memory.
 pub(crate) fn push<T>(vector: &mut Vec<T>, element: T) -> Result<(), Error> {
     const LEAST_GROWTH: usize = 64;
 

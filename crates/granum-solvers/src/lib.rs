@@ -1,5 +1,6 @@
-//! Sparse matrices and iterative solvers on Granum, for any execution space, in `f32`, `f64` or
-//! complex numbers. With the `mpi` feature, the same solvers run on a matrix that ranks share.
+//! Sparse matrices and iterative solvers built on Granum, for any execution space, in `f32`, `f64`
+//! or complex numbers. With the `mpi` feature, the same solvers run on a matrix that is distributed
+//! among MPI ranks.
 //!
 //! ```
 //! use granum::prelude::*;

@@ -1,16 +1,16 @@
-//! What a solver needs of a matrix.
+//! The interface between a solver and its matrix.
 
 use granum::prelude::*;
 
 use crate::{Error, Field, Partition, vector};
 
-/// A square linear map: a matrix, or code that applies one without storing it.
+/// A square linear operator: a stored matrix, or matrix-free code that applies one.
 ///
 /// ```
 /// use granum::prelude::*;
 /// use granum_solvers::{Error, Jacobi, Operator, Options, Solver};
 ///
-/// /// The second difference on this many points.
+/// /// The second-difference operator on this many points.
 /// struct Rod(usize);
 ///
 /// impl<E: ExecutionSpace> Operator<f64, E> for Rod {
@@ -33,17 +33,24 @@ use crate::{Error, Field, Partition, vector};
 /// }
 ///
 /// let exec = Threads::new()?;
-/// let (b, mut x) = (exec.view_from_slice("b", &[2.0; 3])?, exec.new_view("x", 3)?);
+/// let b = exec.view_from_slice("b", &[2.0; 3])?;
+/// let mut x = exec.new_view("x", 3)?;
 /// let mut cg = Solver::cg(&exec, Rod(3), Jacobi::identity(&exec, 3)?)?;
 /// assert!(cg.solve(&b, &mut x, &Options::default())?.converged());
 /// assert!((x.to_vec()?[1] - 4.0).abs() < 1e-12);
 /// # Ok::<(), Error>(())
 /// ```
 pub trait Operator<T: Field, E: ExecutionSpace> {
-    /// The length of its vectors in this process.
+    /// The number of rows that this process owns, which is the local length of the vectors.
     fn rows(&self) -> usize;
 
-    /// `y = A x`. What `y` held must not matter.
+    /// Computes `y = A x`. The result must not depend on the previous contents of `y`.
+    ///
+    /// # Errors
+    ///
+    /// The library's matrices return the errors of [`CsrMatrix::spmv`](crate::CsrMatrix::spmv), and
+    /// a distributed matrix also returns `Error::Mpi` if communication fails. Your own operator can
+    /// wrap any error in [`Error::Other`].
     fn apply(
         &self,
         exec: &E,
@@ -51,7 +58,12 @@ pub trait Operator<T: Field, E: ExecutionSpace> {
         y: &mut View<T, 1, E::Memory>,
     ) -> Result<(), Error>;
 
-    /// `y = A x` and `dot = xᴴ y`, over this process's rows alone. Override it to do both in one pass.
+    /// Computes `y = A x`, and `dot = xᴴ y` over this process's rows only. Override this method to
+    /// fuse both operations into one pass.
+    ///
+    /// # Errors
+    ///
+    /// By default, returns the errors of [`apply`](Self::apply) and [`vector::dot_into`].
     fn apply_dot(
         &self,
         exec: &E,
@@ -63,28 +75,48 @@ pub trait Operator<T: Field, E: ExecutionSpace> {
         vector::dot_into(exec, x, y, dot)
     }
 
-    /// Which of all rows this process has. By default it has them all.
+    /// Returns the partition that says which rows this process owns. By default, the process owns
+    /// all rows.
     fn partition(&self) -> Partition {
         Partition::whole(self.rows())
     }
 
-    /// A new vector with the diagonal of this process's rows. By default, [`Error::NoDiagonal`].
+    /// Returns a new vector with the diagonal entries of this process's rows.
+    ///
+    /// # Errors
+    ///
+    /// By default, returns [`Error::NoDiagonal`]. The library's matrices return
+    /// [`Error::NotSquare`] if they are rectangular, or [`Error::Granum`] if an allocation, a copy
+    /// or a kernel fails.
     fn diagonal(&self, _exec: &E) -> Result<View<T, 1, E::Memory>, Error> {
         Err(Error::NoDiagonal)
     }
 
-    /// [`Error::NotSquare`], for a type that can be rectangular.
+    /// Checks that the operator is square. A type that can be rectangular overrides this method.
+    ///
+    /// # Errors
+    ///
+    /// An implementation returns [`Error::NotSquare`] if the operator is rectangular. The default
+    /// never fails.
     fn check_square(&self) -> Result<(), Error> {
         Ok(())
     }
 
-    /// Refuses a map that differs from its conjugate transpose. By default it is trusted.
+    /// Checks that the operator equals its conjugate transpose, to within rounding. By default, the
+    /// operator is assumed to be Hermitian.
+    ///
+    /// # Errors
+    ///
+    /// The library's matrices return [`Error::NotSymmetric`] (real) or [`Error::NotHermitian`]
+    /// (complex) if the check fails, and the errors of [`diagonal`](Self::diagonal). The default
+    /// never fails.
     fn check_hermitian(&self, _exec: &E) -> Result<(), Error> {
         Ok(())
     }
 
-    /// Whether `apply` can be [recorded](ExecutionSpace::record) once and replayed: it never
-    /// waits, and captures the same values each time. By default it is not.
+    /// Whether `apply` can be [recorded](ExecutionSpace::record) once as a graph and then replayed.
+    /// That requires that `apply` never waits for the device, and that its kernels capture the same
+    /// values in every call. The default is `false`.
     fn is_recordable(&self) -> bool {
         false
     }

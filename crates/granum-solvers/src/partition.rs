@@ -1,4 +1,4 @@
-//! Which rows of a problem a process has, and sums over all of them.
+//! The rows that each process owns, and reductions over all processes.
 
 use std::ops::Range;
 
@@ -8,9 +8,22 @@ use granum_mpi::Communicator;
 
 use crate::{Error, Field, vector};
 
-/// The rows of a problem that this process has: all of them, or with MPI one rank's range.
+/// The rows of a problem that this process owns: all rows, or with MPI one rank's contiguous range.
 ///
-/// What looks at all rows is collective: every rank calls it, and gets the same result.
+/// The methods that involve all rows are collective: every rank must call them. `dot` and `norm`
+/// return the same result on every rank.
+///
+/// ```
+/// use granum::prelude::*;
+/// use granum_solvers::Partition;
+///
+/// let exec = Threads::new()?;
+/// let x = exec.view_from_slice("x", &[3.0, 4.0])?;
+/// let partition = Partition::whole(2);
+/// assert_eq!(partition.own_rows(), 0..2);
+/// assert_eq!(partition.norm(&exec, &x)?, 5.0);
+/// # Ok::<(), granum_solvers::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Partition {
     pub(crate) own: Range<usize>,
@@ -20,7 +33,7 @@ pub struct Partition {
 }
 
 impl Partition {
-    /// This process has all `rows` rows.
+    /// Creates a partition in which this process owns all `rows` rows.
     pub fn whole(rows: usize) -> Self {
         Self {
             own: 0..rows,
@@ -30,17 +43,23 @@ impl Partition {
         }
     }
 
-    /// The rows that this process has.
+    /// The global indices of the rows that this process owns.
     pub fn own_rows(&self) -> Range<usize> {
         self.own.clone()
     }
 
-    /// The number of rows in all processes.
+    /// The total number of rows in all processes.
     pub fn total_rows(&self) -> usize {
         self.total
     }
 
-    /// `xᴴ y` over all rows.
+    /// Returns the dot product `xᴴ y` over the rows of all processes.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::LengthMismatch`] unless `x` and `y` have one element for each owned row.
+    /// - [`Error::Granum`] if a kernel fails.
+    /// - `Error::Mpi` if communication fails.
     pub fn dot<E: ExecutionSpace, T: Field>(
         &self,
         exec: &E,
@@ -51,7 +70,14 @@ impl Partition {
         self.sum(vector::dot(exec, x, y)?)
     }
 
-    /// The 2-norm over all rows, as [`vector::norm`] takes it.
+    /// Returns the 2-norm over the rows of all processes. Like [`vector::norm`], it avoids overflow
+    /// and underflow.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::LengthMismatch`] unless `x` has one element for each owned row.
+    /// - [`Error::Granum`] if a kernel fails.
+    /// - `Error::Mpi` if communication fails.
     pub fn norm<E: ExecutionSpace, T: Field>(
         &self,
         exec: &E,
@@ -61,7 +87,8 @@ impl Partition {
         let total = |own: T::Real| self.sum(T::from_real(own)).map(Field::real);
         let square = kernel!(|i| x[i].squared_magnitude());
         let squares = total(exec.parallel_reduce("norm", 0..x.len(), Sum, square)?)?;
-        // Above this bound, the squares that underflowed are less than the sum's rounding error.
+        // Above this bound, any squares that underflowed are smaller than the rounding error of the
+        // sum.
         if squares.is_nan() || squares.is_finite() && squares > T::Real::EPSILON.powi(4) {
             return Ok(squares.sqrt());
         }
@@ -76,7 +103,8 @@ impl Partition {
     }
 }
 
-/// Declares each way to combine a value of every process, which without MPI leaves it as it is.
+/// Defines methods that all-reduce one value from each process. With a single process they return
+/// the value unchanged.
 macro_rules! combinations {
     ($($name:ident($ty:ty) = $operation:ident;)*) => {
         impl Partition {$(
@@ -107,7 +135,7 @@ impl Partition {
         Ok(own)
     }
 
-    /// Fails in all processes if `result` is an error in any.
+    /// Returns an error in all processes if `result` is an error in any process.
     pub(crate) fn agree<T>(&self, result: Result<T, Error>) -> Result<T, Error> {
         #[cfg(feature = "mpi")]
         if let Some(ranks) = &self.ranks {
@@ -116,7 +144,7 @@ impl Partition {
         result
     }
 
-    /// Another problem of the same processes, in which this one has `rows` rows.
+    /// Creates another partition among the same processes, in which this process owns `rows` rows.
     pub(crate) fn with_rows(&self, rows: usize) -> Result<Self, Error> {
         #[cfg(feature = "mpi")]
         if let Some(ranks) = &self.ranks {
@@ -125,7 +153,7 @@ impl Partition {
         Ok(Self::whole(rows))
     }
 
-    /// Replaces each element by its sum over all processes.
+    /// Replaces each element of `sums` by its sum over all processes.
     pub(crate) fn add_up<E: ExecutionSpace, T: crate::field::Summable, const R: usize>(
         &self,
         exec: &E,
@@ -140,7 +168,8 @@ impl Partition {
 }
 
 impl Partition {
-    /// The same cut of a problem whose row `scale(i)` stands where row `i` does here.
+    /// Returns the partition whose boundaries are those of this partition mapped through `scale`.
+    /// This converts between nodes and unknowns, for example.
     pub(crate) fn rescaled(&self, scale: impl Fn(usize) -> usize) -> Self {
         let mut scaled = self.clone();
         scaled.own = scale(self.own.start)..scale(self.own.end);
@@ -148,7 +177,7 @@ impl Partition {
         scaled
     }
 
-    /// The mean number of rows in a process.
+    /// The mean number of rows that a process owns.
     pub(crate) fn mean_rows(&self) -> usize {
         cfg_select! {
             feature = "mpi" => self.total / self.ranks.as_ref().map_or(1, Communicator::size),
@@ -156,7 +185,7 @@ impl Partition {
         }
     }
 
-    /// Whether other processes take part.
+    /// Whether the rows are distributed among more than one process.
     pub(crate) fn is_shared(&self) -> bool {
         cfg_select! {
             feature = "mpi" => self.ranks.is_some(),

@@ -1,4 +1,4 @@
-//! The matrix of the 3-D Poisson problem, assembled where it is used.
+//! The matrix of the 3-D Poisson problem, assembled directly in the memory of an execution space.
 
 use std::ops::Range;
 
@@ -7,20 +7,24 @@ use granum::prelude::*;
 use crate::csr::validate;
 use crate::{CsrMatrix, Error, Field};
 
-/// The largest grid whose points can be numbered in 32 bits.
+/// The largest number of points along each side of a cubic grid whose points can be numbered in 32
+/// bits.
 pub const LARGEST_POISSON_SIDE: usize = 1625;
 
 const _: () = assert!((LARGEST_POISSON_SIDE as u64).pow(3) <= u32::MAX as u64);
 
-/// The seven-point Laplacian on a cube of `side`³ points, with zero boundary values around it.
+/// Returns the seven-point Laplacian on a cube of `side`³ points, with zero Dirichlet boundary
+/// values.
 ///
-/// It has 6 on the diagonal and -1 for each neighbour, and is symmetric positive definite. The
-/// point `(x, y, z)` is row `x + side * (y + side * z)`.
+/// The matrix has 6 on the diagonal and -1 for each neighbour, and is symmetric positive definite.
+/// The point `(x, y, z)` has the row `x + side * (y + side * z)`.
 ///
 /// # Errors
 ///
-/// [`Error::GridSize`] unless `side` is from 1 to [`LARGEST_POISSON_SIDE`], and
-/// [`Error::TooManyEntries`] above 850.
+/// - [`Error::GridSize`] unless `side` is from 1 to [`LARGEST_POISSON_SIDE`].
+/// - [`Error::TooManyEntries`] if `side` exceeds 850. A larger grid must be distributed with
+///   [`poisson_rows`].
+/// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
 pub fn poisson<E: ExecutionSpace, T: Field>(
     exec: &E,
     side: usize,
@@ -28,11 +32,15 @@ pub fn poisson<E: ExecutionSpace, T: Field>(
     poisson_rows(exec, side, 0..side.saturating_pow(3))
 }
 
-/// Some rows of the [`poisson`] matrix, with all its columns: one rank's part of it.
+/// Returns a range of rows of the [`poisson`] matrix, with global column indices. This is one
+/// rank's part of a distributed matrix.
 ///
 /// # Errors
 ///
-/// As for [`poisson`], and [`Error::InvalidParameter`] if the matrix has no such rows.
+/// - [`Error::GridSize`] unless `side` is from 1 to [`LARGEST_POISSON_SIDE`].
+/// - [`Error::InvalidParameter`] if `rows` is reversed or extends beyond the matrix.
+/// - [`Error::TooManyEntries`] if the rows have more than [`u32::MAX`] entries.
+/// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
 pub fn poisson_rows<E: ExecutionSpace, T: Field>(
     exec: &E,
     side: usize,
@@ -47,7 +55,8 @@ pub fn poisson_rows<E: ExecutionSpace, T: Field>(
     }
     let first = rows.start;
     let skipped = entries_before(rows.start, side);
-    let (rows, entries) = (rows.len(), entries_before(rows.end, side) - skipped);
+    let entries = entries_before(rows.end, side) - skipped;
+    let rows = rows.len();
     validate::entry_count(entries)?;
     let mut values = exec.new_view::<T, 1>("values", entries)?;
     let mut column_indices = exec.new_view::<u32, 1>("column indices", entries)?;
@@ -86,13 +95,15 @@ pub fn poisson_rows<E: ExecutionSpace, T: Field>(
     Ok(CsrMatrix::from_valid_views(exec, points, row_starts, column_indices, values)?)
 }
 
-/// Seven for each earlier row, less one for each face of the cube that its point lies on.
+/// Returns the number of entries in the rows before `row`. Each row has seven entries, minus one
+/// for each face of the cube that its point lies on.
 #[device]
 fn entries_before(row: usize, side: usize) -> usize {
     let mut entries = 7 * row;
     let mut stride = 1usize;
     for _ in 0..3 {
-        // Of each period, the first `stride` rows lie on one face and the last on the opposite one.
+        // In each period, the first `stride` rows lie on one face, and the last `stride` rows lie
+        // on the opposite face.
         let period = stride * side;
         let rest = row % period;
         let on_first_face = rest.min(stride);

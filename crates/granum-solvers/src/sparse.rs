@@ -1,4 +1,4 @@
-//! The matrices whose entries this crate can read.
+//! Sealed traits for the matrix types whose stored entries this crate can read.
 
 use granum::prelude::*;
 
@@ -6,11 +6,12 @@ use crate::assembled::Version;
 use crate::share::Share;
 use crate::{AssembledMatrix, CsrMatrix, Error, Field, Operator};
 
-/// A [`CsrMatrix`] or an [`AssembledMatrix`]: a matrix that one process holds whole.
+/// A matrix that is stored entirely in one process: a [`CsrMatrix`] or an [`AssembledMatrix`].
 pub trait SparseMatrix<T: Field, M: MemorySpace>: sealed::Whole<T, M> {}
 
-/// An [`Operator`] with stored entries, from which multigrid and the incomplete factorizations are
-/// built: a [`CsrMatrix`], an [`AssembledMatrix`] or a `DistributedMatrix`.
+/// An [`Operator`] with stored entries: a [`CsrMatrix`], an [`AssembledMatrix`] or a
+/// `DistributedMatrix`. Multigrid and the incomplete factorizations are built from such an
+/// operator.
 pub trait SparseOperator<T: Field, E: ExecutionSpace>:
     Operator<T, E> + sealed::Stored<T, E>
 {
@@ -20,17 +21,19 @@ pub(crate) mod sealed {
     use super::*;
 
     pub trait Whole<T: Field, M: MemorySpace> {
-        /// Its values may change later, so a user must not get it.
+        /// Returns the matrix as a `CsrMatrix`. Its values may change later, so it must not be
+        /// exposed to users.
         #[doc(hidden)]
         fn as_csr(&self, _: Internal) -> &CsrMatrix<T, M>;
     }
 
     pub trait Stored<T: Field, E: ExecutionSpace> {
-        /// The entries whose rows and columns are both this process's, checked to be finite.
+        /// Returns the entries whose rows and columns this process both owns, after checking that
+        /// they are finite.
         #[doc(hidden)]
         fn diagonal_block(&self, exec: &E, _: Internal) -> Result<&CsrMatrix<T, E::Memory>, Error>;
 
-        /// All entries of this process's rows, checked likewise.
+        /// Returns all entries of this process's owned rows, after checking that they are finite.
         #[doc(hidden)]
         fn entries(&self, exec: &E, _: Internal) -> Result<Entries<T, E::Memory>, Error> {
             let share = Share::whole(self.diagonal_block(exec, Internal)?.clone());
@@ -38,7 +41,8 @@ pub(crate) mod sealed {
         }
     }
 
-    /// Generic code outside this crate can name the methods above, but cannot make this argument.
+    /// A token that keeps the methods above private. Generic code outside this crate can name those
+    /// methods, but cannot construct this argument.
     pub struct Internal;
 
     pub struct Entries<T, M> {

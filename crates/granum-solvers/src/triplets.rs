@@ -1,12 +1,15 @@
-//! A sparse matrix on the host as a list of entries, the form in which one is assembled or read.
+//! A sparse matrix on the host in coordinate (COO) format, which is used for assembly and for
+//! files.
 
 use crate::csr::validate;
 use crate::field::non_finite_part;
 use crate::{Error, Field, HostCsr, host_memory};
 
-/// A sparse matrix as `(row, column, value)` entries in any order, with indices counted from 0.
+/// A sparse matrix on the host, as a list of `(row, column, value)` entries in any order. Indices
+/// are counted from 0.
 ///
-/// Every entry is inside the matrix and finite. Entries at the same position stand for their sum.
+/// Every entry is finite and inside the matrix. Duplicate entries at the same position represent
+/// their sum.
 ///
 /// ```
 /// use granum_solvers::Triplets;
@@ -30,11 +33,11 @@ pub struct Triplets<T = f64> {
 }
 
 impl<T: Field> Triplets<T> {
-    /// Makes a matrix with no entries. Nothing is allocated.
+    /// Creates a matrix with no entries, without allocating.
     ///
     /// # Errors
     ///
-    /// [`Error::MatrixTooLarge`] if `rows` or `columns` exceeds [`u32::MAX`].
+    /// Returns [`Error::MatrixTooLarge`] if `rows` or `columns` exceeds [`u32::MAX`].
     pub fn new(rows: usize, columns: usize) -> Result<Self, Error> {
         validate::shape(rows, columns)?;
         Ok(Self { rows, columns, entries: Vec::new() })
@@ -44,8 +47,11 @@ impl<T: Field> Triplets<T> {
     ///
     /// # Errors
     ///
-    /// [`Error::EntryOutOfRange`], [`Error::NonFiniteEntry`] or [`Error::OutOfMemory`], which leave
-    /// the matrix as it was.
+    /// - [`Error::EntryOutOfRange`] if the position is outside the matrix.
+    /// - [`Error::NonFiniteEntry`] if `value` is infinite or NaN.
+    /// - [`Error::OutOfMemory`] if the list cannot grow.
+    ///
+    /// After an error, the matrix is unchanged.
     pub fn push(&mut self, row: usize, column: usize, value: T) -> Result<(), Error> {
         let Self { rows, columns, .. } = *self;
         if row >= rows || column >= columns {
@@ -68,19 +74,22 @@ impl<T: Field> Triplets<T> {
         self.columns
     }
 
-    /// The `(row, column, value)` entries in the order they were pushed, repeats included.
+    /// Returns the `(row, column, value)` entries in the order in which they were pushed, including
+    /// duplicates.
     pub fn entries(&self) -> impl ExactSizeIterator<Item = (usize, usize, T)> {
         self.entries.iter().map(|&(row, column, value)| (row as usize, column as usize, value))
     }
 
-    /// Converts to compressed sparse rows.
+    /// Converts the matrix to compressed sparse row format.
     ///
-    /// Repeated entries are summed in the order they were pushed. Entries that are zero are kept.
+    /// Duplicate entries are summed in the order in which they were pushed. Entries that are zero
+    /// are kept.
     ///
     /// # Errors
     ///
-    /// [`Error::TooManyEntries`] past [`u32::MAX`] distinct entries, [`Error::NonFiniteEntry`] if a
-    /// sum overflows, and [`Error::OutOfMemory`].
+    /// - [`Error::TooManyEntries`] if there are more than [`u32::MAX`] distinct entries.
+    /// - [`Error::NonFiniteEntry`] if a sum of duplicates overflows.
+    /// - [`Error::OutOfMemory`] if the arrays do not fit in the host's memory.
     pub fn to_csr(&self) -> Result<HostCsr<T>, Error> {
         HostCsr::compress(self.rows, self.columns, &self.entries)
     }

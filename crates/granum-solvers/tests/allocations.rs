@@ -1,4 +1,4 @@
-//! Reassembly takes no memory, neither for Views nor from the heap.
+//! Tests that reassembly allocates neither Views nor heap memory.
 
 #![allow(dead_code, reason = "it uses a part of the example")]
 
@@ -18,16 +18,19 @@ struct Counting;
 static ALLOCATOR: Counting = Counting;
 static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
 
-// SAFETY: it passes every call on to the system's allocator.
+// SAFETY: every call is forwarded unchanged to the system allocator, which meets the contract of
+// `GlobalAlloc`. Counting neither allocates nor unwinds.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.fetch_add(1, Ordering::Relaxed);
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: `System.alloc` needs a layout of nonzero size, which the caller of this method
+        // guarantees.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller guarantees that `pointer` was allocated by this allocator with
+        // `layout`, and this allocator gets all its memory from `System`.
         unsafe { System.dealloc(pointer, layout) }
     }
 }

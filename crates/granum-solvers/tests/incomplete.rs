@@ -36,7 +36,8 @@ fn they_save_iterations_over_jacobi() -> Result<(), Error> {
     Ok(())
 }
 
-/// Elimination fills nothing in an arrow that points down, so the factors are exact.
+/// An arrowhead matrix whose last row and column are dense has no fill-in, so the incomplete
+/// factors are exact.
 #[test]
 fn a_full_row_and_column_are_factored_exactly() -> Result<(), Error> {
     const LAST: usize = 2000;

@@ -1,4 +1,4 @@
-//! What Matrix Market text means, and what is said about text that is wrong.
+//! Tests the parsing of Matrix Market text, and the error messages for malformed text.
 
 use std::io::{self, BufReader};
 
@@ -299,7 +299,7 @@ proptest! {
     ) {
         let mut bytes = text(kind, body).into_bytes();
         for (place, length, word) in edits {
-            // Of the banner, only the end is damaged, so that most cases get past it.
+            // Only the end of the banner can be damaged, so that most cases get past the banner.
             let start = bytes.len().saturating_sub(1 + place.index(body.len() + 3));
             bytes.splice(start..bytes.len().min(start + length), word.bytes());
         }

@@ -1,4 +1,4 @@
-//! The solvers on a matrix that real ranks share.
+//! Tests the solvers on a matrix that is distributed among real MPI ranks.
 
 #[path = "../../granum-mpi/tests/support/mod.rs"]
 mod ranks;
@@ -22,7 +22,8 @@ use support::{
 
 const ROWS: usize = 61;
 
-/// Uneven shares. With three ranks the first has no rows, and with four the third.
+/// Returns this rank's rows of an uneven partition. With three ranks, the first rank owns no rows.
+/// With four ranks, the third owns none.
 fn own_rows(world: &Communicator) -> Range<usize> {
     let bounds: [&[usize]; 4] =
         [&[0, ROWS], &[0, 1, ROWS], &[0, 0, 45, ROWS], &[0, 7, 40, 40, ROWS]];
@@ -112,7 +113,8 @@ fn each_method_gives_the_solution_of_one_rank() {
     });
 }
 
-/// Compares a cycle on the ranks with one on a single process, before and after an update.
+/// Compares a distributed multigrid cycle with the cycle of a single process, before and after an
+/// update.
 fn cycles_match<E: ExecutionSpace>(
     world: &Communicator,
     whole: &HostCsr,
@@ -124,7 +126,8 @@ fn cycles_match<E: ExecutionSpace>(
     let rows = cut(own_rows(world).start)..cut(own_rows(world).end);
     let mut settings = MultigridOptions::default();
     (settings.block_size, settings.coarsest_rows) = (Some(block_size), 12);
-    // With blocks there is one more vector than a node has unknowns, which the smallest aggregates cannot tell apart.
+    // With blocks, there is one more near-null vector than a node has unknowns, so the vectors are
+    // linearly dependent on the smallest aggregates.
     let count = if block_size == 1 { 1 } else { block_size + 1 };
     let value = |k: usize| match (k / count, k % count) {
         (row, vector) if vector == block_size => (row / block_size) as f64,
@@ -149,8 +152,8 @@ fn cycles_match<E: ExecutionSpace>(
     let r = noise(whole.rows);
     let changed = mapped(whole, |i, j, value| value * (2.0 + f64::from(i == j) * (i % 3) as f64));
     for _ in 0..2 {
-        let (mut z, mut expected) =
-            (exec.new_view("z", rows.len())?, serial.new_view("z", r.len())?);
+        let mut z = exec.new_view("z", rows.len())?;
+        let mut expected = serial.new_view("z", r.len())?;
         shared.apply(&exec, &*exec.view_from_slice("r", &r[rows.clone()])?, &mut z)?;
         alone.apply(&serial, &*serial.view_from_slice("r", &r)?, &mut expected)?;
         let comparison =
@@ -162,7 +165,7 @@ fn cycles_match<E: ExecutionSpace>(
     Ok(())
 }
 
-/// Its strong couplings all cross the cuts between the ranks.
+/// Returns a matrix whose strong couplings all cross the boundaries between ranks.
 fn strong_across_ranks() -> HostCsr {
     diffusion(8, [1.0, 1.0, 100.0], |[x, y, z]| 2.0 + ((x + 8 * y + 64 * z) as f64).sin())
 }

@@ -1,4 +1,4 @@
-//! How well multigrid converges, and what it makes of matrices that do not suit it.
+//! Tests the convergence of multigrid, and its behaviour on matrices that do not suit it.
 
 mod support;
 
@@ -127,7 +127,7 @@ fn a_singular_system_is_solved_if_it_has_a_solution_and_else_says_so() -> Result
     Ok(())
 }
 
-/// The null pivot of the coarsest level has the rounding errors of ten thousand rows.
+/// The zero pivot of the coarsest level accumulates the rounding errors of ten thousand rows.
 #[test]
 fn a_singular_system_converges_in_single_precision() -> Result<(), Error> {
     let exec = Serial::new()?;

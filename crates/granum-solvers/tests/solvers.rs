@@ -123,7 +123,7 @@ fn nan_in_the_right_hand_side_stops_at_once() {
 
 #[test]
 fn a_breakdown_keeps_the_last_iterate() {
-    // For b = (1, -1) the first has p.Ap = 0, and the second has r.z = 0.
+    // For b = (1, -1), the first matrix has p.Ap = 0, and the second has r.z = 0.
     for rows in [[[1.0, 1.0], [1.0, 1.0]], [[1.0, 2.0], [2.0, -1.0]]] {
         let (outcome, x) = solve(&dense(&rows), &[1.0, -1.0], &Options::default());
         assert_eq!((outcome.status, outcome.relative_residual), (Status::Breakdown, 1.0));
@@ -244,7 +244,7 @@ fn cg_needs_a_complex_matrix_to_be_hermitian() {
     assert!(matches!(check([one, i, -i, i]), Err(Error::NotHermitian { row: 1, column: 1, .. })));
 }
 
-/// Multiplies by a number, and stores no matrix.
+/// A matrix-free operator that multiplies by a scalar.
 struct Multiple(f64);
 
 impl Operator<f64, Threads> for Multiple {
@@ -258,7 +258,8 @@ impl Operator<f64, Threads> for Multiple {
         x: &ConstView<f64, 1, HostSpace>,
         y: &mut View<f64, 1, HostSpace>,
     ) -> Result<(), Error> {
-        // It is well behaved at zero, so that only the iterations see what it does.
+        // The operator is well behaved for a zero vector, so that its factor affects only the
+        // iterations and not the initial residual.
         let factor = if vector::norm(exec, x)? == 0.0 { 0.0 } else { self.0 };
         vector::waxpby(exec, factor, x, 0.0, x, y)
     }
@@ -286,7 +287,8 @@ fn nan_from_an_operator_is_not_finite_and_spares_the_guess() -> Result<(), Error
 
 #[test]
 fn chebyshev_leaves_the_residual_of_its_polynomial() -> Result<(), Error> {
-    // The eigenvalue of (1, 1) is 1/2, which the interval maps to 1/2, and zero to 1.5.
+    // The vector (1, 1) has the eigenvalue 1/2. Mapping the interval to [-1, 1] takes that
+    // eigenvalue to 1/2, and zero to 1.5.
     let exec = Threads::new()?;
     let matrix = dense(&[[2.0, -1.0], [-1.0, 2.0]]);
     let third = |t: f64| 4.0 * t.powi(3) - 3.0 * t;

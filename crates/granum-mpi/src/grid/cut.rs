@@ -1,8 +1,10 @@
-//! The arithmetic of sharing out.
+//! Divides ranges and grids evenly among ranks.
 
 use std::ops::Range;
 
-/// The items of `0..count` that one of `parts` parts gets. Earlier parts get one more, if need be.
+/// Splits `0..count` into `parts` consecutive ranges, and returns range number `part`.
+///
+/// If the split is not exact, the earlier ranges are one element longer than the later ones.
 ///
 /// # Panics
 ///
@@ -12,12 +14,14 @@ pub fn even_share(count: usize, part: usize, parts: usize) -> Range<usize> {
     start(part)..start(part + 1)
 }
 
-/// The parts of each dimension, `ranks` boxes in all, whose cuts have the least area.
+/// Returns the number of parts along each dimension that cuts the grid into `ranks` subdomains with
+/// the smallest total cut area, or `None` if the grid cannot be cut into that many.
 pub(super) fn best<const R: usize>(extents: [usize; R], ranks: usize) -> Option<[usize; R]> {
     cheapest(&extents, ranks).and_then(|(_, parts)| parts.try_into().ok())
 }
 
-/// The area is relative to the whole grid. Among equals, earlier dimensions get more parts.
+/// Searches recursively for the best cut. Returns its area, relative to the size of the whole grid,
+/// and the parts along each dimension. In a tie, earlier dimensions get more parts.
 fn cheapest(extents: &[usize], ranks: usize) -> Option<(f64, Vec<usize>)> {
     let Some((&extent, later)) = extents.split_first() else {
         return (ranks == 1).then(|| (0.0, Vec::new()));

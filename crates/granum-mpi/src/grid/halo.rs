@@ -1,4 +1,4 @@
-//! The ghost points around a rank's box, and their exchange.
+//! Halo exchange: fills the ghost points around a rank's subdomain.
 
 use std::array::from_fn;
 use std::fmt;
@@ -10,20 +10,38 @@ use crate::{Decomposition, Error, Exchange};
 
 type Indices<const R: usize> = [Range<isize>; R];
 
-/// Which neighbours of a point a kernel reads.
+/// The shape of a stencil, which determines the ghost points that must be exchanged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stencil {
-    /// Those along the axes, so only the ghosts at the faces are exchanged.
+    /// The kernel reads neighbours along the axes only, so only the ghost points at the faces are
+    /// exchanged.
     Star,
-    /// The diagonal ones too, so the edges and corners are as well.
+    /// The kernel also reads diagonal neighbours, so the ghost points at the edges and corners are
+    /// exchanged too.
     Box,
 }
 
-/// Fills the ghost points of `OffsetView`s from the ranks that own them.
+/// Fills the ghost points of `OffsetView`s with values from the ranks that own those points.
 ///
-/// A View has the grid's own indices: a rank's [box](Decomposition::owned), and `width` more on each
-/// side. Ghosts past an end that is not periodic are left as they are, and so hold boundary values.
+/// Each View uses the global indices of the grid. It covers the rank's [owned
+/// points](Decomposition::owned) and `width` layers of ghost points on each side. Ghost points
+/// beyond a non-periodic boundary are left unchanged, so they can hold boundary values.
+///
+/// ```no_run
+/// use granum::prelude::*;
+/// use granum_mpi::{Communicator, Decomposition, Halo, Stencil};
+///
+/// let world = Communicator::world()?;
+/// let exec = Threads::new()?;
+/// let grid = Decomposition::new(&world, [100])?.periodic([true]);
+/// let mut halo = Halo::<f64, 1, _>::new(&exec, &grid, 1, Stencil::Star)?;
+/// let mut u = halo.new_view("u")?;
+/// exec.parallel_for("start", MdRange::new(grid.owned()), kernel!(|[i]| u[[i]] = 1.0))?;
+/// halo.exchange(&mut u)?;
+/// assert!(u.view().to_vec()?.iter().all(|value| *value == 1.0));
+/// # Ok::<(), granum_mpi::Error>(())
+/// ```
 pub struct Halo<T, const R: usize, E: ExecutionSpace> {
     exec: E,
     exchange: Exchange<T, R, E>,
@@ -34,11 +52,12 @@ pub struct Halo<T, const R: usize, E: ExecutionSpace> {
 }
 
 impl<T: Element, const R: usize, E: ExecutionSpace> Halo<T, R, E> {
-    /// Plans the exchange of `width` layers of ghosts.
+    /// Plans the exchange of `width` layers of ghost points.
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] on all ranks, if some rank's box is thinner than that.
+    /// Returns [`Error::Invalid`] on all ranks if the subdomain of any rank is thinner than
+    /// `width`.
     pub fn new(
         exec: &E,
         grid: &Decomposition<R>,
@@ -55,8 +74,8 @@ impl<T: Element, const R: usize, E: ExecutionSpace> Halo<T, R, E> {
         let width = width as isize;
         let mut sends = Vec::new();
         let mut receives = Vec::new();
-        // All ranks take the directions in one order, so messages meet also where two ranks are
-        // neighbours on several sides.
+        // All ranks list the directions in the same order, so sends match the right receives even
+        // if two ranks are neighbours on several sides.
         for number in 0..3isize.pow(R as u32) {
             let direction: [isize; R] = from_fn(|d| number / 3isize.pow(d as u32) % 3 - 1);
             let axes = direction.iter().filter(|step| **step != 0).count();
@@ -80,7 +99,11 @@ impl<T: Element, const R: usize, E: ExecutionSpace> Halo<T, R, E> {
         Ok(Self { exec: exec.clone(), exchange, owned, width, sends, receives })
     }
 
-    /// Zeros at this rank's points and their ghosts.
+    /// Allocates a View of zeros that covers this rank's owned points and their ghost points.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Error::Granum`] if the allocation fails.
     pub fn new_view(&self, label: &str) -> Result<OffsetView<T, R, E::Memory>, Error> {
         let ranges = self.with_ghosts();
         let builder = View::builder(label, ranges.each_ref().map(|range| range.len()));
@@ -88,7 +111,9 @@ impl<T: Element, const R: usize, E: ExecutionSpace> Halo<T, R, E> {
         Ok(OffsetView::over(view, ranges.map(|range| range.start))?)
     }
 
-    /// The points of this rank that have no ghost within the width. There may be none.
+    /// Returns the owned points that are more than `width` points away from every ghost point, so
+    /// that a stencil can be applied to them before the exchange has finished. The ranges may be
+    /// empty.
     pub fn interior(&self) -> [Range<isize>; R] {
         self.owned.each_ref().map(|range| {
             let start = range.start + self.width;
@@ -96,7 +121,8 @@ impl<T: Element, const R: usize, E: ExecutionSpace> Halo<T, R, E> {
         })
     }
 
-    /// Its other points, as boxes that do not overlap.
+    /// Returns the owned points outside the [`interior`](Self::interior), as multidimensional
+    /// ranges that do not overlap.
     pub fn rim(&self) -> Vec<[Range<isize>; R]> {
         let mut rest = self.owned.clone();
         let mut boxes = Vec::new();
@@ -110,13 +136,28 @@ impl<T: Element, const R: usize, E: ExecutionSpace> Halo<T, R, E> {
         boxes
     }
 
-    /// Fills the ghosts of `view`. Collective.
+    /// Fills the ghost points of `view`. This is a collective operation.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Invalid`] if `view` does not have the index ranges of a View from
+    ///   [`new_view`](Self::new_view).
+    /// - The errors of [`Exchange::run`].
     pub fn exchange(&mut self, view: &mut OffsetView<T, R, E::Memory>) -> Result<(), Error> {
         self.exchange_during(view, |_| Ok(()))
     }
 
-    /// The same, and calls `interior` with the rank's own points as the messages travel. That is
-    /// the time for a kernel over the [`interior`](Self::interior); the [`rim`](Self::rim) follows.
+    /// Fills the ghost points of `view`, and overlaps the communication with computation. This is a
+    /// collective operation.
+    ///
+    /// While the messages are in flight, the closure `interior` is called with the owned points of
+    /// `view`. Launch the kernel over the [`interior`](Self::interior) points there, and the
+    /// kernels over the [`rim`](Self::rim) after this method returns.
+    ///
+    /// # Errors
+    ///
+    /// Returns the same errors as [`exchange`](Self::exchange). An error from the closure is
+    /// returned as [`Error::Granum`].
     pub fn exchange_during<O>(
         &mut self,
         view: &mut OffsetView<T, R, E::Memory>,

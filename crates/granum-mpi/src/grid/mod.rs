@@ -1,4 +1,4 @@
-//! A grid that is cut into one box for each rank.
+//! Cartesian domain decomposition: a grid is cut into one rectangular subdomain for each rank.
 
 mod cut;
 mod halo;
@@ -10,7 +10,17 @@ pub use self::cut::even_share;
 pub use self::halo::{Halo, Stencil};
 use crate::{Communicator, Error};
 
-/// How the points of a grid, whose indices start at 0, are shared out among ranks.
+/// The division of a grid into one rectangular subdomain for each rank. The grid's indices start
+/// at 0.
+///
+/// ```no_run
+/// use granum_mpi::{Communicator, Decomposition};
+///
+/// let world = Communicator::world()?;
+/// let grid = Decomposition::with_parts(&world, [100, 80], [world.size(), 1])?;
+/// assert_eq!(grid.owned()[1], 0..80);
+/// # Ok::<(), granum_mpi::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Decomposition<const R: usize> {
     communicator: Communicator,
@@ -20,11 +30,13 @@ pub struct Decomposition<const R: usize> {
 }
 
 impl<const R: usize> Decomposition<R> {
-    /// Cuts a grid so that the fewest points lie along the cuts. All ranks must pass the same extents.
+    /// Cuts a grid so that the total area of the cuts is as small as possible. All ranks must pass
+    /// the same extents.
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] if no cut gives every rank a point.
+    /// Returns [`Error::Invalid`] if no decomposition gives every rank at least one point, or if an
+    /// extent exceeds a third of `isize::MAX`.
     pub fn new(communicator: &Communicator, extents: [usize; R]) -> Result<Self, Error> {
         let ranks = communicator.size();
         let parts = cut::best(extents, ranks).ok_or_else(|| {
@@ -33,11 +45,13 @@ impl<const R: usize> Decomposition<R> {
         Self::with_parts(communicator, extents, parts)
     }
 
-    /// Cuts each dimension into this many parts. The last dimension varies fastest among the ranks.
+    /// Cuts dimension `d` of a grid into `parts[d]` parts. Subdomains are assigned to ranks with
+    /// the last dimension varying fastest.
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] unless that gives each rank one box with a point in it.
+    /// Returns [`Error::Invalid`] if the product of `parts` is not the number of ranks, if a
+    /// dimension has more parts than points, or if an extent exceeds a third of `isize::MAX`.
     pub fn with_parts(
         communicator: &Communicator,
         extents: [usize; R],
@@ -55,7 +69,8 @@ impl<const R: usize> Decomposition<R> {
         Ok(Self { communicator: communicator.clone(), extents, parts, periodic: [false; R] })
     }
 
-    /// Joins the two ends of these dimensions.
+    /// Makes each dimension `d` periodic for which `periodic[d]` is true. By default, no dimension
+    /// is periodic.
     #[must_use]
     pub fn periodic(self, periodic: [bool; R]) -> Self {
         Self { periodic, ..self }
@@ -66,7 +81,7 @@ impl<const R: usize> Decomposition<R> {
         self.parts
     }
 
-    /// The indices of this rank's points.
+    /// The global indices of the points that this rank owns.
     pub fn owned(&self) -> [Range<isize>; R] {
         let place = self.place();
         from_fn(|d| {
@@ -75,7 +90,8 @@ impl<const R: usize> Decomposition<R> {
         })
     }
 
-    /// The rank whose box is this many boxes away, unless that is past an end.
+    /// Returns the rank whose subdomain is `offset` subdomains away from this rank's, or `None` if
+    /// that position is beyond a non-periodic boundary.
     pub fn neighbour(&self, offset: [isize; R]) -> Option<usize> {
         let place = self.place();
         (0..R).try_fold(0, |rank, d| {
@@ -86,6 +102,7 @@ impl<const R: usize> Decomposition<R> {
         })
     }
 
+    /// The coordinates of this rank in the grid of subdomains.
     fn place(&self) -> [usize; R] {
         from_fn(|d| {
             self.communicator.rank() / self.parts[d + 1..].iter().product::<usize>() % self.parts[d]

@@ -1,14 +1,15 @@
-//! Runs a test on several ranks, by starting its own binary under `mpirun`.
+//! Runs a test on several ranks, by starting the test binary again under `mpirun`.
 
 #![allow(dead_code, reason = "each test binary uses a part")]
 
 use std::process::Command;
 use std::{env, thread};
 
-/// Set in the ranks that a test has started.
+/// The environment variable that is set in the ranks that a test has started.
 const IS_RANK: &str = "GRANUM_TEST_IS_RANK";
 
-/// `mpirun` for this many ranks on this machine, however few its processors. It ends a job that hangs.
+/// Returns an `mpirun` command that starts `ranks` ranks on this machine, even if it has fewer
+/// processors. The command terminates a job that hangs.
 pub(crate) fn mpirun(ranks: usize) -> Command {
     let mut command = Command::new(env::var_os("MPIRUN").unwrap_or("mpirun".into()));
     command.args([
@@ -30,7 +31,8 @@ pub(crate) fn is_rank() -> bool {
     env::var_os(IS_RANK).is_some()
 }
 
-/// Runs the calling test once for each number of ranks, where it is `body`.
+/// Restarts the calling test under `mpirun`, once for each number of ranks in `counts`. Each rank
+/// runs `body`.
 pub(crate) fn on_ranks(counts: &[usize], variables: &[(&str, &str)], body: impl FnOnce()) {
     if is_rank() {
         return body();

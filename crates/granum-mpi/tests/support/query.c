@@ -1,2 +1,2 @@
-// One of the functions by which an MPI says that it takes a GPU's memory. The compiler is told its name.
+// A query by which an MPI library reports that it is GPU-aware. The macro QUERY supplies its name.
 int QUERY(void) { return 1; }

@@ -1,12 +1,13 @@
-//! The stiffness of a trilinear hexahedron in isotropic linear elasticity.
+//! The element stiffness matrix of a trilinear hexahedron in isotropic linear elasticity.
 
 use granum::math::{Matrix, Vector};
 use granum::prelude::*;
 
-/// The scratch in which the lanes of a team compute one element after another.
+/// The scratch memory in which the lanes of a team compute one element after another.
 #[derive(Capture)]
 pub(crate) struct Hexahedron {
-    /// The gradient of each shape function at each Gauss point, times the root of the point's weight.
+    /// The gradient of each shape function at each Gauss point, multiplied by the square root of
+    /// the point's weight.
     #[view]
     gradients: Scratch<Vector<f64, 3>, 2>,
     #[view]
@@ -21,7 +22,7 @@ impl Hexahedron {
         })
     }
 
-    /// Teams of one thread with all its lanes.
+    /// Returns a policy of `count` teams, each of which has one thread with 32 lanes.
     pub(crate) fn teams(count: usize) -> TeamPolicy {
         TeamPolicy::new(count).team_size(1).vector_length(32)
     }
@@ -29,7 +30,8 @@ impl Hexahedron {
 
 #[device]
 impl<'k> HexahedronInKernel<'k> {
-    /// The stiffness of an element. The bits of a corner's number say at which end of each axis it lies.
+    /// Computes the stiffness matrix of an element. Bit `k` of a corner's number selects the
+    /// corner's end of axis `k`.
     #[inline(always)]
     pub(crate) fn compute(
         &self,
@@ -74,7 +76,8 @@ impl<'k> HexahedronInKernel<'k> {
     }
 }
 
-/// On the cube from -1 to 1, whose Gauss points are numbered as its corners are.
+/// The gradient of a corner's shape function at a Gauss point of the reference cube from -1 to 1.
+/// The Gauss points are numbered in the same way as the corners.
 #[device]
 fn reference_gradient(corner: usize, point: usize) -> Vector<f64, 3> {
     let side = |index: usize, axis: usize| if index >> axis & 1 == 1 { 1.0 } else { -1.0 };

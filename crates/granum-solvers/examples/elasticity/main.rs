@@ -1,7 +1,8 @@
-//! Linear elasticity: a bar of two materials is pulled, while one of them stiffens from step to step.
+//! Linear elasticity: a bar of two materials is pulled, while one material stiffens from step to
+//! step.
 //!
-//! The pattern, the matrix and the multigrid hierarchy are made once. Each step assembles new values
-//! into them, solves, and compares the result with the exact solution.
+//! The sparsity pattern, the matrix and the multigrid hierarchy are created once. Each step
+//! assembles new values, solves the system, and compares the result with the exact solution.
 
 pub(crate) mod element;
 pub(crate) mod mesh;
@@ -17,17 +18,20 @@ use granum_solvers::{
 
 use self::mesh::Mesh;
 
-/// Poisson's ratio over Young's modulus. It is the same in both materials, so they narrow alike.
+/// Poisson's ratio divided by Young's modulus. The quotient is the same in both materials, so they
+/// contract laterally by the same amount.
 const NARROWING: f64 = 0.1;
 
-/// Pulls a bar of these cells with a unit stress, and gives the iterations of each step.
+/// Pulls a bar of `cells` unit cubes with a unit stress, and returns the number of iterations of
+/// each step.
 pub(crate) fn run<E: ExecutionSpace>(exec: &E, cells: [usize; 3]) -> Result<Vec<usize>, Error> {
     let mesh = Mesh::new(exec, cells)?;
     let pattern = mesh.pattern(exec)?;
     let mut matrix = AssembledMatrix::new(exec, &pattern)?;
     let modes = rigid_body_modes(exec, &mesh.coordinates)?;
 
-    // The three faces through the origin slide in their planes.
+    // The three faces through the origin have roller supports: they can slide only in their own
+    // planes.
     let held = exec.view_from_slice("held rows", &mesh.rows(|point, axis| point[axis] == 0.0))?;
     let supports = Dirichlet::new(exec, &pattern, &held)?;
     let at_rest = exec.new_view("prescribed displacements", held.len())?;
@@ -74,7 +78,8 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E, cells: [usize; 3]) -> Result<Vec<
     Ok(iterations)
 }
 
-/// The forces on the nodes of the far end, each of which carries the area around it.
+/// Returns the load vector. Each node at the far end of the bar carries a force equal to the area
+/// around it.
 fn pull(points: &[[f64; 3]], cells: [usize; 3]) -> Vec<f64> {
     let [length, width, height] = cells.map(|count| count as f64);
     let part = |at: f64, end: f64| if at == 0.0 || at == end { 0.5 } else { 1.0 };
@@ -96,7 +101,7 @@ impl Visitor for Bar {
     }
 }
 
-/// Runs on the backend that the first argument names, or else on the best available.
+/// Runs on the backend that the first argument names, or else on the best available backend.
 fn main() -> ExitCode {
     let run = || -> Result<(), Box<dyn std::error::Error>> {
         let named = std::env::args().nth(1).map(|name| name.parse()).transpose()?;

@@ -1,4 +1,4 @@
-//! A box of unit cubes, and the assembly of its stiffness matrix.
+//! A rectangular mesh of unit cubes, and the assembly of its stiffness matrix.
 
 use granum::prelude::*;
 use granum_solvers::{AssembledMatrix, Coloring, Error, SparsityPattern};
@@ -6,7 +6,7 @@ use granum_solvers::{AssembledMatrix, Coloring, Error, SparsityPattern};
 use super::element::Hexahedron;
 
 pub(crate) struct Mesh<E: ExecutionSpace> {
-    /// The coordinates of each node. The first varies fastest.
+    /// The coordinates of each node. Nodes are numbered with the first coordinate varying fastest.
     pub(crate) points: Vec<[f64; 3]>,
     pub(crate) coordinates: View<f64, 2, E::Memory>,
     /// The eight nodes of each element.
@@ -44,14 +44,14 @@ impl<E: ExecutionSpace> Mesh<E> {
         SparsityPattern::from_elements(exec, self.points.len(), &self.elements, 3)
     }
 
-    /// The rows of the displacements that `is_held` picks, by their points and axes.
+    /// Returns the rows of the displacement components for which `is_held(point, axis)` is true.
     pub(crate) fn rows(&self, is_held: impl Fn([f64; 3], usize) -> bool) -> Vec<u32> {
         let rows = 0..3 * self.points.len();
         rows.filter(|row| is_held(self.points[row / 3], row % 3)).map(|row| row as u32).collect()
     }
 
-    /// Assembles with each element's Young's modulus and Poisson's ratio. A GPU is fastest with
-    /// atomic additions, and a processor without them.
+    /// Assembles the matrix, given each element's Young's modulus and Poisson's ratio. A GPU is
+    /// fastest with atomic additions, and a CPU is fastest with colouring.
     pub(crate) fn assemble(
         &self,
         exec: &E,

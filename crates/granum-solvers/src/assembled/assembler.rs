@@ -1,4 +1,4 @@
-//! What a user's kernel adds to a matrix with.
+//! The assembler, through which a user's kernel adds values to a matrix.
 
 use std::array;
 
@@ -7,10 +7,12 @@ use granum::{Any, AtomicView, SharedView};
 
 use crate::{Field, SparsityPattern};
 
-/// What a kernel captures to add to an [`AssembledMatrix`](crate::AssembledMatrix). Its methods are
-/// those of [`AssemblerInKernel`].
+/// The handle that a kernel captures to add values to an
+/// [`AssembledMatrix`](crate::AssembledMatrix). Inside the kernel it has the methods of
+/// [`AssemblerInKernel`].
 ///
-/// Adding to a position that is not in the pattern is a fault that names the position.
+/// Adding to a position that is not in the sparsity pattern is a kernel fault, whose message names
+/// the position.
 #[derive(Capture, Debug)]
 pub struct Assembler<'a, T: Field, M: MemorySpace> {
     #[view]
@@ -19,7 +21,7 @@ pub struct Assembler<'a, T: Field, M: MemorySpace> {
     column_indices: ConstView<u32, 1, M>,
     #[view]
     element_entries: ConstView<u32, 3, M>,
-    /// One of these two is the values, and the other is empty.
+    /// Either `atomic` or `exclusive` holds the matrix's values, and the other View is empty.
     #[view]
     atomic: AtomicView<'a, T, 1, M>,
     #[view]
@@ -47,12 +49,13 @@ impl<'a, T: Field, M: MemorySpace> Assembler<'a, T, M> {
 
 #[device]
 impl<'k, T: Field, M: MemorySpace> AssemblerInKernel<'k, '_, T, M> {
-    /// Adds `value` to one entry, which it finds by bisecting the row.
+    /// Adds `value` to one entry, which it finds by a binary search of the row.
     pub fn sum_into(&self, row: impl Integer, column: impl Integer, value: T) {
         self.add_block(self.locate(row.cast(), column.cast()), 0, [[value]]);
     }
 
-    /// Adds the matrix of an element: `values[a][b]` to row `rows[a]` and column `rows[b]`.
+    /// Adds an element matrix: `values[a][b]` is added to the entry in row `rows[a]` and column
+    /// `rows[b]`.
     pub fn sum_element_into<I: Integer, const N: usize>(&self, rows: [I; N], values: [[T; N]; N]) {
         for a in 0..N {
             for b in 0..N {
@@ -61,9 +64,12 @@ impl<'k, T: Field, M: MemorySpace> AssemblerInKernel<'k, '_, T, M> {
         }
     }
 
-    /// Adds the block that couples the nodes in the places `a` and `b` of an element, without a
-    /// search. The pattern must be [from elements](SparsityPattern::from_elements), with the block
-    /// size `B`. `block[r][c]` goes to unknown `r` of the first node and unknown `c` of the second.
+    /// Adds the block that couples the local nodes `a` and `b` of an element, without searching for
+    /// its entries.
+    ///
+    /// The pattern must have been built [from elements](SparsityPattern::from_elements) with the
+    /// block size `B`. `block[r][c]` is added to the entry that couples unknown `r` of node `a`
+    /// with unknown `c` of node `b`.
     #[inline(always)]
     pub fn sum_block_into<const B: usize>(
         &self,
@@ -78,9 +84,11 @@ impl<'k, T: Field, M: MemorySpace> AssemblerInKernel<'k, '_, T, M> {
         self.add_block(entries[[a, b]] as usize, entries[[a, nodes]] as usize, block);
     }
 
-    /// Adds the whole matrix of an element of `N` nodes with `B` unknowns each, from scratch of
-    /// `N * B` rows and columns. The pattern must be from such elements. The lanes of the thread
-    /// take neighbouring entries, so that a GPU can coalesce their additions.
+    /// Adds the whole matrix of an element that has `N` nodes with `B` unknowns each. `matrix` is
+    /// scratch memory with `N * B` rows and columns.
+    ///
+    /// The pattern must have been built from elements with the same `N` and `B`. The lanes of the
+    /// calling thread take adjacent entries, so that a GPU can coalesce their additions.
     #[inline(always)]
     pub fn sum_in_lanes<const N: usize, const B: usize>(
         &self,
@@ -98,12 +106,14 @@ impl<'k, T: Field, M: MemorySpace> AssemblerInKernel<'k, '_, T, M> {
             "the matrix of an element is {rows} x {columns}, but it has {} unknowns",
             N * B
         );
-        // Where an element repeats a node, several lanes would add to one entry.
+        // If an element repeats a node, several lanes would add to the same entry, which is a race
+        // without atomics.
         let repeats = |k: usize| k / N < k % N && entries[[0, k / N]] == entries[[0, k % N]];
         if !self.exclusive.is_empty()
             && (team.vector_length() == 1 || team.vector_reduce(0..N * N, Any, repeats))
         {
-            // One lane goes along each row, with no division and one check for a run of entries.
+            // Add row by row without splitting the work among lanes. This needs no division, and
+            // only one bounds check for each run of `B` entries.
             let values = self.exclusive;
             for a in 0..N {
                 let firsts: [usize; N] = array::from_fn(|b| entries[[a, b]] as usize);
@@ -132,7 +142,7 @@ impl<'k, T: Field, M: MemorySpace> AssemblerInKernel<'k, '_, T, M> {
         });
     }
 
-    /// The places of an element's blocks.
+    /// Returns the positions of an element's blocks among the matrix's values.
     #[inline(always)]
     fn entries_of<const B: usize>(&self, element: usize) -> Read<'k, u32, 2> {
         let elements = self.element_entries.extent(0);
@@ -144,6 +154,8 @@ impl<'k, T: Field, M: MemorySpace> AssemblerInKernel<'k, '_, T, M> {
         self.element_entries.subview((element, .., ..))
     }
 
+    /// Adds a block whose first value is entry `first`, and whose rows are `row_length` entries
+    /// apart.
     #[inline(always)]
     fn add_block<const B: usize>(&self, first: usize, row_length: usize, block: [[T; B]; B]) {
         for r in 0..B {
@@ -162,6 +174,7 @@ impl<'k, T: Field, M: MemorySpace> AssemblerInKernel<'k, '_, T, M> {
         }
     }
 
+    /// Returns the position of an entry among the matrix's values, by binary search.
     #[inline(always)]
     fn locate(&self, row: usize, column: usize) -> usize {
         let rows = self.row_starts.len() - 1;

@@ -1,4 +1,4 @@
-//! Sorts elements into colours whose members share no node, so that they assemble without atomics.
+//! Greedy colouring of a mesh, which lets elements be assembled in parallel without atomics.
 
 use std::fmt;
 use std::ops::Range;
@@ -8,16 +8,18 @@ use granum::prelude::*;
 
 use crate::Error;
 
-/// On the host a group has up to this many consecutive elements, which mostly touch the same rows.
+/// The most consecutive elements in a group on the host. Consecutive elements mostly update the
+/// same rows.
 const LARGEST_GROUP: usize = 512;
-/// The groups that each thread of the host should have, over all colours.
+/// The number of groups that each host thread should have, summed over all colours.
 const GROUPS_PER_THREAD: usize = 64;
 
-/// Groups of consecutive elements, sorted into colours. No two groups of a colour share a node.
+/// A colouring of a mesh. Consecutive elements form groups, and no two groups of the same colour
+/// share a node.
 ///
-/// One launch for each colour can therefore use an
-/// [`exclusive_assembler`](crate::AssembledMatrix::exclusive_assembler). That spares a
-/// processor with several threads the cost of atomic additions, and its sums repeat bit for bit.
+/// An assembly with one launch for each colour can therefore use an
+/// [`exclusive_assembler`](crate::AssembledMatrix::exclusive_assembler). That avoids the cost of
+/// atomic additions on a multithreaded CPU, and the sums are bitwise reproducible.
 ///
 /// ```
 /// use granum::prelude::*;
@@ -41,7 +43,8 @@ pub struct Coloring<M: MemorySpace> {
     colors: Vec<Color<M>>,
 }
 
-/// The groups of one colour. A kernel captures it, and calls [`elements`](ColorInKernel::elements).
+/// The groups of elements that have one colour. A kernel captures the `Color` and calls
+/// [`elements`](ColorInKernel::elements).
 #[derive(Capture)]
 pub struct Color<M: MemorySpace> {
     /// The first element of each group.
@@ -52,11 +55,15 @@ pub struct Color<M: MemorySpace> {
 }
 
 impl<M: MemorySpace> Coloring<M> {
-    /// Colours the rows of `elements`, which list their nodes. It works on the host, in linear time.
+    /// Colours a mesh that has `nodes` nodes. Row `e` of `elements` lists the nodes of element `e`.
+    ///
+    /// The colouring runs on the host, in linear time.
     ///
     /// # Errors
     ///
-    /// [`Error::NodeOutOfRange`] or [`Error::MatrixTooLarge`].
+    /// - [`Error::NodeOutOfRange`] if an element lists a node that is not less than `nodes`.
+    /// - [`Error::MatrixTooLarge`] if `nodes` exceeds [`u32::MAX`].
+    /// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
     pub fn new<E: ExecutionSpace<Memory = M>>(
         exec: &E,
         nodes: usize,
@@ -83,14 +90,14 @@ impl<M: MemorySpace> Coloring<M> {
         Ok(Self { colors: greedy(nodes, groups).into_iter().map(color).collect::<Result<_>>()? })
     }
 
-    /// The colours, which together have each element once.
+    /// The colours. Each element belongs to exactly one colour.
     pub fn colors(&self) -> &[Color<M>] {
         &self.colors
     }
 }
 
 impl<M: MemorySpace> Color<M> {
-    /// The items of this colour's launch.
+    /// The indices of this colour's groups, which are the range to launch a kernel over.
     pub fn groups(&self) -> Range<usize> {
         0..self.firsts.len()
     }
@@ -117,8 +124,10 @@ impl<M: MemorySpace> fmt::Debug for Color<M> {
     }
 }
 
-/// Gives each group the first of 64 colours that none of its nodes has. If they have all of those,
-/// it gets the colour after the highest that they have.
+/// Colours the groups greedily, and returns the groups of each colour.
+///
+/// Each group gets the lowest of the first 64 colours that none of its nodes has yet. If its nodes
+/// already have all 64, the group gets the colour after the highest colour that they have.
 fn greedy<'a>(nodes: usize, groups: impl Iterator<Item = &'a [u32]>) -> Vec<Vec<usize>> {
     let mut taken = vec![0u64; nodes];
     let mut next = vec![0usize; nodes];

@@ -1,4 +1,4 @@
-//! Prescribed values of some unknowns.
+//! Dirichlet boundary conditions, imposed by symmetric elimination.
 
 use std::fmt;
 
@@ -7,10 +7,12 @@ use granum::prelude::*;
 use crate::vector::{check_distinct, check_length};
 use crate::{AssembledMatrix, Error, Field, SparsityPattern};
 
-/// The rows of a square pattern whose unknowns have prescribed values.
+/// A Dirichlet boundary condition: the rows of a square pattern whose unknowns have prescribed
+/// values.
 ///
-/// [`apply`](Self::apply) eliminates them from both rows and columns, so a symmetric matrix stays
-/// symmetric. Its time follows the number of rows that touch such an unknown.
+/// [`apply`](Self::apply) eliminates these unknowns from both the rows and the columns, so a
+/// symmetric matrix stays symmetric. Its cost is proportional to the number of rows that are
+/// coupled to a prescribed unknown.
 ///
 /// ```
 /// use granum::prelude::*;
@@ -35,19 +37,23 @@ use crate::{AssembledMatrix, Error, Field, SparsityPattern};
 pub struct Dirichlet<M> {
     pattern: SparsityPattern<M>,
     count: usize,
-    /// For each row, one more than its last place in the user's list, or zero if it is free.
+    /// For each row, one plus the last position of that row in the user's list, or zero if its
+    /// unknown is not prescribed.
     places: View<u32, 1, M>,
     /// The rows that have an entry in the column of a prescribed unknown.
     touched: View<u32, 1, M>,
 }
 
 impl<M: MemorySpace> Dirichlet<M> {
-    /// Prescribes the unknowns of `rows`, in any order. If a row repeats, its last value counts.
+    /// Prescribes the unknowns of `rows`, which may be in any order. If a row is listed more than
+    /// once, its last value is used.
     ///
     /// # Errors
     ///
-    /// [`Error::NotSquare`], or [`Error::InvalidParameter`] if a row is outside the pattern or has
-    /// no entry on the diagonal.
+    /// - [`Error::NotSquare`] if the pattern is not square.
+    /// - [`Error::InvalidParameter`] if a row is outside the pattern or has no diagonal entry.
+    /// - [`Error::TooManyEntries`] if `rows` has more than [`u32::MAX`] elements.
+    /// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
     pub fn new(
         exec: &impl ExecutionSpace<Memory = M>,
         pattern: &SparsityPattern<M>,
@@ -60,15 +66,23 @@ impl<M: MemorySpace> Dirichlet<M> {
         Ok(Self { pattern: pattern.clone(), count: rows.len(), places, touched })
     }
 
-    /// Changes an assembled system so that its solution has `values[k]` in the `k`th listed row.
+    /// Modifies an assembled system so that its solution has the value `values[k]` in the `k`th
+    /// listed row.
     ///
-    /// The columns of those rows move to the right-hand side `b`. The rows keep only their
-    /// diagonal, which becomes one if it is zero. This allocates nothing and does not wait.
+    /// The columns of the prescribed unknowns are moved to the right-hand side `b`. Their rows keep
+    /// only the diagonal entry, which is set to one if it is zero. This method allocates nothing
+    /// and does not wait for the device.
     ///
     /// # Errors
     ///
-    /// [`Error::PatternMismatch`], [`Error::LengthMismatch`] or [`Error::SameVector`], which change
-    /// nothing.
+    /// - [`Error::PatternMismatch`] if `matrix` does not have the pattern that was passed to
+    ///   [`new`](Self::new).
+    /// - [`Error::LengthMismatch`] unless `values` has one element for each listed row, and `b` one
+    ///   for each row of the matrix.
+    /// - [`Error::SameVector`] if `values` and `b` overlap.
+    /// - [`Error::Granum`] if a kernel fails.
+    ///
+    /// After any of the first three errors, `matrix` and `b` are unchanged.
     pub fn apply<T: Field>(
         &self,
         exec: &impl ExecutionSpace<Memory = M>,

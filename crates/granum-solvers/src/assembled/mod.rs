@@ -1,4 +1,5 @@
-//! A sparse matrix whose values change, as they do in each step of a simulation.
+//! A sparse matrix with a fixed pattern and changing values, as a simulation reassembles it in each
+//! step.
 
 mod assembler;
 mod coloring;
@@ -17,10 +18,10 @@ use self::version::Counter;
 pub(crate) use self::version::Version;
 use crate::{CsrMatrix, Error, Field, SparsityPattern};
 
-/// A sparse matrix with a fixed pattern, into whose values kernels add.
+/// A sparse matrix with a fixed pattern, whose values are assembled by kernels.
 ///
-/// Solvers and preconditioners take it as they take a [`CsrMatrix`]. Assembling it again allocates
-/// nothing and does not wait.
+/// Solvers and preconditioners accept it wherever they accept a [`CsrMatrix`]. Reassembly allocates
+/// nothing and does not wait for the device.
 ///
 /// ```
 /// use granum::prelude::*;
@@ -41,24 +42,27 @@ use crate::{CsrMatrix, Error, Field, SparsityPattern};
 /// # Ok::<(), granum_solvers::Error>(())
 /// ```
 pub struct AssembledMatrix<T, M> {
-    /// It shares `values`, so it must never reach a user.
+    /// The same matrix as a `CsrMatrix`. It aliases `values`, and a user expects a `CsrMatrix` to
+    /// be immutable, so it must never be exposed.
     pub(crate) csr: CsrMatrix<T, M>,
     values: View<T, 1, M>,
-    /// An assembler has this empty View in place of the mode that it does not use.
+    /// An empty View, which an assembler captures in the access mode that it does not use.
     unused: View<T, 1, M>,
-    /// Those of the pattern, or none.
+    /// The pattern's table of element entries, or an empty View if the pattern was not built from
+    /// elements.
     element_entries: ConstView<u32, 3, M>,
-    /// A GPU does not wait for an atomic addition, as it does for the load of a plain one.
+    /// A GPU always uses atomic additions. It does not wait for an atomic addition to complete,
+    /// whereas a plain addition must wait for its load.
     is_on_gpu: bool,
     changes: Counter,
 }
 
 impl<T: Field, M: MemorySpace> AssembledMatrix<T, M> {
-    /// A matrix of zeros, which shares the memory of `pattern`.
+    /// Creates a matrix of zeros, which shares the index arrays of `pattern`.
     ///
     /// # Errors
     ///
-    /// [`Error::Granum`] if memory runs out.
+    /// Returns [`Error::Granum`] if memory runs out.
     pub fn new(
         exec: &impl ExecutionSpace<Memory = M>,
         pattern: &SparsityPattern<M>,
@@ -80,7 +84,7 @@ impl<T: Field, M: MemorySpace> AssembledMatrix<T, M> {
         })
     }
 
-    /// Where it has entries.
+    /// The sparsity pattern.
     pub fn pattern(&self) -> &SparsityPattern<M> {
         self.csr.pattern()
     }
@@ -100,7 +104,8 @@ impl<T: Field, M: MemorySpace> AssembledMatrix<T, M> {
         &self.values
     }
 
-    /// Lets a kernel read and write the values by their places in the pattern, without atomics.
+    /// Returns the values in shared mode, so that a kernel can read and write them without atomics.
+    /// They are indexed in the order of the pattern's entries.
     pub fn values_mut(&mut self) -> SharedView<'_, T, 1, M> {
         self.change().shared()
     }
@@ -109,13 +114,15 @@ impl<T: Field, M: MemorySpace> AssembledMatrix<T, M> {
     ///
     /// # Errors
     ///
-    /// Those of [`ExecutionSpace::fill`].
+    /// Returns [`Error::Granum`] if [`ExecutionSpace::fill`] fails.
     pub fn zero(&mut self, exec: &impl ExecutionSpace<Memory = M>) -> Result<(), Error> {
         Ok(exec.fill(self.change(), T::zero())?)
     }
 
-    /// Lets a kernel add to entries by their rows and columns, atomically. The order of the
-    /// additions, and with it the last bits of a sum, may change from run to run.
+    /// Returns an assembler with which a kernel adds atomically to entries, given their rows and
+    /// columns.
+    ///
+    /// The order of the additions may change from run to run, and so may the last bits of each sum.
     pub fn assembler(&mut self) -> Assembler<'_, T, M> {
         self.changes.advance();
         Assembler::new(
@@ -126,8 +133,12 @@ impl<T: Field, M: MemorySpace> AssembledMatrix<T, M> {
         )
     }
 
-    /// The same without atomics on a processor, for a kernel in which no two items add to one entry, such as that of
-    /// a [`Color`]. If two do, an addition may be lost, and [`Checked`](granum::Checked) reports the race.
+    /// Returns an assembler that does not use atomics on a CPU. On a GPU it is the same as
+    /// [`assembler`](Self::assembler).
+    ///
+    /// Use it in a kernel in which no two work items add to the same entry, such as a launch over
+    /// one [`Color`]. If two items do, an addition may be lost, and [`Checked`](granum::Checked)
+    /// reports the race.
     pub fn exclusive_assembler(&mut self) -> Assembler<'_, T, M> {
         if self.is_on_gpu {
             return self.assembler();
@@ -141,11 +152,11 @@ impl<T: Field, M: MemorySpace> AssembledMatrix<T, M> {
         )
     }
 
-    /// `y = A x`, as [`CsrMatrix::spmv`] takes it.
+    /// Computes `y = A x`, in the same way as [`CsrMatrix::spmv`].
     ///
     /// # Errors
     ///
-    /// [`Error::LengthMismatch`] or [`Error::SameVector`].
+    /// Returns the same errors as [`CsrMatrix::spmv`].
     pub fn spmv(
         &self,
         exec: &impl ExecutionSpace<Memory = M>,
@@ -155,16 +166,17 @@ impl<T: Field, M: MemorySpace> AssembledMatrix<T, M> {
         spmv(exec, &self.csr, x, y)
     }
 
-    /// A matrix with a copy of the present values, which shares the pattern.
+    /// Returns a [`CsrMatrix`] that has a copy of the current values and shares the pattern.
     ///
     /// # Errors
     ///
-    /// [`Error::NonFiniteEntry`].
+    /// - [`Error::NonFiniteEntry`] if a value is infinite or NaN.
+    /// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
     pub fn to_csr(&self, exec: &impl ExecutionSpace<Memory = M>) -> Result<CsrMatrix<T, M>, Error> {
         CsrMatrix::from_pattern(exec, self.pattern(), &self.values)
     }
 
-    /// The values, for an operation that writes them.
+    /// Records that the values are about to change, and returns them for writing.
     pub(crate) fn change(&mut self) -> &mut View<T, 1, M> {
         self.changes.advance();
         &mut self.values

@@ -1,9 +1,10 @@
-//! Tells what shares the values of an assembled matrix that they have changed.
+//! Lets a multigrid hierarchy that aliases the values of an assembled matrix detect that they have
+//! changed.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// Counts the changes of one matrix.
+/// Counts the modifications of one matrix.
 #[derive(Default)]
 pub(super) struct Counter(Arc<AtomicU64>);
 
@@ -17,7 +18,8 @@ impl Counter {
     }
 }
 
-/// The values of a matrix at one time. The default is that of a matrix that never changes.
+/// A snapshot of a matrix's modification count. The default value is for a matrix that never
+/// changes.
 #[derive(Default)]
 pub(crate) struct Version {
     counter: Arc<AtomicU64>,

@@ -1,4 +1,4 @@
-//! Builds a matrix from a list of entries, without leaving the device.
+//! Builds a CSR matrix from triplets (coordinate format) on the device.
 
 use granum::algorithms::sort_by_key;
 use granum::prelude::*;
@@ -8,15 +8,21 @@ use crate::vector::check_length;
 use crate::{CsrMatrix, Error, Field};
 
 impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
-    /// Assembles the matrix whose entry at `rows[k]` and `columns[k]` is `values[k]`, for each `k`.
+    /// Assembles a matrix from triplets: for each `k`, `values[k]` is added to the entry in row
+    /// `rows[k]` and column `columns[k]`. `shape` is the number of rows and the number of columns.
     ///
-    /// They may be in any order. Repeated entries are summed in that order, so the result has the
-    /// bits of [`Triplets::to_csr`](crate::Triplets::to_csr) on every backend.
+    /// The triplets may be in any order. Duplicates are summed in the order in which they are
+    /// listed, so on every backend the result is bitwise identical to that of
+    /// [`Triplets::to_csr`](crate::Triplets::to_csr).
     ///
     /// # Errors
     ///
-    /// [`Error::LengthMismatch`], [`Error::MatrixTooLarge`], [`Error::TooManyEntries`],
-    /// [`Error::EntryOutOfRange`] or [`Error::NonFiniteEntry`].
+    /// - [`Error::LengthMismatch`] if the three Views differ in length.
+    /// - [`Error::MatrixTooLarge`] if the number of rows or columns exceeds [`u32::MAX`].
+    /// - [`Error::TooManyEntries`] if the number of distinct entries exceeds [`u32::MAX`].
+    /// - [`Error::EntryOutOfRange`] if a triplet is outside `shape`.
+    /// - [`Error::NonFiniteEntry`] if a value or a sum of duplicates is infinite or NaN.
+    /// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
     pub fn from_triplets(
         exec: &impl ExecutionSpace<Memory = M>,
         shape: [usize; 2],
@@ -31,7 +37,8 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
     }
 }
 
-/// The place of each entry, counted row by row.
+/// Returns the row-major linear index of each entry, after checking that the entry is inside the
+/// matrix.
 fn positions<E: ExecutionSpace>(
     exec: &E,
     [height, width]: [usize; 2],

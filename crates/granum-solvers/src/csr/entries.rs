@@ -1,4 +1,4 @@
-//! What is found by looking entries up: the diagonal, and whether a matrix is symmetric and finite.
+//! Queries of a matrix's entries: its diagonal, and whether it is symmetric and finite.
 
 use granum::prelude::*;
 
@@ -6,10 +6,11 @@ use crate::field::non_finite_part;
 use crate::pattern::IndicesInKernel;
 use crate::{CsrMatrix, Error, Field};
 
-/// Mirrored entries may differ by this many rounding errors, as sums in another order do.
+/// The tolerance of the symmetry check, in multiples of the machine epsilon. Entries that should be
+/// equal can differ if their terms were summed in different orders.
 const ROUNDING_ERRORS: u32 = 256;
 
-/// The diagonal of a square matrix, with zero where an entry is absent.
+/// Returns the diagonal of a square matrix, with zero where a diagonal entry is not stored.
 pub(crate) fn diagonal<E: ExecutionSpace, T: Field>(
     exec: &E,
     matrix: &CsrMatrix<T, E::Memory>,
@@ -18,7 +19,7 @@ pub(crate) fn diagonal<E: ExecutionSpace, T: Field>(
     Ok(shifted_diagonal(exec, matrix, 0)?)
 }
 
-/// The entry in column `first + i` of each row `i`.
+/// Returns the entry in column `first + i` of each row `i`, or zero where that entry is not stored.
 pub(crate) fn shifted_diagonal<E: ExecutionSpace, T: Field>(
     exec: &E,
     matrix: &CsrMatrix<T, E::Memory>,
@@ -32,8 +33,9 @@ pub(crate) fn shifted_diagonal<E: ExecutionSpace, T: Field>(
     Ok(diagonal)
 }
 
-/// The [`position`] of the first entry that differs from its mirror image, or `u64::MAX`. The
-/// matrix is a block on the diagonal of another, from row `offset` on.
+/// Returns the [`position`] of the first entry that differs from the conjugate of its transposed
+/// entry, or `u64::MAX` if there is none. `matrix` is a diagonal block that starts at row `offset`
+/// of the global matrix.
 pub(crate) fn first_asymmetry<E: ExecutionSpace, T: Field>(
     exec: &E,
     matrix: &CsrMatrix<T, E::Memory>,
@@ -55,7 +57,7 @@ pub(crate) fn first_asymmetry<E: ExecutionSpace, T: Field>(
     exec.parallel_reduce("symmetry", 0..matrix.rows(), Min, first_in_row)
 }
 
-/// The error for what [`first_asymmetry`] found, if anything.
+/// Converts the result of [`first_asymmetry`] to an error, if it found an entry.
 pub(crate) fn refuse_asymmetry<T: Field>(first: u64) -> Result<(), Error> {
     let row = (first >> 32) as usize;
     let column = first as u32 as usize;
@@ -66,27 +68,29 @@ pub(crate) fn refuse_asymmetry<T: Field>(first: u64) -> Result<(), Error> {
     }
 }
 
-/// A row above a column in one word, so that the smallest is the first.
+/// Packs a row into the high half and a column into the low half of a 64-bit word, so that the
+/// minimum is the first entry in row-major order.
 #[device]
 pub(crate) fn position(row: usize, column: usize) -> u64 {
     ((row as u64) << 32) | column as u64
 }
 
-/// Whether an entry differs from the conjugate of its mirror image by more than rounding, given the
-/// diagonal in its row and in its column.
+/// Whether `value` differs from the conjugate of its transposed entry `mirrored` by more than
+/// rounding. `in_row` and `in_column` are the diagonal entries of its row and its column.
 #[device]
 pub(crate) fn differ<T: Field>(value: T, mirrored: T, in_row: T, in_column: T) -> bool {
     let difference = value - mirrored.conjugate();
     if difference.vanishes() {
         return false;
     }
-    // An entry that cancelled to almost nothing has the errors of its larger terms.
+    // An entry whose terms almost cancelled still has the rounding errors of those terms, so the
+    // tolerance also scales with the diagonal.
     let terms = in_row.magnitude().sqrt() * in_column.magnitude().sqrt();
     let tolerance = T::Real::EPSILON * ROUNDING_ERRORS.cast::<T::Real>();
     difference.magnitude() > tolerance * terms.max(value.magnitude())
 }
 
-/// Finds an entry by bisection. One that is absent is zero.
+/// Finds the value of an entry by binary search. Returns zero if the entry is not stored.
 #[device]
 fn value_at<T: Field, M: MemorySpace>(
     indices: &IndicesInKernel<'_, M>,
@@ -97,7 +101,7 @@ fn value_at<T: Field, M: MemorySpace>(
     indices.find(row, column).map_or(T::zero(), |entry| values[entry])
 }
 
-/// Refuses a matrix with a value that is infinite or NaN, and names the first.
+/// Returns an error that names the first infinite or NaN value, if the matrix has one.
 pub(super) fn check_finite<E: ExecutionSpace, T: Field>(
     exec: &E,
     matrix: &CsrMatrix<T, E::Memory>,

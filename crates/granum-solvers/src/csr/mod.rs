@@ -1,4 +1,4 @@
-//! A sparse matrix in a memory space, in compressed sparse rows.
+//! The immutable sparse matrix in compressed sparse row (CSR) format.
 
 mod assemble;
 pub(crate) mod entries;
@@ -17,24 +17,46 @@ pub(crate) use self::spmv::Row;
 use crate::vector::check_length;
 use crate::{Error, Field, HostCsr, SparsityPattern};
 
-/// A sparse matrix of `T` in memory space `M`, in compressed sparse rows with 32-bit indices.
+/// A sparse matrix of `T` in memory space `M`, in compressed sparse row (CSR) format with 32-bit
+/// indices.
 ///
-/// Its entries are finite and inside the matrix, and the columns of each row strictly increase.
-/// It never changes, and clones share its memory.
+/// The constructors check that all entries are finite and inside the matrix, and that the column
+/// indices of each row strictly increase. The matrix is immutable, and clones share its memory.
+///
+/// ```
+/// use granum::prelude::*;
+/// use granum_solvers::CsrMatrix;
+///
+/// // The matrix [[1, 2], [0, 3]].
+/// let exec = Threads::new()?;
+/// let matrix = CsrMatrix::new(&exec, [2, 2], &[0, 2, 3], &[0, 1, 1], &[1.0, 2.0, 3.0])?;
+/// let x = exec.view_from_slice("x", &[1.0, 10.0])?;
+/// let mut y = exec.new_view("y", 2)?;
+/// matrix.spmv(&exec, &x, &mut y)?;
+/// assert_eq!(y.to_vec()?, [21.0, 30.0]);
+/// # Ok::<(), granum_solvers::Error>(())
+/// ```
 pub struct CsrMatrix<T, M> {
     pattern: SparsityPattern<M>,
     values: ConstView<T, 1, M>,
-    /// Whether a check has found it Hermitian. A preconditioner and a solver both ask.
+    /// Whether a check has found the matrix to be Hermitian. The result is cached because both a
+    /// preconditioner and a solver query it.
     is_hermitian: Arc<AtomicBool>,
 }
 
 impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
-    /// Checks arrays that are laid out as those of a [`HostCsr`], and copies them to `exec`'s memory.
+    /// Checks CSR arrays on the host, and copies them to the memory of `exec`. The arrays have the
+    /// same meaning as the fields of a [`HostCsr`].
     ///
     /// # Errors
     ///
-    /// [`Error::InvalidCsr`], [`Error::EntryOutOfRange`], [`Error::NonFiniteEntry`] or
-    /// [`Error::MatrixTooLarge`].
+    /// - [`Error::MatrixTooLarge`] if `rows` or `columns` exceeds [`u32::MAX`].
+    /// - [`Error::InvalidCsr`] if the lengths of the arrays disagree, if `row_starts` does not rise
+    ///   from 0 to the number of entries, or if the column indices of a row do not strictly
+    ///   increase.
+    /// - [`Error::EntryOutOfRange`] if a column index is not less than `columns`.
+    /// - [`Error::NonFiniteEntry`] if a value is infinite or NaN.
+    /// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
     pub fn new(
         exec: &impl ExecutionSpace<Memory = M>,
         [rows, columns]: [usize; 2],
@@ -52,11 +74,11 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
         )?)
     }
 
-    /// Copies a matrix to `exec`'s memory.
+    /// Checks a matrix on the host, and copies it to the memory of `exec`.
     ///
     /// # Errors
     ///
-    /// As for [`new`](Self::new).
+    /// Returns the same errors as [`new`](Self::new).
     pub fn from_host(
         exec: &impl ExecutionSpace<Memory = M>,
         matrix: &HostCsr<T>,
@@ -65,11 +87,13 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
         Self::new(exec, shape, &matrix.row_starts, &matrix.column_indices, &matrix.values)
     }
 
-    /// The matrix with a copy of `values` at the entries of `pattern`, whose memory it shares.
+    /// Creates a matrix that shares the index arrays of `pattern` and has a copy of `values`.
     ///
     /// # Errors
     ///
-    /// [`Error::LengthMismatch`] or [`Error::NonFiniteEntry`].
+    /// - [`Error::LengthMismatch`] unless `values` has one element for each entry of the pattern.
+    /// - [`Error::NonFiniteEntry`] if a value is infinite or NaN.
+    /// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
     pub fn from_pattern(
         exec: &impl ExecutionSpace<Memory = M>,
         pattern: &SparsityPattern<M>,
@@ -98,7 +122,7 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
         Ok(Self::from_parts(pattern, values))
     }
 
-    /// Where it has entries.
+    /// The sparsity pattern.
     pub fn pattern(&self) -> &SparsityPattern<M> {
         &self.pattern
     }

@@ -1,4 +1,4 @@
-//! The sparse matrices of one process, as solvers see them.
+//! Implements [`Operator`] for the matrices that are not distributed.
 
 use std::sync::atomic::Ordering::Relaxed;
 

@@ -1,7 +1,7 @@
-//! The product of a sparse matrix and a vector.
+//! Sparse matrix-vector multiplication (SpMV).
 //!
-//! The pattern's schedule says how many lanes share a row, and which rows are
-//! so long that whole teams take them first.
+//! The pattern's schedule gives the number of lanes that cooperate on a row. It also lists the
+//! *long rows*, which are multiplied first, by whole teams.
 
 use granum::prelude::*;
 use granum::{AccessibleFrom, Body, Kernel, RunsOn};
@@ -9,18 +9,25 @@ use granum::{AccessibleFrom, Body, Kernel, RunsOn};
 use crate::vector::{check_distinct, check_length};
 use crate::{CsrMatrix, Error, Field, SparsityPattern};
 
-/// Above this many rows, a GPU's reduction multiplies at less than half the speed of a plain launch.
+/// The most rows for which a GPU fuses SpMV with the dot product. Above this size, SpMV inside a
+/// reduction runs at less than half the speed of a plain launch.
 const MOST_FUSED_ROWS: usize = 1 << 20;
+/// The size of the team that adds up the partial sums of one long row.
+const JOINING_TEAM: usize = 32;
 
-/// The number of a row, its product with the vector, and what the output held there.
+/// The index `i` of a row, element `i` of `A x`, and the previous value of `y[i]`.
 pub(crate) type Row<T> = (usize, T, T);
 
 impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
-    /// `y = A x`, without waiting for the device. On one device it repeats bit for bit.
+    /// Computes `y = A x`, without waiting for the device. On a given device the result is bitwise
+    /// reproducible.
     ///
     /// # Errors
     ///
-    /// [`Error::LengthMismatch`] or [`Error::SameVector`].
+    /// - [`Error::LengthMismatch`] unless `x` has one element for each column, and `y` one for each
+    ///   row.
+    /// - [`Error::SameVector`] if `x` and `y` overlap.
+    /// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
     pub fn spmv<E: ExecutionSpace>(
         &self,
         exec: &E,
@@ -33,7 +40,8 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
         self.spmv_then(exec, "spmv", x, y, kernel!(|(_, sum, _): Row<T>| sum))
     }
 
-    /// Sets each element of `y` to what `finish` makes of that [`Row`] of `A x`.
+    /// Computes `A x` with a fused epilogue: each `y[i]` is set to the result of `finish` for that
+    /// [`Row`].
     pub(crate) fn spmv_then<E: ExecutionSpace>(
         &self,
         exec: &E,
@@ -79,11 +87,12 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
         Ok(exec.parallel_for(label, teams, some_rows)?)
     }
 
-    /// `y = A x` and `dot = xᴴ y`, without waiting for the device.
+    /// Computes `y = A x` and `dot = xᴴ y`, without waiting for the device.
     ///
     /// # Errors
     ///
-    /// As for [`spmv`](Self::spmv), and [`Error::NotSquare`].
+    /// Returns [`Error::NotSquare`] if the matrix is not square, and otherwise the same errors as
+    /// [`spmv`](Self::spmv).
     pub fn spmv_dot<E: ExecutionSpace>(
         &self,
         exec: &E,
@@ -99,7 +108,7 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
         let longest = self.pattern.schedule.longest;
         let is_large = exec.device().lanes > 1 && rows > MOST_FUSED_ROWS;
         if is_large || self.pattern.schedule.lanes(exec) > 1 {
-            // A sum within the product would cost more than reading the vectors again.
+            // Fusing the reduction into the product would cost more than reading the vectors again.
             self.spmv(exec, x, y)?;
             let term = kernel!(|i| x[i].conjugate() * y[i]);
             return Ok(exec.parallel_reduce_into("dot", 0..rows, Sum, dot, term)?);
@@ -118,7 +127,7 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
         Ok(exec.parallel_reduce_into("spmv and dot", 0..rows, Sum, dot, row)?)
     }
 
-    /// Checks the vectors, and sets the elements of `y` that belong to long rows.
+    /// Checks the vectors, and computes the elements of `y` that belong to long rows.
     fn begin_product<E: ExecutionSpace>(
         &self,
         exec: &E,
@@ -158,18 +167,20 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
                 y[row] = finish.call((row as usize, sum, y[row]));
             }
         });
-        Ok(exec.parallel_for("spmv, long rows", TeamPolicy::new(rows.len()).team_size(32), join)?)
+        let teams = TeamPolicy::new(rows.len()).team_size(JOINING_TEAM);
+        Ok(exec.parallel_for("spmv, long rows", teams, join)?)
     }
 }
 
 #[cfg(feature = "mpi")]
 impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
-    /// Whether one thread should take each row.
+    /// Whether all rows are short enough for one thread to process each row.
     pub(crate) fn has_short_rows(&self, exec: &impl ExecutionSpace) -> bool {
         self.pattern.schedule.lanes(exec) == 1 && self.pattern.schedule.long.is_none()
     }
 
-    /// Adds row `k` of `A x` to `y[places[k]]`, with one thread a row. No place may repeat.
+    /// Adds element `k` of `A x` to `y[places[k]]`, with one thread for each row. `places` must not
+    /// contain duplicates.
     pub(crate) fn add_product_at<E: ExecutionSpace>(
         &self,
         exec: &E,
@@ -199,12 +210,14 @@ fn row_product<T: Field>(
     start: u32,
     end: u32,
 ) -> T {
-    // No row ends later, but this spares each entry two checks.
+    // The minimum never changes `end`, but it lets the compiler remove two bounds checks for each
+    // entry.
     let end = (end as usize).min(column_indices.len().min(values.len()));
     let mut sum = T::zero();
     let mut entry = start as usize;
     loop {
-        // The compiler does not unroll a loop that has a check, and a processor gains a fifth by it.
+        // The compiler does not unroll a loop that contains a bounds check. Unrolling it here makes
+        // a CPU a fifth faster.
         for _ in 0..4 {
             if entry >= end {
                 return sum;

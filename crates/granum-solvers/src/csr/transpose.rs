@@ -5,26 +5,27 @@ use granum::prelude::*;
 use crate::{CsrMatrix, Error, Field, SparsityPattern};
 
 impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
-    /// The matrix with rows and columns exchanged.
+    /// Returns the transpose of the matrix.
     ///
     /// # Errors
     ///
-    /// [`Error::Granum`] if memory runs out.
+    /// Returns [`Error::Granum`] if memory runs out or a kernel fails.
     pub fn transpose(&self, exec: &impl ExecutionSpace<Memory = M>) -> Result<Self, Error> {
         Ok(transposed_values(exec, self, &self.pattern.transpose(exec)?, 0, false)?)
     }
 
-    /// The conjugate of the [`transpose`](Self::transpose).
+    /// Returns the conjugate transpose of the matrix.
     ///
     /// # Errors
     ///
-    /// [`Error::Granum`] if memory runs out.
+    /// Returns [`Error::Granum`] if memory runs out or a kernel fails.
     pub fn adjoint(&self, exec: &impl ExecutionSpace<Memory = M>) -> Result<Self, Error> {
         Ok(transposed_values(exec, self, &self.pattern.transpose(exec)?, 0, true)?)
     }
 }
 
-/// Looks up the values for `pattern`, whose rows are the columns of `matrix` from `first` on.
+/// Builds a transpose whose `pattern` is already known, by looking up each value in `matrix`. Row
+/// `i` of the result is column `first + i` of `matrix`.
 pub(crate) fn transposed_values<E: ExecutionSpace, T: Field>(
     exec: &E,
     matrix: &CsrMatrix<T, E::Memory>,

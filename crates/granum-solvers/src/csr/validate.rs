@@ -1,4 +1,4 @@
-//! Checks that arrays describe a matrix in compressed sparse rows.
+//! Checks on the host that arrays describe a valid CSR matrix.
 
 use crate::field::non_finite_part;
 use crate::{Error, Field};

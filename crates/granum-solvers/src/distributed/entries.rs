@@ -1,4 +1,4 @@
-//! The entries of a distributed matrix, as preconditioners take them.
+//! Gives preconditioners access to the entries of a distributed matrix.
 
 use granum::algorithms::lower_bound;
 use granum::prelude::*;
@@ -24,7 +24,8 @@ impl<T: Field, E: ExecutionSpace> Stored<T, E> for DistributedMatrix<T, E> {
     }
 }
 
-/// Joins the local and the remote entries of each row.
+/// Merges the diagonal and off-diagonal blocks into one matrix, whose columns are numbered by
+/// `numbering`.
 fn merge<E: ExecutionSpace, T: Field>(
     exec: &E,
     DistributedMatrix { local, remote, .. }: &DistributedMatrix<T, E>,

@@ -1,23 +1,27 @@
-//! Copies of the elements of a vector that a rank needs of others.
+//! Ghost entries: local copies of the vector elements that a rank needs but other ranks own.
 
 use granum::prelude::*;
 use granum_mpi::{Communicator, Exchange};
 
 use crate::Error;
 
+/// The ghost entries of a vector, with the communication plan that updates them.
 pub(crate) struct Ghosts<T, E: ExecutionSpace> {
     exchange: Exchange<T, 1, E>,
-    /// The elements that others need, by their indices on this rank and by their values.
+    /// The local indices of the owned elements that other ranks need. Their values are gathered
+    /// into `outgoing`.
     needed: ConstView<u32, 1, E::Memory>,
     outgoing: View<T, 1, E::Memory>,
     incoming: View<T, 1, E::Memory>,
-    /// Each rank's part of `outgoing` and of `incoming`.
+    /// The part of `outgoing` that is sent to each neighbouring rank. `receives` divides `incoming`
+    /// in the same way.
     sends: Vec<(usize, ConstView<T, 1, E::Memory>)>,
     receives: Vec<(usize, View<T, 1, E::Memory>)>,
 }
 
 impl<T: Element + Plain, E: ExecutionSpace> Ghosts<T, E> {
-    /// Tells each rank which of the increasing `columns` it is to send. Rank `k` has `counts[k]` rows.
+    /// Builds the communication plan for the ghost indices `columns`, which are global and
+    /// increasing. Rank `k` owns `counts[k]` rows. This is a collective operation.
     pub(crate) fn new(
         exec: &E,
         communicator: &Communicator,
@@ -40,7 +44,8 @@ impl<T: Element + Plain, E: ExecutionSpace> Ghosts<T, E> {
         })
     }
 
-    /// Takes the values from each rank's `x`, and runs `meanwhile` as they travel.
+    /// Updates the ghost entries from the owners' parts of `x`, and runs `meanwhile` while the
+    /// messages are in flight.
     pub(crate) fn update(
         &mut self,
         exec: &E,
@@ -60,8 +65,8 @@ impl<T: Element + Plain, E: ExecutionSpace> Ghosts<T, E> {
     }
 }
 
-/// For each rank, those of the increasing `columns` that it has, counted from its first. Rank `k`
-/// has `counts[k]` rows.
+/// Groups the increasing global indices `columns` by the rank that owns them, and converts each to
+/// its owner's local index. Rank `k` owns `counts[k]` rows.
 pub(crate) fn requests(counts: &[usize], mut columns: &[u32]) -> Vec<Vec<u32>> {
     let mut end = 0;
     let of_rank = |count: &usize| {
@@ -77,7 +82,8 @@ pub(crate) fn requests(counts: &[usize], mut columns: &[u32]) -> Vec<Vec<u32>> {
 
 type Part<T, M> = (usize, View<T, 1, M>);
 
-/// Cuts `buffer` into one part for each rank whose list is not empty.
+/// Splits `buffer` into one part for each rank whose list is not empty. Each part is as long as
+/// that rank's list.
 fn parts<T: Element, M: MemorySpace>(
     buffer: &View<T, 1, M>,
     lists: &[Vec<u32>],

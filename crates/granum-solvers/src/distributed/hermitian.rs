@@ -1,4 +1,4 @@
-//! Whether a distributed matrix equals its conjugate transpose.
+//! Checks whether a distributed matrix equals its conjugate transpose.
 
 use granum::prelude::*;
 
@@ -6,7 +6,8 @@ use super::DistributedMatrix;
 use crate::csr::entries::{diagonal, differ, first_asymmetry, position, refuse_asymmetry};
 use crate::{Error, Field};
 
-/// Each remote entry goes to the rank that has its mirror image, with the diagonal of its row.
+/// Checks the diagonal block locally. Each entry of the off-diagonal block is sent, together with
+/// the diagonal entry of its row, to the rank that owns the transposed entry.
 pub(super) fn check<E: ExecutionSpace, T: Field>(
     exec: &E,
     matrix: &DistributedMatrix<T, E>,
@@ -24,7 +25,8 @@ pub(super) fn check<E: ExecutionSpace, T: Field>(
     let ends = communicator.all_gather(partition.own_rows().end)?;
     let mut places = vec![Vec::new(); ends.len()];
     let mut numbers = vec![Vec::new(); ends.len()];
-    // The place of each of this rank's remote entries, in increasing order.
+    // The global row and column of each entry of this rank's off-diagonal block, in increasing
+    // order.
     let mut own = Vec::with_capacity(values.len());
     for (row, bounds) in remote.rows.to_vec()?.into_iter().zip(starts.windows(2)) {
         for entry in bounds[0] as usize..bounds[1] as usize {

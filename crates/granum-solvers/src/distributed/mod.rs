@@ -1,4 +1,8 @@
-//! A sparse matrix whose rows are shared out among MPI ranks.
+//! A sparse matrix whose rows are distributed among MPI ranks.
+//!
+//! As in PETSc's `MPIAIJ` format, each rank splits its owned rows into a diagonal block (`local`)
+//! and an off-diagonal block (`remote`). Only the off-diagonal block needs ghost entries of a
+//! vector.
 
 mod entries;
 mod ghosts;
@@ -17,16 +21,34 @@ use self::split::{Remote, split};
 use crate::vector::{check_distinct, check_length};
 use crate::{CsrMatrix, Error, Field, HostCsr, Operator, Partition};
 
-/// A square sparse matrix of which each rank has a range of rows, possibly empty.
+/// A square sparse matrix of which each rank owns a contiguous range of rows. The range may be
+/// empty.
 ///
-/// It is an [`Operator`] on vectors that are cut as its rows are, and all of its operations are
-/// collective. A product multiplies by the rank's own part of the vector while the elements that it
-/// needs of other ranks travel. Nothing that a rank holds grows with the rows of others.
+/// The matrix is an [`Operator`] on vectors that are partitioned in the same way as its rows. Its
+/// constructors, products and checks are collective. A product multiplies the diagonal block by the
+/// rank's own part of the vector while the ghost entries are in flight. The memory that a rank
+/// needs does not grow with the number of rows on other ranks.
+///
+/// ```no_run
+/// use granum::prelude::*;
+/// use granum_mpi::Communicator;
+/// use granum_solvers::{DistributedMatrix, Jacobi, Options, Partition, Solver, poisson_rows};
+///
+/// let world = Communicator::world()?;
+/// let exec = Threads::new()?;
+/// let own = Partition::even(&world, 10 * 10 * 10).own_rows();
+/// let b = exec.view_from_slice("b", &vec![1.0; own.len()])?;
+/// let mut x = exec.new_view("x", own.len())?;
+/// let matrix = DistributedMatrix::new(&exec, &world, poisson_rows(&exec, 10, own)?)?;
+/// let mut cg = Solver::cg(&exec, &matrix, Jacobi::new(&exec, &matrix)?)?;
+/// assert!(cg.solve(&b, &mut x, &Options::default())?.converged());
+/// # Ok::<(), granum_solvers::Error>(())
+/// ```
 pub struct DistributedMatrix<T, E: ExecutionSpace> {
     communicator: Communicator,
     partition: Partition,
     entries: usize,
-    /// The entries whose columns are this rank's rows.
+    /// The diagonal block: the entries whose columns this rank also owns.
     local: CsrMatrix<T, E::Memory>,
     remote: Remote<T, E::Memory>,
     work: RefCell<Work<T, E>>,
@@ -34,17 +56,21 @@ pub struct DistributedMatrix<T, E: ExecutionSpace> {
 
 struct Work<T, E: ExecutionSpace> {
     ghosts: Ghosts<T, E>,
-    /// The product of the remote entries.
+    /// The product of the off-diagonal block with the ghost entries.
     extra: View<T, 1, E::Memory>,
     local_dot: View<T, 0, E::Memory>,
 }
 
 impl<T: Field, E: ExecutionSpace> DistributedMatrix<T, E> {
-    /// Joins the `rows` of each rank, in the order of the ranks. They have the columns of the whole.
+    /// Creates a matrix from the `rows` that each rank passes, concatenated in rank order. Each
+    /// rank's rows use global column indices.
     ///
     /// # Errors
     ///
-    /// [`Error::NotSquare`] on all ranks, unless each has as many columns as all have rows.
+    /// - [`Error::NotSquare`] on all ranks, unless the number of columns on every rank equals the
+    ///   total number of rows.
+    /// - [`Error::Mpi`] if communication fails, or if another rank fails to split its rows.
+    /// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
     pub fn new(
         exec: &E,
         communicator: &Communicator,
@@ -73,11 +99,14 @@ impl<T: Field, E: ExecutionSpace> DistributedMatrix<T, E> {
         })
     }
 
-    /// Shares out a matrix that rank 0 has, as [`Partition::even`] does. Other ranks pass `None`.
+    /// Distributes a matrix that rank 0 holds, with the rows divided as by [`Partition::even`]. The
+    /// other ranks pass `None`.
     ///
     /// # Errors
     ///
-    /// Those of [`CsrMatrix::new`] and of [`new`](Self::new). All ranks fail if one does.
+    /// Returns [`Error::InvalidParameter`] if rank 0 passes `None`, and otherwise the errors of
+    /// [`CsrMatrix::new`] and [`new`](Self::new). If one rank rejects the matrix, the other ranks
+    /// return [`Error::Mpi`] with its message.
     pub fn scatter(
         exec: &E,
         communicator: &Communicator,
@@ -87,12 +116,12 @@ impl<T: Field, E: ExecutionSpace> DistributedMatrix<T, E> {
         Self::new(exec, communicator, rows)
     }
 
-    /// The rows that this rank has.
+    /// Returns the row partition, which gives the rows that this rank owns.
     pub fn partition(&self) -> Partition {
         self.partition.clone()
     }
 
-    /// The number of stored entries on all ranks.
+    /// The total number of stored entries on all ranks.
     pub fn entry_count(&self) -> usize {
         self.entries
     }

@@ -1,4 +1,4 @@
-//! Partitions among ranks, and how vectors and rows get to them from rank 0 and back.
+//! Row partitions among MPI ranks, with scatter from rank 0 and gather to rank 0.
 
 use granum::prelude::*;
 use granum_mpi::{Communicator, even_share};
@@ -8,12 +8,18 @@ use crate::vector::check_length;
 use crate::{CsrMatrix, Error, Field, HostCsr, Partition};
 
 impl Partition {
-    /// Each rank has the `rows` rows, possibly none, that follow those of the ranks before it.
+    /// Creates a partition in which this rank owns `rows` rows, which follow the rows of the lower
+    /// ranks. `rows` may be zero. This is a collective operation.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Error::Mpi`] if communication fails.
     pub fn new(communicator: &Communicator, rows: usize) -> Result<Self, Error> {
         Ok(Self::from_counts(communicator, &communicator.all_gather(rows)?))
     }
 
-    /// Shares `rows` rows out so that no two ranks differ by more than one.
+    /// Creates a partition of `rows` rows in which the row counts of any two ranks differ by at
+    /// most one.
     pub fn even(communicator: &Communicator, rows: usize) -> Self {
         Self::from_counts(communicator, &even_counts(communicator, rows))
     }
@@ -28,11 +34,15 @@ impl Partition {
         }
     }
 
-    /// Gives each rank its part of the vector that rank 0 passes. What others pass is not used.
+    /// Distributes the vector `whole` that rank 0 passes, and returns this rank's part. The other
+    /// ranks' `whole` is ignored. This is a collective operation.
     ///
     /// # Errors
     ///
-    /// [`Error::LengthMismatch`] on all ranks.
+    /// - [`Error::LengthMismatch`] on all ranks, unless rank 0's vector has one element for each
+    ///   row.
+    /// - [`Error::Mpi`] if communication fails.
+    /// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
     pub fn scatter<E: ExecutionSpace, T: Element>(
         &self,
         exec: &E,
@@ -52,7 +62,15 @@ impl Partition {
         Ok(exec.view_from_slice(label, &own)?)
     }
 
-    /// The whole vector on rank 0, and nothing on the others.
+    /// Collects a distributed vector. Returns the whole vector on rank 0, and an empty vector on
+    /// the other ranks. This is a collective operation.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::LengthMismatch`] unless `x` has one element for each owned row. Only the rank
+    ///   with the wrong length returns this error.
+    /// - [`Error::Mpi`] if communication fails.
+    /// - [`Error::Granum`] if `x` cannot be copied to the host.
     pub fn gather<T: Element>(
         &self,
         x: &ConstView<T, 1, impl MemorySpace>,
@@ -65,7 +83,7 @@ impl Partition {
     }
 }
 
-/// This rank's even share of the rows of rank 0's matrix.
+/// Distributes the rows of rank 0's matrix evenly, and returns this rank's rows.
 pub(super) fn scatter_rows<E: ExecutionSpace, T: Field>(
     exec: &E,
     ranks: &Communicator,
@@ -100,7 +118,7 @@ fn even_counts(ranks: &Communicator, rows: usize) -> Vec<usize> {
     (0..ranks.size()).map(|rank| even_share(rows, rank, ranks.size()).len()).collect()
 }
 
-/// What `part` gives for this rank on rank 0, which alone calls it.
+/// Scatters from rank 0, which sends `part(k)` to each rank `k`. Only rank 0 calls `part`.
 fn from_first<'a, T: Element>(
     ranks: &Communicator,
     part: impl Fn(usize) -> &'a [T],

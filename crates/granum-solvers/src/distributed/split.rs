@@ -1,4 +1,7 @@
-//! Parts a rank's entries into those that multiply its own elements of a vector, and the rest.
+//! Splits a rank's owned rows into the diagonal block and the off-diagonal block.
+//!
+//! In the kernels, `near` refers to the diagonal block, whose columns this rank owns, and `far` to
+//! the off-diagonal block.
 
 use std::ops::Range;
 
@@ -6,12 +9,13 @@ use granum::prelude::*;
 
 use crate::{CsrMatrix, Error, Field};
 
-/// The entries in the columns of other ranks, less the rows and columns that have none.
+/// The off-diagonal block: the entries in columns that other ranks own. Empty rows and columns are
+/// removed.
 pub(super) struct Remote<T, M> {
     pub(super) matrix: CsrMatrix<T, M>,
-    /// Which of this rank's rows each row is.
+    /// The index among this rank's owned rows of each row of `matrix`.
     pub(super) rows: ConstView<u32, 1, M>,
-    /// Which of all columns each column is, in increasing order.
+    /// The global index of each column of `matrix`, in increasing order.
     pub(super) columns: Vec<u32>,
 }
 
@@ -92,7 +96,8 @@ pub(super) fn split<E: ExecutionSpace, T: Field>(
     Ok((local, Remote { matrix, rows: remote_rows.into(), columns }))
 }
 
-/// A row's entries in the columns `first..end`, its others, and 1 if it has any others.
+/// Returns the number of a row's entries in the columns `first..end`, the number of its other
+/// entries, and 1 if it has any other entries or else 0.
 #[device]
 fn counts(
     starts: Read<'_, u32, 1>,

@@ -1,4 +1,4 @@
-//! The first line of a file, which says how its entries are stored.
+//! The banner: the first line of a Matrix Market file, which says how the entries are stored.
 
 use granum::Complex;
 
@@ -78,7 +78,8 @@ impl Banner {
 }
 
 impl Symmetry {
-    /// The value across the diagonal that a listed value implies, if any.
+    /// Returns the value of the transposed entry that the symmetry implies, or `None` for a general
+    /// matrix.
     pub(super) fn mirror(self, value: Complex<f64>) -> Option<Complex<f64>> {
         match self {
             Self::General => None,

@@ -1,4 +1,4 @@
-//! Turns the lines after the size line into entries: their positions, values and symmetry rules.
+//! Parses the lines after the size line into entries, and checks them against the file's symmetry.
 
 use std::cmp::Ordering;
 
@@ -12,9 +12,10 @@ use super::size::Size;
 pub(super) struct EntryParser {
     banner: Banner,
     size: Size,
-    /// The row and column of an array's next value.
+    /// The row and column of the next value, in a file of the `array` format.
     next: (usize, usize),
-    /// How row compares with column in the entries off the diagonal so far.
+    /// The triangle that the off-diagonal entries so far are in, as the comparison of row with
+    /// column.
     triangle: Option<Ordering>,
 }
 
@@ -23,7 +24,7 @@ impl EntryParser {
         Self { banner, size, next: (first_listed_row(banner.symmetry, 0), 0), triangle: None }
     }
 
-    /// The row, column and value on a line, with indices counted from 0.
+    /// Returns the row, column and value of the entry on `line`, with indices counted from 0.
     pub(super) fn parse(&mut self, line: &str) -> Result<(usize, usize, Complex<f64>), String> {
         let ((row, column), value) = match (self.banner.format, self.banner.values) {
             (Format::Coordinate, Values::Pattern) => {
@@ -67,7 +68,8 @@ impl EntryParser {
         }
     }
 
-    /// An array runs down each column in turn.
+    /// Returns the position of the next value of an `array` file, which is stored in column-major
+    /// order.
     fn next_array_position(&mut self) -> (usize, usize) {
         let (row, column) = self.next;
         self.next = if row + 1 < self.size.rows {

@@ -1,4 +1,5 @@
-//! Opens files and replaces them atomically, through gzip where the name ends in `.gz`.
+//! Opens files and replaces them atomically. A file whose name ends in `.gz` is read and written
+//! through gzip.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
@@ -20,7 +21,8 @@ pub(super) fn open(path: &Path) -> Result<Box<dyn BufRead>, Error> {
     })
 }
 
-/// Puts all that `contents` writes at `path`, or changes nothing.
+/// Replaces the file at `path` with everything that `contents` writes. After a failure the file is
+/// unchanged.
 pub(super) fn replace(
     path: &Path,
     contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
@@ -28,7 +30,7 @@ pub(super) fn replace(
     write_and_rename(path, contents).map_err(|cause| Error::Write { path: path.into(), cause })
 }
 
-/// Does all that `replace` does before it writes, and leaves nothing behind.
+/// Performs the steps of [`replace`] that precede writing, and leaves no file behind.
 pub(super) fn rehearse(path: &Path) -> Result<(), Error> {
     Replacement::of(path).map(drop).map_err(|cause| Error::Write { path: path.into(), cause })
 }

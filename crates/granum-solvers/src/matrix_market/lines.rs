@@ -1,4 +1,4 @@
-//! Splits the input into numbered lines, and words the errors that point at one.
+//! Splits the input into numbered lines, and builds the errors that refer to a line.
 
 use std::io::{self, BufRead, ErrorKind, Read};
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use crate::Error;
 
 const MAX_LINE_BYTES: usize = 1 << 20;
 const MAX_QUOTED_CHARACTERS: usize = 60;
-/// The first bytes of each format.
+/// The magic number and the name of each compression format that is recognised.
 const COMPRESSED: [(&[u8], &str); 5] = [
     (b"\x1f\x8b", "gzip"),
     (b"BZh", "bzip2"),
@@ -30,7 +30,8 @@ impl<'a> Lines<'a> {
         Self { reader, path: path.into(), number: 0, bytes: Vec::new(), text: String::new() }
     }
 
-    /// Names the format of input that starts as a compressed file does.
+    /// Returns an error that names the compression format, if the input starts with a known magic
+    /// number.
     pub(super) fn refuse_compressed(&mut self) -> Result<(), Error> {
         let found = self.reader.fill_buf().map(|start| {
             COMPRESSED.into_iter().find(|(signature, _)| start.starts_with(signature))
@@ -44,7 +45,7 @@ impl<'a> Lines<'a> {
         }
     }
 
-    /// Moves to the next line that is not blank. At the end, stays put and returns `false`.
+    /// Moves to the next line that is not blank. At the end of the input, returns `false`.
     pub(super) fn advance(&mut self) -> Result<bool, Error> {
         loop {
             self.bytes.clear();
@@ -67,7 +68,7 @@ impl<'a> Lines<'a> {
         }
     }
 
-    /// Like [`Self::advance`], but also passes over comments.
+    /// Like [`Self::advance`], but also skips comments.
     pub(super) fn advance_to_data(&mut self) -> Result<bool, Error> {
         while self.advance()? {
             if !self.text.starts_with('%') {
@@ -77,7 +78,8 @@ impl<'a> Lines<'a> {
         Ok(false)
     }
 
-    /// What a decompressor says of damaged data is an error of the file, at the line being read.
+    /// Converts an I/O error. A decompressor's report of damaged data becomes a format error at the
+    /// line that is being read.
     fn read_error(&self, cause: io::Error) -> Error {
         match cause.kind() {
             ErrorKind::UnexpectedEof | ErrorKind::InvalidInput | ErrorKind::InvalidData => {
@@ -110,7 +112,7 @@ impl<'a> Lines<'a> {
     }
 }
 
-/// The words of a line that must have exactly `N`, which `expected` describes.
+/// Splits a line into exactly `N` words. `expected` describes the words for the error message.
 pub(super) fn words<'a, const N: usize>(
     line: &'a str,
     expected: &str,
@@ -123,7 +125,7 @@ pub(super) fn words<'a, const N: usize>(
     Ok(words)
 }
 
-/// Text from a file, shortened and escaped for a message.
+/// Shortens and escapes text from a file, for use in an error message.
 pub(super) fn quote(text: &str) -> String {
     match text.char_indices().nth(MAX_QUOTED_CHARACTERS) {
         Some((end, _)) => format!("{:?}...", &text[..end]),

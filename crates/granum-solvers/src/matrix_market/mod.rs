@@ -20,17 +20,20 @@
 //!
 //! The banner may be in any letter case. CRLF, a UTF-8 byte-order mark, tabs, blank lines,
 //! comments in UTF-8 or Latin-1, a leading `+` and Fortran `D` exponents are accepted. A path that
-//! ends in `.gz` is read and written through gzip. Any other compressed file is refused as such.
+//! ends in `.gz` is read and written through gzip. Any other compressed file is rejected with an
+//! error that names its format.
 //!
-//! A coordinate file with a symmetry may list either triangle. One with entries in both is refused,
-//! because mirroring a matrix that is already whole would double it.
+//! A coordinate file with a symmetry may list either triangle. A file with entries in both
+//! triangles is rejected, because mirroring a matrix that is already complete would double its
+//! off-diagonal entries.
 //!
 //! # Limits
 //!
-//! Time and memory follow the length of the (decompressed) text, not what its size line claims. So
-//! that the same holds for arrays as long as a row or a column, a file may have at most 1,048,576
-//! (2²⁰) rows or columns, plus 16 for each entry that it lists, and never more than [`u32::MAX`].
-//! A line may be up to 1 MiB long. Values must be finite.
+//! The time and memory that reading takes are proportional to the length of the (decompressed)
+//! text, whatever the size line claims. To keep this true of arrays with one element for each row
+//! or column, a file may have at most 1,048,576 (2²⁰) rows or columns, plus 16 for each entry that
+//! it lists, and never more than [`u32::MAX`]. A line may be up to 1 MiB long. Values must be
+//! finite.
 
 mod banner;
 mod entries;

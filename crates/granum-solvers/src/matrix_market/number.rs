@@ -1,4 +1,4 @@
-//! Turns one word into a count, an index or a value.
+//! Parses one word of a line as a count, an index or a value.
 
 use std::num::IntErrorKind;
 

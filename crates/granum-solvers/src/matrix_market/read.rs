@@ -13,21 +13,28 @@ use super::lines::Lines;
 use super::size::Size;
 use crate::{Error, Field, Triplets, host_memory};
 
-/// Reads a real matrix in `f64`; see [`Reader::matrix`].
+/// Reads a real matrix in `f64` from a file; see [`Reader::matrix`].
+///
+/// # Errors
+///
+/// Returns the errors of [`Reader::open`] and [`Reader::matrix`].
 pub fn read_matrix(path: impl AsRef<Path>) -> Result<Triplets, Error> {
     Reader::open(path)?.matrix()
 }
 
-/// Reads a real vector in `f64`; see [`Reader::vector`].
+/// Reads a real vector in `f64` from a file; see [`Reader::vector`].
+///
+/// # Errors
+///
+/// Returns the errors of [`Reader::open`] and [`Reader::vector`].
 pub fn read_vector(path: impl AsRef<Path>) -> Result<Vec<f64>, Error> {
     Reader::open(path)?.vector()
 }
 
-/// A file whose header has been read, so that the caller can pick the type of its numbers.
+/// A Matrix Market file whose header has been read, so that the caller can choose the scalar type
+/// before reading the entries.
 ///
-/// Each step gives [`Error::Read`] if the file cannot be read, and [`Error::MatrixMarket`] if it is
-/// malformed or past the [limits](super#limits), or if the type cannot hold its numbers. Entries that
-/// do not fit in memory give [`Error::OutOfMemory`].
+/// The [module documentation](super) has an example.
 pub struct Reader<'a> {
     lines: Lines<'a>,
     banner: Banner,
@@ -36,12 +43,24 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// Opens a file, through gzip if its name ends in `.gz`.
+    /// Opens a file and reads its header. A file whose name ends in `.gz` is decompressed with
+    /// gzip.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Error::Read`] if the file cannot be opened, and otherwise the same errors as
+    /// [`new`](Self::new).
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::new(file::open(path.as_ref())?, path)
     }
 
-    /// Reads uncompressed text, which errors call `name`.
+    /// Reads the header of uncompressed text. Errors refer to the text as `name`.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Read`] if reading fails.
+    /// - [`Error::MatrixMarket`] if the text is empty or compressed, if its banner or size line is
+    ///   missing or malformed, or if its size exceeds the [limits](super#limits).
     pub fn new(text: impl BufRead + 'a, name: impl AsRef<Path>) -> Result<Self, Error> {
         let mut lines = Lines::new(Box::new(text), name.as_ref());
         lines.refuse_compressed()?;
@@ -57,15 +76,24 @@ impl<'a> Reader<'a> {
         Ok(Self { lines, banner, banner_line, size })
     }
 
-    /// Whether it needs a complex type. Any other file can be read as one too.
+    /// Whether the file has complex values, and so must be read as a complex type. A real file can
+    /// be read as a real or a complex type.
     pub fn is_complex(&self) -> bool {
         self.banner.values == Values::Complex
     }
 
     /// Reads the matrix, with both triangles filled in if the file has a symmetry.
     ///
-    /// Zeros that a `coordinate` file lists are kept as entries; those of an `array` file are
-    /// dropped. Repeated entries stay apart until [`Triplets::to_csr`] sums them.
+    /// Zeros that a `coordinate` file lists are kept as entries, whereas the zeros of an `array`
+    /// file are dropped. Duplicate entries stay separate until [`Triplets::to_csr`] sums them.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Read`] if reading fails.
+    /// - [`Error::MatrixMarket`] if an entry is malformed, out of range or inconsistent with the
+    ///   symmetry, if the number of entries differs from the size line, or if `T` cannot hold the
+    ///   values.
+    /// - [`Error::OutOfMemory`] if the entries do not fit in the host's memory.
     pub fn matrix<T: Field>(mut self) -> Result<Triplets<T>, Error> {
         let mut matrix = Triplets::new(self.size.rows, self.size.columns)?;
         let is_array = self.banner.format == Format::Array;
@@ -77,7 +105,12 @@ impl<'a> Reader<'a> {
 
     /// Reads an n x 1 or 1 x n matrix as a vector.
     ///
-    /// In a `coordinate` file, absent entries are zero and repeated ones are summed.
+    /// In a `coordinate` file, unlisted entries are zero and duplicates are summed.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Error::MatrixMarket`] if the file has neither one row nor one column, or if a sum
+    /// of duplicates overflows, and otherwise the same errors as [`matrix`](Self::matrix).
     pub fn vector<T: Field>(mut self) -> Result<Vec<T>, Error> {
         let (Size { rows: length, columns: 1, .. } | Size { rows: 1, columns: length, .. }) =
             self.size
@@ -85,7 +118,8 @@ impl<'a> Reader<'a> {
             return Err(self.lines.reject("expected a vector, with one row or one column"));
         };
 
-        // The length is only a claim until every entry has been read, so it is allocated afterwards.
+        // The length in the size line cannot be trusted until every entry has been read, so the
+        // vector is allocated afterwards.
         let mut entries = Vec::new();
         self.read_entries(|row, column, value: T| {
             host_memory::push(&mut entries, (row.max(column), value))
@@ -104,7 +138,8 @@ impl<'a> Reader<'a> {
         Ok(vector)
     }
 
-    /// Reads to the end, and gives `accept` each entry and its mirror image.
+    /// Reads to the end of the file. Calls `accept` with each entry, and with the transposed entry
+    /// if the symmetry implies one.
     fn read_entries<T: Field>(
         &mut self,
         mut accept: impl FnMut(usize, usize, T) -> Result<(), Error>,

@@ -1,19 +1,19 @@
-//! The size line, and the limits on what it may claim.
+//! The size line, and the limits on the sizes that it may declare.
 
 use super::banner::{Banner, Format, Symmetry};
 use super::lines::words;
 use super::number;
 
-/// The rows or columns that any file may have, however few its entries.
+/// The number of rows or columns that any file may have, even if it has no entries.
 const FREE_EXTENT: u64 = 1 << 20;
-/// The further rows or columns that each listed entry allows.
+/// The number of additional rows or columns that each listed entry allows.
 const EXTENT_PER_ENTRY: u64 = 16;
 
 #[derive(Clone, Copy)]
 pub(super) struct Size {
     pub(super) rows: usize,
     pub(super) columns: usize,
-    /// How many entries the file claims to list, before any are mirrored.
+    /// The number of entries that the file declares, not counting those that a symmetry implies.
     pub(super) entries: u64,
 }
 
@@ -50,7 +50,8 @@ impl Size {
     }
 }
 
-/// A number of rows or columns. It fits 32 bits, so a product of two fits 64.
+/// Parses a number of rows or columns. The number must fit 32 bits, so the product of two such
+/// numbers fits 64 bits.
 fn extent(word: &str) -> Result<u64, String> {
     let extent = number::count(word)?;
     if extent > u32::MAX.into() {

@@ -1,4 +1,5 @@
-//! Writes matrices and vectors, each value in the fewest digits that give its `f64` back.
+//! Writes matrices and vectors. Each value is written with the fewest digits that read back as the
+//! same `f64`.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -9,17 +10,20 @@ use super::file;
 use crate::field::non_finite_part;
 use crate::{Error, Field, Triplets};
 
-/// Writes a matrix as `coordinate real general` or `complex`, with its entries in their present order.
+/// Writes a matrix in the `coordinate` format, as `real general` or `complex general`. The entries
+/// keep their order.
 ///
-/// Within the [limits](super#limits), a [`Reader`](super::Reader) gives back the same bits.
-/// The text goes to a temporary file beside `path`, which is then renamed, so a failure leaves no
-/// partial file and an existing file untouched. So does a signal such as SIGINT that ends the
-/// program meanwhile. A file that is replaced keeps its permissions, and a symbolic link to one is
-/// followed.
+/// Within the [limits](super#limits), a [`Reader`](super::Reader) reads back bitwise identical
+/// values.
+///
+/// The text is written to a temporary file in the directory of `path`, which is then renamed. A
+/// failure therefore leaves no partial file, and leaves an existing file unchanged. The same holds
+/// if a signal such as SIGINT terminates the program during the write. A file that is replaced
+/// keeps its permissions, and a symbolic link to a file is followed.
 ///
 /// # Errors
 ///
-/// [`Error::Write`] if writing fails, or if `path` is read-only or not a regular file.
+/// Returns [`Error::Write`] if writing fails, or if `path` is read-only or not a regular file.
 pub fn write_matrix<T: Field>(path: impl AsRef<Path>, matrix: &Triplets<T>) -> Result<(), Error> {
     file::replace(path.as_ref(), |output| {
         let mut entries = matrix.entries();
@@ -34,11 +38,12 @@ pub fn write_matrix<T: Field>(path: impl AsRef<Path>, matrix: &Triplets<T>) -> R
 
 /// Writes a vector as an n x 1 `array`, replacing `path` as [`write_matrix`] does.
 ///
-/// A [`Reader`](super::Reader) gives back the same bits.
+/// A [`Reader`](super::Reader) reads back bitwise identical values.
 ///
 /// # Errors
 ///
-/// As for [`write_matrix`]. A value that is NaN or infinite is also an [`Error::Write`].
+/// Returns [`Error::Write`] if a value is NaN or infinite, and in the same cases as
+/// [`write_matrix`].
 pub fn write_vector<T: Field>(path: impl AsRef<Path>, vector: &[T]) -> Result<(), Error> {
     file::replace(path.as_ref(), |output| {
         writeln!(output, "%%MatrixMarket matrix array {} general", kind::<T>())?;
@@ -68,13 +73,14 @@ fn write_value<T: Field>(output: &mut dyn Write, value: T) -> io::Result<()> {
     }
 }
 
-/// Finds out whether `path` can be written, before the work whose result goes there.
+/// Checks whether `path` can be written. Call this function before a long computation whose result
+/// will be written there.
 ///
-/// It leaves no file behind, and an existing file untouched.
+/// The check leaves no file behind, and does not change an existing file.
 ///
 /// # Errors
 ///
-/// The [`Error::Write`] that [`write_matrix`] would give before its first byte.
+/// Returns the [`Error::Write`] that [`write_matrix`] would return before writing its first byte.
 pub fn check_writable(path: impl AsRef<Path>) -> Result<(), Error> {
     file::rehearse(path.as_ref())
 }

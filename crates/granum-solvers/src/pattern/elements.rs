@@ -1,4 +1,4 @@
-//! The pattern of a finite-element matrix, from the nodes of each element.
+//! Builds the sparsity pattern of a finite-element matrix from the connectivity of the mesh.
 
 use granum::prelude::*;
 
@@ -8,16 +8,22 @@ use crate::product::{Factors, Plan};
 use crate::{Error, SparsityPattern};
 
 impl<M: MemorySpace> SparsityPattern<M> {
-    /// The pattern in which all nodes of an element are coupled, and each node with itself.
+    /// Creates the pattern of a finite-element matrix on a mesh of `nodes` nodes. All nodes of an
+    /// element are coupled to each other, and every node is coupled to itself.
     ///
-    /// Row `e` of `elements` lists the nodes of element `e`. A shorter element may repeat a node to
-    /// fill its row. Node `n` has the `block_size` unknowns from `n * block_size` on. The pattern
-    /// also notes where each element's entries are, so that assembly need not search for them.
+    /// Row `e` of `elements` lists the nodes of element `e`. An element with fewer nodes may repeat
+    /// a node to fill its row. Node `n` has `block_size` consecutive unknowns, starting at
+    /// `n * block_size`. The pattern also records the positions of each element's entries, so that
+    /// assembly need not search for them.
     ///
     /// # Errors
     ///
-    /// [`Error::NodeOutOfRange`], [`Error::MatrixTooLarge`], [`Error::TooManyEntries`], or
-    /// [`Error::InvalidParameter`] if `block_size` is zero.
+    /// - [`Error::InvalidParameter`] if `block_size` is zero.
+    /// - [`Error::NodeOutOfRange`] if an element lists a node that is not less than `nodes`.
+    /// - [`Error::MatrixTooLarge`] if the number of unknowns exceeds [`u32::MAX`].
+    /// - [`Error::TooManyEntries`] if the pattern or the connectivity has more than [`u32::MAX`]
+    ///   entries.
+    /// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
     pub fn from_elements(
         exec: &impl ExecutionSpace<Memory = M>,
         nodes: usize,
@@ -32,14 +38,16 @@ impl<M: MemorySpace> SparsityPattern<M> {
         let nodes_of_elements = incidence(exec, nodes, elements)?;
         let elements_of_nodes = nodes_of_elements.transpose(exec, 0..nodes)?;
         let factors = Factors::symbolic(exec, &[elements_of_nodes, nodes_of_elements], nodes)?;
-        let coupled = Plan::new(exec, &factors)?.0.pattern(exec, &factors)?;
+        let coupled = Plan::new(exec, &factors)?.plan.pattern(exec, &factors)?;
         let element_entries = Some(element_entries(exec, &coupled, elements, block_size)?.into());
         let pattern = if block_size == 1 { coupled } else { expand(exec, &coupled, block_size)? };
         Ok(Self { block_size, element_entries, ..pattern })
     }
 }
 
-/// The nodes of each element, followed by an element of one node for each node.
+/// Returns the element-node incidence matrix `E`, so that the pattern of `Eᵀ E` couples the nodes.
+/// One extra single-node element is appended for each node, which gives every node a diagonal
+/// entry.
 fn incidence<E: ExecutionSpace>(
     exec: &E,
     nodes: usize,
@@ -68,7 +76,7 @@ fn incidence<E: ExecutionSpace>(
     Ok(Indices::new(starts, columns))
 }
 
-/// Replaces each entry by a dense square block.
+/// Replaces each entry by a dense block of `size` rows and columns.
 fn expand<E: ExecutionSpace>(
     exec: &E,
     pattern: &SparsityPattern<E::Memory>,
@@ -100,7 +108,8 @@ fn expand<E: ExecutionSpace>(
     Ok(SparsityPattern::from_valid_views(exec, rows, starts, columns)?)
 }
 
-/// Where the blocks of each element will be, once the pattern of the nodes has been expanded.
+/// Computes where the blocks of each element will be stored, once the node `pattern` has been
+/// expanded to blocks of `size`.
 fn element_entries<E: ExecutionSpace>(
     exec: &E,
     pattern: &SparsityPattern<E::Memory>,

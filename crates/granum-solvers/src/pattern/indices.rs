@@ -1,4 +1,4 @@
-//! The index arrays of compressed sparse rows, as this crate's kernels read and build them.
+//! The two index arrays of the CSR format, in the form in which this crate's kernels capture them.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use granum::prelude::*;
 use crate::Error;
 use crate::csr::validate;
 
-/// Row `i` has the columns `columns[starts[i]..starts[i + 1]]`.
+/// The index arrays of a CSR matrix. Row `i` has the columns `columns[starts[i]..starts[i + 1]]`.
 #[derive(Capture)]
 pub(crate) struct Indices<M: MemorySpace> {
     #[view]
@@ -39,10 +39,11 @@ impl<M: MemorySpace> Clone for Indices<M> {
 
 #[device]
 impl<M: MemorySpace> IndicesInKernel<'_, M> {
-    /// The entries of a row.
+    /// Returns the range of entries that belong to a row.
     #[inline(always)]
     pub(crate) fn row(&self, row: usize) -> Range<usize> {
-        // No row ends later, but the bound lets the compiler drop a check for each entry.
+        // The minimum never changes the end, but it lets the compiler remove a bounds check for
+        // each entry.
         self.starts[row] as usize..(self.starts[row + 1] as usize).min(self.columns.len())
     }
 
@@ -54,7 +55,8 @@ impl<M: MemorySpace> IndicesInKernel<'_, M> {
         self.columns[entry] as usize
     }
 
-    /// The first entry of a sorted row whose column is at least `column`, or the row's end.
+    /// Returns the first entry of a sorted row whose column is at least `column`, or the end of the
+    /// row if there is none.
     #[inline(always)]
     pub(crate) fn lower_bound(&self, row: usize, column: usize) -> usize {
         let mut low = self.starts[row] as usize;
@@ -66,7 +68,7 @@ impl<M: MemorySpace> IndicesInKernel<'_, M> {
         low
     }
 
-    /// The entry of a sorted row in this column, if there is one.
+    /// Returns the entry in `column` of a sorted row, if that entry is stored.
     #[inline(always)]
     pub(crate) fn find(&self, row: usize, column: usize) -> Option<usize> {
         let entry = self.lower_bound(row, column);
@@ -74,7 +76,8 @@ impl<M: MemorySpace> IndicesInKernel<'_, M> {
     }
 }
 
-/// The row starts for rows of these lengths, and the number of their entries.
+/// Computes the row starts from the row lengths by a prefix sum. Also returns the total number of
+/// entries.
 pub(crate) fn starts_of_rows<E: ExecutionSpace>(
     exec: &E,
     lengths: &ConstView<u32, 1, E::Memory>,

@@ -1,4 +1,4 @@
-//! Where a sparse matrix has entries, apart from their values.
+//! Sparsity patterns: the positions of a sparse matrix's entries, without their values.
 
 mod elements;
 mod indices;
@@ -16,9 +16,11 @@ use self::schedule::{Schedule, schedule};
 use crate::vector::check_length;
 use crate::{CsrMatrix, Error};
 
-/// The positions of a sparse matrix's entries in memory space `M`, as compressed sparse rows.
+/// The positions of a sparse matrix's entries, stored in memory space `M` in compressed sparse row
+/// (CSR) format.
 ///
-/// The columns of each row strictly increase. A pattern never changes, and clones share its memory.
+/// The column indices of each row strictly increase. A pattern is immutable, and clones share its
+/// memory.
 ///
 /// ```
 /// use granum::prelude::*;
@@ -37,20 +39,26 @@ pub struct SparsityPattern<M> {
     block_size: usize,
     pub(crate) row_starts: ConstView<u32, 1, M>,
     pub(crate) column_indices: ConstView<u32, 1, M>,
-    /// For each element and each two of its nodes, the first entry of their block. After those of a
-    /// node comes the length of its rows. Only a pattern from elements has them.
+    /// Only a pattern that was built from elements has this table. `[e, a, b]` is the first entry
+    /// of the block that couples the local nodes `a` and `b` of element `e`. One extra value at the
+    /// end of the last dimension is the length of the rows of node `a`.
     pub(crate) element_entries: Option<ConstView<u32, 3, M>>,
     pub(crate) schedule: Arc<Schedule<M>>,
 }
 
 impl<M: MemorySpace> SparsityPattern<M> {
-    /// The pattern with an entry at `rows[k]` and `columns[k]` for each `k`. The positions may be
-    /// in any order, and may repeat.
+    /// Creates the pattern that has an entry in row `rows[k]` and column `columns[k]` for each `k`.
+    /// `shape` is the number of rows and the number of columns.
+    ///
+    /// The positions may be in any order, and may contain duplicates.
     ///
     /// # Errors
     ///
-    /// [`Error::LengthMismatch`], [`Error::MatrixTooLarge`], [`Error::TooManyEntries`] or
-    /// [`Error::EntryOutOfRange`].
+    /// - [`Error::LengthMismatch`] if `rows` and `columns` differ in length.
+    /// - [`Error::MatrixTooLarge`] if the number of rows or columns exceeds [`u32::MAX`].
+    /// - [`Error::TooManyEntries`] if the number of distinct positions exceeds [`u32::MAX`].
+    /// - [`Error::EntryOutOfRange`] if a position is outside `shape`.
+    /// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
     pub fn from_positions(
         exec: &impl ExecutionSpace<Memory = M>,
         shape: [usize; 2],
@@ -96,8 +104,8 @@ impl<M: MemorySpace> SparsityPattern<M> {
         self.column_indices.len()
     }
 
-    /// The unknowns of each node, as given to [`from_elements`](Self::from_elements). Any other
-    /// pattern has 1.
+    /// The number of unknowns of each node, as passed to [`from_elements`](Self::from_elements). It
+    /// is 1 for a pattern that was not built from elements.
     pub fn block_size(&self) -> usize {
         self.block_size
     }
@@ -122,7 +130,8 @@ impl<M: MemorySpace> SparsityPattern<M> {
         if rows == columns { Ok(()) } else { Err(Error::NotSquare { rows, columns }) }
     }
 
-    /// Refuses a pattern that differs from this one. It waits, unless one is a clone of the other.
+    /// Returns an error if `other` differs from this pattern. The comparison waits for the device,
+    /// unless one pattern is a clone of the other.
     pub(crate) fn check_same<E: ExecutionSpace<Memory = M>>(
         &self,
         exec: &E,

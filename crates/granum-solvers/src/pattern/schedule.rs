@@ -1,38 +1,44 @@
-//! How the work of a product is shared out, given the lengths of the rows.
+//! Load balancing for SpMV and other row-wise kernels, based on the lengths of the rows.
+//!
+//! A `Schedule` here is a property of a sparsity pattern. It is unrelated to the schedules among
+//! which Granum's tuner chooses.
 
 use granum::prelude::*;
 
-/// The threads of a team, counting each lane as one.
+/// The size of a team, as its number of threads times the lanes of each thread.
 const TEAM: usize = 128;
-/// The entries of a row that each of its lanes should get, on average.
+/// The number of a row's entries that each lane should process, on average.
 const ENTRIES_PER_LANE: usize = 4;
-/// A row is long if each of its lanes would get more entries than this.
+/// On a GPU, a row counts as long if each of its lanes would process more entries than this.
 const MOST_PER_LANE: usize = 128;
-/// The entries of a long row that one team takes.
+/// A long row is cut into pieces of this many entries, and one team processes each piece. On a CPU,
+/// a row counts as long if it has more than one piece.
 const PIECE: u32 = 4096;
 
 pub(crate) struct Schedule<M> {
     lanes: usize,
-    /// The most entries in a row that is not long.
+    /// The largest number of entries that a row can have without counting as long.
     pub(crate) longest: u32,
     pub(crate) long: Option<LongRows<M>>,
 }
 
-/// The rows that would keep a few lanes busy long after all others have finished.
+/// The long rows, which would otherwise keep a few lanes busy long after all other lanes have
+/// finished.
 pub(crate) struct LongRows<M> {
-    /// Ranges of entries, each within one row.
+    /// The start and end of each piece, as a range of entries within one row.
     pub(crate) pieces: ConstView<[u32; 2], 1, M>,
-    /// Each row, with its range of pieces.
+    /// The index of each long row, followed by the start and end of its range in `pieces`.
     pub(crate) rows: ConstView<[u32; 3], 1, M>,
 }
 
 impl<M> Schedule<M> {
-    /// The lanes that share a row there.
+    /// Returns the number of lanes that cooperate on one row on `exec`.
     pub(crate) fn lanes(&self, exec: &impl ExecutionSpace) -> usize {
         self.lanes.min(exec.device().lanes)
     }
 
-    /// Teams whose threads take one of `rows` rows each, and the number of rows for a team.
+    /// Returns a team policy in which each thread processes one of `rows` rows, and the number of
+    /// rows that each team processes.
     pub(crate) fn teams(&self, exec: &impl ExecutionSpace, rows: usize) -> (TeamPolicy, usize) {
         let lanes = self.lanes(exec);
         let each = TEAM / lanes;
@@ -40,7 +46,7 @@ impl<M> Schedule<M> {
     }
 }
 
-/// Looks at the rows, and waits for that.
+/// Computes the schedule from the lengths of the rows. This waits for the device.
 pub(crate) fn schedule<E: ExecutionSpace>(
     exec: &E,
     row_starts: &ConstView<u32, 1, E::Memory>,
@@ -85,7 +91,8 @@ pub(crate) fn schedule<E: ExecutionSpace>(
     })
 }
 
-/// A matrix that leaves much of the device idle gets twice as many.
+/// Chooses the number of lanes for each row, as a power of two from 1 to 32. A matrix that is too
+/// small to occupy the device gets twice as many lanes.
 fn lanes_for(exec: &impl ExecutionSpace, entries: usize, rows: usize) -> usize {
     let is_small = entries / ENTRIES_PER_LANE < exec.concurrency();
     let each = if is_small { ENTRIES_PER_LANE / 2 } else { ENTRIES_PER_LANE };

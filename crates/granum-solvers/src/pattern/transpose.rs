@@ -1,4 +1,4 @@
-//! Transposes compressed sparse rows, by a stable sort of the entries on their columns.
+//! Transposes a CSR pattern by a stable sort of the entries by column.
 
 use std::ops::Range;
 
@@ -9,11 +9,11 @@ use super::Indices;
 use crate::{Error, SparsityPattern};
 
 impl<M: MemorySpace> SparsityPattern<M> {
-    /// The pattern with rows and columns exchanged.
+    /// Returns the transposed pattern.
     ///
     /// # Errors
     ///
-    /// [`Error::Granum`] if memory runs out.
+    /// Returns [`Error::Granum`] if memory runs out or a kernel fails.
     pub fn transpose(&self, exec: &impl ExecutionSpace<Memory = M>) -> Result<Self, Error> {
         let indices = self.indices().transpose(exec, 0..self.columns)?;
         let pattern = Self::from_valid_views(exec, self.rows(), indices.starts, indices.columns)?;
@@ -22,7 +22,8 @@ impl<M: MemorySpace> SparsityPattern<M> {
 }
 
 impl<M: MemorySpace> Indices<M> {
-    /// A sorted row for each column in `wanted`. The rows of `self` need not be sorted.
+    /// Returns the transpose of the columns in `wanted`, with one sorted row for each of those
+    /// columns. The rows of `self` need not be sorted.
     pub(crate) fn transpose(
         &self,
         exec: &impl ExecutionSpace<Memory = M>,

@@ -1,4 +1,4 @@
-//! Makes a pattern of compressed sparse rows that are already in a memory space.
+//! Creates a pattern from CSR arrays that are already in Views, and validates them on the device.
 
 use granum::prelude::*;
 
@@ -6,11 +6,16 @@ use crate::csr::validate;
 use crate::{Error, SparsityPattern};
 
 impl<M: MemorySpace> SparsityPattern<M> {
-    /// Copies and checks Views that are laid out as the arrays of a [`HostCsr`](crate::HostCsr).
+    /// Copies and checks CSR index arrays. The Views have the same meaning as the fields of a
+    /// [`HostCsr`](crate::HostCsr).
     ///
     /// # Errors
     ///
-    /// [`Error::InvalidCsr`], [`Error::EntryOutOfRange`] or [`Error::MatrixTooLarge`].
+    /// - [`Error::MatrixTooLarge`] if `rows` or `columns` exceeds [`u32::MAX`].
+    /// - [`Error::InvalidCsr`] unless `row_starts` has `rows + 1` elements that rise from 0 to the
+    ///   number of entries, and the column indices of each row strictly increase.
+    /// - [`Error::EntryOutOfRange`] if a column index is not less than `columns`.
+    /// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
     pub fn from_csr(
         exec: &impl ExecutionSpace<Memory = M>,
         [rows, columns]: [usize; 2],
@@ -23,7 +28,8 @@ impl<M: MemorySpace> SparsityPattern<M> {
         exec.deep_copy(&mut starts, row_starts)?;
         exec.deep_copy(&mut indices, column_indices)?;
         if starts.len() != rows + 1 || !is_valid(exec, columns, &starts, &indices)? {
-            // The host's check finds the first fault again, and words it.
+            // Repeat the check on the host, which finds the first problem and builds its error
+            // message.
             let zeros = vec![0f32; indices.len()];
             validate::arrays(rows, columns, &starts.to_vec()?, &indices.to_vec()?, &zeros)?;
         }

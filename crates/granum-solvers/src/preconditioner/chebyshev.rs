@@ -9,47 +9,68 @@ use granum::prelude::*;
 use crate::vector::{check_distinct, check_length, multiply, scale};
 use crate::{Error, Field, Jacobi, Operator, Preconditioner};
 
+/// The number of steps of the power method that estimates the largest eigenvalue.
 const POWER_ITERATIONS: usize = 20;
-/// The power method approaches the largest eigenvalue from below.
+/// The safety factor on the estimate of the largest eigenvalue, which the power method approaches
+/// from below.
 const MARGIN: f64 = 1.1;
-/// The end of the estimated interval over its start.
+/// The ratio of the upper end of the estimated interval to its lower end.
 const RATIO: f64 = 30.0;
 
-/// A few steps of Chebyshev iteration on `D⁻¹ A`, where `D` is the diagonal of `A`.
+/// A polynomial preconditioner: a few steps of Chebyshev iteration on `D⁻¹ A`, where `D` is the
+/// diagonal of `A`.
 ///
-/// It suits a matrix for which those eigenvalues are positive, such as a positive definite one.
-/// It trades dot products for products with the matrix, of which it takes `degree - 1`. With an odd
-/// degree it stays positive definite even if its interval ends too early. It holds three vectors.
+/// It suits a matrix for which `D⁻¹ A` has positive eigenvalues, such as a positive definite
+/// matrix. Each application takes `degree - 1` products with the matrix and no dot products. With
+/// an odd degree, the preconditioner stays positive definite even if the largest eigenvalue is
+/// above its interval. It stores three vectors.
+///
+/// ```
+/// use granum::prelude::*;
+/// use granum_solvers::{Chebyshev, Options, Solver, poisson};
+///
+/// let exec = Threads::new()?;
+/// let matrix = poisson(&exec, 4)?;
+/// let b = exec.view_from_slice("b", &[1.0; 64])?;
+/// let mut x = exec.new_view("x", 64)?;
+/// let mut cg = Solver::cg(&exec, &matrix, Chebyshev::new(&exec, &matrix, 3)?)?;
+/// assert!(cg.solve(&b, &mut x, &Options::default())?.converged());
+/// # Ok::<(), granum_solvers::Error>(())
+/// ```
 pub struct Chebyshev<'a, T, E: ExecutionSpace> {
     matrix: Box<dyn Operator<T, E> + 'a>,
     jacobi: Jacobi<T, E::Memory>,
     degree: usize,
     interval: Range<f64>,
-    /// The last change of the result, and the product with the result.
+    /// The latest update of the result, and the product of the matrix with the result.
     work: RefCell<[View<T, 1, E::Memory>; 2]>,
 }
 
 impl<'a, T: Field, E: ExecutionSpace> Chebyshev<'a, T, E> {
-    /// Estimates the largest eigenvalue of `D⁻¹ A` by the power method, and damps those from a
-    /// thirtieth of it up.
+    /// Creates a preconditioner with an estimated interval. The power method estimates the largest
+    /// eigenvalue of `D⁻¹ A`. The interval ends at 1.1 times that estimate, and starts at a
+    /// thirtieth of its end.
     ///
     /// # Errors
     ///
-    /// As for [`on_interval`](Self::on_interval).
+    /// Returns the errors of [`on_interval`](Self::on_interval) and of [`Operator::apply`].
     pub fn new(exec: &E, matrix: impl Operator<T, E> + 'a, degree: usize) -> Result<Self, Error> {
         let mut chebyshev = Self::on_interval(exec, matrix, degree, 1.0..RATIO)?;
-        // The eigenvalues of a matrix with ones on its diagonal have a mean of one.
+        // `D⁻¹ A` has ones on its diagonal, so its eigenvalues have a mean of one, and the largest
+        // is at least one.
         let end = MARGIN * chebyshev.largest_eigenvalue(exec)?.max(1.0);
         chebyshev.interval = checked(end / RATIO..end)?;
         Ok(chebyshev)
     }
 
-    /// Damps the eigenvalues of `D⁻¹ A` in `interval`, which should reach past the largest.
+    /// Creates a preconditioner that damps the eigenvalues of `D⁻¹ A` in `interval`. The interval
+    /// should end above the largest eigenvalue.
     ///
     /// # Errors
     ///
-    /// Those of [`Jacobi::new`]; [`Error::InvalidParameter`] if `degree` is zero, or the interval
-    /// is empty, not positive or not finite.
+    /// - [`Error::InvalidParameter`] if `degree` is zero, or if the interval is empty, not positive
+    ///   or not finite.
+    /// - The errors of [`Jacobi::new`].
     pub fn on_interval(
         exec: &E,
         matrix: impl Operator<T, E> + 'a,
@@ -69,7 +90,7 @@ impl<'a, T: Field, E: ExecutionSpace> Chebyshev<'a, T, E> {
         })
     }
 
-    /// The eigenvalues that it damps.
+    /// The interval of eigenvalues that the polynomial damps.
     pub fn interval(&self) -> Range<f64> {
         self.interval.clone()
     }
@@ -79,7 +100,8 @@ impl<'a, T: Field, E: ExecutionSpace> Chebyshev<'a, T, E> {
         let partition = self.matrix.partition();
         let first = partition.own_rows().start;
         let rows = v.len();
-        // The start depends on the row alone, and so not on the number of ranks.
+        // The starting vector is a hash of the global row index, so it does not depend on the
+        // number of ranks.
         let scramble = kernel!(|i| {
             let hash = ((first + i + 1) as u32).wrapping_mul(0x9e37_79b1);
             let hash = (hash ^ (hash >> 15)).wrapping_mul(0x85eb_ca6b);
@@ -100,8 +122,8 @@ impl<'a, T: Field, E: ExecutionSpace> Chebyshev<'a, T, E> {
     }
 }
 
-/// For each step of Chebyshev iteration on `interval`, the factor of the step before and that of the
-/// preconditioned residual.
+/// Returns the two coefficients of each step of Chebyshev iteration on an interval: the factor of
+/// the previous update, and the factor of the preconditioned residual.
 pub(super) fn recurrence(Range { start, end }: Range<f64>) -> impl Iterator<Item = [f64; 2]> {
     let centre = start.midpoint(end);
     let radius = (end - start) / 2.0;
@@ -132,8 +154,8 @@ impl<T: Field, E: ExecutionSpace> Preconditioner<T, E> for Chebyshev<'_, T, E> {
         r: &ConstView<T, 1, E::Memory>,
         z: &mut View<T, 1, E::Memory>,
     ) -> Result<(), Error> {
-        let (weights, [step, product]) =
-            (self.jacobi.inverse_diagonal(), &mut *self.work.borrow_mut());
+        let weights = self.jacobi.inverse_diagonal();
+        let [step, product] = &mut *self.work.borrow_mut();
         check_length("Chebyshev", r, weights.len())?;
         check_length("Chebyshev", z, weights.len())?;
         check_distinct("Chebyshev", r, z)?;

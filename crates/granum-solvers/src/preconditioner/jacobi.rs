@@ -6,7 +6,17 @@ use granum::prelude::*;
 
 use crate::{Error, Field, Operator, Partition, Preconditioner, vector};
 
-/// The preconditioner that divides by a matrix's diagonal.
+/// The Jacobi preconditioner, which divides a residual by the diagonal of the matrix.
+///
+/// ```
+/// use granum::prelude::*;
+/// use granum_solvers::{CsrMatrix, Jacobi};
+///
+/// let exec = Threads::new()?;
+/// let matrix = CsrMatrix::new(&exec, [2, 2], &[0, 1, 2], &[0, 1], &[2.0, 4.0])?;
+/// assert_eq!(Jacobi::new(&exec, &matrix)?.inverse_diagonal().to_vec()?, [0.5, 0.25]);
+/// # Ok::<(), granum_solvers::Error>(())
+/// ```
 pub struct Jacobi<T, M> {
     inverse_diagonal: ConstView<T, 1, M>,
 }
@@ -16,8 +26,15 @@ impl<T: Field, M: MemorySpace> Jacobi<T, M> {
     ///
     /// # Errors
     ///
-    /// [`Error::NotSquare`], [`Error::NoDiagonal`], [`Error::ZeroDiagonal`] or
-    /// [`Error::TinyDiagonal`], on all ranks alike.
+    /// - [`Error::NotSquare`] if the matrix is not square.
+    /// - [`Error::NoDiagonal`] if the operator does not provide its diagonal.
+    /// - [`Error::LengthMismatch`] if the operator's diagonal does not have one element for each
+    ///   owned row.
+    /// - [`Error::ZeroDiagonal`], on all ranks, if a diagonal entry is zero or is not stored.
+    /// - [`Error::TinyDiagonal`], on all ranks, if the reciprocal of a diagonal entry is not
+    ///   finite.
+    /// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
+    /// - `Error::Mpi` if communication fails.
     pub fn new<E: ExecutionSpace<Memory = M>>(
         exec: &E,
         matrix: &(impl Operator<T, E> + ?Sized),
@@ -26,14 +43,19 @@ impl<T: Field, M: MemorySpace> Jacobi<T, M> {
         Ok(Self { inverse_diagonal: inverse.into() })
     }
 
-    /// The preconditioner that changes nothing, for `rows` rows in this process.
+    /// Returns the identity preconditioner, for solving without preconditioning. `rows` is the
+    /// number of rows that this process owns.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Error::Granum`] if the diagonal cannot be allocated or filled.
     pub fn identity(exec: &impl ExecutionSpace<Memory = M>, rows: usize) -> Result<Self, Error> {
         let mut ones = exec.new_view("diagonal", rows)?;
         exec.fill(&mut ones, T::one())?;
         Ok(Self { inverse_diagonal: ones.into() })
     }
 
-    /// The factor by which it multiplies each element of a residual.
+    /// The reciprocal of each diagonal entry.
     pub fn inverse_diagonal(&self) -> &ConstView<T, 1, M> {
         &self.inverse_diagonal
     }

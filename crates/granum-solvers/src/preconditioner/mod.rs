@@ -1,4 +1,4 @@
-//! Approximate inverses, with which a solver takes fewer iterations.
+//! Preconditioners: approximate inverses that reduce the number of iterations of a solver.
 
 mod chebyshev;
 mod incomplete;
@@ -15,12 +15,37 @@ pub use self::multigrid::{
 };
 use crate::{Error, Field};
 
-/// A fixed linear map `M` that is near the inverse of a matrix. For CG it must be Hermitian.
+/// A fixed linear operator `M` that approximates the inverse of a matrix. For CG, `M` must be
+/// Hermitian.
+///
+/// ```
+/// use granum::prelude::*;
+/// use granum_solvers::{CsrMatrix, Jacobi, Preconditioner};
+///
+/// let exec = Threads::new()?;
+/// let matrix = CsrMatrix::new(&exec, [2, 2], &[0, 1, 2], &[0, 1], &[2.0, 4.0])?;
+/// let r = exec.view_from_slice("r", &[2.0, 2.0])?;
+/// let mut z = exec.new_view("z", 2)?;
+/// Jacobi::new(&exec, &matrix)?.apply(&exec, &r, &mut z)?;
+/// assert_eq!(z.to_vec()?, [1.0, 0.5]);
+/// # Ok::<(), granum_solvers::Error>(())
+/// ```
 pub trait Preconditioner<T: Field, E: ExecutionSpace> {
-    /// The length of its vectors in this process.
+    /// The number of rows that this process owns, which is the local length of the vectors.
     fn rows(&self) -> usize;
 
-    /// `z = M r`. What `z` held must not matter.
+    /// Computes `z = M r`. The result must not depend on the previous contents of `z`.
+    ///
+    /// # Errors
+    ///
+    /// Your own preconditioner can wrap any error in [`Error::Other`]. The library's
+    /// preconditioners return:
+    ///
+    /// - [`Error::LengthMismatch`] unless `r` and `z` have one element for each owned row.
+    /// - [`Error::SameVector`] if `r` and `z` overlap, except for [`Jacobi`], which can work in
+    ///   place.
+    /// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
+    /// - `Error::Mpi` if communication fails.
     fn apply(
         &self,
         exec: &E,
@@ -28,12 +53,14 @@ pub trait Preconditioner<T: Field, E: ExecutionSpace> {
         z: &mut View<T, 1, E::Memory>,
     ) -> Result<(), Error>;
 
-    /// The diagonal of `M`, if it has no other entries. CG then applies it inside its own kernels.
+    /// Returns the diagonal of `M`, if `M` is a diagonal matrix. CG then fuses the preconditioner
+    /// into its own kernels.
     fn as_diagonal(&self) -> Option<&ConstView<T, 1, E::Memory>> {
         None
     }
 
-    /// As [`Operator::is_recordable`](crate::Operator::is_recordable).
+    /// Whether `apply` can be recorded as a graph; see
+    /// [`Operator::is_recordable`](crate::Operator::is_recordable). The default is `false`.
     fn is_recordable(&self) -> bool {
         false
     }

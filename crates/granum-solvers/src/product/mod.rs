@@ -1,4 +1,4 @@
-//! Products of sparse matrices.
+//! Sparse matrix-matrix multiplication (SpGEMM), including the Galerkin triple product.
 
 mod plan;
 mod rows;
@@ -9,17 +9,19 @@ use std::fmt;
 
 use granum::prelude::*;
 
-pub(crate) use self::plan::{Plan, Stash};
+pub(crate) use self::plan::{Counted, Plan};
 pub(crate) use self::rows::Factors;
 use crate::csr::transpose::transposed_values;
 use crate::sparse::sealed::Internal;
 use crate::{AssembledMatrix, CsrMatrix, Error, Field, SparseMatrix, SparsityPattern};
 
-/// The product `A B` or the Galerkin product `Pᴴ A P`, for any matrices with given patterns.
+/// A reusable plan for the product `A B` or the Galerkin product `Pᴴ A P` of matrices with given
+/// sparsity patterns.
 ///
-/// Making one is the symbolic phase, which finds the pattern of the result. The numeric phase then
-/// fills in the values, any number of times. An entry whose terms cancel stays in the pattern. The
-/// sums use no atomics, so on one device they repeat bit for bit.
+/// The constructors run the symbolic phase, which finds the pattern of the result.
+/// [`compute`](Self::compute) runs the numeric phase, which fills in the values and can be
+/// repeated. An entry whose terms cancel stays in the pattern. The values are summed without
+/// atomics, so on a given device they are bitwise reproducible.
 ///
 /// ```
 /// use granum::prelude::*;
@@ -42,11 +44,15 @@ pub struct SparseProduct<M> {
 }
 
 impl<M: MemorySpace> SparseProduct<M> {
-    /// The symbolic phase of `A B`.
+    /// Runs the symbolic phase of `A B`.
     ///
     /// # Errors
     ///
-    /// [`Error::ShapeMismatch`] or [`Error::TooManyEntries`].
+    /// - [`Error::ShapeMismatch`] unless `a` has as many columns as `b` has rows.
+    /// - [`Error::TooManyEntries`] if the product has more than [`u32::MAX`] entries.
+    /// - [`Error::InvalidParameter`] if a row of the product needs a hash table of more than 2³¹
+    ///   slots.
+    /// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
     pub fn new(
         exec: &impl ExecutionSpace<Memory = M>,
         a: &SparsityPattern<M>,
@@ -56,11 +62,13 @@ impl<M: MemorySpace> SparseProduct<M> {
         Self::analysed(exec, None, [a, b])
     }
 
-    /// The symbolic phase of `Pᴴ A P`. Neither `A P` nor `Pᴴ A` is ever stored.
+    /// Runs the symbolic phase of `Pᴴ A P`. The intermediate products `A P` and `Pᴴ A` are never
+    /// stored.
     ///
     /// # Errors
     ///
-    /// [`Error::NotSquare`], [`Error::ShapeMismatch`] or [`Error::TooManyEntries`].
+    /// Returns [`Error::NotSquare`] if `a` is not square, and otherwise the same errors as
+    /// [`new`](Self::new).
     pub fn galerkin(
         exec: &impl ExecutionSpace<Memory = M>,
         a: &SparsityPattern<M>,
@@ -79,7 +87,7 @@ impl<M: MemorySpace> SparseProduct<M> {
         let all: Vec<_> =
             restriction.iter().chain(operands).map(SparsityPattern::indices).collect();
         let factors = Factors::symbolic(exec, &all, operands[1].columns())?;
-        let (plan, _) = Plan::new(exec, &factors)?;
+        let plan = Plan::new(exec, &factors)?.plan;
         let pattern = plan.pattern(exec, &factors)?;
         Ok(Self { operands: operands.map(Clone::clone), restriction, plan, pattern })
     }
@@ -89,12 +97,17 @@ impl<M: MemorySpace> SparseProduct<M> {
         &self.pattern
     }
 
-    /// The numeric phase: sets `result` to the product of `a` with `b`, which in a Galerkin product
-    /// is `P`. It does not wait if the matrices have the very patterns, or clones, that it knows.
+    /// Runs the numeric phase, which sets `result` to `A B`. In a Galerkin product, `b` is `P`, and
+    /// `result` is set to `Pᴴ A P`.
+    ///
+    /// The method does not wait for the device if the three matrices have clones of the patterns
+    /// that this product stores. Other patterns must be compared on the device, which waits.
     ///
     /// # Errors
     ///
-    /// [`Error::PatternMismatch`], which leaves `result` as it was.
+    /// - [`Error::PatternMismatch`] if `a`, `b` or `result` has a different pattern from the
+    ///   symbolic phase. `result` is then unchanged.
+    /// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
     pub fn compute<T: Field>(
         &self,
         exec: &impl ExecutionSpace<Memory = M>,
@@ -116,13 +129,13 @@ impl<M: MemorySpace> SparseProduct<M> {
 }
 
 impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
-    /// The product of this matrix with `other`. For many products with the same patterns, use a
-    /// [`SparseProduct`].
+    /// Returns the product of this matrix with `other`. For repeated products with the same
+    /// patterns, use a [`SparseProduct`].
     ///
     /// # Errors
     ///
-    /// [`Error::ShapeMismatch`], [`Error::TooManyEntries`], or [`Error::NonFiniteEntry`] if a sum
-    /// overflows.
+    /// Returns [`Error::NonFiniteEntry`] if an entry of the product is infinite or NaN, and
+    /// otherwise the same errors as [`SparseProduct::new`].
     pub fn multiply(
         &self,
         exec: &impl ExecutionSpace<Memory = M>,
@@ -132,11 +145,12 @@ impl<T: Field, M: MemorySpace> CsrMatrix<T, M> {
         checked_product(exec, &[self, other.as_csr(Internal)])
     }
 
-    /// The Galerkin product `Pᴴ A P`, where `A` is this matrix.
+    /// Returns the Galerkin product `Pᴴ A P`, where `A` is this matrix.
     ///
     /// # Errors
     ///
-    /// As for [`multiply`](Self::multiply), and [`Error::NotSquare`].
+    /// Returns [`Error::NotSquare`] if this matrix is not square, and otherwise the same errors as
+    /// [`multiply`](Self::multiply).
     pub fn galerkin(
         &self,
         exec: &impl ExecutionSpace<Memory = M>,
@@ -154,7 +168,7 @@ fn checked_product<E: ExecutionSpace, T: Field>(
     matrices: &[&CsrMatrix<T, E::Memory>],
 ) -> Result<CsrMatrix<T, E::Memory>, Error> {
     let factors = Factors::new(matrices);
-    let (plan, stash) = Plan::new(exec, &factors)?;
+    let Counted { plan, stash } = Plan::new(exec, &factors)?;
     let product = plan.matrix(exec, &factors, stash)?;
     product.check_finite(exec)?;
     Ok(product)

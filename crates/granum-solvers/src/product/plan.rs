@@ -1,4 +1,9 @@
-//! Counts the entries of a product's rows, and finds the size of table that each row needs.
+//! Plans a sparse product: counts the entries of each row, and finds the size of hash table that
+//! each row needs.
+//!
+//! Rows that need the same table size form a *class*. Counting the entries of a row takes almost
+//! the same work as computing the row, so a triple product keeps the rows that it computes while
+//! counting in a *stash*.
 
 use granum::BackendId;
 use granum::prelude::*;
@@ -7,30 +12,42 @@ use super::rows::{Class, Factors, OVERFLOWED, Output, multiply};
 use crate::pattern::starts_of_rows;
 use crate::{CsrMatrix, Error, Field, SparsityPattern};
 
-/// A device starts with small tables, because scratch limits how many rows it works on at once.
+/// The smallest hash table on a device. Tables start small there, because scratch memory limits how
+/// many rows are processed at once.
 const FEWEST_SLOTS: usize = 16;
-/// The host starts with tables that fit its first cache, and in which collisions are rare.
+/// The smallest hash table on the host. A table of this size fits the L1 cache, and collisions in
+/// it are rare.
 const FEWEST_HOST_SLOTS: usize = 1024;
 const MOST_SLOTS: usize = 1 << 31;
-/// The rows from which the size of a costly product is estimated.
+/// The number of rows that are sampled to estimate the size of an expensive product.
 const SAMPLES: usize = 512;
 
-/// What the factors' patterns decide of a product. It serves any factors with those patterns.
+/// The table sizes and row starts of a product. They depend only on the patterns of the factors, so
+/// a plan can be reused for any factors with those patterns.
 pub(crate) struct Plan<M> {
     classes: Vec<Class<M>>,
     starts: ConstView<u32, 1, M>,
     entries: usize,
 }
 
-/// The rows that were formed while they were counted, if all of them were kept.
+/// The rows that were computed during counting, or `None` if they were not stashed or did not all
+/// fit.
 pub(crate) struct Stash<T, M>(Option<Output<T, M>>);
 
+/// The result of counting the entries of a product.
+pub(crate) struct Counted<T, M> {
+    pub(crate) plan: Plan<M>,
+    /// Lets [`Plan::matrix`] avoid computing the rows a second time.
+    pub(crate) stash: Stash<T, M>,
+}
+
 impl<M: MemorySpace> Plan<M> {
-    /// Counts the entries. If the rows are costly, it also stashes them for [`matrix`](Self::matrix).
+    /// Counts the entries of the product. If the rows are expensive to compute, also stashes them
+    /// for [`matrix`](Self::matrix).
     pub(crate) fn new<E: ExecutionSpace<Memory = M>, T: Field>(
         exec: &E,
         factors: &Factors<T, M>,
-    ) -> Result<(Self, Stash<T, M>), Error> {
+    ) -> Result<Counted<T, M>, Error> {
         let lengths = exec.new_view("row lengths", factors.rows())?;
         let mut output = Output { lengths, ..Output::nothing(exec)? };
         let fewest = if E::BACKEND == BackendId::HOST { FEWEST_HOST_SLOTS } else { FEWEST_SLOTS };
@@ -46,14 +63,17 @@ impl<M: MemorySpace> Plan<M> {
         let classes = count(exec, factors, Class { slots, rows: None }, &mut output)?;
         let (starts, entries) = starts_of_rows(exec, &output.lengths)?;
         let is_whole = factors.is_costly() && entries <= output.values.len();
-        Ok((Self { classes, starts: starts.into(), entries }, Stash(is_whole.then_some(output))))
+        Ok(Counted {
+            plan: Self { classes, starts: starts.into(), entries },
+            stash: Stash(is_whole.then_some(output)),
+        })
     }
 
     pub(crate) fn entry_count(&self) -> usize {
         self.entries
     }
 
-    /// The symbolic phase.
+    /// Runs the symbolic phase, which returns the pattern of the product.
     pub(crate) fn pattern<T: Field>(
         &self,
         exec: &impl ExecutionSpace<Memory = M>,
@@ -62,7 +82,8 @@ impl<M: MemorySpace> Plan<M> {
         Ok(self.form(exec, factors, 0)?.0)
     }
 
-    /// Both phases at once, for the factors that this plan and `stash` were made of.
+    /// Runs the symbolic and numeric phases together. `factors` must be the factors from which this
+    /// plan and `stash` were made.
     pub(crate) fn matrix<T: Field>(
         &self,
         exec: &impl ExecutionSpace<Memory = M>,
@@ -76,7 +97,7 @@ impl<M: MemorySpace> Plan<M> {
         Ok(CsrMatrix::from_parts(pattern, values))
     }
 
-    /// The numeric phase, for the `pattern` that this plan has made. It does not wait.
+    /// Runs the numeric phase, without waiting for the device. `pattern` must come from this plan.
     pub(crate) fn values<T: Field>(
         &self,
         exec: &impl ExecutionSpace<Memory = M>,
@@ -117,7 +138,8 @@ impl<M: MemorySpace> Plan<M> {
     }
 }
 
-/// Forms the rows of `pending`, and then those that overflowed in tables of twice the size.
+/// Counts the entries of the rows of `pending`, and returns the rows' classes. Rows that overflow
+/// their hash tables are retried with tables of twice the size, until all rows fit.
 fn count<E: ExecutionSpace, T: Field>(
     exec: &E,
     factors: &Factors<T, E::Memory>,
@@ -142,15 +164,17 @@ fn count<E: ExecutionSpace, T: Field>(
     }
 }
 
-/// Counts some rows. Gives the size of table that most of them need, and room for the whole
-/// product with an eighth to spare. That is at most twice the factors' entries.
+/// Counts a sample of the rows. Returns the table size that the most sampled rows need, and the
+/// capacity of the stash. The capacity is the estimated size of the product plus an eighth, but at
+/// most twice the number of entries in the factors.
 fn sample<E: ExecutionSpace, T: Field>(
     exec: &E,
     factors: &Factors<T, E::Memory>,
     slots: usize,
     output: &mut Output<T, E::Memory>,
 ) -> Result<(usize, usize), Error> {
-    // Multiples of the golden ratio are spread evenly, and follow no period of a grid.
+    // The fractional parts of the multiples of the golden ratio are evenly spread, and do not alias
+    // with the period of any grid.
     let spread = |k: usize| {
         ((k as f64 * std::f64::consts::GOLDEN_RATIO).fract() * factors.rows() as f64) as u32
     };
@@ -173,7 +197,7 @@ fn sample<E: ExecutionSpace, T: Field>(
     Ok((slots, (estimate + estimate / 8).min(2 * factors.entry_count())))
 }
 
-/// Copies the stashed rows into their order.
+/// Builds the product by copying the stashed rows into row order.
 fn unstash<E: ExecutionSpace, T: Field>(
     exec: &E,
     Plan { starts, entries, .. }: &Plan<E::Memory>,
@@ -182,7 +206,8 @@ fn unstash<E: ExecutionSpace, T: Field>(
 ) -> Result<CsrMatrix<T, E::Memory>> {
     let mut indices = exec.new_view::<u32, 1>("column indices", *entries)?;
     let mut values = exec.new_view::<T, 1>("values", *entries)?;
-    // A schedule depends on the row starts alone, so the columns can be filled in afterwards.
+    // A pattern's schedule depends only on the row starts, so the column indices can be filled in
+    // afterwards.
     let pattern =
         SparsityPattern::from_valid_views(exec, columns, starts.clone(), indices.clone())?;
     let to_indices = indices.shared();
@@ -206,7 +231,8 @@ fn unstash<E: ExecutionSpace, T: Field>(
 
 type Rows<M> = ConstView<u32, 1, M>;
 
-/// Those of `rows` that have a length and those that overflowed, unless none overflowed.
+/// Splits `rows` into the rows that were counted and the rows that overflowed their tables. Returns
+/// `None` if no row overflowed.
 fn part<E: ExecutionSpace>(
     exec: &E,
     rows: Option<&ConstView<u32, 1, E::Memory>>,

@@ -1,7 +1,9 @@
-//! The kernel of a sparse product, which forms each row by Gustavson's method.
+//! The kernel of a sparse product, which computes each row by Gustavson's algorithm with a hash
+//! table as the accumulator.
 //!
-//! A product of three factors takes two tables. The first gets the row of the first two factors,
-//! and the second the product of that row with the third. So no intermediate matrix is stored.
+//! A product of three factors uses two tables. The first accumulates a row of the product of the
+//! first two factors, and the second accumulates the product of that row with the third factor. No
+//! intermediate matrix is stored.
 
 use granum::BackendId;
 use granum::prelude::*;
@@ -10,35 +12,42 @@ use super::table::{Shape, Table};
 use crate::pattern::Indices;
 use crate::{CsrMatrix, Field};
 
-/// The length that a row gets if its tables are too small.
+/// The length that is recorded for a row whose hash tables were too small.
 pub(super) const OVERFLOWED: u32 = u32::MAX;
 
-/// The scratch of level 0 that a team may have, less room for its alignment.
+/// The level-0 scratch memory that a team may use, minus an allowance for alignment.
 const FAST_BYTES: usize = 32 * 1024 - 512;
-/// Tables of which fewer fit the fast scratch go to level 1. On an H200 that is four times as fast as
-/// one warp a team. Teams of warps always have this size, since each size is compiled separately.
+/// The smallest team on a device. If the tables of this many threads do not fit in level-0 scratch,
+/// they are put in level 1. On an H200, that is four times as fast as teams of one warp. Teams
+/// whose threads are whole warps always have this size, because each team size is compiled
+/// separately.
 const FEWEST_THREADS: usize = 2;
-/// The most threads of a device's team, where each has one lane.
+/// The largest team on a device, for threads that have one lane each.
 const TEAM: usize = 128;
 /// The most lanes that a thread can have.
 const MOST_LANES: usize = 32;
-/// Rows of about this many terms would leave most of a warp idle, so each lane takes its own.
+/// A row with at most about this many terms would leave most of a warp idle, so each lane then
+/// computes a separate row.
 const MOST_TERMS_ALONE: usize = 16;
-/// The most rows for each thread of a team. They share the cost of zeroing its tables.
-const MOST_ROUNDS: usize = 64;
+/// The most rows that each thread of a team computes. The cost of zeroing the thread's tables is
+/// amortized over these rows.
+const MOST_ROWS_PER_THREAD: usize = 64;
+/// A thread takes several rows only if the launch still has this many times as many work items as
+/// the device runs at once.
+const OVERSUBSCRIPTION: usize = 8;
 
 /// Two or three matrices to multiply. Their rows need not be sorted.
 pub(crate) struct Factors<T, M: MemorySpace> {
-    /// With two factors, the second is also the third.
+    /// With two factors, the third element repeats the second.
     indices: [Indices<M>; 3],
     values: [ConstView<T, 1, M>; 3],
     is_triple: bool,
-    /// The columns of the last factor.
+    /// The number of columns of the last factor.
     pub(super) columns: usize,
 }
 
 impl<M: MemorySpace> Factors<f32, M> {
-    /// Factors without values.
+    /// Creates factors that have only patterns, for the symbolic phase.
     pub(crate) fn symbolic(
         exec: &impl ExecutionSpace<Memory = M>,
         factors: &[Indices<M>],
@@ -73,36 +82,38 @@ impl<T: Field, M: MemorySpace> Factors<T, M> {
         self.indices.iter().map(|indices| indices.columns.len()).sum()
     }
 
-    /// The lanes that share a row. It gets all of a warp or one, because parts of a warp that go
-    /// their own ways take turns.
+    /// Returns the number of lanes that cooperate on a row. A row gets either a whole warp or a
+    /// single lane, because divergent parts of a warp would be serialized.
     fn lanes(&self, exec: &impl ExecutionSpace) -> usize {
         let [a, b, c] = self.indices.each_ref().map(Indices::mean_length);
         let terms = a.saturating_mul(b).saturating_mul(if self.is_triple { c } else { 1 });
         if terms <= MOST_TERMS_ALONE { 1 } else { exec.device().lanes.min(MOST_LANES) }
     }
 
-    /// The columns that a table should have room for at first: the mean lengths of the first two
-    /// factors' rows, and one for each lane.
+    /// Returns the initial capacity of a hash table, in columns: the sum of the mean row lengths of
+    /// the first two factors, plus one for each lane.
     pub(super) fn typical_room(&self, exec: &impl ExecutionSpace) -> usize {
         self.indices[0].mean_length() + self.indices[1].mean_length() + self.lanes(exec)
     }
 
-    /// Whether it is a product of three matrices with values, whose rows are too costly to form twice.
+    /// Whether this is a product of three matrices with values. Its rows are too expensive to
+    /// compute twice.
     pub(super) fn is_costly(&self) -> bool {
         self.is_triple && !self.values[0].is_empty()
     }
 }
 
-/// What a pass over the rows writes. The Views that it does not write are empty.
+/// The outputs of one pass over the rows. The Views that the pass does not use are empty.
 pub(super) struct Output<T, M> {
-    /// The length of each row, in a pass that counts. Such a pass may also stash the rows in
-    /// `columns` and `values`, in any order and as far as they have room.
+    /// The length of each row, in a counting pass. A counting pass may also stash the rows in
+    /// `columns` and `values`, in any order, until those Views are full.
     pub(super) lengths: View<u32, 1, M>,
-    /// Where each row is stashed, and in the last place how many entries have asked for room.
+    /// The offset of each row in the stash. The last element is the total number of entries for
+    /// which space has been requested.
     pub(super) stashed_at: View<usize, 1, M>,
     pub(super) starts: ConstView<u32, 1, M>,
     pub(super) columns: View<u32, 1, M>,
-    /// The columns, for a pass that writes values alone.
+    /// The column indices of the product, for a pass that writes only the values.
     pub(super) known_columns: ConstView<u32, 1, M>,
     pub(super) values: View<T, 1, M>,
 }
@@ -121,14 +132,14 @@ impl<T: Field, M: MemorySpace> Output<T, M> {
     }
 }
 
-/// Rows that get tables of one size.
+/// The rows that use hash tables of the same size.
 pub(super) struct Class<M> {
     pub(super) slots: usize,
-    /// `None` stands for all rows.
+    /// The indices of the rows, or `None` for all rows.
     pub(super) rows: Option<ConstView<u32, 1, M>>,
 }
 
-/// Forms the rows of a class.
+/// Computes the rows of one class, and writes the parts of `output` that are not empty.
 pub(super) fn multiply<E: ExecutionSpace, T: Field>(
     exec: &E,
     factors: &Factors<T, E::Memory>,
@@ -146,7 +157,8 @@ pub(super) fn multiply<E: ExecutionSpace, T: Field>(
         has_sums,
         row_length: right.mean_length(),
     };
-    // The Galerkin product's rows are shorter than those of its first two factors.
+    // The rows of a Galerkin product are shorter than the rows of the product of its first two
+    // factors, so the second table is half the size.
     let shapes = [shape(class.slots, b), shape(if is_triple { class.slots / 2 } else { 0 }, c)];
     let bytes = shapes[0].bytes::<T>() + shapes[1].bytes::<T>();
     let is_fast = bytes <= FAST_BYTES / FEWEST_THREADS;
@@ -166,7 +178,8 @@ pub(super) fn multiply<E: ExecutionSpace, T: Field>(
     let is_listed = class.rows.is_some();
     let list = class.rows.as_ref().unwrap_or(starts);
     let count = if is_listed { list.len() } else { a.rows() };
-    let each = threads * (count * lanes / (8 * exec.concurrency())).clamp(1, MOST_ROUNDS);
+    let each = threads
+        * (count * lanes / (OVERSUBSCRIPTION * exec.concurrency())).clamp(1, MOST_ROWS_PER_THREAD);
 
     let some_rows = kernel!(|team| {
         let from = Team::league_rank(team) * each;

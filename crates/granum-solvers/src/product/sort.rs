@@ -1,12 +1,13 @@
-//! Sorts the columns of one row with the lanes of a thread.
+//! Sorts the column indices of one row, using the lanes of one thread.
 
 use granum::prelude::*;
 
-/// Up to this many columns are sorted by counting, for each, those below it. Longer rows go
-/// through a bitonic network.
+/// A row of up to this many columns is sorted by rank sort, which counts the smaller columns for
+/// each column. A longer row is sorted by a bitonic network.
 const MOST_RANKED: usize = 64;
 
-/// Calls `emit` with the place of each of the distinct `columns` in increasing order, and the column.
+/// Calls `emit(position, column)` for each of the distinct `columns`, where `position` is the
+/// column's position in sorted order.
 #[device]
 #[inline(always)]
 pub(super) fn sorted(team: Team, columns: Shared<'_, u32, 1>, emit: impl Fn(usize, u32)) {
@@ -24,8 +25,8 @@ pub(super) fn sorted(team: Team, columns: Shared<'_, u32, 1>, emit: impl Fn(usiz
     });
 }
 
-/// Sorts in place by a bitonic network. Each of its comparators puts the smaller first, so a
-/// missing tail needs no padding.
+/// Sorts in place by a bitonic sorting network. Every comparator puts the smaller value first, so a
+/// length that is not a power of two needs no padding.
 #[device]
 #[inline(always)]
 pub(super) fn sort(team: Team, columns: Shared<'_, u32, 1>) {

@@ -1,4 +1,4 @@
-//! The hash table in which the lanes of one thread sum the terms of a row of a product.
+//! The hash table in which the lanes of one thread accumulate a row of a sparse product.
 
 use std::ops::Range;
 
@@ -9,43 +9,46 @@ use super::sort::{sort, sorted};
 use crate::Field;
 use crate::pattern::IndicesInKernel;
 
-/// The slot of a lane that has no term.
+/// The value that a lane stages as its slot if it has no term to add.
 const IDLE: u32 = u32::MAX;
 
-/// A table with linear probing for each thread of a team. It is empty between two rows.
+/// One hash table with linear probing for each thread of a team, in scratch memory. A table is
+/// cleared after each row.
 ///
-/// Which slot a column gets depends on races between lanes, but the order of the terms in a sum
-/// does not. So the results repeat bit for bit.
+/// The slot that a column gets depends on races between lanes, but the order in which the terms of
+/// a sum are added does not. The results are therefore bitwise reproducible.
 #[derive(Capture)]
 pub(super) struct Table<T: Field> {
-    /// One more than the column in each slot, or zero.
+    /// The column in each slot plus one, or zero if the slot is empty.
     #[view]
     keys: AtomicScratch<u32, 2>,
     #[view]
     sums: Scratch<T, 2>,
-    /// The slots that are in use.
+    /// The list of occupied slots.
     #[view]
     listed: Scratch<u32, 2>,
-    /// Their number, while several lanes add to them.
+    /// The length of that list, while several lanes are appending to it.
     #[view]
     counts: AtomicScratch<u32, 1>,
-    /// The slot and the term that each lane has found.
+    /// The slot that each lane has found for its term. `staged_terms` holds the terms until they
+    /// are added.
     #[view]
     staged_slots: Scratch<u32, 2>,
     #[view]
     staged_terms: Scratch<T, 2>,
-    /// A hash loses this many bits to become a slot.
+    /// The right shift that turns a 32-bit hash into a slot index.
     shift: u32,
-    /// The most columns. It keeps the probes short, and leaves a free slot for each lane.
+    /// The capacity in columns. The limit keeps probe sequences short, and leaves a free slot for
+    /// each lane.
     room: usize,
-    /// The base-two logarithm of the lanes that share a row of the right factor.
+    /// The base-two logarithm of the number of lanes that cooperate on a row of the right factor.
     width_bits: usize,
 }
 
 /// The size of a [`Table`].
 #[derive(Clone, Copy)]
 pub(super) struct Shape {
-    /// A power of two up to 2³¹, or zero for a table that is not used.
+    /// The number of slots: a power of two up to 2³¹, or zero for an unused table.
     pub(super) slots: usize,
     pub(super) lanes: usize,
     pub(super) has_sums: bool,
@@ -54,13 +57,13 @@ pub(super) struct Shape {
 }
 
 impl Shape {
-    /// The sums, and the terms that lanes stage.
+    /// Returns the number of sums, and the number of terms that the lanes stage.
     fn numbers(self) -> [usize; 2] {
         let staged = if self.lanes > 1 && self.slots > 0 { self.lanes } else { 0 };
         if self.has_sums { [self.slots, staged] } else { [0, 0] }
     }
 
-    /// The scratch that one thread needs.
+    /// Returns the size in bytes of the scratch memory that one thread needs.
     pub(super) fn bytes<T>(self) -> usize {
         let [sums, staged] = self.numbers();
         (2 * self.slots + staged + 1) * size_of::<u32>() + (sums + staged) * size_of::<T>()
@@ -68,7 +71,8 @@ impl Shape {
 }
 
 impl<T: Field> Table<T> {
-    /// `is_fast` puts it in scratch of level 0.
+    /// Describes the tables of a team of `threads` threads. They are in level-0 scratch if
+    /// `is_fast`, and otherwise in level 1.
     pub(super) fn new(shape: Shape, threads: usize, is_fast: bool) -> Result<Self> {
         fn scratch<T: Element + Plain, const R: usize>(
             label: &str,
@@ -103,8 +107,9 @@ impl<'k, T: Field> TableInKernel<'k, T> {
         self.sums.extent(1) > 0
     }
 
-    /// Sums some rows of a matrix into the empty table. `term` gives the row and its factor for each
-    /// of `places`. The result is the number of columns, and whether all had room.
+    /// Accumulates a linear combination of a matrix's rows in the table, which must be empty. For
+    /// each index in `places`, `term` returns a row and its coefficient. Returns the number of
+    /// distinct columns, and whether they all fit.
     #[inline(always)]
     #[allow(
         clippy::redundant_closure,
@@ -125,7 +130,8 @@ impl<'k, T: Field> TableInKernel<'k, T> {
         }
     }
 
-    /// One lane needs no atomics, and does without a branch that a processor could not predict.
+    /// Implements `add_rows` for a single lane. It needs no atomic read-modify-write operations,
+    /// and it lists new columns without a branch, which a CPU could not predict.
     #[inline(always)]
     fn add_alone<M: MemorySpace>(
         &self,
@@ -136,8 +142,8 @@ impl<'k, T: Field> TableInKernel<'k, T> {
         values: Read<'_, T, 1>,
     ) -> (usize, bool) {
         let (keys, sums, listed) = self.of(team);
-        // These loads bring the rows into the cache without waiting for each other. Nothing reads
-        // their result, but it is stored so that the compiler keeps them.
+        // Prefetch the rows with loads that do not depend on each other. Nothing reads the result,
+        // but it is stored so that the compiler keeps the loads.
         let touch = |entry: usize| {
             indices.columns[entry] ^ u32::from(self.has_sums() && values[entry].vanishes())
         };
@@ -171,8 +177,9 @@ impl<'k, T: Field> TableInKernel<'k, T> {
         (count, true)
     }
 
-    /// The lanes take several rows at once, and find the slots of their terms together. Two of those
-    /// rows may have the same column, so the terms are then added one row after another.
+    /// Implements `add_rows` for several lanes. The lanes take several rows at once, and find the
+    /// slots of their terms in parallel. Two of those rows may have a column in common, so the
+    /// terms are then added one row after another.
     #[inline(always)]
     fn add_in_lanes<M: MemorySpace>(
         &self,
@@ -227,7 +234,7 @@ impl<'k, T: Field> TableInKernel<'k, T> {
         (self.counts.swap(thread, 0) as usize, first == end)
     }
 
-    /// The column in this place of the list, and its sum.
+    /// Returns the column at position `place` of the list of occupied slots, and its sum.
     #[inline(always)]
     pub(super) fn entry(&self, team: Team, place: usize) -> (usize, T) {
         let (keys, sums, listed) = self.of(team);
@@ -235,14 +242,15 @@ impl<'k, T: Field> TableInKernel<'k, T> {
         (keys[slot] as usize - 1, if self.has_sums() { sums[slot] } else { T::zero() })
     }
 
-    /// The sum in a column.
+    /// Returns the accumulated sum of a column.
     #[inline(always)]
     pub(super) fn sum(&self, team: Team, column: u32) -> T {
         let (keys, sums, _) = self.of(team);
         sums[self.probe(keys, column)]
     }
 
-    /// Puts the list in an order that does not depend on races. That of one lane already is.
+    /// Sorts the list of occupied slots by column, so that its order does not depend on races
+    /// between lanes. With a single lane, the order is already deterministic.
     #[inline(always)]
     pub(super) fn settle(&self, team: Team, count: usize) {
         if team.vector_length() > 1 && self.has_sums() {
@@ -250,7 +258,8 @@ impl<'k, T: Field> TableInKernel<'k, T> {
         }
     }
 
-    /// Calls `emit` with the place of each column in increasing order, and the column.
+    /// Calls `emit(position, column)` for each column in the table, where `position` is the
+    /// column's position in sorted order.
     #[inline(always)]
     #[allow(clippy::redundant_closure, reason = "a kernel cannot pass a reference to a closure")]
     pub(super) fn for_sorted(&self, team: Team, count: usize, emit: impl Fn(usize, u32)) {
@@ -259,7 +268,8 @@ impl<'k, T: Field> TableInKernel<'k, T> {
         });
     }
 
-    /// Lends the list with columns in the place of their slots.
+    /// Replaces each listed slot by its column, calls `borrow` with the list, and converts the
+    /// columns back to slots.
     #[inline(always)]
     fn with_columns(&self, team: Team, count: usize, borrow: impl Fn(Shared<'k, u32, 1>)) {
         let (keys, _, listed) = self.of(team);
@@ -268,7 +278,7 @@ impl<'k, T: Field> TableInKernel<'k, T> {
         team.vector_for(0..count, |place| listed[place] = self.probe(keys, listed[place]) as u32);
     }
 
-    /// Removes the `count` columns.
+    /// Empties the table, which holds `count` columns.
     #[inline(always)]
     pub(super) fn clear(&self, team: Team, count: usize) {
         let (keys, sums, listed) = self.of(team);
@@ -280,13 +290,13 @@ impl<'k, T: Field> TableInKernel<'k, T> {
         });
     }
 
-    /// The keys, sums and list of this thread.
+    /// Returns the calling thread's keys, sums and list of occupied slots.
     #[inline(always)]
     fn of(&self, team: Team) -> (Atomic<'k, u32, 1>, Shared<'k, T, 1>, Shared<'k, u32, 1>) {
         (self.keys.row(team.rank()), self.sums.row(team.rank()), self.listed.row(team.rank()))
     }
 
-    /// The slot of a column, and whether this call has taken it.
+    /// Finds or atomically inserts a column. Returns its slot, and whether this call inserted it.
     fn claim(&self, keys: Atomic<'_, u32, 1>, column: u32) -> (usize, bool) {
         let mut slot = self.home(column);
         loop {
@@ -301,12 +311,13 @@ impl<'k, T: Field> TableInKernel<'k, T> {
         }
     }
 
-    /// The slot of a column, or the empty one that ends the search for it.
+    /// Returns the slot of a column, or the empty slot at which the search for it ends.
     #[inline(always)]
     fn probe(&self, keys: Atomic<'_, u32, 1>, column: u32) -> usize {
         let mut slot = self.home(column);
         loop {
-            // One test for both ends of the search, which nearly always passes.
+            // One test covers both an empty slot and a matching key, so the branch is nearly always
+            // taken.
             let key = keys[slot];
             if key.min(key ^ (column + 1)) == 0 {
                 return slot;
@@ -315,7 +326,7 @@ impl<'k, T: Field> TableInKernel<'k, T> {
         }
     }
 
-    /// Fibonacci hashing.
+    /// Returns the first slot to probe for a column, by Fibonacci hashing.
     fn home(&self, column: u32) -> usize {
         (column.wrapping_mul(0x9e37_79b1) >> self.shift) as usize
     }

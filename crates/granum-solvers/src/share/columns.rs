@@ -1,4 +1,4 @@
-//! The numbering of a share's columns, and the vectors that go with it.
+//! The local numbering of a share's columns, and the extension of vectors with their ghost entries.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,11 +9,12 @@ use granum::prelude::*;
 use crate::distributed::Ghosts;
 use crate::{Error, Partition};
 
-/// This process's part of an index space, with some indices of other processes around it.
+/// A local-to-global mapping of indices. The local indices cover the indices that this process owns
+/// and some ghost indices, all in increasing global order.
 #[derive(Clone)]
 pub(crate) struct Columns {
     pub(crate) partition: Partition,
-    /// The global indices that belong to other processes, in increasing order.
+    /// The ghost indices, which other processes own. They are global indices in increasing order.
     pub(super) ghosts: Arc<[u32]>,
 }
 
@@ -22,7 +23,8 @@ impl Columns {
         Self::new(Partition::whole(count), Vec::new())
     }
 
-    /// `indices` may be in any order, and may repeat or be this process's own.
+    /// Creates the numbering whose ghosts are the global `indices`. The indices may be in any order
+    /// and may contain duplicates. Those that this process owns are ignored.
     pub(crate) fn new(partition: Partition, mut indices: Vec<u32>) -> Self {
         indices.retain(|index| !partition.own.contains(&(*index as usize)));
         indices.sort_unstable();
@@ -30,7 +32,8 @@ impl Columns {
         Self { partition, ghosts: indices.into() }
     }
 
-    /// Renumbers global `indices` in place, as the result numbers them. `u32::MAX` stays as it is.
+    /// Converts global `indices` to local indices in place, and returns the numbering that they
+    /// then refer to. `u32::MAX` is left unchanged.
     #[cfg_attr(not(feature = "mpi"), expect(unused_variables, reason = "they are all own"))]
     pub(crate) fn localize<E: ExecutionSpace>(
         exec: &E,
@@ -44,7 +47,8 @@ impl Columns {
         Ok(Self::new(partition.clone(), Vec::new()))
     }
 
-    /// The same with `size` consecutive indices in place of each.
+    /// Returns the numbering in which each index is replaced by a block of `size` consecutive
+    /// indices.
     pub(crate) fn expanded(&self, size: usize) -> Self {
         let block = |ghost: &u32| *ghost * size as u32..(*ghost + 1) * size as u32;
         let ghosts = self.ghosts.iter().flat_map(block).collect();
@@ -55,14 +59,15 @@ impl Columns {
         self.partition.own.len() + self.ghosts.len()
     }
 
-    /// Where this process's own indices are.
+    /// Returns the range of local indices that this process owns.
     pub(crate) fn own(&self) -> Range<usize> {
         let own = &self.partition.own;
         let below = self.ghosts.partition_point(|ghost| (*ghost as usize) < own.start);
         below..below + own.len()
     }
 
-    /// `own`, with the values of the ghosts around it. For many vectors, keep an [`Extension`].
+    /// Returns the owned entries `own` of a vector, surrounded by its ghost entries. To extend many
+    /// vectors, keep an [`Extension`] instead.
     pub(crate) fn extend<E: ExecutionSpace, X: Element + Plain>(
         &self,
         exec: &E,
@@ -78,13 +83,14 @@ impl PartialEq for Columns {
     }
 }
 
-/// Extends vectors to some [`Columns`].
+/// A reusable buffer and communication plan that extend vectors with the ghost entries of some
+/// [`Columns`].
 pub(crate) struct Extension<X, E: ExecutionSpace> {
     #[cfg(feature = "mpi")]
     ghosts: Option<Ghosts<X, E>>,
     #[cfg(feature = "mpi")]
     own: Range<usize>,
-    /// It is empty if there are no ghosts.
+    /// The extended vector, or an empty View if there are no ghosts.
     extended: View<X, 1, E::Memory>,
 }
 
@@ -100,7 +106,8 @@ impl<X: Element + Plain, E: ExecutionSpace> Extension<X, E> {
         })
     }
 
-    /// The result holds until the next call.
+    /// Fetches the ghost entries, and returns the vector in the local numbering. The result is
+    /// valid until the next call.
     #[cfg_attr(not(feature = "mpi"), expect(unused_variables, reason = "there are no ghosts"))]
     pub(crate) fn extend<'a>(
         &'a mut self,

@@ -1,9 +1,15 @@
-//! One process's rows of a matrix, in the form that multigrid computes with.
+//! A rank's local part of a distributed matrix, in the form that multigrid uses.
 //!
-//! A share numbers the columns that it uses in their global order: the ghosts that belong to lower
-//! ranks, this rank's own columns, and the ghosts of higher ranks. A kernel reads a vector that has
-//! been extended in the same way. So the same kernels serve one process and many, and they sum in
-//! the same order. Every operation here is collective.
+//! A *share* ([`Share`]) is that local part: a CSR matrix of the rank's owned rows, together with
+//! the mapping from its local column indices to global indices. A *ghost* column is a column that
+//! the rows use but another rank owns. With a single process, the share is the whole matrix and has
+//! no ghosts.
+//!
+//! A share numbers its columns in their global order: first the ghosts that lower ranks own, then
+//! this rank's own columns, and then the ghosts that higher ranks own. A kernel reads a vector that
+//! has been extended with ghost entries in the same order. The same kernels therefore work for one
+//! process and for many, and they add the terms of a row in the same order. Every operation in this
+//! module that communicates is collective.
 
 mod columns;
 #[cfg(feature = "mpi")]
@@ -13,15 +19,17 @@ use granum::prelude::*;
 
 pub(crate) use self::columns::{Columns, Extension};
 use crate::csr::transpose::transposed_values;
-use crate::product::{Factors, Plan, Stash};
+use crate::product::{Counted, Factors, Plan};
 use crate::{CsrMatrix, Error, Field, Partition, SparsityPattern};
 
+/// A rank's local part of a distributed matrix: its owned rows, with the columns numbered by
+/// `columns`.
 pub(crate) struct Share<T, M> {
     pub(crate) matrix: CsrMatrix<T, M>,
     pub(crate) columns: Columns,
 }
 
-/// The symbolic phase of a product of shares.
+/// The result of the symbolic phase of a distributed product.
 pub(crate) struct Symbolic<M> {
     plan: Plan<M>,
     pattern: SparsityPattern<M>,
@@ -32,7 +40,8 @@ impl<T: Field, M: MemorySpace> Share<T, M> {
         Self { columns: Columns::whole(matrix.columns()), matrix }
     }
 
-    /// The rows that `wanted` names, whichever ranks have them.
+    /// Returns the rows that `wanted` lists: this rank's owned rows, and copies of the ghost rows
+    /// from their owners.
     #[cfg_attr(not(feature = "mpi"), expect(unused_variables, reason = "one process has them"))]
     pub(crate) fn rows_for(
         &self,
@@ -46,8 +55,8 @@ impl<T: Field, M: MemorySpace> Share<T, M> {
         Ok(self.clone())
     }
 
-    /// The conjugate transpose. `rows` describes this share's rows, and `known` is an earlier
-    /// result for the same pattern.
+    /// Returns this rank's part of the conjugate transpose. `rows` is the row partition of this
+    /// matrix. `known` is an earlier result for the same pattern, whose structure is then reused.
     pub(crate) fn adjoint(
         &self,
         exec: &impl ExecutionSpace<Memory = M>,
@@ -80,7 +89,8 @@ impl<T: Field, M: MemorySpace> Share<T, M> {
     }
 }
 
-/// Two or three shares to multiply, each with the rows that the one before it needs.
+/// The two or three factors of a distributed product. Each later factor includes the ghost rows
+/// that match the ghost columns of the factor before it.
 pub(crate) struct Operands<T, M: MemorySpace> {
     factors: Factors<T, M>,
     columns: Columns,
@@ -101,25 +111,27 @@ impl<T: Field, M: MemorySpace> Operands<T, M> {
         Ok(Self { factors: Factors::new(&matrices.iter().collect::<Vec<_>>()), columns })
     }
 
-    /// Counts this process's entries of the product.
+    /// Counts the entries of this process's rows of the product.
     pub(crate) fn plan(
         &self,
         exec: &impl ExecutionSpace<Memory = M>,
-    ) -> Result<(Plan<M>, Stash<T, M>), Error> {
+    ) -> Result<Counted<T, M>, Error> {
         self.columns.partition.agree(Plan::new(exec, &self.factors))
     }
 
+    /// Computes the product. Also returns its symbolic phase, for
+    /// [`multiply_again`](Self::multiply_again).
     pub(crate) fn multiply(
         self,
         exec: &impl ExecutionSpace<Memory = M>,
-        (plan, stash): (Plan<M>, Stash<T, M>),
+        Counted { plan, stash }: Counted<T, M>,
     ) -> Result<(Share<T, M>, Symbolic<M>), Error> {
         let matrix = plan.matrix(exec, &self.factors, stash)?;
         let symbolic = Symbolic { plan, pattern: matrix.pattern().clone() };
         Ok((Share { matrix, columns: self.columns }, symbolic))
     }
 
-    /// The numeric phase alone.
+    /// Runs only the numeric phase, for factors that have the same patterns as before.
     pub(crate) fn multiply_again(
         self,
         exec: &impl ExecutionSpace<Memory = M>,

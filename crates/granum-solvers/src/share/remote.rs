@@ -1,4 +1,5 @@
-//! What shares need of other ranks. Only the rows at the borders between ranks pass through the host.
+//! The MPI communication of shares (the ranks' local parts of a matrix). Only the rows at the
+//! boundaries between ranks are copied through the host.
 
 use granum::algorithms::lower_bound;
 use granum::prelude::*;
@@ -11,6 +12,7 @@ use crate::vector::select;
 use crate::{CsrMatrix, Error, Field, Partition};
 
 impl Columns {
+    /// Converts a local index to a global index.
     fn global(&self, local: u32) -> u32 {
         let own = self.own();
         let local = local as usize;
@@ -21,7 +23,7 @@ impl Columns {
         }
     }
 
-    /// The local number of an index that is own or a ghost.
+    /// Converts a global index, which must be owned or a ghost, to a local index.
     fn local(&self, global: u32) -> u32 {
         let own = &self.partition.own;
         let own_below = (global as usize).clamp(own.start, own.end) - own.start;
@@ -63,7 +65,7 @@ pub(super) fn localize<E: ExecutionSpace>(
     Ok(columns)
 }
 
-/// Some rows of a share on the host, with global columns.
+/// Some rows of a share, copied to the host, with global column indices.
 struct HostRows<T> {
     starts: Vec<u32>,
     columns: Vec<u32>,
@@ -97,7 +99,8 @@ fn download<E: ExecutionSpace, T: Field>(
     Ok(HostRows { starts: starts.to_vec()?, columns, values: values.to_vec()? })
 }
 
-/// The rows of all ranks that have an entry in one of this rank's columns.
+/// Finds the rows, on any rank, that have an entry in a column that this rank owns. They are the
+/// columns of this rank's part of the transpose.
 pub(super) fn rows_in_own_columns<E: ExecutionSpace, T: Field>(
     exec: &E,
     share: &Share<T, E::Memory>,
@@ -128,7 +131,8 @@ pub(super) fn rows_in_own_columns<E: ExecutionSpace, T: Field>(
     Ok(Columns::new(rows.clone(), ranks.all_to_all(&told)?.concat()))
 }
 
-/// This rank's rows, between those of the ghosts in `wanted`.
+/// Fetches the ghost rows that `wanted` lists, and returns them together with this rank's owned
+/// rows, in global order.
 pub(super) fn fetch_rows<E: ExecutionSpace, T: Field>(
     exec: &E,
     ranks: &Communicator,
@@ -157,7 +161,8 @@ pub(super) fn fetch_rows<E: ExecutionSpace, T: Field>(
     ranks.agree(stack(exec, share, wanted.own().start, &lengths, &columns, &values))
 }
 
-/// Puts the first `below` of the received rows before the share's, and the others after them.
+/// Stacks the received rows around the share's own rows: the first `below` rows go before them, and
+/// the rest after them. The columns are renumbered to include any new ghosts.
 fn stack<E: ExecutionSpace, T: Field>(
     exec: &E,
     share: &Share<T, E::Memory>,

@@ -1,4 +1,4 @@
-//! The stabilized method of biconjugate gradients, preconditioned on the right.
+//! The biconjugate gradient stabilized method (BiCGStab), with right preconditioning.
 
 use granum::prelude::*;
 
@@ -8,7 +8,7 @@ use crate::vector::{dot_and_square_into, dot_into};
 use crate::{Error, Field};
 
 pub(super) struct BiCgStab<T, E: ExecutionSpace> {
-    /// The first residual.
+    /// The shadow residual, which is a copy of the initial residual.
     shadow: View<T, 1, E::Memory>,
     /// The search direction.
     p: View<T, 1, E::Memory>,
@@ -18,7 +18,7 @@ pub(super) struct BiCgStab<T, E: ExecutionSpace> {
     v: View<T, 1, E::Memory>,
     /// `A M r`.
     t: View<T, 1, E::Memory>,
-    /// The products of the shadow with `r` and with `v`.
+    /// The dot product of the shadow residual with `r`. `sigma` is its dot product with `v`.
     rho: View<T, 0, E::Memory>,
     sigma: View<T, 0, E::Memory>,
     sums: View<[T; 2], 0, E::Memory>,
@@ -99,7 +99,8 @@ impl<T: Field, E: ExecutionSpace> Recurrence<T, E> for BiCgStab<T, E> {
         exec.parallel_reduce_into("BiCGStab stabilize", 0..rows, Sum, sums, stabilize)?;
         partition.add_up(exec, sums)?;
 
-        // Without a second half there is no next direction, and the next step breaks down.
+        // If `omega` is zero, there is no next search direction. `rho` is then set to zero, so that
+        // the next step reports a breakdown.
         let kept = beta.shared();
         let rho = rho.shared();
         let conclude = kernel!(|_| {

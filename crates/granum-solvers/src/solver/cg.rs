@@ -1,4 +1,4 @@
-//! Preconditioned conjugate gradients.
+//! The preconditioned conjugate gradient method (CG).
 
 use granum::prelude::*;
 
@@ -7,10 +7,11 @@ use super::recurrence::{Recurrence, System};
 use crate::vector::{dot_and_square_into, dot_into, norm};
 use crate::{Error, Field};
 
-/// A norm below this fraction of the target meets it in any order of summation.
+/// A residual norm below this fraction of the target meets the target in any order of summation.
 const SAFELY_BELOW: f64 = 0.99;
 
-/// The preconditioned residual `z` is not stored if the preconditioner is diagonal.
+/// The state of CG. The preconditioned residual `z` is not stored if the preconditioner is
+/// diagonal.
 pub(super) struct Cg<T, E: ExecutionSpace> {
     /// The search direction.
     p: View<T, 1, E::Memory>,
@@ -74,7 +75,9 @@ impl<T: Field, E: ExecutionSpace> Recurrence<T, E> for Cg<T, E> {
             exec.parallel_reduce_into("CG advance", 0..rows, Sum, sums, advance)?;
         } else {
             exec.parallel_for("CG advance", 0..rows, kernel!(|i| r[i] -= alpha[[]] * q[i]))?;
-            // A step that waits anyway can see that it is the last, and spare a costly preconditioner.
+            // If the preconditioner is not recordable, the host waits after every step anyway. It
+            // can then test for convergence here, and skip an expensive preconditioner in the last
+            // step.
             let may_look = !preconditioner.is_recordable() && !partition.is_shared();
             if !(may_look && norm(exec, r)? < surely_enough) {
                 preconditioner.apply(exec, r, q)?;

@@ -1,7 +1,7 @@
-//! Restarted GMRES, preconditioned on the right.
+//! Restarted GMRES, with right preconditioning.
 //!
-//! Classical Gram-Schmidt, done twice, keeps the basis orthogonal with two sums over the ranks a
-//! step. Plane rotations keep the projected matrix triangular.
+//! Classical Gram-Schmidt with reorthogonalization (CGS2) keeps the Krylov basis orthogonal with
+//! two all-reduces in each step. Givens rotations reduce the Hessenberg matrix to triangular form.
 
 use granum::prelude::*;
 
@@ -10,23 +10,27 @@ use super::recurrence::{Recurrence, System};
 use crate::vector::{dot_into, multi_axpy, multi_dot};
 use crate::{Error, Field};
 
-/// A new column that is within this many rounding errors of the earlier ones adds nothing.
+/// The method breaks down if the pivot of a new column is at most this many machine epsilons times
+/// the column's largest other entry. The column is then linearly dependent on the earlier columns.
 const ROUNDING_ERRORS: u32 = 4;
 
 pub(super) struct Gmres<T: Field, E: ExecutionSpace> {
-    /// One vector in each row.
+    /// The Krylov basis, with one vector in each row.
     basis: View<T, 2, E::Memory>,
-    /// What each pass of Gram-Schmidt took from the newest vector. The second ends with its square.
-    /// After the last step, the first holds the coefficients of the correction.
+    /// The projection coefficients of the newest vector from the first pass of Gram-Schmidt. After
+    /// the last step, this View is reused for the coefficients of the correction.
     first_pass: View<T, 1, E::Memory>,
+    /// The projection coefficients from the second pass, followed by the squared norm of the vector
+    /// before that pass.
     second_pass: View<T, 1, E::Memory>,
-    /// One column of the triangular factor in each row.
+    /// The triangular factor of the Hessenberg matrix, stored transposed: each row holds one
+    /// column.
     triangle: View<T, 2, E::Memory>,
     cosines: View<T, 1, E::Memory>,
     sines: View<T::Real, 1, E::Memory>,
-    /// The rotated residual.
+    /// The right-hand side of the least-squares problem, after the Givens rotations.
     projected: View<T, 1, E::Memory>,
-    /// What makes the newest vector's length one.
+    /// The reciprocal of the norm of the newest basis vector.
     factor: View<T::Real, 0, E::Memory>,
 }
 
@@ -55,7 +59,7 @@ impl<T: Field, E: ExecutionSpace> Gmres<T, E> {
         Ok(exec.parallel_for("GMRES normalize", rows, scale)?)
     }
 
-    /// Adds column `j` to the triangular factor, and reports the residual that is left.
+    /// Adds column `j` to the triangular factor, and logs the norm of the remaining residual.
     fn rotate(
         &mut self,
         exec: &E,

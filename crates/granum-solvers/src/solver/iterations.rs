@@ -1,4 +1,5 @@
-//! Runs the steps of a method: one at a time, or in batches that replay as graphs.
+//! Runs the steps of a Krylov method, either one at a time or in batches that are replayed as
+//! graphs.
 
 use std::collections::HashMap;
 
@@ -9,13 +10,15 @@ use super::log::SLOTS;
 use super::recurrence::{Recurrence, System};
 use crate::{Error, Field, Status};
 
-/// Above this many rows, the idle steps at the end of a batch cost more than waiting after each.
+/// The most rows for which steps are batched. Above this size, the wasted steps at the end of the
+/// last batch cost more than waiting after each step.
 const MOST_BATCHED_ROWS: usize = 1 << 22;
 
 pub(super) struct Iterations<'a, T: Field, E: ExecutionSpace> {
     pub(super) system: System<'a, T, E>,
     recurrence: Box<dyn Recurrence<T, E>>,
-    /// The whole batches that have run, by their first step. Each is recorded as it comes again.
+    /// The graph of each full batch that has run, keyed by the number of its first step. A batch is
+    /// launched directly the first time (`None`), and is recorded the second time.
     graphs: HashMap<usize, Option<Graph>>,
 }
 
@@ -24,8 +27,9 @@ impl<'a, T: Field, E: ExecutionSpace> Iterations<'a, T, E> {
         Self { system, recurrence, graphs: HashMap::new() }
     }
 
-    /// Iterates until the estimated residual is at most `target`, or
-    /// `allowed` steps or a cycle are over, or a step fails with the status that is returned.
+    /// Starts the method, and iterates until the estimated residual norm is at most `target`,
+    /// `allowed` steps have run, or a restart is due. If a step fails, returns the status of the
+    /// failure.
     pub(super) fn run(
         &mut self,
         exec: &E,
@@ -60,7 +64,7 @@ impl<'a, T: Field, E: ExecutionSpace> Iterations<'a, T, E> {
         Ok(failure)
     }
 
-    /// Completes the system's correction, from the first `steps` steps of the last run.
+    /// Completes the system's correction, using the first `steps` steps of the last run.
     pub(super) fn finish(&mut self, exec: &E, steps: usize) -> Result<(), Error> {
         self.recurrence.finish(exec, &mut self.system, steps)
     }
@@ -69,7 +73,7 @@ impl<'a, T: Field, E: ExecutionSpace> Iterations<'a, T, E> {
         self.recurrence.minimises_residual()
     }
 
-    /// The steps between two waits.
+    /// Returns the number of steps to launch between two waits for the device.
     fn batch(&self) -> usize {
         let System { matrix, preconditioner, partition, .. } = &self.system;
         let can =

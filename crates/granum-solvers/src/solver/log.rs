@@ -1,25 +1,29 @@
-//! The device's record of how iterations went, by which it stops without the host.
+//! The convergence log, which lets the device stop iterating without involving the host.
+//!
+//! The log is a small View of residual norms, with one *slot* for each step of a batch. The log
+//! *stops* when a step converges or fails. The remaining steps of the batch still run, but they do
+//! not change the result.
 
 use granum::prelude::*;
 
 use crate::{Field, Status};
 
-/// The iterations that the host may start before it reads the log.
+/// The number of iterations that the host may launch before it reads the log.
 pub(super) const SLOTS: usize = 10;
 
-/// The places after the slots.
+/// The indices of the two elements after the slots, which hold the target norm and the latest norm.
 const TARGET: usize = SLOTS;
 const LATEST: usize = SLOTS + 1;
 
-/// What an iteration that broke down reports in place of a norm.
+/// The value that an iteration logs in place of a norm after a breakdown.
 const BROKE_DOWN: i32 = -1;
 
-/// The norm of the residual that each recent iteration estimated.
+/// The estimated residual norms of the most recent iterations.
 pub(super) struct Log<R, E: ExecutionSpace> {
     pub(super) entries: View<R, 1, E::Memory>,
-    /// The norm at which it stops.
+    /// The residual norm at which the log stops.
     pub(super) target: R,
-    /// How the last step went, if the host knows that without the device.
+    /// The result of the last step, if the method computed it on the host.
     told: Option<Result<R, Status>>,
 }
 
@@ -28,7 +32,7 @@ impl<R: Real, E: ExecutionSpace> Log<R, E> {
         Ok(Self { entries: exec.new_view("log", LATEST + 1)?, target: R::ZERO, told: None })
     }
 
-    /// Lets iterations run until one fails, or reports at most `target`.
+    /// Resets the log, so that iterations run until one fails or logs a norm of at most `target`.
     pub(super) fn open(&mut self, exec: &E, target: R) -> Result<()> {
         self.target = target;
         let entries = &mut self.entries;
@@ -36,12 +40,13 @@ impl<R: Real, E: ExecutionSpace> Log<R, E> {
         exec.parallel_for("open the log", TARGET..LATEST + 1, reset)
     }
 
-    /// Reports a step whose scalars the host has.
+    /// Records the result of a step whose scalars are computed on the host.
     pub(super) fn tell(&mut self, estimate: Result<R, Status>) {
         self.told = Some(estimate);
     }
 
-    /// Waits for the first `count` slots. Those after the one that stopped the log mean nothing.
+    /// Waits for the device, and returns the first `count` slots. Any slots after the one that
+    /// stopped the log are meaningless.
     pub(super) fn read(
         &mut self,
         count: usize,
@@ -73,8 +78,8 @@ pub(super) fn report_breakdown<R: Real>(log: Shared<'_, R, 1>, slot: usize) {
     report(log, slot, BROKE_DOWN.cast::<R>());
 }
 
-/// The quotient, as the length of a step. It is zero once the log has stopped, and stops the log if
-/// no step can be taken.
+/// Returns the step length `numerator / denominator`, or zero if the log has stopped. If the
+/// quotient is zero or not finite, stops the log and returns zero.
 #[device]
 pub(super) fn step_length<T: Field>(
     log: Shared<'_, T::Real, 1>,

@@ -1,4 +1,4 @@
-//! The iterative solvers: their checks, and when they stop.
+//! The Krylov solvers: their argument checks, restarts and stopping criteria.
 
 mod bicgstab;
 mod cg;
@@ -22,33 +22,59 @@ use self::single_reduction::SingleReduction;
 use crate::vector::{check_distinct, check_length};
 use crate::{Error, Field, Operator, Preconditioner};
 
-/// After a breakdown the method starts anew if it had brought the residual below this fraction.
+/// After a breakdown, the method restarts if it has reduced the residual below this fraction of its
+/// value at the previous start.
 const WORTH_RESUMING: f64 = 0.99;
-/// Up to this many rows a rank, a second sum over the ranks costs CG more than two more vectors do.
+/// The most rows on each rank for which `cg` uses the single-reduction variant. Up to this size, a
+/// second all-reduce costs more than updating two more vectors.
 const MOST_ROWS_FOR_ONE_SUM: usize = 1 << 13;
 
-/// An iterative method for `A x = b`, with its work vectors, for any number of right-hand sides.
+/// An iterative solver for `A x = b`. It keeps its work vectors, so it can be reused for any number
+/// of right-hand sides.
 ///
-/// It takes the matrix and the preconditioner, or references to them. If the matrix is distributed,
-/// all ranks make the same calls, each with its own rows, and get the same [`Outcome`].
+/// A solver takes its matrix and its preconditioner either by value or by reference. If the matrix
+/// is distributed, all ranks must make the same calls, each with its own rows, and all ranks get
+/// the same [`Outcome`].
 ///
-/// Each constructor gives [`Error::NotSquare`], or [`Error::InvalidParameter`] if the
-/// preconditioner is of another size.
+/// ```
+/// use granum::prelude::*;
+/// use granum_solvers::{CsrMatrix, Jacobi, Options, Solver, Status};
+///
+/// // The matrix [[2, 1], [0, 4]].
+/// let exec = Threads::new()?;
+/// let matrix = CsrMatrix::new(&exec, [2, 2], &[0, 2, 3], &[0, 1, 1], &[2.0, 1.0, 4.0])?;
+/// let b = exec.view_from_slice("b", &[4.0, 8.0])?;
+/// let mut x = exec.new_view::<f64, 1>("x", 2)?;
+///
+/// let mut options = Options::default();
+/// options.tolerance = 1e-12;
+/// let mut gmres = Solver::gmres(&exec, &matrix, Jacobi::new(&exec, &matrix)?, 30)?;
+/// assert_eq!(gmres.solve(&b, &mut x, &options)?.status, Status::Converged);
+/// assert!((x.to_vec()?[1] - 2.0).abs() < 1e-10);
+/// # Ok::<(), granum_solvers::Error>(())
+/// ```
 pub struct Solver<'a, T: Field, E: ExecutionSpace> {
     exec: E,
     iterations: Iterations<'a, T, E>,
 }
 
 impl<'a, T: Field, E: ExecutionSpace> Solver<'a, T, E> {
-    /// Conjugate gradients, for a symmetric or Hermitian positive definite matrix. It holds four
-    /// vectors. An indefinite matrix is not refused, and may converge.
+    /// Creates a conjugate gradient (CG) solver, for a symmetric or Hermitian positive definite
+    /// matrix. The solver stores four vectors. An indefinite matrix is not rejected, and the solve
+    /// may still converge.
     ///
-    /// If ranks share the matrix and have at most 8,192 rows each on average, this is
-    /// [`single_reduction_cg`](Self::single_reduction_cg).
+    /// If the matrix is distributed with an average of at most 8,192 rows on each rank, this
+    /// function returns [`single_reduction_cg`](Self::single_reduction_cg).
     ///
     /// # Errors
     ///
-    /// [`Error::NotSymmetric`] or [`Error::NotHermitian`], if by more than rounding.
+    /// - [`Error::NotSymmetric`] or [`Error::NotHermitian`] if the matrix differs from its
+    ///   conjugate transpose by more than rounding.
+    /// - [`Error::NotSquare`] if the matrix is not square.
+    /// - [`Error::InvalidParameter`] if the preconditioner and the matrix have different numbers of
+    ///   rows.
+    /// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
+    /// - `Error::Mpi` if communication fails.
     pub fn cg(
         exec: &E,
         matrix: impl Operator<T, E> + 'a,
@@ -63,12 +89,15 @@ impl<'a, T: Field, E: ExecutionSpace> Solver<'a, T, E> {
         Ok(Self::new(exec, Box::new(cg::Cg::new(exec, system.rows())?), system))
     }
 
-    /// Conjugate gradients with one all-reduce an iteration, where the usual form has two. It
-    /// holds six vectors, and pays where ranks wait for each other longer than they compute.
+    /// Creates a CG solver in the variant of Chronopoulos and Gear, which needs one all-reduce in
+    /// each iteration instead of two.
+    ///
+    /// The solver stores six vectors. It is faster when the ranks spend more time waiting for each
+    /// other than computing.
     ///
     /// # Errors
     ///
-    /// As for [`cg`](Self::cg).
+    /// Returns the same errors as [`cg`](Self::cg).
     pub fn single_reduction_cg(
         exec: &E,
         matrix: impl Operator<T, E> + 'a,
@@ -79,8 +108,15 @@ impl<'a, T: Field, E: ExecutionSpace> Solver<'a, T, E> {
         Ok(Self::new(exec, Box::new(SingleReduction::new(exec, system.rows())?), system))
     }
 
-    /// BiCGStab, for any square matrix, with the preconditioner on the right. It holds seven
-    /// vectors, and an iteration applies the matrix twice.
+    /// Creates a right-preconditioned BiCGStab solver, for any square matrix. The solver stores
+    /// seven vectors, and applies the matrix twice in each iteration.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::NotSquare`] if the matrix is not square.
+    /// - [`Error::InvalidParameter`] if the preconditioner and the matrix have different numbers of
+    ///   rows.
+    /// - [`Error::Granum`] if the work vectors cannot be allocated.
     pub fn bicgstab(
         exec: &E,
         matrix: impl Operator<T, E> + 'a,
@@ -90,12 +126,13 @@ impl<'a, T: Field, E: ExecutionSpace> Solver<'a, T, E> {
         Ok(Self::new(exec, Box::new(bicgstab::BiCgStab::new(exec, system.rows())?), system))
     }
 
-    /// GMRES, for any square matrix, with the preconditioner on the right. It starts anew after
-    /// `restart` iterations, and holds `restart + 3` vectors.
+    /// Creates a right-preconditioned GMRES solver, for any square matrix. The solver restarts
+    /// after every `restart` iterations, and stores `restart + 3` vectors.
     ///
     /// # Errors
     ///
-    /// [`Error::InvalidParameter`] if `restart` is zero.
+    /// Returns [`Error::InvalidParameter`] if `restart` is zero, and otherwise the same errors as
+    /// [`bicgstab`](Self::bicgstab).
     pub fn gmres(
         exec: &E,
         matrix: impl Operator<T, E> + 'a,
@@ -114,12 +151,20 @@ impl<'a, T: Field, E: ExecutionSpace> Solver<'a, T, E> {
         Self { exec: exec.clone(), iterations: Iterations::new(recurrence, system) }
     }
 
-    /// Solves for `x`, which holds the first guess. Not converging is an [`Outcome`], not an error.
+    /// Solves `A x = b`. On entry, `x` holds the initial guess.
+    ///
+    /// A failure to converge is not an error. It is reported in the [`Outcome`].
     ///
     /// # Errors
     ///
-    /// [`Error::LengthMismatch`], [`Error::InvalidTolerance`] or [`Error::SameVector`], which
-    /// leave `x` as it was.
+    /// - [`Error::InvalidTolerance`] unless the tolerance is positive and finite.
+    /// - [`Error::LengthMismatch`] unless `b` and `x` have one element for each owned row.
+    /// - [`Error::SameVector`] if `b` and `x` overlap.
+    /// - Any error from [`Operator::apply`] or [`Preconditioner::apply`].
+    /// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
+    /// - `Error::Mpi` if communication fails.
+    ///
+    /// After any of the first three errors, `x` is unchanged.
     pub fn solve(
         &mut self,
         b: &ConstView<T, 1, E::Memory>,
@@ -129,7 +174,11 @@ impl<'a, T: Field, E: ExecutionSpace> Solver<'a, T, E> {
         self.solve_with_progress(b, x, options, |_| ())
     }
 
-    /// Like [`solve`](Self::solve), and calls `progress` once for each iteration.
+    /// Like [`solve`](Self::solve), but also calls `progress` once for each iteration.
+    ///
+    /// # Errors
+    ///
+    /// Returns the same errors as [`solve`](Self::solve).
     pub fn solve_with_progress(
         &mut self,
         b: &ConstView<T, 1, E::Memory>,
@@ -156,7 +205,8 @@ impl<'a, T: Field, E: ExecutionSpace> Solver<'a, T, E> {
             return end(Status::ZeroRightHandSide, 0, 0.0);
         }
 
-        // A recurrence drifts from the true residual, so only a recomputed one ends the solve.
+        // The recursively updated residual drifts from the true residual, so only a recomputed
+        // residual can end the solve.
         let first = self.iterations.system.measure(&self.exec, b, Some(x))?;
         let mut residual = first;
         let mut previous = f64::INFINITY;
@@ -180,9 +230,11 @@ impl<'a, T: Field, E: ExecutionSpace> Solver<'a, T, E> {
                 return end(status, iterations, relative_residual);
             }
 
-            // The recurrence counts in this unit, which keeps its dot products within range.
+            // The method solves for the residual divided by `unit`, which keeps its dot products
+            // from overflowing or underflowing.
             let unit = power_of_two_near(residual).max(T::Real::MIN_POSITIVE.cast());
-            // An estimate that has fallen below the rounding error of its start says nothing.
+            // An estimate below the rounding error of the initial residual is meaningless, so the
+            // method stops there and restarts.
             let floor = residual / unit * T::Real::EPSILON.cast::<f64>();
             let target = (options.tolerance * (b_norm / unit)).max(floor);
             let allowed = options.max_iterations - iterations;
@@ -194,7 +246,8 @@ impl<'a, T: Field, E: ExecutionSpace> Solver<'a, T, E> {
             })?;
             previous = residual;
             if failure != Some(Status::NotFinite) {
-                // The residual of CG or BiCGStab may rise on its way, and the iterate still be of use.
+                // The residual of CG or BiCGStab is not monotonic, so an iterate with a larger
+                // residual can still be useful.
                 let may_rise = failure.is_none() && !self.iterations.minimises_residual();
                 let limit = if may_rise { f64::INFINITY } else { first.max(residual) };
                 let is_sound;
@@ -205,8 +258,11 @@ impl<'a, T: Field, E: ExecutionSpace> Solver<'a, T, E> {
         }
     }
 
-    /// Adds the correction of `steps` steps to `x`, unless that would take the residual above `limit`.
-    /// GMRES then tries fewer steps. Gives the residual, and whether none was refused for more than rounding.
+    /// Adds the correction from `steps` steps to `x`, unless that would raise the residual norm
+    /// above `limit`. In that case, GMRES retries with fewer steps.
+    ///
+    /// Returns the residual norm, and a flag that is false if a correction was rejected for
+    /// exceeding `limit` by more than about 1%.
     fn correct(
         &mut self,
         b: &ConstView<T, 1, E::Memory>,
@@ -244,7 +300,7 @@ impl<'a, T: Field, E: ExecutionSpace> Solver<'a, T, E> {
     }
 }
 
-/// Scaling by a power of two rounds nothing.
+/// Rounds `value` down to a power of two. Scaling by a power of two causes no rounding error.
 fn power_of_two_near(value: f64) -> f64 {
     let exponent_bits = f64::INFINITY.to_bits();
     f64::from_bits(value.to_bits() & exponent_bits)

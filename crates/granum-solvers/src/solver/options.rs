@@ -1,16 +1,18 @@
-//! When an iterative solver stops.
+//! The stopping criteria of an iterative solver.
 
 use crate::Error;
 
-/// When a solver stops. Start from the default, and set the fields that should differ.
+/// The stopping criteria of a [`Solver`](crate::Solver). Start from the default, and set the fields
+/// that should differ.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Options {
-    /// The solver has converged when `|b - A x| / |b|`, in the 2-norm, is at most this.
+    /// The relative tolerance. The solver has converged when `|b - A x| / |b|`, in the 2-norm, is
+    /// at most this value.
     ///
-    /// The default is 1e-8, which `f32` seldom reaches.
+    /// The default is 1e-8, which a solve in `f32` seldom reaches.
     pub tolerance: f64,
-    /// The most iterations to take. The default is 10,000.
+    /// The maximum number of iterations. The default is 10,000.
     pub max_iterations: usize,
 }
 
@@ -25,7 +27,7 @@ impl Options {
     ///
     /// # Errors
     ///
-    /// [`Error::InvalidTolerance`] unless the tolerance is positive and finite.
+    /// Returns [`Error::InvalidTolerance`] unless the tolerance is positive and finite.
     pub fn validate(&self) -> Result<(), Error> {
         let tolerance = self.tolerance;
         if tolerance > 0.0 && tolerance.is_finite() {

@@ -1,17 +1,17 @@
-//! What an iterative solver reports, as it goes and at its end.
+//! What an iterative solver reports during a solve and at its end.
 
 use std::fmt;
 
-/// How a solve ended.
+/// The result of a solve: why it stopped, and how far it got.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 #[must_use = "the solver may not have converged"]
 pub struct Outcome {
-    /// Why it stopped.
+    /// The reason why the solver stopped.
     pub status: Status,
-    /// The number of iterations that it completed.
+    /// The number of completed iterations.
     pub iterations: usize,
-    /// `|b - A x| / |b|`, recomputed from the final `x`. It is zero if `b` is.
+    /// `|b - A x| / |b|`, recomputed from the final `x`. It is zero if `b` is zero.
     pub relative_residual: f64,
 }
 
@@ -22,7 +22,7 @@ impl Outcome {
     }
 }
 
-/// Why a solver stopped. It is displayed as a clause that says so.
+/// The reason why a solver stopped. `Display` formats it as a clause for use in a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Status {
@@ -30,20 +30,23 @@ pub enum Status {
     Converged,
     /// `b` is zero, so `x` was set to zero.
     ZeroRightHandSide,
-    /// The iterations ran out. `x` is the last iterate, and its residual is at most the first guess's.
+    /// The iteration limit was reached. `x` is the last iterate, and its residual is no larger than
+    /// that of the initial guess.
     IterationLimit,
-    /// The next step would divide by zero, and starting anew does not help. `x` is the last iterate,
-    /// or an earlier one if that has a larger residual than the first guess.
+    /// The next step would divide by zero, and restarting does not help. `x` is the last iterate,
+    /// or an earlier iterate if the last has a larger residual than the initial guess.
     Breakdown,
-    /// A NaN or an infinity was in `b` or the first guess, or arose later. `x` may hold some.
+    /// `b` or the initial guess contained a NaN or an infinity, or one arose during the solve. `x`
+    /// may contain such values.
     NotFinite,
-    /// The solver could not go on, and `x` is an iterate with a larger residual than the first guess.
-    /// The residual of CG or BiCGStab may rise for a while, so more iterations may still converge.
+    /// The solver broke down or reached the iteration limit, and `x` has a larger residual than the
+    /// initial guess. The residual of CG or BiCGStab can rise temporarily, so a solve with more
+    /// iterations may still converge.
     ResidualGrew,
 }
 
 impl Status {
-    /// A name for programs to read, such as `"iteration_limit"`.
+    /// Returns a machine-readable name, such as `"iteration_limit"`.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Converged => "converged",
@@ -75,7 +78,7 @@ impl fmt::Display for Status {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Progress {
-    /// The number of iterations completed, from 1 up.
+    /// The number of completed iterations, starting at 1.
     pub iterations: usize,
     /// The method's own estimate of `|b - A x| / |b|`, which rounding can make too small.
     pub relative_residual: f64,

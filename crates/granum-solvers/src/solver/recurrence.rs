@@ -1,4 +1,4 @@
-//! What all methods work on, and what each of them does.
+//! The state that all Krylov methods share, and the trait that each method implements.
 
 use granum::prelude::*;
 
@@ -6,14 +6,16 @@ use super::log::Log;
 use crate::vector::axpby;
 use crate::{Error, Field, Operator, Partition, Preconditioner};
 
-/// The equation `A correction = residual`.
+/// The residual equation `A correction = residual`, which a method solves from a zero initial
+/// guess.
 pub(super) struct System<'a, T: Field, E: ExecutionSpace> {
     pub(super) matrix: Box<dyn Operator<T, E> + 'a>,
     pub(super) preconditioner: Box<dyn Preconditioner<T, E> + 'a>,
     pub(super) partition: Partition,
-    /// Its norm is near one at the start. A method may overwrite it.
+    /// The right-hand side, scaled so that its norm is near one when a method starts. The method
+    /// may overwrite it.
     pub(super) residual: View<T, 1, E::Memory>,
-    /// It is zero at the start.
+    /// The solution, which is zero when a method starts.
     pub(super) correction: View<T, 1, E::Memory>,
     pub(super) log: Log<T::Real, E>,
 }
@@ -45,7 +47,8 @@ impl<'a, T: Field, E: ExecutionSpace> System<'a, T, E> {
         self.residual.len()
     }
 
-    /// Sets the residual to `b - A x`, and gives its norm. Without an `x`, `correction` is taken for it.
+    /// Sets `residual` to `b - A x`, and returns its norm. If `x` is `None`, `correction` is used
+    /// as `x`.
     pub(super) fn measure(
         &mut self,
         exec: &E,
@@ -69,30 +72,33 @@ impl<'a, T: Field, E: ExecutionSpace> System<'a, T, E> {
     }
 }
 
-/// A method's own vectors and scalars. Nothing here waits for the device, unless ranks communicate
-/// or the method says that it does.
+/// One Krylov method, with its work vectors and scalars. Its steps do not wait for the device,
+/// unless ranks must communicate or [`waits`](Self::waits) returns true.
 pub(super) trait Recurrence<T: Field, E: ExecutionSpace> {
-    /// The most steps from one start, if there is a limit. Without one, all steps are alike.
+    /// The restart length, if the method has one. A method without a restart length launches the
+    /// same kernels in every step.
     fn cycle(&self) -> Option<usize> {
         None
     }
 
-    /// Whether each step waits for the device, and [tells](Log::tell) the log its result.
+    /// Whether each step waits for the device, and passes its result to [`Log::tell`].
     fn waits(&self) -> bool {
         false
     }
 
-    /// Whether each step lowers the residual in exact arithmetic. [`finish`](Self::finish) may then
-    /// be called again, with fewer steps.
+    /// Whether the method minimises the residual, so that no step increases it in exact arithmetic.
+    /// [`finish`](Self::finish) may then be called again with fewer steps.
     fn minimises_residual(&self) -> bool {
         false
     }
 
+    /// Initializes the method from the system's residual.
     fn start(&mut self, exec: &E, system: &mut System<'_, T, E>) -> Result<(), Error>;
 
-    /// The step with this `number` since the start, which reports to this `slot` of the log.
+    /// Runs step `number`, counted from the last start, and writes its residual norm to `slot` of
+    /// the log.
     ///
-    /// Once the log has stopped, a step changes nothing that the correction depends on.
+    /// Once the log has stopped, a step must change nothing that the correction depends on.
     fn step(
         &mut self,
         exec: &E,
@@ -101,7 +107,7 @@ pub(super) trait Recurrence<T: Field, E: ExecutionSpace> {
         slot: usize,
     ) -> Result<(), Error>;
 
-    /// Completes the correction, after this many steps that counted.
+    /// Completes the correction, using the first `steps` steps since the last start.
     fn finish(
         &mut self,
         _exec: &E,

@@ -1,8 +1,8 @@
-//! Conjugate gradients with one sum over the ranks an iteration, after Chronopoulos and Gear.
+//! The Chronopoulos-Gear variant of CG, which needs one all-reduce in each iteration.
 //!
-//! The product is taken of the preconditioned residual `u`, not of the direction `p`. `A p` and
-//! `pᴴ A p` then follow by recurrences, and all three dot products can be summed together. The host
-//! has to wait for that sum, so it also keeps the scalars.
+//! The matrix is applied to the preconditioned residual `u` instead of the search direction `p`.
+//! `A p` and `pᴴ A p` then follow from recurrences, so all three dot products can be reduced
+//! together. The host must wait for that reduction, so the scalars are kept on the host.
 
 use granum::prelude::*;
 
@@ -10,13 +10,13 @@ use super::recurrence::{Recurrence, System};
 use crate::{Error, Field, Status};
 
 pub(super) struct SingleReduction<T, E: ExecutionSpace> {
-    /// The preconditioned residual, and its product with the matrix.
+    /// The preconditioned residual. `w` is `A u`.
     u: View<T, 1, E::Memory>,
     w: View<T, 1, E::Memory>,
-    /// The search direction, and its product with the matrix.
+    /// The search direction. `s` is `A p`.
     p: View<T, 1, E::Memory>,
     s: View<T, 1, E::Memory>,
-    /// `rᴴ u`, and the `pᴴ A p` and the `beta` of the next step.
+    /// `rᴴ u`. The fields `pap` (`pᴴ A p`) and `beta` are for the next step.
     ru: T,
     pap: T,
     beta: T,
@@ -35,7 +35,7 @@ impl<T: Field, E: ExecutionSpace> SingleReduction<T, E> {
         })
     }
 
-    /// Sets `w`, and gives `rᴴ u`, `uᴴ w` and `rᴴ r`.
+    /// Sets `w = A u`, and returns `rᴴ u`, `uᴴ w` and `rᴴ r`, summed over all ranks.
     fn sums(&mut self, exec: &E, system: &System<'_, T, E>) -> Result<[T; 3], Error> {
         let Self { u, w, .. } = self;
         let r = &system.residual;

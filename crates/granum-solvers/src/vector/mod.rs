@@ -1,8 +1,21 @@
-//! Operations on vectors, which are Views of rank 1.
+//! Level-1 BLAS operations on vectors, which are Views of rank 1.
 //!
-//! Vectors of unequal length are an [`Error::LengthMismatch`], and nothing is written. Only the
-//! operations that return a number wait for the device. A dot product conjugates its first vector.
-//! To copy or fill a vector, use [`ExecutionSpace::deep_copy`] or [`ExecutionSpace::fill`].
+//! If the vectors differ in length, an operation returns [`Error::LengthMismatch`] and writes
+//! nothing. Only the operations that return a number wait for the device. A dot product conjugates
+//! its first vector. To copy or fill a vector, use [`ExecutionSpace::deep_copy`] or
+//! [`ExecutionSpace::fill`].
+//!
+//! ```
+//! use granum::prelude::*;
+//! use granum_solvers::vector;
+//!
+//! let exec = Threads::new()?;
+//! let x = exec.view_from_slice("x", &[1.0, 2.0])?;
+//! let mut y = exec.view_from_slice("y", &[1.0, 0.0])?;
+//! vector::axpy(&exec, 2.0, &x, &mut y)?;
+//! assert_eq!(vector::norm(&exec, &y)?, 5.0);
+//! # Ok::<(), granum_solvers::Error>(())
+//! ```
 
 mod several;
 
@@ -12,7 +25,12 @@ use granum::{Body, Kernel, RunsOn};
 pub use self::several::{multi_axpy, multi_dot};
 use crate::{Error, Field, Partition};
 
-/// `xᴴ y`.
+/// Returns the dot product `xᴴ y`.
+///
+/// # Errors
+///
+/// Returns [`Error::LengthMismatch`] if the vectors differ in length, or [`Error::Granum`] if a
+/// kernel fails.
 pub fn dot<E: ExecutionSpace, T: Field>(
     exec: &E,
     x: &ConstView<T, 1, E::Memory>,
@@ -22,7 +40,12 @@ pub fn dot<E: ExecutionSpace, T: Field>(
     Ok(exec.parallel_reduce("dot", 0..x.len(), Sum, kernel!(|i| x[i].conjugate() * y[i]))?)
 }
 
-/// `result = xᴴ y`.
+/// Computes `result = xᴴ y`, without waiting for the device.
+///
+/// # Errors
+///
+/// Returns [`Error::LengthMismatch`] if the vectors differ in length, or [`Error::Granum`] if a
+/// kernel fails.
 pub fn dot_into<E: ExecutionSpace, T: Field>(
     exec: &E,
     x: &ConstView<T, 1, E::Memory>,
@@ -34,7 +57,12 @@ pub fn dot_into<E: ExecutionSpace, T: Field>(
     Ok(exec.parallel_reduce_into("dot", 0..x.len(), Sum, result, term)?)
 }
 
-/// `results = [xᴴ y, xᴴ x]`, in one pass.
+/// Computes `results = [xᴴ y, xᴴ x]` in one pass, without waiting for the device.
+///
+/// # Errors
+///
+/// Returns [`Error::LengthMismatch`] if the vectors differ in length, or [`Error::Granum`] if a
+/// kernel fails.
 pub fn dot_and_square_into<E: ExecutionSpace, T: Field>(
     exec: &E,
     x: &ConstView<T, 1, E::Memory>,
@@ -46,9 +74,14 @@ pub fn dot_and_square_into<E: ExecutionSpace, T: Field>(
     Ok(exec.parallel_reduce_into("dot and square", 0..x.len(), Sum, results, terms)?)
 }
 
-/// The 2-norm of `x`, also where the squares of its elements overflow or underflow.
+/// Returns the 2-norm of `x`. The result is correct even if the squares of the elements would
+/// overflow or underflow.
 ///
-/// It is NaN if an element is.
+/// The norm is NaN if any element is NaN.
+///
+/// # Errors
+///
+/// Returns [`Error::Granum`] if a kernel fails.
 pub fn norm<E: ExecutionSpace, T: Field>(
     exec: &E,
     x: &ConstView<T, 1, E::Memory>,
@@ -56,7 +89,11 @@ pub fn norm<E: ExecutionSpace, T: Field>(
     Partition::whole(x.len()).norm(exec, x)
 }
 
-/// `x = a x`.
+/// Computes `x = a x`.
+///
+/// # Errors
+///
+/// Returns [`Error::Granum`] if a kernel fails.
 pub fn scale<E: ExecutionSpace, T: Field>(
     exec: &E,
     a: T,
@@ -65,7 +102,12 @@ pub fn scale<E: ExecutionSpace, T: Field>(
     Ok(exec.parallel_for("scale", 0..x.len(), kernel!(|i| x[i] *= a))?)
 }
 
-/// `y = a x + y`.
+/// Computes `y = a x + y`.
+///
+/// # Errors
+///
+/// Returns [`Error::LengthMismatch`] if the vectors differ in length, or [`Error::Granum`] if a
+/// kernel fails.
 pub fn axpy<E: ExecutionSpace, T: Field>(
     exec: &E,
     a: T,
@@ -76,7 +118,12 @@ pub fn axpy<E: ExecutionSpace, T: Field>(
     Ok(exec.parallel_for("axpy", 0..x.len(), kernel!(|i| y[i] += a * x[i]))?)
 }
 
-/// `y = a x + b y`. If `b` is zero, what `y` held does not matter, as in the BLAS.
+/// Computes `y = a x + b y`. As in the BLAS, `y` is not read if `b` is zero.
+///
+/// # Errors
+///
+/// Returns [`Error::LengthMismatch`] if the vectors differ in length, or [`Error::Granum`] if a
+/// kernel fails.
 pub fn axpby<E: ExecutionSpace, T: Field>(
     exec: &E,
     a: T,
@@ -100,7 +147,12 @@ fn scaled_copy<E: ExecutionSpace, T: Field>(
     Ok(exec.parallel_for("scaled copy", 0..x.len(), kernel!(|i| y[i] = a * x[i]))?)
 }
 
-/// `w = a x + b y`. `w` may be either of the others. If `b` is zero, `y` is not read.
+/// Computes `w = a x + b y`. `w` may be a clone of `x` or of `y`. If `b` is zero, `y` is not read.
+///
+/// # Errors
+///
+/// Returns [`Error::LengthMismatch`] if the vectors differ in length, or [`Error::Granum`] if a
+/// kernel fails.
 pub fn waxpby<E: ExecutionSpace, T: Field>(
     exec: &E,
     a: T,
@@ -117,7 +169,12 @@ pub fn waxpby<E: ExecutionSpace, T: Field>(
     Ok(exec.parallel_for("waxpby", 0..x.len(), kernel!(|i| w[i] = a * x[i] + b * y[i]))?)
 }
 
-/// `y = a x + y` and then `result = zᴴ y`, in one pass. `z` may be a clone of `y`.
+/// Computes `y = a x + y` and then `result = zᴴ y`, in one pass. `z` may be a clone of `y`.
+///
+/// # Errors
+///
+/// Returns [`Error::LengthMismatch`] if the vectors differ in length, or [`Error::Granum`] if a
+/// kernel fails.
 pub fn axpy_dot_into<E: ExecutionSpace, T: Field>(
     exec: &E,
     a: T,
@@ -135,7 +192,12 @@ pub fn axpy_dot_into<E: ExecutionSpace, T: Field>(
     Ok(exec.parallel_reduce_into("axpy and dot", 0..x.len(), Sum, result, term)?)
 }
 
-/// `w = x y`, element by element. `w` may be either of the others.
+/// Computes the elementwise product `w[i] = x[i] y[i]`. `w` may be a clone of `x` or of `y`.
+///
+/// # Errors
+///
+/// Returns [`Error::LengthMismatch`] if the vectors differ in length, or [`Error::Granum`] if a
+/// kernel fails.
 pub fn multiply<E: ExecutionSpace, T: Field>(
     exec: &E,
     x: &ConstView<T, 1, E::Memory>,
@@ -147,7 +209,8 @@ pub fn multiply<E: ExecutionSpace, T: Field>(
     Ok(exec.parallel_for("multiply", 0..x.len(), kernel!(|i| w[i] = x[i] * y[i]))?)
 }
 
-/// The indices below `count` that pass `test`, in increasing order. The test runs several times.
+/// Returns the indices below `count` for which `test` is true, in increasing order (stream
+/// compaction). `test` is evaluated several times for each index.
 pub(crate) fn select<E: ExecutionSpace>(
     exec: &E,
     label: &str,
@@ -180,7 +243,8 @@ pub(crate) fn check_length<T: Element>(
     Err(Error::LengthMismatch { operation, vector: vector.label().to_owned(), expected, found })
 }
 
-/// Refuses to write a vector that is read at other indices, or later.
+/// Returns an error if `output` overlaps `input`. An operation needs this check if it reads `input`
+/// at other indices than it writes, or reads it after writing.
 pub(crate) fn check_distinct<T: Element, M: MemorySpace>(
     operation: &'static str,
     input: &ConstView<T, 1, M>,

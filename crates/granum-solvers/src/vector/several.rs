@@ -1,16 +1,23 @@
-//! Operations between one vector and several, which are the rows of a View.
+//! Operations between one vector and a set of vectors, which are stored as the rows of a View.
 
 use granum::prelude::*;
 
 use super::check_length;
 use crate::{Error, Field};
 
-/// The dot products that one pass over the vector takes.
+/// The number of dot products that are computed in one pass over the vector.
 const AT_ONCE: usize = 8;
 
-/// `results[k] = vₖᴴ x`, for each row `vₖ` of `vectors`. It reads `x` once for eight rows.
+/// Computes `results[k] = vₖᴴ x` for each row `vₖ` of `vectors`. `x` is read once for every eight
+/// rows.
 ///
-/// It is fastest in [`Layout::Right`], where each row is contiguous.
+/// The operation is fastest if `vectors` has [`Layout::Right`], in which each row is contiguous.
+///
+/// # Errors
+///
+/// - [`Error::LengthMismatch`] unless `x` has one element for each column of `vectors`, and
+///   `results` one for each row.
+/// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
 pub fn multi_dot<E: ExecutionSpace, T: Field>(
     exec: &E,
     vectors: &ConstView<T, 2, E::Memory>,
@@ -27,7 +34,8 @@ pub fn multi_dot<E: ExecutionSpace, T: Field>(
         let terms = kernel!(|i| {
             let mut terms = [T::zero(); AT_ONCE];
             let element = x[i];
-            // Past the last row, that one is taken again from the cache.
+            // If the last group has fewer than `AT_ONCE` rows, the last row is read again, from the
+            // cache.
             for k in 0..AT_ONCE {
                 terms[k] = vectors[[last.min(first + k), i]].conjugate() * element;
             }
@@ -42,7 +50,13 @@ pub fn multi_dot<E: ExecutionSpace, T: Field>(
     Ok(exec.parallel_for("multi-dot results", 0..count, pick)?)
 }
 
-/// `y = a Σ coefficients[k] vₖ + y`, over the rows `vₖ` of `vectors`, in one pass.
+/// Computes `y = a Σ coefficients[k] vₖ + y` in one pass, where `vₖ` is row `k` of `vectors`.
+///
+/// # Errors
+///
+/// - [`Error::LengthMismatch`] unless `y` has one element for each column of `vectors`, and
+///   `coefficients` one for each row.
+/// - [`Error::Granum`] if a kernel fails.
 pub fn multi_axpy<E: ExecutionSpace, T: Field>(
     exec: &E,
     a: T,

@@ -1,4 +1,4 @@
-//! Patterns, and matrices that kernels assemble.
+//! Tests sparsity patterns, and the assembly of matrices by kernels.
 
 use granum::prelude::*;
 use granum_solvers::{AssembledMatrix, Coloring, Dirichlet, Error, SparsityPattern};
@@ -112,7 +112,7 @@ pub(crate) fn an_entry_outside_the_pattern_is_a_fault(
     Ok(())
 }
 
-/// A chain of three springs, and a fifth node that has none.
+/// The mesh is a chain of three springs, plus a fifth node that has no spring.
 pub(crate) fn dirichlet_rows_keep_symmetry_and_give_their_values(
     exec: &impl ExecutionSpace,
 ) -> Result<(), Error> {

@@ -1,4 +1,4 @@
-//! Products with vectors, assembly from triplets, and iterations that replay as graphs.
+//! Tests SpMV, assembly from triplets, and iterations that are replayed as graphs.
 
 use granum::Complex;
 use granum::prelude::*;
@@ -6,7 +6,7 @@ use granum_solvers::{Chebyshev, CsrMatrix, Error, Field, Jacobi, Status, Triplet
 
 use crate::support::{METHODS, Method, assert_solved, options, system};
 
-/// Small integers, whose sums are exact in any order.
+/// Returns a small integer, so that sums are exact in any order.
 pub(crate) fn number<T: Field>(seed: usize) -> T {
     T::from_parts((seed as i32 % 7 - 3).cast(), (seed as i32 % 5 - 2).cast())
 }
@@ -72,7 +72,7 @@ pub(crate) fn assembly_has_the_bits_of_the_host(exec: &impl ExecutionSpace) -> R
             &*exec.view_from_slice("v", &values)?,
         )
     };
-    // Most places come several times, and odd rows and the last ones not at all.
+    // Most positions occur several times. The odd rows and the last rows are empty.
     let entries: Vec<_> =
         (0..3000u32).map(|k| (k * k % 19 * 2, k * 7 % 31, f64::from(k).sin())).collect();
     let mut expected = Triplets::new(40, 33)?;
@@ -93,7 +93,7 @@ pub(crate) fn assembly_has_the_bits_of_the_host(exec: &impl ExecutionSpace) -> R
     Ok(())
 }
 
-/// The status of a solve, the estimate of each iteration, and `x`.
+/// The status of a solve, the estimated residual of each iteration, and `x`.
 type History = (Status, Vec<f64>, Vec<f64>);
 
 fn histories<E: ExecutionSpace>(
@@ -123,7 +123,7 @@ fn histories<E: ExecutionSpace>(
     [(1e-9, 99), (1e-3, 99), (1e-9, 11)].into_iter().map(solve).collect()
 }
 
-/// A device runs ahead of the host and stops by itself, in the middle of a graph.
+/// A device runs ahead of the host, and must stop iterating by itself in the middle of a graph.
 pub(crate) fn iterations_are_those_of_one_thread(exec: &impl ExecutionSpace) -> Result<(), Error> {
     for (method, degree) in METHODS.map(|method| (method, 0)).into_iter().chain([(Method::Cg, 2)]) {
         let found = histories(exec, method, degree)?;

@@ -1,4 +1,5 @@
-//! What depends on the backend. Each function of the modules is a test on every backend that is built.
+//! The tests whose results depend on the backend. Each function of the modules runs as a test on
+//! every backend that is built.
 
 mod assembly;
 #[path = "../../examples/elasticity/main.rs"]

@@ -27,7 +27,8 @@ fn assert_close(found: &[f64], expected: &[f64]) {
     }
 }
 
-/// The levels, and a cycle before and after an update with four times the values.
+/// Returns the sizes of the levels, and the result of a cycle before and after an update that
+/// multiplies the matrix by four.
 fn cycles(
     exec: &impl ExecutionSpace,
     host: &HostCsr,
@@ -42,7 +43,7 @@ fn cycles(
     Ok((multigrid.levels().to_vec(), [first, applied(exec, &multigrid, &noise(host.rows))?]))
 }
 
-/// The coefficients have no ties, which a fused product and sum could break another way.
+/// The coefficients avoid ties, which a backend with fused multiply-add could break differently.
 pub(crate) fn multigrid_is_that_of_one_thread(exec: &impl ExecutionSpace) -> Result<(), Error> {
     let varied = diffusion(7, [1.0; 3], |[x, y, z]| 2.0 + ((x + 7 * y + 49 * z) as f64).sin());
     let plane = mapped(&rotated([18, 18, 1], [2.0, 1.0, 0.0]), |i, j, value| {
@@ -59,7 +60,8 @@ pub(crate) fn multigrid_is_that_of_one_thread(exec: &impl ExecutionSpace) -> Res
     Ok(())
 }
 
-/// Solves with the factors of dense Gaussian elimination that skips what is not in the pattern.
+/// A reference ILU(0) solve, by dense Gaussian elimination that skips the entries outside the
+/// pattern.
 fn dense_ilu_solve(host: &HostCsr, mut x: Vec<f64>) -> Vec<f64> {
     let n = host.rows;
     let mut a = vec![vec![None; n]; n];

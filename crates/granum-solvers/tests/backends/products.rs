@@ -1,4 +1,5 @@
-//! Products and transposes of sparse matrices, against sums of their terms on the host.
+//! Compares products and transposes of sparse matrices with reference results that are computed on
+//! the host.
 
 use granum::Complex;
 use granum::prelude::*;
@@ -10,7 +11,8 @@ use crate::krylov::number;
 use crate::support::problems::hash;
 use crate::support::{entries, listed, mapped};
 
-/// Rows of up to `usual` entries, some of them empty, and one full row.
+/// Returns a matrix with one full row. The other rows have up to `usual` entries, and some are
+/// empty.
 fn ragged<T: Field>(shape: [usize; 2], usual: usize) -> HostCsr<T> {
     let row = |i: usize| {
         let column = move |k| if i == 3 { k } else { hash(100 * i + k) as usize % shape[1] };
@@ -71,7 +73,7 @@ fn are_exact<T: Field>(
     Ok(())
 }
 
-/// The widest has a row that outgrows both the first table and the fast scratch.
+/// The widest matrix has a row that overflows both the initial hash table and level-0 scratch.
 pub(crate) fn sparse_products_and_transposes_are_exact(
     exec: &impl ExecutionSpace,
 ) -> Result<(), Error> {

@@ -44,8 +44,9 @@ pub(crate) fn number<T: Field>(real: f64, imaginary: f64) -> T {
     T::from_parts(real.cast(), imaginary.cast())
 }
 
-/// A matrix with a dominant diagonal, and `b` for the `x` of [`solution`]. Each row is coupled to
-/// the next and to a far one. It is Hermitian only if `method` needs that.
+/// Returns a diagonally dominant matrix, and the right-hand side whose solution is [`solution`].
+/// Each row is coupled to the next row and to a distant row. The matrix is Hermitian only if
+/// `method` requires it.
 pub(crate) fn system<T: Field>(rows: usize, method: Method) -> (HostCsr<T>, Vec<T>) {
     let mut matrix = Triplets::new(rows, rows).unwrap();
     let back = if matches!(method, Method::Cg | Method::SingleReductionCg) { 1.0 } else { 0.5 };
@@ -75,7 +76,8 @@ pub(crate) fn assert_solved<T: Field>(x: &[T], within: f64) {
     }
 }
 
-/// Solves from zero to 1e-8, and checks the residual by a product of its own.
+/// Solves from a zero guess to a tolerance of 1e-8, and checks the residual with an independent
+/// matrix-vector product.
 #[track_caller]
 pub(crate) fn iterations<T: Field, E: ExecutionSpace>(
     exec: &E,
@@ -101,7 +103,7 @@ pub(crate) fn iterations<T: Field, E: ExecutionSpace>(
     Ok(outcome.iterations)
 }
 
-/// The matrix with `change(row, column, value)` for each entry.
+/// Returns the matrix in which each entry is replaced by `change(row, column, value)`.
 pub(crate) fn mapped<T: Field, U: Field>(
     matrix: &HostCsr<T>,
     change: impl Fn(usize, usize, T) -> U,
@@ -119,7 +121,7 @@ pub(crate) fn entries<T: Field>(matrix: &HostCsr<T>) -> impl Iterator<Item = (us
     })
 }
 
-/// The matrix with these entries, of which repeats are summed.
+/// Returns the matrix with these entries. Duplicates are summed.
 pub(crate) fn listed<T: Field>(
     shape: [usize; 2],
     entries: impl IntoIterator<Item = (usize, usize, T)>,
@@ -131,7 +133,8 @@ pub(crate) fn listed<T: Field>(
     matrix.to_csr().unwrap()
 }
 
-/// Makes a test of each of these functions of an execution space, on each backend that is built.
+/// Defines a test for each listed function on each backend that is built. Each function takes an
+/// execution space.
 macro_rules! on_backends {
     ($(#[$attribute:meta])* $($test:ident),*) => {
         $crate::support::on_backends!(@each [$(#[$attribute])*] [$($test)*]

@@ -24,8 +24,8 @@ pub(crate) fn stencil(grid: [usize; 3], weight: impl Fn([isize; 3], [isize; 3]) 
     matrix
 }
 
-/// Seven-point finite volumes. A face has the harmonic mean of its two cells' coefficients, times
-/// the factor of its axis.
+/// Returns a seven-point finite-volume diffusion matrix. The coefficient of a face is the harmonic
+/// mean of the coefficients of its two cells, multiplied by the factor of its axis.
 pub(crate) fn diffusion(
     side: usize,
     axes: [f64; 3],
@@ -46,7 +46,8 @@ pub(crate) fn diffusion(
     })
 }
 
-/// Cubes of `width`³ cells, of which a random third has a coefficient of 1e6, and the rest 1.
+/// Returns a diffusion matrix on cubes of `width`³ cells. A random third of the cubes has a
+/// coefficient of 1e6, and the rest have 1.
 pub(crate) fn jumps(side: usize, width: usize) -> HostCsr {
     diffusion(side, [1.0; 3], |[x, y, z]| {
         let cube = x / width + side * (y / width + side * (z / width));
@@ -61,7 +62,8 @@ pub(crate) fn rotated(grid: [usize; 3], direction: [f64; 3]) -> HostCsr {
     let square: f64 = direction.iter().map(|x| x * x).sum();
     let tensor =
         |a: usize, b: usize| 999.0 * direction[a] * direction[b] / square + f64::from(a == b);
-    // On a line: the integrals of two hat functions, with derivatives of neither, one or both.
+    // The 1-D integrals of the product of two hat functions, of which neither, one or both are
+    // differentiated.
     let integral = |of_row: bool, of_column: bool, step: isize| match (of_row, of_column) {
         (false, false) => [4.0, 1.0][step.unsigned_abs()] / 6.0,
         (true, true) => [2.0, -1.0][step.unsigned_abs()],
@@ -77,7 +79,8 @@ pub(crate) fn rotated(grid: [usize; 3], direction: [f64; 3]) -> HostCsr {
     })
 }
 
-/// The same in a plane, at this angle, by central differences.
+/// Returns rotated anisotropic diffusion in a plane at an angle of `degrees`, discretized by
+/// central differences.
 pub(crate) fn rotated_differences(side: usize, degrees: f64) -> HostCsr {
     let (sine, cosine) = degrees.to_radians().sin_cos();
     let [xx, yy, xy] =

@@ -1,4 +1,7 @@
-//! Gaussian elimination within a matrix's pattern. A row runs after the rows of its lower entries.
+//! Gaussian elimination restricted to a matrix's sparsity pattern.
+//!
+//! Row `i` is eliminated after every row `j < i` for which the entry `(i, j)` is stored.
+//! Independent rows run in parallel.
 
 use granum::prelude::*;
 use granum::tasks::work;
@@ -6,7 +9,8 @@ use granum::tasks::work;
 use super::triangles::Order;
 use crate::{CsrMatrix, Error, Field, Partition};
 
-/// A pivot within this many rounding errors of its original diagonal has cancelled.
+/// A pivot counts as zero if it is at most this many machine epsilons times the original diagonal
+/// entry.
 const ROUNDING_ERRORS: u32 = 16;
 
 /// The pivots that a factorization accepts.
@@ -19,11 +23,11 @@ pub(super) enum Pivots {
 pub(super) struct Factored<T, M> {
     /// `L` below the diagonal, and `U` on and above it.
     pub(super) values: View<T, 1, M>,
-    /// It is zero where the pivot was not accepted.
+    /// The reciprocal of each pivot, or zero where the pivot was rejected.
     pub(super) inverse_pivots: View<T, 1, M>,
 }
 
-/// Factors the matrix with `1 + shift` times its diagonal.
+/// Factors the matrix after multiplying its diagonal by `1 + shift`.
 pub(super) fn factor<E: ExecutionSpace, T: Field>(
     exec: &E,
     order: &Order<E>,
@@ -50,7 +54,8 @@ pub(super) fn factor<E: ExecutionSpace, T: Field>(
             let above = indices.column(entry);
             let multiplier = values[entry] * inverses[above];
             values[entry] = multiplier;
-            // The shorter of the two rows is searched for in the other, so one long row costs little.
+            // Iterate over the shorter of the two rows and search in the longer row, so that one
+            // long row is inexpensive.
             let upper = indices.lower_bound(above, above + 1);
             let upper_end = indices.starts[above + 1] as usize;
             if upper_end - upper <= end - entry {
@@ -80,7 +85,7 @@ pub(super) fn factor<E: ExecutionSpace, T: Field>(
 }
 
 impl<T: Field, M: MemorySpace> Factored<T, M> {
-    /// The first row of all ranks whose pivot was not accepted.
+    /// Returns the first global row, over all ranks, whose pivot was rejected.
     pub(super) fn first_failure<E: ExecutionSpace<Memory = M>>(
         &self,
         exec: &E,

@@ -1,4 +1,4 @@
-//! Incomplete factorizations without fill: ILU(0) and IC(0).
+//! Incomplete factorizations with zero fill-in: ILU(0) and IC(0).
 
 mod elimination;
 mod triangles;
@@ -12,14 +12,16 @@ use self::triangles::{Order, Triangles};
 use crate::sparse::sealed::Internal;
 use crate::{CsrMatrix, Error, Field, Partition, Preconditioner, SparseOperator};
 
-/// The first shift that incomplete Cholesky tries after none. Each later one is twice the last.
+/// The first nonzero diagonal shift that incomplete Cholesky tries. Each further attempt doubles
+/// the shift.
 const FIRST_SHIFT: f64 = 1.0 / 1024.0;
 
-/// The incomplete LU factorization that keeps the matrix's pattern, ILU(0).
+/// ILU(0): the incomplete LU factorization whose factors have the sparsity pattern of the matrix.
 ///
-/// It suits matrices that are not symmetric, with BiCGStab or GMRES. It does not pivot. The
-/// factorization and the triangular solves run the rows that do not depend on each other in
-/// parallel. Each rank of a distributed matrix factors its own diagonal block, as in block Jacobi.
+/// It suits nonsymmetric matrices, with BiCGStab or GMRES. It does not pivot. The factorization and
+/// the triangular solves use level scheduling, which processes independent rows in parallel. With a
+/// distributed matrix, each rank factors its own diagonal block, which makes this a block Jacobi
+/// preconditioner.
 ///
 /// ```
 /// use granum::prelude::*;
@@ -43,7 +45,12 @@ impl<T: Field, E: ExecutionSpace> Ilu<T, E> {
     ///
     /// # Errors
     ///
-    /// [`Error::NotSquare`], [`Error::NonFiniteEntry`] or [`Error::ZeroPivot`], on all ranks alike.
+    /// - [`Error::NotSquare`] if the matrix is not square.
+    /// - [`Error::NonFiniteEntry`] if an assembled matrix has an infinite or NaN value.
+    /// - [`Error::ZeroPivot`], on all ranks, if a pivot is not stored, is zero to within rounding,
+    ///   or is not finite.
+    /// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
+    /// - `Error::Mpi` if communication fails.
     pub fn new(exec: &E, matrix: &(impl SparseOperator<T, E> + ?Sized)) -> Result<Self, Error> {
         let block = matrix.diagonal_block(exec, Internal)?;
         let order = Order::new(exec, block.pattern(), false)?;
@@ -51,11 +58,13 @@ impl<T: Field, E: ExecutionSpace> Ilu<T, E> {
         Ok(Self { order, triangles })
     }
 
-    /// Factors new values of a matrix with the same pattern, and keeps the analysis of that pattern.
+    /// Factors a matrix that has new values and the same pattern. The dependency analysis of the
+    /// pattern is reused.
     ///
     /// # Errors
     ///
-    /// As for [`new`](Self::new), and [`Error::PatternMismatch`]. The old factors then stay.
+    /// Returns [`Error::PatternMismatch`] if the pattern has changed, and otherwise the same errors
+    /// as [`new`](Self::new). After an error, the preconditioner keeps its old factors.
     pub fn update(
         &mut self,
         exec: &E,
@@ -80,11 +89,27 @@ fn lu<E: ExecutionSpace, T: Field>(
     }
 }
 
-/// The incomplete Cholesky factorization that keeps the matrix's pattern, IC(0), as `L D Lᴴ`.
+/// IC(0): the incomplete Cholesky factorization `L D Lᴴ` whose factors have the sparsity pattern of
+/// the matrix.
 ///
-/// It suits Hermitian positive definite matrices, with CG, and is parallel as [`Ilu`] is. Even such
-/// a matrix may give a pivot that is not positive. The factorization then starts again with a
-/// larger diagonal, by Manteuffel's [`shift`](Self::shift).
+/// It suits Hermitian positive definite matrices, with CG, and is parallelized in the same way as
+/// [`Ilu`]. Even a positive definite matrix can produce a pivot that is not positive. The
+/// factorization then restarts with a larger diagonal, which is Manteuffel's
+/// [`shift`](Self::shift).
+///
+/// ```
+/// use granum::prelude::*;
+/// use granum_solvers::{IncompleteCholesky, Options, Solver, poisson};
+///
+/// let exec = Threads::new()?;
+/// let matrix = poisson(&exec, 4)?;
+/// let b = exec.view_from_slice("b", &[1.0; 64])?;
+/// let mut x = exec.new_view("x", 64)?;
+/// let cholesky = IncompleteCholesky::new(&exec, &matrix)?;
+/// assert_eq!(cholesky.shift(), 0.0);
+/// assert!(Solver::cg(&exec, &matrix, cholesky)?.solve(&b, &mut x, &Options::default())?.converged());
+/// # Ok::<(), granum_solvers::Error>(())
+/// ```
 pub struct IncompleteCholesky<T, E: ExecutionSpace> {
     order: Order<E>,
     triangles: Triangles<T, E::Memory>,
@@ -96,8 +121,14 @@ impl<T: Field, E: ExecutionSpace> IncompleteCholesky<T, E> {
     ///
     /// # Errors
     ///
-    /// [`Error::NotSquare`], [`Error::NonFiniteEntry`], [`Error::NotSymmetric`],
-    /// [`Error::NotHermitian`] or [`Error::NotPositiveDefinite`], on all ranks alike.
+    /// - [`Error::NotSquare`] if the matrix is not square.
+    /// - [`Error::NonFiniteEntry`] if an assembled matrix has an infinite or NaN value.
+    /// - [`Error::NotSymmetric`] or [`Error::NotHermitian`], on all ranks, if the matrix differs
+    ///   from its conjugate transpose by more than rounding.
+    /// - [`Error::NotPositiveDefinite`], on all ranks, if a pivot is not positive even with a shift
+    ///   that suffices for any positive definite matrix.
+    /// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
+    /// - `Error::Mpi` if communication fails.
     pub fn new(exec: &E, matrix: &(impl SparseOperator<T, E> + ?Sized)) -> Result<Self, Error> {
         let block = matrix.diagonal_block(exec, Internal)?;
         matrix.check_hermitian(exec)?;
@@ -106,11 +137,13 @@ impl<T: Field, E: ExecutionSpace> IncompleteCholesky<T, E> {
         Ok(Self { triangles: Triangles::new(exec, &order, factored)?, order, shift })
     }
 
-    /// Factors new values of a matrix with the same pattern, and keeps the analysis of that pattern.
+    /// Factors a matrix that has new values and the same pattern. The dependency analysis of the
+    /// pattern is reused.
     ///
     /// # Errors
     ///
-    /// As for [`new`](Self::new), and [`Error::PatternMismatch`]. The old factors then stay.
+    /// Returns [`Error::PatternMismatch`] if the pattern has changed, and otherwise the same errors
+    /// as [`new`](Self::new). After an error, the preconditioner keeps its old factors.
     pub fn update(
         &mut self,
         exec: &E,
@@ -124,7 +157,8 @@ impl<T: Field, E: ExecutionSpace> IncompleteCholesky<T, E> {
         Ok(())
     }
 
-    /// The fraction by which the diagonal was enlarged. It is zero unless a pivot needed that.
+    /// The fraction by which the diagonal was enlarged. It is zero if all pivots were positive
+    /// without a shift.
     pub fn shift(&self) -> f64 {
         self.shift
     }
@@ -136,8 +170,10 @@ fn cholesky<E: ExecutionSpace, T: Field>(
     block: &CsrMatrix<T, E::Memory>,
     partition: &Partition,
 ) -> Result<(Factored<T, E::Memory>, f64), Error> {
-    // No entry of a positive definite matrix exceeds the mean of its two diagonals. So a shift
-    // beyond the longest row's length makes the diagonal dominant, and then all pivots are positive.
+    // In a positive definite matrix, no entry exceeds the geometric mean of the diagonal entries of
+    // its row and its column. A shift greater than the length of the longest row therefore makes
+    // the matrix diagonally dominant after scaling to a unit diagonal, and all pivots are then
+    // positive.
     let indices = block.pattern().indices();
     let longest =
         exec.parallel_reduce("longest row", 0..block.rows(), Max, kernel!(|i| indices.length(i)))?;

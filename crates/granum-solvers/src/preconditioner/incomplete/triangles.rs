@@ -1,4 +1,4 @@
-//! The triangular factors, and their solves by level scheduling.
+//! The triangular factors, and triangular solves by level scheduling.
 
 use granum::BackendId;
 use granum::prelude::*;
@@ -11,17 +11,19 @@ use crate::sparse::sealed::Internal;
 use crate::vector::{check_distinct, check_length};
 use crate::{CsrMatrix, Error, Field, SparseOperator, SparsityPattern};
 
-/// The rows of a level lie far apart in memory, so up to this many host threads solve in the order of
-/// the rows instead.
+/// With up to this many host threads, the solves run sequentially in row order. Level scheduling
+/// would be slower, because the rows of a level are far apart in memory.
 const MOST_THREADS_IN_ORDER: usize = 2;
 
-/// What a pattern decides: the two triangles without the diagonal, and which rows wait for which.
+/// The symbolic analysis of a pattern: its strictly lower and upper triangles, and the dependencies
+/// between rows in each solve.
 pub(super) struct Order<E: ExecutionSpace> {
     pattern: SparsityPattern<E::Memory>,
     lower: SparsityPattern<E::Memory>,
     upper: SparsityPattern<E::Memory>,
     pub(super) forward: WorkGraph<E>,
-    /// `None` if the upper triangle mirrors the lower one, and so runs `forward` reversed.
+    /// The dependencies of back substitution. `None` if the upper triangle is the transpose of the
+    /// lower triangle, in which case `forward` is run in reverse.
     backward: Option<WorkGraph<E>>,
 }
 
@@ -50,7 +52,8 @@ impl<E: ExecutionSpace> Order<E> {
         self.pattern.rows()
     }
 
-    /// The diagonal block of a matrix that has this pattern.
+    /// Returns the diagonal block of `matrix`, after checking that the block has the analysed
+    /// pattern.
     pub(super) fn block_of<'a, T: Field>(
         &self,
         exec: &E,
@@ -63,7 +66,7 @@ impl<E: ExecutionSpace> Order<E> {
     }
 }
 
-/// The entries below the diagonal, or those above it.
+/// Returns the strictly lower or the strictly upper triangle of a pattern.
 fn triangle<E: ExecutionSpace>(
     exec: &E,
     pattern: &SparsityPattern<E::Memory>,
@@ -115,6 +118,8 @@ impl<T: Field, M: MemorySpace> Triangles<T, M> {
     }
 }
 
+/// Copies one triangle out of the combined factors. Each row of the upper triangle is divided by
+/// its pivot.
 fn extract<E: ExecutionSpace, T: Field>(
     exec: &E,
     order: &Order<E>,
@@ -138,7 +143,7 @@ fn extract<E: ExecutionSpace, T: Field>(
     Ok(CsrMatrix::from_parts(pattern.clone(), extracted))
 }
 
-/// `z = (L D U)⁻¹ r`.
+/// Computes `z = (L D U)⁻¹ r`.
 pub(super) fn solve<E: ExecutionSpace, T: Field>(
     exec: &E,
     order: &Order<E>,
@@ -181,6 +186,8 @@ pub(super) fn solve<E: ExecutionSpace, T: Field>(
     }?)
 }
 
+/// Returns the product of one row of a triangle with the elements of `z` that have already been
+/// solved for.
 #[device]
 fn known_terms<T: Field, M: MemorySpace>(
     indices: &crate::pattern::IndicesInKernel<'_, M>,

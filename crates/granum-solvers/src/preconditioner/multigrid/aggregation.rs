@@ -1,11 +1,15 @@
-//! Parallel aggregation, around the nodes of a maximal independent set of distance two.
+//! Parallel aggregation, based on distance-2 maximal independent sets (MIS-2).
 //!
-//! 1. The set's nodes are roots, and their strong neighbours join them.
-//! 2. A second such set is chosen among the nodes that are left and have enough free neighbours.
-//! 3. The rest join the aggregate that they are most strongly coupled to, or else stay alone.
+//! 1. The nodes of a first set become the roots of aggregates, and their strong neighbours join
+//!    them.
+//! 2. A second set of roots is chosen among the unaggregated nodes that have enough unaggregated
+//!    neighbours.
+//! 3. Each remaining node joins the aggregate to which it is most strongly coupled, or else forms
+//!    an aggregate by itself.
 //!
-//! Every step reads only what the one before it wrote, and ties are broken by a hash of the global
-//! index. So the aggregates depend on neither the backend nor the ranks, and may span ranks.
+//! Every step reads only what the previous step wrote, and ties are broken by a hash of the global
+//! index. The aggregates therefore depend on neither the backend nor the number of ranks, and an
+//! aggregate may span ranks.
 
 use granum::prelude::*;
 
@@ -14,35 +18,39 @@ use crate::pattern::Indices;
 use crate::share::{Columns, Extension};
 use crate::{Error, Partition};
 
-/// The label or the aggregate of a node that has none.
+/// The label, or the aggregate number, of a node that is not in an aggregate.
 pub(super) const NONE: u32 = u32::MAX;
 
-/// The states of a node in the search for a set. Those between them are the ranks of undecided nodes.
+/// The final states of a node in the search for an independent set. A value between `OUT` and `IN`
+/// is the random priority of an undecided node.
 const OUT: u32 = 0;
 const IN: u32 = u32::MAX;
 
-/// The rounds in which a node may join through neighbours that joined in the round before.
+/// The number of joining passes. In each pass, a node may join an aggregate through neighbours that
+/// joined in the previous pass.
 const JOINING_ROUNDS: usize = 3;
-/// A node weighs the aggregates of this many neighbours, which keeps the time of a long row linear.
+/// A node considers the aggregates of at most this many neighbours, which keeps the cost of a long
+/// row linear in its length.
 const MOST_CHOICES: u32 = 16;
 
 pub(super) struct Aggregates<M> {
-    /// The aggregate of each of this process's nodes as `columns` numbers it, or [`NONE`].
+    /// The aggregate of each owned node, in the local numbering of `columns`, or [`NONE`].
     pub(super) of_node: View<u32, 1, M>,
-    /// An aggregate belongs to the process that has its root.
+    /// The numbering of the aggregates. An aggregate is owned by the process that owns its root.
     pub(super) columns: Columns,
 }
 
-/// The graph, and the means to read the states of other processes' nodes.
+/// The graph of mutually strong couplings, with the means to read the states of ghost nodes.
 struct Nodes<E: ExecutionSpace> {
     graph: Indices<E::Memory>,
     partition: Partition,
-    /// The column of this process's first node.
+    /// The local column index of this process's first owned node.
     first: usize,
     extension: Extension<u32, E>,
 }
 
-/// A root of the second set needs `fewest_neighbours` free neighbours.
+/// Groups the nodes into aggregates. A root of the second set must have at least
+/// `fewest_neighbours` unaggregated neighbours.
 pub(super) fn aggregate<E: ExecutionSpace, R: Real>(
     exec: &E,
     strength: &Strength<R, E::Memory>,
@@ -72,10 +80,13 @@ pub(super) fn aggregate<E: ExecutionSpace, R: Real>(
 }
 
 impl<E: ExecutionSpace> Nodes<E> {
-    /// Luby's method, on the nodes that have no label and at least `fewest` such neighbours.
-    /// A node enters the set if it has the highest rank
-    /// within two steps, and leaves the search if a member is within two steps. The highest of all
-    /// is decided in each round, so the search also ends on a graph that is not symmetric.
+    /// Finds a distance-2 maximal independent set by Luby's algorithm, and returns the state of
+    /// each node. The candidates are the unlabelled nodes that have at least `fewest` unlabelled
+    /// neighbours.
+    ///
+    /// A node enters the set if it has the highest priority within distance 2, and is excluded if a
+    /// member is within distance 2. Each iteration decides the undecided node of highest priority,
+    /// so the search terminates even on a nonsymmetric graph.
     fn independent_set(
         &mut self,
         exec: &E,
@@ -86,7 +97,7 @@ impl<E: ExecutionSpace> Nodes<E> {
         let all = 0..graph.rows();
         let offset = partition.own_rows().start;
         let mut states = exec.new_view::<u32, 1>("states", all.len())?;
-        // The highest state within one step. Once it is `IN` or `OUT`, it no longer changes.
+        // The highest state within distance 1 of each node. A value of `IN` or `OUT` is final.
         let mut highest = exec.new_view::<u32, 1>("highest states", all.len())?;
         let around = extension.extend(exec, labels)?;
         let start = kernel!(|i| {
@@ -140,7 +151,7 @@ impl<E: ExecutionSpace> Nodes<E> {
         }
     }
 
-    /// Makes roots of the members, and gives their labels to their free neighbours.
+    /// Makes each member of the set a root, and copies its label to its unlabelled neighbours.
     fn gather_around_roots(
         &mut self,
         exec: &E,
@@ -170,7 +181,8 @@ impl<E: ExecutionSpace> Nodes<E> {
         Ok(next)
     }
 
-    /// Gives the new labels, and how many nodes still need one. In the last round those stay alone.
+    /// Runs one joining pass. Returns the new labels, and the number of nodes that found no
+    /// aggregate to join. In the last pass, each such node becomes an aggregate by itself.
     fn join<R: Real>(
         &mut self,
         exec: &E,
@@ -245,7 +257,7 @@ fn number<E: ExecutionSpace>(
     Ok(Aggregates { of_node: labels, columns })
 }
 
-/// A one-to-one map of 32 bits that looks random.
+/// A bijective hash of 32-bit integers, which serves as a reproducible random number.
 #[device]
 pub(super) fn scramble(index: usize) -> u32 {
     let mixed = (index as u32).wrapping_add(1).wrapping_mul(0x9e37_79b1);

@@ -1,4 +1,5 @@
-//! The near-null space of a level: the vectors that its coarse level must reproduce.
+//! The near-null space of a level: the vectors, also called *candidates*, that the next coarser
+//! level must represent exactly.
 
 use granum::prelude::*;
 
@@ -6,14 +7,16 @@ use crate::share::{Columns, Share};
 use crate::{Error, Field, Partition};
 
 pub(super) enum Candidates<T, M> {
-    /// One unknown a node and one vector, for which `None` stands for all ones.
+    /// One unknown for each node, and one vector. `None` means the vector of all ones.
     Scalar(Option<ConstView<T, 1, M>>),
-    /// `size` unknowns a node, and a vector in each column.
+    /// `size` unknowns for each node. Each column of `vectors` is one vector.
     Blocks { size: usize, vectors: ConstView<T, 2, M> },
 }
 
 impl<T: Field, M: MemorySpace> Candidates<T, M> {
-    /// The user's vectors over their largest element `unit`, or else a constant for each of a node's unknowns.
+    /// Returns the near-null space of the finest level. It consists of the `given` vectors divided
+    /// by `unit`, their largest magnitude, or else of one constant vector for each of a node's
+    /// `size` unknowns.
     pub(super) fn finest<E: ExecutionSpace<Memory = M>>(
         exec: &E,
         a: &Share<T, M>,
@@ -48,7 +51,7 @@ impl<T: Field, M: MemorySpace> Candidates<T, M> {
         })
     }
 
-    /// The number of vectors, which is that of an aggregate's unknowns.
+    /// The number of vectors, which is also the number of coarse unknowns of each aggregate.
     pub(super) fn count(&self) -> usize {
         match self {
             Self::Scalar(_) => 1,
@@ -57,14 +60,15 @@ impl<T: Field, M: MemorySpace> Candidates<T, M> {
     }
 }
 
-/// The largest magnitude in the user's vectors over all ranks, or one if there are none.
+/// Returns the largest magnitude in the user's vectors over all ranks, or 1 if the user gave no
+/// vectors.
 pub(super) fn largest_element<E: ExecutionSpace, T: Field>(
     exec: &E,
     partition: &Partition,
     given: Option<&ConstView<T, 2, E::Memory>>,
 ) -> Result<f64, Error> {
     let Some(given) = given else { return Ok(1.0) };
-    // A NaN counts as one, so that it is reported as what it is.
+    // A non-finite element counts as 1 here, so that `finest_vectors` can report it with its row.
     let size = kernel!(|[row, k]| if given[[row, k]].has_finite_parts() {
         given[[row, k]].magnitude()
     } else {
@@ -74,7 +78,8 @@ pub(super) fn largest_element<E: ExecutionSpace, T: Field>(
     partition.max(exec.parallel_reduce("largest element", all, Max, size)?.cast::<f64>().max(0.0))
 }
 
-/// The vectors vanish in a row that is coupled to no other, as the errors do in a Dirichlet row.
+/// Builds the vectors of the finest level. They are set to zero in any row that is coupled to no
+/// other row, because the error is zero in such a row (a Dirichlet row).
 fn finest_vectors<E: ExecutionSpace, T: Field>(
     exec: &E,
     a: &Share<T, E::Memory>,
@@ -117,10 +122,11 @@ fn finest_vectors<E: ExecutionSpace, T: Field>(
     Ok(vectors)
 }
 
-/// The one vector of a scalar problem, as a kernel reads it.
+/// The single near-null vector of a scalar problem, including its ghost entries, in a form that a
+/// kernel can capture.
 #[derive(Capture)]
 pub(super) struct ScalarVector<T: Field, M: MemorySpace> {
-    /// It is empty if all are ones.
+    /// The elements, or an empty View if all elements are 1.
     #[view]
     values: ConstView<T, 1, M>,
 }
@@ -145,7 +151,8 @@ impl<T: Field, M: MemorySpace> ScalarVectorInKernel<'_, T, M> {
         if self.values.is_empty() { T::one() } else { self.values[index] }
     }
 
-    /// The element at `index` over the one at `base`, or zero if that one is zero.
+    /// Returns the element at `index` divided by the element at `base`, or zero if the divisor is
+    /// zero.
     pub(super) fn ratio(&self, index: usize, base: usize) -> T {
         if self.values.is_empty() {
             T::one()
@@ -157,15 +164,18 @@ impl<T: Field, M: MemorySpace> ScalarVectorInKernel<'_, T, M> {
     }
 }
 
-/// The translations and rotations of nodes with these coordinates, as the near-null space of elasticity.
+/// Returns the rigid-body modes (translations and rotations) of a set of nodes. They are the
+/// near-null space of elasticity.
 ///
-/// `coordinates` has a row for each node, with 2 or 3 columns. The result has 3 or 6 columns, and a
-/// row for each component of each node's displacement. With MPI, each rank passes its own nodes.
-/// The rotations are about the origin, so for a body far from it subtract the body's centre first.
+/// `coordinates` has one row for each node, and 2 or 3 columns. The result has one row for each
+/// displacement component of each node, and 3 or 6 columns. With MPI, each rank passes its own
+/// nodes. The rotations are about the origin, so if the body is far from the origin, subtract its
+/// centre from the coordinates first.
 ///
 /// # Errors
 ///
-/// [`Error::InvalidParameter`] for another number of columns.
+/// - [`Error::InvalidParameter`] unless `coordinates` has 2 or 3 columns.
+/// - [`Error::Granum`] if an allocation, a copy or a kernel fails.
 pub fn rigid_body_modes<E: ExecutionSpace, T: Field>(
     exec: &E,
     coordinates: &ConstView<T, 2, E::Memory>,
@@ -182,7 +192,7 @@ pub fn rigid_body_modes<E: ExecutionSpace, T: Field>(
         let node = row / dimensions;
         let axis = row % dimensions;
         modes[[row, axis]] = T::one();
-        // Rotation `k` turns axis `k` towards the next.
+        // Rotation `k` turns axis `k` towards the next axis.
         for k in 0..rotations {
             let next = (k + 1) % dimensions;
             if axis == k {

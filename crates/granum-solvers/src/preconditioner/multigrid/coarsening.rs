@@ -1,4 +1,5 @@
-//! The step from one level to the next: its structure, which is found once, and its matrices.
+//! The coarsening of one level. Its structure is computed once, and its matrices are recomputed
+//! whenever the values change.
 
 use granum::prelude::*;
 
@@ -12,46 +13,53 @@ use crate::csr::entries::shifted_diagonal;
 use crate::share::{Operands, Share, Symbolic};
 use crate::{Error, Field};
 
-/// The strength threshold of a scalar problem's finest level. Bilinear and trilinear elements give
-/// the couplings across an anisotropy a quarter of the largest weight, which must count as weak.
+/// The default strength threshold on the finest level of a scalar problem. With bilinear and
+/// trilinear elements, the couplings across an anisotropy have a quarter of the largest weight, and
+/// they must count as weak.
 const FINEST_THRESHOLD: f64 = 0.45;
-/// That of its coarse levels, whose rows have more couplings of middling weight.
+/// The default strength threshold on the coarse levels of a scalar problem, whose rows have more
+/// couplings of intermediate weight.
 const COARSE_THRESHOLD: f64 = 0.3;
+/// The default strength threshold of a problem with several unknowns for each node or several
+/// near-null vectors.
 const BLOCK_THRESHOLD: f64 = 0.25;
-/// A level whose next would keep more than this fraction of its rows does not coarsen.
+/// Coarsening stops if the next level would keep more than this fraction of the rows.
 const STALLED: f64 = 0.9;
-/// Entries with the diagonal's sign mark an anisotropy that may not follow the grid. A level counts
-/// as rotated if it and all above it exceed this [share of them](super::strength::Strength::wrong_signs).
+/// The threshold for detecting a rotated anisotropy, which is one that is not aligned with the
+/// grid. Off-diagonal entries with the sign of the diagonal indicate such an anisotropy. A level
+/// counts as rotated if [their relative weight](super::strength::Strength::wrong_signs) exceeds
+/// this value on that level and on all finer levels.
 const WRONG_SIGNS: f64 = 0.05;
 
-/// How boldly a level is coarsened.
+/// How aggressively a level is coarsened.
 struct Pace {
-    /// The free neighbours that a root needs in the second phase of aggregation.
+    /// The number of unaggregated neighbours that a root needs in the second phase of aggregation.
     fewest_neighbours: u32,
-    /// The Jacobi steps that smooth the prolongator.
+    /// The number of damped Jacobi steps that smooth the prolongator.
     steps: usize,
 }
 
 /// Large aggregates keep the coarse levels small and sparse.
 const USUAL: Pace = Pace { fewest_neighbours: 7, steps: 1 };
-/// The smooth errors of a rotated anisotropy cost almost no energy, so the coarse functions must be
-/// smoother and closer together to reproduce them.
+/// With a rotated anisotropy, the smooth error components have almost no energy. The coarse basis
+/// functions must be smoother and closer together to represent them.
 const ROTATED: Pace = Pace { fewest_neighbours: 2, steps: 2 };
 
-/// What new values of the matrix reuse.
+/// The structure of one coarsening step, which is reused when the values of the matrix change.
 pub(super) struct Coarsening<T, M> {
     aggregates: Aggregates<M>,
-    /// The kind of each entry of a scalar problem.
+    /// The strength class of each entry of a scalar problem. The View is empty for a block problem.
     kinds: View<u8, 1, M>,
     is_rotated: bool,
     /// The near-null space of the next level.
     pub(super) candidates: Candidates<T, M>,
-    /// The number of Jacobi steps, and their product with the tentative prolongator.
+    /// The number of Jacobi steps that smooth the tentative prolongator, and the symbolic phase of
+    /// that product. `None` if the prolongator is not smoothed.
     smoothing: Option<(usize, Symbolic<M>)>,
     galerkin: Symbolic<M>,
 }
 
-/// What depends on the values.
+/// The matrices of one coarsening step, which depend on the values of the fine matrix.
 pub(super) struct Matrices<T, M> {
     pub(super) prolongation: Share<T, M>,
     pub(super) restriction: Share<T, M>,
@@ -68,8 +76,11 @@ pub(super) struct Fine<'a, T, M> {
 type Coarsened<T, M> = (Coarsening<T, M>, Matrices<T, M>);
 
 impl<T: Field, M: MemorySpace> Coarsening<T, M> {
-    /// Gives `None` if the level does not coarsen. The prolongator is smoothed less if the coarse
-    /// matrix would otherwise have more than `most_entries`, as that of a graph without geometry does.
+    /// Coarsens a level, or returns `None` if coarsening stalls. `above` is the coarsening of the
+    /// next finer level.
+    ///
+    /// The prolongator is smoothed with fewer steps if the coarse matrix would otherwise have more
+    /// than `most_entries` entries. That happens for graphs that do not come from a mesh.
     pub(super) fn new<E: ExecutionSpace<Memory = M>>(
         exec: &E,
         fine: &Fine<'_, T, M>,
@@ -107,15 +118,16 @@ impl<T: Field, M: MemorySpace> Coarsening<T, M> {
                 (tentative, None)
             } else {
                 let operands = smoothing_operands(exec, fine, &kinds, tentative, steps)?;
-                let plan = operands.plan(exec)?;
-                let (prolongation, symbolic) = operands.multiply(exec, plan)?;
+                let counted = operands.plan(exec)?;
+                let (prolongation, symbolic) = operands.multiply(exec, counted)?;
                 (prolongation, Some((steps, symbolic)))
             };
             let restriction = prolongation.adjoint(exec, rows, None)?;
             let operands = Operands::new(exec, &[&restriction, a, &prolongation])?;
-            let plan = operands.plan(exec)?;
-            if steps == 0 || rows.count(plan.0.entry_count() as u64)? as usize <= most_entries {
-                let (coarse, galerkin) = operands.multiply(exec, plan)?;
+            let counted = operands.plan(exec)?;
+            if steps == 0 || rows.count(counted.plan.entry_count() as u64)? as usize <= most_entries
+            {
+                let (coarse, galerkin) = operands.multiply(exec, counted)?;
                 let coarsening =
                     Self { aggregates, kinds, is_rotated, candidates, smoothing, galerkin };
                 return Ok(Some((coarsening, Matrices { prolongation, restriction, coarse })));
@@ -124,7 +136,8 @@ impl<T: Field, M: MemorySpace> Coarsening<T, M> {
         }
     }
 
-    /// The matrices for new values, by the numeric phases alone. `restriction` is the old one.
+    /// Recomputes the matrices for new values, with only the numeric phase of each product.
+    /// `restriction` is the previous restriction operator, whose pattern is reused.
     pub(super) fn matrices<E: ExecutionSpace<Memory = M>>(
         &self,
         exec: &E,

@@ -1,4 +1,4 @@
-//! The levels of a hierarchy, and the cycle over them.
+//! The levels of a multigrid hierarchy, and the cycle that visits them.
 
 use granum::prelude::*;
 use granum::{BackendId, Graph};
@@ -10,10 +10,11 @@ use super::smoother::{Iterates, Smoother, smooth};
 use crate::csr::Row;
 use crate::{Error, Field, vector};
 
-/// The most visits of a level in one cycle, which bounds the launches and messages of a deep hierarchy.
+/// The most times that one cycle visits a level. This bounds the number of launches and messages in
+/// a deep hierarchy.
 const MOST_VISITS: usize = 8;
-/// The factor of a second visit's correction. A cycle corrects smooth errors too little, and up to a
-/// factor of two this keeps it positive definite.
+/// The over-correction factor of the second visit to a level. A cycle undercorrects smooth errors,
+/// and any factor up to two keeps the cycle positive definite.
 const SECOND_VISIT: f64 = 1.5;
 
 pub(super) enum Level<T, E: ExecutionSpace> {
@@ -28,15 +29,16 @@ pub(super) struct Smoothed<T, E: ExecutionSpace> {
     work: View<T, 1, E::Memory>,
 }
 
-/// The way to the next level and back, with that level's vectors.
+/// The transfer operators between a level and the next coarser level, with the coarser level's
+/// vectors.
 pub(super) struct Transfer<T, E: ExecutionSpace> {
     prolongation: Applied<T, E>,
     pub(super) restriction: Applied<T, E>,
     residual: View<T, 1, E::Memory>,
     correction: View<T, 1, E::Memory>,
-    /// The correction of the second visit, if there is one.
+    /// The correction from the second visit, if the coarser level is visited twice.
     second: Option<View<T, 1, E::Memory>>,
-    /// All work on the coarser levels, if it is recorded.
+    /// All work on the coarser levels, if it has been recorded as a graph.
     graph: Option<Graph>,
 }
 
@@ -62,10 +64,12 @@ impl<T: Field, E: ExecutionSpace> Smoothed<T, E> {
     }
 }
 
-/// Decides the shape of the cycle, and on a device records its coarse part.
+/// Chooses the shape of the cycle. On a device with a single rank, also records the work on the
+/// coarse levels as a graph.
 ///
-/// A level is visited twice for each visit of the one above, as in a W-cycle, wherever all its visits
-/// together still cost less than the finest level. So the cycle's work stays linear.
+/// A level is visited twice for each visit to the next finer level, as in a W-cycle, if all its
+/// visits together still cost less than one visit to the finest level. The cost of the cycle
+/// therefore stays linear in the size of the problem.
 pub(super) fn prepare<E: ExecutionSpace, T: Field>(
     exec: &E,
     levels: &mut [Level<T, E>],
@@ -106,7 +110,8 @@ pub(super) fn cycle<E: ExecutionSpace, T: Field>(
         Level::Direct(inverse) => return inverse.apply(exec, b, x),
         Level::Smoothed(level) => &mut **level,
     };
-    // The two smoothings exchange the vectors an odd number of times, so the result is in `x`.
+    // Pre-smoothing and post-smoothing together swap the vectors an odd number of times, so the
+    // result ends up in `x`.
     let mut iterates = Iterates { present: work, spare: x };
     smooth(exec, matrix, smoother, b, &mut iterates, true)?;
     if let Some(transfer) = transfer {

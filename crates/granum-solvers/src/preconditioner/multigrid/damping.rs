@@ -1,9 +1,11 @@
-//! The matrix of the damped Jacobi step that smooths the tentative prolongator.
+//! Builds the matrix of the damped Jacobi step that smooths the tentative prolongator.
 //!
-//! A scalar problem takes the step with its strong couplings alone, which keeps coarse levels
-//! sparse. The weak ones are added to the diagonal, so that the near-null vector stays one. Each row
-//! is then damped by its own sum of magnitudes. No diagonal could keep several vectors, so a problem
-//! with blocks takes the step with the whole matrix, damped by its largest eigenvalue.
+//! A scalar problem uses the filtered matrix, which has only the strong couplings and so keeps the
+//! coarse levels sparse. The weak couplings are lumped onto the diagonal, so that the filtered
+//! matrix has the same near-null vector. Each row is then damped by its own absolute row sum.
+//!
+//! Lumping cannot preserve several vectors at once. A block problem therefore uses the whole
+//! matrix, damped by the largest eigenvalue of `D⁻¹ A`.
 
 use granum::prelude::*;
 
@@ -14,15 +16,18 @@ use crate::pattern::starts_of_rows;
 use crate::share::Share;
 use crate::{CsrMatrix, Error, Field};
 
-/// The usual factor of smoothed aggregation, which minimises the coarse functions' energy.
+/// The usual damping factor of smoothed aggregation, which minimises the energy of the coarse basis
+/// functions.
 const OMEGA: f64 = 4.0 / 3.0;
-/// The factor where a row's sum of magnitudes stands for the largest eigenvalue, which it overestimates.
+/// The damping factor if an absolute row sum replaces the largest eigenvalue. It is larger than
+/// `OMEGA` because the row sum is an overestimate.
 const ROW_OMEGA: f64 = 1.5;
-/// A row this many times as long as the mean is not smoothed. It would fill the coarse matrix with
-/// the square of its length.
+/// A row that is more than this many times as long as the mean is not smoothed. Smoothing it would
+/// add about the square of its length in entries to the coarse matrix.
 const LONG_ROW: usize = 32;
 
-/// `kinds` has the kind of each entry of a scalar problem, and is empty otherwise.
+/// Returns the matrix `I - ω D⁻¹ A` of one smoothing step. `kinds` holds the strength class of each
+/// entry of a scalar problem, and is empty for a block problem.
 pub(super) fn damping<E: ExecutionSpace, T: Field>(
     exec: &E,
     a: &Share<T, E::Memory>,

@@ -1,9 +1,10 @@
-//! The dense inverse of the coarsest level, by Gauss-Jordan elimination on the device.
+//! The coarsest-level solver: a dense inverse, computed by Gauss-Jordan elimination on the device.
 //!
-//! The matrix is scaled to a unit diagonal, and each pivot is the largest that is left on the
-//! diagonal. Unknowns whose pivots vanish are set to zero. So a singular matrix gets a generalised
-//! inverse, which solves the systems that have a solution, and a Hermitian one keeps its symmetry.
-//! Every rank inverts the whole level, and keeps its own rows of the result.
+//! The matrix is scaled to a unit diagonal, and each pivot is the largest remaining diagonal entry.
+//! Unknowns whose pivots are negligible are set to zero. A singular matrix therefore gets a
+//! generalised inverse, which solves every consistent system, and the inverse of a Hermitian matrix
+//! is Hermitian. Every rank inverts the whole level redundantly, and keeps only its own rows of the
+//! inverse.
 
 use granum::prelude::*;
 
@@ -11,7 +12,8 @@ use crate::csr::entries::diagonal;
 use crate::share::{Columns, Share};
 use crate::{CsrMatrix, Error, Field};
 
-/// The rounding errors of one row on its way to the coarsest level.
+/// The rounding error that one row of the finest level contributes to the coarsest level, in
+/// machine epsilons.
 const ROUNDING_ERRORS: f64 = 16.0;
 const NO_PIVOT: usize = usize::MAX;
 
@@ -23,7 +25,7 @@ pub(super) fn inverse<E: ExecutionSpace, T: Field>(
     let partition = &a.columns.partition;
     let n = partition.total_rows();
     let columns = Columns::new(partition.clone(), (0..n as u32).collect());
-    // Every row has its diagonal, so the whole matrix has all columns.
+    // Every row has a diagonal entry, so fetching all rows gives a matrix that has all columns.
     let whole = a.rows_for(exec, &columns)?.matrix;
     let indices = whole.pattern().indices();
     let values = whole.values();
@@ -60,14 +62,16 @@ pub(super) fn inverse<E: ExecutionSpace, T: Field>(
     Ok(Share { matrix: CsrMatrix::from_valid_views(exec, n, starts, indices, values)?, columns })
 }
 
-/// The largest pivot that counts as zero. A null vector's energy has the rounding errors of all rows
-/// of the finest level, which add up as a random walk does.
+/// Returns the largest pivot that counts as zero. The computed energy of a null vector contains the
+/// rounding errors of all rows of the finest level. They add up like a random walk, so they grow
+/// with the square root of the number of rows.
 fn negligible<R: Real>(finest_rows: usize) -> R {
     let epsilon: f64 = R::EPSILON.cast();
     (ROUNDING_ERRORS * epsilon * (finest_rows as f64).sqrt()).clamp(epsilon.powf(0.75), 0.01).cast()
 }
 
-/// Inverts in place, and gives 1 for each unknown that had a pivot.
+/// Inverts `dense` in place. The returned View holds 1 for each unknown that had a usable pivot,
+/// and 0 for the others.
 fn eliminate<E: ExecutionSpace, T: Field>(
     exec: &E,
     dense: &mut View<T, 2, E::Memory>,

@@ -1,9 +1,16 @@
-//! Algebraic multigrid by smoothed aggregation.
+//! Smoothed aggregation algebraic multigrid (AMG).
 //!
-//! Each level is coarsened in four steps: [`strength`] finds the couplings that matter,
-//! [`aggregation`] groups the nodes along them, [`tentative`] and [`damping`] give the prolongator,
-//! and a Galerkin product gives the next matrix. [`coarsening`] joins those steps, and [`cycle`]
-//! applies the result.
+//! Each level is coarsened in four steps:
+//!
+//! 1. [`strength`] finds the strong couplings between nodes.
+//! 2. [`aggregation`] groups the nodes along those couplings.
+//! 3. [`tentative`] builds the tentative prolongator, and [`damping`] builds the Jacobi step that
+//!    smooths it.
+//! 4. A Galerkin product gives the coarse matrix.
+//!
+//! [`coarsening`] combines these steps, and [`cycle`] applies the resulting hierarchy. Every matrix
+//! is a [`Share`], which is one rank's local part of a distributed matrix. A single process is the
+//! special case without ghost columns.
 
 mod aggregation;
 mod candidates;
@@ -36,14 +43,16 @@ use crate::sparse::sealed::{Entries, Internal};
 use crate::vector::{check_distinct, check_length};
 use crate::{Error, Field, Jacobi, Preconditioner, SparseOperator, SparsityPattern};
 
-/// A coarse matrix should have at most this many times the entries of the finest.
+/// A coarse matrix should have at most this many times as many entries as the finest matrix.
 const MOST_GROWTH: usize = 2;
 
-/// One cycle of smoothed-aggregation multigrid, which is set up and applied in the matrix's memory.
+/// A preconditioner that applies one cycle of smoothed aggregation algebraic multigrid. Both the
+/// setup and the cycle run on the execution space that holds the matrix.
 ///
-/// It suits matrices from elliptic equations, such as diffusion and elasticity, and for those the
-/// iterations of a solver hardly grow with the mesh. For a Hermitian positive definite matrix it is
-/// one too, so CG can use it. With a distributed matrix, all ranks make the same calls.
+/// It suits matrices from elliptic equations, such as diffusion and elasticity. For those, the
+/// number of solver iterations hardly grows as the mesh is refined. If the matrix is Hermitian
+/// positive definite, so is the preconditioner, and CG can use it. With a distributed matrix, all
+/// ranks must make the same calls.
 ///
 /// ```
 /// use granum::prelude::*;
@@ -61,14 +70,14 @@ const MOST_GROWTH: usize = 2;
 /// ```
 pub struct Multigrid<T, E: ExecutionSpace> {
     options: MultigridOptions,
-    /// The finest matrix's pattern and columns.
+    /// The pattern of the finest matrix. `columns` is that matrix's column numbering.
     pattern: SparsityPattern<E::Memory>,
     columns: Columns,
     candidates: Candidates<T, E::Memory>,
     coarsenings: Vec<Coarsening<T, E::Memory>>,
     sizes: Vec<LevelSize>,
     levels: RefCell<Vec<Level<T, E>>>,
-    /// The finest level shares the matrix's values.
+    /// Detects a reassembly of the user's matrix, whose values the finest level aliases.
     version: Version,
 }
 
@@ -77,16 +86,21 @@ impl<T: Field, E: ExecutionSpace> Multigrid<T, E> {
     ///
     /// # Errors
     ///
-    /// Those of [`Jacobi::new`], [`Error::NonFiniteEntry`], or [`Error::TooManyEntries`] on a coarse level.
+    /// - The errors of [`Jacobi::new`], because the smoother divides by the diagonal.
+    /// - [`Error::NonFiniteEntry`] if an assembled matrix has an infinite or NaN value.
+    /// - [`Error::TooManyEntries`] if a coarse matrix or a prolongator has more than [`u32::MAX`]
+    ///   entries.
     pub fn new(exec: &E, matrix: &(impl SparseOperator<T, E> + ?Sized)) -> Result<Self, Error> {
         Self::with_options(exec, matrix, &MultigridOptions::default())
     }
 
-    /// Sets up the hierarchy. Its coarse levels reproduce a constant in each of a node's unknowns.
+    /// Sets up the hierarchy with the given options. The near-null space consists of one constant
+    /// vector for each of a node's unknowns.
     ///
     /// # Errors
     ///
-    /// As for [`new`](Self::new), and [`Error::InvalidParameter`] for an option out of range.
+    /// Returns [`Error::InvalidParameter`] if an option is out of range, or if the block size does
+    /// not divide the number of owned rows, and otherwise the same errors as [`new`](Self::new).
     pub fn with_options(
         exec: &E,
         matrix: &(impl SparseOperator<T, E> + ?Sized),
@@ -95,14 +109,17 @@ impl<T: Field, E: ExecutionSpace> Multigrid<T, E> {
         Self::set_up(exec, Finest::new(exec, matrix)?, None, options)
     }
 
-    /// Sets up a hierarchy whose coarse levels reproduce the columns of `vectors`, which have a row
-    /// for each of this process's. They should be what the matrix maps to zero before boundary
-    /// conditions apply, such as the [`rigid_body_modes`] of elasticity.
+    /// Sets up the hierarchy with the columns of `vectors` as its near-null space.
+    ///
+    /// `vectors` has one row for each row that this process owns. Its columns should be the vectors
+    /// that the matrix maps to zero before boundary conditions are applied, such as the
+    /// [`rigid_body_modes`] of elasticity.
     ///
     /// # Errors
     ///
-    /// As for [`with_options`](Self::with_options), also if `vectors` has another number of rows or
-    /// is not finite.
+    /// Returns [`Error::InvalidParameter`] if `vectors` has the wrong number of rows, has no
+    /// columns, is all zero or is not finite, and otherwise the same errors as
+    /// [`with_options`](Self::with_options).
     pub fn with_near_null_space(
         exec: &E,
         matrix: &(impl SparseOperator<T, E> + ?Sized),
@@ -151,15 +168,16 @@ impl<T: Field, E: ExecutionSpace> Multigrid<T, E> {
         Ok(Self { options, pattern, columns, candidates, coarsenings, sizes, levels, version })
     }
 
-    /// Takes new values of a matrix with the same pattern. The aggregates and all patterns stay, and
-    /// only the values of the levels are computed again.
+    /// Updates the hierarchy for a matrix that has new values and the same pattern. The aggregates
+    /// and the patterns of all levels are reused, and only the values are recomputed.
     ///
-    /// That suits values whose strong couplings are still where they were. If the solver begins to
+    /// An update works well as long as the same couplings remain strong. If the solver starts to
     /// need more iterations, set up a new hierarchy.
     ///
     /// # Errors
     ///
-    /// As for [`new`](Self::new), and [`Error::PatternMismatch`]. The hierarchy then stays as it was.
+    /// Returns [`Error::PatternMismatch`] if the pattern has changed, and otherwise the same errors
+    /// as [`new`](Self::new). After an error, the hierarchy is unchanged.
     pub fn update(
         &mut self,
         exec: &E,
@@ -192,13 +210,14 @@ impl<T: Field, E: ExecutionSpace> Multigrid<T, E> {
         &self.sizes
     }
 
-    /// The entries of all levels over those of the finest.
+    /// The operator complexity: the total number of entries on all levels, divided by the number on
+    /// the finest level.
     pub fn operator_complexity(&self) -> f64 {
         let all: usize = self.sizes.iter().map(|size| size.entries).sum();
         all.max(1) as f64 / self.sizes[0].entries.max(1) as f64
     }
 
-    /// How the last level is solved, which tells whether the matrix coarsened.
+    /// How the coarsest level is solved. [`CoarsestSolve::Smoothed`] means that coarsening stalled.
     pub fn coarsest_solve(&self) -> CoarsestSolve {
         match self.levels.borrow().last() {
             Some(Level::Direct(_)) => CoarsestSolve::Direct,
@@ -232,7 +251,8 @@ impl<T: Field, M: MemorySpace> Finest<T, M> {
 type Hierarchy<T, E> = (Vec<Level<T, E>>, Vec<LevelSize>);
 type Step<T, M> = Result<Option<Matrices<T, M>>, Error>;
 
-/// Builds the levels from `share` down. `coarsen` takes the depth, matrix and smoother of each.
+/// Builds the hierarchy, with `share` as its finest matrix. `coarsen` is called with the depth, the
+/// matrix and the smoother of each level that is too large to invert.
 fn descend<E: ExecutionSpace, T: Field>(
     exec: &E,
     share: Share<T, E::Memory>,
@@ -270,10 +290,13 @@ impl<T: Field, E: ExecutionSpace> Preconditioner<T, E> for Multigrid<T, E> {
         self.pattern.rows()
     }
 
+    /// Applies one multigrid cycle.
+    ///
     /// # Errors
     ///
-    /// [`Error::StaleHierarchy`] if the matrix has changed since the setup or the last update. To
-    /// keep a hierarchy over such changes, set it up from a [copy](crate::AssembledMatrix::to_csr).
+    /// In addition to the errors of [`Preconditioner::apply`], returns [`Error::StaleHierarchy`] if
+    /// the matrix has changed since the setup or the last update. To keep a hierarchy across such
+    /// changes, set it up from a [copy](crate::AssembledMatrix::to_csr) of the matrix.
     fn apply(
         &self,
         exec: &E,

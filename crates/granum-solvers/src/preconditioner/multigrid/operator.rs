@@ -1,4 +1,4 @@
-//! A share that multiplies vectors.
+//! SpMV with a rank's local part of a matrix, including the update of the ghost entries.
 
 use granum::prelude::*;
 use granum::{Body, Kernel, RunsOn};
@@ -7,6 +7,8 @@ use crate::csr::Row;
 use crate::share::{Extension, Share};
 use crate::{Error, Field};
 
+/// A rank's local part of a matrix, with the buffers and the communication plan that its SpMV
+/// needs.
 pub(super) struct Applied<T, E: ExecutionSpace> {
     pub(super) share: Share<T, E::Memory>,
     extension: Extension<T, E>,
@@ -17,7 +19,7 @@ impl<T: Field, E: ExecutionSpace> Applied<T, E> {
         Ok(Self { extension: Extension::new(exec, &share.columns)?, share })
     }
 
-    /// `y = A x`.
+    /// Computes `y = A x`.
     pub(super) fn apply(
         &mut self,
         exec: &E,
@@ -27,7 +29,7 @@ impl<T: Field, E: ExecutionSpace> Applied<T, E> {
         self.share.matrix.spmv(exec, self.extension.extend(exec, x)?, y)
     }
 
-    /// `y = y + factor A x`.
+    /// Computes `y = y + factor A x`.
     pub(super) fn add(
         &mut self,
         exec: &E,
@@ -39,7 +41,8 @@ impl<T: Field, E: ExecutionSpace> Applied<T, E> {
         self.apply_then(exec, "spmv and add", x, y, add)
     }
 
-    /// As [`CsrMatrix::spmv_then`](crate::CsrMatrix::spmv_then).
+    /// Computes `A x` with a fused epilogue; see
+    /// [`CsrMatrix::spmv_then`](crate::CsrMatrix::spmv_then).
     pub(super) fn apply_then(
         &mut self,
         exec: &E,

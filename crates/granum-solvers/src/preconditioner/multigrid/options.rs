@@ -1,26 +1,46 @@
-//! The settings of multigrid, and what it reports of its hierarchy.
+//! The options of multigrid, and the types that describe its hierarchy.
 
 use std::fmt;
 
 use crate::Error;
 
-/// The dense inverse of the coarsest level takes a time that grows with the cube of its rows.
+/// The upper limit of `coarsest_rows`. The time to compute a dense inverse grows with the cube of
+/// the number of rows.
 const MOST_COARSEST_ROWS: usize = 4096;
 
-/// The settings of [`Multigrid`](super::Multigrid). Start from the default, and set the fields that
+/// The options of [`Multigrid`](super::Multigrid). Start from the default, and set the fields that
 /// should differ.
+///
+/// ```
+/// use granum::prelude::*;
+/// use granum_solvers::{CsrMatrix, Multigrid, MultigridOptions, poisson};
+///
+/// let exec = Threads::new()?;
+/// let matrix: CsrMatrix<f64, _> = poisson(&exec, 5)?;
+/// let mut options = MultigridOptions::default();
+/// options.coarsest_rows = 50;
+/// assert!(Multigrid::with_options(&exec, &matrix, &options)?.levels().len() > 1);
+/// # Ok::<(), granum_solvers::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct MultigridOptions {
-    /// The unknowns of each node, which must be consecutive rows. The default, `None`, takes the
-    /// [block size](crate::SparsityPattern::block_size) of the matrix's pattern.
+    /// The number of unknowns of each node. A node's unknowns must be consecutive rows. The
+    /// default, `None`, uses the [block size](crate::SparsityPattern::block_size) of the matrix's
+    /// pattern.
     pub block_size: Option<usize>,
-    /// A coupling is strong if it is at least this fraction of the largest one of its node. The
-    /// default, `None`, is 0.45 for one unknown a node and one vector, and 0.25 otherwise.
+    /// A coupling is strong if its weight is at least this fraction of its node's largest weight.
+    /// The threshold must be from 0 to 1.
+    ///
+    /// The default, `None`, depends on the problem. With one unknown for each node and one
+    /// near-null vector, it is 0.45 on the finest level and 0.3 on the coarser levels. Otherwise it
+    /// is 0.25.
     pub strength_threshold: Option<f64>,
-    /// The degree of the Chebyshev polynomial before and after each coarse correction. The default is 2.
+    /// The degree of the Chebyshev smoother that runs before and after each coarse-grid correction.
+    /// The default is 2, and the minimum is 1.
     pub degree: usize,
-    /// A level of at most this many rows is solved directly. The default is 200, and the limit 4,096.
+    /// A level with at most this many rows is solved directly. The default is 200, and the maximum
+    /// is 4,096.
     pub coarsest_rows: usize,
 }
 
@@ -53,29 +73,30 @@ impl MultigridOptions {
     }
 }
 
-/// The size of one level's matrix, over all ranks.
+/// The size of one level's matrix, summed over all ranks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LevelSize {
-    /// Its rows.
+    /// The number of rows.
     pub rows: usize,
-    /// Its stored entries.
+    /// The number of stored entries.
     pub entries: usize,
 }
 
-/// How the last level is solved. It is displayed as a clause that says so.
+/// How the coarsest level is solved. `Display` formats it as a clause for use in a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum CoarsestSolve {
-    /// By a dense inverse.
+    /// The level is solved with a dense inverse.
     Direct,
-    /// By the smoother alone, because the level is too large for an inverse and does not coarsen.
-    /// That suffices if its diagonal dominates. Otherwise the solver may need many iterations.
+    /// The level is only smoothed, because it is too large to invert and cannot be coarsened
+    /// further. Smoothing suffices if the level is diagonally dominant. Otherwise the solver may
+    /// need many iterations.
     Smoothed,
 }
 
 impl CoarsestSolve {
-    /// A name for programs to read: `"direct"` or `"smoothed"`.
+    /// Returns a machine-readable name: `"direct"` or `"smoothed"`.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Direct => "direct",

@@ -1,4 +1,4 @@
-//! Chebyshev smoothing, with each step fused into its product.
+//! The Chebyshev smoother. Each step is fused into its matrix-vector product.
 
 use std::mem::swap;
 
@@ -11,14 +11,16 @@ use crate::csr::entries::shifted_diagonal;
 use crate::{Error, Field};
 
 pub(super) struct Smoother<T, M> {
-    /// It is zero for a coarse unknown that stands for nothing.
+    /// The reciprocal of each diagonal entry, or zero for an unused coarse unknown, whose diagonal
+    /// entry is zero.
     pub(super) inverse_diagonal: View<T, 1, M>,
     pub(super) spectrum: Spectrum,
-    /// For each step, the factor of the last change and that of `D⁻¹` times the residual.
+    /// The two coefficients of each step: the factor of the previous update, and the factor of
+    /// `D⁻¹` times the residual.
     steps: Vec<[f64; 2]>,
 }
 
-/// The present iterate, and a vector to write the next one to.
+/// The current iterate, and a spare vector that receives the next iterate.
 pub(super) struct Iterates<'a, T, M> {
     pub(super) present: &'a mut View<T, 1, M>,
     pub(super) spare: &'a mut View<T, 1, M>,
@@ -37,8 +39,8 @@ impl<T: Field, M: MemorySpace> Smoother<T, M> {
     }
 }
 
-/// Smooths from zero if `is_first`, and else from the present iterate. Every step exchanges the two
-/// vectors, but for the first one from zero.
+/// Applies the smoother. It starts from a zero initial guess if `is_first`, and otherwise from the
+/// current iterate. Every step swaps the two vectors, except for the first step from a zero guess.
 pub(super) fn smooth<E: ExecutionSpace, T: Field>(
     exec: &E,
     a: &mut Applied<T, E>,
@@ -55,7 +57,8 @@ pub(super) fn smooth<E: ExecutionSpace, T: Field>(
             exec.parallel_for("smooth from zero", 0..b.len(), start)?;
             continue;
         }
-        // The spare vector has the iterate before, unless that is zero or there is none.
+        // The spare vector holds the previous iterate, unless that iterate is the zero guess or
+        // does not exist.
         let has_previous = number > usize::from(is_first);
         let step = kernel!(|(i, sum, previous): Row<T>| {
             let change = if has_previous { x[i] - previous } else { x[i] };
@@ -81,7 +84,8 @@ fn inverse_diagonal<E: ExecutionSpace, T: Field>(
     Ok(diagonal)
 }
 
-/// A polynomial of degree `k` damps the eigenvalues from `end / (2 k²)` to `end` by a factor near nine.
+/// Returns the coefficients of the smoother. A polynomial of degree `k` damps the eigenvalues from
+/// `end / (2 k²)` to `end` by a factor of about nine.
 fn steps(end: f64, degree: usize) -> Vec<[f64; 2]> {
     let start = end / (2.0 * (degree as f64).powi(2));
     crate::preconditioner::chebyshev::recurrence(start..end).take(degree).collect()

@@ -1,4 +1,4 @@
-//! The largest eigenvalue of `D⁻¹ A`, where `D` is the diagonal of `A`.
+//! Estimates the largest eigenvalue of `D⁻¹ A`, where `D` is the diagonal of `A`.
 
 use std::mem::swap;
 
@@ -9,20 +9,23 @@ use super::operator::Applied;
 use crate::csr::Row;
 use crate::{Error, Field};
 
-/// A large level takes two more steps for every eightfold growth, since the random start has less
-/// of an eigenvector that lives on a few rows.
+/// The minimum number of Lanczos steps. A large level takes two more steps for every eightfold
+/// growth in its rows, because the random starting vector then has a smaller component along an
+/// eigenvector that is localized on a few rows.
 const FEWEST_STEPS: usize = 10;
-/// Lanczos's method approaches the largest eigenvalue from below.
+/// The safety factor on the estimate of the largest eigenvalue, which the Lanczos method approaches
+/// from below.
 const MARGIN: f64 = 1.1;
 
 #[derive(Clone, Copy)]
 pub(super) struct Spectrum {
     pub(super) estimate: f64,
-    /// What the smoother takes for the end of the spectrum.
+    /// The value that the smoother uses as the upper end of the spectrum.
     pub(super) bound: f64,
 }
 
-/// Gershgorin's bound holds for any matrix. Lanczos's method improves on it for a Hermitian one.
+/// Estimates the largest eigenvalue. The Gershgorin bound holds for any matrix, and the Lanczos
+/// method improves on it for a Hermitian matrix.
 pub(super) fn spectrum<E: ExecutionSpace, T: Field>(
     exec: &E,
     a: &mut Applied<T, E>,
@@ -36,7 +39,8 @@ pub(super) fn spectrum<E: ExecutionSpace, T: Field>(
         sum * inverse_diagonal[row].magnitude()
     });
     let largest = exec.parallel_reduce("Gershgorin", 0..indices.rows(), Max, radius)?;
-    // The eigenvalues of a matrix with ones on its diagonal have a mean of one.
+    // `D⁻¹ A` has ones on its diagonal, so its eigenvalues have a mean of one, and the largest is
+    // at least one.
     let bound = a.share.columns.partition.max(largest.cast::<f64>().max(1.0))?;
     if !is_hermitian {
         return Ok(Spectrum { estimate: bound, bound });
@@ -45,7 +49,8 @@ pub(super) fn spectrum<E: ExecutionSpace, T: Field>(
     Ok(Spectrum { estimate, bound: bound.min(MARGIN * estimate) })
 }
 
-/// The method runs in the inner product of `|D|`, and ends early once it has reached `enough`.
+/// Runs the Lanczos method in the inner product that is weighted by `|D|`. Stops early once the
+/// estimate has reached `enough`.
 fn lanczos<E: ExecutionSpace, T: Field>(
     exec: &E,
     a: &mut Applied<T, E>,
@@ -66,7 +71,8 @@ fn lanczos<E: ExecutionSpace, T: Field>(
     });
     let mut square = total(exec.parallel_reduce("Lanczos start", rows.clone(), Sum, start)?)?;
 
-    // The tridiagonal matrix, as each diagonal entry with the square of the entry before it.
+    // The Lanczos tridiagonal matrix. Each pair is a diagonal entry and the square of the
+    // subdiagonal entry in the same row.
     let mut tridiagonal = Vec::new();
     let steps = FEWEST_STEPS.max(2 * partition.total_rows().max(1).ilog2() as usize / 3 + 1);
     let mut coupling = 0.0;
@@ -92,14 +98,15 @@ fn lanczos<E: ExecutionSpace, T: Field>(
         let next =
             total(exec.parallel_reduce("Lanczos step", rows.clone(), Sum, orthogonalize)?)?;
         coupling = next / square;
-        // A vector of rounding errors means that the earlier ones span an invariant subspace.
+        // If the new vector consists only of rounding errors, the earlier vectors span an invariant
+        // subspace, and the method stops.
         square = if coupling > T::Real::EPSILON.cast() { next } else { 0.0 };
         swap(&mut v, &mut w);
     }
     Ok(estimate)
 }
 
-/// A term of the inner product.
+/// Returns one term of the inner product that is weighted by `|D|`.
 #[device]
 fn weighted<T: Field>(left: T, right: T, inverse_diagonal: T) -> T::Real {
     if inverse_diagonal.vanishes() {
@@ -108,7 +115,8 @@ fn weighted<T: Field>(left: T, right: T, inverse_diagonal: T) -> T::Real {
     (left.divided_by(inverse_diagonal.magnitude()).conjugate() * right).real()
 }
 
-/// Bisects for the least shift that makes the matrix negative definite.
+/// Returns the largest eigenvalue of a symmetric tridiagonal matrix `T`, by bisecting for the
+/// smallest shift that makes `T - shift I` negative definite.
 fn largest_eigenvalue(tridiagonal: &[(f64, f64)]) -> f64 {
     let is_above = |shift: f64| {
         let mut pivot = 1.0;

@@ -1,9 +1,11 @@
-//! Strength of connection: which couplings between nodes the smooth errors follow.
+//! Strength of connection: finds the couplings between nodes along which the smooth error varies
+//! slowly.
 //!
-//! With one unknown a node, the weight of a coupling is its negated entry, so entries with the sign
-//! of the diagonal are never strong. With several, it is the Frobenius norm of its block. A coupling
-//! is strong for a node if its weight is near the largest one of that node. Aggregates grow along
-//! the couplings that are strong for both of their nodes, and so do not cross a jump of the coefficients.
+//! With one unknown for each node, the weight of a coupling is its negated matrix entry, so an
+//! entry with the sign of the diagonal is never strong. With several unknowns, the weight is the
+//! Frobenius norm of the coupling's block. A coupling is strong for a node if its weight is at
+//! least a threshold times that node's largest weight. Aggregates grow along the couplings that are
+//! strong for both of their nodes, so they do not cross a jump in the coefficients.
 
 use granum::prelude::*;
 
@@ -12,26 +14,29 @@ use crate::pattern::{Indices, starts_of_rows};
 use crate::share::{Columns, Operands, Share};
 use crate::{CsrMatrix, Error, Field};
 
-/// A node whose weights sum to at most this fraction of its diagonal is left to the smoother.
+/// A node whose positive weights sum to at most this fraction of its diagonal is not aggregated.
+/// Such a node is so diagonally dominant that it is left to the smoother.
 const DOMINANCE: f64 = 0.2;
 
-/// What an entry is to its row. The diagonal is `IGNORED`, as is a coupling to a node that is left
-/// to the smoother.
+/// The strength classes, or *kinds*, of an entry. `IGNORED` marks the diagonal, and any coupling of
+/// a node that is left to the smoother. `STRONG` means strong for the node of the row only, and
+/// `MUTUAL` means strong for both nodes.
 pub(super) const IGNORED: u8 = 0;
 pub(super) const WEAK: u8 = 1;
 pub(super) const STRONG: u8 = 2;
 const MUTUAL: u8 = 3;
 
-/// The graph of this process's nodes.
+/// The weighted graph of the nodes that this process owns.
 pub(super) struct Strength<R, M: MemorySpace> {
     pub(super) columns: Columns,
     pub(super) couplings: Indices<M>,
     pub(super) weights: View<R, 1, M>,
-    /// The kind of each coupling. One that is strong for both nodes is above [`STRONG`].
+    /// The strength class of each coupling. Test for a strong coupling with `>= STRONG`, which
+    /// includes mutually strong couplings.
     pub(super) kinds: View<u8, 1, M>,
-    /// The largest weight of each node, or zero if it is left to the smoother.
+    /// The largest weight of each node, or zero if the node is left to the smoother.
     pub(super) largest: View<R, 1, M>,
-    /// The mean, over all nodes, of the negative weights as a fraction of the diagonal.
+    /// The sum of a node's negative weights as a fraction of its diagonal, averaged over all nodes.
     pub(super) wrong_signs: f64,
 }
 
@@ -78,7 +83,8 @@ pub(super) fn strength<E: ExecutionSpace, T: Field>(
         }
         let is_coupled = positive > dominance * own;
         largest[node] = if is_coupled { most } else { T::Real::ZERO };
-        // Thousandths are summed as integers, so that every backend comes to the same decision.
+        // The fractions are summed as integer thousandths, so the sum does not depend on the order,
+        // and every backend reaches the same decision.
         (if is_coupled { (negative / own).min(T::Real::ONE) } else { T::Real::ZERO }
             * 1000.cast::<T::Real>())
         .cast::<u64>()
@@ -108,7 +114,7 @@ pub(super) fn strength<E: ExecutionSpace, T: Field>(
 }
 
 impl<R: Real, M: MemorySpace> Strength<R, M> {
-    /// The couplings that are strong for both nodes.
+    /// Returns the graph of the couplings that are strong for both nodes.
     pub(super) fn mutual<E: ExecutionSpace<Memory = M>>(
         &self,
         exec: &E,
@@ -145,7 +151,8 @@ fn mutual<E: ExecutionSpace>(
     Ok(Indices::new(starts, columns))
 }
 
-/// The negated entries of the matrix, scaled so that `vector` becomes all ones and the diagonal positive.
+/// Returns the negated entries of the matrix, after a scaling that turns `vector` into all ones and
+/// makes the diagonal positive.
 fn signed_weights<E: ExecutionSpace, T: Field>(
     exec: &E,
     a: &Share<T, E::Memory>,
@@ -168,13 +175,15 @@ fn signed_weights<E: ExecutionSpace, T: Field>(
     Ok(weights)
 }
 
-/// The number over its magnitude, or zero.
+/// Returns `value` divided by its magnitude, or zero if `value` is zero.
 #[device]
 pub(super) fn phase<T: Field>(value: T) -> T {
     if value.vanishes() { value } else { value.divided_by(value.magnitude()) }
 }
 
-/// The matrix of nodes, as the product `Zᵀ |A|² Z`, where `Z` has a one for the node of each unknown.
+/// Returns the node-by-node matrix of squared Frobenius norms, up to a common scale. It is the
+/// product `Zᵀ |A|² Z`, where `|A|²` is squared elementwise, and row `i` of `Z` has a one in the
+/// column of the node that unknown `i` belongs to.
 fn squared_block_norms<E: ExecutionSpace, T: Field>(
     exec: &E,
     a: &Share<T, E::Memory>,
@@ -199,6 +208,6 @@ fn squared_block_norms<E: ExecutionSpace, T: Field>(
     let nodes = Columns::new(partition.rescaled(|row| row / size), Vec::new());
     let z = super::tentative::indicator(exec, &node, 1, nodes)?;
     let operands = Operands::new(exec, &[&z.adjoint(exec, partition, None)?, &squares, &z])?;
-    let plan = operands.plan(exec)?;
-    Ok(operands.multiply(exec, plan)?.0)
+    let counted = operands.plan(exec)?;
+    Ok(operands.multiply(exec, counted)?.0)
 }

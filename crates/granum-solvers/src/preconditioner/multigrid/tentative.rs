@@ -1,10 +1,13 @@
-//! The tentative prolongator, whose columns are the near-null space cut into aggregates.
+//! The tentative prolongator, whose columns are the near-null vectors restricted to each aggregate.
 //!
-//! With one vector, each column is that vector's part, and the coarse vector is all ones. With
-//! several, an aggregate's rows of them are factored as `Q R`. `Q` becomes its block of the
-//! prolongator, and `R` its rows of the coarse vectors. Where the rows have too low a rank, as those of
-//! two nodes have for rotations, `Q` gets a column of zeros. That coarse unknown then has a zero
-//! diagonal, and every later step leaves it alone.
+//! With one vector, each column is that vector's restriction to one aggregate, and the coarse
+//! near-null vector is all ones. With several vectors, their restriction to each aggregate is
+//! factored as `Q R`. `Q` becomes the aggregate's block of the prolongator, and `R` becomes its
+//! rows of the coarse near-null vectors.
+//!
+//! The restriction can be rank-deficient, as the rotations of an aggregate of two nodes are. `Q`
+//! then gets a column of zeros. The corresponding coarse unknown has a zero diagonal entry, and
+//! every later step ignores it.
 
 use granum::prelude::*;
 
@@ -15,7 +18,7 @@ use crate::pattern::starts_of_rows;
 use crate::share::{Columns, Share};
 use crate::{CsrMatrix, Error, Field, Partition, SparsityPattern};
 
-/// The near-null space of the next level.
+/// Returns the near-null space of the next coarser level.
 pub(super) fn coarse_candidates<E: ExecutionSpace, T: Field>(
     exec: &E,
     rows: &Partition,
@@ -35,6 +38,8 @@ pub(super) fn coarse_candidates<E: ExecutionSpace, T: Field>(
     Ok(Candidates::Blocks { size: count, vectors: factors.into() })
 }
 
+/// Builds the tentative prolongator. For a block problem, `coarse` holds the `R` factors, from
+/// which `Q` is recovered by substitution.
 pub(super) fn tentative<E: ExecutionSpace, T: Field>(
     exec: &E,
     aggregates: &Aggregates<E::Memory>,
@@ -86,7 +91,7 @@ pub(super) fn tentative<E: ExecutionSpace, T: Field>(
     Ok(Share { matrix: CsrMatrix::from_parts(pattern, values), columns })
 }
 
-/// The matrix with a one in column `groups[i / size]` of each row `i`.
+/// Returns the matrix in which each row `i` has a single one, in column `groups[i / size]`.
 pub(super) fn indicator<E: ExecutionSpace, T: Field>(
     exec: &E,
     groups: &ConstView<u32, 1, E::Memory>,
@@ -99,7 +104,8 @@ pub(super) fn indicator<E: ExecutionSpace, T: Field>(
     Ok(Share { matrix: CsrMatrix::from_parts(pattern, ones), columns })
 }
 
-/// Row `i` has the `width` columns from `width * groups[i / size]` on, or none if that group is [`NONE`].
+/// Returns the pattern in which row `i` has `width` consecutive columns, starting at
+/// `width * groups[i / size]`. The row is empty if that group is [`NONE`].
 fn pattern<E: ExecutionSpace>(
     exec: &E,
     groups: &ConstView<u32, 1, E::Memory>,
@@ -125,7 +131,7 @@ fn pattern<E: ExecutionSpace>(
     Ok(SparsityPattern::from_valid_views(exec, columns.len(), starts, indices)?)
 }
 
-/// Extends each column of `vectors`.
+/// Extends each column of `vectors` with its ghost entries.
 fn extend_all<E: ExecutionSpace, T: Field>(
     exec: &E,
     columns: &Columns,
@@ -142,7 +148,8 @@ fn extend_all<E: ExecutionSpace, T: Field>(
     Ok(extended.into())
 }
 
-/// The factor `R` of each aggregate, one below the other, by Givens rotations of one row at a time.
+/// Returns the `R` factors of all aggregates, stacked vertically. Each QR factorization adds one
+/// row at a time by Givens rotations.
 fn triangular_factors<E: ExecutionSpace, T: Field>(
     exec: &E,
     members: &SparsityPattern<E::Memory>,
@@ -162,7 +169,8 @@ fn triangular_factors<E: ExecutionSpace, T: Field>(
             }
             rotate_in(r, top, incoming.own(aggregate));
         }
-        // A column that depends on the earlier ones gives the rest of its row to the later rows.
+        // If column `k` is linearly dependent on the earlier columns, clear row `k` and rotate the
+        // rest of that row into the later rows.
         for k in 0..count {
             let mut largest = T::Real::ZERO;
             for above in 0..k {
@@ -182,7 +190,8 @@ fn triangular_factors<E: ExecutionSpace, T: Field>(
     Ok(factors)
 }
 
-/// Rotates `row` into the triangle at `top`, whose diagonal is real and not negative.
+/// Eliminates `row` by Givens rotations against the triangular factor that starts at row `top` of
+/// `r`. The diagonal of the factor stays real and nonnegative.
 #[device]
 fn rotate_in<T: Field>(r: Shared<'_, T, 2>, top: usize, row: Own<'_, T, 1>) {
     for k in 0..row.len() {
