@@ -18,7 +18,7 @@ use crate::{Error, Field, vector};
 /// use granum_solvers::Partition;
 ///
 /// let exec = Threads::new()?;
-/// let x = exec.view_from_slice("x", &[3.0, 4.0])?;
+/// let x = exec.view_from_slice("x", &[3.0_f64, 4.0])?;
 /// let partition = Partition::whole(2);
 /// assert_eq!(partition.own_rows(), 0..2);
 /// assert_eq!(partition.norm(&exec, &x)?, 5.0);

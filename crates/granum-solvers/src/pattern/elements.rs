@@ -38,7 +38,7 @@ impl<M: MemorySpace> SparsityPattern<M> {
         let nodes_of_elements = incidence(exec, nodes, elements)?;
         let elements_of_nodes = nodes_of_elements.transpose(exec, 0..nodes)?;
         let factors = Factors::symbolic(exec, &[elements_of_nodes, nodes_of_elements], nodes)?;
-        let coupled = Plan::new(exec, &factors)?.plan.pattern(exec, &factors)?;
+        let coupled = Plan::count(exec, &factors)?.plan.pattern(exec, &factors)?;
         let element_entries = Some(element_entries(exec, &coupled, elements, block_size)?.into());
         let pattern = if block_size == 1 { coupled } else { expand(exec, &coupled, block_size)? };
         Ok(Self { block_size, element_entries, ..pattern })

@@ -87,7 +87,7 @@ impl<M: MemorySpace> SparseProduct<M> {
         let all: Vec<_> =
             restriction.iter().chain(operands).map(SparsityPattern::indices).collect();
         let factors = Factors::symbolic(exec, &all, operands[1].columns())?;
-        let plan = Plan::new(exec, &factors)?.plan;
+        let plan = Plan::count(exec, &factors)?.plan;
         let pattern = plan.pattern(exec, &factors)?;
         Ok(Self { operands: operands.map(Clone::clone), restriction, plan, pattern })
     }
@@ -168,7 +168,7 @@ fn checked_product<E: ExecutionSpace, T: Field>(
     matrices: &[&CsrMatrix<T, E::Memory>],
 ) -> Result<CsrMatrix<T, E::Memory>, Error> {
     let factors = Factors::new(matrices);
-    let Counted { plan, stash } = Plan::new(exec, &factors)?;
+    let Counted { plan, stash } = Plan::count(exec, &factors)?;
     let product = plan.matrix(exec, &factors, stash)?;
     product.check_finite(exec)?;
     Ok(product)

@@ -44,7 +44,7 @@ pub(crate) struct Counted<T, M> {
 impl<M: MemorySpace> Plan<M> {
     /// Counts the entries of the product. If the rows are expensive to compute, also stashes them
     /// for [`matrix`](Self::matrix).
-    pub(crate) fn new<E: ExecutionSpace<Memory = M>, T: Field>(
+    pub(crate) fn count<E: ExecutionSpace<Memory = M>, T: Field>(
         exec: &E,
         factors: &Factors<T, M>,
     ) -> Result<Counted<T, M>, Error> {

@@ -116,7 +116,7 @@ impl<T: Field, M: MemorySpace> Operands<T, M> {
         &self,
         exec: &impl ExecutionSpace<Memory = M>,
     ) -> Result<Counted<T, M>, Error> {
-        self.columns.partition.agree(Plan::new(exec, &self.factors))
+        self.columns.partition.agree(Plan::count(exec, &self.factors))
     }
 
     /// Computes the product. Also returns its symbolic phase, for

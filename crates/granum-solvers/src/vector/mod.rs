@@ -10,7 +10,7 @@
 //! use granum_solvers::vector;
 //!
 //! let exec = Threads::new()?;
-//! let x = exec.view_from_slice("x", &[1.0, 2.0])?;
+//! let x = exec.view_from_slice("x", &[1.0_f64, 2.0])?;
 //! let mut y = exec.view_from_slice("y", &[1.0, 0.0])?;
 //! vector::axpy(&exec, 2.0, &x, &mut y)?;
 //! assert_eq!(vector::norm(&exec, &y)?, 5.0);
