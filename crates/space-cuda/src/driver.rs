@@ -327,7 +327,8 @@ unsafe impl Driver for CudaDriver {
                 0
             ))
         })?;
-        Ok(groups as usize * attribute(self.device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?)
+        let multiprocessors = attribute(self.device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
+        Ok(groups.max(1) as usize * multiprocessors)
     }
 
     fn resources(&self, function: &Self::Function) -> Option<Resources> {
