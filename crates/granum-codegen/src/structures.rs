@@ -1,20 +1,29 @@
-//! Prints a kernel's structures. `work.rs` in `space-device` packs the same arguments in the same order.
+//! Prints a kernel's structures: its results, and its arguments in the layout that `layout` defines.
 //!
-//! A number that the code is built for keeps its word in `Arguments`, and its name is a constant.
+//! If a kernel is specialised for the value of a field, the field's name becomes a compile-time
+//! constant and an unused word takes its place, so the host packs the same bytes either way.
 
 use granum_ir::{Captured, ValueId, Variable, ViewId};
 use granum_passes::{Input, Number};
 
 use crate::Tiles;
-use crate::arguments::reciprocal;
 use crate::expression::type_name;
+use crate::layout::{
+    Constant, Header, ItemLayout, ItemValues, Name, RangeValues, Type, ViewLayout, Visitor,
+};
 use crate::printer::Printer;
 
 impl Printer<'_> {
+    /// Prints the structures, and the reporting functions that depend on `Header`. If `narrow` is
+    /// set, offsets have 32 bits.
     pub(crate) fn structures(&mut self, narrow: bool) {
         let kernel = self.kernel;
+        self.nested("struct Header {", "};\n", |this| {
+            Header::FIELDS.iter().for_each(|(ty, name)| this.line(format!("{ty} {name};")));
+        });
+        self.line(include_str!("source/reporting.hpp"));
         self.line(format!("typedef {} Offset;", if narrow { "u32" } else { "u64" }));
-        self.line("// The position of an element. It has a sign so that the compiler knows that it never wraps.");
+        self.line("// The position of an element. The 32-bit type is signed, so that the compiler may assume that it never wraps.");
         self.line(format!("typedef {} Position;\n", if narrow { "i32" } else { "u64" }));
         match &kernel.reduction {
             Some(reduction) => {
@@ -34,17 +43,14 @@ impl Printer<'_> {
         self.line(format!("struct {name} {{{} }};\n", self.fields(values)));
     }
 
-    fn field(&mut self, ty: &str, name: &str, word: Option<u64>) {
-        self.line(match word {
+    /// Declares one word of the arguments, or a constant and an unused word if its value is known.
+    fn field(&mut self, ty: &str, name: &str, constant: Option<u64>) {
+        self.line(match constant {
             Some(word) => {
                 format!("u64 unused_{name}; static constexpr {ty} {name} = ({ty}){word}ull;")
             }
             None => format!("alignas(8) {ty} {name};"),
         });
-    }
-
-    fn word(&self, number: Number) -> Option<u64> {
-        self.known.get(&number).map(|number| *number as u64)
     }
 
     fn capture_field(&mut self, captured: Captured) {
@@ -59,59 +65,28 @@ impl Printer<'_> {
     }
 
     fn view_fields(&mut self, view: ViewId) {
-        let name = self.view(view);
         let parameter = &self.kernel.views[view.0];
-        let facts = self.variant.views[view.0];
-        let start =
-            if facts.scratch.is_some() { "u64".to_owned() } else { self.pointer_type(view) };
-        self.field(&start, &name, None);
-        let mut each = |ty, field, number: &dyn Fn(usize) -> Number| {
-            for d in 0..parameter.rank {
-                self.field(ty, &format!("{name}_{field}{d}"), self.word(number(d)));
-            }
+        let layout = ViewLayout {
+            rank: parameter.rank,
+            has_origins: parameter.offset,
+            has_copy: self.variant.views[view.0].private,
         };
-        each("Offset", "extent", &|d| Number::Input(Input::Extent(view, d)));
-        each("Offset", "stride", &|d| Number::Stride(view, d));
-        if parameter.offset {
-            each("i64", "origin", &|d| Number::Input(Input::Origin(view, d)));
-        }
-        if facts.private {
-            self.field("u64", &format!("{name}_copy"), None);
-        }
+        layout.visit(view, &mut Declarer { printer: self, view: Some(view), values: None });
     }
 
-    /// What leads from a thread's number to its items.
+    /// Declares the fields from which a thread computes the indices of its items.
     fn item_fields(&mut self) {
-        let traversal = self.geometry.traversal;
-        let rank = usize::from(traversal.rank);
-        for d in 0..rank {
-            self.field("u64", &format!("first{d}"), self.word(Number::Input(Input::First(d))));
-        }
-        if traversal.stepped {
-            return self.field("u64", "step", None);
-        } else if traversal.is_simple() {
-            return;
-        }
-        let extents = self.known_box().map(|(_, extents)| extents);
-        for d in 0..rank {
-            self.field("Offset", &format!("extent{d}"), extents.map(|extents| extents[d] as u64));
-        }
-        let tiles = self.known_tiles();
-        for (digit, d) in traversal.digits().enumerate() {
-            let radix = match traversal.tiled {
-                true => tiles.map(|tiles| tiles.radices[digit]),
-                false => extents.map(|extents| extents[d]),
-            };
-            self.field("Offset", &format!("radix{digit}"), radix.map(|radix| radix as u64));
-            self.field("u64", &format!("reciprocal{digit}"), radix.map(reciprocal));
-        }
-        if self.geometry.tiling().is_some() {
-            self.field("Offset", "lead", tiles.map(|tiles| tiles.lead as u64));
-            self.field("Offset", "spacing", tiles.map(|tiles| tiles.spacing as u64));
-        }
+        let known = self.known_box();
+        let values = known.as_ref().map(|(firsts, extents)| {
+            // No constant depends on the count, the step or the policy's radices.
+            let range = RangeValues { firsts, extents, count: 0, step: 1, radices: &[1; 12] };
+            ItemValues::new(range, self.geometry, self.variant.narrow)
+        });
+        ItemLayout::of(self.geometry).visit(&mut Declarer { printer: self, view: None, values });
     }
 
-    /// The first indices and the extents of the launch, if the code is built for them all.
+    /// Returns the first index and the extent of each dimension, if the kernel is specialised for
+    /// the whole range.
     pub(crate) fn known_box(&self) -> Option<([u64; 6], [usize; 6])> {
         let mut firsts = [0; 6];
         let mut extents = [1; 6];
@@ -124,9 +99,43 @@ impl Printer<'_> {
         Some((firsts, extents))
     }
 
-    /// The tiles of that launch.
+    /// Returns the schedule's tiles, if it has a tiling and the kernel is specialised for the whole
+    /// range.
     pub(crate) fn known_tiles(&self) -> Option<Tiles> {
         let (firsts, extents) = self.known_box()?;
         Some(self.geometry.tiling()?.cover(&firsts, &extents, self.variant.narrow))
+    }
+}
+
+/// Prints the declaration of each field that it visits.
+struct Declarer<'p, 'k, V> {
+    printer: &'p mut Printer<'k>,
+    /// The View that the fields belong to, if any.
+    view: Option<ViewId>,
+    /// The values that follow from the range, if the kernel is specialised for the whole range.
+    values: Option<V>,
+}
+
+impl<V> Visitor<V> for Declarer<'_, '_, V> {
+    fn field(&mut self, ty: Type, name: Name, constant: Constant, value: impl FnOnce(&V) -> u64) {
+        let printer = &mut *self.printer;
+        let is_in_device_memory = |view: &ViewId| printer.variant.views[view.0].scratch.is_none();
+        let ty = match (ty, self.view.filter(is_in_device_memory)) {
+            (Type::Start, Some(view)) => &printer.pointer_type(view),
+            (Type::Start | Type::U64, _) => "u64",
+            (Type::Offset, _) => "Offset",
+            (Type::I64, _) => "i64",
+        };
+        let view = self.view.map(|view| printer.view(view)).unwrap_or_default();
+        let name = match name {
+            Name::Plain(name) => format!("{view}{name}"),
+            Name::Numbered(stem, number) => format!("{view}{stem}{number}"),
+        };
+        let constant = match constant {
+            Constant::Never => None,
+            Constant::IfKnown(number) => printer.known.get(&number).map(|known| *known as u64),
+            Constant::IfRangeIsKnown => self.values.as_ref().map(value),
+        };
+        printer.field(ty, &name, constant);
     }
 }
