@@ -1,4 +1,6 @@
-//! From a launch to its compiled kernel: from memory, else from the store, else from the compiler.
+//! Finds the compiled version of a kernel for a launch. A version that is not yet in memory is
+//! traced, optimised and printed, and its image comes from a kernel pack, the disk cache or the
+//! compiler.
 
 use std::any::TypeId;
 use std::time::Instant;
@@ -12,30 +14,31 @@ use space_core::backend::Launch;
 use space_core::tools::{self, Event};
 
 use crate::loader::Loader;
-use crate::program::{Program, checks, target};
+use crate::optimised::{Optimised, checks, target};
+use crate::program::Program;
+use crate::stack::BUILD_STACK;
 use crate::store::Store;
 use crate::tuner::Tuner;
-use crate::version::{Compiled, MOST_PROOFS, Optimised, find, shapes};
+use crate::version::{Compiled, MOST_PROOFS, find, shapes};
 use crate::{Driver, RuntimeError};
 
-/// So many variants of a kernel are built for the shapes of their scratch, whose checks a compiler
-/// can then settle. Further shapes share code.
+/// The number of a kernel's versions that are compiled for fixed shapes of level-0 scratch, which
+/// lets the compiler remove bounds checks on the scratch. Further shapes share general code.
 const MOST_WITH_SHAPES: usize = 3;
-/// How many groups fit a GPU at once differs between versions. So a reduction that has several gets
-/// this many times the most that could fit, and the last groups then leave little of the GPU idle.
+/// The number of groups that fit a GPU at once differs between the versions of a kernel, but the
+/// order of a reduction must not. A reduction that may have several versions therefore launches
+/// this many times the most groups that could fit, so that the last wave leaves little of the GPU
+/// idle.
 const WAVES: usize = 4;
-/// The bytes of the stack on which a kernel is built. The passes and the device's compiler recurse
-/// into nested blocks, and a few hundred of those overflow an ordinary thread's stack in NVRTC.
-/// Only the pages that are touched take memory.
-pub(crate) const BUILD_STACK: usize = 256 << 20;
-/// The IR of a kernel with more values is not kept, so the kernel is neither tuned nor fused. Each
-/// candidate would take many seconds to compile.
+/// The largest number of IR values for which a kernel's IR is kept. A larger kernel is neither
+/// tuned nor fused, because each candidate would take many seconds to compile.
 const MOST_KEPT_VALUES: usize = 200_000;
 
+/// The versions of all the kernels that one device has loaded. They are never freed.
 pub(crate) struct KernelCache<D: Driver> {
     pub(crate) loader: Loader,
     pub(crate) tuner: Tuner,
-    /// The most threads that the device runs at once.
+    /// The largest number of threads that the device runs at once.
     concurrency: usize,
     loaded: RwLock<FxHashMap<TypeId, Vec<&'static Compiled<D>>>>,
 }
@@ -45,6 +48,7 @@ impl<D: Driver> KernelCache<D> {
         Self { loader: Loader::new(store), tuner, concurrency, loaded: RwLock::default() }
     }
 
+    /// Returns a version that may run `launch`, and builds one if there is none.
     pub(crate) fn get(
         &self,
         driver: &D,
@@ -62,7 +66,8 @@ impl<D: Driver> KernelCache<D> {
         let with_shapes = known.iter().filter(|compiled| !compiled.shapes.is_empty()).count();
         drop(loaded);
 
-        // Other launches go on meanwhile. If two threads build one kernel, the first is kept.
+        // The lock is released, so that other launches continue during the build. If two threads
+        // build the same kernel, the first result is kept.
         let compiled = stacker::grow(BUILD_STACK, || {
             let variant = launch_variant(launch, with_shapes < MOST_WITH_SHAPES);
             let own = self.build(driver, launch, passing, variant, is_general);
@@ -76,8 +81,13 @@ impl<D: Driver> KernelCache<D> {
             .unwrap_or_else(|| *known.push_mut(Box::leak(Box::new(compiled)))))
     }
 
-    /// A pack also holds general versions, which rest on no numbers and on no shapes, for each variant
-    /// that other sizes may lead to. They run the launches whose `own` version cannot be compiled.
+    /// Handles the fallback versions of kernel packs. `own` is the outcome of building the launch's
+    /// own version.
+    ///
+    /// A fallback is a general version, which assumes nothing about extents, scalars or scratch
+    /// shapes. A run that saves a pack builds one for each variant that other problem sizes may
+    /// need. A run that reads a pack uses the fallback if the launch's own version cannot be
+    /// compiled.
     fn or_fallback(
         &self,
         own: Result<Compiled<D>, RuntimeError>,
@@ -90,7 +100,8 @@ impl<D: Driver> KernelCache<D> {
             return general.map(|general| Compiled { is_fallback: true, ..general }).or(own);
         }
         if own.is_ok() && store.is_saving() {
-            // Loading a version saves it. One that fails is reported by the run that needs it.
+            // Loading a version adds it to the pack. If one fails to build, the run that needs it
+            // reports the error.
             launch.plan.placements(launch.views).into_iter().for_each(|it| drop(build_general(it)));
         }
         own
@@ -118,7 +129,8 @@ impl<D: Driver> KernelCache<D> {
         Ok(Compiled { variant: launch.plan.variant.clone(), is_general, ..compiled })
     }
 
-    /// Gives an optimised kernel its first schedule, and loads that. It needs [`BUILD_STACK`].
+    /// Builds and loads the first program of an optimised kernel. The caller must provide a stack
+    /// of [`BUILD_STACK`] bytes.
     pub(crate) fn version(
         &self,
         driver: &D,
@@ -156,7 +168,8 @@ impl<D: Driver> KernelCache<D> {
     }
 }
 
-/// The variant of a launch, with the shapes of its scratch if its code may be built for those.
+/// Returns the variant of a launch. If `may_fix_shapes` is set, the variant includes the shapes of
+/// the launch's level-0 scratch.
 fn launch_variant(launch: &Launch<'_>, may_fix_shapes: bool) -> Variant {
     let mut variant = launch.plan.variant.clone();
     if may_fix_shapes && shapes(launch).any(|shape| shape.is_some()) {

@@ -1,4 +1,5 @@
-//! A run-time compiler with NVRTC's interface, which hipRTC has too. It is opened on first use.
+//! A wrapper for run-time compilers with NVRTC's C interface, which hipRTC shares. The compiler's
+//! library is opened on first use.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr;
@@ -6,26 +7,32 @@ use std::sync::OnceLock;
 
 use crate::{CompilerProcess, Library, RuntimeError, Search};
 
-/// What differs between the compilers that share NVRTC's interface.
+/// The differences between the compilers that share NVRTC's interface.
 pub trait CompilerVendor {
     /// The compiler's name.
     const NAME: &'static str;
-    /// What its functions' names start with, such as `nvrtc`.
+    /// The prefix of the library's function names, such as `nvrtc`.
     const PREFIX: &'static str;
-    /// What its log calls the source.
+    /// The file name that the compiler's log uses for the source.
     const FILE: &'static CStr;
 
-    /// What runs it in another process, and the recipe of which that process makes this compiler.
+    /// Returns the means to run the compiler in another process, and a *recipe*: a string from
+    /// which that process constructs the same compiler.
     fn process(&self) -> Option<(&'static CompilerProcess, String)> {
         None
     }
 
-    /// Makes the library ready for its first compilation, or refuses it. It may fit the options to
-    /// the library's build. It gives what the functions' names then call an image, such as `CUBIN`.
+    /// Prepares the library for its first compilation, and may adapt `options` to the library's
+    /// build. Returns the word for an image in the library's function names, such as `CUBIN` in
+    /// `nvrtcGetCUBIN`.
     ///
     /// # Safety
     ///
-    /// `library` is the vendor's compiler, and has this major and minor version.
+    /// `library` must be the vendor's compiler, and `version` must be its major and minor version.
+    ///
+    /// # Errors
+    ///
+    /// The vendor cannot use this build of the library.
     unsafe fn prepare(
         &self,
         library: &Library,
@@ -34,7 +41,7 @@ pub trait CompilerVendor {
     ) -> Result<&'static str, RuntimeError>;
 }
 
-/// Compiles source with one set of options.
+/// A vendor's run-time compiler with one set of options.
 #[derive(Debug)]
 pub struct Compiler<V> {
     vendor: V,
@@ -44,7 +51,7 @@ pub struct Compiler<V> {
 }
 
 impl<V: CompilerVendor> Compiler<V> {
-    /// A compiler that is not open yet.
+    /// Describes a compiler, without opening its library.
     ///
     /// # Safety
     ///
@@ -53,8 +60,12 @@ impl<V: CompilerVendor> Compiler<V> {
         Self { vendor, search, options, api: OnceLock::new() }
     }
 
-    /// The build of the compiler and its options, or what to install. It opens the library only
-    /// if its file cannot be found otherwise.
+    /// Returns a string that identifies the compiler's build and its options. The library is opened
+    /// only if its file cannot be located otherwise.
+    ///
+    /// # Errors
+    ///
+    /// The library had to be opened, and is missing or unusable. The error says what to install.
     pub fn identity(&self) -> Result<String, RuntimeError> {
         let build = match self.search.fingerprint() {
             Some(fingerprint) => fingerprint,
@@ -63,7 +74,12 @@ impl<V: CompilerVendor> Compiler<V> {
         Ok(format!("{} {build} {:?}", V::NAME, self.options))
     }
 
-    /// Compiles a translation unit to an image. An error holds the compiler's log.
+    /// Compiles a translation unit to an image.
+    ///
+    /// # Errors
+    ///
+    /// The library is missing or unusable, the source or an option contains a NUL byte, or the
+    /// compiler rejects the source. In the last case, the error contains the compiler's log.
     pub fn compile(&self, source: &str) -> Result<Vec<u8>, RuntimeError> {
         let terminated = |text: &str| CString::new(text).map_err(RuntimeError::new);
         let api = self.api()?;
@@ -73,7 +89,8 @@ impl<V: CompilerVendor> Compiler<V> {
         let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
         let name = V::FILE.as_ptr();
         let mut program = ptr::null_mut();
-        // SAFETY: the strings outlive the calls, and the program is used only between its
+        // SAFETY: `Api::new` loaded the functions with their C types. The strings are
+        // NUL-terminated and outlive the calls, and `program` is used only between its successful
         // creation and its destruction.
         unsafe {
             let created =
@@ -92,16 +109,19 @@ impl<V: CompilerVendor> Compiler<V> {
         }
     }
 
-    /// The same in another process, if one can be started.
+    /// Compiles like [`compile`](Self::compile), but in another process. Returns `None` if no such
+    /// process can be started.
     pub fn compile_apart(&self, source: &str) -> Option<Result<Vec<u8>, RuntimeError>> {
         let (process, recipe) = self.vendor.process()?;
-        // Without a file to tell it by, the identity would need the library in this process.
+        // If the library's file cannot be located, `identity` would open the library in this
+        // process.
         self.search.locate()?;
         process.compile::<V>(&self.identity().ok()?, &recipe, source)
     }
 
     fn api(&self) -> Result<&Api, RuntimeError> {
-        // SAFETY: `new` was promised that the search finds the vendor's compiler.
+        // SAFETY: the caller of `new` guaranteed that any file which the search finds is the
+        // vendor's compiler, which is what both `Search::open` and `Api::new` require.
         let open = || unsafe { Api::new(&self.search.open()?, &self.vendor, self.options.clone()) };
         self.api.get_or_init(open).as_ref().map_err(Clone::clone)
     }
@@ -109,17 +129,18 @@ impl<V: CompilerVendor> Compiler<V> {
 
 type Program = *mut c_void;
 type Strings = *const *const c_char;
-/// The calls that give the size of an output, and the output.
+/// The pair of functions that return the size of an output and copy that output.
 type Output = (
     unsafe extern "C" fn(Program, *mut usize) -> c_int,
     unsafe extern "C" fn(Program, *mut u8) -> c_int,
 );
 
+/// The functions of an open compiler library.
 #[derive(Debug)]
 struct Api {
     prefix: &'static str,
     version: (c_int, c_int),
-    /// The options, as the vendor has fitted them to the library.
+    /// The options, after the vendor has adapted them to the library.
     options: Vec<String>,
     error_text: unsafe extern "C" fn(c_int) -> *const c_char,
     create: unsafe extern "C" fn(
@@ -138,9 +159,11 @@ struct Api {
 }
 
 impl Api {
+    /// Looks up the library's functions.
+    ///
     /// # Safety
     ///
-    /// The library is the vendor's compiler, whose functions have the types of nvrtc.h.
+    /// `library` must be the vendor's compiler, so that its functions have the types in `nvrtc.h`.
     unsafe fn new<V: CompilerVendor>(
         library: &Library,
         vendor: &V,
@@ -150,7 +173,9 @@ impl Api {
 
         let prefix = V::PREFIX;
         let name = |rest: &str| format!("{prefix}{rest}");
-        // SAFETY: the types are the caller's promise.
+        // SAFETY: the caller guarantees that the library is the vendor's compiler. Each function is
+        // requested with its type from `nvrtc.h`, and `prepare` receives the version that the
+        // library reports.
         unsafe {
             let output = |output: &str| -> Result<Output, RuntimeError> {
                 let get = format!("{prefix}Get{output}");
@@ -179,15 +204,17 @@ impl Api {
         if code == 0 {
             return Ok(());
         }
-        // SAFETY: the compiler gives a static string for any code.
+        // SAFETY: `GetErrorString` accepts any code, and returns a static NUL-terminated string.
         let text = unsafe { CStr::from_ptr((self.error_text)(code)) };
         let call = format!("{}{call}", self.prefix);
         Err(RuntimeError::from_call(&call, code.into(), text.to_string_lossy()))
     }
 
+    /// Returns one output of a compilation, which is its image or its log.
+    ///
     /// # Safety
     ///
-    /// The program is alive.
+    /// `program` must have been created by this library, and must not have been destroyed.
     unsafe fn output(
         &self,
         name: &str,
@@ -196,11 +223,13 @@ impl Api {
     ) -> Result<Vec<u8>, RuntimeError> {
         let call = &format!("Get{name}");
         let mut bytes = 0;
-        // SAFETY: the program is the caller's promise.
+        // SAFETY: the caller guarantees that `program` is alive, and `bytes` is a valid place for
+        // the size.
         self.check(call, unsafe { size(program, &mut bytes) })?;
-        // The spare byte is for a terminator that the size leaves out.
+        // The extra byte is for a NUL terminator that the reported size may leave out.
         let mut output = vec![0; bytes + 1];
-        // SAFETY: the buffer has the size that the compiler asked for.
+        // SAFETY: the caller guarantees that `program` is alive, and the buffer has at least the
+        // size that the compiler reported.
         self.check(call, unsafe { get(program, output.as_mut_ptr()) })?;
         output.truncate(bytes);
         Ok(output)

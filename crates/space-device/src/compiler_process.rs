@@ -1,8 +1,9 @@
-//! Runs a run-time compiler in a process of its own, so that the program can exit at any time.
+//! Runs a run-time compiler in a child process, so that the application can exit at any time.
 //!
-//! NVRTC crashes a program that exits while one of its threads compiles, and it may take more than
-//! 100 ms to notice that it is cancelled. So the program's own executable is started again, and a
-//! constructor that finds [`VARIABLE`] set compiles one source and exits before `main` can run.
+//! NVRTC crashes an application that exits while one of its threads is compiling, and it may take
+//! more than 100 ms to notice a cancellation. The application therefore starts its own executable
+//! again. In the child, a static constructor finds [`VARIABLE`] set, compiles one source, and exits
+//! before `main` can run.
 
 use std::env;
 use std::fs::{self, File};
@@ -10,19 +11,21 @@ use std::io::{self, Read, Seek, Write};
 use std::process::{self, Command, Stdio};
 use std::sync::OnceLock;
 
-use crate::cache::BUILD_STACK;
+use crate::stack::BUILD_STACK;
 use crate::{Compiler, CompilerVendor, RuntimeError};
 
-/// Has the compiler's name, the program's process id and the recipe, in the environment of such a process.
+/// The environment variable that marks a compiling child. It holds the compiler's name, the
+/// parent's process ID, and the recipe from which the child constructs the compiler.
 const VARIABLE: &str = "GRANUM_COMPILER_PROCESS";
 const EXECUTABLE: &str = "/proc/self/exe";
-/// The status of a process that has written an image, and of one that has written an error. They are
-/// unusual ones, since a shared library's constructor runs earlier and may exit with a usual one.
+/// The exit statuses of a child that has written an image and of a child that has written an error.
+/// The values are unusual, because a shared library's constructor runs earlier and may exit with a
+/// common status.
 const COMPILED: i32 = 90;
 const REFUSED: i32 = 91;
 
-/// Declares a vendor's [`CompilerProcess`], with the constructor that serves it. `$make` gives the
-/// compiler of a recipe.
+/// Declares a vendor's [`CompilerProcess`], and the static constructor that does the work in the
+/// child. `$make` turns a recipe into a compiler.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! compiler_process {
@@ -34,8 +37,9 @@ macro_rules! compiler_process {
                 $name.start(start, $make);
             }
 
-            // SAFETY: the section is a list of such functions. The number runs this one before
-            // the program's own constructors.
+            // SAFETY: `.init_array` is an array of pointers to C functions that the loader calls,
+            // and `START` is such a pointer. The priority 100 runs it before the application's own
+            // constructors.
             #[unsafe(link_section = ".init_array.00100")]
             #[used]
             static START: extern "C" fn() = start;
@@ -43,20 +47,21 @@ macro_rules! compiler_process {
     };
 }
 
-/// The means to compile in another process, with one vendor's compiler.
+/// Runs one vendor's compiler in child processes.
 #[derive(Debug, Default)]
 pub struct CompilerProcess {
-    /// The address of the constructor, if that has run.
+    /// The address of the static constructor, once it has run.
     constructor: OnceLock<usize>,
 }
 
 impl CompilerProcess {
-    /// One whose constructor has not run.
+    /// Returns a value whose static constructor has not run yet.
     pub const fn new() -> Self {
         Self { constructor: OnceLock::new() }
     }
 
-    /// The constructor. It returns unless this process was started to compile.
+    /// The body of the static constructor. In a child that was started to compile, it compiles and
+    /// exits. In any other process, it returns.
     #[cfg(target_os = "linux")]
     pub fn start<V: CompilerVendor>(
         &self,
@@ -70,19 +75,21 @@ impl CompilerProcess {
             self.constructor.get_or_init(|| constructor as usize);
             return;
         };
-        // A library that the compiler opens may have its own copy of Granum.
+        // A shared library that the compiler opens may contain another copy of Granum, which must
+        // not serve the request.
         if is_in_executable(constructor as usize) == Some(false) {
             return;
         }
         _ = set_parent_process_death_signal(Some(Signal::KILL));
-        // No signal comes if the program has exited already, and then the parent is another process.
+        // If the parent has already exited, no signal will come. The parent's ID then differs from
+        // the one in the request.
         let recipe = request.strip_prefix(&format!("{} ", Pid::as_raw(getppid())));
         let status = recipe.and_then(make).and_then(|compiler| serve(&compiler).ok());
         process::exit(status.unwrap_or(1));
     }
 
-    /// What a compiler with this identity and recipe makes of a source. It is `None` if no process
-    /// can be started, as when Granum is part of a shared library.
+    /// Compiles `source` in a child, with the compiler that has this identity and recipe. Returns
+    /// `None` if no child can do so, for example because Granum is part of a shared library.
     pub(crate) fn compile<V: CompilerVendor>(
         &self,
         identity: &str,
@@ -92,7 +99,8 @@ impl CompilerProcess {
         if !is_in_executable(*self.constructor.get()?)? {
             return None;
         }
-        // One nameless file carries the request and the answer, since a compiler may print.
+        // An anonymous file carries both the request and the answer. The standard output cannot,
+        // because the compiler may print to it.
         let mut file = tempfile::tempfile().ok()?;
         file.write_all(format!("{identity}\0{source}").as_bytes()).ok()?;
         let status = Command::new(EXECUTABLE)
@@ -112,14 +120,16 @@ impl CompilerProcess {
     }
 }
 
-/// Replaces the request in the standard input with its answer, and gives the status to exit with.
+/// Replaces the request in the file behind the standard input with the answer, and returns the exit
+/// status.
 #[cfg(target_os = "linux")]
 fn serve<V: CompilerVendor>(compiler: &Compiler<V>) -> io::Result<i32> {
     use std::os::fd::AsFd;
 
     let mut file = File::from(io::stdin().as_fd().try_clone_to_owned()?);
     let request = String::from_utf8(read_all(&mut file)?).map_err(io::Error::other)?;
-    // The program may have changed its environment, so that this process finds another compiler.
+    // The parent may have changed its environment, in which case this process could find a
+    // different compiler.
     let identity = compiler.identity().map_err(io::Error::other)? + "\0";
     let source = request.strip_prefix(&identity).ok_or(io::ErrorKind::InvalidInput)?;
     let (answer, status) = match stacker::grow(BUILD_STACK, || compiler.compile(source)) {
@@ -137,7 +147,9 @@ fn read_all(file: &mut File) -> io::Result<Vec<u8>> {
     file.read_to_end(&mut bytes).map(|_| bytes)
 }
 
-/// Whether code lies in the executable. Starting that would otherwise run the whole program again.
+/// Returns whether `address` belongs to the executable, as opposed to a shared library. If the
+/// constructor is not in the executable, starting the executable would run the whole application
+/// again.
 fn is_in_executable(address: usize) -> Option<bool> {
     let executable = fs::read_link(EXECUTABLE).ok()?;
     let maps = fs::read("/proc/self/maps").ok()?;

@@ -1,4 +1,4 @@
-//! Makes the core's `Runtime` and `Device` of a [`Driver`].
+//! Implements the `Runtime` and `Device` traits of `space-core` for any [`Driver`].
 
 use std::marker::PhantomData;
 use std::ptr::NonNull;
@@ -7,25 +7,27 @@ use parking_lot::Mutex;
 use space_core::backend::{Block, Device, Queue, Runtime};
 
 use crate::cache::KernelCache;
-use crate::fusion::FusedKernels;
+use crate::fusion::{FusedKernels, Group};
 use crate::pool::Pool;
 use crate::profile::DeviceProfile;
 use crate::queue::DriverQueue;
-use crate::staging::Buffer;
+use crate::staging::Staging;
 use crate::store::Store;
 use crate::tuner::Tuner;
+use crate::version::Compiled;
 use crate::{DeviceInfo, Driver, MemoryKind, RuntimeError};
 
-/// The [`Runtime`] of a driver.
+/// The [`Runtime`] that lists and opens the devices of the driver `D`.
 #[derive(Debug)]
 pub struct DriverRuntime<D>(PhantomData<D>);
 
 impl<D> DriverRuntime<D> {
-    /// The one value.
+    /// The only value of this type.
     pub const NEW: Self = Self(PhantomData);
 }
 
-// SAFETY: its devices are `DriverDevice`s.
+// SAFETY: a `Runtime` must open only devices that keep the contract of `Device`. `open` returns
+// only `DriverDevice`s, whose implementation below does so.
 unsafe impl<D: Driver> Runtime for DriverRuntime<D> {
     fn devices(&self) -> Result<Vec<DeviceInfo>, RuntimeError> {
         let mut devices = D::devices()?;
@@ -50,11 +52,12 @@ unsafe impl<D: Driver> Runtime for DriverRuntime<D> {
             pool: Pool::new(info.memory),
             profile: DeviceProfile::new(),
             capturing: Mutex::default(),
-            staging: Mutex::default(),
+            staging: Staging::new(),
         }))
     }
 }
 
+/// An open device: its driver, and the state that all its queues share.
 pub(crate) struct DriverDevice<D: Driver> {
     pub(crate) driver: D,
     pub(crate) kernels: KernelCache<D>,
@@ -63,11 +66,11 @@ pub(crate) struct DriverDevice<D: Driver> {
     pub(crate) profile: DeviceProfile<D>,
     /// The streams that graphs are captured on.
     pub(crate) capturing: Mutex<Vec<D::Stream>>,
-    pub(crate) staging: Mutex<Vec<Buffer<D>>>,
+    pub(crate) staging: Staging<D>,
 }
 
 impl<D: Driver> DriverDevice<D> {
-    /// New memory that is never freed.
+    /// Allocates memory that is never freed.
     pub(crate) fn permanent(
         &self,
         kind: MemoryKind,
@@ -75,9 +78,19 @@ impl<D: Driver> DriverDevice<D> {
     ) -> Result<NonNull<u8>, RuntimeError> {
         self.pool.fresh(&self.driver, kind, bytes).map(|block| block.pointer)
     }
+
+    /// Returns the fused kernel of a group of graph steps, and builds it on first use.
+    pub(crate) fn fused_kernel(
+        &self,
+        group: &Group<'_, D>,
+    ) -> Result<&'static Compiled<D>, RuntimeError> {
+        self.fused.get(&self.driver, &self.kernels, group)
+    }
 }
 
-// SAFETY: the pool lends each of the driver's blocks to one owner at a time, with its pending work.
+// SAFETY: every block comes from `Driver::allocate`, which guarantees its size, its alignment and
+// its kind. The pool hands a block to one owner at a time, together with the work still pending on
+// it.
 unsafe impl<D: Driver> Device for DriverDevice<D> {
     fn new_queue(&'static self) -> Result<Box<dyn Queue>, RuntimeError> {
         Ok(Box::new(DriverQueue::new(self)?))
@@ -105,7 +118,8 @@ unsafe impl<D: Driver> Device for DriverDevice<D> {
     }
 
     unsafe fn free(&self, kind: MemoryKind, pointer: NonNull<u8>) -> Result<(), RuntimeError> {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller guarantees that the block came from `allocate` for `kind`, and
+        // therefore from `Driver::allocate`, and that all work on it has finished.
         unsafe { self.driver.free(kind, pointer) }
     }
 

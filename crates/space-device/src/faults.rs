@@ -1,4 +1,14 @@
-//! Remembers the launches that may fail or print, since both arrive later as numbers.
+//! Keeps track of the launches that may fail or print, and turns their reports into errors and
+//! text.
+//!
+//! A kernel reports only numbers, and the host reads them long after the launch. Each launch
+//! therefore carries two identifiers:
+//!
+//! - Its *site* identifies the compiled kernel and the labels of the launch and its Views.
+//! - Its *record* is the slot of `Control::records` to which it reports a fault.
+//!
+//! A *stamp* is the position of an operation in its queue. To *drain* a queue is to wait for it and
+//! read its reports.
 
 use std::io::Write;
 use std::ptr;
@@ -10,15 +20,20 @@ use rustc_hash::FxHashMap;
 use space_core::__private::as_kernel;
 use space_core::backend::{FaultView, KernelFault, Launch, Launcher, report_faults_at_exit};
 
-/// The stamp in a graph's arguments, which every replay shares.
+/// The stamp in the arguments of a graph's kernels. All replays share those arguments, so the real
+/// stamp is not known.
 pub(crate) const UNKNOWN_STAMP: u64 = u64::MAX;
-/// Marks the number of a site that a graph has.
+/// The bit that marks the site of a kernel in a graph.
 const OF_A_GRAPH: u32 = 1 << 31;
-/// So many of the records are for threads. The others are for native graphs, whose arguments cannot
-/// name the record of the thread that replays them.
+/// The number of records that are assigned to launching threads. The other records are for native
+/// graphs, whose fixed arguments cannot name the record of the thread that replays them.
 const THREAD_RECORDS: usize = Control::RECORDS / 2;
+/// The number of sites outside graphs at which a queue is drained and discards them, which bounds
+/// their memory.
+const MOST_RECENT_SITES: usize = 4096;
 
-/// What the numbers from one program mean.
+/// The tables that translate the numbers which one compiled kernel reports into faults and
+/// messages.
 #[derive(Clone)]
 pub(crate) struct Outcomes {
     faults: Vec<FaultSite>,
@@ -28,7 +43,7 @@ pub(crate) struct Outcomes {
 }
 
 impl Outcomes {
-    /// None if the kernel can neither fail nor print.
+    /// Returns `None` if the kernel can neither fail nor print.
     pub(crate) fn of(kernel: &Kernel) -> Option<Self> {
         kernel.reports().then(|| Self {
             faults: kernel.faults.clone(),
@@ -38,45 +53,50 @@ impl Outcomes {
     }
 }
 
-/// Notices the first launch of some code. A runtime may start more of itself for that, which it would
-/// shut down at exit before the faults are read.
+/// Registers Granum's exit handler again after the first launch of a kernel or a graph. A runtime
+/// may start more of its components for that launch and register handlers that shut them down. Exit
+/// handlers run in reverse order, so those would otherwise run before the remaining faults are
+/// read.
 #[derive(Default)]
 pub(crate) struct FirstLaunch(OnceLock<()>);
 
 impl FirstLaunch {
-    /// Call it after each launch.
+    /// Call this after each launch.
     #[inline]
     pub(crate) fn note(&self) {
         self.0.get_or_init(report_faults_at_exit);
     }
 }
 
-/// The bookkeeping of one queue.
+/// The fault bookkeeping of one queue.
 #[derive(Default)]
 pub(crate) struct Faults {
+    /// The sites of launches outside graphs.
     recent: Sites,
-    /// These are never forgotten.
+    /// The sites of kernels in graphs, which are never discarded.
     of_graphs: Sites,
+    /// The buffer in which `enter` builds the key of a site.
     key: Vec<u8>,
-    /// The records that launches may have filled in unnoticed. No two threads share one, so that no
-    /// thread's fault hides another's.
+    /// The records that launches may have filled in since the last drain. No two threads share a
+    /// record, so that one thread's fault never hides another's.
     unchecked: Vec<Unchecked>,
-    /// The number of native graphs so far.
+    /// The number of native graphs that have been assigned a record.
     graphs: usize,
-    /// Each thread's first fault that the core has not taken yet, in their order.
+    /// The first fault of each thread that `space-core` has not yet taken, in order of occurrence.
     noticed: Vec<KernelFault>,
 }
 
-/// The launches that have been given one record since the queue was last drained.
+/// A record that has been assigned to launches since the queue was last drained.
 #[derive(Clone, Copy)]
 struct Unchecked {
     record: u16,
     launcher: Launcher,
-    /// That of the first.
+    /// The stamp of the first of those launches.
     stamp: u64,
 }
 
-/// Each distinct combination of kernel and labels, so that a repeated launch allocates nothing.
+/// A table of sites with one entry for each distinct combination of kernel, labels and View
+/// origins, so that a repeated launch allocates nothing.
 #[derive(Default)]
 struct Sites {
     list: Vec<Site>,
@@ -90,19 +110,23 @@ struct Site {
 }
 
 impl Faults {
-    /// Whether the queue must be drained and [`settle`](Self::settle)d before the next `enter`.
+    /// Returns whether the queue must be drained and [`settle`](Self::settle)d before the next
+    /// `enter`.
     pub(crate) fn is_full(&self) -> bool {
-        self.recent.list.len() >= 4096
+        self.recent.list.len() >= MOST_RECENT_SITES
     }
 
-    /// The record for the kernels of a new native graph.
+    /// Assigns a record to the kernels of a new native graph. Graphs take the records in rotation.
     pub(crate) fn record_for_graph(&mut self) -> u16 {
         self.graphs += 1;
         (THREAD_RECORDS + self.graphs % (Control::RECORDS - THREAD_RECORDS)) as u16
     }
 
-    /// Notes that the calling thread's operation with this stamp may have something to report, and
-    /// gives its record. That of a native graph is `fixed`. With none, the queue must be drained first.
+    /// Notes that the calling thread's operation with this stamp may fail or print, and returns its
+    /// record. A native graph passes its own record as `fixed`.
+    ///
+    /// Returns `None` if the queue must be drained first, because all the records for threads are
+    /// in use or another thread is using the fixed record.
     pub(crate) fn expect(&mut self, stamp: u64, fixed: Option<u16>) -> Option<u16> {
         let launcher = Launcher::current();
         let is_threads = |known: &&Unchecked| usize::from(known.record) < THREAD_RECORDS;
@@ -120,7 +144,7 @@ impl Faults {
         Some(record)
     }
 
-    /// The number of the site of a launch with these outcomes.
+    /// Returns the site of a launch, and creates the site on first use.
     pub(crate) fn enter(
         &mut self,
         outcomes: &'static Outcomes,
@@ -131,7 +155,7 @@ impl Faults {
         self.key.extend(ptr::from_ref(outcomes).addr().to_le_bytes());
         for label in launch.views.iter().map(|view| view.label()).chain([launch.label]) {
             self.key.extend(label.as_bytes());
-            // No UTF-8 text has this byte.
+            // This byte never occurs in UTF-8, so it separates the labels unambiguously.
             self.key.push(0xff);
         }
         self.key.extend(
@@ -161,19 +185,21 @@ impl Faults {
             [(number & !OF_A_GRAPH) as usize]
     }
 
-    /// Whether a launch with a stamp below this one may have failed unnoticed.
+    /// Returns whether a launch before `stamp` may have a fault that has not been read yet.
     pub(crate) fn is_unchecked_before(&self, stamp: u64) -> bool {
         self.unchecked.iter().any(|unchecked| unchecked.stamp < stamp)
     }
 
-    /// Whether there is a fault that the core has not taken, or there may be one.
+    /// Returns whether there is, or may be, a fault that `space-core` has not taken.
     pub(crate) fn may_report(&self) -> bool {
         !self.unchecked.is_empty() || !self.noticed.is_empty()
     }
 
-    /// Writes the lines of a log to the standard output, whose own failure has nowhere to go.
+    /// Writes the lines of the device's log to the standard output. A failure to write is ignored,
+    /// because there is nowhere to report it.
     pub(crate) fn print(&mut self, control: &Control) {
-        let (mut words, mut output) = (&control.log[..], std::io::stdout().lock());
+        let mut words = &control.log[..];
+        let mut output = std::io::stdout().lock();
         while let [head @ 1..=u64::MAX, rest @ ..] = words {
             let Site { outcomes, kernel, .. } = self.site((head >> 32) as u32);
             let message = &outcomes.messages[*head as u32 as usize - 1];
@@ -181,7 +207,8 @@ impl Faults {
             match as_kernel(|| message.format(&rest[..message.words])) {
                 Some(line) => drop(writeln!(output, "{line}")),
                 None => {
-                    // A line does not say who launched its kernel, so the earliest launcher is told.
+                    // A line does not identify the thread that launched its kernel, so the earliest
+                    // launching thread receives the error.
                     let Some(&Unchecked { launcher, stamp, .. }) = self.unchecked.first() else {
                         continue;
                     };
@@ -201,7 +228,7 @@ impl Faults {
         }
     }
 
-    /// Takes in the records of a queue that has run dry.
+    /// Collects the faults from the records of an idle queue.
     pub(crate) fn read_records(&mut self, control: &Control) {
         let record = |unchecked: &Unchecked| &control.records[usize::from(unchecked.record)];
         let mut failed = self.unchecked.clone();
@@ -248,7 +275,7 @@ impl Faults {
         }
     }
 
-    /// Forgets the launches of a queue that has run dry, and whose reports have been taken in.
+    /// Forgets the launches of an idle queue whose reports have been read.
     pub(crate) fn settle(&mut self) {
         self.unchecked.clear();
         if self.is_full() {
@@ -256,6 +283,7 @@ impl Faults {
         }
     }
 
+    /// Removes and returns the earliest collected fault of a launch before `stamp`.
     pub(crate) fn take_before(&mut self, stamp: u64) -> Option<KernelFault> {
         let position = self.noticed.iter().position(|fault| fault.stamp < stamp)?;
         Some(self.noticed.remove(position))

@@ -1,22 +1,36 @@
-//! What Granum's device backends share.
+//! The code that Granum's device backends share.
 //!
-//! A backend implements [`Driver`], which is its vendor's raw calls, and declares its spaces with
-//! [`spaces!`]. This crate adds the rest of what the core asks of a backend: memory pools, the
-//! kernel caches, launches, reductions and the reporting of faults. Kernels reach the driver as C++,
-//! which a [`Dialect`] adapts to the device's compiler. `docs/backends/writing.md` in Granum's
-//! repository is the guide.
+//! A backend implements [`Driver`], a thin layer over its vendor's runtime, and declares its
+//! execution and memory spaces with [`spaces!`]. This crate builds everything else on the driver:
+//! memory pools, kernel caches, launches, reductions, tuning, graphs and the reporting of kernel
+//! faults. Kernels reach the driver as C++ source, which a [`Dialect`] adapts to the device's
+//! compiler.
+//!
+//! The guide to writing a backend is `docs/backends/writing.md` in Granum's repository.
 
+// The private modules use these terms:
+//
+// - A *variant* is a kernel together with the facts about a launch that change its code, such as
+//   unit strides and overlaps between Views.
+// - A *version* (`Compiled`) is a variant that is optimised under one proof that its indices are in
+//   bounds. It runs only the launches for which the proof holds.
+// - A *schedule* is one way to run a version: the group size, tiles, unrolling and so on.
+// - A `Program` is a version with one schedule, loaded on the device. The cost model chooses the
+//   schedule of a version's *first program*, and the tuner tries others.
+// - An *image* is the output of the device's compiler.
 mod cache;
 mod compiler;
 mod compiler_process;
 mod device;
 mod driver;
+mod environment;
 mod faults;
 mod fusion;
 mod graph;
 mod library;
 mod loader;
 mod mailbox;
+mod optimised;
 mod passing;
 mod pool;
 mod prelude;
@@ -24,6 +38,7 @@ mod profile;
 mod program;
 mod queue;
 mod spaces;
+mod stack;
 mod staging;
 mod store;
 mod stream;
@@ -52,7 +67,7 @@ pub use store::require_compiler;
 #[doc(hidden)]
 pub use temporary::{blame_temporary_folder, require_temporary_folder};
 
-/// What [`spaces!`] expands to. Nothing here is part of the API.
+/// The items that the expansion of [`spaces!`] needs. Nothing here is part of the API.
 #[doc(hidden)]
 pub mod __private {
     pub use space_core as core;

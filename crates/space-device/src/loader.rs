@@ -1,5 +1,5 @@
-//! From a kernel's source to its function on the device: from a pack, else from the cache, else
-//! from the compiler.
+//! Turns a kernel's source into a function on the device. The image comes from a kernel pack if
+//! possible, then from the disk cache, and otherwise from the compiler.
 
 use std::fs;
 use std::path::PathBuf;
@@ -8,16 +8,19 @@ use granum_codegen::ENTRY_POINT;
 use granum_ir::Kernel;
 use granum_passes::to_text;
 
+use crate::environment::path_variable;
 use crate::faults::Outcomes;
-use crate::store::{Image, Key, Store, path_variable};
+use crate::store::{Image, Key, Store};
 use crate::{Driver, RuntimeError};
 
 pub(crate) struct Loader {
     pub(crate) store: Store,
+    /// The folder that `GRANUM_DUMP_KERNELS` names.
     dump: Option<PathBuf>,
 }
 
-/// A translation unit with its names, and what the numbers that it reports mean.
+/// A translation unit, with the name of its entry point, its key in the store, and the tables that
+/// decode its faults and messages.
 pub(crate) struct Source {
     pub(crate) text: String,
     pub(crate) entry_point: String,
@@ -30,7 +33,8 @@ impl Loader {
         Self { store, dump: path_variable("GRANUM_DUMP_KERNELS") }
     }
 
-    /// Names the text that was printed of a kernel, and dumps both if the user has asked for that.
+    /// Makes a [`Source`] from the printed `text` of a kernel. If `GRANUM_DUMP_KERNELS` is set,
+    /// this also writes the text and the IR to files.
     pub(crate) fn source<D: Driver>(
         &self,
         label: &str,
@@ -48,7 +52,7 @@ impl Loader {
         Ok(Source { text, entry_point, key, outcomes: Outcomes::of(kernel) })
     }
 
-    /// Writes a file about a kernel, if the user has asked for those.
+    /// Writes a file about a kernel, if `GRANUM_DUMP_KERNELS` is set.
     pub(crate) fn dump(
         &self,
         label: &str,
@@ -65,7 +69,8 @@ impl Loader {
         })
     }
 
-    /// Loads the first program of a kernel. A stored image that the driver refuses is compiled again.
+    /// Loads the first program of a version. If the driver rejects a stored image, the source is
+    /// compiled again.
     pub(crate) fn load<D: Driver>(
         &self,
         driver: &D,
@@ -75,7 +80,9 @@ impl Loader {
         let store = &self.store;
         let key = &source.key;
         let load = |image: Image| -> Result<_, RuntimeError> {
-            // SAFETY: the driver has compiled the image for this target, now or when it was stored.
+            // SAFETY: the image comes from `Driver::compile`, in this run or in one that stored it.
+            // Its key includes the image target or the compiler's identity, and stored images are
+            // checksummed.
             let function = unsafe { driver.load(&image.bytes, &source.entry_point) }?;
             store.save_image(&image);
             store.save_label(label);
@@ -85,13 +92,12 @@ impl Loader {
             Some(Ok(function)) => return Ok(function),
             packed => packed.and_then(Result::err),
         };
-        let compile = || Some(driver.compile(&source.text));
+        let compile = || driver.compile(&source.text);
         let compiled = match store.cached_image(key).map(load) {
             Some(Ok(function)) => return Ok(function),
             Some(Err(_)) => store.compile(key, compile),
             None => store.compile_once(key, compile),
         };
-        let compiled = compiled.expect("the driver's compiler always answers");
         load(compiled.map_err(|failure| match refusal {
             Some(refusal) => RuntimeError::new(format_args!(
                 "the driver refuses the pack's code for kernel {label:?} ({refusal}), and it \
@@ -102,7 +108,8 @@ impl Loader {
     }
 }
 
-/// The start of a label, spelled so that it is a name in C and that of a file.
+/// Turns the start of a label into a string that is valid both as a C identifier and as a file
+/// name.
 fn identifier(label: &str) -> String {
     let harmless = |letter: char| if letter.is_ascii_alphanumeric() { letter } else { '_' };
     let first = if label.starts_with(|letter: char| letter.is_ascii_digit()) { "_" } else { "" };

@@ -1,4 +1,4 @@
-//! The memory through which a queue's kernels tell the host of results, faults and printed lines.
+//! The memory through which a queue's kernels report results, faults and printed lines to the host.
 
 use std::mem::offset_of;
 use std::ptr::NonNull;
@@ -12,17 +12,24 @@ use space_core::backend::Words;
 use crate::faults::Faults;
 use crate::{Driver, MemoryKind, RuntimeError};
 
-/// It lasts as long as the program, as its queue does.
+/// How often the host checks pinned memory for a result before it asks the driver whether the stream
+/// is idle. Asking is slow, but is the only way to detect that the kernel has died.
+const POLLS_PER_QUERY: usize = 4096;
+
+/// One queue's [`Control`] and [`Report`]. Like the queue, they are never freed.
 pub(crate) struct Mailbox<D> {
     pub(crate) control: *mut Control,
-    /// In pinned memory if the driver polls that, and in device memory if not.
+    /// Stored in pinned memory if the driver has `POLLS_PINNED_MEMORY`, and in device memory
+    /// otherwise.
     pub(crate) report: *mut Report,
     driver: PhantomData<D>,
 }
 
-// SAFETY: the host uses the memory behind the pointers only atomically or under its queue's locks.
+// SAFETY: the pointers refer to the driver's memory, which is never freed and belongs to no thread.
+// No `D` is stored.
 unsafe impl<D> Send for Mailbox<D> {}
-// SAFETY: as for `Send`.
+// SAFETY: the host accesses the memory only with atomic loads (`peek`), or through the driver in
+// `drain`, whose `&mut Faults` proves that the queue's state is locked.
 unsafe impl<D> Sync for Mailbox<D> {}
 
 impl<D: Driver> Mailbox<D> {
@@ -39,12 +46,14 @@ impl<D: Driver> Mailbox<D> {
             [(MemoryKind::Device, size_of::<Control>()), (Self::REPORT_KIND, size_of::<Report>())];
         let zeroed = parts.into_iter().try_for_each(|(kind, bytes)| {
             let (_, start) = *blocks.push_mut((kind, allocate(kind, bytes)?));
-            // SAFETY: the memory is new and large enough, and is not freed before the wait below.
+            // SAFETY: `start` is a new allocation of `bytes` bytes from the driver, and it is not
+            // freed before the wait below.
             unsafe { driver.zero(stream, start.as_ptr(), bytes) }
         });
         driver.synchronize(stream)?;
         if let Err(cause) = zeroed {
-            // SAFETY: the driver gave them for these kinds, and the work on them is over.
+            // SAFETY: the driver allocated each block for its kind, and the wait above has finished
+            // the only work on them.
             blocks.into_iter().for_each(|(kind, start)| drop(unsafe { driver.free(kind, start) }));
             return Err(cause);
         }
@@ -53,14 +62,17 @@ impl<D: Driver> Mailbox<D> {
         Ok(Self { control, report, driver: PhantomData })
     }
 
-    /// Waits for the stream, takes in what it reports, and makes ready for more.
+    /// Waits for the stream, prints the logged lines, passes the faults to `faults`, and resets the
+    /// mailbox for later launches. Returns a copy of the report.
     pub(crate) fn drain(
         &self,
         driver: &D,
         stream: &D::Stream,
         faults: &mut Faults,
     ) -> Result<Box<Report>, RuntimeError> {
-        // SAFETY: both are this mailbox's own memory, and any bytes are a value of either type.
+        // SAFETY: `report` and `control` are allocations of the driver with the size of their types
+        // and the kinds named here, and are never freed. Both types consist of integers, so any
+        // bytes are a valid value. Each `zero` stays within its structure.
         unsafe {
             let report = download(driver, stream, self.report, Self::REPORT_KIND)?;
             if report.failed != 0 || report.printed != 0 {
@@ -76,21 +88,24 @@ impl<D: Driver> Mailbox<D> {
         }
     }
 
-    /// Whether a drain may find anything.
+    /// Returns whether a drain may find a fault or a printed line.
     pub(crate) fn may_have_news(&self) -> bool {
         !D::POLLS_PINNED_MEMORY
             || self.peek(offset_of!(Report, failed)) != 0
             || self.peek(offset_of!(Report, printed)) != 0
     }
 
-    /// Reads a field of a report in pinned memory, which a kernel may be writing.
+    /// Reads the word at byte `offset` of a report in pinned memory, which a kernel may be writing.
     fn peek(&self, offset: usize) -> u64 {
         assert!(D::POLLS_PINNED_MEMORY);
-        // SAFETY: the host reaches the report, and kernels write the fields that are polled atomically.
+        // SAFETY: the assertion shows that the report is in pinned memory, which the host can
+        // access and which is never freed. Every caller passes the offset of an aligned `u64`
+        // within the report, and kernels write those words atomically.
         unsafe { AtomicU64::from_ptr(self.report.byte_add(offset).cast()) }.load(Acquire)
     }
 
-    /// Waits for the `words` scalars of the result numbered `sequence`, in pinned memory.
+    /// Polls pinned memory for the result with this sequence number, and returns its `words`
+    /// scalars. Returns `None` if the stream becomes idle without delivering the result.
     pub(crate) fn poll(
         &self,
         driver: &D,
@@ -100,8 +115,7 @@ impl<D: Driver> Mailbox<D> {
     ) -> Result<Option<Words>, RuntimeError> {
         let mut idle = false;
         loop {
-            // Asking the driver is slow, but is the only way to learn that the kernel has died.
-            for _ in 0..4096 {
+            for _ in 0..POLLS_PER_QUERY {
                 if self.peek(offset_of!(Report, sequence)) == sequence {
                     return Ok(Some(
                         (0..words)
@@ -121,9 +135,12 @@ impl<D: Driver> Mailbox<D> {
     }
 }
 
+/// Waits for the stream, and returns a copy of the value at `from`.
+///
 /// # Safety
 ///
-/// `from` is valid memory of this kind, and any bytes are a `T`.
+/// `from` must point to the driver's memory of this kind, valid for a `T`. Any bytes must be a
+/// valid `T`.
 unsafe fn download<D: Driver, T>(
     driver: &D,
     stream: &D::Stream,
@@ -131,7 +148,9 @@ unsafe fn download<D: Driver, T>(
     kind: MemoryKind,
 ) -> Result<Box<T>, RuntimeError> {
     let mut value = Box::<T>::new_zeroed();
-    // SAFETY: both have this size, and the stream is waited for before the box is used or dropped.
+    // SAFETY: the caller guarantees that `from` is valid, and the new box has the same size and
+    // does not overlap it. The stream is waited for before the box is read or dropped, even after
+    // an error. The caller guarantees that the copied bytes are a valid `T`.
     unsafe {
         let copied = driver.copy(
             stream,

@@ -1,4 +1,5 @@
-//! Brings a kernel's arguments to the device when they are not its parameter.
+//! Chooses how a kernel receives its arguments, and copies them to constant memory or device memory
+//! if they are not passed as the kernel's parameter.
 
 use std::ptr::{self, NonNull};
 
@@ -9,7 +10,7 @@ use space_core::Mechanisms;
 use crate::stream::Stream;
 use crate::{Driver, MemoryKind, RuntimeError};
 
-/// The first allowed way to pass arguments of this size.
+/// Returns the first allowed mechanism that has room for arguments of this size.
 pub(crate) fn choose<D: Driver>(
     bytes: usize,
     allowed: Mechanisms,
@@ -31,7 +32,8 @@ pub(crate) fn choose<D: Driver>(
     })
 }
 
-/// One kernel's array in constant memory, which every stream's launches of it share.
+/// One kernel's array of arguments in constant memory. The launches of that kernel share the array,
+/// even across streams.
 pub(crate) struct Constants<D: Driver> {
     address: usize,
     last_user: Mutex<Option<&'static Stream<D>>>,
@@ -42,7 +44,8 @@ impl<D: Driver> Constants<D> {
         Self { address: address.as_ptr().expose_provenance(), last_user: Mutex::new(None) }
     }
 
-    /// Lets `queue_launch` fill the array and queue the kernel, after the last launch of it.
+    /// Makes `stream` wait for the kernel's previous launch, and then calls `queue_launch` with the
+    /// array's address. `queue_launch` fills the array and queues the kernel.
     pub(crate) fn with(
         &self,
         driver: &D,
@@ -58,25 +61,30 @@ impl<D: Driver> Constants<D> {
     }
 }
 
-/// The arguments of a queue's recent launches, on the host and on the device. A copy may read the
-/// host's at any time until it is over, so a place is reused only after a wait.
+/// A ring buffer with the arguments of a queue's recent launches, on the host and on the device. An
+/// asynchronous copy may read the host's buffer at any time until it has finished, so the ring
+/// waits for the stream before it wraps around.
 #[derive(Default)]
 pub(crate) struct Ring {
     host: Vec<u64>,
     device: Option<NonNull<u8>>,
 }
 
-// SAFETY: the pointer is to device memory that the ring alone uses.
+// SAFETY: the pointer refers to device memory that only this ring uses, and any thread may pass it
+// to the driver.
 unsafe impl Send for Ring {}
 
 impl Ring {
+    /// The smallest capacity of a ring, in 64-bit words.
     const WORDS: usize = 64 << 10;
 
-    /// Queues a copy of `words` to `place`, or with none, into the ring. Gives where they went.
+    /// Queues a copy of `words` to `place`, or into the ring's device buffer if `place` is `None`.
+    /// Returns the device address of the copy.
     ///
     /// # Safety
     ///
-    /// `place` is device memory for that many words, which no other stream is using.
+    /// `place`, if given, must be device memory with room for `words` that no other stream is
+    /// using. `stream` must be the stream of the queue that owns this ring.
     pub(crate) unsafe fn send<D: Driver>(
         &mut self,
         driver: &D,
@@ -93,7 +101,8 @@ impl Ring {
             let device = driver.allocate(MemoryKind::Device, host.capacity() * size_of::<u64>())?;
             self.host = host;
             if let Some(old) = self.device.replace(device) {
-                // SAFETY: the driver gave it, and the stream has just been waited for.
+                // SAFETY: `old` came from `Driver::allocate` as device memory. Only this stream has
+                // used it, and a ring that is too small has waited for the stream above.
                 unsafe { driver.free(MemoryKind::Device, old) }?;
             }
         }
@@ -102,7 +111,9 @@ impl Ring {
         self.host.extend_from_slice(words);
         let to = place.unwrap_or(device.wrapping_add(start * size_of::<u64>()));
         let from = self.host[start..].as_ptr().cast();
-        // SAFETY: both have room for the words, and neither is reused before the stream is waited for.
+        // SAFETY: the device buffer is as large as the host buffer, and the caller guarantees that
+        // `place` has room. The words fit the host buffer's capacity, so it has not moved, and
+        // neither buffer is reused or freed until the stream has been waited for.
         unsafe {
             driver.copy(
                 stream,

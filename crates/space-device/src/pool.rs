@@ -1,7 +1,8 @@
-//! Keeps released blocks for the next allocation of their size.
+//! A caching allocator, which keeps released blocks for later allocations of about the same size.
 //!
-//! A block is reused at once, with the work that is still pending on it: the core orders the new
-//! owner's work after that. So neither allocating nor dropping a View waits for the device.
+//! A block can be reused at once, because it carries the work that is still pending on it, and
+//! `space-core` orders the new owner's work after that work. Dropping a View therefore never waits
+//! for the device, and allocating waits only when idle blocks must be returned to the runtime.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -10,11 +11,13 @@ use space_core::backend::Block;
 
 use crate::{Driver, MemoryKind, RuntimeError};
 
-/// How much of the host's memory a pool keeps idle before it asks for more.
+/// The idle bytes of each kind of host-accessible memory that a pool may keep when it allocates more.
 const HOST_ALLOWANCE: usize = 256 << 20;
+/// For device memory, the allowance is the device's capacity divided by this number.
+const DEVICE_ALLOWANCE_DIVISOR: usize = 8;
 
 pub(crate) struct Pool {
-    /// The same for the device's memory.
+    /// The idle bytes of device memory that the pool may keep when it allocates more.
     device_allowance: usize,
     idle: Mutex<Idle>,
 }
@@ -22,25 +25,29 @@ pub(crate) struct Pool {
 #[derive(Default)]
 struct Idle {
     shelves: HashMap<MemoryKind, Shelf>,
+    /// The number of releases so far, which orders the blocks by age.
     releases: u64,
 }
 
-/// The idle blocks of one kind.
+/// The idle blocks of one kind of memory.
 #[derive(Default)]
 struct Shelf {
-    /// The blocks of each capacity with their release numbers, newest last. There are only some
-    /// hundreds of [capacities](capacity_for) that a device's memory has room for at once.
+    /// The blocks of each capacity with their release numbers, newest last. A device's memory has
+    /// room for only a few hundred distinct [capacities](capacity_for) at once, so scanning the map
+    /// is inexpensive.
     blocks: HashMap<usize, VecDeque<(u64, Block)>>,
-    /// The sum of their capacities.
+    /// The total capacity of the blocks.
     bytes: usize,
 }
 
 impl Pool {
     pub(crate) fn new(device_memory: Option<usize>) -> Self {
-        let device_allowance = device_memory.map_or(HOST_ALLOWANCE, |bytes| bytes / 8);
+        let device_allowance =
+            device_memory.map_or(HOST_ALLOWANCE, |bytes| bytes / DEVICE_ALLOWANCE_DIVISOR);
         Self { device_allowance, idle: Mutex::default() }
     }
 
+    /// Returns an idle block of the right capacity, or else a new one.
     pub(crate) fn take(
         &self,
         driver: &impl Driver,
@@ -58,7 +65,8 @@ impl Pool {
         self.fresh(driver, kind, capacity)
     }
 
-    /// A new block of the runtime's. If that has none, it first gets all idle blocks back.
+    /// Allocates a new block from the runtime. If that fails, it frees all idle blocks and tries
+    /// once more.
     pub(crate) fn fresh(
         &self,
         driver: &impl Driver,
@@ -72,6 +80,7 @@ impl Pool {
         Ok(Block { pointer, capacity, pending: Default::default() })
     }
 
+    /// Returns all idle blocks to the runtime.
     pub(crate) fn empty(&self, driver: &impl Driver) -> Result<(), RuntimeError> {
         let mut idle = self.idle.lock();
         idle.shelves.values_mut().for_each(Shelf::order_by_address);
@@ -89,8 +98,8 @@ impl Pool {
         shelf.blocks.entry(block.capacity).or_default().push_back((release, block));
     }
 
-    /// Frees the oldest idle blocks of a kind, until at most `allowance` bytes are left. It leaves
-    /// those that other threads release meanwhile, since there may be no end to them.
+    /// Frees the oldest idle blocks of one kind until at most `allowance` bytes remain. Blocks that
+    /// other threads release in the meantime are left alone, or the loop might never end.
     fn trim(
         &self,
         driver: &impl Driver,
@@ -101,11 +110,12 @@ impl Pool {
         let next = || self.idle.lock().shelves.get_mut(&kind)?.take_oldest(allowance, last);
         while let Some(block) = next() {
             if let Err(cause) = block.pending.wait() {
-                // It may still be in use.
+                // The block may still be in use, so it cannot be freed.
                 self.put(kind, block);
                 return Err(cause);
             }
-            // SAFETY: the driver gave the block for this kind, and its work is over.
+            // SAFETY: `Driver::allocate` returned the block for this kind, the pool has just
+            // removed its only entry, and the wait above has finished all the work on it.
             unsafe { driver.free(kind, block.pointer) }?;
         }
         Ok(())
@@ -113,15 +123,15 @@ impl Pool {
 }
 
 impl Shelf {
-    /// The newest block of this capacity.
+    /// Removes and returns the newest block of this capacity.
     fn take(&mut self, capacity: usize) -> Option<Block> {
         let (_, block) = self.blocks.get_mut(&capacity)?.pop_back()?;
         self.bytes -= capacity;
         Some(block)
     }
 
-    /// Deals the release numbers out again, so that the blocks are freed in the order of their
-    /// addresses. CUDA frees 100,000 blocks five times as fast in that order as in a random one.
+    /// Reassigns the release numbers, so that the blocks are freed in the order of their addresses.
+    /// CUDA frees 100,000 blocks five times as fast in that order as in a random one.
     fn order_by_address(&mut self) {
         let all = self.blocks.drain().flat_map(|(_, blocks)| blocks);
         let (mut releases, mut blocks): (Vec<_>, Vec<_>) = all.unzip();
@@ -132,7 +142,8 @@ impl Shelf {
         }
     }
 
-    /// The oldest block, if there are more than `allowance` bytes and its number is at most `last`.
+    /// Removes and returns the oldest block, if the shelf holds more than `allowance` bytes and the
+    /// block's release number is at most `last`.
     fn take_oldest(&mut self, allowance: usize, last: u64) -> Option<Block> {
         if self.bytes <= allowance {
             return None;
@@ -145,7 +156,8 @@ impl Shelf {
     }
 }
 
-/// Rounds up by at most an eighth and at most 2 MiB, so that nearly equal sizes share blocks.
+/// Rounds a size up, so that nearly equal sizes share blocks. The granularity is at most an eighth
+/// of the size, but never below 512 bytes or above 2 MiB.
 fn capacity_for(bytes: usize) -> usize {
     bytes.next_multiple_of((1 << bytes.ilog2().saturating_sub(3)).clamp(512, 2 << 20))
 }

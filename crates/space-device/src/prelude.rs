@@ -1,13 +1,14 @@
-//! The part of a prelude that CUDA and HIP spell alike.
+//! The part of a prelude that is the same in CUDA and HIP.
 
 use std::sync::OnceLock;
 
-/// The [prelude](crate::Dialect::prelude) of a language with CUDA's keywords and built-in names.
+/// A [prelude](crate::Dialect::prelude) for a language with CUDA's keywords and built-in names. It
+/// consists of a common part and the vendor's own part.
 ///
-/// The common part defines the qualifiers, the numbers of threads and groups, `GRANUM_LOCAL`,
-/// `GRANUM_CONSTANT`, the barrier, the fences, `granum_fetch_add` and `granum_compare_exchange`. Under
-/// NVRTC it also [bounds registers](crate::Dialect::bounds_registers), and provides `GRANUM_RSQRT` and
-/// `GRANUM_EXACT_PRODUCT`. The math functions are the compiler's own.
+/// The common part defines the function qualifiers, the thread and group indices, `GRANUM_LOCAL`,
+/// `GRANUM_CONSTANT`, the barrier, the fences, `granum_fetch_add` and `granum_compare_exchange`.
+/// Under NVRTC it also [limits registers](crate::Dialect::bounds_registers), and provides
+/// `GRANUM_RSQRT` and `GRANUM_EXACT_PRODUCT`. The compiler must have the math functions built in.
 ///
 /// ```
 /// use space_device::CudaStylePrelude;
@@ -26,13 +27,14 @@ pub struct CudaStylePrelude {
 }
 
 impl CudaStylePrelude {
-    /// `own` is the vendor's part. It defines `granum_load_constant`, `granum_load_relaxed` and
-    /// `granum_store_relaxed`, and what the device has of lanes and of the other optional names.
+    /// Creates a prelude whose vendor's part is `own`. That part must define
+    /// `granum_load_constant`, `granum_load_relaxed` and `granum_store_relaxed`. It also defines
+    /// the names for lanes, and any other optional names, that the device supports.
     pub const fn new(own: &'static str) -> Self {
         Self { own, text: OnceLock::new() }
     }
 
-    /// The common part, then the vendor's.
+    /// Returns the whole prelude: the common part, followed by the vendor's part.
     pub fn text(&self) -> &str {
         self.text.get_or_init(|| [include_str!("prelude.hpp"), self.own].concat())
     }

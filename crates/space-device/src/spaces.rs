@@ -1,10 +1,15 @@
-//! Declares the spaces of a driver.
+//! The macro that declares the execution space and the memory spaces of a driver.
 
 /// Declares the execution space of a [`Driver`](crate::Driver) and its memory spaces.
 ///
-/// The driver must allocate each kind of memory that is listed. `shared` and `pinned` follow
-/// `device` in that order, or are both left out. The number is for [`BackendId::device`](space_core::BackendId::device), and is the one
-/// promise that the `unsafe` makes: no other backend in the program has it. Granum's own are below 16.
+/// The macro takes one line for the execution space, and then one line for each memory space.
+/// `device` comes first. `shared` and `pinned` follow in that order, or are both left out. The
+/// driver must be able to allocate each kind of memory that is listed.
+///
+/// The number in `unsafe(...)` identifies the backend, and is passed to
+/// [`BackendId::device`](space_core::BackendId::device). By writing `unsafe`, you promise only that
+/// no other backend in the program uses the same number. Granum's own backends use numbers
+/// below 16.
 ///
 /// ```text
 /// space_device::spaces! {

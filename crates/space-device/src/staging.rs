@@ -1,84 +1,108 @@
-//! Large copies between ordinary host memory and a device's. Several threads each move pieces
-//! through two pinned buffers, so that their copying overlaps the bus.
+//! Staged copies between ordinary (pageable) host memory and device memory.
+//!
+//! Several threads each move a chunk of the data through two pinned buffers, piece by piece. With
+//! this double buffering, a thread copies one piece on the host while the other piece crosses the
+//! bus.
 
 use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
 use std::sync::LazyLock;
 use std::thread;
 
+use parking_lot::Mutex;
 use space_core::{ExecutionSpace, Threads};
 
-use crate::device::DriverDevice;
+use crate::pool::Pool;
 use crate::{Driver, MemoryKind, RuntimeError};
 
+/// The size of a pinned buffer in bytes.
 const PIECE: usize = 2 << 20;
-/// The fewest bytes that are worth a thread.
-const SHARE: usize = 2 * PIECE;
-
+/// The smallest number of bytes that is worth another thread.
+const SMALLEST_CHUNK: usize = 2 * PIECE;
+/// The largest number of threads in one copy.
 const MOST_THREADS: usize = 12;
 
-/// A copy has no more threads than `Threads` has, which follows the setting `num-threads`.
+/// The number of threads that a copy may use. It is limited to the concurrency of `Threads`, which
+/// follows the setting `num-threads`.
 static THREADS: LazyLock<usize> =
     LazyLock::new(|| Threads::devices().map_or(1, |host| host[0].concurrency.min(MOST_THREADS)));
 
-/// The address of a pinned buffer, and the stream that it is sent on.
-pub(crate) struct Buffer<D: Driver>(usize, D::Stream);
+/// The address of a pinned buffer, and the stream that transfers it.
+struct Buffer<D: Driver>(usize, D::Stream);
 
-/// Whether a copy is better staged than left to the driver.
+/// Returns whether a staged copy is faster than the driver's own copy.
 pub(crate) fn pays<D: Driver>(to: MemoryKind, from: MemoryKind, bytes: usize) -> bool {
     use MemoryKind::{Device, Host};
-    D::STAGES_COPIES && bytes >= 2 * SHARE && matches!((to, from), (Host, Device) | (Device, Host))
+    D::STAGES_COPIES
+        && bytes >= 2 * SMALLEST_CHUNK
+        && matches!((to, from), (Host, Device) | (Device, Host))
 }
 
-/// Copies to the device if `uploads`, and else from it. The copy is over on return.
-///
-/// # Safety
-///
-/// Both are valid for `bytes`, and nothing else uses the one that is written, or writes the other.
-pub(crate) unsafe fn copy<D: Driver>(
-    device: &DriverDevice<D>,
-    to: *mut u8,
-    from: *const u8,
-    bytes: usize,
-    uploads: bool,
-) -> Result<(), RuntimeError> {
-    let driver = &device.driver;
-    let threads = THREADS.min(bytes / SHARE);
-    let mut buffers = device.staging.lock();
-    while buffers.len() < 2 * threads {
-        let stream = driver.new_stream()?;
-        let address = device.permanent(MemoryKind::Pinned, PIECE)?.as_ptr().expose_provenance();
-        buffers.push(Buffer(address, stream));
+/// The pinned buffers of one device. They are allocated on first use, and serve one copy at a time.
+pub(crate) struct Staging<D: Driver>(Mutex<Vec<Buffer<D>>>);
+
+impl<D: Driver> Staging<D> {
+    pub(crate) fn new() -> Self {
+        Self(Mutex::default())
     }
-    let to = to.expose_provenance();
-    let from = from.expose_provenance();
-    let share = bytes.div_ceil(threads * PIECE) * PIECE;
-    let work = |(thread, pair): (usize, &[Buffer<D>])| {
-        let starts = (thread * share..bytes.min(thread * share + share)).step_by(PIECE);
-        let mut pieces = starts
-            .map(|start| Piece {
-                to: to + start,
-                from: from + start,
-                bytes: PIECE.min(bytes - start),
-            })
-            .zip(pair.iter().cycle());
-        // SAFETY: the pieces lie within both sides, and each is one thread's, as its buffers are.
-        let moved = unsafe {
-            if uploads { upload(driver, &mut pieces) } else { download(driver, &mut pieces) }
+
+    /// Copies to the device if `uploads` is set, and from the device otherwise. The copy has finished
+    /// when this returns.
+    ///
+    /// # Safety
+    ///
+    /// One side must be host memory and the other device memory, as `uploads` says, and both must be
+    /// valid for `bytes` bytes. During the call, nothing else may access `to` or write `from`.
+    pub(crate) unsafe fn copy(
+        &self,
+        driver: &D,
+        pool: &Pool,
+        to: *mut u8,
+        from: *const u8,
+        bytes: usize,
+        uploads: bool,
+    ) -> Result<(), RuntimeError> {
+        let threads = THREADS.min(bytes / SMALLEST_CHUNK);
+        let mut buffers = self.0.lock();
+        while buffers.len() < 2 * threads {
+            let stream = driver.new_stream()?;
+            let block = pool.fresh(driver, MemoryKind::Pinned, PIECE)?;
+            buffers.push(Buffer(block.pointer.as_ptr().expose_provenance(), stream));
+        }
+        let to = to.expose_provenance();
+        let from = from.expose_provenance();
+        let chunk = bytes.div_ceil(threads * PIECE) * PIECE;
+        let work = |(thread, pair): (usize, &[Buffer<D>])| {
+            let starts = (thread * chunk..bytes.min(thread * chunk + chunk)).step_by(PIECE);
+            let mut pieces = starts
+                .map(|start| Piece {
+                    to: to + start,
+                    from: from + start,
+                    bytes: PIECE.min(bytes - start),
+                })
+                .zip(pair.iter().cycle());
+            // SAFETY: each piece is at most `PIECE` bytes within the caller's two ranges. The threads
+            // have disjoint chunks and their own pairs of buffers, which the pieces use alternately.
+            // Both streams are waited for below, even after an error.
+            let moved = unsafe {
+                if uploads { upload(driver, &mut pieces) } else { download(driver, &mut pieces) }
+            };
+            pair.iter().map(|Buffer(_, stream)| driver.synchronize(stream)).fold(moved, Result::and)
         };
-        pair.iter().map(|Buffer(_, stream)| driver.synchronize(stream)).fold(moved, Result::and)
-    };
-    thread::scope(|scope| {
-        let mut shares = buffers.chunks(2).take(threads).enumerate();
-        let own = shares.next().expect("there is a thread");
-        let others: Vec<_> = shares
-            .map(|share| thread::Builder::new().spawn_scoped(scope, move || work(share)))
-            .collect();
-        others.into_iter().fold(work(own), |outcome, other| {
-            outcome.and(other.map_err(RuntimeError::new)?.join().expect("a copy does not panic"))
+        thread::scope(|scope| {
+            let mut pairs = buffers.chunks(2).take(threads).enumerate();
+            let own = pairs.next().expect("there is a thread");
+            let others: Vec<_> = pairs
+                .map(|pair| thread::Builder::new().spawn_scoped(scope, move || work(pair)))
+                .collect();
+            others.into_iter().fold(work(own), |outcome, other| {
+                outcome
+                    .and(other.map_err(RuntimeError::new)?.join().expect("a copy does not panic"))
+            })
         })
-    })
+    }
 }
 
+/// A part of a copy that fits one pinned buffer.
 #[derive(Clone, Copy)]
 struct Piece {
     to: usize,
@@ -87,27 +111,35 @@ struct Piece {
 }
 
 impl Piece {
+    /// Copies the piece with the host's `memcpy`.
+    ///
     /// # Safety
     ///
-    /// The host reaches both sides, and nothing else uses them.
+    /// Both sides must be disjoint ranges of `bytes` bytes that the host can access. Nothing else
+    /// may access `to` or write `from` during the call.
     unsafe fn copy_on_host(self) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that both ranges are valid, disjoint and free of
+        // conflicting accesses, and `Staging::copy` has exposed their provenance.
         unsafe {
             with_exposed_provenance_mut::<u8>(self.to)
                 .copy_from_nonoverlapping(with_exposed_provenance(self.from), self.bytes)
         }
     }
 
+    /// Queues a copy of the piece on `stream`.
+    ///
     /// # Safety
     ///
-    /// As for [`Driver::copy`], with sides of these kinds.
+    /// The sides must be disjoint ranges of the driver's memory of the kinds `to` and `from`, and
+    /// must stay valid until the copy has finished.
     unsafe fn send<D: Driver>(
         self,
         driver: &D,
         stream: &D::Stream,
         (to, from): (MemoryKind, MemoryKind),
     ) -> Result<(), RuntimeError> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that the sides have these kinds, are disjoint, and stay
+        // valid until the copy has finished.
         unsafe {
             driver.copy(
                 stream,
@@ -119,16 +151,22 @@ impl Piece {
     }
 }
 
+/// Copies each piece from host memory into its buffer, and queues the transfer to the device.
+///
 /// # Safety
 ///
-/// The pieces and the buffers are this thread's alone, until the buffers' streams have run dry.
+/// Each piece must lead from valid host memory to valid device memory, and fit a buffer. The pieces
+/// and the buffers must stay valid, and be free of conflicting accesses, until the buffers' streams
+/// are idle.
 unsafe fn upload<'a, D: Driver>(
     driver: &D,
     pieces: impl Iterator<Item = (Piece, &'a Buffer<D>)>,
 ) -> Result<(), RuntimeError> {
     for (piece, Buffer(buffer, stream)) in pieces {
         driver.synchronize(stream)?;
-        // SAFETY: the caller's promise, and the buffer's last piece has left it.
+        // SAFETY: the wait above has finished the buffer's previous transfer. The caller guarantees
+        // that the piece fits the buffer, and that both sides stay valid and free of conflicting
+        // accesses until the stream is idle.
         unsafe {
             Piece { to: *buffer, ..piece }.copy_on_host();
             Piece { from: *buffer, ..piece }.send(
@@ -141,9 +179,14 @@ unsafe fn upload<'a, D: Driver>(
     Ok(())
 }
 
+/// Queues the transfer of each piece into its buffer, and meanwhile copies the previous piece out
+/// to host memory.
+///
 /// # Safety
 ///
-/// As for [`upload`], and neighbouring pieces have different buffers.
+/// Each piece must lead from valid device memory to valid host memory, and fit a buffer.
+/// Consecutive pieces must have different buffers. The pieces and the buffers must stay valid, and
+/// be free of conflicting accesses, until the buffers' streams are idle.
 unsafe fn download<'a, D: Driver>(
     driver: &D,
     pieces: impl Iterator<Item = (Piece, &'a Buffer<D>)>,
@@ -151,7 +194,9 @@ unsafe fn download<'a, D: Driver>(
     let mut on_its_way = None;
     for next in pieces.map(Some).chain([None]) {
         if let Some((piece, Buffer(buffer, stream))) = next {
-            // SAFETY: the caller's promise, and the buffer's last piece has been taken out.
+            // SAFETY: only the previous piece is still in a buffer, and the caller guarantees that
+            // it is in a different one. The caller also guarantees that this piece fits, and that
+            // its device memory stays valid.
             unsafe {
                 Piece { to: *buffer, ..piece }.send(
                     driver,
@@ -162,7 +207,8 @@ unsafe fn download<'a, D: Driver>(
         }
         if let Some((piece, Buffer(buffer, stream))) = std::mem::replace(&mut on_its_way, next) {
             driver.synchronize(stream)?;
-            // SAFETY: the caller's promise, and the piece has arrived.
+            // SAFETY: the wait above has finished the transfer into the buffer. The caller
+            // guarantees that the piece's host memory is valid, and that nothing else accesses it.
             unsafe { Piece { from: *buffer, ..piece }.copy_on_host() };
         }
     }

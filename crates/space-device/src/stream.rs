@@ -1,4 +1,5 @@
-//! The stream behind a queue: its own, or for a while one of the caller's.
+//! The stream behind a queue. This is the queue's own stream, unless the queue has temporarily
+//! adopted a stream of the user's.
 
 use std::ffi::c_void;
 
@@ -9,11 +10,11 @@ use crate::{Driver, RuntimeError};
 
 pub(crate) struct Stream<D: Driver> {
     own: D::Stream,
-    /// With the address of the caller's handle.
+    /// The adopted stream, with the address of the user's handle.
     adopted: RecursiveRwLock<Option<(D::Stream, usize)>>,
 }
 
-/// Keeps a stream from being swapped.
+/// A borrow of the current stream. While it exists, an adopted stream cannot be given back.
 pub(crate) enum Current<'a, S> {
     Own(&'a S),
     Adopted(MappedRecursiveRwLockReadGuard<'a, S>),
@@ -35,29 +36,39 @@ impl<D: Driver> Stream<D> {
         Ok(Self { own: driver.new_stream()?, adopted: RecursiveRwLock::new(None) })
     }
 
-    /// The stream whose end is after all operations so far.
+    /// Returns the stream that new operations go to. Waiting for it waits for all the queue's
+    /// operations so far.
     pub(crate) fn current(&self) -> Current<'_, D::Stream> {
-        // It may be taken twice, and for two queues in either order, so it never waits behind a swap.
+        // A thread may take this lock twice, and may take the locks of two queues in either order.
+        // The lock is recursive, so a reader never waits behind a pending writer, which could
+        // deadlock.
         let adopted = RecursiveRwLockReadGuard::try_map(self.adopted.read(), |adopted| {
             Some(&adopted.as_ref()?.0)
         });
         adopted.map_or(Current::Own(&self.own), Current::Adopted)
     }
 
+    /// Sends later operations to the user's stream `native`, ordered after the earlier operations.
+    ///
     /// # Safety
     ///
-    /// As for [`Queue::adopt`](space_core::backend::Queue::adopt).
+    /// `native` must be a stream handle of the driver's device, and must stay valid until
+    /// [`disown`](Self::disown).
     pub(crate) unsafe fn adopt(&self, driver: &D, native: *mut c_void) -> Result<(), RuntimeError> {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller guarantees that `native` is a stream of this device and stays valid
+        // until `disown`, which drops the result.
         let stream = unsafe { driver.adopt_stream(native) }?;
         driver.wait_for(&stream, &self.own)?;
         *self.adopted.write() = Some((stream, native.expose_provenance()));
         Ok(())
     }
 
+    /// Sends later operations to the queue's own stream again, ordered after those in the adopted
+    /// stream. An `Owned` stream is waited for and destroyed.
+    ///
     /// # Safety
     ///
-    /// As for [`Queue::disown`](space_core::backend::Queue::disown).
+    /// If `ownership` is `Owned`, nothing may use the adopted stream afterwards.
     pub(crate) unsafe fn disown(
         &self,
         driver: &D,
@@ -71,7 +82,8 @@ impl<D: Driver> Stream<D> {
         }
         driver.synchronize(&stream)?;
         drop(stream);
-        // SAFETY: it was adopted, its work is over, and the caller has given it up.
+        // SAFETY: `adopt` passed this handle to `adopt_stream`, the wait above has finished its
+        // work, and the caller guarantees that nothing uses an `Owned` stream again.
         unsafe { driver.destroy_native_stream(std::ptr::with_exposed_provenance_mut(native)) }
     }
 }

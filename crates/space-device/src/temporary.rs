@@ -1,17 +1,19 @@
-//! The temporary folder, which clang, hipRTC and SYCL's compiler need, and whose faults they hide.
+//! Checks the temporary folder. Clang, hipRTC and SYCL's compiler all need it, and their errors do
+//! not reveal that it is the cause of a failure.
 
 use std::{env, fs};
 
 use crate::RuntimeError;
 
-/// A folder that has no room for so many bytes has none for a kernel.
+/// The size of the test file. A folder without room for it has no room for a kernel either.
 const TRIAL_BYTES: usize = 256 << 10;
 
-/// Makes sure that files can be written in the temporary folder.
+/// Checks that files can be written in the temporary folder.
 ///
 /// # Errors
 ///
-/// The folder is missing, read-only or full. The error names it, and the variable that moves it.
+/// The folder is missing, read-only or full. The error names the folder, and advises setting
+/// `TMPDIR`.
 pub fn require_temporary_folder() -> Result<(), RuntimeError> {
     let folder = tempfile::tempdir();
     let written = folder.and_then(|own| fs::write(own.path().join("trial"), vec![0; TRIAL_BYTES]));
@@ -22,7 +24,8 @@ pub fn require_temporary_folder() -> Result<(), RuntimeError> {
     })
 }
 
-/// The fault of the temporary folder if it has one, and otherwise a compiler's own `error`.
+/// Returns the error of [`require_temporary_folder`] if that check fails, and otherwise the
+/// compiler's own `error`.
 pub fn blame_temporary_folder(error: RuntimeError) -> RuntimeError {
     require_temporary_folder().err().unwrap_or(error)
 }

@@ -1,61 +1,64 @@
-//! One compiled version of a kernel, and which launches it may run.
+//! A compiled version of a kernel, and the rules for which launches it may run.
+//!
+//! A *version* is a variant of a kernel that is optimised under one proof that its indices are in
+//! bounds. The proof is made from the extents and scalars of one launch, and is checked for each
+//! later launch. A *general* version assumes nothing about those values.
 
 use granum_codegen::Passing;
-use granum_ir::{Kernel, Variant};
+use granum_ir::Variant;
 use granum_passes::Proof;
 use space_core::backend::Launch;
 
 use crate::Driver;
+use crate::optimised::Optimised;
 use crate::program::Program;
 use crate::tuner::Tuning;
 
-/// So many versions of a variant are built on what the numbers of a launch prove. The first may rest
-/// on an accident of its launch, such as a small offset. Launches that suit none share a general version.
+/// The number of versions of one variant that are built with a proof. One is not enough, because
+/// the first proof may depend on an accident of its launch, such as a small offset. Launches that
+/// satisfy none of the proofs share a general version.
 pub(crate) const MOST_PROOFS: usize = 2;
 
 /// A loaded version of one variant of a kernel.
 pub(crate) struct Compiled<D: Driver> {
     pub(crate) passing: Passing,
     pub(crate) variant: Variant,
+    /// The scratch shapes that the code is built for, as [`shapes`] lists them. It is empty if the
+    /// code suits any shapes.
     pub(crate) shapes: Vec<Option<(usize, Vec<usize>)>>,
-    /// What its code assumes of a launch.
+    /// The conditions that the code assumes of a launch.
     pub(crate) proof: Proof,
-    /// Whether it was built without the numbers of any launch.
+    /// Whether the version was built without using the extents and scalars of any launch.
     pub(crate) is_general: bool,
-    /// Whether it stands in for versions that a pack lacks, and that cannot be compiled.
+    /// Whether this general version replaces versions that a kernel pack lacks and that cannot be
+    /// compiled.
     pub(crate) is_fallback: bool,
-    /// Whether it is made of several kernels of a graph.
+    /// Whether the version was fused from several kernels of a graph.
     pub(crate) is_fused: bool,
-    /// What the cost model chose, which runs any launch of the version.
+    /// The program with the cost model's schedule. It can run any launch of this version.
     pub(crate) first: Program<D>,
-    /// What further programs are made of, unless that is too long to keep.
+    /// The IR from which further programs are built, or `None` if it is too large to keep.
     pub(crate) optimised: Option<Optimised>,
     pub(crate) tuning: Tuning<D>,
-    /// The number of checks that remain in an item.
+    /// The number of run-time checks that remain in the optimised kernel.
     pub(crate) checks: usize,
-    /// The number of scalars in its result.
+    /// The number of scalars in the kernel's result.
     pub(crate) output_words: usize,
-    /// The most groups of a reduction, which decides its order. It is the same for every version.
+    /// The largest number of groups in a reduction. It decides the order of the joins, so it is the
+    /// same for every version of a variant.
     pub(crate) reducing_groups: usize,
 }
 
-/// A kernel after the passes that decide its results and its checks, and before any schedule.
-pub(crate) struct Optimised {
-    /// That of its first launch.
-    pub(crate) label: String,
-    pub(crate) kernel: Kernel,
-    /// That of the launch, with the shapes of scratch and the order that the code is built for.
-    pub(crate) variant: Variant,
-}
-
 impl<D: Driver> Compiled<D> {
-    /// What a profile calls a launch. That of a fused kernel has only the label of its last part.
+    /// Returns the name of a launch in a profile. The launch of a fused kernel carries only the
+    /// label of its last part, so the combined label is used instead.
     pub(crate) fn label<'a>(&'a self, launch: &Launch<'a>) -> &'a str {
         let fused = self.optimised.as_ref().filter(|_| self.is_fused);
         fused.map_or(launch.label, |optimised| &optimised.label)
     }
 
-    /// Whether it is a version of the launch's variant.
+    /// Returns whether this version belongs to the launch's variant, scratch shapes and passing
+    /// mechanism.
     pub(crate) fn is_for(&self, launch: &Launch<'_>, passing: Passing) -> bool {
         let own = self
             .shapes
@@ -66,8 +69,11 @@ impl<D: Driver> Compiled<D> {
     }
 }
 
-/// The first version of a kernel that may run a launch. A general one is the last resort, except
-/// for a reduction over no items, whose numbers prove nothing about later launches.
+/// Returns the first known version that may run a launch. A general version is used only once the
+/// variant has all its proofs, or if it is a pack's fallback.
+///
+/// A reduction over no items may use any version. Its extents and scalars would prove nothing about
+/// later launches.
 pub(crate) fn find<D: Driver>(
     known: &[&'static Compiled<D>],
     launch: &Launch<'_>,
@@ -86,7 +92,7 @@ pub(crate) fn find<D: Driver>(
     )
 }
 
-/// For each View, its offset and extents if it is scratch of level 0 and has elements.
+/// Returns, for each View, its offset and extents if it is non-empty level-0 scratch.
 pub(crate) fn shapes<'a>(
     launch: &'a Launch<'_>,
 ) -> impl Iterator<Item = Option<(usize, &'a [usize])>> {

@@ -1,30 +1,41 @@
-//! Turns a launch into what its driver is given: a grid, arguments, and room in the workspace.
+//! Computes what the driver needs for a launch: the grid, the arguments and the workspace.
+//!
+//! The *workspace* is device memory in which the groups of a launch keep partial results and
+//! level-1 scratch. `granum-codegen` defines the layout of the arguments, and this module supplies
+//! the values.
 
 use std::ptr::NonNull;
 
-use granum_codegen::{Arguments, Geometry, Pattern};
+use granum_codegen::{Arguments, Geometry, Pattern, RangeValues, ViewValues};
 use space_core::backend::{Launch, Output, Plan};
 
 use crate::program::Program;
 use crate::version::Compiled;
 use crate::{Driver, Grid, MemoryKind, RuntimeError};
 
-/// The counters at the start of a workspace.
+/// The bytes of the counters at the start of a workspace.
 pub(crate) const COUNTERS: usize = 64;
-/// Fewer teams run at once, rather than have more scratch of level 1 than this between them.
+/// The most level-1 scratch that the teams of a launch have in total. A launch that would need more
+/// runs fewer teams at once.
 const SCRATCH_BUDGET: usize = 512 << 20;
+/// The number of items that each thread runs in a large launch whose items move few bytes. One such
+/// item per thread cannot saturate the memory bus.
+const LIGHT_ITEMS_PER_THREAD: usize = 4;
+/// The size in bytes of a queue's first workspace, unless a launch needs more.
+const SMALLEST_WORKSPACE: usize = 64 << 10;
 
-/// The size of a launch.
+/// The grid of a launch, and the size of its workspace.
 #[derive(Clone, Copy)]
 pub(crate) struct Extent {
     pub(crate) grid: Grid,
-    /// Where the second part of its workspace starts, and where it ends. Both are zero if it needs none.
+    /// The byte offset of the workspace's second part, or zero if the launch needs no workspace.
     pub(crate) second_part: usize,
+    /// The bytes of workspace that the launch needs.
     pub(crate) workspace: usize,
 }
 
 impl Extent {
-    /// That of a launch whose items have `count` numbers.
+    /// Computes the extent of a launch that has `count` linear indices.
     #[inline]
     pub(crate) fn of<D: Driver>(
         compiled: &Compiled<D>,
@@ -46,9 +57,11 @@ impl Extent {
         }
         let limits = [
             Some(most),
-            (program.geometry.is_light && wanted >= 4 * program.resident_groups)
-                .then(|| wanted.div_ceil(4)),
-            // Fewer groups leave less to combine, so each takes several items.
+            (program.geometry.is_light
+                && wanted >= LIGHT_ITEMS_PER_THREAD * program.resident_groups)
+                .then(|| wanted.div_ceil(LIGHT_ITEMS_PER_THREAD)),
+            // With fewer groups there are fewer partial results to combine, so each thread of a
+            // reduction takes several items.
             (pattern != Pattern::Scan && result_size.is_some()).then_some(compiled.reducing_groups),
             (result_size.is_none() && (has_copies || plan.scratch_bytes > 0))
                 .then_some(program.resident_groups),
@@ -71,77 +84,48 @@ impl Extent {
     }
 }
 
-/// The most words that [`pack_items`] adds for a first schedule.
-pub(crate) fn most_item_words(launch: &Launch<'_>) -> usize {
-    let traversal = launch.plan.variant.traversal;
-    match usize::from(traversal.rank) {
-        1 => 1 + usize::from(traversal.stepped),
-        rank => tiled_item_words(rank),
-    }
+/// Appends the scalars and the Views that a kernel has captured to its arguments.
+pub(crate) fn pack_captures(launch: &Launch<'_>, arguments: &mut Arguments) {
+    let views = launch.views.iter().zip(&launch.plan.variant.views).map(|(view, facts)| {
+        let scratch_offset = view.local_offset().filter(|_| facts.scratch.is_some());
+        ViewValues {
+            start: scratch_offset.unwrap_or_else(|| view.data().expose_provenance()),
+            extents: view.extents(),
+            strides: view.strides(),
+            origins: view.origins(),
+            copy: view.local_offset().filter(|_| facts.private),
+        }
+    });
+    arguments.push_captures(launch.scalars, views);
 }
 
-/// The words that it adds for tiles: a first index, an extent and two divisors for each dimension,
-/// then the lead and the spacing.
-pub(crate) fn tiled_item_words(rank: usize) -> usize {
-    6 * rank + 2
-}
-
-/// Adds the last arguments, which lead from a thread's number to its items. Gives the count of those numbers.
+/// Appends the arguments from which a thread computes the indices of its items. Returns the number of
+/// linear indices in the launch.
 pub(crate) fn pack_items(
     launch: &Launch<'_>,
     geometry: &Geometry,
     arguments: &mut Arguments,
 ) -> usize {
     let Plan { items, variant, .. } = launch.plan;
-    let traversal = geometry.traversal;
-    let rank = usize::from(traversal.rank);
-    arguments.extend(items.firsts[..rank].iter().copied());
-    if rank == 1 && !traversal.tiled {
-        arguments.extend(traversal.stepped.then_some(items.step));
-        return items.count;
-    }
-    arguments.extend(items.extents[..rank].iter().map(|extent| *extent as u64));
-    let Some(tiling) = geometry.tiling() else {
-        for (digit, dimension) in traversal.digits().enumerate() {
-            // Without tiles, the order may be another than the plan's.
-            arguments.push_divisor(if traversal.tiled {
-                items.radices[digit]
-            } else {
-                items.extents[dimension]
-            });
-        }
-        return items.count;
+    let range = RangeValues {
+        count: items.count,
+        firsts: &items.firsts,
+        extents: &items.extents,
+        step: items.step,
+        radices: &items.radices,
     };
-    let tiles = tiling.cover(&items.firsts, &items.extents, variant.narrow);
-    tiles.radices[..2 * rank].iter().for_each(|radix| arguments.push_divisor(*radix));
-    arguments.extend([tiles.lead as u64, tiles.spacing as u64]);
-    tiles.count
+    arguments.push_items(range, geometry, variant.narrow)
 }
 
-/// Adds what a kernel has captured to its arguments, in the order that the printer declares it.
-pub(crate) fn pack_captures(launch: &Launch<'_>, arguments: &mut Arguments) {
-    arguments.extend(launch.scalars.iter().copied());
-    for (view, facts) in launch.views.iter().zip(&launch.plan.variant.views) {
-        let data = view
-            .local_offset()
-            .filter(|_| facts.scratch.is_some())
-            .unwrap_or_else(|| view.data().expose_provenance());
-        arguments.extend([data as u64]);
-        arguments.extend(view.extents().iter().map(|extent| *extent as u64));
-        arguments.extend(view.strides().iter().map(|stride| *stride as u64));
-        arguments.extend(view.origins().iter().map(|origin| *origin as u64));
-        arguments.extend(view.local_offset().filter(|_| facts.private).map(|offset| offset as u64));
-    }
-}
-
-/// Where the result of a launch goes on the device, or null.
+/// Returns the device address that the launch writes its result to, or null if there is none.
 pub(crate) fn result(launch: &Launch<'_>) -> *mut u8 {
     if let Output::Memory(element) = launch.output { element } else { std::ptr::null_mut() }
 }
 
-/// The device memory that a queue's kernels work in, one after another.
+/// The workspace that the kernels of one queue use, one after another.
 ///
-/// It only grows, at least twofold, and what it outgrows is kept: a graph may still name that.
+/// It never shrinks, and at least doubles when it grows. The previous allocation is not freed,
+/// because a graph may still refer to it.
 #[derive(Default)]
 pub(crate) struct Workspace {
     address: usize,
@@ -149,6 +133,7 @@ pub(crate) struct Workspace {
 }
 
 impl Workspace {
+    /// Returns the address of a workspace of at least `bytes` bytes.
     pub(crate) fn reserve<D: Driver>(
         &mut self,
         driver: &D,
@@ -157,9 +142,10 @@ impl Workspace {
         allocate: impl FnOnce(MemoryKind, usize) -> Result<NonNull<u8>, RuntimeError>,
     ) -> Result<*mut u8, RuntimeError> {
         if bytes > self.bytes {
-            let bytes = bytes.max(2 * self.bytes).max(64 << 10);
+            let bytes = bytes.max(2 * self.bytes).max(SMALLEST_WORKSPACE);
             let start = allocate(MemoryKind::Device, bytes)?.as_ptr();
-            // SAFETY: the memory is new, large enough, and never freed.
+            // SAFETY: `start` is a new device allocation of more than `COUNTERS` bytes, which is
+            // never freed.
             unsafe { driver.zero(stream, start, COUNTERS) }?;
             *self = Self { address: start.expose_provenance(), bytes };
         }

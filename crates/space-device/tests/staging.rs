@@ -1,4 +1,4 @@
-//! The threads of a large copy between ordinary host memory and a device.
+//! Tests the number of threads in a staged copy between ordinary host memory and a device.
 
 #[path = "fake/mod.rs"]
 mod driver;

@@ -1,4 +1,5 @@
-//! From a group of steps to its fused kernel, which is built once however often it is recorded.
+//! Builds the fused kernel of a group of steps. Each fused kernel is built once, however often its
+//! steps are recorded.
 
 use std::ptr;
 use std::time::Instant;
@@ -11,10 +12,10 @@ use rustc_hash::FxHashMap;
 use space_core::tools::{self, Event};
 
 use super::Group;
-use crate::cache::BUILD_STACK;
-use crate::device::DriverDevice;
-use crate::program::target;
-use crate::version::{Compiled, Optimised};
+use crate::cache::KernelCache;
+use crate::optimised::{Optimised, target};
+use crate::stack::BUILD_STACK;
+use crate::version::Compiled;
 use crate::{Driver, RuntimeError};
 
 /// The fused kernels of one device.
@@ -22,7 +23,7 @@ pub(crate) struct FusedKernels<D: Driver> {
     loaded: Mutex<FxHashMap<Key, &'static Compiled<D>>>,
 }
 
-/// All that the code of a fused kernel depends on.
+/// Everything that the code of a fused kernel depends on.
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
     /// The addresses of the parts' versions, which are never freed.
@@ -40,7 +41,8 @@ impl<D: Driver> Default for FusedKernels<D> {
 impl<D: Driver> FusedKernels<D> {
     pub(crate) fn get(
         &self,
-        device: &DriverDevice<D>,
+        driver: &D,
+        kernels: &KernelCache<D>,
         group: &Group<'_, D>,
     ) -> Result<&'static Compiled<D>, RuntimeError> {
         let key = Key {
@@ -51,20 +53,22 @@ impl<D: Driver> FusedKernels<D> {
         if let Some(compiled) = self.loaded.lock().get(&key) {
             return Ok(compiled);
         }
-        // Other recordings go on meanwhile. If two threads build one kernel, the first is kept.
-        let compiled = stacker::grow(BUILD_STACK, || build(device, group, key.variant.clone()))?;
+        // The lock is released, so that other recordings continue during the build. If two threads
+        // build the same kernel, the first result is kept.
+        let variant = key.variant.clone();
+        let compiled = stacker::grow(BUILD_STACK, || build(driver, kernels, group, variant))?;
         Ok(self.loaded.lock().entry(key).or_insert_with(|| Box::leak(Box::new(compiled))))
     }
 }
 
 #[cold]
 fn build<D: Driver>(
-    device: &DriverDevice<D>,
+    driver: &D,
+    kernels: &KernelCache<D>,
     group: &Group<'_, D>,
     variant: Variant,
 ) -> Result<Compiled<D>, RuntimeError> {
     let start = Instant::now();
-    let driver = &device.driver;
     let labels: Vec<_> = group.parts.iter().map(|part| part.launch.label).collect();
     let label = labels.join("+");
     let parts: Vec<_> = (group.parts.iter().zip(&group.captures.places))
@@ -74,7 +78,8 @@ fn build<D: Driver>(
     let kernel =
         fuse(&parts, group.captures.parameters(), &variant, target).map_err(RuntimeError::new)?;
 
-    // A reduction's geometry follows from its versions. With the number of groups, it decides the order.
+    // A reduction's geometry is derived from its `Versions`. The geometry and the number of groups
+    // decide the order of the joins, so a fused reduction takes both from its last part.
     let last = group.last().compiled;
     let versions = match kernel.reduction {
         Some(_) => last.proof.versions,
@@ -82,7 +87,7 @@ fn build<D: Driver>(
     };
     let optimised = Optimised { label: label.clone(), kernel, variant };
     let proof = Proof::unconditional(versions);
-    let compiled = device.kernels.version(driver, optimised, proof, Passing::Parameters)?;
+    let compiled = kernels.version(driver, optimised, proof, Passing::Parameters)?;
     let order =
         |geometry: &Geometry| (geometry.group_size, geometry.tile, geometry.traversal.order);
     if group.last().reduces() && order(&compiled.first.geometry) != order(&last.first.geometry) {

@@ -1,4 +1,4 @@
-//! A step of a graph whose kernel could be a part of a fused one.
+//! Decides whether one step of a graph is eligible to become a part of a fused kernel.
 
 use std::ops::{Range, RangeInclusive};
 
@@ -8,13 +8,16 @@ use granum_passes::Summary;
 use space_core::backend::{Launch, Output};
 
 use crate::Driver;
-use crate::version::{Compiled, Optimised};
+use crate::optimised::Optimised;
+use crate::version::Compiled;
 
-/// The most bytes in the partial result of a part. A longer one takes the registers of the other parts.
+/// The largest partial result of a part, in bytes. A larger one would take registers from the other
+/// parts.
 const MOST_RESULT_BYTES: usize = 64;
-/// The most bytes in the local arrays of a part. Those of all parts add up.
+/// The largest total size of a part's local arrays, in bytes. The arrays of all the parts add up.
 const MOST_LOCAL_BYTES: usize = 1 << 10;
 
+/// A launch that is eligible for fusion.
 pub(super) struct Candidate<'a, D: Driver> {
     pub(super) launch: &'a Launch<'a>,
     pub(super) compiled: &'static Compiled<D>,
@@ -23,7 +26,8 @@ pub(super) struct Candidate<'a, D: Driver> {
 }
 
 impl<'a, D: Driver> Candidate<'a, D> {
-    /// Refuses teams, scans, tokens, private copies, prints, and whatever is too large.
+    /// Returns `None` for teams and scans, for kernels that use a `UniqueToken`, have private
+    /// copies or print, for empty ranges, and for kernels that are too large.
     pub(super) fn new(launch: &'a Launch<'a>, compiled: &'static Compiled<D>) -> Option<Self> {
         let optimised = compiled.optimised.as_ref()?;
         let geometry = &compiled.first.geometry;
@@ -44,12 +48,12 @@ impl<'a, D: Driver> Candidate<'a, D> {
         self.optimised.kernel.reduction.is_some()
     }
 
-    /// Whether its View at this position may be written.
+    /// Returns whether the kernel may write its View at this position.
     pub(super) fn writes(&self, view: usize) -> bool {
         self.optimised.kernel.views[view].mode != Mode::Read
     }
 
-    /// The addresses that its result goes to, if it has one.
+    /// Returns the addresses that the kernel writes its result to, if the result goes to a View.
     pub(super) fn result(&self) -> Option<Range<usize>> {
         let Output::Memory(element) = self.launch.output else { return None };
         let kernel = &self.optimised.kernel;
@@ -59,12 +63,12 @@ impl<'a, D: Driver> Candidate<'a, D> {
         Some(element.addr()..element.addr() + bytes)
     }
 
-    /// The order in which its code runs its items.
+    /// Returns the order in which the compiled kernel runs its items.
     pub(super) fn traversal(&self) -> Traversal {
         Traversal { may_reorder: false, ..self.optimised.variant.traversal }
     }
 
-    /// Whether both have the same items in the same order, and their policies ask for the same.
+    /// Returns whether both launches run the same items in the same order, with the same options.
     pub(super) fn runs_like(&self, other: &Self) -> bool {
         let options = |part: &Self| {
             let variant = &part.optimised.variant;
@@ -79,7 +83,7 @@ impl<'a, D: Driver> Candidate<'a, D> {
     }
 }
 
-/// From the first to the last index of each dimension of a launch.
+/// Returns the range from the first to the last index of each dimension of a launch.
 fn indices(launch: &Launch<'_>) -> Vec<RangeInclusive<i128>> {
     let dimensions = 0..usize::from(launch.plan.variant.traversal.rank);
     let ends = dimensions.map(|dimension| launch.plan.items.ends(dimension));

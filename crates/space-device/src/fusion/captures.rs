@@ -1,4 +1,5 @@
-//! The scalars and Views of a fused kernel. Identical Views of its parts become one.
+//! The scalars and Views that a fused kernel captures. Views that are identical in several parts
+//! are merged into one.
 
 use granum_ir::{Aliasing, Mode, Variant, ViewFacts, ViewId, ViewParameter};
 use space_core::backend::{Launch, ViewArgument};
@@ -10,11 +11,11 @@ use crate::Driver;
 pub(super) struct Captures<'a> {
     scalars: Vec<u64>,
     views: Vec<Member<'a>>,
-    /// For each part, what each of its Views has become.
+    /// For each part, the fused kernel's View that corresponds to each of the part's Views.
     pub(super) places: Vec<Vec<ViewId>>,
 }
 
-/// A View, as the launch, the kernel and the variant each describe it.
+/// One View, with its descriptions in the launch, in the kernel and in the variant.
 #[derive(Clone)]
 pub(super) struct Member<'a> {
     pub(super) argument: ViewArgument<'a>,
@@ -23,14 +24,16 @@ pub(super) struct Member<'a> {
 }
 
 impl<'a> Captures<'a> {
-    /// These and those of one more part, unless no mode allows all that is done with some View.
+    /// Returns these captures extended by those of `part`. Returns `None` if the parts use one View
+    /// in ways that no single access mode allows.
     pub(super) fn with<D: Driver>(&self, part: &Candidate<'a, D>) -> Option<Self> {
         let mut captures = self.clone();
         captures.scalars.extend(part.launch.scalars);
         let places = Member::all(part).map(|member| captures.add(member)).collect::<Option<_>>()?;
         captures.places.push(places);
         if let Some(result) = part.result() {
-            // The kernel writes there at its end, so these are neither restricted nor read-only.
+            // The kernel finally writes its result there, so an overlapping View must not be
+            // treated as `__restrict__` or as read-only.
             for view in &mut captures.views {
                 if view.argument.overlaps_bytes(result.clone()) {
                     view.facts.aliasing = view.facts.aliasing.max(Aliasing::Pointwise);
@@ -53,7 +56,7 @@ impl<'a> Captures<'a> {
         self.views.iter().map(|view| view.parameter.clone()).collect()
     }
 
-    /// The variant of the fused kernel that ends with this part.
+    /// Returns the variant of the fused kernel whose last part is `last`.
     pub(super) fn variant<D: Driver>(&self, last: &Candidate<'_, D>) -> Variant {
         Variant {
             traversal: last.traversal(),
@@ -62,7 +65,7 @@ impl<'a> Captures<'a> {
         }
     }
 
-    /// Calls `action` with the launch of the fused kernel that ends with this part.
+    /// Calls `action` with the launch of the fused kernel whose last part is `last`.
     pub(super) fn with_launch<D: Driver, R>(
         &self,
         last: &Candidate<'_, D>,
@@ -76,7 +79,7 @@ impl<'a> Captures<'a> {
 }
 
 impl<'a> Member<'a> {
-    /// The Views of a part, in order.
+    /// Returns the Views of a part, in order.
     pub(super) fn all<D: Driver>(part: &Candidate<'a, D>) -> impl Iterator<Item = Self> {
         part.launch.views.iter().enumerate().map(|(position, argument)| Self {
             argument: *argument,
@@ -85,7 +88,8 @@ impl<'a> Member<'a> {
         })
     }
 
-    /// Whether code for one of them runs, and fails, in the same way with the other.
+    /// Returns whether the two Views are interchangeable, so that code for one behaves the same,
+    /// and reports the same errors, with the other.
     pub(super) fn is_identical_to(&self, other: &Member<'_>) -> bool {
         let element = |view: &ViewParameter| (view.scalar, view.size, view.alignment);
         self.argument.is_identical_to(&other.argument)
@@ -93,7 +97,7 @@ impl<'a> Member<'a> {
             && element(&self.parameter) == element(&other.parameter)
     }
 
-    /// The one View that stands for this and an identical one.
+    /// Merges this View with an identical one. Returns `None` if no access mode covers both uses.
     fn merged(&self, other: Self) -> Option<Self> {
         let mode = match (self.parameter.mode, other.parameter.mode) {
             (one, two) if one == two => one,

@@ -1,20 +1,23 @@
-//! Decides whether a kernel's items may start before all items of some earlier kernels are over.
+//! The dependence test for fusion. It decides whether an item of one kernel may start before all
+//! the items of earlier kernels have finished.
 
 use super::candidate::Candidate;
 use super::captures::Member;
 use crate::Driver;
 
-/// Whether each item of `next` gives the same bits if it runs just after the same item of the `parts`.
+/// Returns whether each item of `next` has bitwise identical results if it runs directly after the
+/// same item of `parts`.
 pub(super) fn may_follow<D: Driver>(parts: &[Candidate<'_, D>], next: &Candidate<'_, D>) -> bool {
     !parts.iter().any(|part| needs_other_items(part, next))
 }
 
-/// Whether an item may depend on another item of an earlier kernel. It covers reads after writes,
-/// writes after reads, and writes after writes.
+/// Returns whether an item of `later` may depend on a different item of `earlier`. This covers
+/// read-after-write, write-after-read and write-after-write dependences.
 fn needs_other_items<D: Driver>(earlier: &Candidate<'_, D>, later: &Candidate<'_, D>) -> bool {
     let result = later.result();
     for (first, one) in Member::all(earlier).enumerate() {
-        // A result is written once all items are over, so they may read what it replaces.
+        // A result is written after all the items have finished, so the items may read the value
+        // that it replaces, but must not write it.
         if earlier.writes(first)
             && result.clone().is_some_and(|result| one.argument.overlaps_bytes(result))
         {

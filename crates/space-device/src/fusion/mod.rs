@@ -1,8 +1,11 @@
-//! Finds the neighbouring kernels of a graph that can run as one.
+//! Kernel fusion: finds consecutive kernels of a graph that can run as one kernel.
 //!
-//! A fused kernel is made of the optimised IR of its parts. A graph's launches are frozen, so the
-//! proof of each part holds in every replay. Only the last part may fail or reduce. So a fault cuts
-//! short the work that it would without fusion, and is reported under the labels of that part.
+//! A fused kernel is built from the optimised IR of the original kernels, which are called its
+//! *parts*. The launches of a graph never change, so the bounds proof of each part holds in every
+//! replay.
+//!
+//! Only the last part may fail or reduce. A fault therefore cuts short the same work as it would
+//! without fusion, and is reported with the labels of that part.
 
 mod cache;
 mod candidate;
@@ -22,31 +25,34 @@ use self::captures::Captures;
 use crate::version::Compiled;
 use crate::{Driver, work};
 
-/// The most kernels in a fused one. With more, the launches that are saved are a small share.
+/// The largest number of parts in a fused kernel. Beyond this, further parts save only a small
+/// fraction of the launches.
 const MOST_PARTS: usize = 16;
-/// The most distinct fused kernels of one graph. Each takes a compilation and stays loaded, and a
-/// long graph that never repeats itself would need thousands.
+/// The largest number of distinct fused kernels in one graph. Each needs a compilation and stays
+/// loaded, and a long graph without repetition would need thousands.
 const MOST_KERNELS: usize = 256;
-/// The most statements in a fused item. All its parts run with the registers that the hungriest
-/// needs, and the device's compiler takes longer.
+/// The largest number of statements in a fused item. All the parts run with as many registers as
+/// the most demanding part needs, and a longer kernel takes longer to compile.
 const MOST_STATEMENTS: usize = 1000;
-/// The most operations that an item runs before a trailing reduction, and none may be in a loop. The
-/// reduction keeps its few groups, which are too few for long items.
+/// The largest number of operations that a fused item may run before a final reduction. None of
+/// them may be in a loop. The fused kernel keeps the reduction's small number of groups, which is
+/// too few for long items.
 const MOST_BEFORE_REDUCTION: usize = 200;
-/// A reduction cannot keep the tiles of a stencil. In a box of more items than this, the tiles are
-/// taken to be worth more than one launch.
+/// A reduction cannot keep the tiles of a stencil that is fused into it. In a range with more items
+/// than this, the tiles are assumed to save more time than one launch costs.
 const MOST_UNTILED_ITEMS: usize = 1 << 16;
 
 /// Consecutive steps of a graph that become one kernel.
 pub(crate) struct Group<'a, D: Driver> {
-    /// The position of the first among the graph's steps.
+    /// The position of the first part among the graph's steps.
     start: usize,
     parts: Vec<Candidate<'a, D>>,
     captures: Captures<'a>,
 }
 
 impl<'a, D: Driver> Group<'a, D> {
-    /// The groups of two or more among a graph's steps, in order. A step that is no kernel is `None`.
+    /// Finds the groups of two or more kernels among a graph's steps, in order. A step that is not
+    /// a kernel is passed as `None`.
     pub(crate) fn find(
         steps: impl Iterator<Item = Option<(&'a Launch<'a>, &'static Compiled<D>)>>,
     ) -> Vec<Self> {
@@ -78,14 +84,14 @@ impl<'a, D: Driver> Group<'a, D> {
         groups
     }
 
-    /// The same without the memory that only a further part would need.
+    /// Frees the data that is needed only to add another part.
     fn closed(mut self) -> Self {
         self.parts.iter_mut().for_each(|part| part.summary.reaches = Vec::new());
         self.parts.shrink_to_fit();
         self
     }
 
-    /// The positions of its parts among the graph's steps.
+    /// Returns the positions of the parts among the graph's steps.
     pub(crate) fn steps(&self) -> Range<usize> {
         self.start..self.start + self.parts.len()
     }
@@ -99,7 +105,8 @@ impl<'a, D: Driver> Group<'a, D> {
         self.parts.last().expect("a group has a part")
     }
 
-    /// What the group would capture with `next` as its last part, unless `next` must stay out.
+    /// Returns what the group would capture with `next` as its last part, or `None` if `next`
+    /// cannot join.
     fn captures_with(&self, next: &Candidate<'a, D>) -> Option<Captures<'a>> {
         let last = self.last();
         let is_allowed = !last.summary.can_fail
@@ -111,6 +118,7 @@ impl<'a, D: Driver> Group<'a, D> {
         (captures.with_launch(next, argument_bytes) <= D::PARAMETER_LIMIT).then_some(captures)
     }
 
+    /// Returns whether adding `next` is expected to save time.
     fn gains_from(&self, next: &Candidate<'a, D>) -> bool {
         let statements = self.parts.iter().chain([next]).map(|part| part.summary.statements);
         self.parts.len() < MOST_PARTS
@@ -127,9 +135,9 @@ impl<'a, D: Driver> Group<'a, D> {
     }
 }
 
-/// The most bytes that the arguments of a launch take.
+/// Returns an upper bound on the size of a launch's arguments, in bytes.
 fn argument_bytes(launch: &Launch<'_>) -> usize {
     let mut arguments = Arguments::new();
     work::pack_captures(launch, &mut arguments);
-    (arguments.words().len() + work::most_item_words(launch)) * size_of::<u64>()
+    arguments.bytes_with_first_schedule(launch.plan.variant.traversal)
 }

@@ -1,5 +1,10 @@
-//! Makes a recorded graph ready to replay: compiles its kernels, fuses neighbours, and hands the
-//! steps to the runtime's own graphs if it has any.
+//! Prepares a recorded graph for replay. It compiles the graph's kernels, fuses neighbouring
+//! kernels, and builds one of three kinds of graph:
+//!
+//! - A [`NativeGraph`] is the runtime's own graph, such as a CUDA graph.
+//! - A [`Sequence`] submits its steps one by one. It is used if kernels are fused but no native
+//!   graph can hold the steps.
+//! - A [`TunedGraph`] wraps either of those while its kernels are still being tuned.
 
 mod native;
 mod sequence;
@@ -18,11 +23,11 @@ use crate::queue::{DriverQueue, Ready};
 use crate::version::Compiled;
 use crate::{Driver, MemoryKind, RuntimeError, tuner, work};
 
-/// The most steps of a runtime's own graph. CUDA 13 takes about 9 kB of the host's memory for each
-/// of its nodes, so a longer graph is replayed launch by launch.
+/// The largest number of steps in a native graph. CUDA 13 uses about 9 kB of host memory for each
+/// node, so a longer graph is replayed launch by launch.
 const MOST_NATIVE_STEPS: usize = 1 << 14;
 
-/// One step of a replay, and the positions of the earlier ones that it must follow.
+/// One step of a replay, with the positions of the earlier nodes that it must follow.
 struct Node<D: Driver> {
     step: Step<D>,
     after: Vec<usize>,
@@ -34,14 +39,15 @@ enum Step<D: Driver> {
     Zero { to: *mut u8, bytes: usize },
 }
 
-/// A launch with its arguments.
+/// A launch with its packed arguments.
 struct Packed<D: Driver> {
     ready: Ready<D>,
-    /// The words after the header. An `Arguments` has room for a kilobyte, which a graph cannot spare.
+    /// The arguments after the header. An `Arguments` reserves a kilobyte, which is too much to
+    /// keep for every step of a graph.
     words: Box<[u64]>,
 }
 
-/// The recorded steps of a graph, with the version of each kernel and the groups that are fused.
+/// The recorded steps of a graph, with the version of each kernel and the groups of steps to fuse.
 struct Fused<'a, D: Driver> {
     queue: &'static DriverQueue<D>,
     recorded: &'a [GraphNode<'a>],
@@ -49,16 +55,20 @@ struct Fused<'a, D: Driver> {
     groups: Vec<Group<'a, D>>,
 }
 
-/// What does the work of some consecutive steps of a recording.
+/// The operation that performs one recorded step, or several consecutive steps that are fused.
 enum Work<'a, D: Driver> {
     Kernel(&'static Compiled<D>, &'a Launch<'a>),
     Copy { to: (*mut u8, MemoryKind), from: (*const u8, MemoryKind), bytes: usize },
     Zero { to: *mut u8, bytes: usize },
 }
 
+/// Builds the graph for a recording. Returns `None` if neither a native graph nor fusion applies,
+/// in which case `space-core` submits the steps itself.
+///
 /// # Safety
 ///
-/// As for [`Queue::build_graph`](space_core::backend::Queue::build_graph).
+/// Whenever the graph is launched, each recorded step must meet the conditions of `Queue::launch`,
+/// `Queue::copy` or `Queue::zero`. In particular, its memory must stay valid until it has finished.
 pub(crate) unsafe fn build<D: Driver>(
     queue: &'static DriverQueue<D>,
     recorded: &[GraphNode<'_>],
@@ -69,7 +79,8 @@ pub(crate) unsafe fn build<D: Driver>(
         return Ok(None);
     }
     let nodes = fused.nodes()?;
-    // SAFETY: the caller's promise is passed on.
+    // SAFETY: `nodes` comes from `fused`, and the caller guarantees that the recorded steps are
+    // valid whenever the graph is launched.
     unsafe {
         Ok(Some(match fused.is_tuning()? {
             true => Box::new(TunedGraph::new(&fused, nodes, fusion)?),
@@ -79,7 +90,8 @@ pub(crate) unsafe fn build<D: Driver>(
 }
 
 impl<'a, D: Driver> Fused<'a, D> {
-    /// Kernels are compiled now on every backend, so that a replay is never slow and never fails for that.
+    /// Compiles the recorded kernels, and finds the groups to fuse. Every backend compiles at this
+    /// point, so that a replay never waits for the compiler or fails to compile.
     fn new(
         queue: &'static DriverQueue<D>,
         recorded: &'a [GraphNode<'a>],
@@ -97,12 +109,12 @@ impl<'a, D: Driver> Fused<'a, D> {
         };
         // If a pack lacks a fused kernel and it cannot be compiled, its parts run one by one.
         if queue.device.kernels.loader.store.is_reading() {
-            groups.retain(|group| queue.device.fused.get(queue.device, group).is_ok());
+            groups.retain(|group| queue.device.fused_kernel(group).is_ok());
         }
         Ok(Self { queue, recorded, versions, groups })
     }
 
-    /// Whether the runtime has graphs, and one of them can hold these steps.
+    /// Returns whether the runtime has graphs, and a native graph can hold these steps.
     fn is_native(&self) -> bool {
         let is_pageable = |node: &GraphNode<'_>| matches!(node.step, GraphStep::Copy { to, from, .. } if [to.1, from.1].contains(&MemoryKind::Host));
         D::GRAPH_BRANCHES > 0
@@ -111,7 +123,8 @@ impl<'a, D: Driver> Fused<'a, D> {
             && self.versions.iter().flatten().all(|version| version.passing == Passing::Parameters)
     }
 
-    /// Calls `visit` with each piece of work in order, and the positions of the steps that it does.
+    /// Calls `visit` for each operation in order, with the positions of the recorded steps that it
+    /// performs.
     fn each(
         &self,
         mut visit: impl FnMut(Range<usize>, Work<'_, D>) -> Result<(), RuntimeError>,
@@ -121,7 +134,7 @@ impl<'a, D: Driver> Fused<'a, D> {
         let mut position = 0;
         while let Some(node) = self.recorded.get(position) {
             if let Some(group) = groups.next_if(|group| group.steps().start == position) {
-                let compiled = device.fused.get(device, group)?;
+                let compiled = device.fused_kernel(group)?;
                 group.with_launch(|launch| visit(group.steps(), Work::Kernel(compiled, launch)))?;
                 position = group.steps().end;
                 continue;
@@ -139,10 +152,11 @@ impl<'a, D: Driver> Fused<'a, D> {
         Ok(())
     }
 
-    /// The steps of a replay. Each kernel is admitted, with the best program that it has now.
+    /// Returns the nodes of a replay. Each kernel is admitted to the queue, and uses the best
+    /// program that the tuner has found so far.
     fn nodes(&self) -> Result<Vec<Node<D>>, RuntimeError> {
         let mut nodes = Vec::new();
-        // For each recorded step, the position of the node that does its work.
+        // For each recorded step, the position of the node that performs it.
         let mut places = Vec::new();
         self.each(|steps, work| {
             let awaited = self.recorded[steps.clone()].iter().flat_map(|node| node.after);
@@ -172,11 +186,10 @@ impl<'a, D: Driver> Fused<'a, D> {
         let (program, _) = tuner::choose(queue.device, compiled, launch, None)?;
         let mut ready = queue.ready(compiled, program, launch, &mut arguments)?;
         queue.admit(&mut queue.state.lock(), &mut ready, launch, true)?;
-        let header = Arguments::new().words().len();
-        Ok(Box::new(Packed { ready, words: arguments.words()[header..].into() }))
+        Ok(Box::new(Packed { ready, words: arguments.body().into() }))
     }
 
-    /// Whether the tuner wants further launches of any of its kernels.
+    /// Returns whether the tuner needs further launches of any of the graph's kernels.
     fn is_tuning(&self) -> Result<bool, RuntimeError> {
         let mut is_tuning = false;
         self.each(|_, work| {
@@ -188,12 +201,18 @@ impl<'a, D: Driver> Fused<'a, D> {
         Ok(is_tuning)
     }
 
+    /// Builds a native graph if possible, and a sequence otherwise.
+    ///
     /// # Safety
     ///
-    /// As for [`build`], and the nodes are its own.
+    /// `nodes` must come from [`self.nodes()`](Self::nodes). Whenever the graph is launched, each
+    /// recorded step must meet the conditions of `Queue::launch`, `Queue::copy` or `Queue::zero`.
     unsafe fn graph(&self, mut nodes: Vec<Node<D>>) -> Result<Box<dyn DeviceGraph>, RuntimeError> {
         Ok(if self.is_native() {
-            // SAFETY: the caller's promise is passed on. A fused kernel has its arguments as parameters.
+            // SAFETY: the caller guarantees that the steps are valid at each launch and that they
+            // come from `nodes`, which admits the kernels. `is_native` has checked the copies and
+            // how the recorded kernels take their arguments, and a fused kernel always takes them
+            // as parameters.
             Box::new(unsafe { NativeGraph::new(self.queue, &mut nodes) }?)
         } else {
             Box::new(Sequence::new(self.queue, nodes))
@@ -207,9 +226,7 @@ fn launch_of<'a>(node: &'a GraphNode<'a>) -> Option<&'a Launch<'a>> {
 
 impl<D: Driver> Packed<D> {
     fn arguments(&self) -> Arguments {
-        let mut arguments = Arguments::new();
-        arguments.extend(self.words.iter().copied());
-        arguments
+        Arguments::with_body(&self.words)
     }
 }
 
@@ -219,12 +236,12 @@ impl<D: Driver> Node<D> {
     }
 }
 
-/// The number of kernels among the nodes.
+/// Counts the kernels among the nodes.
 fn launches<D: Driver>(nodes: &[Node<D>]) -> usize {
     nodes.iter().filter_map(Node::kernel).count()
 }
 
-/// Whether any kernel among the nodes may fail or print.
+/// Returns whether any kernel among the nodes may fail or print.
 fn reports<D: Driver>(nodes: &[Node<D>]) -> bool {
     nodes.iter().filter_map(Node::kernel).any(|ready| ready.program.outcomes.is_some())
 }

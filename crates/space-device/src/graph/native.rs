@@ -1,5 +1,5 @@
-//! Makes a runtime's own graph by capturing the steps on a few streams, whose waits for each other
-//! are the graph's dependencies.
+//! Builds the runtime's own graph by stream capture. The steps are spread over a few streams,
+//! called *branches*, and the waits between those streams become the graph's dependencies.
 
 use space_core::backend::DeviceGraph;
 
@@ -7,21 +7,27 @@ use super::{Node, Step, launches, reports};
 use crate::queue::{DriverQueue, State};
 use crate::{Driver, GraphHandle, RuntimeError};
 
-/// The most steps that a graph runs side by side.
+/// The largest number of branches, and therefore of steps that a graph runs concurrently.
 const BRANCHES: usize = 4;
 
 pub(super) struct NativeGraph<D: Driver> {
     queue: &'static DriverQueue<D>,
     handle: GraphHandle,
-    /// The record of its faults, if any of its kernels may fail or print.
+    /// The fault record of the graph's kernels, if any of them may fail or print.
     record: Option<u16>,
     launches: usize,
 }
 
 impl<D: Driver> NativeGraph<D> {
+    /// Captures `nodes` as a graph.
+    ///
     /// # Safety
     ///
-    /// As for [`build`](super::build). The kernels are admitted, and a native graph can hold the steps.
+    /// - The kernels must have been admitted to `queue`, and must take their arguments as
+    ///   parameters.
+    /// - No copy may involve ordinary host memory.
+    /// - Whenever the graph is launched, each step must meet the conditions of `Queue::launch`,
+    ///   `Queue::copy` or `Queue::zero`.
     pub(super) unsafe fn new(
         queue: &'static DriverQueue<D>,
         nodes: &mut [Node<D>],
@@ -39,7 +45,8 @@ impl<D: Driver> NativeGraph<D> {
             streams.push(driver.new_stream()?);
         }
         driver.begin_capture(&streams[0])?;
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the first stream has just begun to capture. The caller guarantees that the
+        // kernels are admitted and take parameters, and that the steps are valid at each launch.
         let captured = unsafe { capture(queue, &mut state, &streams, nodes) };
         let graph = driver.end_capture(&streams[0]).map(|handle| Self {
             queue,
@@ -47,14 +54,18 @@ impl<D: Driver> NativeGraph<D> {
             record,
             launches: launches(nodes),
         });
-        // After a failure they may still be capturing.
+        // After a failure the streams may still be capturing, so they are discarded.
         captured.and(graph).inspect_err(|_| streams.clear())
     }
 }
 
+/// Queues each node on one of the streams, with the waits that its dependencies need.
+///
 /// # Safety
 ///
-/// As for [`NativeGraph::new`]. The first stream is capturing.
+/// The first stream must be capturing. The kernels must have been admitted to `queue`, and must
+/// take their arguments as parameters. Whenever the graph is launched, each step must meet the
+/// conditions of `Queue::launch`, `Queue::copy` or `Queue::zero`.
 unsafe fn capture<D: Driver>(
     queue: &DriverQueue<D>,
     state: &mut State,
@@ -63,9 +74,11 @@ unsafe fn capture<D: Driver>(
 ) -> Result<(), RuntimeError> {
     let driver = &queue.device.driver;
     streams[1..].iter().try_for_each(|branch| driver.wait_for(branch, &streams[0]))?;
-    // The branch of each step, and for each branch how many steps of each other one it has waited for.
+    // `branches` holds the branch of each step. `awaited[a][b]` is the position before which branch
+    // `a` has waited for all the steps of branch `b`.
     let mut branches = Vec::<usize>::new();
     let mut awaited = [[0; BRANCHES]; BRANCHES];
+    // Kernels that use the queue's workspace must run one after another.
     let mut last_in_workspace = None;
     for (position, node) in nodes.iter().enumerate() {
         let in_workspace = node.kernel().is_some_and(|ready| ready.extent.workspace > 0);
@@ -82,7 +95,9 @@ unsafe fn capture<D: Driver>(
         branches.push(branch);
         last_in_workspace = if in_workspace { Some(position) } else { last_in_workspace };
         let stream = &streams[branch];
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: every stream has joined the capture, so nothing runs now. The caller guarantees
+        // that the kernels are admitted and take parameters, and that each step's memory is valid
+        // whenever the graph is launched.
         unsafe {
             match node.step {
                 Step::Copy { to, from, bytes } => driver.copy(stream, to, from, bytes),
@@ -102,7 +117,8 @@ impl<D: Driver> DeviceGraph for NativeGraph<D> {
         if self.record.is_some() {
             self.queue.expect(&mut state, stamp, self.record)?;
         }
-        // SAFETY: the graph is alive, and its memory is the caller's promise.
+        // SAFETY: the handle comes from `end_capture`, and only `drop` destroys it. The caller
+        // guarantees that the memory of the steps stays valid until they have finished.
         unsafe {
             self.queue.device.driver.launch_graph(self.handle, &self.queue.stream.current())
         }?;
@@ -120,11 +136,13 @@ impl<D: Driver> DeviceGraph for NativeGraph<D> {
 }
 
 impl<D: Driver> Drop for NativeGraph<D> {
-    /// If the wait fails, the graph may be in use and is kept. The queue's next wait fails too.
+    /// If the wait fails, the graph may still be in use, so it is leaked. The queue's next wait
+    /// then fails too, and reports the error.
     fn drop(&mut self) {
         let driver = &self.queue.device.driver;
         if driver.synchronize(&self.queue.stream.current()).is_ok() {
-            // SAFETY: its replays are over, and there are no more.
+            // SAFETY: the handle comes from `end_capture`. All its launches went to this queue,
+            // which has just been waited for, and the handle is dropped with `self`.
             drop(unsafe { driver.destroy_graph(self.handle) });
         }
     }

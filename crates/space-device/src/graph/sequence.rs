@@ -1,4 +1,5 @@
-//! Replays a graph that has fused kernels one step after another, where no native graph can.
+//! Replays a graph one step after another. It is used for a graph that has fused kernels but cannot
+//! be a native graph.
 
 use parking_lot::Mutex;
 use space_core::backend::{DeviceGraph, Queue};
@@ -9,19 +10,22 @@ use crate::{Driver, RuntimeError};
 
 pub(super) struct Sequence<D: Driver> {
     queue: &'static DriverQueue<D>,
-    /// A replay writes its stamp into the headers.
+    /// The nodes need a lock, because each replay writes its stamp into the kernels' headers.
     nodes: Mutex<Vec<Node<D>>>,
 }
 
 impl<D: Driver> Sequence<D> {
-    /// The kernels among the nodes are admitted.
+    /// The kernels among the nodes must have been admitted to `queue`.
     pub(super) fn new(queue: &'static DriverQueue<D>, nodes: Vec<Node<D>>) -> Self {
         Self { queue, nodes: Mutex::new(nodes) }
     }
 
+    /// Queues one kernel as part of the replay with this stamp.
+    ///
     /// # Safety
     ///
-    /// The kernel is one of this graph's, and its memory stays valid until it is over.
+    /// `kernel` must be one of this graph's nodes, and its Views must stay valid until it has
+    /// finished.
     unsafe fn submit(&self, kernel: &mut Packed<D>, stamp: u64) -> Result<(), RuntimeError> {
         let arguments = &mut kernel.arguments();
         let ready = &mut kernel.ready;
@@ -30,14 +34,16 @@ impl<D: Driver> Sequence<D> {
         if ready.program.outcomes.is_some() {
             ready.header.record = self.queue.expect(&mut state, stamp, None)?;
         }
-        // SAFETY: the caller's promise is passed on, with the queue's own stream.
+        // SAFETY: the node was packed and admitted when the graph was built, and the stream is the
+        // queue's own. The caller guarantees that the Views stay valid.
         unsafe { self.queue.submit(&mut state, ready, arguments, &self.queue.stream.current()) }
     }
 }
 
 impl<D: Driver> DeviceGraph for Sequence<D> {
     unsafe fn launch(&self, stamp: u64) -> Result<(), RuntimeError> {
-        // SAFETY: the steps were checked as they were recorded, and their memory is the caller's promise.
+        // SAFETY: these are the graph's own nodes, whose plans and memory kinds were checked during
+        // recording. The caller guarantees that their memory stays valid until they have finished.
         self.nodes.lock().iter_mut().try_for_each(|node| unsafe {
             match node.step {
                 Step::Kernel(ref mut kernel) => self.submit(kernel, stamp),

@@ -1,7 +1,8 @@
 //! A graph whose kernels are still being tuned.
 //!
-//! The kernels of a replay cannot be timed one by one. So now and then a replay is made of ordinary
-//! launches, which the tuner sees, and the graph is built again if it has found better programs.
+//! The kernels within a replay cannot be timed individually. From time to time, a replay is
+//! therefore made of ordinary launches, which the tuner can time. If the tuner has found better
+//! programs, the graph is rebuilt with them.
 
 use std::ptr;
 use std::time::Instant;
@@ -14,7 +15,8 @@ use super::{Fused, Node, Work};
 use crate::queue::DriverQueue;
 use crate::{Driver, RuntimeError, work};
 
-/// After such a replay, the next waits so many times as long as the host took for it.
+/// After a replay that is made of ordinary launches, the next such replay waits this many times as
+/// long as the host spent on it.
 const PAUSE: u32 = 100;
 
 pub(super) struct TunedGraph<D: Driver> {
@@ -24,25 +26,31 @@ pub(super) struct TunedGraph<D: Driver> {
 }
 
 struct State {
-    /// The latest is replayed. The others are kept, since dropping one would wait for the device.
+    /// The last graph is the one that is replayed. The older ones are kept, because dropping one
+    /// would wait for the device.
     graphs: Vec<Box<dyn DeviceGraph>>,
-    /// The addresses of the latest one's programs.
+    /// The addresses of the programs in the last graph.
     programs: Vec<usize>,
-    /// When the tuner may see a replay again, if it wants to.
+    /// The earliest time for the next replay that is made of ordinary launches, or `None` if tuning
+    /// has ended.
     next_look: Option<Instant>,
 }
 
 impl<D: Driver> TunedGraph<D> {
+    /// Builds the first graph from `nodes`.
+    ///
     /// # Safety
     ///
-    /// As for [`Fused::graph`].
+    /// `nodes` must come from `fused.nodes()`. Whenever the graph is launched, each recorded step
+    /// must meet the conditions of `Queue::launch`, `Queue::copy` or `Queue::zero`.
     pub(super) unsafe fn new(
         fused: &Fused<'_, D>,
         nodes: Vec<Node<D>>,
         fusion: Fusion,
     ) -> Result<Self, RuntimeError> {
         let programs = programs(&nodes);
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller guarantees that `nodes` comes from `fused`, and that the steps are
+        // valid whenever the graph is launched.
         let graphs = vec![unsafe { fused.graph(nodes) }?];
         let state = State { graphs, programs, next_look: Some(Instant::now()) };
         Ok(Self { queue: fused.queue, fusion, state: Mutex::new(state) })
@@ -54,16 +62,18 @@ impl<D: Driver> TunedGraph<D> {
 }
 
 impl State {
-    /// Builds the graph again if any kernel has a better program now.
+    /// Rebuilds the graph if the tuner has changed the program of any kernel.
     ///
     /// # Safety
     ///
-    /// The steps are those that the graph was built of.
+    /// `fused` must hold the same recorded steps that the first graph was built from.
     unsafe fn renew<D: Driver>(&mut self, fused: &Fused<'_, D>) -> Result<(), RuntimeError> {
         let nodes = fused.nodes()?;
         let programs = programs(&nodes);
         if programs != self.programs {
-            // SAFETY: the promise that was made for the first graph holds for this one.
+            // SAFETY: `nodes` comes from `fused`. The caller guarantees that these are the steps of
+            // the first graph, which the caller of `TunedGraph::new` guaranteed to be valid at each
+            // launch.
             self.graphs.push(unsafe { fused.graph(nodes) }?);
             self.programs = programs;
         }
@@ -73,7 +83,8 @@ impl State {
 
 impl<D: Driver> DeviceGraph for TunedGraph<D> {
     unsafe fn launch(&self, stamp: u64) -> Result<(), RuntimeError> {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the inner graph has the same steps, and the caller guarantees that their memory
+        // stays valid until they have finished.
         self.with_latest(|graph| unsafe { graph.launch(stamp) })
     }
 
@@ -85,7 +96,9 @@ impl<D: Driver> DeviceGraph for TunedGraph<D> {
         let start = Instant::now();
         let queue = self.queue;
         let fused = Fused::new(queue, recorded, self.fusion)?;
-        // SAFETY: the steps were checked as they were recorded, and their memory is the caller's promise.
+        // SAFETY: the caller guarantees that these are the recorded steps, which were checked
+        // during recording, and that their memory stays valid until they have finished. `each`
+        // pairs every launch with its version, and its captures are packed here.
         fused.each(|_, work| unsafe {
             match work {
                 Work::Kernel(compiled, launch) => {
@@ -98,12 +111,15 @@ impl<D: Driver> DeviceGraph for TunedGraph<D> {
             }
         })?;
         let mut state = self.state.lock();
-        // This is asked first, since a search may end while the graph is built with its earlier best.
+        // Query the tuner before rebuilding. A search may end while the graph is being rebuilt with
+        // its previous best program, and one more rebuild is then needed.
         let is_tuning = fused.is_tuning();
-        // SAFETY: the steps are the caller's promise.
+        // SAFETY: the caller guarantees that `recorded` holds the steps that this graph was built
+        // from.
         let goes_on = unsafe { state.renew(&fused) }.and(is_tuning);
         let pause = if queue.device.kernels.tuner.is_eager() { 0 } else { PAUSE };
-        // The replay itself has succeeded, and after a failure here the graph stays as it is.
+        // The replay itself has succeeded, so an error here only ends the tuning and leaves the
+        // graph as it is.
         state.next_look = (goes_on == Ok(true)).then(|| Instant::now() + start.elapsed() * pause);
         Ok(())
     }

@@ -1,4 +1,5 @@
-//! Relates a device's timestamps to the host's clock.
+//! Converts a device's timestamps to the host's clock. The conversion uses an *anchor*: a timestamp
+//! whose time on the host's clock is known.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -6,22 +7,23 @@ use std::time::{Duration, Instant};
 use crate::timestamp::Moment;
 use crate::{Driver, RuntimeError};
 
-/// How long an anchor serves. CUDA and HIP give a distance as an `f32` of milliseconds, whose steps
-/// are 15 ns at this distance and 250 µs after an hour. The two clocks also drift apart.
+/// How long an anchor is used. CUDA and HIP report an interval as an `f32` of milliseconds, whose
+/// resolution is 15 ns at this distance but 250 µs after an hour. The two clocks also drift apart.
 const LIFETIME: Duration = Duration::from_millis(250);
-/// An anchor is the best of so many readings, since one may be held up on either side.
+/// An anchor is the most precise of this many readings, because the host or the device may delay
+/// any one reading.
 const READINGS: usize = 3;
 
 /// A timestamp whose time on the host's clock is known.
 pub(super) struct Anchor<D: Driver> {
     pub(super) moment: Moment<D>,
     pub(super) host: Instant,
-    /// The most by which `host` may be wrong.
+    /// The largest possible error in `host`.
     error: Duration,
 }
 
 pub(super) struct Clock<D: Driver> {
-    /// It has no other work, so the device takes its timestamps at once.
+    /// A stream with no other work, so that the device takes its timestamps at once.
     stream: Option<D::Stream>,
     latest: Option<Arc<Anchor<D>>>,
 }
@@ -31,7 +33,7 @@ impl<D: Driver> Clock<D> {
         Self { stream: None, latest: None }
     }
 
-    /// A recent anchor, which is earlier than any timestamp that is queued from now on.
+    /// Returns a recent anchor, which is earlier than any timestamp that is queued afterwards.
     pub(super) fn anchor(&mut self, driver: &'static D) -> Result<Arc<Anchor<D>>, RuntimeError> {
         if let Some(anchor) = self.latest.as_ref().filter(|anchor| anchor.host.elapsed() < LIFETIME)
         {

@@ -1,4 +1,5 @@
-//! Puts each operation of a queue between two timestamps, and reads them once the device has passed them.
+//! Times the operations of a queue for the profile. Each operation is queued between two
+//! timestamps, which are read once the device has reached them.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -11,24 +12,26 @@ use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 use space_core::backend::{DeviceWork, Ticket, finish_timing_at_exit};
 use space_core::tools::Place;
 
+use super::DeviceProfile;
 use super::clock::Anchor;
-use crate::device::DriverDevice;
 use crate::stream::Stream;
 use crate::timestamp::Moment;
 use crate::{Driver, RuntimeError};
 
-/// When so many operations of a queue are not over, the host waits for them. That bounds the
-/// memory of their timestamps.
+/// The host waits for a queue once this many of its timed operations are unfinished, which bounds
+/// the memory for their timestamps.
 const MOST_PENDING: usize = 4096;
 
 pub(crate) struct Stopwatch<D: Driver> {
-    device: &'static DriverDevice<D>,
+    driver: &'static D,
+    profile: &'static DeviceProfile<D>,
     stream: &'static Stream<D>,
     place: Place,
-    /// Whether the latest operation got its timestamps.
+    /// Whether the driver provided timestamps for the latest operation.
     works: AtomicBool,
-    /// Held during an operation, so that no other thread's comes between its timestamps. It is
-    /// taken before the queue's other locks, and again by the steps of a replay.
+    /// Locked while an operation is queued, so that no other thread's operation comes between its
+    /// timestamps. It is taken before the queue's other locks, and is reentrant because the steps
+    /// of a replay take it again.
     state: ReentrantMutex<RefCell<State<D>>>,
 }
 
@@ -36,9 +39,10 @@ struct State<D: Driver> {
     /// The number of laps that have begun and not ended. Only the outermost is timed.
     depth: usize,
     pending: VecDeque<Pending<D>>,
-    /// The end of the last operation that was read.
+    /// The end time of the last operation whose timestamps were read.
     busy_until: Instant,
-    /// Whether the exit has been told of it after a transfer, and after a kernel.
+    /// Whether the exit handler has been registered after a transfer (index 0) and after a kernel
+    /// (index 1).
     awaited_at_exit: [bool; 2],
 }
 
@@ -56,7 +60,7 @@ struct Pending<D: Driver> {
     ticket: Ticket,
 }
 
-/// One operation's turn at the queue.
+/// The timing of one operation. While a lap exists, no other thread can queue timed operations.
 pub(crate) struct Lap<'a, D: Driver> {
     stopwatch: &'a Stopwatch<D>,
     state: ReentrantMutexGuard<'a, RefCell<State<D>>>,
@@ -65,7 +69,8 @@ pub(crate) struct Lap<'a, D: Driver> {
 
 impl<D: Driver> Stopwatch<D> {
     pub(crate) fn new(
-        device: &'static DriverDevice<D>,
+        driver: &'static D,
+        profile: &'static DeviceProfile<D>,
         stream: &'static Stream<D>,
         place: Place,
     ) -> Self {
@@ -76,7 +81,7 @@ impl<D: Driver> Stopwatch<D> {
             awaited_at_exit: [false; 2],
         };
         let state = ReentrantMutex::new(RefCell::new(state));
-        Self { device, stream, place, works: AtomicBool::new(D::TIMESTAMPS), state }
+        Self { driver, profile, stream, place, works: AtomicBool::new(D::TIMESTAMPS), state }
     }
 
     pub(crate) fn place(&self) -> Place {
@@ -87,7 +92,7 @@ impl<D: Driver> Stopwatch<D> {
         self.works.load(Relaxed)
     }
 
-    /// Times what `submit` queues. A failure of the timestamps is no failure of the operation.
+    /// Times the work that `submit` queues. If the timestamps fail, the operation still succeeds.
     #[cold]
     pub(crate) fn time(
         &self,
@@ -99,36 +104,36 @@ impl<D: Driver> Stopwatch<D> {
         submit().map(|()| lap.stop(work))
     }
 
-    /// Waits for the turn of an operation that must take other locks before it starts.
+    /// Begins a lap without starting to time it, for an operation that must take other locks first.
     pub(crate) fn lap(&self) -> Lap<'_, D> {
         let state = self.state.lock();
         state.borrow_mut().depth += 1;
         Lap { stopwatch: self, state, start: None }
     }
 
-    /// Waits for the operations that have not been read, and reads them. If there are none, the
-    /// driver is not called, since it may have shut down.
+    /// Waits for the pending operations, and reports their times. If there are none, the driver is
+    /// not called, because it may already have shut down.
     pub(crate) fn finish(&self) {
         self.state.lock().borrow_mut().finish(self);
     }
 
     fn now(&self) -> Result<Moment<D>, RuntimeError> {
-        Moment::new(&self.device.driver, &self.stream.current())
+        Moment::new(self.driver, &self.stream.current())
     }
 
     fn start(&self) -> Result<Start<D>, RuntimeError> {
-        let anchor = self.device.profile.clock.lock().anchor(&self.device.driver)?;
+        let anchor = self.profile.clock.lock().anchor(self.driver)?;
         Ok(Start { anchor, queued: Instant::now(), moment: self.now()? })
     }
 }
 
 impl<D: Driver> Lap<'_, D> {
-    /// Whether the operation is a step of a replay, which is timed as a whole.
+    /// Returns whether the operation is a step of a graph's replay, which is timed only as a whole.
     pub(crate) fn is_step(&self) -> bool {
         self.state.borrow().depth > 1
     }
 
-    /// The operation is about to be queued.
+    /// Queues the first timestamp. Call this just before queuing the operation.
     pub(crate) fn start(&mut self) {
         if D::TIMESTAMPS && !self.is_step() {
             self.start = self.stopwatch.start().ok();
@@ -136,7 +141,7 @@ impl<D: Driver> Lap<'_, D> {
         }
     }
 
-    /// The operation has been queued.
+    /// Queues the second timestamp. Call this just after queuing the operation.
     pub(crate) fn stop(mut self, work: DeviceWork) {
         let stopwatch = self.stopwatch;
         let Some(start) = self.start.take() else { return };
@@ -148,7 +153,8 @@ impl<D: Driver> Lap<'_, D> {
         if state.pending.len() >= MOST_PENDING {
             state.finish(stopwatch);
         }
-        // A runtime may start parts of itself only for its first kernel.
+        // A runtime may register more exit handlers at its first kernel. Handlers run in reverse
+        // order, so the profile's handler is registered again to run before those.
         let is_kernel = matches!(work, DeviceWork::Kernel(_) | DeviceWork::Replay);
         if !std::mem::replace(&mut state.awaited_at_exit[usize::from(is_kernel)], true) {
             finish_timing_at_exit();
@@ -163,7 +169,7 @@ impl<D: Driver> Drop for Lap<'_, D> {
 }
 
 impl<D: Driver> State<D> {
-    /// Tells the profile of the operations that are over, without waiting.
+    /// Reports the times of the finished operations to the profile, without waiting.
     fn read(&mut self) {
         while let Some(times) = self.pending.front().and_then(|first| first.times().transpose()) {
             let Pending { ticket, .. } = self.pending.pop_front().expect("it has a first");
@@ -171,17 +177,17 @@ impl<D: Driver> State<D> {
                 ticket.lose();
                 continue;
             };
-            // Anchors disagree a little, but a queue does one operation at a time.
+            // Different anchors disagree slightly, but the operations of one queue never overlap.
             let start = start.max(self.busy_until);
             self.busy_until = start + length;
             ticket.redeem(start, length);
         }
     }
 
-    /// A failure of the device is left for the program's own next wait to report.
+    /// A failure of the device is ignored here, because the application's next wait reports it.
     fn finish(&mut self, stopwatch: &Stopwatch<D>) {
         if !self.pending.is_empty() {
-            drop(stopwatch.device.driver.synchronize(&stopwatch.stream.current()));
+            drop(stopwatch.driver.synchronize(&stopwatch.stream.current()));
             self.read();
             self.pending.drain(..).for_each(|pending| pending.ticket.lose());
         }
@@ -189,8 +195,9 @@ impl<D: Driver> State<D> {
 }
 
 impl<D: Driver> Pending<D> {
-    /// Its start and its length, once it is over. The length is measured by itself, so it is as
-    /// precise however long the operation has waited in the queue.
+    /// Returns the operation's start and duration, once it has finished. The duration is measured
+    /// between the operation's own timestamps, so its precision does not depend on how long the
+    /// operation waited in the queue.
     fn times(&self) -> Result<Option<(Instant, Duration)>, RuntimeError> {
         let Start { anchor, queued, moment } = &self.start;
         let Some(length) = self.end.since(moment)? else { return Ok(None) };

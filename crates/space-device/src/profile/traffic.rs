@@ -1,8 +1,9 @@
-//! Estimates the bytes that a launch must move: each element that it reads once, and each that it
-//! writes once, as if caches were perfect and every branch were taken.
+//! Estimates the compulsory memory traffic of a launch. Each element that is read counts once, and
+//! each element that is written counts once, as if caches were perfect and every branch were taken.
 //!
-//! One walk over the kernel finds what each index varies with. An access then touches no more
-//! elements than there are combinations of those things, and a View gives no more than it has.
+//! One walk over the kernel finds the *sources* that each index varies with: the item's index, a
+//! team's threads, and loop counters. An access then touches at most one element for each
+//! combination of its sources' values, and the total for a View is limited to the View's size.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,18 +13,21 @@ use granum_ir::{
 };
 use space_core::backend::Launch;
 
-/// What a value varies with: a bit for each dimension of the items, one for a team's threads, and
-/// one for each enclosing loop.
+/// The set of sources that a value varies with. It has one bit for each dimension of the item's
+/// index, one for a team's threads, and one for each enclosing loop.
 type Sources = u64;
 
 const ITEMS: Sources = 0b11_1111;
 const THREADS: Sources = 1 << 6;
 
-/// The rounds that a `while` loop is taken to have, which suits a search or a short list.
+/// The number of iterations that is assumed for a `while` loop, which suits a search or a short
+/// list.
 const WHILE_ROUNDS: f64 = 32.0;
-/// The walk recurses into nested blocks. With less stack left than this, it gets sixteen times as much.
+/// The walk recurses into nested blocks. When fewer bytes of stack than this remain, it continues
+/// on a new stack of sixteen times this size.
 const STACK_RESERVE: usize = 64 << 10;
 
+/// Returns the estimated number of bytes that `launch` reads and writes.
 pub(super) fn estimate(kernel: &Kernel, launch: &Launch<'_>, group_size: usize) -> u64 {
     let items = &launch.plan.items;
     if items.count == 0 {
@@ -51,7 +55,7 @@ pub(super) fn estimate(kernel: &Kernel, launch: &Launch<'_>, group_size: usize) 
     walk.bytes()
 }
 
-/// The integers that a launch captures.
+/// Returns the integer scalars that a launch captures, each with its value in the IR.
 pub(super) fn integers(
     kernel: &Kernel,
     launch: &Launch<'_>,
@@ -70,15 +74,18 @@ pub(super) fn integers(
     })
 }
 
+/// What the walk knows about one value of the IR.
 #[derive(Clone, Copy, Default)]
 struct Value {
     sources: Sources,
-    /// What it is for the middle item, in the middle round of each loop, in a team of one thread.
+    /// The value for the middle item, in the middle iteration of each loop, in a team of one
+    /// thread.
     typical: Option<i128>,
     linear: Linear,
 }
 
-/// A value as `scale * root + offset`. One that is the same for the whole launch has no root.
+/// A value in the form `scale * root + offset`. A value that is constant throughout the launch has
+/// no root.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Linear {
     root: Option<ValueId>,
@@ -86,7 +93,8 @@ struct Linear {
     offset: i128,
 }
 
-/// Accesses that differ only by whole steps of their indices, as a stencil's do, and so overlap.
+/// A class of accesses whose indices differ only by whole multiples of their scales, as a stencil's
+/// do. Such accesses touch mostly the same elements.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Pattern {
     view: ViewId,
@@ -96,23 +104,25 @@ struct Pattern {
 
 /// The accesses of one pattern.
 struct Group {
-    /// How many values each index takes in one access.
+    /// For each index, the number of values that it takes in one access.
     counts: Vec<f64>,
-    /// How many combinations of them there are.
+    /// The number of distinct combinations of those values.
     combinations: f64,
-    /// For each access, by how many steps each index is shifted.
+    /// For each access, the shift of each index in multiples of its scale.
     shifts: BTreeSet<Vec<i128>>,
 }
 
 struct Walk<'a> {
     kernel: &'a Kernel,
     launch: &'a Launch<'a>,
-    /// How many values each source takes. That is infinite for a loop whose bounds come from memory.
+    /// The number of values that each source takes. It is infinite for a loop whose bounds are
+    /// loaded from memory.
     counts: Vec<f64>,
     values: Vec<Value>,
     is_walked: Vec<bool>,
     groups: BTreeMap<Pattern, Group>,
-    /// The largest part of a dimension that the items cover, of those that they index directly.
+    /// Among the View dimensions that the item's index addresses directly, the largest fraction
+    /// that the items cover.
     share: Option<f64>,
 }
 
@@ -157,7 +167,8 @@ impl Walk<'_> {
             let distance = (limit as f64 - start as f64) * if head.ascends() { 1.0 } else { -1.0 };
             ((distance + f64::from(head.is_inclusive())) / step.max(1) as f64).ceil().max(0.0)
         });
-        // A loop that a team shares has been counted whole, as one thread would run it.
+        // A loop that a team's threads share is counted in full, as if one thread ran it, so its
+        // counter does not also vary with the threads.
         let sources = start.sources & !(step.sources & THREADS) | bit(self.counts.len());
         self.counts.push(rounds);
         self.set(head.counter, sources, ends.map(|(start, limit)| start.midpoint(limit)));
@@ -265,7 +276,8 @@ impl Walk<'_> {
         let mut elements = BTreeMap::<_, f64>::new();
         for (Pattern { view, writes, .. }, group) in &self.groups {
             let touched = group.elements(self.launch.views[view.0].extents());
-            // Some of the rows of a sparse matrix are taken to have as large a part of its entries.
+            // A launch over a fraction of a sparse matrix's rows is assumed to touch the same
+            // fraction of its entries.
             let share = self.share.filter(|_| group.combinations.is_infinite()).unwrap_or(1.0);
             *elements.entry((view.0, writes)).or_default() += touched * share;
         }
@@ -277,12 +289,12 @@ impl Walk<'_> {
     }
 }
 
-/// The bit of a source. Very deep loops share the last.
+/// Returns the bit of a source. Very deeply nested loops share the last bit.
 fn bit(source: usize) -> Sources {
     1 << source.min(Sources::BITS as usize - 1)
 }
 
-/// The operators that the bounds of loops are usually made of, in exact arithmetic.
+/// Evaluates an operator in exact arithmetic. Returns `None` on overflow or division by zero.
 fn apply(operator: BinaryOperator, left: i128, right: i128) -> Option<i128> {
     match operator {
         BinaryOperator::Add => left.checked_add(right),
@@ -305,7 +317,8 @@ fn apply(operator: BinaryOperator, left: i128, right: i128) -> Option<i128> {
 }
 
 impl Linear {
-    /// The result of an operator, if exactly one operand has a root and the result is linear in it.
+    /// Returns the result of an operator, if exactly one operand has a root and the result is
+    /// linear in that root.
     fn combine(self, operator: BinaryOperator, other: Self) -> Option<Self> {
         let root = self.root.xor(other.root)?;
         let scale = match operator {
@@ -321,7 +334,8 @@ impl Linear {
         Some(Self { root: Some(root), scale, offset: apply(operator, self.offset, other.offset)? })
     }
 
-    /// Takes the whole steps out of its offset, and gives their number too.
+    /// Removes the whole multiples of the scale from the offset. Returns the remainder, and the
+    /// number of multiples.
     fn split(self) -> (Self, i128) {
         let steps = self.offset.checked_div_euclid(self.scale).unwrap_or(0);
         let offset = self.offset.checked_rem_euclid(self.scale).unwrap_or(self.offset);
@@ -330,7 +344,8 @@ impl Linear {
 }
 
 impl Group {
-    /// No more than lie in the box around all its accesses, and no more than each touches, added up.
+    /// Returns the number of elements that the accesses touch. This is the smaller of two bounds:
+    /// the size of their bounding box, and the sum over the individual accesses.
     fn elements(&self, extents: &[usize]) -> f64 {
         let sides =
             self.counts.iter().zip(extents).enumerate().map(|(dimension, (count, extent))| {

@@ -1,4 +1,15 @@
-//! The way of a launch through its queue: its version, its program, its arguments and its result.
+//! The path of a launch through its queue.
+//!
+//! 1. `version` packs the captures, and finds or builds the version of the kernel.
+//! 2. The tuner chooses one of the version's `Program`s.
+//! 3. `ready` packs the rest of the arguments, and computes the grid.
+//! 4. `admit` reserves the launch's workspace, and registers the launch for fault reporting.
+//! 5. `submit` passes the launch to the driver.
+//! 6. `result` waits for a reduction's result, if the host needs it.
+//!
+//! Several functions share one safety condition, that of `Queue::launch`. The launch's Views must
+//! be this backend's memory and stay valid until the kernel has finished, and the launch's plan
+//! must describe them truthfully.
 
 use granum_codegen::{Arguments, Header, Passing};
 use parking_lot::MutexGuard;
@@ -6,7 +17,7 @@ use space_core::backend::{DeviceWork, Launch, Output, Words};
 
 use super::{DriverQueue, State};
 use crate::faults::UNKNOWN_STAMP;
-use crate::passing::{self};
+use crate::passing;
 use crate::profile::Stopwatch;
 use crate::program::Program;
 use crate::tuner::Trial;
@@ -14,7 +25,7 @@ use crate::version::Compiled;
 use crate::work::{self, COUNTERS, Extent};
 use crate::{Driver, Pattern, RuntimeError, tuner};
 
-/// A launch whose kernel is compiled.
+/// A launch whose kernel is compiled, and whose grid and header are computed.
 pub(crate) struct Ready<D: Driver> {
     pub(crate) compiled: &'static Compiled<D>,
     pub(crate) program: &'static Program<D>,
@@ -23,7 +34,8 @@ pub(crate) struct Ready<D: Driver> {
 }
 
 impl<D: Driver> DriverQueue<D> {
-    /// Finds or builds the version of a launch, and adds its captures to the arguments.
+    /// Appends the captures of a launch to `arguments`, and finds or builds the version that runs
+    /// it.
     #[inline(always)]
     pub(crate) fn version(
         &self,
@@ -31,12 +43,13 @@ impl<D: Driver> DriverQueue<D> {
         arguments: &mut Arguments,
     ) -> Result<&'static Compiled<D>, RuntimeError> {
         work::pack_captures(launch, arguments);
-        let words = arguments.words().len() + work::most_item_words(launch);
-        let passing = passing::choose::<D>(words * size_of::<u64>(), launch.plan.mechanisms)?;
+        let bytes = arguments.bytes_with_first_schedule(launch.plan.variant.traversal);
+        let passing = passing::choose::<D>(bytes, launch.plan.mechanisms)?;
         self.device.kernels.get(&self.device.driver, launch, passing)
     }
 
-    /// Adds the rest of the arguments, for one of the version's programs.
+    /// Appends the remaining arguments for `program`, which belongs to `compiled`, and computes the
+    /// grid.
     #[inline(always)]
     pub(crate) fn ready(
         &self,
@@ -66,7 +79,8 @@ impl<D: Driver> DriverQueue<D> {
         Ok(Ready { compiled, program, extent, header })
     }
 
-    /// Gives a launch its workspace and its site.
+    /// Reserves the workspace of a launch. If the kernel can fail or print, this also assigns the
+    /// launch a site and, outside a graph, a fault record.
     #[inline(always)]
     pub(crate) fn admit(
         &self,
@@ -90,17 +104,19 @@ impl<D: Driver> DriverQueue<D> {
             } else {
                 ready.header.record = self.expect(state, launch.stamp, None)?
             }
-            // A drain may forget the sites, so this comes last.
+            // `expect` may drain the queue, which may discard the sites, so the site is assigned
+            // last.
             ready.header.site = state.faults.enter(outcomes, launch, in_graph);
         }
         if in_graph && let Some(stopwatch) = self.stopwatch.get() {
-            let facts = self.device.profile.facts(driver, ready, launch);
+            let facts = self.device.profile.facts(driver, ready.compiled, ready.program, launch);
             facts.note_step(ready.compiled.label(launch), stopwatch.place());
         }
         Ok(())
     }
 
-    /// As [`Faults::expect`](crate::faults::Faults::expect), but it drains the queue if need be.
+    /// Calls [`Faults::expect`](crate::faults::Faults::expect), and drains the queue if no record
+    /// is available.
     #[inline(always)]
     pub(crate) fn expect(
         &self,
@@ -116,12 +132,16 @@ impl<D: Driver> DriverQueue<D> {
         }
     }
 
-    /// Queues an admitted launch.
+    /// Passes a launch to the driver. A scan may take two kernel launches.
     ///
     /// # Safety
     ///
-    /// As for [`Queue::launch`]. `stream` is the queue's, or captures a graph for it, in which case
-    /// the arguments are parameters.
+    /// - `ready` and `arguments` must have been prepared for the same launch, which `admit` has
+    ///   accepted.
+    /// - The launch's Views must be this backend's memory and stay valid until the kernel has
+    ///   finished, and its plan must describe them truthfully.
+    /// - `stream` must be this queue's stream, or a stream that is capturing a graph for this
+    ///   queue. In the second case, the kernel must take its arguments as parameters.
     pub(crate) unsafe fn submit(
         &self,
         state: &mut State,
@@ -134,19 +154,25 @@ impl<D: Driver> DriverQueue<D> {
         let is_scan = extent.grid.pattern == Pattern::Scan;
         let phases = if is_scan && !driver.dialect().guarantees_progress() { 2 } else { 1 };
         if is_scan && phases == 1 && extent.grid.groups > 1 {
-            // SAFETY: the messages of the tiles are the first part of the launch's workspace.
+            // SAFETY: the range is the first part of the workspace, in which the scan's tiles
+            // exchange messages. `admit` has reserved at least `second_part` bytes of device memory
+            // there, and a workspace is never freed.
             unsafe {
                 driver.zero(stream, header.workspace.add(COUNTERS), extent.second_part - COUNTERS)
             }?;
         }
         for phase in (0..phases).rev() {
             arguments.set_header(&Header { phase, ..*header });
-            // SAFETY: the arguments were packed for this kernel, and the caller keeps the Views alive.
+            // SAFETY: each call below passes the parameter that `compiled.passing` prescribes, made
+            // from arguments that were packed for this kernel. The caller keeps the Views valid,
+            // and the mailbox and the workspace are never freed.
             let launch = |parameter: &[u64]| unsafe {
                 driver.launch(stream, &program.function, extent.grid, parameter)
             };
             let mut indirectly = |place| {
-                // SAFETY: the place, if any, is this kernel's array of `Arguments`, which is held.
+                // SAFETY: `place` is `None`, or this kernel's array in constant memory, whose type
+                // is the `Arguments` that these words fill. `Constants::with` keeps other streams
+                // from using it.
                 let address = unsafe { state.ring.send(driver, stream, arguments.words(), place) }?;
                 launch(&[address.expose_provenance() as u64, 0])
             };
@@ -162,11 +188,14 @@ impl<D: Driver> DriverQueue<D> {
         Ok(())
     }
 
-    /// Queues a launch of a version, whose captures are in the arguments.
+    /// Lets the tuner choose a program of `compiled`, queues the launch, and returns its result if
+    /// the host needs one.
     ///
     /// # Safety
     ///
-    /// As for [`Queue::launch`].
+    /// `compiled` must be a version that may run `launch`, and `arguments` must hold exactly the
+    /// launch's captures. The launch's Views must be this backend's memory and stay valid until the
+    /// kernel has finished, and its plan must describe them truthfully.
     #[inline(always)]
     pub(crate) unsafe fn run(
         &self,
@@ -175,10 +204,12 @@ impl<D: Driver> DriverQueue<D> {
         arguments: &mut Arguments,
     ) -> Result<Option<Words>, RuntimeError> {
         let (program, trial) = tuner::choose(self.device, compiled, launch, Some(self.stream))?;
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the tuner has chosen a program of `compiled` that may run this launch. The caller
+        // guarantees the conditions on the version, the arguments, the Views and the plan.
         let sequence = match unsafe { self.start(compiled, program, trial, launch, arguments) } {
             Err(_) if tuner::reject(compiled, launch, program) => {
-                // SAFETY: as above. The program that was refused has not run.
+                // SAFETY: the caller guarantees the conditions on the version, the Views and the
+                // plan. The rejected program has not run, so the kernel still runs only once.
                 unsafe { self.start_first(compiled, launch) }
             }
             started => started,
@@ -186,9 +217,14 @@ impl<D: Driver> DriverQueue<D> {
         sequence.map(|sequence| self.result(compiled, *sequence)).transpose()
     }
 
+    /// Queues a launch with the version's first program, after the driver has rejected the tuner's
+    /// choice.
+    ///
     /// # Safety
     ///
-    /// As for [`Queue::launch`].
+    /// `compiled` must be a version that may run `launch`. The launch's Views must be this
+    /// backend's memory and stay valid until the kernel has finished, and its plan must describe
+    /// them truthfully.
     #[cold]
     unsafe fn start_first(
         &self,
@@ -197,15 +233,19 @@ impl<D: Driver> DriverQueue<D> {
     ) -> Result<Option<MutexGuard<'_, u64>>, RuntimeError> {
         let mut arguments = Arguments::new();
         work::pack_captures(launch, &mut arguments);
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: a first program may run any launch of its version, and the captures have just
+        // been packed. The caller guarantees the conditions on the version, the Views and the plan.
         unsafe { self.start(compiled, &compiled.first, None, launch, &mut arguments) }
     }
 
-    /// Queues a launch with one program. If the host waits for a result, this gives its number.
+    /// Queues a launch with `program`. If the host needs the result, this returns the locked
+    /// sequence number of that result, which keeps other launches from overwriting the result.
     ///
     /// # Safety
     ///
-    /// As for [`Queue::launch`].
+    /// `program` must belong to `compiled` and be able to run `launch`, and `arguments` must hold
+    /// exactly the launch's captures. The launch's Views must be this backend's memory and stay
+    /// valid until the kernel has finished, and its plan must describe them truthfully.
     #[inline(always)]
     unsafe fn start(
         &self,
@@ -221,7 +261,8 @@ impl<D: Driver> DriverQueue<D> {
             *sequence += 1;
             ready.header.sequence = *sequence;
         }
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: `self.ready` has prepared `ready` and `arguments` for this launch. The caller
+        // guarantees that the Views stay valid and that the plan describes them.
         unsafe {
             match self.stopwatch.get() {
                 None => self.enqueue(launch, &mut ready, arguments, trial, || ()),
@@ -233,11 +274,13 @@ impl<D: Driver> DriverQueue<D> {
         Ok(sequence)
     }
 
-    /// Admits and queues a launch, and calls `on_admission` between the two.
+    /// Admits a launch, calls `on_admission`, and submits the launch.
     ///
     /// # Safety
     ///
-    /// As for [`Queue::launch`].
+    /// `ready` and `arguments` must have been prepared for `launch`. The launch's Views must be
+    /// this backend's memory and stay valid until the kernel has finished, and its plan must
+    /// describe them truthfully.
     #[inline(always)]
     unsafe fn enqueue(
         &self,
@@ -250,7 +293,8 @@ impl<D: Driver> DriverQueue<D> {
         let mut state = self.state.lock();
         self.admit(&mut state, ready, launch, false)?;
         on_admission();
-        // SAFETY: the caller's promise is passed on, with the queue's own stream.
+        // SAFETY: the launch has just been admitted, and the stream is this queue's. The caller
+        // guarantees the conditions on `ready`, the arguments, the Views and the plan.
         let mut submit =
             || unsafe { self.submit(&mut state, ready, arguments, &self.stream.current()) };
         match trial {
@@ -259,11 +303,14 @@ impl<D: Driver> DriverQueue<D> {
         }
     }
 
-    /// The same under a profile, whose timestamps lie outside those of the trial.
+    /// Calls `enqueue`, and times the launch for the profile. The profile's timestamps enclose
+    /// those of the trial.
     ///
     /// # Safety
     ///
-    /// As for [`Queue::launch`].
+    /// `ready` and `arguments` must have been prepared for `launch`. The launch's Views must be
+    /// this backend's memory and stay valid until the kernel has finished, and its plan must
+    /// describe them truthfully.
     #[cold]
     unsafe fn enqueue_profiled(
         &self,
@@ -273,10 +320,12 @@ impl<D: Driver> DriverQueue<D> {
         trial: Option<Trial<D>>,
         stopwatch: &Stopwatch<D>,
     ) -> Result<(), RuntimeError> {
-        let facts = self.device.profile.facts(&self.device.driver, ready, launch);
+        let driver = &self.device.driver;
+        let facts = self.device.profile.facts(driver, ready.compiled, ready.program, launch);
         let mut lap = stopwatch.lap();
         let is_step = lap.is_step();
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller guarantees that `ready` and `arguments` belong to this launch, that
+        // the Views stay valid, and that the plan describes them.
         unsafe { self.enqueue(launch, ready, arguments, trial, || lap.start()) }?;
         lap.stop(DeviceWork::Kernel(facts));
         if is_step {
@@ -287,12 +336,13 @@ impl<D: Driver> DriverQueue<D> {
         Ok(())
     }
 
-    /// Waits for the result numbered `sequence`.
+    /// Waits for the result that has this sequence number.
     fn result(&self, compiled: &Compiled<D>, sequence: u64) -> Result<Words, RuntimeError> {
         let driver = &self.device.driver;
         let stream = &*self.stream.current();
         let words = if D::POLLS_PINNED_MEMORY {
-            // A scan's total is known while items still run, whose faults the caller must hear of.
+            // A scan delivers its total while items are still running. Those items may yet fail,
+            // and the caller must receive their faults.
             if compiled.first.geometry.pattern == Pattern::Scan && compiled.first.outcomes.is_some()
             {
                 driver.synchronize(stream)?;

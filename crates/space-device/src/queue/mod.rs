@@ -1,4 +1,4 @@
-//! Makes the core's `Queue` of a driver's stream.
+//! Implements the `Queue` trait of `space-core` on one stream of a [`Driver`].
 
 mod launch;
 
@@ -24,20 +24,24 @@ use crate::stream::Stream;
 use crate::work::Workspace;
 use crate::{Driver, MemoryKind, RuntimeError, graph, staging};
 
+/// The queue of one execution space instance. Queues are reused and never destroyed.
 pub(crate) struct DriverQueue<D: Driver> {
     pub(crate) device: &'static DriverDevice<D>,
     pub(crate) stream: &'static Stream<D>,
     mailbox: Mailbox<D>,
-    /// Held while a kernel is queued or the mailbox is read, so that the two agree.
+    /// Locked while a kernel is queued and while the mailbox is drained, so that the bookkeeping
+    /// matches the mailbox's content.
     pub(crate) state: Mutex<State>,
-    /// The number of the last result for the host. Held until that is read.
+    /// The sequence number of the latest result for the host. It stays locked until that result is
+    /// read.
     sequence: Mutex<u64>,
-    /// Set if the process has a profile.
+    /// Set if the process is being profiled.
     stopwatch: OnceLock<Stopwatch<D>>,
-    /// That of a native graph.
+    /// Detects the first launch of a native graph on this queue.
     pub(crate) first_replay: FirstLaunch,
 }
 
+/// The part of a queue that launches modify.
 #[derive(Default)]
 pub(crate) struct State {
     pub(crate) faults: Faults,
@@ -62,7 +66,8 @@ impl<D: Driver> DriverQueue<D> {
         })
     }
 
-    /// Calls `submit`, and times what that queues if there is a profile.
+    /// Calls `submit`. If the process is being profiled, this also times the work that `submit`
+    /// queues.
     #[inline]
     fn timed(
         &self,
@@ -76,7 +81,9 @@ impl<D: Driver> DriverQueue<D> {
     }
 }
 
-// SAFETY: every operation goes to one in-order stream of the driver.
+// SAFETY: every operation goes to one stream, and `Driver` guarantees that a stream runs in order
+// and that its operations access only the memory that they name. A staged copy uses other streams,
+// but waits for this stream first and has finished when it returns.
 unsafe impl<D: Driver> Queue for DriverQueue<D> {
     unsafe fn copy(
         &self,
@@ -86,19 +93,24 @@ unsafe impl<D: Driver> Queue for DriverQueue<D> {
     ) -> Result<(), RuntimeError> {
         if staging::pays::<D>(to.1, from.1, bytes) {
             self.synchronize()?;
-            // SAFETY: the caller's promise is passed on, and the earlier work is over.
+            let DriverDevice { driver, pool, staging, .. } = self.device;
+            // SAFETY: `pays` has checked that one side is host memory and the other device memory.
+            // The caller guarantees that both are valid and disjoint. It orders conflicting work
+            // before this copy in the queue, and all of that work has just finished.
             return self.timed(DeviceWork::Copy(bytes), || unsafe {
-                staging::copy(self.device, to.0, from.0, bytes, from.1 == MemoryKind::Host)
+                staging.copy(driver, pool, to.0, from.0, bytes, from.1 == MemoryKind::Host)
             });
         }
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller guarantees that each side is memory of its stated kind, that the sides
+        // are disjoint, and that they stay valid until the copy has finished.
         self.timed(DeviceWork::Copy(bytes), || unsafe {
             self.device.driver.copy(&self.stream.current(), to, from, bytes)
         })
     }
 
     unsafe fn zero(&self, to: *mut u8, bytes: usize) -> Result<(), RuntimeError> {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller guarantees that the memory is this backend's, and that it stays valid
+        // until the operation has finished.
         self.timed(DeviceWork::Zero(bytes), || unsafe {
             self.device.driver.zero(&self.stream.current(), to, bytes)
         })
@@ -107,7 +119,8 @@ unsafe impl<D: Driver> Queue for DriverQueue<D> {
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<Option<Words>, RuntimeError> {
         let mut arguments = Arguments::new();
         let compiled = self.version(launch, &mut arguments)?;
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: `version` has packed the captures and found a version that may run this launch.
+        // The caller guarantees that the Views stay valid and that the plan describes them.
         unsafe { self.run(compiled, launch, &mut arguments) }
     }
 
@@ -116,7 +129,8 @@ unsafe impl<D: Driver> Queue for DriverQueue<D> {
         nodes: &[GraphNode<'_>],
         fusion: Fusion,
     ) -> Result<Option<Box<dyn DeviceGraph>>, RuntimeError> {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller guarantees that, whenever the graph is launched, each step meets the
+        // conditions of `Queue::launch`, `Queue::copy` or `Queue::zero`.
         unsafe { graph::build(self, nodes, fusion) }
     }
 
@@ -143,7 +157,8 @@ unsafe impl<D: Driver> Queue for DriverQueue<D> {
     }
 
     fn may_report(&self) -> bool {
-        // A processor's kernels run on threads of this process, which would crash as it shuts down.
+        // A CPU device runs kernels on threads of this process, which would crash if they were
+        // still running during the exit.
         self.device.driver.dialect().is_processor() || self.state.lock().faults.may_report()
     }
 
@@ -152,19 +167,23 @@ unsafe impl<D: Driver> Queue for DriverQueue<D> {
     }
 
     unsafe fn adopt(&self, native: *mut c_void) -> Result<(), RuntimeError> {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller guarantees that `native` is a stream of this device, and that it stays
+        // valid until `disown`.
         unsafe { self.stream.adopt(&self.device.driver, native) }
     }
 
     unsafe fn disown(&self, ownership: Ownership) -> Result<(), RuntimeError> {
-        // No timestamp of the caller's stream is read after the stream may have been destroyed.
+        // Read the profile's timestamps first, because the user's stream may be destroyed
+        // afterwards.
         self.finish_timing();
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller guarantees that nothing uses the adopted stream again if it is
+        // `Owned`.
         unsafe { self.stream.disown(&self.device.driver, ownership) }
     }
 
     fn start_timing(&self, place: Place) {
-        self.stopwatch.get_or_init(|| Stopwatch::new(self.device, self.stream, place));
+        let DriverDevice { driver, profile, .. } = self.device;
+        self.stopwatch.get_or_init(|| Stopwatch::new(driver, profile, self.stream, place));
     }
 
     fn is_timed(&self) -> bool {

@@ -1,9 +1,10 @@
-//! Compiled kernels and the tuner's records on disk. The cache is disposable: whatever goes wrong
-//! with it, the kernel is compiled or tuned again.
+//! The disk cache of compiled kernels and tuning records. The cache is disposable: if anything goes
+//! wrong with it, the kernel is compiled or tuned again.
 //!
-//! An entry is named by the hash of the compiler's identity and the source. It holds the hash of
-//! its name and image, then the image. The first digit of the name picks one of 16 shelves, so
-//! that keeping within the limit takes a look at few files.
+//! An entry's file name is a hash that covers the compiler's identity and the source. The file
+//! holds a checksum of its name and its content, followed by the content. The first hexadecimal
+//! digit of the name selects one of 16 subfolders, called *shelves*, so that enforcing the size
+//! limit needs to examine only a few files.
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read, Write};
@@ -13,11 +14,11 @@ use std::time::{Instant, SystemTime};
 use super::key::{Key, hash};
 use super::lock::{Lock, PATIENCE};
 
-/// The most bytes on a shelf, and so 512 MiB in all.
+/// The size limit of one shelf. The whole cache therefore holds at most 512 MiB.
 const SHELF_BYTES: u64 = 32 << 20;
-/// What the name of a file starts with until it is whole.
+/// The prefix of a file that is still being written.
 const PARTIAL: &str = "partial-";
-/// What the name of an entry's lock starts with.
+/// The prefix of an entry's lock file.
 const LOCK: &str = "lock-";
 
 pub(super) struct DiskCache {
@@ -34,7 +35,8 @@ impl DiskCache {
         self.folder.join(format!("kernels-{:.1}", key.name()))
     }
 
-    /// The image, unless it is missing or damaged, or another user could have written it.
+    /// Returns the content of an entry, unless it is missing or damaged, or another user could have
+    /// written it.
     pub(super) fn read(&self, key: &Key) -> Option<Vec<u8>> {
         let mut file = File::open(self.shelf(key).join(key.name())).ok()?;
         let mut entry = Vec::new();
@@ -53,7 +55,8 @@ impl DiskCache {
         (*checksum == hash(key.name(), image)).then(|| image.to_vec())
     }
 
-    /// Stores the image if the folder allows. A reader sees all of the entry or none.
+    /// Stores an entry, and ignores any failure. The file is renamed into place, so a reader never
+    /// sees part of an entry.
     pub(super) fn write(&self, key: &Key, image: &[u8]) {
         let attempt = || -> io::Result<()> {
             let shelf = self.make_shelf(key)?;
@@ -66,8 +69,11 @@ impl DiskCache {
         drop(attempt());
     }
 
-    /// Waits while another process makes the entry. It gives the lock if that is now this one's job
-    /// alone. Without the lock, the entry may be there or not, and nobody else waits for it.
+    /// Waits while another process or thread is creating the entry. Returns the lock if the caller
+    /// is now responsible for creating it.
+    ///
+    /// Returns `None` if another holder has finished or locking has failed. The entry may then
+    /// exist or not, and nobody waits for the caller.
     pub(super) fn lock(&self, key: &Key) -> Option<Lock> {
         let path = self.make_shelf(key).ok()?.join(format!("{LOCK}{}", key.name()));
         Lock::acquire(&path, Instant::now() + PATIENCE).ok()?
@@ -81,7 +87,8 @@ impl DiskCache {
         builder.recursive(true).create(&shelf).map(|()| shelf)
     }
 
-    /// Removes what was used longest ago, which in time includes what a killed process left.
+    /// Removes the least recently used files until the shelf is within its limit. This eventually
+    /// also removes the files that a killed process has left behind.
     fn trim(&self, shelf: &Path) -> io::Result<()> {
         let describe = |file: fs::DirEntry| {
             let name = file.file_name().into_string().ok()?;

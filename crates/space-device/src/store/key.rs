@@ -1,10 +1,11 @@
-//! The names of stored entries, which are hashes of all that decides their content.
+//! The names of stored entries. A name is a SHA-256 hash of everything that determines the entry's
+//! content.
 
 use sha2::{Digest, Sha256};
 
-/// The bytes of a hash.
+/// The size of a hash in bytes.
 pub(super) const HASH_BYTES: usize = 32;
-/// The length of a name, which has two hexadecimal digits for each of those bytes.
+/// The length of a name, which has two hexadecimal digits for each byte of the hash.
 pub(super) const NAME_LENGTH: usize = 2 * HASH_BYTES;
 
 /// The name of an entry.
@@ -16,7 +17,7 @@ impl Key {
         Self(hexadecimal(&hash(context, content.as_bytes())))
     }
 
-    /// The key that has this name, if it is a name.
+    /// Returns the key with this name, or `None` if the string does not have the form of a name.
     pub(super) fn named(name: &str) -> Option<Self> {
         let is_name = name.len() == NAME_LENGTH && name.bytes().all(|at| at.is_ascii_hexdigit());
         is_name.then(|| Self(name.to_owned()))

@@ -1,8 +1,9 @@
-//! Lets one process at a time do a piece of work on a shared file system.
+//! A lock that lets only one process at a time do a piece of work on a shared file system.
 //!
-//! The lock is the operating system's lock on an empty file, so it ends with its process however
-//! that dies, and a waiting process then takes over. A holder that finishes removes the file and
-//! then gives it a length, which tells those who still have it open that the work has been done.
+//! It is the operating system's lock on an empty file. The lock is therefore released however its
+//! process dies, and a waiting process then takes over. A holder that finishes removes the file and
+//! then makes it non-empty, which tells the processes that still have it open that the work is
+//! done.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -10,22 +11,25 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
-/// How long a process waits for a holder that is alive but stopped, or whose node is cut off.
+/// How long a process waits for a holder that is alive but stopped, or whose node is unreachable.
 pub(super) const PATIENCE: Duration = Duration::from_secs(60);
-/// The bounds of the pause between two attempts. Within them, it is an eighth of the wait so far.
+/// The limits of the pause between two attempts. Between these limits, the pause is an eighth of
+/// the time waited so far.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 
-/// The turn of this thread, which ends when it is dropped.
+/// A held lock, which is released when it is dropped.
 pub(super) struct Lock {
     file: File,
     path: PathBuf,
 }
 
 impl Lock {
-    /// Waits for the lock with this file. It gives `None` if another holder has finished meanwhile.
+    /// Waits for the lock on the file `path`. Returns `None` if another holder has finished the
+    /// work in the meantime.
     ///
-    /// It fails if the folder cannot be written, the file system has no locks, or `deadline` passes.
+    /// It fails if the folder cannot be written, the file system has no locks, or `deadline`
+    /// passes.
     pub(super) fn acquire(path: &Path, deadline: Instant) -> io::Result<Option<Self>> {
         let file = File::options().write(true).create(true).truncate(false).open(path)?;
         let start = Instant::now();
@@ -52,7 +56,7 @@ impl Lock {
 impl Drop for Lock {
     fn drop(&mut self) {
         drop(fs::remove_file(&self.path).and_then(|()| self.file.set_len(1)));
-        // Closing the file is not enough if a forked child has it open too.
+        // Closing the file would not release the lock if a forked child also has the file open.
         drop(self.file.unlock());
     }
 }

@@ -1,35 +1,36 @@
-//! Where compiled kernels and the tuner's records outlive a run: in the cache, and in packs.
+//! Keeps compiled kernels and tuning records between runs, in the disk cache and in kernel packs.
 //!
-//! An entry's key does not depend on the compiler, so a pack can be read where none is installed.
-//! The cache adds the compiler's identity to the key, and for a record also the device's name.
+//! An entry's key depends on the driver's image target and not on its compiler, so a pack can be
+//! read on a machine without a compiler. If the driver has no image target, the compiler's identity
+//! takes its place. The disk cache always adds the compiler's identity to the key, and for a tuning
+//! record also the device's name.
 
 mod disk;
 mod key;
 mod lock;
 mod pack;
 
-use std::env;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use self::disk::DiskCache;
 pub(crate) use self::key::Key;
 use self::pack::Packs;
 pub use self::pack::{compile_or_unpack, require_compiler};
+use crate::environment::path_variable;
 use crate::{DeviceInfo, Driver, RuntimeError};
 
-/// What the compiler has made of a source.
+/// The compiler's output for one source.
 #[derive(Clone)]
 pub(crate) struct Image {
     key: Key,
     pub(crate) bytes: Arc<[u8]>,
 }
 
-/// The entries of one device.
+/// One device's access to the disk cache and the kernel packs.
 pub(crate) struct Store {
-    /// What an image must have been compiled for to run on the device.
+    /// The target that an image must be compiled for to run on the device.
     target: String,
-    /// The compiler's identity, or why there is no compiler.
+    /// The compiler's identity, or the error that explains why there is no compiler.
     compiler: Result<String, RuntimeError>,
     /// The device's name.
     device: String,
@@ -38,7 +39,8 @@ pub(crate) struct Store {
 }
 
 impl Store {
-    /// It fails if a pack is refused, or if there is neither a pack nor a compiler.
+    /// Fails if a pack cannot be read or written, or if there is no compiler and no pack can
+    /// replace it.
     pub(crate) fn open<D: Driver>(driver: &D, info: &DeviceInfo) -> Result<Self, RuntimeError> {
         let packs = Packs::get()?;
         let compiler = driver.compiler_identity();
@@ -55,12 +57,13 @@ impl Store {
         self.compiler.is_ok()
     }
 
-    /// The key of a source's image.
+    /// Returns the key of the image of `source`.
     pub(crate) fn key(&self, source: &str) -> Key {
         Key::new(&self.target, source)
     }
 
-    /// The image, if the pack has it, or else if the cache has it whole and from this compiler.
+    /// Returns the image from the pack, or else from the disk cache if that has an intact image
+    /// from the same compiler.
     pub(crate) fn image(&self, key: &Key) -> Option<Image> {
         self.packed_image(key).or_else(|| self.cached_image(key))
     }
@@ -74,36 +77,33 @@ impl Store {
         Some(Image { key: key.clone(), bytes: bytes.into() })
     }
 
-    /// Calls `compile` and caches its image, unless another thread or process is compiling the same
-    /// source. Then it waits for that image. It gives `None` if `compile` does.
-    pub(crate) fn compile_once(
+    /// Calls `compile` and caches the image. If another thread or process is already compiling the
+    /// same source, this waits for that image instead.
+    pub(crate) fn compile_once<E: From<RuntimeError>>(
         &self,
         key: &Key,
-        compile: impl FnOnce() -> Option<Result<Vec<u8>, RuntimeError>>,
-    ) -> Option<Result<Image, RuntimeError>> {
+        compile: impl FnOnce() -> Result<Vec<u8>, E>,
+    ) -> Result<Image, E> {
         let _lock = self.disk.as_ref().and_then(|disk| disk.lock(&self.in_cache(key, "")));
-        match self.cached_image(key) {
-            Some(image) => Some(Ok(image)),
-            None => self.compile(key, compile),
-        }
+        self.cached_image(key).map_or_else(|| self.compile(key, compile), Ok)
     }
 
-    /// Calls `compile`, and puts its image in the place of any that the cache has.
-    pub(crate) fn compile(
+    /// Calls `compile` and caches the image, replacing any image that the disk cache already has.
+    pub(crate) fn compile<E: From<RuntimeError>>(
         &self,
         key: &Key,
-        compile: impl FnOnce() -> Option<Result<Vec<u8>, RuntimeError>>,
-    ) -> Option<Result<Image, RuntimeError>> {
+        compile: impl FnOnce() -> Result<Vec<u8>, E>,
+    ) -> Result<Image, E> {
         if let Err(missing) = &self.compiler {
-            return Some(Err(missing.clone()));
+            return Err(missing.clone().into());
         }
-        Some(compile()?.map(|bytes| {
-            self.disk.iter().for_each(|disk| disk.write(&self.in_cache(key, ""), &bytes));
-            Image { key: key.clone(), bytes: bytes.into() }
-        }))
+        let bytes = compile()?;
+        self.disk.iter().for_each(|disk| disk.write(&self.in_cache(key, ""), &bytes));
+        Ok(Image { key: key.clone(), bytes: bytes.into() })
     }
 
-    /// Adds to the failure to compile a kernel that the pack lacks it, if there is a pack.
+    /// If this run reads a pack, extends the error of a failed compilation to say that the pack
+    /// lacks the kernel.
     pub(crate) fn not_packed(&self, label: &str, failure: RuntimeError) -> RuntimeError {
         let which = match self.packs.entry(&self.label_key(label)) {
             Some(_) => "this variant of ",
@@ -112,7 +112,8 @@ impl Store {
         self.packs.lacking(format_args!("{which}kernel {label:?}"), &self.target, failure)
     }
 
-    /// Notes in this run's pack that it has a kernel with this label, for the sake of that error.
+    /// Notes in the pack being saved that it has a kernel with this label. `not_packed` uses the
+    /// note to distinguish a missing variant from a missing kernel.
     pub(crate) fn save_label(&self, label: &str) {
         self.packs.save(&self.target, &self.label_key(label), Arc::default);
     }
@@ -131,12 +132,12 @@ impl Store {
         self.packs.is_saving()
     }
 
-    /// Has an image saved in this run's pack, if it saves one.
+    /// Adds an image to the pack that this run saves, if there is one.
     pub(crate) fn save_image(&self, image: &Image) {
         self.packs.save(&self.target, &image.key, || Arc::clone(&image.bytes));
     }
 
-    /// The same for one of the tuner's records.
+    /// Adds a tuning record to the pack that this run saves, if there is one.
     pub(crate) fn save_record(&self, key: &Key, record: impl FnOnce() -> String) {
         self.packs.save(&self.target, key, || record().as_bytes().into());
     }
@@ -154,13 +155,9 @@ impl Store {
         self.disk.iter().for_each(|disk| disk.write(&key, record.as_bytes()));
     }
 
+    /// Returns the key under which the disk cache stores an entry. `device` is empty for an image.
     fn in_cache(&self, key: &Key, device: &str) -> Key {
         let compiler = self.compiler.as_deref().unwrap_or_default();
         Key::new(compiler, &format!("{} {device}", key.name()))
     }
-}
-
-/// The path that a variable names, unless it is unset or empty.
-pub(crate) fn path_variable(variable: &str) -> Option<PathBuf> {
-    env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from)
 }

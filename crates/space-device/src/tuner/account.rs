@@ -1,21 +1,24 @@
-//! The time that trials may take from a program. All times are seconds.
+//! The budget that limits how much time trials may cost an application. All times are in seconds.
 //!
-//! Each launch earns a small share of its own time, and half of what tuning has saved it. A trial is
-//! charged what it took beyond the best schedule, and starts only if the balance could pay for a bad one.
+//! Each launch earns a small fraction of its own time, plus half of the time that tuning has saved
+//! it. A trial is charged the time that it took beyond the best schedule's, and starts only if the
+//! balance could pay for a slow trial.
 
-/// The share of a launch's time that it earns. With the opening balance, trials may take 3% of a
-/// kernel's first 1,000 launches, which leaves room for a last one that is much worse than expected.
+/// The fraction of its own time that a launch earns. Together with the opening balance, it lets
+/// trials take 3% of the time of a kernel's first 1,000 launches. That leaves room for a last trial
+/// that is much slower than expected.
 const SHARE: f64 = 0.025;
-/// The opening balance, in launches.
+/// The opening balance, as a multiple of a launch's time.
 const OPENING: f64 = 4.0;
-/// The balance that a trial needs, in launches.
+/// The balance that a trial requires, as a multiple of a launch's time.
 const LEAST: f64 = 2.0;
-/// What is set aside for each candidate whose time is not known yet, in launches. A host that is far
-/// ahead of its device queues a whole round before it learns that each took ten times as long.
+/// The amount that is set aside for each trial whose time is not yet known, as a multiple of a
+/// launch's time. A host that is far ahead of its device could otherwise queue a whole round before
+/// it learns that each trial took ten times as long.
 const DEPOSIT: f64 = 9.0;
-/// What the two timestamps of a trial cost.
+/// The cost of a trial's two timestamps.
 const TIMING: f64 = 10e-6;
-/// About what it takes to load a program.
+/// The approximate cost of loading a program.
 const LOADING: f64 = 500e-6;
 
 #[derive(Debug)]
@@ -24,18 +27,19 @@ pub(super) struct Account {
 }
 
 impl Account {
-    /// That of a kernel whose launches take this long.
+    /// Opens the account of a kernel whose launches each take `launch` seconds.
     pub(super) fn new(launch: f64) -> Self {
         Self { balance: OPENING * launch }
     }
 
-    /// Takes note of a launch that takes this long, and would take `untuned` with the first schedule.
+    /// Credits a launch that takes `launch` seconds, and that would take `untuned` seconds with the
+    /// first schedule.
     pub(super) fn earn(&mut self, launch: f64, untuned: f64) {
         self.balance += SHARE * launch + (untuned - launch).max(0.0) / 2.0;
     }
 
-    /// Whether it can pay for a trial, and for loading its program unless that `is_loaded`, while
-    /// so many others are `pending`.
+    /// Returns whether the balance can pay for a trial while `pending` other trials are unfinished.
+    /// Unless `is_loaded` is set, it must also pay for loading the program.
     pub(super) fn affords(&self, launch: f64, pending: usize, is_loaded: bool) -> bool {
         let launches = LEAST + DEPOSIT * pending as f64;
         self.balance >= launches * launch + TIMING + if is_loaded { 0.0 } else { LOADING }
@@ -45,12 +49,13 @@ impl Account {
         self.balance -= time;
     }
 
-    /// Pays for a trial that `took` so long, in the place of a launch of this time.
+    /// Charges for a trial that `took` this many seconds, in place of a launch of `launch` seconds.
     pub(super) fn charge_trial(&mut self, launch: f64, took: f64) {
         self.balance -= TIMING + (took - launch).max(0.0);
     }
 
-    /// Takes note that launches take only this share of the time for which they have earned.
+    /// Scales a positive balance down, after launches have turned out to take only this `share` of
+    /// the time that they were credited for.
     pub(super) fn devalue(&mut self, share: f64) {
         self.balance = self.balance.min(share * self.balance);
     }

@@ -1,4 +1,5 @@
-//! The tuning of the launches of one version that have about one size.
+//! The tuning state of one size class, which comprises the launches of one version that have about
+//! the same size.
 
 use std::hash::BuildHasher;
 
@@ -15,10 +16,12 @@ use super::watch::Watch;
 use crate::{Driver, RuntimeError};
 
 pub(super) enum Class<D: Driver> {
-    /// Its first program is timed now and then, to see whether it takes long enough to be tuned.
+    /// The first program is timed occasionally, to see whether the kernel runs long enough to be
+    /// tuned.
     Watched(Watch<D>),
+    /// A search is under way, or has ended.
     Tuned(Box<Tuned<D>>),
-    /// A test has forced a schedule on it.
+    /// `GRANUM_TUNE=random` has forced a schedule, for testing.
     Forced(Schedule, Programs<D>),
 }
 
@@ -36,7 +39,7 @@ impl<D: Driver> Class<D> {
         }
     }
 
-    /// Whether further launches would be timed, or would run a better program.
+    /// Returns whether further launches would be timed, or would run a better program.
     pub(super) fn is_active(&self, occasion: &Occasion<'_, D>) -> bool {
         match self {
             Self::Watched(watch) => watch.is_undecided() && occasion.may_search(),

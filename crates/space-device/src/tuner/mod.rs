@@ -1,7 +1,12 @@
-//! Chooses the program of each launch, and finds faster ones by timing the launches themselves.
+//! The online autotuner. It chooses the `Program` for each launch, and finds faster ones by timing
+//! the application's own launches.
 //!
-//! No launch runs twice: a trial is an ordinary launch with another schedule, between two timestamps.
-//! Whatever goes wrong here only costs time, since a version's first program can run any of its launches.
+//! No launch runs twice. A *trial* is an ordinary launch that uses a candidate schedule and is
+//! queued between two timestamps. Launches of about the same size form a *size class*, and each
+//! class of each version is tuned separately.
+//!
+//! A failure in the tuner costs only time, because a version's first program can run any of its
+//! launches.
 
 mod account;
 mod class;
@@ -27,31 +32,33 @@ use self::occasion::{Occasion, size_class};
 pub(crate) use self::timing::Trial;
 use self::worker::Worker;
 use crate::device::DriverDevice;
+use crate::optimised::Optimised;
 use crate::program::Program;
 use crate::store::Key;
 use crate::stream::Stream;
-use crate::version::{Compiled, Optimised};
+use crate::version::Compiled;
 use crate::{Driver, RuntimeError};
 
-/// A kernel without loops needs so many items before it could take long enough to be tuned.
+/// The number of items below which a kernel without loops is too short to be worth timing.
 const LEAST_ITEMS: usize = 1 << 16;
-/// The most size classes of one version. Launches of further ones run its first program.
+/// The largest number of size classes for one version. Launches of further classes run the first
+/// program.
 const MOST_CLASSES: usize = 64;
 
 /// The program for a launch, with its trial if the launch is to be timed.
 pub(crate) type Choice<D> = (&'static Program<D>, Option<Trial<D>>);
 
-/// What the kernels of one device share.
+/// The tuning state that all the kernels of one device share.
 pub(crate) struct Tuner {
     mode: Mode,
     worker: Worker,
 }
 
-/// The tuning of one version of a kernel.
+/// The tuning state of one version of a kernel.
 pub(crate) struct Tuning<D: Driver> {
-    /// A launch with fewer items runs the first program without a look at the classes.
+    /// A launch with fewer items runs the first program without looking up its size class.
     least_items: usize,
-    /// That of the first program's source, which stands for the kernel in the store.
+    /// The key of the first program's source, which identifies the kernel in the store.
     key: Key,
     classes: Mutex<Vec<(u64, Class<D>)>>,
 }
@@ -65,7 +72,8 @@ impl Tuner {
         self.mode == Mode::Eager
     }
 
-    /// The tuning of a version, whose IR may have been too long to keep.
+    /// Creates the tuning state of a version. `optimised` is `None` if the IR was too large to
+    /// keep.
     pub(crate) fn tuning<D: Driver>(&self, optimised: Option<&Optimised>, key: Key) -> Tuning<D> {
         let least_items = match (self.mode, optimised) {
             (Mode::Off, _) | (_, None) => usize::MAX,
@@ -80,7 +88,8 @@ impl Tuner {
     }
 }
 
-/// Without a `stream`, the launch is recorded. It fails only where a test has forced a schedule.
+/// Chooses the program for a launch. `stream` is `None` if the launch is being recorded in a graph.
+/// This fails only if `GRANUM_TUNE=random` has forced a schedule that cannot be built.
 #[inline]
 pub(crate) fn choose<D: Driver>(
     device: &'static DriverDevice<D>,
@@ -96,7 +105,8 @@ pub(crate) fn choose<D: Driver>(
     choose_in_class(&Occasion { device, compiled, launch, class, stream })
 }
 
-/// Takes note that the driver has refused to launch a program, and says whether the tuner had chosen it.
+/// Records that the driver has rejected a launch of `program`. Returns whether the program was a
+/// candidate of the tuner's, in which case the caller should retry with the first program.
 #[cold]
 pub(crate) fn reject<D: Driver>(
     compiled: &'static Compiled<D>,
@@ -114,7 +124,8 @@ pub(crate) fn reject<D: Driver>(
     }
 }
 
-/// Whether the tuner wants further launches like one that it has been asked to [`choose`] for.
+/// Returns whether the tuner needs more launches of this launch's size class. [`choose`] must
+/// already have seen the class.
 pub(crate) fn is_active<D: Driver>(
     device: &'static DriverDevice<D>,
     compiled: &'static Compiled<D>,

@@ -1,4 +1,4 @@
-//! What `GRANUM_TUNE` asks for.
+//! Parses the environment variable `GRANUM_TUNE`.
 
 use std::env;
 
@@ -10,9 +10,9 @@ const VARIABLE: &str = "GRANUM_TUNE";
 pub(super) enum Mode {
     /// Every launch runs the cost model's schedule.
     Off,
-    /// Candidates compile in the background, and are tried within a budget.
+    /// Candidates are compiled in the background, and are tried within a time budget.
     On,
-    /// Each launch is a trial until the search ends, and waits for its candidate to compile.
+    /// Each launch is a trial until the search ends, and waits for its candidate to be compiled.
     Eager,
     /// Each kernel gets a random schedule from this seed, for tests.
     Random(u64),

@@ -1,4 +1,4 @@
-//! One launch as the tuner sees it, and its size class.
+//! One launch from the tuner's point of view, and the computation of its size class.
 
 use std::hash::{Hash, Hasher};
 
@@ -8,38 +8,42 @@ use space_core::backend::Launch;
 
 use super::Tuner;
 use crate::device::DriverDevice;
+use crate::optimised::Optimised;
 use crate::store::{Key, Store};
 use crate::stream::Stream;
-use crate::version::{Compiled, Optimised};
+use crate::version::Compiled;
 use crate::{Driver, passing, work};
 
-/// An extent up to this has a class of its own, since a thread may take a whole share of it.
+/// Each extent of a range up to this size has its own size class, because a thread may run an exact
+/// fraction of so small an extent.
 const SMALL_EXTENT: usize = 32;
 
-/// A launch, with all that the tuner needs to know of it.
+/// A launch, with everything that the tuner needs to know about it.
 pub(super) struct Occasion<'a, D: Driver> {
     pub(super) device: &'static DriverDevice<D>,
     pub(super) compiled: &'static Compiled<D>,
     pub(super) launch: &'a Launch<'a>,
-    /// Its size class.
+    /// The launch's size class.
     pub(super) class: u64,
-    /// None if the launch is recorded, and so cannot be timed.
+    /// `None` if the launch is being recorded in a graph, and therefore cannot be timed.
     pub(super) stream: Option<&'static Stream<D>>,
 }
 
 impl<D: Driver> Occasion<'_, D> {
-    /// Whether a launch waits for compilers and for the time of the trial before it.
+    /// Returns whether the launch waits for the compiler and for the previous trial, as it does
+    /// with `GRANUM_TUNE=eager`.
     pub(super) fn waits(&self) -> bool {
         self.tuner().is_eager()
     }
 
-    /// On a processor, a compiler in the background would take its time from the kernels.
+    /// Returns whether a search is allowed. On a CPU it is allowed only in eager mode, because a
+    /// background compiler would take processor time from the kernels.
     pub(super) fn may_search(&self) -> bool {
         self.store().has_compiler()
             && (self.waits() || !self.device.driver.dialect().is_processor())
     }
 
-    /// The name of its class's record.
+    /// Returns the key of the size class's tuning record.
     pub(super) fn key(&self) -> Key {
         let context = concat!("tuning ", env!("CARGO_PKG_VERSION"));
         Key::new(context, &format!("{} {}", self.compiled.tuning.key.name(), self.class))
@@ -49,8 +53,7 @@ impl<D: Driver> Occasion<'_, D> {
         let Self { compiled, launch, .. } = *self;
         let mut arguments = Arguments::new();
         work::pack_captures(launch, &mut arguments);
-        let rank = launch.plan.variant.traversal.rank.into();
-        let bytes = (arguments.words().len() + work::tiled_item_words(rank)) * size_of::<u64>();
+        let bytes = arguments.bytes_with_any_schedule(launch.plan.variant.traversal);
         let has_room = passing::choose::<D>(bytes, launch.plan.mechanisms) == Ok(compiled.passing);
         let optimised = self.optimised();
         Candidates::new(
@@ -80,12 +83,13 @@ impl<D: Driver> Occasion<'_, D> {
     }
 }
 
-/// What stands for an extent in its size class.
+/// Returns the value that represents an extent in its size class.
 fn rounded(extent: usize) -> usize {
     if extent <= SMALL_EXTENT { extent } else { extent.next_power_of_two() }
 }
 
-/// Launches have one class if their ranges and their Views have about the same extents.
+/// Computes the size class of a launch. Launches have the same class if their ranges and their
+/// Views have about the same extents.
 pub(super) fn size_class(launch: &Launch<'_>) -> u64 {
     let mut hasher = FxHasher::default();
     launch.plan.items.extents.map(rounded).hash(&mut hasher);

@@ -1,4 +1,7 @@
-//! The programs of one size class, on their way from a schedule to the device.
+//! Builds and loads the `Program`s of one size class.
+//!
+//! A schedule may be *specialised*: its code then has the launch's extents, strides and some
+//! scalars as constants. Each such value is called a `Number`.
 
 use std::collections::BTreeSet;
 use std::num::NonZero;
@@ -11,22 +14,25 @@ use rustc_hash::FxHashMap;
 use space_core::backend::Launch;
 
 use super::occasion::Occasion;
-use crate::cache::BUILD_STACK;
 use crate::device::DriverDevice;
 use crate::loader::Source;
+use crate::optimised::Optimised;
 use crate::program::Program;
+use crate::stack::BUILD_STACK;
 use crate::store::Image;
-use crate::version::{Compiled, Optimised};
+use crate::version::Compiled;
 use crate::{Driver, RuntimeError};
 
-/// A candidate whose threads spill so many more bytes than the first program's is never run. It would
-/// be slow, and the driver would reserve that memory for every thread that the device can hold.
+/// A candidate is never run if each thread uses over this many more bytes of local memory than in
+/// the first program. Such register spilling would be slow, and the driver would reserve the memory
+/// for every thread that the device can hold.
 const MOST_SPILLED: usize = 512;
 
 pub(super) struct Programs<D: Driver> {
-    /// All the numbers that code could be built for.
+    /// All the values that a program could be specialised for.
     numbers: Vec<Number>,
-    /// Those that every launch so far has had, for which specialised programs are built.
+    /// The values that have been the same in every launch so far. Specialised programs are built
+    /// for these.
     known: Arc<Known>,
     slots: FxHashMap<Schedule, Slot<D>>,
 }
@@ -36,28 +42,44 @@ enum Slot<D: Driver> {
     Done(Result<&'static Program<D>, RuntimeError>),
 }
 
-/// A source with its image. It is `None` if there was no way to compile it.
-type Built = Option<Result<(Source, Image), RuntimeError>>;
+/// A source with its image, or the reason why there is none.
+type Built = Result<(Source, Image), NotBuilt>;
 
-/// Where a source is compiled, if the store does not have it.
+enum NotBuilt {
+    /// The store lacks the image, and the source could not be compiled in the requested way.
+    NoWayToCompile,
+    Failed(RuntimeError),
+}
+
+impl From<RuntimeError> for NotBuilt {
+    fn from(error: RuntimeError) -> Self {
+        Self::Failed(error)
+    }
+}
+
+/// How a source is compiled if the store does not have its image.
 #[derive(Clone, Copy)]
 enum Compiling {
+    /// In this process, with `Driver::compile`.
     Here,
+    /// With `Driver::compile_apart`.
     Apart,
+    /// It is not compiled.
     Nowhere,
 }
 
-/// How far a schedule has got.
+/// The state of a schedule's program.
 pub(super) enum Progress<D: Driver> {
     Building,
-    /// It can be loaded.
+    /// The image is ready to be loaded.
     Built,
     Done(Result<&'static Program<D>, RuntimeError>),
     /// The driver cannot compile in the background.
     Impossible,
 }
 
-/// What builds the programs of a version for some numbers, on any thread.
+/// Builds the programs of one version for one set of specialised values. It can be sent to any
+/// thread.
 struct Builder<D: Driver> {
     device: &'static DriverDevice<D>,
     compiled: &'static Compiled<D>,
@@ -66,7 +88,8 @@ struct Builder<D: Driver> {
 }
 
 impl<D: Driver> Programs<D> {
-    /// The numbers at the `varying` positions are not built for.
+    /// `varying` holds the positions of the values that are known to change between launches. No
+    /// program is specialised for those.
     pub(super) fn new(occasion: &Occasion<'_, D>, varying: &BTreeSet<usize>) -> Self {
         let optimised = occasion.optimised();
         let numbers = numbers(&optimised.kernel, &optimised.variant);
@@ -81,8 +104,9 @@ impl<D: Driver> Programs<D> {
         (0..self.numbers.len()).filter(|at| !self.known.contains_key(&self.numbers[*at])).collect()
     }
 
-    /// Gives up each number that a launch does not have, and the programs that were built for it.
-    /// Says whether there was any. Only after this may a program run the launch.
+    /// Stops specialising for each value that differs in `launch`, and discards the specialised
+    /// programs if there is such a value. Returns whether there was. This must be called before any
+    /// of these programs runs the launch.
     pub(super) fn generalise(&mut self, launch: &Launch<'_>) -> bool {
         let holds = |number: &Number, known: &i128| value(launch, *number) == *known;
         if self.known.iter().all(|(number, known)| holds(number, known)) {
@@ -93,7 +117,7 @@ impl<D: Driver> Programs<D> {
         true
     }
 
-    /// Lets a schedule that has failed be built again.
+    /// Forgets a schedule that has failed, so that it can be built again.
     pub(super) fn forget(&mut self, schedule: Schedule) {
         self.slots.remove(&schedule);
     }
@@ -102,18 +126,20 @@ impl<D: Driver> Programs<D> {
         self.slots.insert(schedule, Slot::Done(Err(RuntimeError::new("its launch has failed"))));
     }
 
+    /// Returns `None` if the schedule has not been requested.
     pub(super) fn progress(&self, schedule: Schedule) -> Option<Progress<D>> {
         Some(match self.slots.get(&schedule)? {
             Slot::Done(outcome) => Progress::Done(outcome.clone()),
             Slot::Building(built) => match built.get() {
                 None => Progress::Building,
-                Some(None) => Progress::Impossible,
-                Some(Some(_)) => Progress::Built,
+                Some(Err(NotBuilt::NoWayToCompile)) => Progress::Impossible,
+                Some(_) => Progress::Built,
             },
         })
     }
 
-    /// Has the worker build a schedule, unless it has been asked for.
+    /// Asks the background thread to build a schedule, unless the schedule has already been
+    /// requested.
     pub(super) fn build_later(&mut self, occasion: &Occasion<'_, D>, schedule: Schedule) {
         if self.slots.contains_key(&schedule) {
             return;
@@ -129,7 +155,7 @@ impl<D: Driver> Programs<D> {
         });
     }
 
-    /// Builds those of these schedules that have not been asked for, side by side, and waits for them.
+    /// Builds the schedules that have not been requested yet, in parallel, and waits for them.
     pub(super) fn build_now(&mut self, occasion: &Occasion<'_, D>, schedules: &[Schedule]) {
         let builder = &self.builder(occasion);
         let is_new = |schedule: &Schedule| !self.slots.contains_key(schedule);
@@ -148,31 +174,32 @@ impl<D: Driver> Programs<D> {
                 let thread = thread::Builder::new().stack_size(BUILD_STACK);
                 drop(thread.spawn_scoped(scope, move || share.for_each(build)));
             }
-            // This thread also does whatever another has not begun.
+            // This thread also builds any schedule that another thread has not started.
             stacker::grow(BUILD_STACK, || new.iter().zip(&built).for_each(build));
         });
         self.slots.extend(new.into_iter().zip(built.into_iter().map(Slot::Building)));
     }
 
-    /// Builds a schedule if that needs no compiler, because the store has its image.
+    /// Builds a schedule only if the store has its image, so that no compiler is needed.
     pub(super) fn build_if_stored(&mut self, occasion: &Occasion<'_, D>, schedule: Schedule) {
+        if self.slots.contains_key(&schedule) {
+            return;
+        }
         let builder = self.builder(occasion);
-        if !self.slots.contains_key(&schedule)
-            && let built @ Some(_) =
-                stacker::grow(BUILD_STACK, || builder.build(schedule, Compiling::Nowhere))
-        {
+        let built = stacker::grow(BUILD_STACK, || builder.build(schedule, Compiling::Nowhere));
+        if !matches!(built, Err(NotBuilt::NoWayToCompile)) {
             self.slots.insert(schedule, Slot::Building(Arc::new(built.into())));
         }
     }
 
-    /// Loads a schedule if it is built.
+    /// Loads the program of a schedule, if it has been built.
     pub(super) fn load(&mut self, occasion: &Occasion<'_, D>, schedule: Schedule) {
         let Some(Slot::Building(built)) = self.slots.get(&schedule) else { return };
-        let Some(Some(built)) = built.get() else { return };
-        let loaded = built
-            .as_ref()
-            .map_err(Clone::clone)
-            .and_then(|(source, image)| self.builder(occasion).load(schedule, source, image));
+        let loaded = match built.get() {
+            None | Some(Err(NotBuilt::NoWayToCompile)) => return,
+            Some(Err(NotBuilt::Failed(error))) => Err(error.clone()),
+            Some(Ok((source, image))) => self.builder(occasion).load(schedule, source, image),
+        };
         self.slots.insert(schedule, Slot::Done(loaded));
     }
 
@@ -197,26 +224,26 @@ impl<D: Driver> Builder<D> {
         let loader = &self.device.kernels.loader;
         let geometry = self.geometry(schedule);
         let passing = self.compiled.passing;
-        let source = match self.optimised.source::<D>(
+        let (_, source) = self.optimised.source::<D>(
             loader,
             driver.dialect(),
             &geometry,
             &self.known,
             passing,
-        ) {
-            Ok((_, source)) => source,
-            Err(error) => return Some(Err(error)),
-        };
+        )?;
         if let Some(image) = loader.store.image(&source.key) {
-            return Some(Ok((source, image)));
+            return Ok((source, image));
         }
         let compile = match compiling {
             Compiling::Here => |driver: &D, text: &str| Some(driver.compile(text)),
             Compiling::Apart => D::compile_apart,
-            Compiling::Nowhere => return None,
+            Compiling::Nowhere => return Err(NotBuilt::NoWayToCompile),
         };
-        let image = loader.store.compile_once(&source.key, || compile(driver, &source.text))?;
-        Some(image.map(|image| (source, image)))
+        let image = loader.store.compile_once(&source.key, || {
+            let compiled = compile(driver, &source.text).ok_or(NotBuilt::NoWayToCompile)?;
+            compiled.map_err(NotBuilt::Failed)
+        })?;
+        Ok((source, image))
     }
 
     fn load(
@@ -226,7 +253,9 @@ impl<D: Driver> Builder<D> {
         image: &Image,
     ) -> Result<&'static Program<D>, RuntimeError> {
         let driver = &self.device.driver;
-        // SAFETY: the driver has compiled the image for this target, now or when it was stored.
+        // SAFETY: the image comes from `Driver::compile` or `Driver::compile_apart`, in this run or
+        // in one that stored it. Its key includes the image target or the compiler's identity, and
+        // stored images are checksummed.
         let function = unsafe { driver.load(&image.bytes, &source.entry_point) }?;
         let mut program =
             Program::new(driver, function, source, self.geometry(schedule), self.compiled.passing)?;
@@ -235,7 +264,8 @@ impl<D: Driver> Builder<D> {
     }
 }
 
-/// Whether a program can run at all, and does not spill much more than the version's first.
+/// Returns whether a program fits the device, and does not spill much more than the version's first
+/// program.
 pub(super) fn is_worth_trying<D: Driver>(program: &Program<D>, first: &Program<D>) -> bool {
     let local_bytes = |program: &Program<D>| program.resources.map_or(0, |used| used.local_bytes);
     program.resident_groups > 0 && local_bytes(program) <= local_bytes(first) + MOST_SPILLED

@@ -1,7 +1,8 @@
-//! The progress of a search as it is stored: the times so far, from which the search is made again.
+//! The stored form of a search's progress. A record holds the times measured so far, and a later
+//! run reconstructs the search by replaying them.
 //!
-//! A record names no schedule that is then trusted. It only says how long the search's own candidates
-//! took, so whatever it holds, the worst outcome is a slow one of those.
+//! A record never supplies a schedule. It only says how long the search's own candidates took, so
+//! the worst that a corrupt record can do is to select a slow candidate.
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
@@ -14,7 +15,7 @@ use crate::store::{Key, Store};
 
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Record {
-    /// The positions of the kernel's numbers that have changed between launches.
+    /// The positions of the specialisable values that have changed between launches.
     pub(super) varying: BTreeSet<usize>,
     /// The hash of each schedule that was timed, and its time.
     samples: Vec<(u64, f64)>,
@@ -26,7 +27,7 @@ impl Record {
         Self { varying, samples: samples.collect() }
     }
 
-    /// The pack's record or the cache's, whichever has got further.
+    /// Reads the record from the pack or from the disk cache, whichever has more samples.
     pub(super) fn read(store: &Store, key: &Key) -> Option<Self> {
         let texts = [store.cached_record(key), store.packed_record(key)].into_iter().flatten();
         let record = texts.filter_map(|text| Self::parse(&text)).max_by_key(Self::len)?;
@@ -49,7 +50,8 @@ impl Record {
         })
     }
 
-    /// Caches it, unless another process has got further since this one `found` so many samples.
+    /// Writes the record to the disk cache, unless another process has stored a longer one. `found`
+    /// is the length of a stored record that this process has superseded, and may overwrite.
     pub(super) fn write(&self, store: &Store, key: &Key, found: usize) {
         let cached = store.cached_record(key).and_then(|text| Self::parse(&text));
         let cached = cached.map_or(0, |cached| cached.len());
@@ -69,7 +71,8 @@ impl Record {
         self.samples.len()
     }
 
-    /// Gives a new search the times, for as long as they are of the schedules that it wants.
+    /// Feeds the times to a new search, for as long as they belong to the schedules that the search
+    /// requests.
     pub(super) fn replay(&self, search: &mut Search) {
         for (schedule, time) in &self.samples {
             if search.wanted().first().copied().map(hash) != Some(*schedule) {

@@ -1,25 +1,29 @@
-//! The search for a kernel's fastest schedule, as a function of the times so far.
+//! The search for a kernel's fastest schedule. It is a coordinate descent, and is a deterministic
+//! function of the times measured so far.
 //!
-//! It makes one [`Move`] after another. A move's schedules are each timed once, beside the best so
-//! far. Those that beat it are timed against it again, so that one lucky launch decides nothing.
-//! The launches of such a round do not depend on each other, so all may be queued at once.
+//! Each [`Move`] varies one aspect of the best schedule. In a first *round*, each of the resulting
+//! schedules is timed once, along with the best schedule. Those that beat it are timed against it
+//! again in a final round, so that one lucky launch decides nothing. The launches of a round do not
+//! depend on each other, so all of them may be queued at once.
 
 use granum_codegen::{Candidates, Move, Schedule};
 use rustc_hash::FxHashSet;
 
-/// The most launches that a search times. A short run loses the time of its last one, and the first
-/// run spends two more, so that the search ends within 200 launches even over ten runs.
+/// The largest number of launches that a search times. Each run loses the time of its last trial,
+/// and the first run spends two launches on deciding whether to tune. This limit therefore ends the
+/// search within 200 launches, even if they are spread over ten runs.
 pub(super) const MOST_SAMPLES: usize = 185;
-/// A schedule gets a second launch if it takes at most this share of the best one's time.
+/// A schedule enters the final round if its time is below this fraction of the best schedule's
+/// time.
 const PROMISING: f64 = 0.99;
-/// It wins if the second takes at most this share.
+/// A schedule wins the final round if its time is below this fraction of the best schedule's time.
 const CONFIRMED: f64 = 0.995;
-/// A runner-up gets a second launch too, if it is this close.
+/// A runner-up also enters the final round if its time is within this factor of the leader's.
 const CLOSE: f64 = 1.03;
-/// The most launches of such a second round.
+/// The largest number of launches in a final round, including that of the best schedule.
 const FINAL: usize = 3;
 
-/// The time of one launch, in seconds for each item. It is infinite for a schedule that cannot run.
+/// The time of one launch, in seconds per item. It is infinite for a schedule that cannot run.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Sample {
     pub(super) schedule: Schedule,
@@ -33,10 +37,11 @@ pub(super) struct Search {
     tried: FxHashSet<Schedule>,
     /// The number of moves so far.
     moves: usize,
-    /// The launches of the present round that have no time yet. The best schedule leads a round.
+    /// The schedules of the current round that have no time yet. Each round starts with the best
+    /// schedule.
     wanted: Vec<Schedule>,
     samples: Vec<Sample>,
-    /// Where the present round starts among those.
+    /// The position in `samples` at which the current round starts.
     start: usize,
     is_final: bool,
 }
@@ -65,7 +70,7 @@ impl Search {
         self.best
     }
 
-    /// The schedules whose times it needs next, in order. There are none once it has ended.
+    /// Returns the schedules to time next, in order. The list is empty once the search has ended.
     pub(super) fn wanted(&self) -> &[Schedule] {
         &self.wanted
     }
@@ -74,13 +79,14 @@ impl Search {
         &self.samples
     }
 
-    /// The least time that a schedule has taken.
+    /// Returns the shortest time that a schedule has taken.
     pub(super) fn time(&self, schedule: Schedule) -> Option<f64> {
         let own = self.samples.iter().filter(|sample| sample.schedule == schedule);
         own.map(|sample| sample.time).filter(|time| time.is_finite()).min_by(f64::total_cmp)
     }
 
-    /// A line for each sample, with the microseconds of a launch of so many items, and then the best.
+    /// Formats the search as text. Each sample has a line with the microseconds for a launch of
+    /// `items` items, and the last line names the best schedule.
     pub(super) fn report(&self, items: f64) -> String {
         let line =
             |Sample { schedule, time }: &Sample| format!("{:.1}\t{schedule}\n", 1e6 * time * items);
@@ -88,7 +94,7 @@ impl Search {
         self.samples.iter().map(line).chain([format!("{verdict}\t{}\n", self.best)]).collect()
     }
 
-    /// Takes the time of the first wanted schedule.
+    /// Records the time of the first schedule in [`wanted`](Self::wanted).
     pub(super) fn add(&mut self, time: f64) {
         self.samples.push(Sample { schedule: self.wanted.remove(0), time });
         if !self.wanted.is_empty() {
@@ -114,7 +120,7 @@ impl Search {
         }
     }
 
-    /// Starts the round of the next move that has anything new to try.
+    /// Starts the first round of the next move that has an untried schedule.
     fn next_move(&mut self) {
         self.is_final = false;
         let room = MOST_SAMPLES.saturating_sub(self.samples.len() + 1 + FINAL);

@@ -8,21 +8,21 @@ use crate::{Driver, RuntimeError};
 
 type Moments<D> = Arc<OnceLock<[Moment<D>; 2]>>;
 
-/// A launch that the tuner wants timed.
+/// The queue's half of a trial, which puts the timestamps around the launch.
 pub(crate) struct Trial<D: Driver> {
     driver: &'static D,
     stream: &'static Stream<D>,
     moments: Moments<D>,
 }
 
-/// The tuner's end of a trial.
+/// The tuner's half of a trial, which reads the timestamps.
 pub(super) struct Timing<D: Driver>(Trial<D>);
 
-/// The device could not time a launch, or the launch has failed.
+/// The error for a launch that the device could not time, or that failed.
 pub(super) struct Untimed;
 
 impl<D: Driver> Trial<D> {
-    /// Times the launch that `submit` queues. It is queued even if it cannot be timed.
+    /// Times the launch that `submit` queues. The launch is queued even if it cannot be timed.
     pub(crate) fn time(
         self,
         submit: impl FnOnce() -> Result<(), RuntimeError>,
@@ -44,10 +44,11 @@ impl<D: Driver> Timing<D> {
         (Self(own), Trial { driver, stream, moments })
     }
 
-    /// The seconds that the launch took, if it is over. It waits for that if it is told to.
+    /// Returns the seconds that the launch took, or `None` if it has not finished. If `waits` is
+    /// set, this waits for a queued launch to finish.
     pub(super) fn seconds(&self, waits: bool) -> Result<Option<f64>, Untimed> {
         let Trial { driver, stream, moments } = &self.0;
-        // Another thread may be about to queue it.
+        // While the queue's half exists, another thread may still be about to queue the launch.
         let is_abandoned = Arc::strong_count(moments) == 1;
         let Some([start, end]) = moments.get() else {
             return if is_abandoned { Err(Untimed) } else { Ok(None) };

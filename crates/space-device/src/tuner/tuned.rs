@@ -1,4 +1,5 @@
-//! Runs the search of one size class on the program's launches, and then its winner.
+//! Tunes one size class. It runs the search's trials on the application's launches, within a time
+//! budget, and otherwise runs the best schedule found so far.
 
 use std::collections::VecDeque;
 use std::ptr;
@@ -22,38 +23,45 @@ use crate::stream::Stream;
 pub(super) struct Tuned<D: Driver> {
     search: Search,
     programs: Programs<D>,
-    /// What runs when there is no trial. It is the best schedule as soon as that is loaded.
+    /// The program for launches that are not trials. It becomes the best schedule's program as soon
+    /// as that is loaded.
     current: &'static Program<D>,
-    /// The trials of the first few schedules that the search wants, which have no time yet.
+    /// The trials whose times have not been read yet. They correspond, in order, to the first
+    /// schedules of `search.wanted()`.
     trials: VecDeque<Pending<D>>,
     /// Whether trials are possible.
     is_searching: bool,
     review: Review<D>,
     account: Account,
-    /// The fewest seconds that an item has taken with the current program, and with the first.
+    /// The shortest time per item with the current program, in seconds.
     item_time: f64,
+    /// The shortest time per item with the first program, in seconds.
     untuned_item_time: f64,
     key: Key,
-    /// The number of samples that the store had at first.
+    /// The number of samples in the stored record that this search started from, or in the search
+    /// that a restart has discarded. A stored record of this length may be overwritten by a shorter
+    /// one.
     found: usize,
 }
 
-/// The best schedule is timed once more after it has been built for fewer numbers.
+/// The state of the review of the best schedule. When the schedule is rebuilt with fewer
+/// specialised values, it is timed once more, because it may have become slow.
 enum Review<D: Driver> {
     Needless,
     Due,
-    /// With the number of the launch's items.
+    /// The review is being timed, on a launch with this number of items.
     Pending(Timing<D>, f64),
 }
 
+/// A trial whose time has not been read yet.
 struct Pending<D: Driver> {
-    /// None for a schedule that cannot run.
+    /// `None` for a schedule that cannot run.
     timing: Option<Timing<D>>,
     items: f64,
 }
 
 impl<D: Driver> Tuned<D> {
-    /// It goes on from a record, or from a launch that has taken so many `seconds`.
+    /// Starts from a stored `record`, or from an empty record and a launch that took `seconds`.
     pub(super) fn new(occasion: &Occasion<'_, D>, record: &Record, seconds: Option<f64>) -> Self {
         let mut search = Search::new(occasion.candidates());
         record.replay(&mut search);
@@ -77,7 +85,7 @@ impl<D: Driver> Tuned<D> {
         }
     }
 
-    /// Whether further launches would be timed, or would run a better program.
+    /// Returns whether further launches would be timed, or would run a better program.
     pub(super) fn is_active(&self) -> bool {
         let best = self.search.best();
         let is_coming = !matches!(self.programs.progress(best), Some(Progress::Done(_)));
@@ -100,7 +108,7 @@ impl<D: Driver> Tuned<D> {
             program.image.iter().for_each(|image| occasion.store().save_image(image));
             self.run(program);
         }
-        // A launch that is only recorded takes no time, so it earns none.
+        // A launch that is only being recorded takes no time, so it adds nothing to the budget.
         let Some(stream) = occasion.stream else { return (self.current, None) };
         let items = occasion.items();
         self.account.earn(self.item_time * items, self.untuned_item_time * items);
@@ -112,7 +120,8 @@ impl<D: Driver> Tuned<D> {
         self.trial(occasion, stream).unwrap_or((self.current, None))
     }
 
-    /// Starts the search again if the best schedule has turned out to need a number that has changed.
+    /// Restarts the search if the review shows that the best schedule is now slower than the first,
+    /// because it depended on a specialised value that has changed. Returns whether it restarted.
     fn restart_if_slower(&mut self, occasion: &Occasion<'_, D>) -> bool {
         let Review::Pending(timing, items) = &self.review else { return false };
         let Some(seconds) = timing.seconds(occasion.waits()).transpose() else { return false };
@@ -127,7 +136,7 @@ impl<D: Driver> Tuned<D> {
         is_slower
     }
 
-    /// Never runs a schedule again, and counts its pending trials as failures.
+    /// Excludes a schedule from further launches, and counts its pending trials as failures.
     pub(super) fn reject(&mut self, schedule: Schedule, first: &'static Program<D>) {
         self.programs.reject(schedule);
         let trials = self.trials.iter_mut().zip(self.search.wanted());
@@ -137,13 +146,15 @@ impl<D: Driver> Tuned<D> {
         }
     }
 
+    /// Makes `program` the current program.
     fn run(&mut self, program: &'static Program<D>) {
         self.current = program;
         self.update_times();
     }
 
-    /// Takes the least times so far, since the first launches of a kernel may be much slower than
-    /// the rest. What was earned at the slower rate shrinks with it.
+    /// Updates the times per item to the shortest so far, because a kernel's first launches may be
+    /// much slower than the rest. The budget that was earned at the slower rate is scaled down to
+    /// match.
     fn update_times(&mut self) {
         let before = self.untuned_item_time;
         if let Some(time) = self.search.time(self.search.first()).filter(|time| *time < before) {
@@ -154,7 +165,7 @@ impl<D: Driver> Tuned<D> {
         self.item_time = current.unwrap_or(f64::INFINITY).min(self.untuned_item_time);
     }
 
-    /// Gives the search the times that have arrived, and says whether there were any.
+    /// Passes the times of the finished trials to the search. Returns whether there were any.
     fn collect(&mut self, occasion: &Occasion<'_, D>) -> bool {
         let before = self.search.samples().len();
         while let Some(&Pending { ref timing, items }) = self.trials.front() {
@@ -176,7 +187,8 @@ impl<D: Driver> Tuned<D> {
         self.search.samples().len() > before
     }
 
-    /// The next trial, if the search wants one, its program is ready, and the account can pay.
+    /// Returns the next trial, if the search needs one, its program is ready, and the budget allows
+    /// it.
     fn trial(
         &mut self,
         occasion: &Occasion<'_, D>,
@@ -205,7 +217,7 @@ impl<D: Driver> Tuned<D> {
         None
     }
 
-    /// The number of pending trials that may turn out much slower than the current program.
+    /// Counts the pending trials that may turn out to be much slower than the current program.
     fn risks(&self) -> usize {
         let is_risk = |(trial, schedule): &(&Pending<D>, &Schedule)| {
             trial.timing.is_some() && **schedule != self.current.geometry.schedule
@@ -213,8 +225,11 @@ impl<D: Driver> Tuned<D> {
         self.trials.iter().zip(self.search.wanted()).filter(is_risk).count()
     }
 
-    /// The program of a schedule, if it is ready, which is `Some(None)` for one that must not run.
-    /// The rest of the round is built with it.
+    /// Returns the program of a schedule. The result is `None` while the program is not ready, and
+    /// `Some(None)` if the schedule must not run.
+    ///
+    /// The first request for a schedule starts to build it, along with the other schedules of the
+    /// search's current round.
     fn program(
         &mut self,
         occasion: &Occasion<'_, D>,
@@ -251,6 +266,8 @@ impl<D: Driver> Tuned<D> {
         None
     }
 
+    /// Saves the search's progress in the disk cache and in the pack, and dumps it if the user has
+    /// asked for dumps.
     fn store(&self, occasion: &Occasion<'_, D>) {
         let loader = &occasion.device.kernels.loader;
         let record = Record::of(&self.search, self.programs.varying());
@@ -263,7 +280,8 @@ impl<D: Driver> Tuned<D> {
         } else {
             occasion.tuner().worker.submit(write)
         }
-        // A dump that fails has already failed the kernel's first launch.
+        // An error is ignored, because an unwritable dump folder has already failed the kernel's
+        // first launch.
         drop(loader.dump(&occasion.optimised().label, &self.key, "tuning", || {
             self.search.report(occasion.items())
         }));

@@ -1,21 +1,23 @@
-//! Times a kernel now and then, to see whether it takes long enough to be tuned.
+//! Times a kernel occasionally, to see whether it runs long enough to be worth tuning.
 
 use super::Choice;
 use super::occasion::Occasion;
 use super::timing::Timing;
 use crate::Driver;
 
-/// A kernel that takes fewer seconds is not tuned. A launch itself varies by a few microseconds.
+/// A kernel that takes fewer seconds than this is not tuned, because the time of any launch varies
+/// by a few microseconds.
 pub(super) const SHORTEST: f64 = 50e-6;
-/// A kernel that was too short is timed again once it has had so many times as many launches.
+/// A kernel that was too short is timed again once its number of launches has grown by this factor.
 const PATIENCE: u64 = 64;
 
 pub(super) struct Watch<D: Driver> {
     launches: u64,
-    /// The launch that is timed next.
+    /// The number of launches at which the kernel is timed next.
     next: u64,
     timing: Option<Timing<D>>,
-    /// Whether the last time was long enough. One alone may be that of a cold start.
+    /// Whether the previous time was long enough. Two are required, because a single long time may
+    /// be due to a cold start.
     was_long: bool,
 }
 
@@ -24,12 +26,12 @@ impl<D: Driver> Watch<D> {
         Self { launches: 0, next: 0, timing: None, was_long: false }
     }
 
-    /// Whether it wants to time the very next launch.
+    /// Returns whether the very next launch should be timed.
     pub(super) fn is_undecided(&self) -> bool {
         self.next == 0
     }
 
-    /// The seconds of a launch, once two in a row have been long enough.
+    /// Returns the seconds that a launch takes, once two consecutive timings have been long enough.
     pub(super) fn long_time(&mut self, occasion: &Occasion<'_, D>) -> Option<f64> {
         let seconds = self.timing.as_ref()?.seconds(occasion.waits()).transpose()?;
         let seconds = seconds.ok().filter(|seconds| *seconds >= SHORTEST);

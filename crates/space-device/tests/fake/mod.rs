@@ -1,11 +1,10 @@
-//! A driver that does no work, on a clock that moves only when a test or a wait moves it. Its
-//! images are their sources, so that a test can see which code each launch ran.
+//! A simulated driver that runs no kernels. Its clock advances only when a test or a wait advances
+//! it. An image is just the source, so that a test can see which code each launch used.
 
 #![allow(dead_code, reason = "each test program uses a part of it")]
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::ffi::c_int;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 use std::thread::{self, ThreadId};
@@ -22,9 +21,9 @@ type Result<T = ()> = std::result::Result<T, RuntimeError>;
 pub(crate) const COPY_TIME: Duration = Duration::from_millis(2);
 pub(crate) const ZERO_TIME: Duration = Duration::from_millis(1);
 
-/// If this variable is set, the machine has no compiler.
+/// If this environment variable is set, the driver reports that there is no compiler.
 pub(crate) const NO_COMPILER: &str = "GRANUM_TEST_NO_COMPILER";
-/// The variable that names another architecture than 1.
+/// The environment variable that selects the simulated architecture. The default is 1.
 pub(crate) const ARCHITECTURE: &str = "GRANUM_TEST_ARCHITECTURE";
 /// If this variable is set, `compile` creates the file that it names, and then waits for the end of
 /// the standard input.
@@ -57,13 +56,13 @@ pub(crate) static DEVICE: Mutex<Device> = Mutex::new(Device {
     streams: Vec::new(),
 });
 
-/// Wakes the calls that [`Apart::Blocks`] has held up.
+/// Wakes the calls that [`Apart::Blocks`] has blocked.
 static RESUMED: Condvar = Condvar::new();
 
 thread_local! {
-    /// The time that the calling thread has reached, which is when the work that it queues can start.
-    /// Only its own waits move this. If another thread's did, the time between two timestamps would
-    /// depend on how the operating system schedules the threads.
+    /// The simulated time that the calling thread has reached, which is the earliest start of the
+    /// work that it queues. Only the thread's own waits advance it. Otherwise the time between two
+    /// timestamps would depend on how the operating system schedules the threads.
     static THREAD_TIME: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
 
@@ -71,7 +70,7 @@ pub(crate) struct Device {
     /// The latest time that any thread has reached.
     pub(crate) now: Duration,
     pub(crate) kernel_time: Duration,
-    /// The factor by which a launch takes longer than that.
+    /// The factor by which a launch takes longer than `kernel_time`.
     pub(crate) slowdown: fn(&Launch) -> f64,
     pub(crate) apart: Apart,
     pub(crate) refuses_sources: bool,
@@ -79,30 +78,30 @@ pub(crate) struct Device {
     pub(crate) bounds_registers: bool,
     /// Whether the device has room for a group of the function with this source.
     pub(crate) fits: fn(&str) -> bool,
-    /// Whether it launches a function that fits.
+    /// Whether the driver accepts the launch of a function that fits.
     pub(crate) accepts: fn(&str) -> bool,
     pub(crate) refuses_timestamps: bool,
-    /// If so, no time can be read.
+    /// If this is set, `elapsed` fails.
     pub(crate) has_failed: bool,
     /// How often the host has waited for a stream that was busy.
     pub(crate) waits_for_work: usize,
-    /// The time of each live timestamp.
+    /// The time of each timestamp that has not been destroyed.
     pub(crate) timestamps: BTreeMap<usize, Duration>,
-    /// The longest time that `elapsed` has given.
+    /// The longest interval that `elapsed` has returned.
     pub(crate) longest_distance: Duration,
     pub(crate) launches: Vec<Launch>,
-    /// The calls of `compile`, and those of `compile_apart`.
+    /// The numbers of calls to `compile` and to `compile_apart`.
     pub(crate) compiled: usize,
     pub(crate) compiled_apart: usize,
-    /// The calls of `launch_graph`.
+    /// The number of calls to `launch_graph`.
     pub(crate) replays: usize,
-    /// The threads that have called `copy`, each once.
+    /// The distinct threads that have called `copy`.
     pub(crate) copying_threads: Vec<ThreadId>,
     graphs: Vec<Vec<(Function, Grid)>>,
     is_capturing: bool,
     loaded: usize,
     made: usize,
-    /// When the work of each stream ends.
+    /// The time at which the work of each stream ends.
     streams: Vec<Duration>,
 }
 
@@ -118,21 +117,21 @@ pub(crate) enum Apart {
 #[derive(Clone)]
 pub(crate) struct Function {
     pub(crate) source: Arc<str>,
-    /// How many were loaded before it.
+    /// The number of functions that were loaded before this one.
     pub(crate) number: usize,
 }
 
 pub(crate) struct Launch {
-    /// How many came before it.
+    /// The number of launches before this one.
     pub(crate) number: usize,
     pub(crate) function: Function,
     pub(crate) grid: Grid,
-    /// Whether it came after the first timestamp of a pair.
+    /// Whether the launch was queued after the first timestamp of a pair.
     pub(crate) is_timed: bool,
 }
 
 impl Device {
-    /// Lets time pass, as if the calling thread were busy for so long.
+    /// Advances the clock, as if the calling thread were busy for `length`.
     pub(crate) fn pass(&mut self, length: Duration) {
         self.now += length;
         THREAD_TIME.set(self.now);
@@ -151,14 +150,15 @@ pub(crate) fn resume_compiler() {
     RESUMED.notify_all();
 }
 
-/// Queues work of this length, and gives its end.
+/// Queues work of this duration, and returns the time at which it ends.
 fn queue(stream: usize, length: Duration) -> Duration {
     let mut device = DEVICE.lock();
     device.streams[stream] = device.streams[stream].max(THREAD_TIME.get()) + length;
     device.streams[stream]
 }
 
-/// With `BRANCHES`, it has graphs of kernels, which one thread at a time may capture.
+/// The simulated driver. If `BRANCHES` is above zero, it supports graphs of kernels, which only one
+/// thread at a time may capture.
 pub(crate) struct Idle<
     const TIMESTAMPS: bool,
     const BRANCHES: usize = 0,
@@ -181,7 +181,8 @@ impl<const TIMESTAMPS: bool, const BRANCHES: usize, const STAGES: bool> Dialect
     }
 }
 
-// SAFETY: it touches no memory but the host's side of a copy, and its tests use no result.
+// SAFETY: the driver accesses no memory except the host's side of a copy, which it fills with
+// zeros. It does not compute what `Driver` promises, but its tests never use a kernel's results.
 unsafe impl<const TIMESTAMPS: bool, const BRANCHES: usize, const STAGES: bool> Driver
     for Idle<TIMESTAMPS, BRANCHES, STAGES>
 {
@@ -196,17 +197,15 @@ unsafe impl<const TIMESTAMPS: bool, const BRANCHES: usize, const STAGES: bool> D
         Ok(vec![DeviceInfo::new("idle", "none", 1)])
     }
 
-    /// Like a vendor's runtime, it shuts down at exit, before the handlers that were there earlier.
+    /// Like a vendor's runtime, the driver shuts down at exit, before the handlers that were
+    /// registered earlier run.
     fn open(_: usize) -> Result<Self> {
-        unsafe extern "C" {
-            safe fn atexit(handler: extern "C" fn()) -> c_int;
-        }
-
         extern "C" fn shut_down() {
             DEVICE.lock().has_failed = true;
         }
 
-        atexit(shut_down);
+        // SAFETY: `atexit` only stores the pointer, and the handler uses only a static.
+        unsafe { libc::atexit(shut_down) };
         Ok(Self)
     }
 
@@ -234,7 +233,9 @@ unsafe impl<const TIMESTAMPS: bool, const BRANCHES: usize, const STAGES: bool> D
         bytes: usize,
     ) -> Result {
         if kind != MemoryKind::Device {
-            // SAFETY: the memory is the caller's promise, and the device's is all zeros.
+            // SAFETY: the caller guarantees that `to` is valid for `bytes` bytes, and this driver
+            // allocates all its memory on the host. Zeros are correct, because nothing writes the
+            // simulated device's memory.
             unsafe { to.write_bytes(0, bytes) };
         }
         queue(*stream, COPY_TIME);
@@ -386,7 +387,7 @@ unsafe impl<const TIMESTAMPS: bool, const BRANCHES: usize, const STAGES: bool> D
     unsafe fn launch_graph(&self, graph: GraphHandle, stream: &usize) -> Result {
         DEVICE.lock().replays += 1;
         let kernels = DEVICE.lock().graphs[graph.0.addr()].clone();
-        // SAFETY: a launch of this driver reads no arguments.
+        // SAFETY: this driver's `launch` never reads its arguments or runs the kernel.
         kernels
             .iter()
             .try_for_each(|(function, grid)| unsafe { self.launch(stream, function, *grid, &[]) })

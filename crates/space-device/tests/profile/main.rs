@@ -1,4 +1,4 @@
-//! `GRANUM_PROFILE` on a device whose clock the tests control.
+//! Tests `GRANUM_PROFILE` on a simulated device whose clock the tests control.
 
 #![cfg(unix)]
 

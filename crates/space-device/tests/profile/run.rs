@@ -1,4 +1,4 @@
-//! Runs a program under a profile, in a process of its own, and reads what that reports.
+//! Runs a test program under a profile in a child process, and parses the profile's output.
 
 use std::ops::Range;
 use std::process::Command;
@@ -13,7 +13,7 @@ pub(crate) struct Report {
     events: Vec<Value>,
 }
 
-/// A slice of the timeline, in microseconds, with the name of its track if that has one.
+/// A slice of the timeline, in microseconds, with the name of its track if the track is named.
 #[derive(Debug)]
 pub(crate) struct Slice {
     pub(crate) time: Range<f64>,
@@ -22,7 +22,8 @@ pub(crate) struct Slice {
     pub(crate) details: Value,
 }
 
-/// Runs the calling test again under a profile. In that process it runs `program`, and gives none.
+/// Runs the calling test again in a child process, under a profile, and returns the report. In the
+/// child, it runs `program` and returns `None`.
 pub(crate) fn profile(program: fn() -> space_core::Result<()>) -> Option<Report> {
     if env::var_os(CHILD).is_some() {
         program().unwrap();
@@ -43,14 +44,14 @@ pub(crate) fn profile(program: fn() -> space_core::Result<()>) -> Option<Report>
 }
 
 impl Report {
-    /// The first line of the summary that has `name`, and the lines after it.
+    /// Returns the summary from the first line that contains `name`.
     pub(crate) fn lines(&self, name: &str) -> Vec<&str> {
         let lines: Vec<_> = self.summary.lines().skip_while(|line| !line.contains(name)).collect();
         assert!(!lines.is_empty(), "no {name} in {}", self.summary);
         lines
     }
 
-    /// The milliseconds and the calls of a row.
+    /// Returns the milliseconds and the number of calls in a row of the summary.
     pub(crate) fn row(&self, name: &str) -> (f64, usize) {
         let numbers: Vec<_> = self.lines(name)[0].split_whitespace().collect();
         (numbers[0].parse().unwrap(), numbers[2].parse().unwrap())

@@ -1,4 +1,4 @@
-//! Where a profile's times come from, and when it waits.
+//! Tests where a profile's times come from, and when profiling waits for the device.
 
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use crate::{Timed, Untimed};
 
 const AWKWARD: &str = "a \"b\"\n\\";
 
-/// Launches one kernel so many times, on a View of its own.
+/// Launches one kernel repeatedly, on a new View.
 macro_rules! launch {
     ($exec:expr, $label:expr, $times:expr) => {{
         let exec = &$exec;
@@ -23,7 +23,7 @@ macro_rules! launch {
     }};
 }
 
-/// Making a queue waits once, which is no part of what is tested.
+/// Creating a queue waits for the device once, and the tests do not count that wait.
 fn opened<E>(exec: E) -> E {
     DEVICE.lock().waits_for_work = 0;
     exec

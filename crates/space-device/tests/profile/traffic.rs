@@ -1,4 +1,4 @@
-//! What a profile says of a kernel besides its time.
+//! Tests what a profile reports about a kernel besides its time.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! What tuning costs a program by default.
+//! Tests how much time tuning costs an application in the default mode.
 
 use space_core::*;
 
@@ -9,12 +9,12 @@ use crate::workload::{BEST, ITEMS, Vector, increment, open, planted};
 
 const LAUNCHES: usize = 1000;
 
-/// Every candidate takes so many tenths of the first program's time.
+/// Makes every candidate take `TENTHS` tenths of the first program's time.
 fn slower<const TENTHS: u32>(launch: &Launch) -> f64 {
     if launch.function.number == 0 { 1.0 } else { f64::from(TENTHS) / 10.0 }
 }
 
-/// Launches so many times, and lets the device and the tuner catch up after each.
+/// Launches the kernel `launches` times, and waits for the device and the tuner after each launch.
 fn in_step(exec: &Timed, x: &mut Vector, launches: usize) -> Result<()> {
     for _ in 0..launches {
         let waits = DEVICE.lock().waits_for_work;
@@ -26,7 +26,7 @@ fn in_step(exec: &Timed, x: &mut Vector, launches: usize) -> Result<()> {
     Ok(())
 }
 
-/// Compares a default run in an empty cache with one that does not tune.
+/// Compares a default run that starts from an empty cache with a run that does not tune.
 #[track_caller]
 fn assert_is_cheap(argument: usize) {
     let off = Cache::empty().run("off", argument);
@@ -53,7 +53,7 @@ fn trials_that_are_queued_before_any_has_a_time_keep_to_the_budget() {
     let Some(_) = Cache::of(|_| {
         DEVICE.lock().apart = Apart::Blocks;
         DEVICE.lock().bounds_registers = true;
-        // The bounds make the longest round.
+        // Launch bounds give the search its longest round.
         let exec =
             open(
                 |launch| {

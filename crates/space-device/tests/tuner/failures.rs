@@ -1,4 +1,4 @@
-//! Every launch runs, whatever the driver does to the tuner.
+//! Tests that every launch still runs when the driver fails the tuner's requests.
 
 use space_core::*;
 
@@ -13,7 +13,7 @@ fn a_driver_that_lets_the_tuner_down_runs_every_launch_with_the_first_program() 
         |device| device.has_failed = true,
         |device| device.refuses_sources = true,
         |device| device.refuses_images = true,
-        // Every candidate is built for the extent.
+        // Every candidate is specialised for the extent.
         |device| device.fits = |source| !source.contains("100000ull"),
         |device| device.accepts = |source| !source.contains("100000ull"),
         |device| device.apart = Apart::IsMissing,
@@ -33,7 +33,7 @@ fn a_driver_that_lets_the_tuner_down_runs_every_launch_with_the_first_program() 
     }) else {
         return;
     };
-    // Only a default run compiles apart.
+    // Only a default run uses `compile_apart`.
     let modes = [("on", FAULTS.len()), ("eager", FAULTS.len() - 1)];
     for (mode, faults) in modes {
         for fault in 0..faults {

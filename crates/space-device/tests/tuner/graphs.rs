@@ -1,4 +1,4 @@
-//! The replays of a graph tune its kernels.
+//! Tests that replaying a graph tunes its kernels.
 
 use std::thread;
 use std::time::Duration;
@@ -10,7 +10,7 @@ use crate::run::{Cache, Log, let_tuner_work};
 use crate::workload::{BEST, FIRST, ITEMS, increment, open, planted};
 use crate::{Graphless, Timed};
 
-/// Records two kernels that become one.
+/// Records two kernels that are fused into one.
 fn record<E: ExecutionSpace>(exec: &E) -> Result<Graph> {
     let mut x = exec.new_view::<f64, 1>("x", ITEMS)?;
     exec.record("graph", |exec| {
@@ -27,7 +27,7 @@ fn replays<E: ExecutionSpace>(exec: E, count: usize) -> Result<()> {
     Ok(())
 }
 
-/// Gives the log of the run that has tuned the graph.
+/// Returns the log of the run that tuned the graph.
 #[track_caller]
 fn assert_is_tuned(cache: &Cache) -> Log {
     let log = cache.run("eager", 200);
@@ -101,7 +101,8 @@ fn a_graph_that_never_repeats_itself_compiles_no_more_than_256_fused_kernels() {
     let Some(cache) = Cache::of(|_| {
         let exec = open(planted)?;
         let mut views = [exec.new_view("x", 4)?, exec.new_view("y", 4)?];
-        // Each run of kernels spells its number with the two Views, and the last repeats the first.
+        // Each sequence of kernels encodes its number in binary by its choice between the two
+        // Views, so all are distinct. The last sequence repeats the first.
         let graph = exec.record("runs", |exec| {
             (0..258).chain([0]).try_for_each(|number: usize| {
                 (0..PARTS).try_for_each(|bit| increment(exec, &mut views[number >> bit & 1]))?;

@@ -1,4 +1,4 @@
-//! The tuner, on a device whose clock the tests control.
+//! Tests the tuner on a simulated device whose clock the tests control.
 
 #![cfg(target_os = "linux")]
 

@@ -1,4 +1,5 @@
-//! Code that is built for the numbers of some launches runs no others.
+//! Tests that code which is specialised for an extent, a stride or a scalar never runs a launch
+//! with another value.
 
 use space_core::*;
 
@@ -9,17 +10,19 @@ use crate::workload::{BEST, ITEMS, increment, open, planted};
 /// Enough launches for a search to end.
 const SETTLING: usize = 80;
 
-/// Whether the source of the latest launch has this text.
+/// Returns whether the source of the latest launch contains `text`.
 fn latest_has(text: &str) -> bool {
     DEVICE.lock().launches.last().unwrap().function.source.contains(text)
 }
 
-/// Launches with one value so many times, and then with another. `launch` is told whether to use
-/// the other, and `mark` is in the source of code that is built for the first.
+/// Launches `before` times with one value, and then with another. The argument of `launch` says
+/// whether to use the second value. `mark` occurs in the source of code that is specialised for the
+/// first value.
 fn change(before: usize, mark: &str, mut launch: impl FnMut(bool) -> Result<()>) -> Result<()> {
     for _ in 0..before {
         launch(false)?;
-        // The shortest runs come after one that has seen the change.
+        // A run with at most two such launches follows a run that has already seen the value
+        // change.
         assert!(before > 2 || !latest_has(mark), "the change is not remembered");
     }
     assert!(before < SETTLING || latest_has(mark), "the winner is not specialised");
@@ -31,7 +34,8 @@ fn change(before: usize, mark: &str, mut launch: impl FnMut(bool) -> Result<()>)
     Ok(())
 }
 
-/// Changes the number after the search, in the middle of it, and under a stored winner.
+/// Changes the value after the search, in the middle of the search, and while a stored winner is in
+/// use.
 #[track_caller]
 fn assert_is_remembered(cache: &Cache) {
     for before in [SETTLING, 10] {
@@ -45,7 +49,7 @@ fn assert_is_remembered(cache: &Cache) {
     assert!(cache.run("on", 2).is_settled_on(BEST));
 }
 
-/// Stands for a run that ends its search, and never changes the number.
+/// The argument for a run that completes its search and never changes the value.
 const UNCHANGED: usize = 0;
 
 fn program(before: usize, mark: &str, mut launch: impl FnMut(bool) -> Result<()>) -> Result<()> {

@@ -1,4 +1,5 @@
-//! A run saves its kernels and their tuning to a pack, and another needs nothing else.
+//! Tests that a pack which one run has saved provides all the kernels and tuning results that
+//! another run needs.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -25,7 +26,7 @@ fn program(argument: usize) -> Result<()> {
     exec.parallel_for("double", 0..ITEMS, kernel!(|i| x[i] *= 2.0))
 }
 
-/// The place of a pack, which does not exist at first.
+/// The path of a pack, which does not exist at first.
 struct Pack {
     path: PathBuf,
     folder: TempDir,
@@ -37,7 +38,7 @@ impl Pack {
         Self { path: folder.path().join("my kernels.pack"), folder }
     }
 
-    /// A run that saves to it.
+    /// A run that saves to the pack.
     fn saving(&self, cache: &Cache, mode: &str, argument: usize) -> Command {
         let mut command = cache.command(mode, argument);
         command.env("GRANUM_SAVE_PACK", &self.path);
@@ -195,7 +196,7 @@ fn ranks_and_later_runs_add_to_one_pack() {
     }
 }
 
-/// Gives a pack to another build, with a checksum that is right.
+/// Rewrites a pack so that it belongs to another build and still has a valid checksum.
 fn of_another_build(pack: &[u8]) -> Vec<u8> {
     const SIGNATURE: &str = "Granum kernel pack, format ";
     let mut content = pack[..pack.len() - 32].to_vec();
@@ -221,7 +222,7 @@ fn a_pack_that_is_damaged_or_of_another_build_is_refused_and_can_be_saved_again(
         (&[], "which is damaged or cut short"),
     ] {
         replace(&pack.path, content);
-        // A compiler does not hide the mistake.
+        // The error is reported even if a compiler is available.
         assert_fails(pack.alone("off", 1).env_remove(NO_COMPILER), &["GRANUM_PACK is", cause]);
         Process::of(&mut pack.saving(&cache, "off", 1)).finish();
         assert!(fs::read(&pack.path).unwrap() == whole);

@@ -1,4 +1,4 @@
-//! Processes that share a cache compile each kernel once.
+//! Tests that processes which share a cache compile each kernel only once.
 
 use std::time::{Duration, Instant};
 use std::{fs, thread};
@@ -17,7 +17,8 @@ fn wait_until(condition: impl Fn() -> bool) {
     }
 }
 
-/// Starts a process that is held up in the compiler, and then others that want the same kernel.
+/// Starts a process that blocks in the compiler, and then other processes that need the same
+/// kernel.
 fn start_ranks(cache: &Cache) -> (Process, [Process; WAITING]) {
     let has_lock_open = |process: &Process| {
         let files = fs::read_dir(format!("/proc/{}/fd", process.id())).unwrap().flatten();

@@ -1,4 +1,4 @@
-//! Runs a program in processes that share a cache, and reads what their driver has seen.
+//! Runs a test program in child processes that share a cache, and reads the logs of their drivers.
 
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
@@ -10,9 +10,9 @@ use tempfile::TempDir;
 
 use crate::driver::{DEVICE, Launch};
 
-/// Has the argument of the program, in a process that runs it.
+/// The environment variable that marks a child process, and holds the test program's argument.
 const CHILD: &str = "GRANUM_TEST_CHILD";
-/// What comes before the log in the output of such a process.
+/// The text that precedes the log in a child's output.
 const MARK: &str = "driver's log: ";
 
 /// A cache that starts empty.
@@ -25,20 +25,21 @@ pub(crate) struct Process(Child);
 pub(crate) struct Log {
     /// The size of the groups of each launch.
     pub(crate) groups: Vec<usize>,
-    /// The numbers of the launches that were timed.
+    /// The positions of the launches that were timed.
     pub(crate) timed: Vec<usize>,
-    /// The launches that did not run the first function that was loaded.
+    /// The number of launches that ran a function other than the first one loaded.
     pub(crate) of_candidates: usize,
     pub(crate) compiled: usize,
     pub(crate) compiled_apart: usize,
-    /// The launches of the driver's own graphs.
+    /// The number of launches of native graphs.
     pub(crate) replays: usize,
     /// The simulated time at the end.
     pub(crate) seconds: f64,
 }
 
 impl Cache {
-    /// A cache for runs of the calling test. In their processes it runs `program`, and gives none.
+    /// Returns a cache for child runs of the calling test. In a child, it runs `program` and
+    /// returns `None`.
     pub(crate) fn of(program: impl FnOnce(usize) -> space_core::Result<()>) -> Option<Self> {
         let Ok(argument) = env::var(CHILD) else { return Some(Self::empty()) };
         program(argument.parse().unwrap()).unwrap_or_else(|error| panic!("{error}"));
@@ -50,7 +51,7 @@ impl Cache {
         Self(tempfile::tempdir().unwrap())
     }
 
-    /// The program, with this `GRANUM_TUNE`.
+    /// Returns the command that runs the test program with `GRANUM_TUNE` set to `mode`.
     pub(crate) fn command(&self, mode: &str, argument: usize) -> Command {
         let mut command = Command::new(env::current_exe().unwrap());
         command
@@ -73,7 +74,7 @@ impl Cache {
         self.start(mode, argument).finish()
     }
 
-    /// The files of its images and records.
+    /// Returns the files of the cached images and tuning records.
     pub(crate) fn entries(&self) -> Vec<PathBuf> {
         let list = |folder| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
         let is_entry = |path: &PathBuf| path.file_name().unwrap().len() == 64;
@@ -82,7 +83,7 @@ impl Cache {
 }
 
 impl Process {
-    /// Starts a command. Its standard input ends when it is waited for.
+    /// Starts a command. Its standard input is closed when it is waited for.
     pub(crate) fn of(command: &mut Command) -> Self {
         let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         Self(piped.spawn().unwrap())
@@ -97,7 +98,7 @@ impl Process {
         self.0.wait().unwrap();
     }
 
-    /// What it prints as it fails.
+    /// Waits for the process to fail, and returns its standard error.
     #[track_caller]
     pub(crate) fn failure(self) -> String {
         let output = self.0.wait_with_output().unwrap();
@@ -153,7 +154,8 @@ impl Log {
     }
 }
 
-/// Waits until every other thread sleeps, and so until the tuner's thread has done what it can.
+/// Waits until every other thread is asleep, which means that the tuner's thread has finished its
+/// jobs.
 pub(crate) fn let_tuner_work() {
     let own = fs::read_link("/proc/thread-self").unwrap();
     let is_busy = |task: fs::DirEntry| {

@@ -1,4 +1,4 @@
-//! What the search finds, and how soon.
+//! Tests which schedule the search finds, and how many launches it needs.
 
 use std::thread;
 use std::time::Duration;
@@ -10,7 +10,7 @@ use crate::driver::{DEVICE, Launch};
 use crate::run::{Cache, Log, let_tuner_work};
 use crate::workload::{BEST, FIRST, ITEMS, away_from, increment, increments, open, planted};
 
-/// Launches a kernel that has tiles, orders, loops and bounds to choose.
+/// Launches a kernel for which the search can vary tiles, orders, unrolling and launch bounds.
 fn contractions(launches: usize, slowdown: fn(&Launch) -> f64) -> Result<()> {
     DEVICE.lock().bounds_registers = true;
     let exec = open(slowdown)?;
@@ -27,7 +27,7 @@ fn contractions(launches: usize, slowdown: fn(&Launch) -> f64) -> Result<()> {
     Ok(())
 }
 
-/// The logs of 200 launches with `eager`, in ten runs.
+/// Returns the logs of ten `eager` runs with 200 launches in total.
 fn ten_runs(cache: &Cache) -> Vec<Log> {
     (0..10).map(|_| cache.run("eager", 20)).collect()
 }
@@ -152,7 +152,8 @@ fn threads_with_instances_of_their_own_tune_one_kernel_together() {
             let threads = [(); THREADS].map(|()| scope.spawn(work));
             threads.into_iter().try_for_each(|thread| thread.join().unwrap())
         })?;
-        // A thread that is held up in a trial leaves the others no trials, so one ends the search.
+        // While one thread is delayed in a trial, the others get no trials, so a single thread
+        // finishes the search.
         work()
     }) else {
         return;

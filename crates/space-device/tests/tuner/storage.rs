@@ -1,4 +1,5 @@
-//! Several processes share a cache, and nothing in it can do worse than cost time.
+//! Tests that several processes can share a cache, and that bad content in the cache costs only
+//! time.
 
 use std::fs;
 use std::path::Path;
@@ -8,14 +9,14 @@ use sha2::{Digest, Sha256};
 use crate::run::Cache;
 use crate::workload::{BEST, increments};
 
-/// The bytes of the checksum at the start of an entry.
+/// The size of the checksum at the start of an entry, in bytes.
 const CHECKSUM: usize = 32;
 
 fn is_image(entry: &Path) -> bool {
     fs::read(entry).unwrap()[CHECKSUM..].starts_with(b"#define")
 }
 
-/// Writes an entry whose checksum is right.
+/// Writes an entry with a valid checksum.
 fn write_whole(entry: &Path, content: &[u8]) {
     let name = entry.file_name().unwrap().as_encoded_bytes();
     let hash = Sha256::new().chain_update(name.len().to_le_bytes()).chain_update(name);

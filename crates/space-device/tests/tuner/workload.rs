@@ -1,4 +1,4 @@
-//! The kernel and the planted times that most tests share.
+//! The kernel and the simulated launch times that most tests share.
 
 use space_core::*;
 
@@ -7,19 +7,20 @@ use crate::{Timed, TimedSpace};
 
 /// Enough items for a kernel without loops to be tuned.
 pub(crate) const ITEMS: usize = 100_000;
-/// The size of the groups that the cost model picks, and the size that is planted as the best.
+/// The group size that the cost model picks, and the group size that the simulation makes fastest.
 pub(crate) const FIRST: usize = 256;
 pub(crate) const BEST: usize = 64;
 
 pub(crate) type Vector = View<f64, 1, TimedSpace>;
 
-/// Opens the device, on which a launch takes so many seconds.
+/// Opens the device. `slowdown` returns the factor by which each launch takes longer than the base
+/// time.
 pub(crate) fn open(slowdown: fn(&Launch) -> f64) -> Result<Timed> {
     DEVICE.lock().slowdown = slowdown;
     Timed::new()
 }
 
-/// Each doubling or halving of the best size costs a tenth.
+/// Makes a launch 10% slower for each doubling or halving of the best group size.
 pub(crate) fn planted(launch: &Launch) -> f64 {
     away_from(BEST, launch)
 }
@@ -32,7 +33,7 @@ pub(crate) fn increment(exec: &Timed, x: &mut Vector) -> Result<()> {
     exec.parallel_for("increment", 0..x.len(), kernel!(|i| x[i] += 1.0))
 }
 
-/// Launches that kernel so many times, with the planted times.
+/// Launches `increment` this many times, with the times of `planted`.
 pub(crate) fn increments(launches: usize) -> Result<()> {
     let exec = open(planted)?;
     let mut x = exec.new_view("x", ITEMS)?;

@@ -1,4 +1,4 @@
-//! The disk cache, when things go wrong.
+//! Tests of the disk cache, above all of its behaviour when something goes wrong.
 
 use std::env;
 use std::os::unix::fs::PermissionsExt;
@@ -93,7 +93,7 @@ fn entries() -> impl Iterator<Item = (Key, Vec<u8>)> {
     (0..8u8).map(|number| (Key::new("compiler", &number.to_string()), vec![number; 20_000]))
 }
 
-/// Starts [`a_process_that_uses_the_cache`], after some commands of the shell.
+/// Starts [`a_process_that_uses_the_cache`] in a shell that first runs the commands in `limits`.
 fn start(cache: &DiskCache, limits: &str) -> Child {
     let test = "store::disk::tests::a_process_that_uses_the_cache";
     Command::new("sh")
@@ -137,7 +137,8 @@ fn eight_processes_never_see_part_of_an_entry() {
 #[test]
 fn a_full_disk_and_a_kill_while_writing_leave_no_entry() {
     let (_root, cache) = cache();
-    // Past the limit on a file's size a write fails, or if the signal is not ignored, kills.
+    // A write beyond the file size limit fails if SIGXFSZ is ignored, and otherwise kills the
+    // process.
     assert!(start(&cache, "trap '' XFSZ; ulimit -f 4;").wait().unwrap().success());
     assert_eq!(files(&cache), 0);
     assert_eq!(start(&cache, "ulimit -c 0; ulimit -f 4;").wait().unwrap().code(), None);

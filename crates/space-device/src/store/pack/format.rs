@@ -1,8 +1,9 @@
-//! The file of a kernel pack.
+//! The file format of a kernel pack.
 //!
-//! It starts with lines of text: [`SIGNATURE`] with the number of the format, the build of the
-//! program, one line for each target, and an empty line. Each entry follows as its name, its length
-//! in eight little-endian bytes, and its content. The file ends with the hash of all that.
+//! The file starts with lines of text: [`SIGNATURE`] with the format's number, the build ID of the
+//! application, one line for each target, and an empty line. The entries follow. Each consists of
+//! its name, its length as eight little-endian bytes, and its content. The file ends with a hash of
+//! everything before it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -15,15 +16,15 @@ use crate::store::key::{HASH_BYTES, Key, NAME_LENGTH, hash, hexadecimal};
 const SIGNATURE: &str = "Granum kernel pack, format ";
 const FORMAT: &str = "1";
 
-/// The content of a pack of this program.
+/// The content of a pack that belongs to this build of the application.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Pack {
-    /// What its images are compiled for, each as [`quoted`] gives it.
+    /// The targets that the images are compiled for, each formatted by [`quoted`].
     pub(super) targets: BTreeSet<String>,
     pub(super) entries: BTreeMap<Key, Arc<[u8]>>,
 }
 
-/// Why a file is not a pack of this program.
+/// The reason why a file cannot be used as a pack of this build.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Refusal {
     #[error("cannot be read: {0}")]
@@ -100,19 +101,20 @@ impl Pack {
     }
 }
 
-/// A target as one line of text.
+/// Escapes a target, so that it fits on one line of text.
 pub(super) fn quoted(target: &str) -> String {
     format!("{target:?}")
 }
 
-/// Names this build of the program by the ID that the linker gave it, which copying and stripping
-/// keep. No wrong kernel runs if there is none, since an image is found by the hash of its source.
+/// Identifies this build of the application by the linker's build ID, which survives copying and
+/// stripping. Even without an ID no wrong kernel can run, because an image is found by the hash of
+/// its source.
 fn build() -> String {
     let id = buildid::build_id().map_or("without an ID".to_owned(), hexadecimal);
     format!("{id} (Granum {})", env!("CARGO_PKG_VERSION"))
 }
 
-/// Takes a line off the start of `rest`.
+/// Removes the first line from `rest`, and returns it without its newline.
 fn line<'a>(rest: &mut &'a [u8]) -> Option<&'a str> {
     let end = rest.iter().position(|byte| *byte == b'\n')?;
     str::from_utf8(&rest.split_off(..=end)?[..end]).ok()

@@ -1,9 +1,10 @@
-//! Kernel packs: the one that a run reads its kernels from, and the one that it saves them to.
+//! Kernel packs: files that carry an application's compiled kernels and tuning records to other
+//! machines. A run reads the pack that `GRANUM_PACK` names, and saves to the pack that
+//! `GRANUM_SAVE_PACK` names.
 
 mod format;
 mod saving;
 
-use std::ffi::c_int;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -11,8 +12,9 @@ use std::sync::{Arc, OnceLock};
 
 use self::format::{Pack, Refusal, quoted};
 use self::saving::Saving;
-use super::{Key, path_variable};
+use super::Key;
 use crate::RuntimeError;
+use crate::environment::path_variable;
 
 const VARIABLE: &str = "GRANUM_PACK";
 
@@ -22,13 +24,16 @@ pub(super) struct Packs {
     saving: Option<Saving>,
 }
 
-/// Gives the error of `find`, which looks for a backend's compiler, unless the user has named a
-/// kernel pack. A backend calls this in [`devices`](crate::Driver::devices), so that it is
-/// unavailable only if it could run no kernel at all.
+/// Checks that a backend's compiler is installed, unless the user has named a kernel pack. `find`
+/// looks for the compiler.
+///
+/// A backend calls this function in [`devices`](crate::Driver::devices), so that it is reported as
+/// unavailable only if it could not run any kernel.
 ///
 /// # Errors
 ///
-/// `find` fails, and `GRANUM_PACK` is not set.
+/// `GRANUM_PACK` is not set, and `find` fails. The error is that of `find`, with the advice to use
+/// a pack.
 pub fn require_compiler<T>(
     find: impl FnOnce() -> Result<T, RuntimeError>,
 ) -> Result<(), RuntimeError> {
@@ -39,8 +44,12 @@ pub fn require_compiler<T>(
     find().map(drop).map_err(|error| error.with_advice(advice))
 }
 
-/// The image of a source that a backend needs before it has a device: from the pack, or else from
-/// `compile`. It is saved with the run's kernels.
+/// Returns the image of a source that a backend needs before it has opened a device. The image
+/// comes from the pack, or else from `compile`, and is saved with the run's kernels.
+///
+/// # Errors
+///
+/// A pack cannot be read or written, or the pack lacks the image and `compile` fails.
 #[doc(hidden)]
 pub fn compile_or_unpack(
     target: &str,
@@ -66,10 +75,6 @@ impl Packs {
     }
 
     fn from_environment() -> Result<Self, RuntimeError> {
-        unsafe extern "C" {
-            safe fn atexit(handler: extern "C" fn()) -> c_int;
-        }
-
         extern "C" fn save_at_exit() {
             if let Ok(Packs { saving: Some(saving), .. }) = Packs::get()
                 && let Err(error) = saving.finish()
@@ -81,7 +86,9 @@ impl Packs {
         let read = path_variable(VARIABLE).map(read).transpose()?;
         let saving = path_variable(saving::VARIABLE).map(|path| Saving::to(&path)).transpose()?;
         if saving.is_some() {
-            atexit(save_at_exit);
+            // SAFETY: `atexit` only stores the pointer. The handler takes no arguments, uses only
+            // statics, and cannot unwind into C, because a panic in an `extern "C"` function aborts.
+            unsafe { libc::atexit(save_at_exit) };
         }
         Ok(Self { read, saving })
     }
@@ -105,7 +112,8 @@ impl Packs {
         used.entries.insert(key.clone(), content());
     }
 
-    /// Adds to the failure to compile something that the pack lacks it, if there is a pack.
+    /// If this run reads a pack, extends the error of a failed compilation to say that the pack
+    /// lacks `what`.
     pub(super) fn lacking(
         &self,
         what: impl Display,

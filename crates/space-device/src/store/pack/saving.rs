@@ -1,4 +1,5 @@
-//! Collects what a run uses, and writes it to a pack when the process exits.
+//! Collects the images and tuning records that a run uses, and writes them to a pack when the
+//! process exits.
 
 use std::fs;
 use std::io::{self, Write};
@@ -17,18 +18,21 @@ pub(super) const VARIABLE: &str = "GRANUM_SAVE_PACK";
 
 pub(super) struct Saving {
     path: PathBuf,
-    /// The process that saves. A child that it has forked inherits the exit handler.
+    /// The ID of the process that saves the pack. A forked child inherits the exit handler, but
+    /// must not save.
     process: u32,
     pub(super) used: Mutex<Pack>,
 }
 
 impl Saving {
-    /// It fails at once if the pack could not be written, since the exit can return no error.
+    /// Prepares to save to `path`. It fails at once if the pack cannot be written, because an exit
+    /// handler cannot return an error.
     pub(super) fn to(path: &Path) -> Result<Self, RuntimeError> {
         if path.to_string_lossy().ends_with(path::is_separator) {
             return Err(failure(path, io::ErrorKind::IsADirectory.into()));
         }
-        // The program may change its working folder, and a link is kept as a link.
+        // Resolve the path now, because the application may change its working folder. A symbolic
+        // link is followed, so that saving replaces its target and not the link.
         let resolved = fs::canonicalize(path).or_else(|_| path::absolute(path));
         let saving = Self {
             path: resolved.map_err(|error| failure(path, error))?,
@@ -40,7 +44,7 @@ impl Saving {
         Ok(saving)
     }
 
-    /// Adds what this run has used to the pack.
+    /// Adds the entries that this run has used to the pack's file.
     pub(super) fn finish(&self) -> Result<(), RuntimeError> {
         if self.process != process::id() {
             return Ok(());
@@ -65,7 +69,8 @@ impl Saving {
         Ok(())
     }
 
-    /// Waits for the other ranks that add to the pack. On a file system without locks, it gives none.
+    /// Waits for other processes, such as MPI ranks, that are adding to the pack. Returns `None` on
+    /// a file system without locks.
     fn wait_for_turn(&self) -> io::Result<Option<Lock>> {
         let path = self.path.with_added_extension("granum-lock");
         let deadline = Instant::now() + 10 * PATIENCE;
@@ -78,7 +83,9 @@ impl Saving {
         }
     }
 
-    /// The pack to add to. One that this build cannot use is replaced, but no other file is.
+    /// Reads the pack to add to. Returns `None` if the file is missing, or is a pack that this
+    /// build cannot use and will replace. Any other file is an error, so that it is never
+    /// overwritten.
     fn existing(&self) -> io::Result<Option<Pack>> {
         match Pack::read(&self.path) {
             Ok(pack) => Ok(Some(pack)),
@@ -89,7 +96,7 @@ impl Saving {
         }
     }
 
-    /// A file beside the pack, which everyone may read if the umask allows, and nobody may write.
+    /// Creates a read-only file in the pack's folder. Everyone may read it, if the umask allows.
     fn temporary_file(&self) -> io::Result<NamedTempFile> {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
