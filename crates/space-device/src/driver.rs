@@ -104,7 +104,7 @@ pub unsafe trait Driver: Sized + Send + Sync + 'static {
 
     /// Allocates `bytes` of memory, aligned to at least 64 bytes. The memory need not be
     /// initialised. `kind` is one of the kinds that the backend declares in
-    /// [`spaces!`](crate::spaces), or [`MemoryKind::Pinned`] if
+    /// [`spaces!`](crate::spaces!), or [`MemoryKind::Pinned`] if
     /// [`POLLS_PINNED_MEMORY`](Self::POLLS_PINNED_MEMORY) or [`STAGES_COPIES`](Self::STAGES_COPIES)
     /// is set.
     ///
