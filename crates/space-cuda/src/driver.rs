@@ -327,8 +327,7 @@ unsafe impl Driver for CudaDriver {
                 0
             ))
         })?;
-        let multiprocessors = attribute(self.device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
-        Ok(groups.max(1) as usize * multiprocessors)
+        Ok(groups as usize * attribute(self.device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?)
     }
 
     fn resources(&self, function: &Self::Function) -> Option<Resources> {
