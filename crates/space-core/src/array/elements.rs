@@ -5,11 +5,11 @@ use std::ptr;
 use super::footprint::Footprint;
 use super::mapping::span;
 
-/// Where the elements of a View are. This does not keep their allocation alive.
+/// The location of a View's elements. This value does not keep their allocation alive.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Elements<'a> {
     pub(crate) label: &'a str,
-    /// A key of the allocation. Arrays with different keys never overlap.
+    /// A key that identifies the allocation. Arrays with different keys never overlap.
     pub(crate) allocation: usize,
     pub(crate) data: *mut u8,
     pub(crate) element_size: usize,
@@ -26,7 +26,8 @@ impl Elements<'_> {
         self.len() * self.element_size
     }
 
-    /// The number of elements from the first to the last, gaps included.
+    /// Returns the size of the range from the first element to the last, in elements and including
+    /// gaps.
     pub(crate) fn span(&self) -> usize {
         span(self.extents, self.strides)
     }
@@ -35,7 +36,8 @@ impl Elements<'_> {
         self.span() == self.len()
     }
 
-    /// Whether equal indices have equal offsets in both.
+    /// Returns whether both arrays have the same extents, and each index has the same byte offset
+    /// in both.
     pub(crate) fn is_laid_out_as(&self, other: &Elements<'_>) -> bool {
         let strides = self.strides.iter().zip(other.strides);
         self.element_size == other.element_size
@@ -43,7 +45,7 @@ impl Elements<'_> {
             && strides.zip(self.extents).all(|((one, other), extent)| one == other || *extent <= 1)
     }
 
-    /// Whether equal indices are the same element in both.
+    /// Returns whether each index refers to the same element in both arrays.
     pub(crate) fn is_identical_to(&self, other: &Elements<'_>) -> bool {
         ptr::eq(self.data, other.data) && self.overlaps(other) && self.is_laid_out_as(other)
     }

@@ -1,15 +1,20 @@
-//! The bytes that a View covers, and whether two Views share any.
+//! Footprints. A footprint is the exact set of bytes that a View covers, without its gaps. Two
+//! Views overlap if their footprints share a byte.
 
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
-/// Runs of `run` bytes, which start at `start` plus any multiples of the axes' strides.
-/// They are ordered by their first byte.
+/// The largest number of steps in the search for a common byte, which bounds the time of an overlap
+/// test. The search is exponential in the worst case.
+const MOST_SEARCH_STEPS: usize = 10_000;
+
+/// A set of contiguous runs of `run` bytes each. A run starts at `start` plus one multiple of each
+/// axis's stride. Footprints are ordered by their first byte.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Footprint {
     start: usize,
-    /// Zero for an empty View.
+    /// The length of each run in bytes, which is zero for an empty View.
     run: usize,
     axes: SmallVec<[Axis; 3]>,
 }
@@ -17,18 +22,19 @@ pub(crate) struct Footprint {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Axis {
     stride: usize,
-    /// The largest multiple: one less than the extent.
+    /// The largest multiple of the stride, which is one less than the extent.
     last: usize,
 }
 
 #[cfg(test)]
 thread_local! {
-    /// How often this thread has asked whether two footprints overlap.
+    /// The number of overlap tests that this thread has made.
     pub(crate) static COMPARISONS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
 }
 
 impl Footprint {
-    /// The elements of a View whose first one is at `start`. Strides count elements.
+    /// Returns the footprint of a View whose first element is at the address `start`. The strides
+    /// are counted in elements.
     pub(crate) fn new(
         start: usize,
         element_size: usize,
@@ -63,26 +69,28 @@ impl Footprint {
         Self { start: bytes.start, run: bytes.len(), axes: SmallVec::new() }
     }
 
-    /// From its first byte to its last, gaps included.
+    /// Returns the addresses from the first byte to the last, including the gaps.
     pub(crate) fn hull(&self) -> Range<usize> {
         let reach: usize = self.axes.iter().map(|axis| axis.stride * axis.last).sum();
         self.start..self.start + reach + self.run
     }
 
-    /// Its two largest strides, with zero for one that it lacks.
+    /// Returns the two largest strides, largest first. A missing stride is zero.
     pub(super) fn largest_strides(&self) -> [usize; 2] {
         let mut strides = self.axes.iter().rev().map(|axis| axis.stride);
         std::array::from_fn(|_| strides.next().unwrap_or(0))
     }
 
-    /// A range that starts below `modulus`, and has a number congruent to each of its addresses.
+    /// Returns a range that starts below `modulus`, and that contains a number congruent to each
+    /// address of the footprint.
     pub(super) fn residues(&self, modulus: usize) -> Range<usize> {
         let reach: usize = self.axes.iter().map(|axis| axis.stride % modulus * axis.last).sum();
         let start = self.start % modulus;
         start..start + reach + self.run
     }
 
-    /// Whether it is sure to have every byte of `other`.
+    /// Returns whether this footprint is known to contain every byte of `other`. The test is
+    /// conservative, and may return `false` for a superset.
     pub(crate) fn covers(&self, other: &Self) -> bool {
         let outer = self.hull();
         let inner = other.hull();
@@ -90,8 +98,10 @@ impl Footprint {
             || self.axes.is_empty() && outer.start <= inner.start && inner.end <= outer.end
     }
 
-    /// Whether they share a byte. For strides so tangled that the search is given up, they are
-    /// said to; the subviews of one array are far from that.
+    /// Returns whether the two footprints share a byte.
+    ///
+    /// If the search exceeds [`MOST_SEARCH_STEPS`], the footprints are assumed to overlap. Subviews
+    /// of one array need far fewer steps.
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
         #[cfg(test)]
         COMPARISONS.set(COMPARISONS.get() + 1);
@@ -103,8 +113,10 @@ impl Footprint {
         if self.axes.is_empty() && other.axes.is_empty() {
             return true;
         }
-        // Walking forwards from this one's first byte and backwards from the other's last, the two
-        // meet just if multiples of all the strides, and some bytes of both runs, make up the distance.
+        // Walk forwards from the first byte of `self` and backwards from the last byte of `other`.
+        // The walks meet exactly if the distance between those bytes is a sum of multiples of all
+        // the strides, plus offsets within both runs. This is a bounded linear Diophantine
+        // equation.
         let mut axes: SmallVec<[Axis; 16]> = self.axes.iter().chain(&other.axes).copied().collect();
         axes.sort_unstable_by(|one, two| two.cmp(one));
         axes.dedup_by(|later, earlier| {
@@ -112,11 +124,14 @@ impl Footprint {
             earlier.last += if same { later.last } else { 0 };
             same
         });
-        can_make_up(two.end - 1 - one.start, &axes, self.run + other.run - 2, &mut 10_000)
+        let mut steps = MOST_SEARCH_STEPS;
+        can_make_up(two.end - 1 - one.start, &axes, self.run + other.run - 2, &mut steps)
     }
 }
 
-/// Whether `distance` is a sum of multiples of the strides, largest first, and at most `slack` more.
+/// Returns whether `distance` equals a sum of multiples of the axes' strides plus at most `slack`.
+/// The axes are sorted by decreasing stride. Returns `true` if the backtracking search uses up
+/// `steps`.
 fn can_make_up(distance: usize, axes: &[Axis], slack: usize, steps: &mut usize) -> bool {
     let Some((axis, rest)) = axes.split_first() else {
         return distance <= slack;

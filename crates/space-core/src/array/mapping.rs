@@ -1,26 +1,36 @@
-//! From indices to offsets. Shapes, strides and subscripts are validated here and nowhere else.
+//! Maps indices to offsets. The extents, strides and subscripts of Views are validated here.
 
 use granum_ir::Cut;
 use smallvec::SmallVec;
 
 use crate::error::{Error, Result};
 
-/// The order of a View's elements in memory.
+/// The order of a View's elements in memory. Unlike in Kokkos, the layout is a run-time property
+/// and not part of the View's type.
+///
+/// ```
+/// # use space_core::*;
+/// let a = View::<f64, 2, HostSpace>::builder("a", [2, 3]).layout(Layout::Left).zeroed()?;
+/// assert_eq!(a.strides(), [1, 2]);
+/// assert_eq!(a.subview((0, ..))?.layout(), Layout::Strided);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Layout {
-    /// The first index varies fastest, as in Fortran. The default on GPUs.
+    /// Column-major order: the first index varies fastest, as in Fortran. This is the default on
+    /// GPUs.
     Left,
-    /// The last index varies fastest, as in C. The default on the host.
+    /// Row-major order: the last index varies fastest, as in C. This is the default on the host.
     Right,
-    /// Any other strides, such as a subview may have. A new View that asks for this layout and
-    /// gives no strides gets its space's default.
+    /// Any other strides, such as those of a subview. A new View that requests this layout without
+    /// giving strides gets the default layout of its memory space.
     Strided,
 }
 
-/// The shape of a View of rank `R`: an array of extents, or for rank 1 a number.
+/// The shape of a View of rank `R`: an array of extents, or a single `usize` for rank 1.
 pub trait Extents<const R: usize>: sealed::Sealed {
-    /// The extent of each dimension.
+    /// Returns the extent of each dimension.
     fn extents(self) -> [usize; R];
 }
 
@@ -52,7 +62,7 @@ pub(crate) struct Mapping<const R: usize> {
 }
 
 impl<const R: usize> Mapping<R> {
-    /// Elements without gaps, in the left layout or else the right.
+    /// Creates a mapping without gaps. Any layout other than `Left` is laid out as `Right`.
     pub(crate) fn new(
         label: &str,
         extents: [usize; R],
@@ -60,7 +70,8 @@ impl<const R: usize> Mapping<R> {
         element_size: usize,
     ) -> Result<Self> {
         const { assert!(R <= 8, "a View has at most 8 dimensions") };
-        // An empty dimension counts as one, so that the strides of an empty View fit too.
+        // An extent of zero counts as one, so that the strides of an empty View cannot overflow
+        // either.
         let bytes = extents
             .iter()
             .try_fold(element_size.max(1), |bytes, extent| bytes.checked_mul(*extent.max(&1)));
@@ -74,7 +85,8 @@ impl<const R: usize> Mapping<R> {
         Ok(Self { extents, strides: dense_strides(extents, layout), layout })
     }
 
-    /// Elements at these strides, each of which must step over all that the smaller ones reach.
+    /// Creates a mapping with the given strides. Each stride must be at least the span of the
+    /// dimensions with smaller strides.
     pub(crate) fn strided(
         label: &str,
         extents: [usize; R],
@@ -105,7 +117,8 @@ impl<const R: usize> Mapping<R> {
         Ok(Self::classified(extents, strides, Layout::Right))
     }
 
-    /// Elements of these extents without gaps, with the dimensions in the order that this has them.
+    /// Creates a mapping of `extents` without gaps, whose dimensions have the same memory order as
+    /// in this mapping.
     pub(crate) fn alike(
         &self,
         label: &str,
@@ -124,7 +137,8 @@ impl<const R: usize> Mapping<R> {
         ))
     }
 
-    /// Names the layout of valid strides: `preferred`, if both dense ones fit.
+    /// Creates a mapping from valid strides, and determines its layout. If the strides match both
+    /// `Left` and `Right`, the layout is `preferred`.
     fn classified(extents: [usize; R], strides: [usize; R], preferred: Layout) -> Self {
         for layout in [preferred, Layout::Right, Layout::Left] {
             let dense = dense_strides(extents, layout);
@@ -137,7 +151,8 @@ impl<const R: usize> Mapping<R> {
         Self { extents, strides, layout: Layout::Strided }
     }
 
-    /// The offset and the mapping of a subview. `origins` are the first indices.
+    /// Returns the offset of a subview's first element, and the subview's mapping. `origins` is the
+    /// first index of each dimension, relative to which the cuts are given.
     pub(crate) fn cut<const N: usize>(
         &self,
         label: &str,
@@ -179,11 +194,12 @@ impl<const R: usize> Mapping<R> {
             offset = offset.wrapping_add(((start - first) as usize).wrapping_mul(stride));
         }
         let mapping = Mapping::classified(extents, strides, self.layout);
-        // An empty subview may start beyond the allocation.
+        // The computed start of an empty subview may be beyond the allocation, so its offset is
+        // zero.
         Ok((if mapping.len() == 0 { 0 } else { offset }, mapping))
     }
 
-    /// The same elements, with the dimensions in reverse order.
+    /// Returns a mapping of the same elements with the dimensions in reverse order.
     pub(crate) fn transposed(&self) -> Self {
         let mut reversed = *self;
         reversed.extents.reverse();
@@ -196,7 +212,8 @@ impl<const R: usize> Mapping<R> {
         reversed
     }
 
-    /// The same elements, where dimension `d` is this one's `dimensions[d]`.
+    /// Returns a mapping of the same elements whose dimension `d` is dimension `dimensions[d]` of
+    /// this mapping.
     pub(crate) fn permuted(&self, label: &str, dimensions: [usize; R]) -> Result<Self> {
         if !(0..R).all(|dimension| dimensions.contains(&dimension)) {
             let problem =
@@ -208,7 +225,8 @@ impl<const R: usize> Mapping<R> {
         Ok(Self::classified(extents, strides, self.layout))
     }
 
-    /// The same elements with other extents, such that both list them alike in `order`.
+    /// Returns a mapping with other extents that lists the same elements in the same sequence when
+    /// both mappings are traversed in `order`.
     pub(crate) fn reshaped<const N: usize>(
         &self,
         label: &str,
@@ -250,8 +268,11 @@ impl<const R: usize> Mapping<R> {
         Ok(Mapping::classified(extents, strides, order))
     }
 
-    /// The strides of a reshape, if there are any. Each new dimension must divide one run of evenly
-    /// spaced elements. Both shapes have the same number of elements, which is not zero.
+    /// Returns the strides of a reshape, or `None` if no strides can describe it.
+    ///
+    /// The old dimensions merge into runs of evenly spaced elements, and the extent of each new
+    /// dimension must divide what remains of one run. Both shapes must have the same nonzero number
+    /// of elements.
     fn strides_for<const N: usize>(
         &self,
         extents: [usize; N],
@@ -259,7 +280,8 @@ impl<const R: usize> Mapping<R> {
     ) -> Option<[usize; N]> {
         let mut old = in_order(R, order).filter(|d| self.extents[*d] > 1).peekable();
         let mut strides = [0; N];
-        // The current run has `left` more steps of `stride` elements to give to new dimensions.
+        // The current run has `left` more steps of `stride` elements to distribute among new
+        // dimensions.
         let mut left = 1usize;
         let mut stride = 1;
         for dimension in in_order(N, order) {
@@ -288,7 +310,8 @@ impl<const R: usize> Mapping<R> {
     }
 }
 
-/// The number of elements from the first to the last, gaps included.
+/// Returns the size of the range from the first element to the last, in elements and including
+/// gaps.
 pub(super) fn span(extents: &[usize], strides: &[usize]) -> usize {
     if extents.contains(&0) {
         return 0;
@@ -304,7 +327,7 @@ fn dense_strides<const R: usize>(extents: [usize; R], layout: Layout) -> [usize;
     })
 }
 
-/// The dimensions of the left layout or else the right, fastest first.
+/// Returns the dimensions, fastest first. Any layout other than `Left` is treated as `Right`.
 fn in_order(rank: usize, layout: Layout) -> impl Iterator<Item = usize> {
     (0..rank).map(move |place| if layout == Layout::Left { place } else { rank - 1 - place })
 }
@@ -315,7 +338,7 @@ fn fastest_first(strides: &[usize]) -> SmallVec<[usize; 8]> {
     dimensions
 }
 
-/// Strides that leave no gaps, in the order of `model`.
+/// Returns strides that leave no gaps, and that order the dimensions as the strides `model` do.
 pub(crate) fn packed_strides(extents: &[usize], model: &[usize]) -> SmallVec<[usize; 8]> {
     let mut strides = SmallVec::from_slice(model);
     let mut next = 1;

@@ -1,9 +1,9 @@
-//! A map from uses of memory to values, which finds the uses that conflict with another one without
-//! looking at the rest.
+//! A map from uses of memory to values, which finds the uses that conflict with a given use without
+//! examining the others. A use is a read or a write of a footprint.
 //!
-//! It is an interval tree, kept balanced as a treap. The columns or the tiles of a matrix lie between
-//! each other, so their intervals of addresses alone would not tell them apart. Uses with the same
-//! strides therefore share a tree, which also bounds their addresses modulo those strides.
+//! The map is an interval tree, kept balanced as a treap. The columns or the tiles of a matrix are
+//! interleaved, so address intervals alone would not separate them. Uses with the same strides
+//! therefore share a tree, whose nodes also bound the addresses modulo those strides.
 
 use std::cmp::Ordering;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -14,20 +14,21 @@ use smallvec::SmallVec;
 
 use super::Footprint;
 
-/// Its keys are a way of access and a footprint. Two conflict if they overlap and either writes.
+/// A map whose keys are a kind of access and a footprint. Two keys conflict if their footprints
+/// overlap and at least one of them writes.
 pub(crate) struct UseMap<T> {
-    /// None of them is empty.
+    /// The families of entries. No family is empty.
     families: SmallVec<[Family<T>; 1]>,
 }
 
-/// The entries with one way of access and the same two largest strides.
+/// The entries that have the same kind of access and the same two largest strides.
 struct Family<T> {
     access: Access,
     strides: Strides,
     root: Tree<T>,
 }
 
-/// A stride that a footprint lacks is zero.
+/// The two largest strides of a footprint. A missing stride is zero.
 type Strides = [usize; 2];
 
 type Tree<T> = Option<Box<Node<T>>>;
@@ -35,15 +36,16 @@ type Tree<T> = Option<Box<Node<T>>>;
 struct Node<T> {
     footprint: Footprint,
     value: T,
-    /// It is at least that of each child.
+    /// The treap priority, which is at least the priority of each child.
     priority: u64,
-    /// They contain this node and all below it.
+    /// Bounds that contain the footprints of this node and all its descendants.
     bounds: Bounds,
-    /// Those with smaller footprints, and those with larger ones.
+    /// The subtree of smaller footprints, and the subtree of larger footprints.
     children: [Tree<T>; 2],
 }
 
-/// Ranges that contain the addresses of some bytes, and their residues modulo each stride.
+/// Ranges that contain the addresses of a set of bytes, and the residues of those addresses modulo
+/// each stride.
 #[derive(Clone, PartialEq)]
 struct Bounds {
     hull: Range<usize>,
@@ -78,7 +80,7 @@ impl<T> UseMap<T> {
         None
     }
 
-    /// The value of a use, which starts as the default.
+    /// Returns the value of a use, after inserting the default value if the use has no entry.
     pub(crate) fn entry(&mut self, access: Access, footprint: &Footprint) -> &mut T
     where
         T: Default,
@@ -113,7 +115,8 @@ impl<T> UseMap<T> {
         }
     }
 
-    /// Shows `visit` the entries that conflict with a use, until it gives a result.
+    /// Calls `visit` for each entry that conflicts with the given use, until `visit` returns
+    /// `Some`.
     pub(crate) fn find_conflict<R>(
         &self,
         access: Access,
@@ -126,7 +129,8 @@ impl<T> UseMap<T> {
         })
     }
 
-    /// Shows `keep` the entries that conflict with a use, and removes those that it does not keep.
+    /// Calls `keep` for each entry that conflicts with the given use, and removes the entries for
+    /// which it returns `false`.
     pub(crate) fn retain_conflicts(
         &mut self,
         access: Access,
@@ -143,7 +147,7 @@ impl<T> UseMap<T> {
         });
     }
 
-    /// Removes all entries, and hands each to `take`.
+    /// Removes all entries, and passes each one to `take`.
     pub(crate) fn drain(&mut self, mut take: impl FnMut(Access, Footprint, T)) {
         for family in self.families.drain(..) {
             let mut nodes = Vec::from_iter(family.root);
@@ -172,7 +176,8 @@ impl<T> Family<T> {
 }
 
 impl<T> Node<T> {
-    /// The child under which a footprint belongs, unless it is this node's own.
+    /// Returns the child under which `footprint` belongs, or `None` if it equals this node's
+    /// footprint.
     fn side_of(&self, footprint: &Footprint) -> Option<usize> {
         match footprint.cmp(&self.footprint) {
             Ordering::Less => Some(0),
@@ -181,13 +186,13 @@ impl<T> Node<T> {
         }
     }
 
-    /// Computes its bounds again, after a change below it.
+    /// Recomputes the node's bounds after a change in its subtrees.
     fn refresh(&mut self, strides: Strides) {
         self.bounds = Bounds::of(&self.footprint, strides);
         self.children.iter().flatten().for_each(|child| self.bounds.include(&child.bounds));
     }
 
-    /// The tree that is left without it.
+    /// Detaches both subtrees, and joins them into the tree that replaces this node.
     fn take_children(&mut self, strides: Strides) -> Tree<T> {
         join(std::mem::take(&mut self.children), strides)
     }
@@ -208,7 +213,7 @@ fn insert<T>(tree: &mut Tree<T>, mut new: Box<Node<T>>, strides: Strides) {
     }
 }
 
-/// Says whether the bounds of the tree may have changed.
+/// Removes the node of `footprint`. Returns whether the bounds of the tree may have changed.
 fn remove<T>(tree: &mut Tree<T>, footprint: &Footprint, strides: Strides) -> bool {
     let Some(node) = tree else { return false };
     let Some(side) = node.side_of(footprint) else {
@@ -222,7 +227,8 @@ fn remove<T>(tree: &mut Tree<T>, footprint: &Footprint, strides: Strides) -> boo
     }
 }
 
-/// The nodes before a footprint that the tree lacks, and those after it.
+/// Splits a tree into the nodes before `footprint` and the nodes after it. The tree must not
+/// contain `footprint`.
 fn split<T>(tree: Tree<T>, footprint: &Footprint, strides: Strides) -> [Tree<T>; 2] {
     let Some(mut node) = tree else { return [None, None] };
     let side = usize::from(*footprint > node.footprint);
@@ -233,7 +239,7 @@ fn split<T>(tree: Tree<T>, footprint: &Footprint, strides: Strides) -> [Tree<T>;
     halves
 }
 
-/// Joins two trees, of which the first has the smaller footprints.
+/// Joins two trees. Every footprint in the first tree must be smaller than those in the second.
 fn join<T>(halves: [Tree<T>; 2], strides: Strides) -> Tree<T> {
     let mut root = match halves {
         [Some(mut left), Some(right)] if left.priority >= right.priority => {
@@ -271,13 +277,14 @@ impl<'a> Search<'a> {
         Self { footprint, strides, bounds: Bounds::of(footprint, strides) }
     }
 
-    /// Whether the footprint may have a byte within these bounds.
+    /// Returns whether the searched footprint may have a byte within `bounds`.
     fn may_meet(&self, bounds: &Bounds) -> bool {
         let meet_modulo = |axis: usize| {
             let stride = self.strides[axis];
             let ours = &self.bounds.residues[axis];
             let theirs = &bounds.residues[axis];
-            // On the circle of residues, one range must start within the other.
+            // The residues wrap around, so two ranges intersect only if one starts within the
+            // other.
             let ahead = (theirs.start + stride - ours.start).checked_rem(stride);
             ahead.is_none_or(|ahead| ahead < ours.len() || stride - ahead < theirs.len())
         };

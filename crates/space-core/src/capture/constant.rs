@@ -1,7 +1,9 @@
-//! Tells constants from variables, which are written alike, so that both bodies can fold them.
+//! Distinguishes captured constants from captured variables, so that both bodies of a kernel can
+//! fold the constants. The macro cannot distinguish them, because both are just names.
 //!
-//! The macro also borrows the name inside a closure. That has no bytes only if the name is no
-//! variable, and then its type alone gives the value.
+//! The macro therefore also passes a closure that borrows the name. The closure is zero-sized only
+//! if the name is not a variable, and in that case the closure's type alone is enough to obtain the
+//! value.
 
 use std::marker::PhantomData;
 
@@ -12,12 +14,13 @@ use super::lend::Lent;
 use super::{Arguments, Capture, CapturedValue, Captures, RunsOn};
 use crate::launch::{Coverage, Cursor};
 
-/// A captured value, which `F` borrows.
+/// A captured value that may be a constant. `F` is the type of a closure that borrows the value.
 #[derive(Clone, Copy, Debug)]
 pub struct MaybeConstant<T, F>(CapturedValue<T>, PhantomData<F>);
 
 impl<T: Plain> CapturedValue<T> {
-    /// Makes it a constant, if `again` shows that it is one.
+    /// Marks the value as a constant if the closure `_again`, which borrows the same name, is
+    /// zero-sized.
     pub fn unless_constant<'a, F: Fn() -> &'a T + Copy + Sync>(
         self,
         _again: F,
@@ -26,9 +29,9 @@ impl<T: Plain> CapturedValue<T> {
     }
 }
 
-/// The same method for what holds Views, which no constant does.
+/// Provides `unless_constant` for captures that contain Views, which are never constants.
 pub trait NeverConstant: Sized {
-    /// Leaves it as it is.
+    /// Returns the capture unchanged.
     fn unless_constant<O>(self, _again: impl Fn() -> O) -> Self {
         self
     }
@@ -36,7 +39,8 @@ pub trait NeverConstant: Sized {
 
 impl<C: Capture> NeverConstant for C {}
 
-// SAFETY: each method takes nothing if `F` has no bytes, and else is that of the value.
+// SAFETY: if `F` is zero-sized, none of the three methods visits anything. Otherwise each visits
+// the scalars of one `T`.
 unsafe impl<'v, T: Plain, F: Fn() -> &'v T + Copy + Sync> Capture for MaybeConstant<T, F> {
     type InKernel<'k> = T;
     const WRITES: bool = false;
@@ -68,8 +72,9 @@ impl<'v, T: Plain, F: Fn() -> &'v T + Copy + Sync> Captures for MaybeConstant<T,
         in_memory: &Self::InKernel<'k>,
         lent: *mut Self::Lent<'k>,
     ) {
-        // SAFETY: a closure without bytes borrows only what lasts for the whole program. For a
-        // variable, the caller's promise is passed on.
+        // SAFETY: the caller guarantees that `lent` is valid for a write. A zero-sized closure
+        // captures nothing, so its result lives for the whole program. For a variable, the caller
+        // guarantees that the result is used only while both values are borrowed.
         unsafe {
             if const { size_of::<F>() == 0 } {
                 *lent = Lent::new(closure::<F>()());
@@ -80,14 +85,16 @@ impl<'v, T: Plain, F: Fn() -> &'v T + Copy + Sync> Captures for MaybeConstant<T,
     }
 }
 
-// SAFETY: it has no View.
+// SAFETY: a `Plain` value contains no View.
 unsafe impl<E, T, F> RunsOn<E> for MaybeConstant<T, F> {}
 
-/// A closure that went into a kernel.
+/// Recreates a zero-sized closure from its type. `F` must be the type of a closure that was passed
+/// to `kernel` or `unless_constant`.
 #[inline(always)]
 pub(crate) fn closure<F: Copy>() -> F {
     assert!(const { size_of::<F>() == 0 });
-    // SAFETY: it has no bytes. Nothing can name the types that keep it, so it is one that they
-    // were made with, and this is a copy of that.
+    // SAFETY: `F` is zero-sized, so a dangling, aligned pointer is valid for the read. Users cannot
+    // name `Bodies` or `MaybeConstant`, which supply `F`, so a value of `F` was passed to their
+    // constructor. `F` is `Copy`, and the result is a copy of that value.
     unsafe { *const { std::ptr::dangling::<F>() } }
 }

@@ -1,8 +1,9 @@
-//! How a native body gets its captures: each by reference, so that no item copies an array.
+//! Passes captures to a native body by reference, so that no work item copies an array.
 //!
-//! The compiler keeps a variable in registers only if no part of it is indexed at run time. So a
-//! loop makes its captures twice. Those with arrays are lent from one variable, which stays in
-//! memory, and all others from the other variable.
+//! The compiler keeps a variable in registers only if no part of it is indexed at run time. A loop
+//! therefore builds its captures twice, in two variables. Captures that contain arrays are borrowed
+//! from one variable, which stays in memory. All other captures are borrowed from the other
+//! variable, which can live in registers.
 
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -13,17 +14,20 @@ use super::select::Held;
 use super::views::CapturedView;
 use super::{Capture, CapturedValue};
 
-/// The captures of a kernel: nested pairs, with one leaf for each name.
+/// All the captures of a kernel, as nested pairs with one leaf for each captured name.
 pub trait Captures: Capture {
-    /// The same pairs, with a [`Lent`] for each leaf.
+    /// The same nested pairs, with a [`Lent`] for each leaf.
     type Lent<'k>: Copy;
 
-    /// Lends each leaf from one of two equal values. It writes its result, since a pair that is
-    /// returned would hide the references from the pass that moves variables into registers.
+    /// Borrows each leaf from one of two equal values, and writes the references to `lent`.
+    ///
+    /// The result is written through a pointer, because a returned pair would hide the references
+    /// from the compiler pass that moves variables into registers.
     ///
     /// # Safety
     ///
-    /// `lent` is valid for a write, and what it gets is used only while both values are borrowed.
+    /// `lent` must be valid for a write. The value written there must be used only while both
+    /// `in_registers` and `in_memory` are borrowed.
     unsafe fn lend<'k>(
         in_registers: &Self::InKernel<'k>,
         in_memory: &Self::InKernel<'k>,
@@ -31,18 +35,22 @@ pub trait Captures: Capture {
     );
 }
 
-/// A reference that a body gets for one call. Unlike `&'k T`, it needs no bound `T: 'k`, which
-/// a body that takes every `'k` could meet only if nothing it captures were borrowed.
+/// A reference that a body receives for one call.
 ///
-/// It holds a raw pointer. With a `NonNull`, LLVM would compare the variable's address with null,
-/// and then keep that variable in memory until after its first loop optimisations.
+/// Unlike `&'k T`, this type needs no bound `T: 'k`. A body must accept every `'k`, so it could
+/// meet that bound only if none of its captures contained a borrow.
+///
+/// The field is a raw pointer. With a `NonNull`, LLVM would compare the variable's address with
+/// null, and would then keep the variable in memory until after its first loop optimisations.
 #[derive(Debug)]
 pub struct Lent<'k, T>(*const T, PhantomData<&'k ()>);
 
 impl<T> Lent<'_, T> {
+    /// Wraps a reference and erases its lifetime.
+    ///
     /// # Safety
     ///
-    /// The result is used only while `value` is borrowed.
+    /// The result must be used only while `value` is borrowed.
     #[inline(always)]
     pub(super) unsafe fn new(value: &T) -> Self {
         Self(value, PhantomData)
@@ -62,7 +70,8 @@ impl<T> Deref for Lent<'_, T> {
 
     #[inline(always)]
     fn deref(&self) -> &T {
-        // SAFETY: the value is still borrowed, as the caller of `new` has promised.
+        // SAFETY: the pointer came from a reference, and the caller of `new` guarantees that the
+        // value is still borrowed.
         unsafe { &*self.0 }
     }
 }
@@ -83,7 +92,8 @@ impl<A: Captures, B: Captures> Captures for (A, B) {
         in_memory: &Self::InKernel<'k>,
         lent: *mut Self::Lent<'k>,
     ) {
-        // SAFETY: the caller's promise covers both halves.
+        // SAFETY: the caller guarantees that `lent` is valid for a write, so both of its fields
+        // are. The caller also guarantees that both pairs, and so their halves, stay borrowed.
         unsafe {
             A::lend(&in_registers.0, &in_memory.0, &raw mut (*lent).0);
             B::lend(&in_registers.1, &in_memory.1, &raw mut (*lent).1);
@@ -99,7 +109,8 @@ macro_rules! leaves {
             #[inline(always)]
             unsafe fn lend<'k>(in_registers: &Self::InKernel<'k>, in_memory: &Self::InKernel<'k>, lent: *mut Self::Lent<'k>) {
                 let value = if const { Self::HAS_ARRAYS } { in_memory } else { in_registers };
-                // SAFETY: the caller's promise is passed on.
+                // SAFETY: the caller guarantees that `lent` is valid for a write, and that the
+                // result is used only while both values, one of which is `value`, are borrowed.
                 unsafe { *lent = Lent::new(value) }
             }
         }

@@ -1,8 +1,14 @@
-//! What a kernel takes from its surroundings.
+//! Captures: the values and Views that a kernel takes from its surroundings.
 //!
-//! The macro picks one of two methods for each name, and says how the body uses it. The type of
-//! the name does the rest. What the macro says is never trusted: it selects the type of a handle,
-//! which then allows no more than was said.
+//! For each captured name, `kernel!` calls `capture_for_kernel` or `capture_for_writing`, with type
+//! arguments that say how the body uses the name. Method resolution on the name's type does the
+//! rest. Safety never depends on the macro's analysis: the analysis only selects the type of a
+//! [handle](crate::handle), and that type allows no more than the macro declared.
+//!
+//! - `select`: the two methods, for each kind of capture.
+//! - `views`, `scratch` and `token`: the captures of Views, of scratch and of unique tokens.
+//! - `constant`: the detection of captured names that are constants.
+//! - `lend`: how a native body receives its captures.
 
 mod constant;
 mod lend;
@@ -30,30 +36,51 @@ pub use self::views::{AtomicView, ScatterView, SharedView};
 use crate::launch::{Coverage, Cursor, ViewArgument};
 use crate::record::Part;
 
-/// Views, or something that holds them, which a kernel can capture.
+/// A View, or a type that contains Views, that a kernel can capture.
 ///
-/// It is implemented for Views in every mode, for scratch and tokens, for arrays of those, and by
-/// `#[derive(Capture)]`. A View that is held so is in read mode.
+/// The trait is implemented for Views in every access mode, for [`Scratch`] and [`UniqueToken`],
+/// and for arrays of these. Use `#[derive(Capture)]` for a struct, and mark its Views with
+/// `#[view]`. A plain View inside a struct is captured in read mode.
+///
+/// ```
+/// # extern crate space_core as granum;
+/// # use granum::*;
+/// #[derive(Capture)]
+/// struct Scaled {
+///     #[view]
+///     values: View<f64, 1, HostSpace>,
+///     factor: f64,
+/// }
+///
+/// # fn main() -> Result<()> {
+/// # let exec = Threads::new()?;
+/// let x = Scaled { values: View::from_slice("values", &[1.0, 2.0])?, factor: 10.0 };
+/// let sum = exec.parallel_reduce("sum", 0..2, Sum, kernel!(|i| x.factor * x.values[i]))?;
+/// assert_eq!(sum, 30.0);
+/// # Ok(())
+/// # }
+/// ```
 ///
 /// # Safety
 ///
-/// Derive it. Its hidden methods must go through the same things in the same order.
+/// Implement this trait only by deriving it. The hidden methods `describe`, `in_kernel` and `trace`
+/// must visit the same scalars and Views in the same order.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot capture a `{Self}` as a View",
     note = "`#[view]` marks a View, an array of Views, or a struct that derives `Capture`"
 )]
 pub unsafe trait Capture: Sync {
-    /// What the kernel's body has in its place.
+    /// The type that the kernel's body sees in place of this capture.
     type InKernel<'k>: Value + Copy;
 
     #[doc(hidden)]
     const WRITES: bool;
 
-    /// Whether it may have a View that any item writes anywhere.
+    /// Whether the capture may contain a View that any item can write at any index.
     #[doc(hidden)]
     const SHARES: bool = Self::WRITES;
 
-    /// Whether it may have an array, which a body could index at run time.
+    /// Whether the capture may contain an array, which a body could index at run time.
     #[doc(hidden)]
     const HAS_ARRAYS: bool = false;
 
@@ -67,11 +94,15 @@ pub unsafe trait Capture: Sync {
     fn trace(parameters: &mut Parameters) -> Traced<Self::InKernel<'static>>;
 }
 
-/// A kernel or a [`Capture`], all of whose Views kernels on `E` may touch.
+/// A kernel body or a [`Capture`] whose Views are all accessible from the execution space `E`.
+///
+/// Every launch has this bound, so using memory that the execution space cannot access is a compile
+/// error.
 ///
 /// # Safety
 ///
-/// They really may. Derive `Capture`, which implements it.
+/// Kernels on `E` must be able to access the memory space of every View in the value.
+/// `#[derive(Capture)]` implements this trait correctly.
 pub unsafe trait RunsOn<E> {}
 
 /// The captures of a launch, with their types erased.
@@ -79,23 +110,24 @@ pub unsafe trait RunsOn<E> {}
 pub struct Arguments<'a> {
     pub(crate) scalars: SmallVec<[u64; 32]>,
     pub(crate) views: SmallVec<[ViewArgument<'a>; 16]>,
-    /// The memory of each View, which the launch holds.
+    /// The memory of each View, on which the launch takes a hold.
     pub(crate) parts: SmallVec<[Part<'a>; 16]>,
-    /// The size of the smallest `UniqueToken`.
+    /// The size of the smallest captured `UniqueToken`, if there is one.
     pub(crate) tokens: Option<usize>,
-    /// For each kernel, the number of Views up to its last, and its source file.
+    /// For each kernel body of the launch, the length of `views` after its captures were added, and
+    /// its source file.
     pub(crate) files: SmallVec<[(usize, &'static str); 2]>,
 }
 
 impl Arguments<'_> {
-    /// Adds a value.
+    /// Appends the scalars of a value, each as a 64-bit word.
     #[inline]
     pub fn put_value(&mut self, value: &impl Plain) {
         value.to_words(&mut |word| self.scalars.push(word));
     }
 }
 
-// SAFETY: it has nothing.
+// SAFETY: no method visits a scalar or a View.
 unsafe impl Capture for () {
     type InKernel<'k> = ();
     const WRITES: bool = false;
@@ -110,7 +142,7 @@ unsafe impl Capture for () {
     }
 }
 
-// SAFETY: each method takes the first, then the second.
+// SAFETY: all three methods visit the first capture and then the second.
 unsafe impl<A: Capture, B: Capture> Capture for (A, B) {
     type InKernel<'k> = (A::InKernel<'k>, B::InKernel<'k>);
     const WRITES: bool = A::WRITES || B::WRITES;
@@ -133,7 +165,7 @@ unsafe impl<A: Capture, B: Capture> Capture for (A, B) {
     }
 }
 
-// SAFETY: each method takes the elements in order.
+// SAFETY: all three methods visit the elements in index order.
 unsafe impl<C: Capture, const N: usize> Capture for [C; N] {
     type InKernel<'k> = [C::InKernel<'k>; N];
     const WRITES: bool = C::WRITES;
@@ -148,7 +180,8 @@ unsafe impl<C: Capture, const N: usize> Capture for [C; N] {
     #[inline(always)]
     fn in_kernel<'k>(cursor: &mut Cursor<'k>, coverage: Coverage) -> Self::InKernel<'k> {
         let mut elements = [const { MaybeUninit::uninit() }; N];
-        // Outside a loop, the flags of each handle stay constants for a body that indexes by constants.
+        // The first eight elements are unrolled. Without a loop, the flags of each handle remain
+        // compile-time constants for a body that uses constant indices.
         for_each_dimension!(K < N => {
             elements[K] = MaybeUninit::new(C::in_kernel(cursor, coverage.of_an_element()));
         });
@@ -157,7 +190,9 @@ unsafe impl<C: Capture, const N: usize> Capture for [C; N] {
                 element.write(C::in_kernel(cursor, coverage.of_an_element()));
             }
         }
-        // SAFETY: each has been written. Unlike `map`, this leaves no call that hides the handles.
+        // Unlike `map`, this cast leaves no call that would hide the handles from the optimiser.
+        // SAFETY: the code above has initialised all `N` elements, and `MaybeUninit<T>` has the
+        // layout of `T`.
         unsafe { (&raw const elements).cast::<Self::InKernel<'k>>().read() }
     }
 
@@ -167,14 +202,15 @@ unsafe impl<C: Capture, const N: usize> Capture for [C; N] {
 }
 
 impl Coverage {
-    /// Which element of an array an item uses is not known.
+    /// Returns the coverage of one View in an array. It is never `Always`, because the array
+    /// element that an item uses is not known.
     #[inline(always)]
     fn of_an_element(self) -> Self {
         if matches!(self, Self::Always(_)) { Self::Sometimes } else { self }
     }
 }
 
-// SAFETY: each method is that of the target.
+// SAFETY: all three methods forward to `C`, whose methods agree.
 unsafe impl<C: Capture> Capture for &C {
     type InKernel<'k> = C::InKernel<'k>;
     const WRITES: bool = C::WRITES;
@@ -196,11 +232,11 @@ unsafe impl<C: Capture> Capture for &C {
     }
 }
 
-// SAFETY: it has no View.
+// SAFETY: `()` contains no View.
 unsafe impl<E> RunsOn<E> for () {}
-// SAFETY: its Views are those of its parts.
+// SAFETY: the bounds show that `E` can access the Views of both halves.
 unsafe impl<E, A: RunsOn<E>, B: RunsOn<E>> RunsOn<E> for (A, B) {}
-// SAFETY: its Views are those of its elements.
+// SAFETY: the bound shows that `E` can access the Views of every element.
 unsafe impl<E, C: RunsOn<E>, const N: usize> RunsOn<E> for [C; N] {}
-// SAFETY: its Views are those of its target.
+// SAFETY: the bound shows that `E` can access the Views of the referent.
 unsafe impl<E, C: RunsOn<E>> RunsOn<E> for &C {}

@@ -1,4 +1,4 @@
-//! A team's own memory.
+//! Scratch: memory that is private to one team of a launch.
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -15,13 +15,33 @@ use crate::launch::{Coverage, Cursor};
 use crate::record::{Part, Record};
 use crate::runtime::Block;
 
-/// An array that each team of a launch gets for itself, filled with zeros.
+/// A temporary row-major array of which each team of a launch gets its own copy, filled with zeros.
 ///
-/// A kernel under a [`TeamPolicy`](crate::TeamPolicy) captures it and uses it as a View in
-/// [shared](crate::Shared) mode. The value on the host is only its shape.
+/// On the host, a `Scratch` value describes only the array's shape, and can be used in any number
+/// of launches. A kernel that is launched with a [`TeamPolicy`](crate::TeamPolicy) captures the
+/// value, and indexes it as a View in [shared](crate::Shared) mode. Call
+/// [`Team::barrier`](crate::Team::barrier) before a thread reads what another thread has written.
+///
+/// ```
+/// # use space_core::*;
+/// # let exec = Threads::new()?;
+/// // Each team reverses one row of `a` in place.
+/// let mut a = View::<i32, 2, HostSpace>::builder("a", [2, 3]).copied_from(&[1, 2, 3, 4, 5, 6])?;
+/// let rows = a.shared();
+/// let copy = Scratch::<i32, 1>::level_0("copy", 3)?;
+/// let reverse = kernel!(|team: Team| {
+///     let row = team.league_rank();
+///     team.parallel_for(0..3, |k| copy[k] = rows[[row, k]]);
+///     team.barrier();
+///     team.parallel_for(0..3, |k| rows[[row, k]] = copy[2 - k]);
+/// });
+/// exec.parallel_for("reverse", TeamPolicy::new(2), reverse)?;
+/// assert_eq!(a.to_vec()?, [3, 2, 1, 6, 5, 4]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Scratch<T, const R: usize, Mode = SharedMode> {
-    /// It has the label, and no memory.
+    /// A record that supplies the label and has no memory.
     record: Arc<Record>,
     mapping: Mapping<R>,
     level: u8,
@@ -32,12 +52,24 @@ pub struct Scratch<T, const R: usize, Mode = SharedMode> {
 pub type AtomicScratch<T, const R: usize> = Scratch<T, R, AtomicMode>;
 
 impl<T: Element + Plain, const R: usize> Scratch<T, R> {
-    /// Scratch in a GPU's fast memory. A kernel may have 32 KiB of it in all.
+    /// Describes scratch in a GPU's fast on-chip memory (CUDA's shared memory).
+    ///
+    /// A launch fails if the kernel has more than 32 KiB of level 0 scratch in total. The limit is
+    /// the same on every backend.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooLarge`](crate::Error::TooLarge) if the size in bytes overflows an `isize`.
     pub fn level_0(label: &str, extents: impl Extents<R>) -> Result<Self> {
         Self::new(label, extents.extents(), 0)
     }
 
-    /// Scratch of any size, in the device's memory. Only the teams that run at once have some.
+    /// Describes scratch in the device's main memory, which is slower than level 0 but can be much
+    /// larger. Memory is allocated only for the teams that run at the same time.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooLarge`](crate::Error::TooLarge) if the size in bytes overflows an `isize`.
     pub fn level_1(label: &str, extents: impl Extents<R>) -> Result<Self> {
         Self::new(label, extents.extents(), 1)
     }
@@ -53,7 +85,7 @@ impl<T: Element + Plain, const R: usize> Scratch<T, R> {
         })
     }
 
-    /// The same scratch in [atomic](crate::Atomic) mode.
+    /// Converts the scratch to [atomic](crate::Atomic) mode.
     pub fn atomic(self) -> AtomicScratch<T, R>
     where
         T: AtomicAdd,
@@ -67,7 +99,8 @@ impl<T: Element + Plain, const R: usize> Scratch<T, R> {
     }
 }
 
-// SAFETY: each method takes one View, of the same element, rank and kind.
+// SAFETY: all three methods visit exactly one View, with the same element type, rank and kind of
+// handle.
 unsafe impl<T: Element + Plain, const R: usize, K: HandleKind> Capture for Scratch<T, R, K> {
     type InKernel<'k> = K::Handle<'k, T, R>;
     const WRITES: bool = true;
@@ -88,7 +121,7 @@ unsafe impl<T: Element + Plain, const R: usize, K: HandleKind> Capture for Scrat
 
     #[inline(always)]
     fn in_kernel<'k>(cursor: &mut Cursor<'k>, _: Coverage) -> Self::InKernel<'k> {
-        // On the host a team is one thread.
+        // On the host a team has one thread, so nothing races on its scratch.
         K::handle(Window {
             racing: false,
             contended: false,
@@ -102,5 +135,5 @@ unsafe impl<T: Element + Plain, const R: usize, K: HandleKind> Capture for Scrat
     }
 }
 
-// SAFETY: its memory is wherever the kernel runs.
+// SAFETY: the launch allocates the scratch on whichever processor runs the kernel.
 unsafe impl<E, T, const R: usize, K> RunsOn<E> for Scratch<T, R, K> {}

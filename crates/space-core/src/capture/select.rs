@@ -1,4 +1,9 @@
-//! The two methods through which the macro captures a name, for each kind of thing it may be.
+//! The two methods through which `kernel!` captures a name, for each kind of capture.
+//!
+//! The macro calls `capture_for_writing` if the body assigns through the name, and otherwise
+//! `capture_for_kernel`. The type argument `K` says where the body reads a View ([`Reach`]), and
+//! `C` says whether it uses the View at the item's index ([`ItemUse`]). A *holder* is any type that
+//! implements [`Capture`].
 
 use std::marker::PhantomData;
 
@@ -13,14 +18,14 @@ use crate::launch::{Coverage, Cursor};
 use crate::space::MemorySpace;
 use crate::view::{ConstOffsetView, ConstView, OffsetView, View};
 
-/// Captures a value.
+/// Captures a plain value by copy.
 pub trait CaptureValue: Plain {
-    /// Copies it.
+    /// Copies the value.
     fn capture_for_kernel<K, C>(&self) -> CapturedValue<Self> {
         CapturedValue(*self)
     }
 
-    /// Borrows it, which for a constant is for the whole program.
+    /// Borrows the value. The borrow of a constant lasts for the whole program.
     #[inline(always)]
     fn borrow_for_kernel(&self) -> &Self {
         self
@@ -33,7 +38,7 @@ impl<T: Plain> CaptureValue for T {}
 #[derive(Clone, Copy, Debug)]
 pub struct CapturedValue<T>(pub(crate) T);
 
-// SAFETY: each method takes its scalars.
+// SAFETY: all three methods visit the scalars of one `T`.
 unsafe impl<T: Plain> Capture for CapturedValue<T> {
     type InKernel<'k> = T;
     const WRITES: bool = false;
@@ -54,25 +59,25 @@ unsafe impl<T: Plain> Capture for CapturedValue<T> {
     }
 }
 
-// SAFETY: it has no View.
+// SAFETY: a captured value is `Plain`, so it contains no View.
 unsafe impl<E, T> RunsOn<E> for CapturedValue<T> {}
 
-/// Captures what holds Views, in the modes that its type says.
+/// Captures a holder of Views, in the access modes that the holder's type specifies.
 pub trait CaptureHolder: Capture + Sized {
-    /// Borrows it.
+    /// Borrows the holder.
     fn capture_for_kernel<K, C>(&self) -> Held<'_, Self, C> {
         Held(self, PhantomData)
     }
 
-    /// Does nothing, since no constant holds a View.
+    /// Does nothing, because a holder of Views is never a constant.
     fn borrow_for_kernel(&self) {}
 }
 
 impl<H: Capture> CaptureHolder for H {}
 
-/// The same for a body that assigns through it.
+/// Captures a holder of Views through which the body assigns.
 pub trait CaptureWriter: Capture + Sized {
-    /// Borrows it.
+    /// Borrows the holder.
     fn capture_for_writing<C>(&self) -> Held<'_, Self, C> {
         Held(self, PhantomData)
     }
@@ -93,7 +98,7 @@ impl<T: Element + Plain, const R: usize, M: MemorySpace, O: Origins<R>> CaptureW
 impl<T: Element + Plain, const R: usize, K: HandleKind> CaptureWriter for Scratch<T, R, K> {}
 impl<H: CaptureWriter, const N: usize> CaptureWriter for [H; N] {}
 
-/// A borrowed holder, whose use at the item's index is `C`.
+/// A borrowed holder of Views. `C` says whether the body uses it at the item's index.
 pub struct Held<'v, H, C>(&'v H, PhantomData<fn() -> C>);
 
 impl<H, C> Clone for Held<'_, H, C> {
@@ -104,7 +109,8 @@ impl<H, C> Clone for Held<'_, H, C> {
 
 impl<H, C> Copy for Held<'_, H, C> {}
 
-// SAFETY: each method is the holder's, with the same coverage.
+// SAFETY: all three methods forward to the holder, and `describe` and `in_kernel` pass the same
+// coverage.
 unsafe impl<H: Capture, C: ItemUse> Capture for Held<'_, H, C> {
     type InKernel<'k> = H::InKernel<'k>;
     const WRITES: bool = H::WRITES;
@@ -126,7 +132,7 @@ unsafe impl<H: Capture, C: ItemUse> Capture for Held<'_, H, C> {
     }
 }
 
-// SAFETY: its Views are the holder's.
+// SAFETY: the bound shows that `E` can access the holder's Views, and there are no others.
 unsafe impl<E, H: RunsOn<E>, C> RunsOn<E> for Held<'_, H, C> {}
 
 macro_rules! single_views {
@@ -160,7 +166,7 @@ single_views! {
 
 /// Captures an array of Views, each in own mode.
 pub trait CaptureOwnArray<T, const R: usize, M, const N: usize> {
-    /// Borrows them.
+    /// Borrows each View of the array.
     fn capture_for_writing<C>(
         &mut self,
     ) -> [CapturedView<'_, T, R, M, OwnMode, SometimesAtItem>; N];
@@ -178,15 +184,15 @@ macro_rules! own_arrays {
 
 own_arrays!(View<T, R, M>, &mut View<T, R, M>);
 
-/// Where a body reads a View. Only this crate can name it.
+/// The indices at which a body reads a View. Only this crate can name the trait.
 pub trait Reach {
-    /// The kind of handle that allows just that.
+    /// The kind of handle that allows exactly those reads.
     type Kind: HandleKind;
 }
 
-/// Whether a body uses a View at the item's index. Only this crate can name it.
+/// Whether a body uses a View at the item's index. Only this crate can name the trait.
 pub trait ItemUse {
-    /// The same, as a value.
+    /// The same information as a value.
     const COVERAGE: Coverage;
 }
 
@@ -204,13 +210,13 @@ markers! {
     Anywhere: Reach { type Kind = ReadMode; }
     /// The body reads only at the item's index.
     OnlyAtItem: Reach { type Kind = ReadAtItemMode; }
-    /// No item uses it at its own index.
+    /// No item uses the View at the item's index.
     NeverAtItem: ItemUse { const COVERAGE: Coverage = Coverage::Never; }
-    /// Some may.
+    /// Some items may use the View at the item's index.
     SometimesAtItem: ItemUse { const COVERAGE: Coverage = Coverage::Sometimes; }
 }
 
-/// Every item uses a View at its own index, first on this line.
+/// Every item uses the View at the item's index. The first such use is on the source line `LINE`.
 #[derive(Debug)]
 pub enum AlwaysAtItem<const LINE: u32> {}
 

@@ -1,4 +1,4 @@
-//! Numbers that no two running items share.
+//! Unique tokens: IDs that no two concurrently running work items share.
 
 use std::num::NonZero;
 
@@ -9,39 +9,53 @@ use granum_macros::device;
 use super::{Arguments, Capture, RunsOn};
 use crate::launch::{Coverage, Cursor};
 
-/// Gives each running item a number below its size that no other running item of the launch has,
-/// to pick a row of a work array, say.
+/// A source of IDs that are unique among the running work items of a launch. A typical use is to
+/// select a row of a work array.
 ///
-/// A kernel that captures it runs on no more threads than that, so nothing is locked or waited
-/// for. The lanes of a team's thread share a number. A scan cannot have one.
+/// Inside a kernel, [`token.id()`](Token::id) returns an ID below the token's size. The launch runs
+/// on no more threads than that size, so there is no lock to acquire or release. The lanes of a
+/// team's thread share one ID. A scan cannot capture a token.
+///
+/// ```
+/// # use space_core::*;
+/// # let exec = Threads::new()?;
+/// let token = UniqueToken::new(&exec);
+/// let mut counts = exec.new_view::<u32, 1>("counts", token.size())?;
+/// let slots = counts.shared();
+/// // No two running items have the same ID, so the additions do not race.
+/// exec.parallel_for("count", 0..100u32, kernel!(|i| slots[token.id()] += i))?;
+/// assert_eq!(counts.to_vec()?.iter().sum::<u32>(), 4950);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct UniqueToken(NonZero<usize>);
 
 impl UniqueToken {
-    /// This many numbers, and at least one.
+    /// Creates a token with `size` IDs. A size of zero is treated as one.
     pub fn with_size(size: usize) -> Self {
         Self(NonZero::new(size).unwrap_or(NonZero::<usize>::MIN))
     }
 
-    /// How many numbers there are.
+    /// Returns the number of IDs.
     pub fn size(self) -> usize {
         self.0.get()
     }
 }
 
-/// A [`UniqueToken`] in a kernel.
+/// A [`UniqueToken`] as it appears inside a kernel.
 #[derive(Clone, Copy, Debug)]
 pub struct Token(usize);
 
 #[device(crate = crate)]
 impl Token {
-    /// The running item's number.
+    /// Returns the ID of the running item, which is below the token's size.
     pub fn id(self) -> usize {
         __bodies!(self.0, trace::query(Query::Token))
     }
 }
 
-// SAFETY: it is not `Plain`, so nothing is read or written by its shape.
+// SAFETY: the traced form has no fields, because the tracing body queries the ID. The type is not
+// `Plain`, so no memory is read or written according to the shape.
 unsafe impl Value for Token {
     fn shape() -> Shape {
         <()>::shape()
@@ -52,7 +66,7 @@ unsafe impl Value for Token {
     }
 }
 
-// SAFETY: no method takes a scalar or a View.
+// SAFETY: none of the three methods visits a scalar or a View.
 unsafe impl Capture for UniqueToken {
     type InKernel<'k> = Token;
     const WRITES: bool = false;
@@ -71,5 +85,5 @@ unsafe impl Capture for UniqueToken {
     }
 }
 
-// SAFETY: it has no View.
+// SAFETY: a token contains no View.
 unsafe impl<E> RunsOn<E> for UniqueToken {}

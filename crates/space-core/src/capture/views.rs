@@ -1,4 +1,4 @@
-//! Views as captures, in each mode.
+//! Views as captures in each access mode, and the construction of their handles on the host.
 
 use std::marker::PhantomData;
 use std::ptr::NonNull;
@@ -16,28 +16,29 @@ use crate::record::Part;
 use crate::space::{AccessibleFrom, MemorySpace};
 use crate::view::{ConstOffsetView, ConstView, OffsetView, View};
 
-/// A View that kernels write in shared mode; see [`View::shared`].
+/// A borrowed View that kernels capture in shared mode; see [`View::shared`].
 #[derive(Debug)]
 pub struct SharedView<'a, T: Element, const R: usize, M: MemorySpace, O = ()>(
     pub(crate) &'a View<T, R, M>,
     pub(crate) O,
 );
 
-/// A View that kernels update atomically; see [`View::atomic`].
+/// A borrowed View that kernels capture in atomic mode; see [`View::atomic`].
 #[derive(Debug)]
 pub struct AtomicView<'a, T: Element, const R: usize, M: MemorySpace, O = ()>(
     pub(crate) &'a View<T, R, M>,
     pub(crate) O,
 );
 
-/// A View that kernels only add to; see [`View::scatter`].
+/// A borrowed View that kernels capture in scatter mode; see [`View::scatter`].
 #[derive(Debug)]
 pub struct ScatterView<'a, T: Element, const R: usize, M: MemorySpace, O = ()>(
     pub(crate) &'a View<T, R, M>,
     pub(crate) O,
 );
 
-/// A captured View, whose handle is of kind `K` and whose use at the item's index is `C`.
+/// A View that a kernel captures directly. `K` is the kind of its handle, `C` says whether the body
+/// uses it at the item's index, and `O` is its [`Origins`].
 pub struct CapturedView<'v, T, const R: usize, M, K, C, O = ()>(
     pub(super) &'v ConstView<T, R, M>,
     pub(super) O,
@@ -52,12 +53,13 @@ impl<T, const R: usize, M, K, C, O: Copy> Clone for CapturedView<'_, T, R, M, K,
 
 impl<T, const R: usize, M, K, C, O: Copy> Copy for CapturedView<'_, T, R, M, K, C, O> {}
 
-/// The first indices of a captured View: `()` for zeros. Only this crate can name it.
+/// The first index of each dimension of a captured View, or `()` if all indices start at zero. Only
+/// this crate can name the trait.
 pub trait Origins<const R: usize>: Copy + Sync {
-    /// Whether there are any.
+    /// Whether the View is an offset View.
     const OFFSET: bool;
 
-    /// One for each dimension, or none.
+    /// Returns the first index of each dimension, or an empty slice for `()`.
     fn as_slice(&self) -> &[isize];
 }
 
@@ -80,7 +82,8 @@ impl<const R: usize> Origins<R> for [isize; R] {
 /// Implements `Capture` and `RunsOn` for a View with origins `$origins` and handles of kind `$kind`.
 macro_rules! captures {
     ($([$($generics:tt)*] $ty:ty: $kind:ty, $origins:ty, |$this:ident, $coverage:ident| $view:expr, $values:expr, $use:expr;)*) => {$(
-        // SAFETY: each method takes one View, of the same element, rank and kind.
+        // SAFETY: all three methods visit exactly one View, with the same element type, rank and
+        // kind of handle.
         unsafe impl<T: Element + Plain, const R: usize, M: MemorySpace, $($generics)*> Capture for $ty {
             type InKernel<'k> = <$kind as HandleKind>::Handle<'k, T, R>;
             const WRITES: bool = !matches!(<$kind>::MODE, Mode::Read);
@@ -104,7 +107,8 @@ macro_rules! captures {
             }
         }
 
-        // SAFETY: kernels on `E` reach its space.
+        // SAFETY: the capture contains one View, and the bound on `M` shows that `E` can access its
+        // memory space.
         unsafe impl<E, T: Element, const R: usize, M: MemorySpace<Base: AccessibleFrom<E>>, $($generics)*> RunsOn<E> for $ty {}
     )*};
 }
@@ -121,9 +125,22 @@ captures! {
 }
 
 impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
-    /// Lets a kernel read and write any element, as a scatter or a permutation must.
+    /// Borrows the View in shared mode, in which a work item may read and write any element. Use
+    /// this mode when items write at computed indices, as in a permutation.
     ///
-    /// Items that touch the same element see, in each of its numbers, one of the values written.
+    /// Items may race on an element without undefined behaviour. Each scalar of the element then
+    /// has one of the values that were written to it.
+    ///
+    /// ```
+    /// # use space_core::*;
+    /// # let exec = Threads::new()?;
+    /// let x = exec.view_from_slice("x", &[1, 2, 3])?;
+    /// let mut reversed = exec.new_view("reversed", 3)?;
+    /// let out = reversed.shared();
+    /// exec.parallel_for("reverse", 0..3, kernel!(|i| out[2 - i] = x[i]))?;
+    /// assert_eq!(reversed.to_vec()?, [3, 2, 1]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn shared(&mut self) -> SharedView<'_, T, R, M>
     where
         T: Plain,
@@ -133,7 +150,7 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
 }
 
 impl<T: Element, const R: usize, M: MemorySpace> OffsetView<T, R, M> {
-    /// As [`View::shared`].
+    /// Borrows the View in shared mode, as [`View::shared`] does.
     pub fn shared(&mut self) -> SharedView<'_, T, R, M, [isize; R]>
     where
         T: Plain,
@@ -143,27 +160,50 @@ impl<T: Element, const R: usize, M: MemorySpace> OffsetView<T, R, M> {
 }
 
 impl<T: AtomicAdd, const R: usize, M: MemorySpace> View<T, R, M> {
-    /// Lets a kernel update any element atomically.
+    /// Borrows the View in atomic mode, in which a work item may read and atomically update any
+    /// element. Inside the kernel, the View has the methods of [`Atomic`](crate::Atomic).
+    ///
+    /// ```
+    /// # use space_core::*;
+    /// # let exec = Threads::new()?;
+    /// let mut largest = exec.new_view::<u32, 0>("largest", [])?;
+    /// let cell = largest.atomic();
+    /// exec.parallel_for("max", 0..10u32, kernel!(|i| { cell.fetch_max([], i); }))?;
+    /// assert_eq!(largest.value()?, 9);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn atomic(&mut self) -> AtomicView<'_, T, R, M> {
         AtomicView(self, ())
     }
 
-    /// Lets a kernel add to any element, as assembly or a histogram must, and nothing else.
+    /// Borrows the View in scatter mode, in which a work item may only [add](crate::Scatter::add)
+    /// to elements, at any index. Use this mode for histograms and finite-element assembly.
     ///
-    /// Where many additions meet in few elements, each host thread or each group of a device adds
-    /// into a copy of its own. Elsewhere they are atomic. The View has the sums when the kernel is over.
+    /// If many additions fall on few elements, each host thread or each work-group of a device adds
+    /// into a private copy of the View. Otherwise the additions are atomic. The View contains the
+    /// sums when the kernel has finished, so there is no step like Kokkos's `contribute`.
+    ///
+    /// ```
+    /// # use space_core::*;
+    /// # let exec = Threads::new()?;
+    /// let mut histogram = exec.new_view::<u32, 1>("histogram", 3)?;
+    /// let bins = histogram.scatter();
+    /// exec.parallel_for("count", 0..10usize, kernel!(|i| bins.add(i % 3, 1)))?;
+    /// assert_eq!(histogram.to_vec()?, [4, 3, 3]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn scatter(&mut self) -> ScatterView<'_, T, R, M> {
         ScatterView(self, ())
     }
 }
 
 impl<T: AtomicAdd, const R: usize, M: MemorySpace> OffsetView<T, R, M> {
-    /// As [`View::atomic`].
+    /// Borrows the View in atomic mode, as [`View::atomic`] does.
     pub fn atomic(&mut self) -> AtomicView<'_, T, R, M, [isize; R]> {
         AtomicView(&self.view, self.origins)
     }
 
-    /// As [`View::scatter`].
+    /// Borrows the View in scatter mode, as [`View::scatter`] does.
     pub fn scatter(&mut self) -> ScatterView<'_, T, R, M, [isize; R]> {
         ScatterView(&self.view, self.origins)
     }
@@ -193,6 +233,8 @@ impl<'a> Arguments<'a> {
     }
 }
 
+/// Declares a View as a parameter of the kernel that is being traced, and returns its traced
+/// handle.
 pub(super) fn declare<T: Element + Plain, const R: usize, K: HandleKind>(
     parameters: &mut Parameters,
     offset: bool,
@@ -223,6 +265,7 @@ fn first_scalar<T: Plain>() -> ScalarType {
 }
 
 impl<'k> Cursor<'k> {
+    /// Returns the window of the launch's next View.
     #[inline(always)]
     pub(super) fn take_window<T, const R: usize>(
         &mut self,
@@ -266,7 +309,8 @@ impl<'k> Cursor<'k> {
         }
     }
 
-    /// It shifts the queue, where an index into it would keep the whole cursor in memory.
+    /// Pops the next `noalias` pointer. The queue is shifted, because a run-time index into it
+    /// would force the whole cursor out of registers and into memory.
     #[inline(always)]
     fn take_exclusive(&mut self) -> Option<NonNull<u8>> {
         let [first, a, b, c, d, e, f, g] = self.exclusive;
@@ -275,7 +319,7 @@ impl<'k> Cursor<'k> {
     }
 }
 
-/// What a window has of a View that is known only at run time.
+/// The parts of a window that are known only at run time.
 struct Shape<const R: usize> {
     data: *mut u8,
     local: Option<usize>,
@@ -286,7 +330,8 @@ struct Shape<const R: usize> {
 }
 
 impl<const R: usize> Shape<R> {
-    /// It is compiled once for each rank, and not into every loop for every View.
+    /// This function is not inlined, so that it is compiled once for each rank instead of once for
+    /// every View of every loop.
     #[inline(never)]
     fn of(views: &[ViewArgument<'_>], variant: &Variant, slot: usize) -> Self {
         let view = &views[slot];

@@ -1,4 +1,4 @@
-//! Makes Views: of new memory, or over memory from elsewhere.
+//! Creates Views, either of newly allocated memory or of memory that comes from elsewhere.
 
 use std::marker::PhantomData;
 use std::ptr::NonNull;
@@ -15,7 +15,10 @@ use crate::space::{Borrowed, HostSpace, MemorySpace};
 use crate::view::{ConstView, View};
 use crate::{copy, lifecycle};
 
-/// The options of a new View; see [`View::builder`].
+/// A builder for a View whose layout, device or content is not the default; see [`View::builder`].
+///
+/// Set any options, and then call a method that supplies the content, such as
+/// [`zeroed`](Self::zeroed) or [`copied_from`](Self::copied_from).
 ///
 /// ```
 /// # use space_core::*;
@@ -48,13 +51,16 @@ impl<'a, T: Element, const R: usize, M: MemorySpace> ViewBuilder<'a, T, R, M> {
         }
     }
 
-    /// Orders the elements so, rather than as the memory space prefers.
+    /// Sets the layout. Without this option, or with [`Layout::Strided`], the View has the default
+    /// layout of its memory space.
     pub fn layout(self, layout: Layout) -> Self {
         Self { layout: if layout == Layout::Strided { M::LAYOUT } else { layout }, ..self }
     }
 
-    /// Puts neighbours this many elements apart in each dimension, whatever the layout. Each
-    /// stride must step over all that the smaller ones reach.
+    /// Sets the stride of each dimension, in elements. Strides take precedence over a layout.
+    ///
+    /// Each stride must be at least the span of the dimensions with smaller strides, so that no two
+    /// indices have the same address.
     pub fn strides(self, strides: [usize; R]) -> Self {
         Self { strides: Some(strides), ..self }
     }
@@ -63,18 +69,33 @@ impl<'a, T: Element, const R: usize, M: MemorySpace> ViewBuilder<'a, T, R, M> {
         Self { instance: Some(instance), ..self }
     }
 
-    /// Takes the memory from the runtime's plain allocator and returns it there, as memory that
-    /// MPI or another process maps must be.
+    /// Bypasses Granum's memory pool, so that the memory is allocated and freed by the runtime's
+    /// plain allocator. Memory that MPI or another process maps needs this option.
     pub fn unpooled(self) -> Self {
         Self { pooled: false, ..self }
     }
 
-    /// Makes a View of zeros. A device writes them later, in order, so this does not wait.
+    /// Allocates a View of zeros. On a device the zeroing is queued, so the call does not wait.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::TooLarge`] if the size in bytes overflows an `isize`.
+    /// - [`Error::Shape`] if the [strides](Self::strides) are invalid or overflow.
+    /// - [`Error::Unavailable`] if the backend of the memory space cannot start.
+    /// - [`Error::Allocation`] if the memory is not available.
+    /// - Any of the [common errors](crate::Error#errors-common-to-all-operations).
     pub fn zeroed(self) -> Result<View<T, R, M>> {
         View::allocate(self.request()?, self.mapping()?)?.zeroed(self.instance)
     }
 
-    /// Makes a View that holds a copy of `values`, in which the last index varies fastest.
+    /// Allocates a View and copies `values` into it. The values are in row-major order (the last
+    /// index varies fastest), whatever the View's layout is.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ShapeMismatch`] if the number of values differs from the number of elements,
+    /// [`Error::Unrecordable`] if the instance is recording a graph, and the errors of
+    /// [`zeroed`](Self::zeroed).
     pub fn copied_from(self, values: &[T]) -> Result<View<T, R, M>> {
         let mapping = self.mapping()?;
         if mapping.len() != values.len() {
@@ -92,33 +113,55 @@ impl<'a, T: Element, const R: usize, M: MemorySpace> ViewBuilder<'a, T, R, M> {
         Ok(view)
     }
 
-    /// Makes a View without writing its elements.
+    /// Allocates a View without initialising its elements.
+    ///
+    /// # Errors
+    ///
+    /// The errors of [`zeroed`](Self::zeroed).
     ///
     /// # Safety
     ///
-    /// No element may be read, copied or put under a guard before it is written.
+    /// An element must be written before it is read, copied or covered by a guard.
     pub unsafe fn uninitialized(self) -> Result<View<T, R, M>> {
         View::allocate(self.request()?, self.mapping()?)
     }
 
-    /// Makes a View of memory that someone else owns. Views that share memory are ordered
-    /// together, be they made here or the allocation that `data` points into.
+    /// Creates a View of memory that the caller owns, like an unmanaged View in Kokkos.
+    ///
+    /// Operations on Views that share memory are ordered with each other. That includes other
+    /// unmanaged Views, and the Views of a Granum allocation that `data` points into.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Shape`] if `data` is misaligned, or the [strides](Self::strides) are invalid.
+    /// - [`Error::TooLarge`] if the size in bytes overflows an `isize`.
+    /// - [`Error::Unavailable`] if the backend of the memory space cannot start.
+    /// - Any of the [common errors](crate::Error#errors-common-to-all-operations).
     ///
     /// # Safety
     ///
-    /// `data` is initialized memory of this space and device, for the whole span of the View. It
-    /// stays valid until the last handle is dropped and the work on it is over, and all other use
-    /// of it meanwhile goes through a lease or is fenced off from the View's.
+    /// - `data` must point to initialised memory of this memory space and device, for the whole
+    ///   span of the View.
+    /// - The memory must stay valid until the last handle has been dropped and all work on the View
+    ///   has finished.
+    /// - Until then, every other use of the memory must go through a lease, or be separated from
+    ///   the View's work by a fence.
     pub unsafe fn unmanaged(self, data: NonNull<T>) -> Result<View<T, R, M>> {
         self.import(data, None, false)
     }
 
-    /// Like [`unmanaged`](Self::unmanaged), but calls `deallocate` once the last handle is dropped
-    /// and the work on it is over. If this fails, the memory stays the caller's.
+    /// Creates a View that takes ownership of foreign memory. Granum calls `deallocate` after the
+    /// last handle has been dropped and all work on the View has finished.
+    ///
+    /// # Errors
+    ///
+    /// The errors of [`unmanaged`](Self::unmanaged). After an error `deallocate` is not called, and
+    /// the caller still owns the memory.
     ///
     /// # Safety
     ///
-    /// As for `unmanaged`, until `deallocate` is called.
+    /// The caller must meet the requirements of [`unmanaged`](Self::unmanaged) until `deallocate`
+    /// is called.
     pub unsafe fn foreign(
         self,
         data: NonNull<T>,
@@ -153,7 +196,8 @@ impl<'a, T: Element, const R: usize, M: MemorySpace> ViewBuilder<'a, T, R, M> {
         }
     }
 
-    /// The mapping, if `length` elements are what it needs. With strides there may be more.
+    /// Returns the mapping, after checking that a slice of `length` elements matches its span. With
+    /// explicit strides, the slice may be longer than the span.
     fn mapping_over(&self, length: usize) -> Result<Mapping<R>> {
         let mapping = self.mapping()?;
         let span = mapping.span();
@@ -177,7 +221,13 @@ impl<'a, T: Element, const R: usize, M: MemorySpace> ViewBuilder<'a, T, R, M> {
 }
 
 impl<T: Element, const R: usize> ViewBuilder<'_, T, R, HostSpace> {
-    /// Makes a View of the memory of `values`, which are in the order of the layout, without a copy.
+    /// Creates a View that takes over the memory of `values`, without a copy. The values must be in
+    /// the order of the View's layout.
+    ///
+    /// # Errors
+    ///
+    /// The errors of [`over_mut`](ViewBuilder::over_mut), or any of the [common
+    /// errors](crate::Error#errors-common-to-all-operations).
     pub fn adopting(self, mut values: Vec<T>) -> Result<View<T, R, HostSpace>> {
         self.mapping_over(values.len())?;
         let data = NonNull::new(values.as_mut_ptr()).expect("a vector has an address");
@@ -186,22 +236,39 @@ impl<T: Element, const R: usize> ViewBuilder<'_, T, R, HostSpace> {
 }
 
 impl<'s, T: Element, const R: usize> ViewBuilder<'_, T, R, Borrowed<'s>> {
-    /// Makes a View of `values`, which are in the order of the layout, without a copy.
+    /// Creates a View that borrows `values`, without a copy. The values must be in the order of the
+    /// View's layout.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Shape`] if the number of values differs from the View's span. With explicit
+    ///   [strides](Self::strides), surplus values are allowed.
+    /// - [`Error::Shape`] if the strides are invalid.
+    /// - [`Error::TooLarge`] if the size in bytes overflows an `isize`.
     pub fn over_mut(self, values: &'s mut [T]) -> Result<View<T, R, Borrowed<'s>>> {
         self.borrowing(NonNull::from(values))
     }
 
-    /// Like [`over_mut`](Self::over_mut), for a View that can never write.
+    /// Creates a read-only View that borrows `values`, as [`over_mut`](Self::over_mut) does.
+    ///
+    /// # Errors
+    ///
+    /// The errors of [`over_mut`](Self::over_mut).
     pub fn over(self, values: &'s [T]) -> Result<ConstView<T, R, Borrowed<'s>>> {
         self.borrowing(NonNull::from(values)).map(ConstView::from)
     }
 
-    /// Makes a View of borrowed elements that have gaps between them, and so are no slice.
+    /// Creates a View that borrows elements with gaps between them, which a slice cannot describe.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Shape`] if the [strides](Self::strides) are invalid, and [`Error::TooLarge`] if the
+    /// size in bytes overflows an `isize`.
     ///
     /// # Safety
     ///
-    /// The elements are initialized and aligned, and valid for `'s`. Meanwhile nobody else writes
-    /// them, nor reads them unless the View is only read.
+    /// The elements must be initialised, aligned and valid for `'s`. During `'s`, no other code may
+    /// write them. Other code may read them only if the View is never written.
     pub unsafe fn over_raw(self, data: NonNull<T>) -> Result<View<T, R, Borrowed<'s>>> {
         let span = self.mapping()?.span();
         self.borrowing(NonNull::slice_from_raw_parts(data, span))
@@ -217,16 +284,17 @@ impl<'s, T: Element, const R: usize> ViewBuilder<'_, T, R, Borrowed<'s>> {
 }
 
 impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
-    /// A View with any content, which must be written before it is handed out.
+    /// Allocates an uninitialised View. The caller must write it before safe code can read it.
     pub(super) fn allocate(request: Request<'_>, mapping: Mapping<R>) -> Result<Self> {
         const { assert!(align_of::<T>() <= Block::ALIGNMENT, "an element's alignment is at most 64") };
         Ok(Self::whole(Record::allocate(request)?, mapping))
     }
 
-    /// Zeroes a new View, gaps and all, which is one memset.
+    /// Zeroes a new View, including its gaps, so that one memset suffices.
     pub(super) fn zeroed(self, instance: Option<&Instance>) -> Result<Self> {
         let whole = Part { extents: &[self.span()], strides: &[1], ..self.part() };
-        // A graph zeroes it in each replay, but it may be read before the first.
+        // A graph zeroes the View in each replay. The View may be read before the first replay, so
+        // it is also zeroed immediately.
         if let Some(recorder) = instance.filter(|instance| instance.is_recording()) {
             copy::zero(Some(&recorder.unrecorded()), whole)?;
         }

@@ -10,8 +10,11 @@ use crate::space::MemorySpace;
 use crate::view::ConstView;
 
 impl<T: Comparable, const R: usize, M: MemorySpace> ConstView<T, R, M> {
-    /// Compares each element with the one that `expected` has at the same index, whatever their
-    /// spaces and layouts. The host does that, on copies of a few megabytes at a time.
+    /// Compares each element with the element of `expected` at the same index. The Views may have
+    /// any memory spaces and layouts.
+    ///
+    /// The comparison runs on the host, which copies a few megabytes at a time. Views that differ
+    /// are not an error: inspect the returned [`Comparison`].
     ///
     /// ```
     /// # use space_core::*;
@@ -67,8 +70,9 @@ impl<T: Comparable, const R: usize, M: MemorySpace> ConstView<T, R, M> {
     }
 }
 
-/// What [`compare`](ConstView::compare) has found. It prints as a sentence, which suits
-/// `assert!(comparison.is_close(), "{comparison}")`.
+/// The result of [`compare`](ConstView::compare).
+///
+/// It is displayed as a sentence, which suits `assert!(comparison.is_close(), "{comparison}")`.
 #[derive(Clone, Debug)]
 #[must_use = "Views that differ are no error: ask `is_close`"]
 pub struct Comparison<T, const R: usize> {
@@ -78,34 +82,36 @@ pub struct Comparison<T, const R: usize> {
     worst: Option<Difference<T, R>>,
 }
 
-/// The elements of two Views at one index.
+/// The two elements at one index of a comparison, and their deviation.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Difference<T, const R: usize> {
-    /// Their index, counted from zero.
+    /// The index of the elements, counted from zero even in an offset View.
     pub index: [usize; R],
     /// The element of the View that was compared.
     pub actual: T,
     /// The element of the expected View.
     pub expected: T,
-    /// How far apart they are.
+    /// The distance between the two elements, and the distance that was allowed.
     pub deviation: Deviation,
 }
 
 impl<T, const R: usize> Comparison<T, R> {
-    /// Whether every element is within the tolerance.
+    /// Returns whether every element is within the tolerance.
     pub fn is_close(&self) -> bool {
         self.mismatches == 0
     }
 
-    /// How many elements are not.
+    /// Returns the number of elements that are outside the tolerance.
     pub fn mismatches(&self) -> usize {
         self.mismatches
     }
 
-    /// The element whose distance is the largest multiple of what the tolerance allows there, even
-    /// if all are close. A NaN is worse than any number. Ties go to the larger distance, and then to
-    /// the earlier index. Empty Views have none.
+    /// Returns the element whose distance is the largest multiple of its allowed distance, even if
+    /// all elements are close. Returns `None` if the Views are empty.
+    ///
+    /// A NaN is worse than any number. In a tie the larger distance wins, and then the earlier
+    /// index.
     pub fn worst(&self) -> Option<&Difference<T, R>> {
         self.worst.as_ref()
     }

@@ -12,14 +12,14 @@ use crate::instance::keeping_faults;
 use crate::space::MemorySpace;
 use crate::view::{ConstOffsetView, ConstView, OffsetView, View};
 
-/// The most elements that are shown. It is NumPy's threshold.
+/// The largest number of elements that are all shown. It equals NumPy's print threshold.
 const MOST_SHOWN: usize = 1000;
-/// The most elements that are shown at each end of a dimension whose middle is left out.
+/// The largest number of elements that are shown at each end of an abbreviated dimension.
 const MOST_AT_AN_END: usize = 3;
 
 impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
-    /// Prints the View as `Display` does, with `show` for each element. That serves elements which
-    /// have no `Display`, such as arrays.
+    /// Returns a value that displays the View as `Display` does, but formats each element with
+    /// `show`. Use it for elements that do not implement `Display`, such as arrays.
     ///
     /// ```
     /// # use space_core::*;
@@ -38,7 +38,8 @@ impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
         if self.is_empty() {
             return formatter.write_str("[]");
         }
-        // The text cannot return a kernel's fault, so the program's next wait must get it too.
+        // Formatting cannot return a kernel's fault, so the fault is kept for the program's next
+        // wait.
         match keeping_faults(|| Excerpt::of(self, formatter.alternate())) {
             Ok(excerpt) => excerpt.print(0, Place::default(), show, formatter),
             Err(error) => write!(formatter, "<cannot read {:?}: {error}>", self.label()),
@@ -48,16 +49,16 @@ impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
 
 type Show<'a, T> = &'a dyn Fn(&T, &mut Formatter<'_>) -> fmt::Result;
 
-/// The elements that are shown, on the host.
+/// A host copy of the elements that are shown.
 struct Excerpt<T, const R: usize> {
-    /// For each dimension, all its indices, or those at its two ends.
+    /// The indices shown in each dimension: one range with all of them, or one range at each end.
     ranges: [Vec<Range<usize>>; R],
-    /// The elements of each choice of one range in each dimension. The choices and their elements
-    /// both have the last dimension fastest.
+    /// The elements of each corner. A corner is a choice of one range in each dimension. Both the
+    /// corners and the elements of a corner are in row-major order.
     corners: Vec<Vec<T>>,
 }
 
-/// An element of an excerpt, as far as the outer dimensions decide it.
+/// A position in an excerpt, as row-major linear indices over the dimensions chosen so far.
 #[derive(Clone, Copy, Default)]
 struct Place {
     corner: usize,
@@ -115,7 +116,7 @@ impl<T: Element, const R: usize> Excerpt<T, R> {
     }
 }
 
-/// How many elements are shown at each end of a long dimension, unless all are.
+/// Returns the number of elements to show at each end of a long dimension, or `None` to show all.
 fn shown_at_an_end(extents: &[usize]) -> Option<usize> {
     let shown = |side: usize| extents.iter().map(|extent| side.min(*extent)).product::<usize>();
     (shown(usize::MAX) > MOST_SHOWN)
@@ -127,10 +128,12 @@ macro_rules! formats {
         formats!(@one $format, ConstView, View, ConstOffsetView, OffsetView);
     )*};
     (@one $format:ident, $($handle:ident),*) => {$(
-        /// The elements in nested brackets, with the last index fastest, whatever the layout or the
-        /// space. The format's options apply to each element. Above 1,000 elements only the ends of
-        /// long dimensions are copied and shown, unless the format has `#`. A View that cannot be
-        /// read shows why.
+        /// Formats the elements in nested brackets, in row-major order, whatever the layout or the
+        /// memory space. The format's options apply to each element.
+        ///
+        /// Above 1,000 elements, only the ends of long dimensions are copied and shown, unless the
+        /// format has the flag `#`. If the View cannot be read, the error is shown in place of the
+        /// elements.
         impl<T: Element + fmt::$format, const R: usize, M: MemorySpace> fmt::$format
             for $handle<T, R, M>
         {

@@ -1,4 +1,4 @@
-//! Views that are allocated after the model of another: mirrors, and the same View at another size.
+//! Allocates Views that are modelled on an existing View: host mirrors, and resized Views.
 
 use crate::array::{Element, Extents};
 use crate::copy;
@@ -9,18 +9,29 @@ use crate::space::MemorySpace;
 use crate::view::{ConstOffsetView, ConstView, OffsetView, View};
 
 impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
-    /// A new View of zeros that the host reaches, with the same label, extents and layout. It has
-    /// none of the gaps of a strided View.
+    /// Allocates a host-accessible View of zeros with the same label, extents and layout, like
+    /// Kokkos's `create_mirror`. The mirror of a strided View has no gaps.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Allocation`](crate::Error::Allocation) if the memory is not available, or any of
+    /// the [common errors](crate::Error#errors-common-to-all-operations).
     pub fn mirror(&self) -> Result<View<T, R, M::Mirror>> {
         let home =
             Home::of::<M::Mirror>(self.record.home.device.map(|open| open.default_instance()))?;
         self.alike(home, self.extents())
     }
 
-    /// This View if the host reaches it, and else a [`mirror`](Self::mirror) with a copy of it.
+    /// Returns the elements in host-accessible memory. The result is another handle to this View if
+    /// the host can access it, and otherwise a [`mirror`](Self::mirror) with a copy of the
+    /// elements.
     ///
-    /// It keeps the layout. For the elements in one order in every space, use
-    /// [`to_vec`](Self::to_vec).
+    /// The result keeps the layout. To get the elements in the same order from every memory space,
+    /// use [`to_vec`](Self::to_vec).
+    ///
+    /// # Errors
+    ///
+    /// If a copy is needed, the errors of [`mirror`](Self::mirror) and [`to_vec`](Self::to_vec).
     pub fn to_host(&self) -> Result<ConstView<T, R, M::Mirror>> {
         if M::KIND != MemoryKind::Device {
             return Ok(self.clone().relabelled());
@@ -30,7 +41,8 @@ impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
         Ok(mirror.into())
     }
 
-    /// A View of zeros with this one's label and order of dimensions.
+    /// Allocates a View of zeros with this View's label, and with its dimensions in the same memory
+    /// order.
     fn alike<N: MemorySpace>(&self, home: Home, extents: [usize; R]) -> Result<View<T, R, N>> {
         let mapping = self.mapping.alike(self.label(), extents, size_of::<T>())?;
         let request = Request::new(self.label(), home, mapping.len() * size_of::<T>());
@@ -40,7 +52,12 @@ impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
 }
 
 impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
-    /// This View if the host reaches it, and else a [`mirror`](ConstView::mirror).
+    /// Returns another handle to this View if the host can access it, and otherwise a new
+    /// [`mirror`](ConstView::mirror), like Kokkos's `create_mirror_view`. No elements are copied.
+    ///
+    /// # Errors
+    ///
+    /// If a mirror is needed, the errors of [`mirror`](ConstView::mirror).
     pub fn mirror_view(&self) -> Result<View<T, R, M::Mirror>> {
         if M::KIND == MemoryKind::Device {
             self.mirror()
@@ -49,10 +66,16 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
         }
     }
 
-    /// Changes the extents. Elements whose indices remain keep their values, and new ones are zero.
+    /// Changes the extents. Elements whose indices are still valid keep their values, and new
+    /// elements are zero.
     ///
-    /// Unless the extents are unchanged, this handle moves to a new allocation, and other handles
-    /// keep the old one. If that fails, nothing has changed.
+    /// If the extents change, this handle moves to a new allocation, and other handles keep the old
+    /// allocation.
+    ///
+    /// # Errors
+    ///
+    /// The errors of [`realloc`](Self::realloc), and those of reading the old elements, which are
+    /// listed at [`to_vec`](ConstView::to_vec). After an error the View is unchanged.
     pub fn resize(&mut self, extents: impl Extents<R>) -> Result<()> {
         let extents = extents.extents();
         if extents != self.extents() {
@@ -64,7 +87,15 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
         Ok(())
     }
 
-    /// Moves this handle to a new allocation of zeros, as [`resize`](Self::resize) does.
+    /// Moves this handle to a new allocation of zeros, even if the extents are unchanged. Other
+    /// handles keep the old allocation.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooLarge`](crate::Error::TooLarge) if the size in bytes overflows an `isize`,
+    /// [`Error::Allocation`](crate::Error::Allocation) if the memory is not available, or any of
+    /// the [common errors](crate::Error#errors-common-to-all-operations). After an error the View
+    /// is unchanged.
     pub fn realloc(&mut self, extents: impl Extents<R>) -> Result<()> {
         *self = self.alike(self.record.home, extents.extents())?;
         Ok(())
@@ -72,19 +103,33 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
 }
 
 impl<T: Element, const R: usize, M: MemorySpace> ConstOffsetView<T, R, M> {
-    /// As [`ConstView::mirror`], with the same indices.
+    /// Allocates a host mirror as [`ConstView::mirror`] does, with the same indices as this View.
+    ///
+    /// # Errors
+    ///
+    /// The errors of [`ConstView::mirror`].
     pub fn mirror(&self) -> Result<OffsetView<T, R, M::Mirror>> {
         OffsetView::over(self.view.mirror()?, self.origins)
     }
 
-    /// As [`ConstView::to_host`], with the same indices.
+    /// Returns the elements in host-accessible memory as [`ConstView::to_host`] does, with the same
+    /// indices as this View.
+    ///
+    /// # Errors
+    ///
+    /// The errors of [`ConstView::to_host`].
     pub fn to_host(&self) -> Result<ConstOffsetView<T, R, M::Mirror>> {
         ConstOffsetView::over(self.view.to_host()?, self.origins)
     }
 }
 
 impl<T: Element, const R: usize, M: MemorySpace> OffsetView<T, R, M> {
-    /// As [`View::mirror_view`], with the same indices.
+    /// Returns a host-accessible View as [`View::mirror_view`] does, with the same indices as this
+    /// View.
+    ///
+    /// # Errors
+    ///
+    /// The errors of [`View::mirror_view`].
     pub fn mirror_view(&self) -> Result<OffsetView<T, R, M::Mirror>> {
         OffsetView::over(self.view.mirror_view()?, self.origins)
     }

@@ -1,12 +1,14 @@
-//! Cuts a View into boxes, so that the host can go through all of it with little memory.
+//! Splits a View into pieces, so that the host can traverse all its elements with little memory. A
+//! piece is a multidimensional range of indices.
 
 use std::ops::Range;
 
-/// The most bytes of a piece. From this size on, CUDA and HIP copy pageable memory in parallel.
+/// The largest size of a piece, in bytes. From this size on, CUDA and HIP copy pageable memory in
+/// parallel.
 const PIECE_BYTES: usize = 8 << 20;
 
-/// Boxes that list the elements of a View one after another, with the last index fastest. There
-/// are none if it has no bytes.
+/// Returns pieces that together list the elements of a View in row-major order. There are no pieces
+/// if the View has no bytes.
 pub fn pieces<const R: usize>(
     extents: [usize; R],
     element_size: usize,
@@ -15,7 +17,7 @@ pub fn pieces<const R: usize>(
     boxes(extents, most).take_while(move |_| element_size > 0)
 }
 
-/// The same, with at most `most` elements in each.
+/// Returns pieces of at most `most` elements each, which list the elements in row-major order.
 fn boxes<const R: usize>(
     extents: [usize; R],
     most: usize,
@@ -33,7 +35,7 @@ fn boxes<const R: usize>(
     })
 }
 
-/// The index of the element with this number, when the last index varies fastest.
+/// Converts the linear index `number` to a multidimensional index, in row-major order.
 pub(super) fn index_of<const R: usize>(mut number: usize, extents: [usize; R]) -> [usize; R] {
     let mut index = [0; R];
     for dimension in (0..R).rev() {

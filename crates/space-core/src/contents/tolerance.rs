@@ -1,4 +1,4 @@
-//! Whether one element is close to another.
+//! Tolerances, and the test of whether one element is close to another.
 
 use std::cmp::Ordering;
 
@@ -9,8 +9,16 @@ use crate::error::{Error, Result};
 
 /// How far an element may be from the expected one in [`compare`](crate::ConstView::compare).
 ///
-/// It is close if `|actual - expected| <= absolute + relative * |expected|`, as in NumPy's
-/// `isclose`. An infinity is close only to an equal one, and by default a NaN is close to nothing.
+/// An element is close if `|actual - expected| <= absolute + relative * |expected|`, as in NumPy's
+/// `isclose`. An infinity is close only to an equal infinity, and by default a NaN is close to
+/// nothing.
+///
+/// ```
+/// # use space_core::*;
+/// let tolerance = Tolerance::relative(1e-6).with_absolute(1e-12);
+/// assert!(f64::deviation(1000.0001, 1000.0, tolerance).is_close());
+/// assert!(!f64::deviation(1e-9, 0.0, tolerance).is_close());
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Tolerance {
@@ -20,20 +28,21 @@ pub struct Tolerance {
 }
 
 impl Tolerance {
-    /// Only equal values are close.
+    /// The tolerance under which only equal values are close.
     pub const EXACT: Self = Self { absolute: 0.0, relative: 0.0, equal_nans: false };
 
-    /// Allows this distance.
+    /// Returns a tolerance that allows the distance `absolute`.
     pub const fn absolute(absolute: f64) -> Self {
         Self { absolute, ..Self::EXACT }
     }
 
-    /// Allows this fraction of the expected value's magnitude, and so nothing where that is zero.
+    /// Returns a tolerance that allows the fraction `relative` of the expected value's magnitude.
+    /// It allows no distance where the expected value is zero.
     pub const fn relative(relative: f64) -> Self {
         Self { relative, ..Self::EXACT }
     }
 
-    /// Sets the absolute part, and keeps the rest.
+    /// Sets the absolute tolerance, and keeps the other settings.
     pub const fn with_absolute(self, absolute: f64) -> Self {
         Self { absolute, ..self }
     }
@@ -56,14 +65,14 @@ impl Tolerance {
         Ok(())
     }
 
-    /// The distance that it allows from a finite value. The parts are scaled first, since the
-    /// magnitude itself may overflow.
+    /// Returns the allowed distance from a finite expected value. The real and imaginary parts are
+    /// scaled before the magnitude is taken, because the unscaled magnitude may overflow.
     fn allowed(self, expected: Complex<f64>) -> f64 {
         (self.absolute + expected.scale(self.relative).norm()).min(f64::MAX)
     }
 }
 
-/// How far an element is from the expected one, and how far it may be.
+/// The distance of an element from the expected element, and the distance that is allowed.
 #[derive(Clone, Copy, Debug)]
 pub struct Deviation {
     distance: f64,
@@ -73,23 +82,27 @@ pub struct Deviation {
 impl Deviation {
     const NONE: Self = Self { distance: 0.0, allowed: 0.0 };
 
-    /// `|actual - expected|`. It is zero for values that count as equal, and NaN for any other NaN.
+    /// Returns `|actual - expected|`. The distance is zero for values that count as equal.
+    /// Otherwise it is NaN if either value is NaN.
     pub fn distance(self) -> f64 {
         self.distance
     }
 
-    /// The distance that the tolerance allows here. It is zero if either value is not finite.
+    /// Returns the distance that the tolerance allows for this element, which is zero if either
+    /// value is not finite.
     pub fn allowed(self) -> f64 {
         self.allowed
     }
 
-    /// Whether the distance is allowed.
+    /// Returns whether the distance is within the tolerance.
     pub fn is_close(self) -> bool {
         self.distance <= self.allowed
     }
 
-    /// A NaN is worst. Otherwise the worse one is the larger multiple of what is allowed, and of
-    /// equal multiples, the larger distance.
+    /// Returns whether this deviation is worse than `other`.
+    ///
+    /// A NaN is the worst deviation. Otherwise the worse deviation is the larger multiple of its
+    /// allowed distance. If the multiples are equal, the larger distance is worse.
     pub fn is_worse_than(self, other: Self) -> bool {
         self.severity().partial_cmp(&other.severity()) == Some(Ordering::Greater)
     }
@@ -119,12 +132,14 @@ impl Deviation {
     }
 }
 
-/// An element that [`compare`](crate::ConstView::compare) takes: a real or a complex number, an
-/// integer, or an array of those, whose deviation is that of its worst number.
+/// An element type that [`compare`](crate::ConstView::compare) accepts: a real number, a complex
+/// number, an integer, or an array of these. The deviation of an array is the deviation of its
+/// worst element.
 ///
-/// To implement it for a struct, give the deviation of an array of its fields.
+/// To implement the trait for a struct, put the fields in an array and return the array's
+/// deviation.
 pub trait Comparable: Element {
-    /// How far `actual` is from `expected`.
+    /// Returns how far `actual` is from `expected`, and how far `tolerance` allows it to be.
     fn deviation(actual: Self, expected: Self, tolerance: Tolerance) -> Deviation;
 }
 
@@ -143,7 +158,8 @@ macro_rules! integers {
     ($($integer:ty),*) => {$(
         impl Comparable for $integer {
             fn deviation(actual: Self, expected: Self, tolerance: Tolerance) -> Deviation {
-                // The difference comes first, since neighbouring integers may round to one float.
+                // Subtract before converting, because neighbouring integers may round to the same
+                // float.
                 let distance = actual.abs_diff(expected) as f64;
                 Deviation { distance, allowed: tolerance.allowed((expected as f64).into()) }
             }

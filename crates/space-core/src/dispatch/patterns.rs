@@ -1,5 +1,5 @@
-//! For, reduce and scan: all that is generic about a launch, which is listing its captures and
-//! naming its code.
+//! The generic part of `parallel_for`, reductions and scans. Each function lists the kernel's
+//! captures and selects its code, and leaves the rest to the type-erased [`Request`].
 
 use granum_ir::trace::{self, Parameters, TraceError, Traced, Tracer};
 use granum_ir::{Integer, MOST_REDUCED, Plain, Reduce, Reducer};
@@ -15,7 +15,8 @@ use crate::policy::Policy;
 use crate::record::{Claim, Part};
 use crate::runtime::BackendId;
 
-/// What a launch needs of an execution space.
+/// The parts of an execution space that a launch needs. `ExecutionSpace` itself is in a higher
+/// layer.
 pub(crate) trait Launches {
     const BACKEND: BackendId;
 
@@ -24,7 +25,8 @@ pub(crate) trait Launches {
 
 type Traces = Result<granum_ir::Kernel, TraceError>;
 
-/// The code of a launch on `$space`, so that only the kind that it can run is compiled.
+/// Selects the [`Code`] of a launch on `$space`. The choice is a compile-time constant, so that
+/// rustc compiles only the kind of code that this execution space can run.
 macro_rules! code {
     ($space:ident, $pattern:ident, $trace:ident, [$($generic:ty),*], $identity:ty) => {
         if const { <$space as Launches>::BACKEND.is(BackendId::HOST) } {
@@ -38,6 +40,7 @@ macro_rules! code {
     };
 }
 
+/// Launches a `parallel_for`.
 pub(crate) fn each<E: Launches, P: Policy, B: Body<P::Index, ()> + RunsOn<E>>(
     exec: &E,
     label: &str,
@@ -47,16 +50,19 @@ pub(crate) fn each<E: Launches, P: Policy, B: Body<P::Index, ()> + RunsOn<E>>(
     let mut request =
         Request::new(exec.launch_instance(), label, Activity::ParallelFor, policy, None);
     body.describe(&mut request.arguments);
-    // SAFETY: the request describes the body, whose Views the instance reaches.
+    // SAFETY: the request has the policy and the captures of `body`, from whose types `code!` makes
+    // the code for the backend of `exec`. `B: RunsOn<E>` shows that this backend can access the
+    // Views.
     unsafe { request.launch(code!(E, each, trace_each, [P, B], (P::Index, B)), None) }
 }
 
-/// Like [`each`], on an instance of any backend.
+/// Launches a `parallel_for` as [`each`] does, on an instance whose backend is known only at run
+/// time. The launch holds `claims` instead of the whole of each captured View.
 ///
 /// # Safety
 ///
-/// The instance reaches the kernel's Views, whatever their types say. `claims` has all that the
-/// kernel does to them.
+/// The instance must be able to access the kernel's Views, whatever memory spaces their types name.
+/// `claims` must cover every read and write that the kernel makes.
 pub(crate) unsafe fn each_anywhere<P: Policy, B: Body<P::Index, ()>>(
     instance: &Instance,
     label: &str,
@@ -73,7 +79,9 @@ pub(crate) unsafe fn each_anywhere<P: Policy, B: Body<P::Index, ()>>(
             Code::Device(typeid::of::<(P::Index, B)>(), trace_each::<P, B>, None)
         }
     };
-    // SAFETY: the request describes the body, and the caller vouches for its Views.
+    // SAFETY: the request has the policy and the captures of the body, and the code is made from
+    // the same types for this instance's executor. The caller guarantees that the instance can
+    // access the Views and that `claims` covers the accesses.
     unsafe { request.launch(code, None) }
 }
 
@@ -85,7 +93,9 @@ fn trace_each<P: Policy, B: Body<P::Index, ()>>() -> Traces {
     })
 }
 
-/// Reduces into `result`, an element that the instance reaches, or with none, to the caller.
+/// Launches a reduction. If `result` is given, the result is stored in that element, which the
+/// instance must be able to access, and the return value is meaningless. Otherwise the call waits
+/// and returns the result.
 pub(crate) fn reduce<E, P, T, Kind, R, B>(
     exec: &E,
     label: &str,
@@ -111,7 +121,10 @@ where
     request.arguments.put_value(&reducer);
     body.describe(&mut request.arguments);
     let code = code!(E, reduce, trace_reduce, [P, T, Kind, R, B], (P::Index, T, Kind, R, B));
-    // SAFETY: the request describes the body, whose Views the instance reaches, and the output is `R`'s.
+    // SAFETY: the request has the policy, the reducer and the captures, in the order in which the
+    // code takes them, and the code is for the backend of `exec`. `B: RunsOn<E>` shows that this
+    // backend can access the Views, and the public callers bound the result's space in the same
+    // way. The code's output is an `R::Output`.
     unsafe { request.launch_for(code) }
 }
 
@@ -125,7 +138,7 @@ fn trace_reduce<P: Policy, T, Kind, R: Reduce<T, Kind>, B: Body<P::Index, T>>() 
     })
 }
 
-/// Scans, and delivers the total as [`reduce`] does.
+/// Launches a scan, and delivers the total as [`reduce`] delivers its result.
 pub(crate) fn scan<E, P, T, R, B, C>(
     exec: &E,
     label: &str,
@@ -156,7 +169,10 @@ where
     value.describe(&mut request.arguments);
     emit.describe(&mut request.arguments);
     let code = code!(E, scan, trace_scan, [P, T, R, B, C], (P::Index, T, R, B, C));
-    // SAFETY: the request describes both bodies, whose Views the instance reaches, and the output is a `T`.
+    // SAFETY: the request has the policy, the reducer and the captures of both bodies, in the order
+    // in which the code takes them, and the code is for the backend of `exec`. The `RunsOn<E>`
+    // bounds show that this backend can access the Views, and the public callers bound the result's
+    // space in the same way. The code's output is a `T`.
     unsafe { request.launch_for(code) }
 }
 
@@ -168,7 +184,8 @@ fn trace_scan<
     C: Body<(P::Index, T, T), ()>,
 >() -> Traces {
     Tracer::run(false, |tracer, parameters: &mut Parameters| {
-        let (index, reducer): (_, Traced<R>) = (tracer.index(), parameters.value());
+        let index = tracer.index();
+        let reducer: Traced<R> = parameters.value();
         let of_value = B::Captures::trace(parameters);
         let of_emit = C::Captures::trace(parameters);
         tracer.item(|| B::trace(index, of_value));

@@ -1,4 +1,8 @@
-//! A launch with its types erased: checked, ordered, and run on the host, queued or recorded.
+//! The type-erased part of a launch. It checks the launch, and then records it in a graph, runs it
+//! on the host or queues it on a device.
+//!
+//! Before it runs or is queued, a launch takes a *hold* on its Views, which orders it after
+//! conflicting work and keeps conflicting operations out.
 
 use std::ptr;
 
@@ -17,7 +21,7 @@ use crate::policy::{Domain, LaunchOptions, Policy};
 use crate::record::{Claim, Part};
 use crate::recording::Recording;
 
-/// A launch before its checks.
+/// A launch that has not been checked yet.
 pub(super) struct Request<'a> {
     instance: &'a Instance,
     label: &'a str,
@@ -26,11 +30,12 @@ pub(super) struct Request<'a> {
     options: LaunchOptions,
     result: Option<Part<'a>>,
     pub(super) arguments: Arguments<'a>,
-    /// What it holds, if not the whole of its Views.
+    /// The memory that the launch holds. With `None`, it holds the whole of each captured View.
     pub(super) claims: Option<&'a [Claim<'a>]>,
 }
 
-/// Where a result goes that the caller waits for: its value on the host, and a device's words.
+/// The destinations of a result that the caller waits for. The host writes the value through the
+/// pointer, and a device returns the value's scalars as 64-bit words.
 pub(super) struct Waiting<'a>(*mut u8, &'a mut Option<Words>);
 
 impl<'a> Request<'a> {
@@ -54,26 +59,34 @@ impl<'a> Request<'a> {
         }
     }
 
-    /// Launches, and gives the result unless that goes to a View.
+    /// Launches a reduction or a scan, and returns its result. If the result is stored in a View,
+    /// the return value is a placeholder.
     ///
     /// # Safety
     ///
-    /// As for [`launch`](Self::launch), and the code's output is an `O`.
+    /// The caller must meet the requirements of [`launch`](Self::launch), and the output of `code`
+    /// must be an `O`.
     pub(super) unsafe fn launch_for<O: Plain>(&mut self, code: Code) -> Result<O> {
         let mut output = O::witness();
         let mut words = None;
         let waiting =
             self.result.is_none().then_some(Waiting((&raw mut output).cast(), &mut words));
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller guarantees that the request matches the code and that the backend can
+        // access the memory. `waiting` points to `output`, which has the code's output type and
+        // outlives the call.
         unsafe { self.launch(code, waiting) }?;
         let Some(mut words) = words.map(Words::into_iter) else { return Ok(output) };
         Ok(O::from_words(&mut || words.next().unwrap_or(0)))
     }
 
+    /// Checks the launch, and then records, runs or queues it.
+    ///
     /// # Safety
     ///
-    /// The request describes the code, which is for its instance, and that instance's backend
-    /// reaches its Views and its result.
+    /// - The request's policy and arguments must be those that `code` was instantiated for.
+    /// - `code` must be of the kind that the request's instance runs.
+    /// - The instance's backend must be able to access the captured Views and the result.
+    /// - If the code has an output, `waiting` or the request's result must have room for it.
     pub(super) unsafe fn launch(&mut self, code: Code, waiting: Option<Waiting<'_>>) -> Result<()> {
         let instance = self.instance;
         let label = self.label;
@@ -121,14 +134,19 @@ impl<'a> Request<'a> {
                     Executor::Host(workers) => {
                         hold.take_on_host(operation)?;
                         let result = waiting.map_or(prepared.result, |waiting| waiting.0);
-                        // SAFETY: the caller's promise is passed on, and the Views are held.
+                        // SAFETY: the caller guarantees that the arguments match the code, that the
+                        // code is host code for this host instance, and that `result` has room for
+                        // the output. `hold` covers the Views and the result until `run` returns.
                         return unsafe { Prepared { result, ..prepared }.run(instance, workers) };
                     }
                     Executor::Device(timeline) => timeline,
                 };
                 let (words, mark) = hold.submit(operation, timeline, || {
                     match prepared.for_device(timeline.latest().count, waiting.is_some()) {
-                        // SAFETY: the plan is of these Views, and their records keep them alive.
+                        // SAFETY: the caller guarantees that the Views are this backend's memory,
+                        // and `Plan::new` derived the plan from these Views. The hold enters the
+                        // launch in their records, which keep the memory alive until the kernel has
+                        // finished.
                         Some(launch) => unsafe { timeline.queue.launch(&launch) },
                         None => Ok(None),
                     }

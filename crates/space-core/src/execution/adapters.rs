@@ -1,4 +1,5 @@
-//! The constructors and options of lower layers that take an execution space.
+//! The methods and impls of lower layers that take an execution space. They are defined here
+//! because a lower layer may not name `ExecutionSpace`.
 
 use super::ExecutionSpace;
 use crate::array::Element;
@@ -10,15 +11,15 @@ use crate::runtime::BackendId;
 use crate::space::MemorySpace;
 
 impl UniqueToken {
-    /// As many numbers as `exec` runs items at once.
+    /// Creates a token with one ID for each work item that `exec` can run at the same time.
     pub fn new(exec: &impl ExecutionSpace) -> Self {
         Self::with_size(exec.concurrency())
     }
 }
 
 impl<'a, T: Element, const R: usize, M: MemorySpace> ViewBuilder<'a, T, R, M> {
-    /// Puts the View on this instance's device and writes its content there, rather than on the
-    /// default instance.
+    /// Allocates the View on the device of `exec`, and initialises it on that instance. Without
+    /// this option, the default instance is used.
     pub fn on(self, exec: &'a impl ExecutionSpace) -> Self {
         self.on_instance(exec.instance())
     }

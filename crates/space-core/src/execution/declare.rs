@@ -1,7 +1,9 @@
-//! Declares a backend's spaces, with their cells of the access table.
+//! The macro that declares a device backend's spaces, and implements the access traits for them.
 
-/// Declares the execution space of a device's `Runtime`, and its memory spaces, as `space_device::spaces!`
-/// describes. The `unsafe` promises that no other backend has this identity.
+/// Declares the execution space and the memory spaces of a device's `Runtime`. The syntax is
+/// documented at `space_device::spaces!`.
+///
+/// By writing `unsafe`, the caller guarantees that no other backend has the same `BackendId`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! declare_spaces {
@@ -18,7 +20,8 @@ macro_rules! declare_spaces {
             use $crate::backend::{Backend, Instance};
             use $crate::{BackendId, ExecutionSpace};
 
-            // SAFETY: the backend is made with this identity, and the instance is kept as given.
+            // SAFETY: `backend` returns a backend that is created with `BACKEND` as its identity,
+            // and `instance` returns the instance that was passed to `from_instance`.
             unsafe impl ExecutionSpace for $execution {
                 const NAME: &'static str = stringify!($execution);
                 const BACKEND: BackendId = $identity;
@@ -66,17 +69,18 @@ macro_rules! declare_spaces {
 
     (@shared $execution:ident, $device:ident, $(#[$doc:meta])* $visibility:vis $space:ident = $name:literal) => {
         $crate::declare_spaces!(@memory $execution, Shared, Self, $execution, $(#[$doc])* $visibility $space = $name);
-        // SAFETY: the host reaches shared memory.
+        // SAFETY: the host can access managed memory.
         unsafe impl $crate::HostAccessible for $space {}
-        // SAFETY: the backend's kernels reach shared memory as they do device memory.
+        // SAFETY: only this backend's kernels access its device memory, and they can also access
+        // its managed memory.
         unsafe impl $crate::AssignableTo<$device> for $space {}
     };
 
     (@pinned $execution:ident, $device:ident, $(#[$doc:meta])* $visibility:vis $space:ident = $name:literal) => {
         $crate::declare_spaces!(@memory $execution, Pinned, Self, $crate::Threads, $(#[$doc])* $visibility $space = $name);
-        // SAFETY: pinned memory is host memory.
+        // SAFETY: pinned memory is host memory, so the host can access it.
         unsafe impl $crate::HostAccessible for $space {}
-        // SAFETY: pinned memory is host memory.
+        // SAFETY: pinned memory is host memory, so whatever can access `HostSpace` can access it.
         unsafe impl $crate::AssignableTo<$crate::HostSpace> for $space {}
     };
 
@@ -94,7 +98,9 @@ macro_rules! declare_spaces {
                 AccessibleFrom, BackendId, ExecutionSpace, Layout, MemoryKind, MemorySpace,
             };
 
-            // SAFETY: the backend is the execution space's, whose driver allocates this kind.
+            // SAFETY: `backend` returns the execution space's backend, whose driver allocates
+            // memory of this kind. `Base` is the space itself, and so is `Mirror` unless the kind
+            // is `Device`.
             unsafe impl MemorySpace for $space {
                 const NAME: &'static str = $name;
                 const BACKEND: BackendId = <$execution as ExecutionSpace>::BACKEND;
@@ -109,7 +115,8 @@ macro_rules! declare_spaces {
                 }
             }
 
-            // SAFETY: a backend's kernels reach all the memory that it allocates.
+            // SAFETY: the execution space belongs to the backend that allocates this space, and a
+            // backend's kernels can access all the memory that it allocates.
             unsafe impl AccessibleFrom<$execution> for $space {}
         };
     };

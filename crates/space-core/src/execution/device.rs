@@ -1,4 +1,4 @@
-//! An execution space that is paired with another memory space.
+//! An execution space that is paired with another default memory space, like `Kokkos::Device`.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -9,14 +9,22 @@ use crate::registry::Backend;
 use crate::runtime::BackendId;
 use crate::space::{AccessibleFrom, MemorySpace};
 
-/// The execution space `E`, with `M` as its default memory.
+/// The execution space `E`, with `M` as its default memory space.
 ///
-/// With a [shared space](crate::SharedSpace), generic code gets Views that the host reaches too,
-/// and `DualView`s that never copy, which suits a machine with unified memory.
+/// If `M` is a [shared space](crate::SharedSpace), generic code gets Views that the host can also
+/// access, and `DualView`s that never copy. That suits a machine with unified memory.
+///
+/// ```
+/// # use space_core::*;
+/// let exec = Device::<Threads, SharedSpace<Threads>>::new()?;
+/// let x = exec.view_from_slice("x", &[1, 2])?;
+/// assert_eq!(*x.read()?, [1, 2]);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct Device<E, M>(E, PhantomData<fn() -> M>);
 
 impl<E, M> Device<E, M> {
-    /// The same instance, with its own default memory.
+    /// Returns the same instance as an `E`, whose default memory space is `E::Memory`.
     pub fn execution_space(&self) -> &E {
         &self.0
     }
@@ -28,7 +36,7 @@ impl<E: ExecutionSpace, M> From<E> for Device<E, M> {
     }
 }
 
-// SAFETY: the backend and the instance are `E`'s.
+// SAFETY: `BACKEND` and the hidden methods all forward to `E`, so they agree as those of `E` do.
 unsafe impl<E: ExecutionSpace, M: MemorySpace<Base: AccessibleFrom<E>> + 'static> ExecutionSpace
     for Device<E, M>
 {
@@ -43,7 +51,8 @@ unsafe impl<E: ExecutionSpace, M: MemorySpace<Base: AccessibleFrom<E>> + 'static
     }
 
     unsafe fn from_instance(instance: Instance) -> Self {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: `E::from_instance` needs an instance of `E::backend()`. The caller guarantees an
+        // instance of `Self::backend()`, which is the same backend.
         unsafe { E::from_instance(instance) }.into()
     }
 
@@ -52,7 +61,7 @@ unsafe impl<E: ExecutionSpace, M: MemorySpace<Base: AccessibleFrom<E>> + 'static
     }
 }
 
-// SAFETY: its kernels are `E`'s.
+// SAFETY: kernels on `Device<E, M>` run on `E`, which can access `N`.
 #[diagnostic::do_not_recommend]
 unsafe impl<E, M, N: AccessibleFrom<E>> AccessibleFrom<Device<E, M>> for N {}
 

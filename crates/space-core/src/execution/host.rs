@@ -1,4 +1,4 @@
-//! `HostSpace`, `Serial` and `Threads`.
+//! The execution spaces of the host: `Serial` and `Threads`.
 
 use super::ExecutionSpace;
 use super::portable::SharesMemory;
@@ -13,7 +13,8 @@ macro_rules! host_execution_space {
         #[derive(Clone, Debug, PartialEq, Eq)]
         pub struct $name(Instance);
 
-        // SAFETY: the backend is a host one, and the instance is kept as given.
+        // SAFETY: `backend` returns a host backend, as `BACKEND` says, and `instance` returns the
+        // instance that was passed to `from_instance`.
         unsafe impl ExecutionSpace for $name {
             const NAME: &'static str = stringify!($name);
             const BACKEND: BackendId = BackendId::HOST;
@@ -39,20 +40,38 @@ macro_rules! host_execution_space {
             type Pinned = HostSpace;
         }
 
-        // SAFETY: its kernels run on the host.
+        // SAFETY: the kernels of this execution space run on the host, which can access every
+        // `HostAccessible` space.
         unsafe impl<M: HostAccessible> AccessibleFrom<$name> for M {}
     };
 }
 
 host_execution_space! {
-    /// Runs kernels on the calling thread.
+    /// The execution space that runs kernels on the calling thread.
+    ///
+    /// ```
+    /// # use space_core::*;
+    /// let exec = Serial::new()?;
+    /// assert_eq!(exec.concurrency(), 1);
+    /// assert_eq!(exec.parallel_reduce("sum", 1..5u32, Sum, kernel!(|i| i))?, 10);
+    /// # Ok::<(), Error>(())
+    /// ```
     Serial, SERIAL
 }
 
 host_execution_space! {
-    /// Runs kernels on the calling thread and a pool of others.
+    /// The execution space that runs kernels on the calling thread and a pool of worker threads.
     ///
-    /// There is one thread for each processor that the program may use, unless the
-    /// [settings](crate::Settings::num_threads) give their number.
+    /// By default there is one thread for each processor that the program may use.
+    /// [`Settings::num_threads`](crate::Settings::num_threads) chooses another number.
+    ///
+    /// ```
+    /// # use space_core::*;
+    /// let exec = Threads::new()?;
+    /// let mut squares = exec.new_view("squares", 4)?;
+    /// exec.parallel_for("square", 0..4, kernel!(|i| squares[i] = i * i))?;
+    /// assert_eq!(squares.to_vec()?, [0, 1, 4, 9]);
+    /// # Ok::<(), Error>(())
+    /// ```
     Threads, THREADS
 }

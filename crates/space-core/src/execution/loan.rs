@@ -1,4 +1,5 @@
-//! A lease that owns its View, for a borrower that decides how long it keeps the memory.
+//! Loans. A loan is a lease that owns its allocation and so has no lifetime. It serves a borrower,
+//! such as the consumer of a DLPack tensor, that decides how long it keeps the memory.
 
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
@@ -16,14 +17,16 @@ use crate::runtime::gate;
 use crate::space::MemorySpace;
 use crate::view::{ConstView, take_for_foreign_work};
 
-/// Keeps a View's memory alive, and conflicting operations away from it, until it is dropped.
-/// Nobody knows the queues that the borrower has used by then, so that waits for the whole device.
+/// Keeps a View's memory alive, and makes conflicting operations fail, until the loan is dropped.
+///
+/// Granum does not know which queues the borrower has used, so dropping a loan waits for the whole
+/// device.
 #[derive(Debug)]
 pub struct Loan(ManuallyDrop<Lent>);
 
 #[derive(Debug)]
 struct Lent {
-    /// It borrows from the next field, and is dropped before it.
+    /// The hold borrows from `record`. It is declared first so that it is dropped first.
     _hold: Hold<'static, 1>,
     #[expect(
         clippy::redundant_allocation,
@@ -33,14 +36,21 @@ struct Lent {
 }
 
 impl Loan {
-    /// Puts the queue of `borrower`, or the host if it has none, after the work that conflicts.
+    /// Lends `view`. The queue of `borrower` is ordered after all earlier work that conflicts with
+    /// `access`. If `borrower` has no native queue, the host waits for that work.
+    ///
+    /// # Errors
+    ///
+    /// The errors of [`ExecutionSpace::lease`].
     pub fn new<T: Element, const R: usize>(
         borrower: &impl ExecutionSpace,
         view: &ConstView<T, R, impl MemorySpace + 'static>,
         access: Access,
     ) -> Result<Self> {
         let record = Arc::new(Arc::clone(&view.record));
-        // SAFETY: the `Arc` outlives the hold, here and in the loan.
+        // SAFETY: the reference must not outlive its target, which is on the heap and lives as long
+        // as `record`. Only the hold keeps the reference, and the hold is dropped before `record`,
+        // both on an early return and as a field of `Lent`.
         let kept = unsafe { &*Arc::as_ptr(&record) };
         let Claim { footprint, is_synced, .. } = view.part().claim(access);
         let claim = Claim { record: kept, access, footprint, is_synced };
@@ -56,10 +66,11 @@ impl Drop for Loan {
             && let Executor::Device(timeline) = device.default_instance().executor()
             && let Err(cause) = gate::call(|| timeline.queue.synchronize_device())
         {
-            // The memory may still be in use, so it stays lent for good.
+            // The device may still be using the memory, so the loan is leaked.
             return device.failed_in_drop(cause);
         }
-        // SAFETY: nothing uses it after this.
+        // SAFETY: the value must not be used or dropped again, and this is the last statement of
+        // the loan's destructor.
         unsafe { ManuallyDrop::drop(&mut self.0) }
     }
 }

@@ -1,4 +1,4 @@
-//! Names for an execution space's other memory, which hold on every backend.
+//! Backend-independent names for the memory spaces that belong to an execution space.
 
 use std::marker::PhantomData;
 
@@ -6,19 +6,20 @@ use super::ExecutionSpace;
 use crate::runtime::{BackendId, MemoryKind};
 use crate::space::{AccessibleFrom, AssignableTo, HostAccessible, HostSpace, MemorySpace, sealed};
 
-/// An execution space that has memory which the host reaches too. All but OpenMP target do.
+/// An execution space with memory that both its kernels and the host can access. Every backend
+/// except OpenMP target has such memory.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no memory that it shares with the host",
     note = "use a `DualView`, or a mirror and `deep_copy`"
 )]
 pub trait SharesMemory: ExecutionSpace {
-    /// Memory that moves to whichever of the two touches it.
+    /// Managed (unified) memory, which migrates to the host or the device when either accesses it.
     type Shared: MemorySpace<Base = Self::Shared>
         + HostAccessible
         + AccessibleFrom<Self>
         + AssignableTo<Self::Memory>
         + 'static;
-    /// Memory that stays on the host.
+    /// Pinned (page-locked) memory, which stays on the host while kernels access it.
     type Pinned: MemorySpace<Base = Self::Pinned>
         + HostAccessible
         + AccessibleFrom<Self>
@@ -26,17 +27,19 @@ pub trait SharesMemory: ExecutionSpace {
         + 'static;
 }
 
-/// The default memory of `E`.
+/// The default memory space of the execution space `E`.
 pub type DefaultSpace<E> = <E as ExecutionSpace>::Memory;
-/// Where the mirrors of Views in the default memory of `E` live.
+/// The memory space of the host mirrors of Views in [`DefaultSpace<E>`].
 pub type HostMirrorSpace<E> = <DefaultSpace<E> as MemorySpace>::Mirror;
-/// The shared memory of `E`, such as `CudaUvmSpace`.
+/// The managed (unified) memory space of `E`, such as `CudaUvmSpace`.
 pub type SharedSpace<E> = <E as SharesMemory>::Shared;
-/// The pinned memory of `E`, such as `CudaHostPinnedSpace`.
+/// The pinned memory space of `E`, such as `CudaHostPinnedSpace`.
 pub type PinnedSpace<E> = <E as SharesMemory>::Pinned;
 
-/// The memory that exists only inside the kernels of `E`. No View is allocated in it, and it is a
-/// column of the [access table](crate::SpaceAccess).
+/// The memory of [`Scratch`](crate::Scratch) arrays, which exists only inside the kernels of `E`.
+///
+/// No View can be allocated in this space. The type serves as a column of the [access
+/// table](crate::SpaceAccess).
 #[derive(Debug)]
 pub struct ScratchSpace<E>(PhantomData<E>);
 

@@ -1,4 +1,5 @@
-//! The updates of atomic and scatter handles. All are relaxed, and atomic for each scalar.
+//! The updates of atomic and scatter handles. All updates have relaxed ordering, and are atomic for
+//! each scalar of an element.
 
 use granum_ir::trace::view::atomic;
 use granum_ir::{Access, AtomicAdd, AtomicNumber, AtomicOperator, Integer, ViewIndex};
@@ -10,7 +11,8 @@ impl<T: AtomicAdd, const R: usize> Window<'_, T, R> {
     #[inline(always)]
     #[track_caller]
     fn fetch_add(&self, index: impl ViewIndex<R>, value: T) -> T {
-        // SAFETY: the index is checked, and the launch says whether items race.
+        // SAFETY: `checked` returns a valid element. `contended` is set if another thread may
+        // access the element, and the launch allows only atomic accesses in that case.
         unsafe {
             fields::fetch_add(self.checked(&index.position(), Access::Write), value, self.contended)
         }
@@ -19,14 +21,15 @@ impl<T: AtomicAdd, const R: usize> Window<'_, T, R> {
     #[inline(always)]
     #[track_caller]
     fn store(&self, index: impl ViewIndex<R>, value: T) {
-        // SAFETY: as in `fetch_add`.
+        // SAFETY: `checked` returns a valid element. `racing` is set if another thread may access
+        // the element, and the launch allows only atomic accesses in that case.
         unsafe { fields::write(self.checked(&index.position(), Access::Write), value, self.racing) }
     }
 }
 
 #[device(crate = crate)]
 impl<T: AtomicAdd, const R: usize> Scatter<'_, T, R> {
-    /// Adds `value` to an element. Integers wrap.
+    /// Adds `value` to an element. Integers wrap on overflow.
     pub fn add(self, index: impl ViewIndex<R>, value: T) {
         __bodies!(
             self.0.fetch_add(index, value),
@@ -37,7 +40,7 @@ impl<T: AtomicAdd, const R: usize> Scatter<'_, T, R> {
 
 #[device(crate = crate)]
 impl<T: AtomicAdd, const R: usize> Atomic<'_, T, R> {
-    /// Adds `value` to an element. Integers wrap.
+    /// Adds `value` to an element. Integers wrap on overflow.
     pub fn add(self, index: impl ViewIndex<R>, value: T) {
         __bodies!(
             self.0.fetch_add(index, value),
@@ -45,7 +48,7 @@ impl<T: AtomicAdd, const R: usize> Atomic<'_, T, R> {
         );
     }
 
-    /// Adds `value` to an element, and gives what it held before.
+    /// Adds `value` to an element, and returns the previous value. Integers wrap on overflow.
     pub fn fetch_add(self, index: impl ViewIndex<R>, value: T) -> T {
         __bodies!(
             self.0.fetch_add(index, value),
@@ -53,7 +56,7 @@ impl<T: AtomicAdd, const R: usize> Atomic<'_, T, R> {
         )
     }
 
-    /// Sets an element.
+    /// Sets an element to `value`.
     pub fn store(self, index: impl ViewIndex<R>, value: T) {
         __bodies!(
             self.0.store(index, value),
@@ -66,7 +69,8 @@ impl<T: AtomicNumber, const R: usize> Atomic<'_, T, R> {
     #[inline(always)]
     #[track_caller]
     fn update(self, index: impl ViewIndex<R>, change: impl Fn(T) -> T) -> T {
-        // SAFETY: the index is checked, and all access to an atomic View is atomic.
+        // SAFETY: `checked` returns a valid element, and other threads access a View in atomic mode
+        // only atomically.
         unsafe { fields::update(self.0.checked(&index.position(), Access::Write), change) }
     }
 }
@@ -85,27 +89,30 @@ macro_rules! updates {
 
 updates! {
     [AtomicNumber]
-    /// Keeps the smaller of an element and `value`, skipping NaN, and gives what it held before.
+    /// Sets an element to the minimum of itself and `value`, ignoring NaN, and returns the previous
+    /// value.
     fetch_min = Min, |held, value| if value < held || held.partial_cmp(&held).is_none() { value } else { held };
-    /// Keeps the larger, likewise.
+    /// Sets an element to the maximum of itself and `value`, ignoring NaN, and returns the previous
+    /// value.
     fetch_max = Max, |held, value| if value > held || held.partial_cmp(&held).is_none() { value } else { held };
-    /// Sets an element, and gives what it held before.
+    /// Sets an element to `value`, and returns the previous value.
     swap = Swap, |_, value| value;
 }
 
 updates! {
     [AtomicNumber + Integer]
-    /// `&=`, which gives what the element held before.
+    /// Applies `&= value` to an element, and returns the previous value.
     fetch_and = And, |held, value| held & value;
-    /// `|=`, likewise.
+    /// Applies `|= value` to an element, and returns the previous value.
     fetch_or = Or, |held, value| held | value;
-    /// `^=`, likewise.
+    /// Applies `^= value` to an element, and returns the previous value.
     fetch_xor = Xor, |held, value| held ^ value;
 }
 
 #[device(crate = crate)]
 impl<T: AtomicNumber, const R: usize> Atomic<'_, T, R> {
-    /// Takes `value` from an element, and gives what it held before. Integers wrap.
+    /// Subtracts `value` from an element, and returns the previous value. Integers wrap on
+    /// overflow.
     pub fn fetch_sub(self, index: impl ViewIndex<R>, value: T) -> T {
         self.fetch_add(
             index,
@@ -126,7 +133,8 @@ impl<T: AtomicNumber, const R: usize> Atomic<'_, T, R> {
         )
     }
 
-    /// Sets an element to `wanted` if it has the bits of `expected`. Gives what it held before.
+    /// Sets an element to `wanted` if it is bitwise identical to `expected`. Returns the previous
+    /// value in either case.
     pub fn compare_and_swap(self, index: impl ViewIndex<R>, expected: T, wanted: T) -> T {
         __bodies!(
             self.update(index, |held| if held.to_word() == expected.to_word() {

@@ -1,4 +1,5 @@
-//! Reads and writes an element on the host. Where items race, each scalar is a relaxed atomic.
+//! Reads and writes an element of a View on the host. If work items may race on the element, each
+//! of its scalars is accessed as a relaxed atomic.
 
 use std::mem::MaybeUninit;
 use std::ptr;
@@ -7,7 +8,7 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 use granum_ir::{Number, Plain, Scalar, ScalarType};
 
-/// Calls `$action` with the atomic integer of `$size` bytes that lies where `$pointer` points.
+/// Evaluates `$action` with `$atomic` bound to the atomic integer of `$size` bytes at `$pointer`.
 macro_rules! with_atomic {
     ($pointer:expr, $size:expr, |$atomic:ident| $action:expr) => {
         with_atomic!($pointer, $size, $atomic, $action; 1 => AtomicU8, 2 => AtomicU16, 4 => AtomicU32, _ => AtomicU64)
@@ -15,8 +16,9 @@ macro_rules! with_atomic {
     ($pointer:expr, $size:expr, $atomic:ident, $action:expr; $($bytes:pat => $ty:ident),*) => {
         match $size {
             $($bytes => {
-                // SAFETY: the scalar is valid and aligned to its size, and the caller promises
-                // that no access meanwhile is a plain one that conflicts.
+                // SAFETY: the pointer is to a scalar of a valid element, which is aligned to its
+                // size. The caller of each function that uses this macro guarantees that no
+                // conflicting access is non-atomic.
                 let $atomic = unsafe { $ty::from_ptr($pointer.cast()) };
                 $action
             })*
@@ -24,25 +26,27 @@ macro_rules! with_atomic {
     };
 }
 
-/// The bytes of one scalar of a value, in the low end of a word.
+/// Returns the bytes of one scalar of `value`, in the first bytes of a 64-bit word.
 ///
 /// # Safety
 ///
-/// The value is plain old data, and has such a scalar at this offset.
+/// `T` must be plain old data, with a scalar of type `ty` at the byte offset `offset`.
 #[inline(always)]
 unsafe fn word_at<T>(value: &T, offset: usize, ty: ScalarType) -> u64 {
     let mut word = 0u64;
     let scalar = ptr::from_ref(value).cast::<u8>().wrapping_add(offset);
-    // SAFETY: the caller's promise, and no scalar is larger than a word.
+    // SAFETY: the caller guarantees that the source is an initialised scalar of this size. No
+    // scalar is larger than `word`, which is a separate variable.
     unsafe { ptr::copy_nonoverlapping(scalar, (&raw mut word).cast(), ty.size()) };
     word
 }
 
-/// The value whose scalars `word` gives, by their offsets and types.
+/// Builds a value from its scalars. `word` receives the offset and the type of each scalar, and
+/// returns its bits.
 ///
 /// # Safety
 ///
-/// `T` is plain old data.
+/// `T` must be plain old data.
 #[inline(always)]
 unsafe fn assemble<T: Plain>(mut word: impl FnMut(usize, ScalarType) -> u64) -> T {
     let mut value = MaybeUninit::<T>::zeroed();
@@ -51,22 +55,28 @@ unsafe fn assemble<T: Plain>(mut word: impl FnMut(usize, ScalarType) -> u64) -> 
         |offset, ty: ScalarType| {
             let word = word(offset, ty);
             let scalar = value.as_mut_ptr().cast::<u8>().wrapping_add(offset);
-            // SAFETY: the value has such a scalar there, and no scalar is larger than a word.
+            // SAFETY: `each_field` reports only scalars within a `T`, so the destination is valid.
+            // No scalar is larger than `word`, which is a separate variable.
             unsafe { ptr::copy_nonoverlapping((&raw const word).cast(), scalar, ty.size()) }
         }
     });
-    // SAFETY: any bytes are a value of plain old data.
+    // SAFETY: every byte is initialised, and the caller guarantees that `T` is plain old data, for
+    // which every bit pattern is valid.
     unsafe { value.assume_init() }
 }
 
+/// Reads an element.
+///
 /// # Safety
 ///
-/// `element` is valid, and is an element of a View or a part of one. Unless `racing`, no other
-/// thread writes it meanwhile; if so, only atomically.
+/// `element` must be a valid pointer to an element of a View, or to a part of an element. If
+/// `racing` is set, other threads may write it concurrently, but only atomically. Otherwise no
+/// other thread may write it.
 #[inline(always)]
 pub(super) unsafe fn read<T: Plain>(element: *mut T, racing: bool) -> T {
     if !racing {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that the pointer is valid and, without `racing`, that no
+        // other thread writes the element.
         return unsafe { *element };
     }
     let load =
@@ -78,33 +88,39 @@ pub(super) unsafe fn read<T: Plain>(element: *mut T, racing: bool) -> T {
                     as _)
             }
         };
-    // SAFETY: elements and their parts are plain old data.
+    // SAFETY: `T` is an element of a View or a part of one, so it is plain old data.
     unsafe { assemble(load) }
 }
 
+/// Writes an element.
+///
 /// # Safety
 ///
-/// `element` is valid, and is an element of a View or a part of one. Unless `racing`, no other
-/// thread uses it meanwhile; if so, only atomically.
+/// `element` must be a valid pointer to an element of a View, or to a part of an element. If
+/// `racing` is set, other threads may access it concurrently, but only atomically. Otherwise no
+/// other thread may access it.
 #[inline(always)]
 pub(super) unsafe fn write<T: Plain>(element: *mut T, value: T, racing: bool) {
-    // SAFETY: the caller's promise is passed on.
+    // SAFETY: the caller guarantees that the pointer is valid. With `racing` all other accesses are
+    // atomic, as `write_scalars` needs, and without it there are no other accesses.
     unsafe { if racing { write_scalars(element, None, &value) } else { *element = value } }
 }
 
-/// Lets `change` work on a copy, and writes that back. Where items race, it leaves the scalars
-/// alone that have not changed: another item may have written those.
+/// Calls `change` on a copy of an element, and writes the copy back. If items race, only the
+/// scalars that have changed are written, because another item may have written the others.
 ///
 /// # Safety
 ///
-/// As for [`write`].
+/// The caller must meet the requirements of [`write()`].
 #[inline(always)]
 pub(super) unsafe fn modify<T: Plain>(element: *mut T, change: impl FnOnce(&mut T), racing: bool) {
-    // SAFETY: the caller's promise is passed on.
+    // SAFETY: the caller guarantees that the pointer is valid, and that other threads access the
+    // element only if `racing` is set, and then atomically.
     let before = unsafe { read(element, racing) };
     let mut value = before;
     change(&mut value);
-    // SAFETY: as for reading it.
+    // SAFETY: the caller guarantees that the pointer is valid, and that other threads access the
+    // element only if `racing` is set, and then atomically.
     unsafe {
         if const { T::SCALARS > 1 } && racing {
             write_scalars(element, Some(&before), &value);
@@ -114,19 +130,21 @@ pub(super) unsafe fn modify<T: Plain>(element: *mut T, change: impl FnOnce(&mut 
     }
 }
 
-/// Stores atomically each scalar that is not as in `before`.
+/// Atomically stores each scalar of `value`, except those that have the same bits in `before`.
 ///
 /// # Safety
 ///
-/// As for [`write`], where items race.
+/// The caller must meet the requirements of [`write()`] with `racing` set.
 #[inline(always)]
 unsafe fn write_scalars<T: Plain>(element: *mut T, before: Option<&T>, value: &T) {
     T::each_field(0, &mut {
         #[inline(always)]
         |offset, ty: ScalarType| {
-            // SAFETY: elements and their parts are plain old data, and this is one of its scalars.
+            // SAFETY: elements and their parts are plain old data, and `each_field` has reported a
+            // scalar of this type at this offset.
             let word = unsafe { word_at(value, offset, ty) };
-            // SAFETY: likewise.
+            // SAFETY: `before` is also a `T`, so it is plain old data with the same scalar at this
+            // offset.
             if !matches!(before, Some(before) if unsafe { word_at(before, offset, ty) } == word) {
                 with_atomic!(element.wrapping_byte_add(offset), ty.size(), |atomic| atomic
                     .store(word as _, Relaxed));
@@ -135,12 +153,16 @@ unsafe fn write_scalars<T: Plain>(element: *mut T, before: Option<&T>, value: &T
     });
 }
 
+/// Adds `value` to an element scalar by scalar, and returns the previous value.
+///
 /// # Safety
 ///
-/// As for [`write`].
+/// The caller must meet the requirements of [`write()`].
 #[inline(always)]
 pub(super) unsafe fn fetch_add<T: Plain>(element: *mut T, value: T, racing: bool) -> T {
-    // SAFETY: the caller's promise covers each scalar.
+    // SAFETY: `T` is an element of a View, so it is plain old data, and `assemble` passes the
+    // offsets and types of its scalars. The caller guarantees that the element is valid, and that
+    // other threads access it only if `racing` is set, and then atomically.
     unsafe {
         assemble(
             #[inline(always)]
@@ -156,11 +178,12 @@ pub(super) unsafe fn fetch_add<T: Plain>(element: *mut T, value: T, racing: bool
     }
 }
 
-/// Adds to one scalar, and gives its bits from before.
+/// Adds the value with the bits `word` to one scalar, and returns the scalar's previous bits.
 ///
 /// # Safety
 ///
-/// As for [`write`], of a scalar of this type.
+/// `scalar` must point to a scalar of type `ty`, for which the caller meets the requirements of
+/// [`write()`].
 #[inline(always)]
 pub(crate) unsafe fn add(scalar: *mut u8, ty: ScalarType, word: u64, racing: bool) -> u64 {
     let sum = |held: u64| match ty {
@@ -179,12 +202,14 @@ pub(crate) unsafe fn add(scalar: *mut u8, ty: ScalarType, word: u64, racing: boo
     })
 }
 
-/// Replaces a number with what `change` makes of it, and gives it as it was. If that changes
-/// nothing, as most calls of `fetch_min` do not, it only reads, and so locks no cache line.
+/// Atomically replaces a number with the result of `change`, and returns the previous value.
+///
+/// If the value does not change, as in most calls of `fetch_min`, this function only reads, and so
+/// does not lock the cache line.
 ///
 /// # Safety
 ///
-/// `element` is valid, and other threads use it only atomically meanwhile.
+/// `element` must be valid, and all concurrent accesses to it must be atomic.
 #[inline(always)]
 pub(super) unsafe fn update<T: Number>(element: *mut T, change: impl Fn(T) -> T) -> T {
     with_atomic!(element, size_of::<T>(), |atomic| {

@@ -1,4 +1,4 @@
-//! What `view[index]` means in a native body, and which handle takes which index.
+//! The meaning of `view[index]` in a native body, and the index types that each handle accepts.
 
 use std::marker::PhantomData;
 use std::mem::transmute;
@@ -11,7 +11,8 @@ use super::unoptimised::short_cut;
 use super::{Atomic, Own, OwnAtItem, Read, ReadAtItem, Shared, fields};
 use crate::array::Element;
 
-/// Proof of which item is running. It can leave neither that item nor its thread.
+/// A proof of which work item is running. Its lifetime confines it to that item, and it cannot be
+/// sent to another thread.
 #[derive(Clone, Copy, Debug)]
 pub struct Item<'k> {
     index: &'k [usize; 6],
@@ -20,22 +21,27 @@ pub struct Item<'k> {
 }
 
 impl<'k> Item<'k> {
-    /// It has no index, and so proves nothing and skips no check.
+    /// An item without index components. It proves nothing, so no bounds check is skipped for it.
     pub(crate) const NONE: Self = Self { index: &[0; 6], rank: 0, launch: PhantomData };
 
+    /// Creates the proof for the item at `index`.
+    ///
     /// # Safety
     ///
-    /// The first `rank` of `index` are the item which this thread runs for `'k`, and no other thread does.
+    /// The first `rank` components of `index` must be the index of the item that this thread runs
+    /// during `'k`. No other thread may run that item.
     #[inline(always)]
     pub(crate) unsafe fn new(index: &'k [usize; 6], rank: usize) -> Self {
         Self { index, rank, launch: PhantomData }
     }
 
-    /// `index`, with its first components replaced by the item's, which they are meant to equal.
+    /// Marks `index` as starting with the item's index. The leading components are replaced by the
+    /// item's, which they should already equal, so safety does not depend on the macro's analysis.
     #[inline(always)]
     pub fn at<const R: usize, X: ViewIndex<R>>(self, index: X) -> AtItem<'k, R> {
         let components = if self.rank == R {
-            // SAFETY: the item's index has that many components.
+            // SAFETY: `R` equals the item's rank, which is at most 6, so `[usize; R]` is a prefix
+            // of the item's index.
             unsafe { *transmute::<&[usize; 6], &[usize; R]>(self.index) }
         } else {
             assert!(self.rank < R, "an index has fewer components than the item's");
@@ -51,18 +57,20 @@ impl<'k> Item<'k> {
     }
 }
 
-/// An index that starts with the running item's.
+/// An index whose leading components are the index of the running item.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct AtItem<'k, const R: usize> {
     components: [usize; R],
-    /// Twice the number of them that are the item's, plus one if they are signed. As one word, a
-    /// debug build copies both without a call or a stall.
+    /// Twice the number of components that come from the item's index, plus one if the components
+    /// are signed. Both facts share one `usize`, so that a debug build copies them without a call
+    /// or a stall.
     facts: usize,
     launch: PhantomData<*const &'k ()>,
 }
 
-// SAFETY: only an `Item` makes one, and puts its own index first. The components are its first field.
+// SAFETY: only `Item::at` creates this type, and it puts the item's index first, so `at_item` is
+// true. The struct is `repr(C)` with the components as its first field, so `IN_WORDS` is true.
 #[diagnostic::do_not_recommend]
 unsafe impl<const R: usize> ViewIndex<R> for AtItem<'_, R> {
     const IN_WORDS: bool = true;
@@ -77,7 +85,7 @@ unsafe impl<const R: usize> ViewIndex<R> for AtItem<'_, R> {
     }
 }
 
-/// An index into a View of rank `R` that starts with the running item's.
+/// An index into a View of rank `R` that starts with the index of the running item.
 #[diagnostic::on_unimplemented(
     message = "an item may use only its own part of a View that the kernel writes",
     label = "this is not the kernel's own parameter, as an index of rank {R}",
@@ -89,7 +97,8 @@ pub trait ItemIndex<const R: usize>: ViewIndex<R> {}
 #[diagnostic::do_not_recommend]
 impl<const R: usize> ItemIndex<R> for AtItem<'_, R> {}
 
-/// The same indices as [`ItemIndex`], where only a wrong rank can be the user's mistake.
+/// The same indices as [`ItemIndex`], for Views that are only read. The only mistake that a user
+/// can make with these is a wrong rank, so the trait has a different diagnostic.
 #[diagnostic::on_unimplemented(
     message = "this is not an index into a View of rank {R}",
     label = "expected {R} integer(s), as in `x[i]`, `u[[i, j]]` or `scalar[[]]`"
@@ -99,8 +108,9 @@ pub trait ItemRead<const R: usize>: ViewIndex<R> {}
 #[diagnostic::do_not_recommend]
 impl<const R: usize> ItemRead<R> for AtItem<'_, R> {}
 
-/// `$races` is whether a handle of that type can be racing. It saves the test where the window
-/// is no constant, as in an array of handles.
+/// Implements reading by index. `$races` says whether a handle of that type can ever be racing. A
+/// constant `false` removes the test of the flag even if the window is not a compile-time constant,
+/// as in an array of handles.
 macro_rules! loads {
     ($($handle:ident: $index:ident, $races:literal;)*) => {$(
         impl<'k, T: Element + Plain, const R: usize, X: $index<R>> Load<X> for $handle<'k, T, R> {
@@ -109,15 +119,18 @@ macro_rules! loads {
 
             #[inline(always)]
             fn load(&self, index: X) -> Loaded<T> {
-                // SAFETY: the element is checked, and written by no other item.
+                // SAFETY: the shortcut has checked the index. Its window is not racing, so no other
+                // item writes the element.
                 short_cut!(self.0, R, index: X, |element| Loaded(unsafe { element.read() }));
-                // SAFETY: the element is checked, and is either racing or written by no other item.
+                // SAFETY: `checked` returns a valid element. Either the flag is set and all
+                // accesses are atomic, or no other item writes the element.
                 Loaded(unsafe { fields::read(self.0.checked(&index.position(), Access::Read), $races && self.0.racing) })
             }
 
             #[inline(always)]
             fn reach(&self, index: X) -> Self::Reached<'_> {
-                // SAFETY: as in `load`.
+                // SAFETY: `checked` returns an element that stays valid for `'k`. Either the flag
+                // is set and all accesses are atomic, or no other item writes the element.
                 Loaded(unsafe { Inside::new(self.0.checked(&index.position(), Access::Read), $races && self.0.racing) })
             }
         }
@@ -141,23 +154,28 @@ macro_rules! stores {
 
             #[inline(always)]
             fn modify(self, index: X, change: impl FnOnce(&mut T)) {
-                // SAFETY: the element is checked, and this item's alone.
+                // SAFETY: the shortcut has checked the index. Its window is not racing, so no other
+                // item accesses the element.
                 short_cut!(self.0, R, index: X, |element| unsafe { fields::modify(element, change, false) });
-                // SAFETY: the element is checked, and is either racing or this item's alone.
+                // SAFETY: `checked` returns a valid element. Either the flag is set and all
+                // accesses are atomic, or no other item accesses the element.
                 unsafe { fields::modify(self.0.checked(&index.position(), Access::Write), change, $races && self.0.racing) }
             }
 
             #[inline(always)]
             fn store(self, index: X, value: T) {
-                // SAFETY: the element is checked, and this item's alone.
+                // SAFETY: the shortcut has checked the index. Its window is not racing, so no other
+                // item accesses the element.
                 short_cut!(self.0, R, index: X, |element| unsafe { element.write(value) });
-                // SAFETY: as in `modify`.
+                // SAFETY: `checked` returns a valid element. Either the flag is set and all
+                // accesses are atomic, or no other item accesses the element.
                 unsafe { fields::write(self.0.checked(&index.position(), Access::Write), value, $races && self.0.racing) }
             }
 
             #[inline(always)]
             fn reach_mut(self, index: X) -> Self::Reached {
-                // SAFETY: as in `modify`.
+                // SAFETY: `checked` returns an element that stays valid for `'k`. Either the flag
+                // is set and all accesses are atomic, or no other item accesses the element.
                 Loaded(unsafe { Inside::new(self.0.checked(&index.position(), Access::Write), $races && self.0.racing) })
             }
         }
@@ -170,10 +188,10 @@ stores! {
     OwnAtItem: ItemIndex, false;
 }
 
-/// A rank, less `N` dimensions.
+/// Subtracts `N` dimensions from a rank, at the type level.
 #[diagnostic::on_unimplemented(message = "a View of `{Self}` does not have {N} dimension(s)")]
 pub trait Without<const N: usize> {
-    /// What is left.
+    /// The remaining rank.
     type Rest;
 }
 

@@ -1,7 +1,8 @@
-//! Paths into an element of a View, such as `y[i].matrix[a][b]`, which touch only what they end at.
+//! Paths into an element of a View, such as `y[i].matrix[a][b]`, which access only the part at the
+//! end of the path.
 //!
-//! A path is a raw pointer, never a reference: a copy of the handle, or in shared mode another
-//! item, may write the element at any time.
+//! A path is a raw pointer and never a reference, because the element may be written at any time:
+//! through a copy of the handle or, in shared mode, by another work item.
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -16,7 +17,7 @@ use granum_ir::trace::Indexable;
 
 use super::fields;
 
-/// An element of a View, or a part of one.
+/// A pointer to an element of a View, or to a part of an element.
 #[derive(Clone, Copy, Debug)]
 pub struct Inside<'k, T, const WRITABLE: bool = false> {
     data: *mut T,
@@ -25,9 +26,12 @@ pub struct Inside<'k, T, const WRITABLE: bool = false> {
 }
 
 impl<'k, T: Plain, const WRITABLE: bool> Inside<'k, T, WRITABLE> {
+    /// Wraps a pointer.
+    ///
     /// # Safety
     ///
-    /// For `'k`, this thread may pass both to [`fields::read`], and if `WRITABLE` to [`fields::write`].
+    /// Throughout `'k`, `data` and `racing` must meet the requirements of [`fields::read`] on this
+    /// thread. If `WRITABLE` is set, they must also meet those of [`fields::write`].
     #[inline(always)]
     pub(super) unsafe fn new(data: *mut T, racing: bool) -> Self {
         Self { data, racing, launch: PhantomData }
@@ -35,11 +39,13 @@ impl<'k, T: Plain, const WRITABLE: bool> Inside<'k, T, WRITABLE> {
 
     #[inline(always)]
     fn read(self) -> Loaded<T> {
-        // SAFETY: the promise made to `new`.
+        // SAFETY: the caller of `new` guaranteed that these two values may be passed to
+        // `fields::read`.
         Loaded(unsafe { fields::read(self.data, self.racing) })
     }
 
-    /// The field that `pick` finds in a stand-in, of which an optimised build keeps only the offset.
+    /// Returns the path to the field that `pick` borrows. `pick` is applied to a zeroed dummy
+    /// value, and an optimised build reduces that to a constant offset.
     #[inline(always)]
     fn field<F: Plain>(
         self,
@@ -47,16 +53,19 @@ impl<'k, T: Plain, const WRITABLE: bool> Inside<'k, T, WRITABLE> {
         pick: impl FnOnce(&mut T) -> *const F,
     ) -> Inside<'k, F, WRITABLE> {
         let mut stand_in = MaybeUninit::<T>::zeroed();
-        // SAFETY: elements and their parts are plain old data, for which zeros are a value.
+        // SAFETY: elements and their parts are plain old data, for which all zeros is a valid
+        // value.
         let whole = unsafe { stand_in.assume_init_mut() };
         let start = ptr::from_mut(whole).addr();
         let offset = pick(whole).addr().wrapping_sub(start);
-        // A field that `Deref` leads to could lie elsewhere.
+        // A field that is found through `Deref` could be outside the value.
         assert!(
             offset <= size_of::<T>() && size_of::<F>() <= size_of::<T>() - offset,
             "a field lies outside its element"
         );
-        // SAFETY: `pick` has borrowed a field, as is promised, so the element has one at this offset.
+        // SAFETY: `PicksField` guarantees that `pick` has borrowed a field, and the assertion shows
+        // that the field is within a `T`. So the element has an `F` at this offset, which inherits
+        // the guarantees of `self`.
         unsafe { Inside::new(self.data.byte_add(offset).cast(), self.racing) }
     }
 }
@@ -64,13 +73,14 @@ impl<'k, T: Plain, const WRITABLE: bool> Inside<'k, T, WRITABLE> {
 impl<T: Plain> Inside<'_, T, true> {
     #[inline(always)]
     fn change(self, change: impl FnOnce(&mut T)) {
-        // SAFETY: the promise made to `new`.
+        // SAFETY: the path is writable, so the caller of `new` guaranteed the requirements of
+        // `fields::write`, which are those of `fields::modify`.
         unsafe { fields::modify(self.data, change, self.racing) }
     }
 }
 
 impl<'k, T: Plain, const WRITABLE: bool> Inside<'k, T, WRITABLE> {
-    /// The element of an array.
+    /// Returns the path to one entry of an array.
     #[inline(always)]
     #[track_caller]
     fn element<X>(self, index: X) -> Inside<'k, T::Item, WRITABLE>
@@ -78,11 +88,13 @@ impl<'k, T: Plain, const WRITABLE: bool> Inside<'k, T, WRITABLE> {
         T: ElementIndex<X>,
     {
         assert!(T::IS_ARRAY);
-        // SAFETY: `ElementIndex` promises that this is a part of the array.
+        // SAFETY: `T` is an array, so `ElementIndex` guarantees that `position` is within it. The
+        // entry inherits the guarantees of `self`.
         unsafe { Inside::new(self.data.cast::<T::Item>().add(T::position(index)), self.racing) }
     }
 
-    /// The part that lies in the element as `item` lies in `copy`.
+    /// Returns the path to the part of the element that has the same offset as `item` has in
+    /// `copy`. This serves element types that implement `Index` and are not arrays.
     #[inline(always)]
     #[track_caller]
     fn like<X>(self, copy: *const T, item: *const T::Item) -> Inside<'k, T::Item, WRITABLE>
@@ -94,12 +106,14 @@ impl<'k, T: Plain, const WRITABLE: bool> Inside<'k, T, WRITABLE> {
             && size_of::<T::Item>() <= size_of::<T>() - offset
             && align_of::<T::Item>() <= align_of::<T>();
         assert!(is_part, "the `Index` of a View's element gives something outside that element");
-        // SAFETY: it lies within the element, is aligned as it is in the copy, and is plain old data.
+        // SAFETY: the assertion shows that the part is within the element, and that the element's
+        // alignment makes it as aligned as in the copy. `ElementIndex` guarantees that it is plain
+        // old data. The part inherits the guarantees of `self`.
         unsafe { Inside::new(self.data.byte_add(offset).cast(), self.racing) }
     }
 }
 
-/// It only says that an index whose type is open is a `usize`.
+/// This impl only makes an index of undetermined integer type default to `usize`.
 #[diagnostic::do_not_recommend]
 impl<T, const WRITABLE: bool> Indexable for Inside<'_, T, WRITABLE> {
     type Item = ();
@@ -169,7 +183,8 @@ impl<'k, T: ElementIndexMut<X>, X> Store<X> for &Inside<'k, T, true> {
     #[inline(always)]
     fn store(self, index: X, value: T::Item) {
         if const { T::IS_ARRAY } {
-            // SAFETY: the promise made to `new`.
+            // SAFETY: `element` returns a writable path with the same `racing` flag, so the
+            // contract of `new` covers `fields::write`.
             return unsafe { fields::write(self.element(index).data, value, self.racing) };
         }
         self.modify(index, |item| *item = value);

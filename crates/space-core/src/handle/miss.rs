@@ -1,4 +1,4 @@
-//! Ends an item on the host when an index is out of bounds.
+//! Ends a work item on the host when an index is out of bounds.
 
 use std::panic::resume_unwind;
 
@@ -7,14 +7,15 @@ use granum_ir::Fault;
 
 use super::site::Site;
 
-/// What an item unwinds with when an index is out of bounds.
+/// The panic payload with which an item unwinds when an index is out of bounds.
 pub(crate) struct Miss {
     pub(crate) fault: Fault,
     pub(crate) index: u64,
     pub(crate) extent: usize,
 }
 
-/// Ends the running share. It takes scalars by value, so that the loop keeps its own in registers.
+/// Ends the running chunk by unwinding. The parameters are scalars passed by value, so that the
+/// loop can keep its variables in registers.
 #[cold]
 #[inline(never)]
 #[track_caller]

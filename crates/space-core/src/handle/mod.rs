@@ -1,4 +1,18 @@
-//! The modes: what a kernel's body holds in place of each View.
+//! Handles: the values that a kernel's body has in place of its captured Views. There is one handle
+//! type for each access mode, and it offers only the accesses that the mode allows.
+//!
+//! This file defines the handle types. Their device methods have a native body and a *twin*, which
+//! is the tracing version. The exact shape of the native code decides the speed of host kernels, so
+//! measure after any change.
+//!
+//! - `window`: the pointer, extents and strides inside every handle, and the bounds checks.
+//! - `indexing`: the meaning of `view[index]`, and the proof that an index is the item's own.
+//! - `inside`: access to one field or array entry of an element.
+//! - `fields`: the loads and stores themselves, which are atomic where items may race.
+//! - `atomic`: the methods of atomic and scatter handles.
+//! - `sequence`: iteration over a handle of rank 1.
+//! - `site` and `miss`: the reporting of an out-of-bounds index.
+//! - `unoptimised`: a faster path to an element for debug builds.
 
 mod atomic;
 mod fields;
@@ -32,7 +46,7 @@ macro_rules! handles {
         #[allow(unreachable_pub, reason = "only generated code has the handles that take the item's index")]
         pub struct $name<'k, T, const R: usize>(Window<'k, T, R>);
 
-        #[doc = concat!("Selects [`", stringify!($name), "`].")]
+        #[doc = concat!("The [`HandleKind`] of [`", stringify!($name), "`].")]
         #[derive(Debug)]
         #[allow(dead_code, unreachable_pub, reason = "an item's own part is never captured")]
         pub enum $kind {}
@@ -48,7 +62,8 @@ macro_rules! handles {
             }
         }
 
-        // SAFETY: it is not `Plain`, so nothing is read or written by its shape.
+        // SAFETY: the shape is opaque, so it claims nothing about the fields. The type is not
+        // `Plain`, so no memory is read or written according to the shape.
         #[diagnostic::do_not_recommend]
         unsafe impl<T: Element + Plain, const R: usize> Value for $name<'_, T, R> {
             fn shape() -> Shape {
@@ -73,7 +88,7 @@ macro_rules! handles {
 
         #[device(crate = crate)]
         impl<T: Element + Plain, const R: usize> $name<'_, T, R> {
-            /// The number of elements.
+            /// Returns the number of elements.
             pub fn len(self) -> usize {
                 __bodies!(
                     self.0.len(),
@@ -81,22 +96,22 @@ macro_rules! handles {
                 )
             }
 
-            /// Whether there are no elements.
+            /// Returns whether the View has no elements.
             pub fn is_empty(self) -> bool {
                 self.len() == 0
             }
 
-            /// The extent of one dimension, which is 1 beyond the rank.
+            /// Returns the extent of one dimension, or 1 if `dimension >= R`.
             pub fn extent(self, dimension: usize) -> usize {
                 __bodies!(if dimension < R { self.0.extents[dimension] } else { 1 }, view::extent(self, R, dimension))
             }
 
-            /// The first index of one dimension, which is 0 but in an offset View.
+            /// Returns the first index of one dimension, which is 0 except in an offset View.
             pub fn begin(self, dimension: usize) -> isize {
                 __bodies!(if dimension < R { self.0.origins[dimension] } else { 0 }, view::begin(self, R, dimension))
             }
 
-            /// The index after the last of one dimension.
+            /// Returns the index that follows the last index of one dimension.
             pub fn end(self, dimension: usize) -> isize {
                 self.begin(dimension).wrapping_add(self.extent(dimension) as isize)
             }
@@ -105,38 +120,76 @@ macro_rules! handles {
 }
 
 handles! {
-    /// A View in read mode: any element can be read. A kernel's inputs are passed to a
-    /// [`#[device]`](crate::device) function as this.
+    /// A View in read mode, as it appears inside a kernel. Any element can be read.
+    ///
+    /// A [`#[device]`](crate::device) function takes a kernel's input Views as this type:
+    ///
+    /// ```
+    /// # extern crate space_core as granum;
+    /// # use granum::*;
+    /// #[device]
+    /// fn difference(x: Read<'_, f64, 1>, i: usize) -> f64 {
+    ///     x[i + 1] - x[i]
+    /// }
+    ///
+    /// # fn main() -> Result<()> {
+    /// # let exec = Threads::new()?;
+    /// let x = exec.view_from_slice("x", &[1.0, 4.0, 9.0])?;
+    /// assert_eq!(exec.parallel_reduce("steepest", 0..2, Max, kernel!(|i| difference(x, i)))?, 5.0);
+    /// # Ok(())
+    /// # }
+    /// ```
     Read, ReadMode: Read, only_at_item: false;
-    /// A View in shared mode: any element can be read and written; see
-    /// [`View::shared`](crate::View::shared).
+    /// A View in shared mode, as it appears inside a kernel. Any element can be read and written;
+    /// see [`View::shared`](crate::View::shared).
     Shared, SharedMode: Shared, only_at_item: false;
-    /// A View in atomic mode: any element can be read and updated; see
-    /// [`View::atomic`](crate::View::atomic).
+    /// A View in atomic mode, as it appears inside a kernel. Any element can be read and atomically
+    /// updated; see [`View::atomic`](crate::View::atomic).
+    ///
+    /// Every update has relaxed memory ordering. An element with several scalars, such as a complex
+    /// number, is updated atomically scalar by scalar, and not as a whole.
     Atomic, AtomicMode: Atomic, only_at_item: false;
-    /// A View in scatter mode: any element can be added to; see
-    /// [`View::scatter`](crate::View::scatter).
+    /// A View in scatter mode, as it appears inside a kernel. Any element can be added to, but none
+    /// can be read; see [`View::scatter`](crate::View::scatter).
     Scatter, ScatterMode: Scatter, only_at_item: false;
-    /// The part of a View that belongs to one item, which `y.own(i)` gives: a row, or for a View
-    /// of the policy's rank the one element `[[]]`. Any element of it can be read and written.
+    /// The part of a View that belongs to one work item, which `y.own(i)` returns inside a kernel.
+    /// Any element of the part can be read and written.
+    ///
+    /// The part is the row whose leading indices are the item's index. If the View has the same
+    /// rank as the policy, the part has rank 0, and its only element is indexed as `[[]]`.
+    ///
+    /// ```
+    /// # use space_core::*;
+    /// # let exec = Threads::new()?;
+    /// let mut y = exec.new_view::<usize, 2>("y", [2, 3])?;
+    /// exec.parallel_for("rows", 0..2, kernel!(|i| {
+    ///     let row = y.own(i);
+    ///     for k in 0..row.len() {
+    ///         row[k] = 10 * i + k;
+    ///     }
+    /// }))?;
+    /// assert_eq!(y.to_vec()?, [0, 1, 2, 10, 11, 12]);
+    /// # Ok::<(), Error>(())
+    /// ```
     Own, OwnPartMode: Own, only_at_item: true;
-    /// A View that is read only at the item's index, and so may be one that the kernel writes.
+    /// A View that is read only at the item's index. The kernel may therefore write the same
+    /// elements through another View in own mode.
     ReadAtItem, ReadAtItemMode: Read, only_at_item: true;
     /// A View that is read and written only at the item's index.
     OwnAtItem, OwnMode: Own, only_at_item: true;
 }
 
-/// The kind of handle that a captured View gets, and what that promises the launch. Only this
-/// crate can name it.
+/// The kind of handle that a captured View gets, and the guarantees that the launch's checks may
+/// rely on. Only this crate can name the trait.
 pub trait HandleKind {
-    /// What the handle may do.
+    /// The access mode of the handle.
     const MODE: Mode;
-    /// Whether it takes only the item's index.
+    /// Whether the handle accepts only indices that start with the item's index.
     const ONLY_AT_ITEM: bool;
-    /// The handle.
+    /// The type of the handle.
     type Handle<'k, T: Element + Plain, const R: usize>: Value + Copy;
 
-    /// Wraps a window.
+    /// Wraps a window in a handle of this kind.
     fn handle<T: Element + Plain, const R: usize>(
         window: Window<'_, T, R>,
     ) -> Self::Handle<'_, T, R>;
@@ -146,7 +199,8 @@ macro_rules! parts {
     ($($name:ident),*) => {$(
         #[device(crate = crate)]
         impl<'k, T: Element + Plain, const R: usize> $name<'k, T, R> {
-            /// The elements whose first index is this one.
+            /// Returns the elements whose first index is `index`, as a handle with one dimension
+            /// fewer.
             pub fn row<const N: usize>(self, index: impl Integer) -> $name<'k, T, N>
             where
                 Rank<R>: Without<1, Rest = Rank<N>>,
@@ -154,7 +208,8 @@ macro_rules! parts {
                 __bodies!($name(self.0.row(&index.position(), Access::Read)), view::row(self, index, Access::Read))
             }
 
-            /// The elements that a tuple of indices, ranges `a..b` and `..` picks. Their indices start at zero.
+            /// Returns the subview that a tuple of indices, ranges `a..b` and full ranges `..`
+            /// selects. The subview's indices start at zero.
             pub fn subview<const N: usize>(self, subscripts: impl Subscripts<R, Kept = Rank<N>>) -> $name<'k, T, N> {
                 __bodies!($name(self.0.subview(subscripts.cuts())), view::subview(self, R, subscripts))
             }
@@ -166,13 +221,14 @@ parts!(Read, Shared, Atomic, Scatter, Own);
 
 #[device(crate = crate)]
 impl<T: Element + Plain, const R: usize> Read<'_, T, R> {
-    /// Reads an element without checking the index.
+    /// Reads an element without a bounds check.
     ///
     /// # Safety
     ///
-    /// The index must lie within the View.
+    /// Every component of the index must be within the View's bounds.
     pub unsafe fn get_unchecked(self, index: impl ViewIndex<R>) -> T {
-        // SAFETY: the index is the caller's promise, and the launch says whether items race.
+        // SAFETY: the caller guarantees that the index is in bounds, so the pointer is to an
+        // element of a held View. `racing` is set if another item may write that element.
         unsafe {
             __bodies!(
                 fields::read(self.0.unchecked(&index.position()), self.0.racing),
@@ -184,13 +240,14 @@ impl<T: Element + Plain, const R: usize> Read<'_, T, R> {
 
 #[device(crate = crate)]
 impl<T: Element + Plain, const R: usize> Shared<'_, T, R> {
-    /// Writes an element without checking the index.
+    /// Writes an element without a bounds check.
     ///
     /// # Safety
     ///
-    /// The index must lie within the View.
+    /// Every component of the index must be within the View's bounds.
     pub unsafe fn set_unchecked(self, index: impl ViewIndex<R>, value: T) {
-        // SAFETY: the index is the caller's promise, and the launch says whether items race.
+        // SAFETY: the caller guarantees that the index is in bounds, so the pointer is to an
+        // element of a held View. `racing` is set if another item may access that element.
         unsafe {
             __bodies!(
                 fields::write(self.0.unchecked(&index.position()), value, self.0.racing),
@@ -201,7 +258,7 @@ impl<T: Element + Plain, const R: usize> Shared<'_, T, R> {
 }
 
 impl<'k, T: Element + Plain, const R: usize> OwnAtItem<'k, T, R> {
-    /// The item's own part.
+    /// Returns the part of the View that belongs to the running item.
     #[inline(always)]
     #[track_caller]
     pub fn own<const N: usize, const REST: usize>(
@@ -215,7 +272,8 @@ impl<'k, T: Element + Plain, const R: usize> OwnAtItem<'k, T, R> {
     }
 }
 
-// Here the index is not marked as the item's, and the tracer checks that it is.
+// The twin of `own`. In a tracing body the index's type does not prove that it is the item's index,
+// so the tracer checks that.
 #[device(crate = crate, __twins = OwnTwins)]
 impl<'k, T: Element + Plain, const R: usize> OwnAtItem<'k, T, R> {
     fn own<const N: usize, const REST: usize>(self, index: impl ViewIndex<N>) -> Own<'k, T, REST>

@@ -1,11 +1,13 @@
-//! A short cut to an element, for builds that are not optimised.
+//! A shortcut to an element, for builds without optimisation.
 //!
-//! There every variable, branch and inlined call costs a round trip through the stack. So the usual
-//! access, to a plain View of rank 1 to 3 by indices of a word's size, is one expression with one
-//! branch. Any other access, and one that misses, is left to the general code.
+//! In such a build, every variable, branch and inlined call costs a store and a load on the stack.
+//! The shortcut handles the usual access with one expression and one branch. It applies to a View
+//! of rank 1 to 3 that is neither racing nor offset, with indices of the size of a `usize`. The
+//! general code handles every other access, and every out-of-bounds index.
 
-/// If the index lies within a window that [is plain](super::Window::plain), returns `$found`, in which
-/// `$element` is the element's address. `$index` is a variable of type `$ty`.
+/// Returns `$found` from the enclosing function if the window [is plain](super::Window::plain) and
+/// the index is in bounds. Within `$found`, `$element` is the element's address. `$index` is a
+/// variable of type `$ty`.
 macro_rules! short_cut {
     ($window:expr, $rank:ident, $index:ident: $ty:ident, |$element:ident| $found:expr) => {
         short_cut!(@at $window, $rank == 1, $index: $ty, $element, $found, 0);
@@ -15,10 +17,12 @@ macro_rules! short_cut {
     (@at $window:expr, $rank:ident == $count:literal, $index:ident: $ty:ident, $element:ident, $found:expr, $first:literal $($dimension:literal)*) => {
         #[cfg(debug_assertions)]
         if const { $rank == $count && $ty::IN_WORDS } {
-            // SAFETY: the first bytes of the index are that many words.
+            // SAFETY: `IN_WORDS` guarantees that the index starts with one `usize` for each of its
+            // `$count` components.
             let words = unsafe { std::mem::transmute::<&$ty, &[usize; $count]>(&$index) };
             if $window.plain & (words[$first] < $window.extents[$first]) $(& (words[$dimension] < $window.extents[$dimension]))* {
-                // SAFETY: the indices are checked, and start at zero.
+                // SAFETY: each component is below its extent, and the indices of a plain window
+                // start at zero, so the offset is that of an element.
                 let $element = unsafe {
                     $window.data.add(words[$first].wrapping_mul($window.strides[$first])
                         $(.wrapping_add(words[$dimension].wrapping_mul($window.strides[$dimension])))*)

@@ -1,6 +1,7 @@
-//! From indices to addresses, behind every handle in a native body.
+//! Windows, which convert indices to addresses for every handle in a native body.
 //!
-//! A debug build runs this code as it is written, so an access copies no window and calls nothing.
+//! A debug build runs this code without optimising it, so it is written such that an access copies
+//! no window and makes no call.
 
 use std::marker::PhantomData;
 
@@ -12,32 +13,35 @@ use super::Site;
 use super::miss::out_of_bounds;
 use crate::array::Element;
 
-/// A View's pointer, extents and strides, by value so that they stay in registers. The flags are
-/// constants in the fast loop, where their tests fold away.
+/// A View's pointer, extents and strides, stored by value so that they stay in registers. In the
+/// fast version of a loop the flags are constants, so the compiler removes their tests.
 ///
-/// One exists only inside a launch that holds the View, and its pointer keeps it on its thread.
+/// A window onto a View exists only inside a launch that holds the View. The raw pointer prevents
+/// it from being sent to another thread.
 #[derive(Clone, Copy, Debug)]
 pub struct Window<'k, T, const R: usize> {
     pub(crate) data: *mut T,
     pub(crate) extents: [usize; R],
     pub(crate) strides: [usize; R],
-    /// The first index of each dimension. They are constant zeros but for an offset View.
+    /// The first index of each dimension. Except in an offset View, these are constant zeros.
     pub(crate) origins: [isize; R],
-    /// What an error says of each dimension.
+    /// The information about each dimension that an out-of-bounds error needs.
     pub(crate) sites: [Site; R],
-    /// Whether the launch has checked every item's index against the first extents.
+    /// Whether the launch has checked every item's index against the leading extents.
     pub(crate) covered: bool,
-    /// Whether other items may write these elements meanwhile.
+    /// Whether other items may write these elements concurrently.
     pub(crate) racing: bool,
-    /// Whether another thread may update them meanwhile, so that an addition must be indivisible.
+    /// Whether another thread may update these elements concurrently, so that an addition must be
+    /// an atomic read-modify-write operation.
     pub(crate) contended: bool,
-    /// Whether it is known to be neither racing nor offset.
+    /// Whether the window is known to be neither racing nor offset.
     pub(crate) plain: bool,
     pub(crate) launch: PhantomData<&'k ()>,
 }
 
 impl<'k, T: Element, const R: usize> Window<'k, T, R> {
-    /// A window of no launch. At rank 0 it has an element of its own, and otherwise none.
+    /// Returns a placeholder window that belongs to no launch. At rank 0 it points to a leaked
+    /// element, and at any other rank it is empty.
     pub(super) fn detached() -> Self {
         let data = if R == 0 { Box::leak(Box::new(T::zeroed())) } else { std::ptr::dangling_mut() };
         Self {
@@ -54,7 +58,7 @@ impl<'k, T: Element, const R: usize> Window<'k, T, R> {
         }
     }
 
-    /// The number of elements.
+    /// Returns the number of elements.
     #[inline(always)]
     pub(super) fn len(&self) -> usize {
         let mut product = 1;
@@ -62,15 +66,16 @@ impl<'k, T: Element, const R: usize> Window<'k, T, R> {
         product
     }
 
-    /// The address of an element. An index out of bounds ends the item.
+    /// Returns the address of an element. An out-of-bounds index ends the item by unwinding.
     #[inline(always)]
     #[track_caller]
     pub(super) fn checked(&self, position: &Position<R>, access: Access) -> *mut T {
-        // SAFETY: every index is checked, and the offset of an element lies within the allocation.
+        // SAFETY: every component has been checked, by `checked_offset` or by the launch, so the
+        // offset is that of an element and stays within the allocation.
         unsafe { self.data.add(self.checked_offset(position, access)) }
     }
 
-    /// Checks the first `N` indices, and gives the offset that they make.
+    /// Checks the first `N` components of an index, and returns their offset in elements.
     #[inline(always)]
     #[track_caller]
     fn checked_offset<const N: usize>(&self, position: &Position<N>, access: Access) -> usize {
@@ -90,20 +95,24 @@ impl<'k, T: Element, const R: usize> Window<'k, T, R> {
         offset
     }
 
+    /// Returns the address of an element without a bounds check.
+    ///
     /// # Safety
     ///
-    /// Every index lies within its extent.
+    /// Every component of the index must be within the bounds of its dimension.
     #[inline(always)]
     pub(super) unsafe fn unchecked(&self, position: &Position<R>) -> *mut T {
         let mut offset = 0;
         for_each_dimension!(D < R => {
             offset += position.components[D].wrapping_sub(self.origins[D] as usize) * self.strides[D];
         });
-        // SAFETY: the offset of an element lies within the allocation.
+        // SAFETY: the caller guarantees that the index is in bounds, so the offset is that of an
+        // element and stays within the allocation.
         unsafe { self.data.add(offset) }
     }
 
-    /// The elements whose first indices are `position`. `REST` is `R - N`.
+    /// Returns the window of the elements whose leading indices are `position`. `REST` must be
+    /// `R - N`.
     #[inline(always)]
     #[track_caller]
     pub(super) fn row<const N: usize, const REST: usize>(
@@ -121,7 +130,7 @@ impl<'k, T: Element, const R: usize> Window<'k, T, R> {
         row
     }
 
-    /// `KEPT` of the cuts are ranges.
+    /// Returns the window that `cuts` selects. Exactly `KEPT` of the cuts must be ranges.
     #[inline(always)]
     #[track_caller]
     pub(super) fn subview<const KEPT: usize>(&self, cuts: [Cut; R]) -> Window<'k, T, KEPT> {
@@ -137,7 +146,8 @@ impl<'k, T: Element, const R: usize> Window<'k, T, R> {
         part
     }
 
-    /// Checks a cut. Gives its distance from the first index, and its extent if it is a range.
+    /// Checks the cut of one dimension. Returns the cut's distance from the first index, and its
+    /// extent if it is a range.
     #[inline(always)]
     #[track_caller]
     fn cut(&self, dimension: usize, cut: Cut) -> (usize, Option<usize>) {
@@ -163,8 +173,8 @@ impl<'k, T: Element, const R: usize> Window<'k, T, R> {
         }
     }
 
-    /// Sets the dimension after the `kept` ones. It indexes only by constants, which keeps the
-    /// window in registers.
+    /// Sets dimension `kept`, and increments `kept`. The arrays are indexed only by constants, so
+    /// that the window stays in registers.
     #[inline(always)]
     fn keep(&mut self, kept: &mut usize, extent: usize, stride: usize, site: Site) {
         for_each_dimension!(D < R => {
@@ -177,8 +187,8 @@ impl<'k, T: Element, const R: usize> Window<'k, T, R> {
         *kept += 1;
     }
 
-    /// A window at this offset whose dimensions are yet to be set. One with no elements may start
-    /// beyond the allocation.
+    /// Returns a window at `offset` whose dimensions the caller must set. The pointer arithmetic
+    /// wraps, because an empty window may start beyond the allocation.
     #[inline(always)]
     fn part<const N: usize>(&self, offset: usize) -> Window<'k, T, N> {
         Window {

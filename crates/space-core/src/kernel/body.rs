@@ -1,4 +1,5 @@
-//! A kernel as a value: its captures and its two bodies.
+//! A kernel as a value: its captures, its native body, which the host runs, and its tracing body,
+//! which builds the IR for a device.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -10,10 +11,26 @@ use crate::capture::{Arguments, Capture, Captures, RunsOn, closure};
 use crate::handle::Item;
 use crate::launch::Coverage;
 
-/// What [`kernel!`](crate::kernel) makes: work for an index of type `I`, which gives an `O`.
+/// The code that runs for each work item, with its captures. [`kernel!`](crate::kernel!) creates a
+/// kernel.
 ///
-/// It borrows its Views and holds copies of its values. It can be launched any number of times.
-/// If it only reads, another kernel can capture it and [`call`](crate::Function::call) it.
+/// `I` is the type of the parameter, `O` is the type of the result, and `B` is the unnameable type
+/// of the [`Body`].
+///
+/// A kernel borrows its Views and holds copies of its other captures. A launch takes the kernel by
+/// value, but a kernel is `Copy`, so it can be launched any number of times. Another kernel can
+/// capture and [`call`](crate::Function::call) a kernel that only reads.
+///
+/// ```
+/// # use space_core::*;
+/// # let exec = Threads::new()?;
+/// let mut x = exec.view_from_slice("x", &[1, 2])?;
+/// let double = kernel!(|i| x[i] *= 2);
+/// exec.parallel_for("once", 0..2, double)?;
+/// exec.parallel_for("twice", 0..2, double)?;
+/// assert_eq!(x.to_vec()?, [4, 8]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy)]
 #[must_use = "a kernel does nothing until it is launched"]
 pub struct Kernel<I, O, B> {
@@ -21,9 +38,10 @@ pub struct Kernel<I, O, B> {
     signature: PhantomData<fn(I) -> O>,
 }
 
-/// The code and captures inside a [`Kernel`].
+/// The code and the captures inside a [`Kernel`]. A function that accepts a kernel is generic over
+/// this trait; [`Function`](crate::Function) has an example.
 ///
-/// The code is in the type alone, so a graph can keep it without keeping the value.
+/// The type alone determines the code, so a graph can keep the code without keeping the kernel.
 pub trait Body<I, O>: Sync + sealed::Sealed {
     #[doc(hidden)]
     type Captures: Captures;
@@ -31,7 +49,7 @@ pub trait Body<I, O>: Sync + sealed::Sealed {
     #[doc(hidden)]
     fn captures(&self) -> &Self::Captures;
 
-    /// Adds its captures to those of a launch.
+    /// Adds the body's captures to the arguments of a launch.
     #[doc(hidden)]
     fn describe<'a>(&'a self, arguments: &mut Arguments<'a>);
 
@@ -49,7 +67,8 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// The one kind of [`Body`].
+/// The only implementation of [`Body`]. `C` is the captures, `N` is the closure type of the native
+/// body, and `T` is the closure type of the tracing body.
 #[derive(Clone, Copy, Debug)]
 pub struct Bodies<C, N, T> {
     captures: C,
@@ -57,7 +76,8 @@ pub struct Bodies<C, N, T> {
     code: PhantomData<(N, T)>,
 }
 
-/// Puts a kernel together. The index type comes first, so that the closures are typed with it.
+/// Assembles a kernel for `kernel!`. The index type is the first argument, so that type inference
+/// knows it before it checks the closures.
 #[track_caller]
 pub fn kernel<I, O, C, N, T>(
     _index: PhantomData<I>,
@@ -70,7 +90,8 @@ where
     N: for<'i, 'k> Fn(Item<'i>, I, C::Lent<'k>) -> O + Copy + Sync,
     T: Fn(Traced<I>, Traced<C::InKernel<'static>>) -> Traced<O> + Copy + Sync,
 {
-    // Code is cached by type, so nothing but the type may decide what it does.
+    // Compiled kernels are cached by type, so the closures must have no state that could change
+    // what they do.
     const {
         assert!(
             size_of::<(N, T)>() == 0,
@@ -86,7 +107,8 @@ where
 
 impl<C, N, T> sealed::Sealed for Bodies<C, N, T> {}
 
-// SAFETY: its Views are those of its captures.
+// SAFETY: the body's only Views are those of its captures, which `C: RunsOn<E>` shows to be
+// accessible from `E`.
 unsafe impl<E, C: RunsOn<E>, N, T> RunsOn<E> for Bodies<C, N, T> {}
 
 impl<I, O, C, N, T> Body<I, O> for Bodies<C, N, T>

@@ -1,4 +1,8 @@
-//! The checks before a launch, and the facts that they establish.
+//! The checks before a launch, and the facts that they establish, which make up the launch's
+//! `Plan`.
+//!
+//! *Local memory* here is the memory that belongs to one work-group on a device, or to one worker's
+//! chunk on the host. It contains the scratch, and the private copies of Views in scatter mode.
 
 use granum_ir::{Aliasing, Mode, SourceLine, TeamShape, Variant, ViewFacts};
 
@@ -12,9 +16,21 @@ use crate::policy::{Domain, Items, LaunchOptions};
 use crate::record::Part;
 use crate::runtime::{Block, MemoryKind};
 
+/// The largest number of threads in a work-group. It is the limit of a CUDA or HIP block.
+const MOST_THREADS: usize = 1024;
+/// The largest number of lanes in a team's thread. No GPU has a wider warp.
+const MOST_LANES: usize = 64;
+/// The largest number of groups per multiprocessor that launch bounds can request.
+const MOST_RESIDENT_GROUPS: usize = 32;
+/// The number of groups that is assumed on a device when the cost of private copies is estimated.
+/// The real number is not known until the device chooses a schedule.
+const ASSUMED_GROUPS: usize = 16;
+/// A team's level 1 scratch must be smaller than this size, which is 256 GiB.
+const SCRATCH_BYTES_LIMIT: usize = 1 << 38;
+
 impl Plan {
-    /// Refuses a launch that would be unsound, or is sure to fail. Gives the Views that live in a
-    /// group's own memory their places there.
+    /// Checks a launch, and rejects it if it would be unsound or is certain to fail. Also assigns
+    /// an offset in local memory to each scratch array and private copy.
     #[inline(always)]
     pub(crate) fn new(
         instance: &Instance,
@@ -37,13 +53,13 @@ impl Plan {
             return Err(Error::launch(label, "is a scan, which cannot have a `UniqueToken`"));
         }
         let team = domain.team.map(|(threads, lanes)| TeamShape {
-            size: threads.min(1024) as u16,
-            lanes: 1 << lanes.min(64).ilog2(),
+            size: threads.min(MOST_THREADS) as u16,
+            lanes: 1 << lanes.min(MOST_LANES).ilog2(),
         });
         let (threads, groups) = options.bounds.unwrap_or((usize::MAX, 0));
         let threads = tokens.map_or(threads, |tokens| threads.min(1 << tokens.ilog2()));
-        let bounds = (threads < 1024 || groups > 0 || tokens.is_some())
-            .then_some((threads.min(1024) as u16, groups.min(32) as u16));
+        let bounds = (threads < MOST_THREADS || groups > 0 || tokens.is_some())
+            .then_some((threads.min(MOST_THREADS) as u16, groups.min(MOST_RESIDENT_GROUPS) as u16));
         let variant = Variant {
             narrow: fits(items.count),
             traversal,
@@ -83,11 +99,13 @@ impl Plan {
         Ok(plan)
     }
 
+    /// Adds the facts about one View to the variant.
     fn add(&mut self, view: &ViewArgument<'_>, covered: bool) {
         let Elements { extents, strides, .. } = view.elements;
         self.variant.narrow &=
             fits(view.elements.span()) && extents.iter().chain(strides).all(|size| fits(*size));
-        // With a dimension of one element, two strides are one; the longer dimension gains more.
+        // If a dimension has extent 1, two strides can be 1. The longer dimension gains more from a
+        // stride that is known at compile time.
         let unit_stride = (0..strides.len())
             .filter(|d| strides[*d] == 1)
             .max_by_key(|d| extents[*d])
@@ -101,6 +119,7 @@ impl Plan {
         });
     }
 
+    /// Notes how each View overlaps the others, and rejects overlaps that would be unsound.
     fn find_overlaps(
         &mut self,
         label: &str,
@@ -132,7 +151,8 @@ impl Plan {
         Ok(())
     }
 
-    /// Lays out a group's own memory: its scratch, or the private copies that are worth their cost.
+    /// Lays out the local memory: the scratch arrays, or the private copies that are worth their
+    /// cost.
     fn place(
         &mut self,
         instance: &Instance,
@@ -143,7 +163,7 @@ impl Plan {
         let teams = self.variant.team.is_some();
         let (groups, room) = match instance.executor() {
             Executor::Host(workers) => (workers.shares(self.items.count, self.tokens), usize::MAX),
-            Executor::Device(_) => (16, LOCAL_BYTES),
+            Executor::Device(_) => (ASSUMED_GROUPS, LOCAL_BYTES),
         };
         self.allows_copies = !teams && activity != Activity::ParallelScan && groups > 1;
         for (view, facts) in views.iter_mut().zip(&mut self.variant.views) {
@@ -158,6 +178,7 @@ impl Plan {
                 ));
             }
             let may_copy = self.allows_copies && view.mode == Mode::Scatter;
+            // Each group adds its whole copy to the View, so the items must outnumber those additions.
             let pays = view.elements.len().saturating_mul(groups) <= self.items.count
                 && bytes <= room - self.local_bytes.min(room);
             facts.private = may_copy
@@ -183,11 +204,11 @@ impl Plan {
                 ),
             ));
         }
-        if self.scratch_bytes >= 1 << 38 {
+        if self.scratch_bytes >= SCRATCH_BYTES_LIMIT {
             return Err(Error::launch(label, "has 256 GiB or more of scratch for each team"));
         }
         if let Executor::Host(_) = instance.executor() {
-            // There both levels are one block.
+            // On the host both levels share one block, in which level 1 follows level 0.
             views
                 .iter_mut()
                 .filter(|view| view.scratch == Some(1))
@@ -199,6 +220,7 @@ impl Plan {
     }
 }
 
+/// Rejects atomics on a kind of memory for which the instance's device does not support them.
 fn require_atomics(instance: &Instance, label: &str, kind: MemoryKind) -> Result<()> {
     let device = instance.device_info();
     let memory = match kind {
@@ -209,12 +231,16 @@ fn require_atomics(instance: &Instance, label: &str, kind: MemoryKind) -> Result
     Err(Error::launch(label, format!("has atomics on {memory} memory, which its device lacks")))
 }
 
+/// Returns whether `size` allows 32-bit offsets.
 fn fits(size: usize) -> bool {
     i32::try_from(size).is_ok()
 }
 
-/// The dimensions, fastest first, in the order that the policy names. If it names none, they follow
-/// a View that is used at the item's index, preferably a written one. Without either, there is no order.
+/// Returns the dimensions in traversal order, fastest first.
+///
+/// The policy's `order` decides, if it has one. Otherwise the order follows the strides of a View
+/// that is used at the item's index, preferably a View that the kernel writes. Returns `None` if
+/// there is no such View.
 fn order(domain: &Domain, views: &[ViewArgument<'_>]) -> Option<[u8; 6]> {
     let rank = domain.ranges.len();
     let mut order = [0, 1, 2, 3, 4, 5];
@@ -233,7 +259,7 @@ fn order(domain: &Domain, views: &[ViewArgument<'_>]) -> Option<[u8; 6]> {
     Some(order)
 }
 
-/// The order of the layout that the instance's Views have by default.
+/// Returns the traversal order that matches the default layout of the instance's Views.
 fn usual_order(instance: &Instance, rank: usize) -> [u8; 6] {
     let mut order = [0, 1, 2, 3, 4, 5];
     if let Executor::Host(_) = instance.executor() {
@@ -242,8 +268,11 @@ fn usual_order(instance: &Instance, rank: usize) -> [u8; 6] {
     order
 }
 
-/// Whether every item's index lies within a View that is used at it. If it does not, and every
-/// item uses it so, that is an error, in the kernel's `file`.
+/// Returns whether the View is used at the item's index, and every item's index is within its
+/// bounds.
+///
+/// If an index is out of bounds and every item makes that access, the launch is certain to fail, so
+/// this function returns the error. `file` supplies the kernel's source file for that error.
 fn covers(
     instance: &Instance,
     label: &str,
@@ -289,7 +318,8 @@ fn covers(
     Ok(true)
 }
 
-/// How two Views that share memory, one of them written, can be used together, if at all.
+/// Classifies the overlap of a written View with another View. Returns `None` if the two cannot be
+/// used in the same kernel.
 fn aliasing(written: &ViewArgument<'_>, other: &ViewArgument<'_>, rank: usize) -> Option<Aliasing> {
     if written.mode != Mode::Own && other.mode != Mode::Own {
         return Some(Aliasing::Racing);

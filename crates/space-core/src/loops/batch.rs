@@ -1,17 +1,20 @@
-//! The contributions of some items to a reduction, kept until they are combined.
+//! A buffer for the contributions of several work items to a reduction, until they are combined.
 //!
-//! That gives the items a loop of their own, which the compiler vectorises even if they write,
-//! behind its test that the Views are distinct.
+//! With the buffer, the items run in a loop that does no combining. The compiler can vectorise that
+//! loop even if the items write to Views, after a run-time test that the Views do not overlap.
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use granum_ir::Plain;
 
+/// The number of contributions that a batch can store.
 pub(super) const BATCH: usize = 128;
+/// The largest number of scalars in a contribution that a batch can store.
 pub(super) const MOST_SCALARS: usize = 4;
 
-/// Each scalar has a row of its own, since interleaved stores would fail that test.
+/// The contributions, with a separate row for each scalar. Interleaved stores would fail the
+/// compiler's overlap test.
 pub(super) struct Batch<T>([[MaybeUninit<u64>; BATCH]; MOST_SCALARS], PhantomData<T>);
 
 impl<T: Plain> Batch<T> {
@@ -29,15 +32,18 @@ impl<T: Plain> Batch<T> {
         });
     }
 
+    /// Returns the contribution at position `number`.
+    ///
     /// # Safety
     ///
-    /// It has been set.
+    /// `set` must have been called with the same `number`.
     #[inline(always)]
     pub(super) unsafe fn get(&self, number: usize) -> T {
         let mut row = 0;
         T::from_words(&mut || {
             row += 1;
-            // SAFETY: a value takes as many words as it gives.
+            // SAFETY: the caller guarantees that `set` has written this position, and `from_words`
+            // reads as many words as `to_words` wrote.
             unsafe { self.0[row - 1][number].assume_init() }
         })
     }

@@ -1,7 +1,5 @@
-//! The loops that rustc compiles a kernel's native body into.
-//!
-//! The caller of each owes that the launch describes its kernels, and holds their Views and its
-//! result, which is of their output's type.
+//! The loops of `parallel_for`, reductions and scans, into which rustc inlines a kernel's native
+//! body. Each worker runs a loop over its own chunk of the items.
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -20,12 +18,12 @@ use crate::kernel::{Body, HostLaunch};
 use crate::launch::{Coverage, Cursor};
 use crate::policy::Policy;
 
-/// The most partial results that a reduction keeps on each thread. It is the same on every
-/// processor, so the result is too.
+/// The largest number of interleaved partial results that a reduction keeps on each thread. The
+/// number is the same on every processor, so that the result does not depend on the vector width.
 const LANES: usize = 16;
 
-/// Makes the captures of a body and lends them; see `capture/lend.rs`. This is a macro because the
-/// captures must be local variables of the function that holds the loop.
+/// Builds the captures of a body and borrows them; see `capture/lend.rs`. This is a macro because
+/// the captures must be local variables of the function that contains the loop.
 macro_rules! take_captures {
     ($body:ident, $cursor:ident => $captures:ident) => {
         let second;
@@ -38,8 +36,8 @@ macro_rules! take_captures {
             &in_registers
         };
         let mut lent = MaybeUninit::uninit();
-        // SAFETY: `lend` sets it. The variables outlive the loop, and a body takes captures of any
-        // lifetime, so it cannot keep them.
+        // SAFETY: `lent` is valid for a write, and `lend` initialises it. Both variables outlive
+        // the loop. The body accepts captures of any lifetime, so it cannot keep them.
         let $captures = unsafe {
             $body::Captures::lend(&in_registers, in_memory, lent.as_mut_ptr());
             *lent.as_ptr()
@@ -49,12 +47,13 @@ macro_rules! take_captures {
 
 pub(super) use take_captures;
 
-/// Runs `$item` for each of the `$length` items of a row, with `$walk` at the item and `$number` as
-/// its number. The row must not be empty. This is a macro because calling a closure for each item
-/// would slow a debug build down.
+/// Runs `$item` for each of the `$length` items of a row, which must not be empty. During each run,
+/// `$walk` is at the item and `$number` is the item's position in the row. This is a macro because
+/// a closure call for each item would slow down a debug build.
 ///
-/// Most checks in a box have the same outcome along a row. Once the first item has passed them, the
-/// compiler drops them from a second loop over the others, which it can then vectorise.
+/// In a multidimensional range, most bounds checks have the same outcome along a row. The first
+/// iteration is therefore peeled. Once the first item has passed those checks, the compiler removes
+/// them from the loop over the other items, which it can then vectorise.
 macro_rules! each_item {
     ($policy:ident, $walk:ident, $length:ident, |$number:ident| $item:block) => {
         let mut $number = 0;
@@ -77,6 +76,11 @@ macro_rules! each_item {
     };
 }
 
+/// Runs a `parallel_for`.
+///
+/// # Safety
+///
+/// The launch must have the plan of a `P` and the arguments of a `B`, and its Views must be held.
 pub(crate) unsafe fn each<P: Policy, B: Body<P::Index, ()>>(launch: &HostLaunch<'_>) -> Result<()> {
     launch.run(&|share| dispatch(&Each::<P, B>(PhantomData), share))
 }
@@ -96,7 +100,8 @@ impl<P: Policy, B: Body<P::Index, ()>> Loop for Each<P, B> {
             #[inline(always)]
             |walk, length| {
                 each_item!(P, walk, length, |number| {
-                    // SAFETY: the row has this item.
+                    // SAFETY: `each_item!` has advanced the walk `number` times, and
+                    // `number < length`.
                     let item = unsafe { walk.item() };
                     let running = walk.running();
                     B::run(item, walk.index(), captures);
@@ -107,7 +112,8 @@ impl<P: Policy, B: Body<P::Index, ()>> Loop for Each<P, B> {
     }
 }
 
-/// What `work` gives for each share that it gives anything for, in their order.
+/// Runs `work` on each chunk, and returns the results that are not `None`, in the order of the
+/// chunks.
 fn gather<T: Plain>(
     launch: &HostLaunch<'_>,
     work: &(dyn Fn(&Share<'_>) -> Option<T> + Sync),
@@ -123,6 +129,12 @@ fn gather<T: Plain>(
     Ok(results.into_iter().filter_map(OnceLock::into_inner))
 }
 
+/// Runs a reduction, and writes its result.
+///
+/// # Safety
+///
+/// The launch must have the plan of a `P`, and the arguments of an `R` and then a `B`. Its Views
+/// and its result must be held, and the result must be valid for writing an `R::Output`.
 pub(crate) unsafe fn reduce<P: Policy, T, Kind, R: Reduce<T, Kind>, B: Body<P::Index, T>>(
     launch: &HostLaunch<'_>,
 ) -> Result<()> {
@@ -134,17 +146,21 @@ pub(crate) unsafe fn reduce<P: Policy, T, Kind, R: Reduce<T, Kind>, B: Body<P::I
             partials.fold(reducer.start(), |total, partial| reducer.combine(total, partial)),
         )
     })?;
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller guarantees that the result is held and is valid for writing an
+    // `R::Output`.
     unsafe { launch.prepared.result.cast::<R::Output>().write(output) };
     Ok(())
 }
 
-/// A share's part of a reduction. The items of a row go to the partial results in turn, but for
-/// those after the last whole round, which have one of their own. Both versions keep this order.
+/// The loop of a reduction over one chunk.
+///
+/// The items of a row are distributed round-robin over `WIDTH` partial results. The items that
+/// remain after the last full group of `WIDTH` are combined into a separate partial result. The
+/// fast and the general version combine in this same order, so their results are bitwise identical.
 struct Fold<P, T, Kind, R, B>(PhantomData<(P, T, Kind, R, B)>);
 
 impl<P: Policy, T, Kind, R: Reduce<T, Kind>, B> Fold<P, T, Kind, R, B> {
-    /// How many partial results take turns.
+    /// The number of interleaved partial results.
     const WIDTH: usize = if P::TEAMS || R::Partial::SCALARS > MOST_SCALARS {
         1
     } else if R::Partial::SCALARS > 1 {
@@ -173,7 +189,8 @@ impl<P: Policy, T, Kind, R: Reduce<T, Kind>, B: Body<P::Index, T>> Loop for Fold
                 let whole = if Self::WIDTH == 1 { 0 } else { length / Self::WIDTH * Self::WIDTH };
                 if const { !FAST } {
                     each_item!(P, walk, length, |number| {
-                        // SAFETY: the row has this item.
+                        // SAFETY: `each_item!` has advanced the walk `number` times, and
+                        // `number < length`.
                         let item = unsafe { walk.item() };
                         let value =
                             reducer.lift(walk.running().end(B::run(item, walk.index(), captures)));
@@ -189,7 +206,8 @@ impl<P: Policy, T, Kind, R: Reduce<T, Kind>, B: Body<P::Index, T>> Loop for Fold
                 let mut next = {
                     #[inline(always)]
                     || {
-                        // SAFETY: the loops below ask for as many items as the row has.
+                        // SAFETY: each call advances the walk once, and the loops below make
+                        // exactly `length` calls.
                         let item = unsafe { walk.item() };
                         let value =
                             reducer.lift(walk.running().end(B::run(item, walk.index(), captures)));
@@ -211,7 +229,8 @@ impl<P: Policy, T, Kind, R: Reduce<T, Kind>, B: Body<P::Index, T>> Loop for Fold
                                 reason = "an iterator may not be inlined"
                             )]
                             for lane in 0..Self::WIDTH {
-                                // SAFETY: the loop above has set the first `size`.
+                                // SAFETY: the index is below `size`, and the loop above has set the
+                                // first `size` positions.
                                 let value = unsafe { batch.get(round * Self::WIDTH + lane) };
                                 lanes[lane] = reducer.combine(lanes[lane], value);
                             }
@@ -232,7 +251,13 @@ impl<P: Policy, T, Kind, R: Reduce<T, Kind>, B: Body<P::Index, T>> Loop for Fold
     }
 }
 
-/// A first pass finds the total of each share but the last, and a second emits.
+/// Runs a scan in two passes, and writes its total. The first pass computes the total of each chunk
+/// except the last. The second pass runs the emitting kernel.
+///
+/// # Safety
+///
+/// The launch must have the plan of a `P`, and the arguments of an `R`, a `B` and a `C` in that
+/// order. Its Views and its result must be held, and the result must be valid for writing a `T`.
 pub(crate) unsafe fn scan<
     P: Policy,
     T: Plain,
@@ -251,14 +276,14 @@ pub(crate) unsafe fn scan<
     let total = gather(launch, &|share| Some(pass(share, &totals[..share.number], true)))?.last();
     let total =
         launch.guarded(|| total.unwrap_or_else(|| launch.values().take_value::<R>().identity()))?;
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller guarantees that the result is held and is valid for writing a `T`.
     unsafe { launch.prepared.result.cast::<T>().write(total) };
     Ok(())
 }
 
-/// A share's part of one pass of a scan.
+/// The loop of one pass of a scan over one chunk.
 struct Pass<'a, P, T, R, B, C> {
-    /// The totals of the shares before it.
+    /// The totals of the preceding chunks.
     before: &'a [T],
     emits: bool,
     code: PhantomData<(P, R, B, C)>,
@@ -285,7 +310,8 @@ impl<P: Policy, T: Plain, R: Reducer<T>, B: Body<P::Index, T>, C: Body<(P::Index
             #[inline(always)]
             |walk, length| {
                 for _ in 0..length {
-                    // SAFETY: the row has this many items.
+                    // SAFETY: the loop advances the walk once in each of its `length` iterations,
+                    // after this call.
                     let item = unsafe { walk.item() };
                     let value = walk.running().end(B::run(item, walk.index(), of_value));
                     if self.emits {

@@ -1,4 +1,5 @@
-//! Runs a kernel's native body item by item, so that `Checked` can compare it with the traced one.
+//! Runs a kernel's native body item by item, so that `Checked` can compare its results with those
+//! of the tracing body.
 
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -16,7 +17,7 @@ use crate::launch::{Calls, Coverage, Cursor, EXCLUSIVE, Launch, NativeCode, Stag
 use crate::lifecycle::Inside;
 use crate::policy::Policy;
 
-/// The native body of a launch, on copies of the Views that it writes.
+/// The native body of a launch, set up to run on copies of the Views that the kernel writes.
 pub struct NativeBody<'a> {
     launch: &'a Launch<'a>,
     code: NativeCode,
@@ -26,7 +27,11 @@ pub struct NativeBody<'a> {
 }
 
 impl<'a> NativeBody<'a> {
-    /// The native body, with the first element of each View at `addresses`.
+    /// Prepares the native body of `launch`. `addresses` gives the first element of each View.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the launch has no native body, or if its scratch cannot be allocated.
     pub fn new(launch: &'a Launch<'a>, addresses: &[*mut u8]) -> Result<Self, RuntimeError> {
         let code =
             launch.native.ok_or_else(|| RuntimeError::new("the launch has no native body"))?;
@@ -34,7 +39,8 @@ impl<'a> NativeBody<'a> {
         let mut views = launch.views.to_vec();
         for (view, address) in views.iter_mut().zip(addresses) {
             view.elements.data = *address;
-            // As on the host, both levels of scratch are one block. No scatter has a private copy.
+            // As on the host, both levels of scratch share one block. No View in scatter mode has a
+            // private copy.
             view.local = view
                 .scratch
                 .and_then(|level| Some(view.local? + usize::from(level) * plan.local_bytes));
@@ -44,18 +50,22 @@ impl<'a> NativeBody<'a> {
         Ok(Self { launch, code, views, scratch, scratch_bytes })
     }
 
-    /// Makes the calls, and appends the scalars of their results. A team is one thread, and all
-    /// items have the token 0. It gives `None` if one of them panics, or misses a View.
+    /// Makes the calls, and appends the scalars of their results to `results`. Returns `None` if a
+    /// call panics or uses an out-of-bounds index.
+    ///
+    /// A team has one thread, and every item has the token ID 0.
     ///
     /// # Safety
     ///
-    /// Each address is that of memory which is laid out as its View is, and which nothing else
-    /// writes, nor reads if the kernel writes it. The items are distinct items of the launch. If
-    /// they are teams, there is only one.
+    /// - Each address that was passed to `new` must point to memory with the layout of its View.
+    /// - No other code may write that memory during the call, or read it if the kernel writes it.
+    /// - The items must be distinct items of the launch. In a team launch there must be only one
+    ///   item.
     pub unsafe fn call(&mut self, calls: Calls<'_>, results: &mut Vec<u64>) -> Option<()> {
         let plan = self.launch.plan;
         if plan.variant.team.is_some() && calls.stage == Stage::Item {
-            // SAFETY: the block is this value's own, and has that size.
+            // SAFETY: `new` allocated the block with `scratch_bytes` bytes, and only this value
+            // uses it.
             unsafe { self.scratch.write_bytes(0, self.scratch_bytes) };
         }
         let cursor = Cursor {
@@ -71,7 +81,8 @@ impl<'a> NativeBody<'a> {
             alone: true,
         };
         let _inside = Inside::Comparison.enter();
-        // SAFETY: the code and the cursor are of one launch, and the caller vouches for the rest.
+        // SAFETY: the code and the cursor come from the same launch. The caller guarantees that the
+        // items are distinct items of that launch, and that nothing else uses the Views' memory.
         let run = || unsafe { (self.code)(cursor, calls, plan.items.count, results) };
         catch_unwind(AssertUnwindSafe(run)).ok()
     }
@@ -79,11 +90,18 @@ impl<'a> NativeBody<'a> {
 
 impl Drop for NativeBody<'_> {
     fn drop(&mut self) {
-        // SAFETY: it was allocated with this size, and no call is running.
+        // SAFETY: `new` allocated the block with this size, and `&mut self` shows that no call is
+        // using it.
         unsafe { cpu::deallocate(self.scratch, self.scratch_bytes) }
     }
 }
 
+/// Runs items of a `parallel_for`.
+///
+/// # Safety
+///
+/// The cursor must belong to a launch of this kernel, the items must be distinct items of that
+/// launch, and nothing else may use its Views.
 pub(crate) unsafe fn each<P: Policy, B: Body<P::Index, ()>>(
     mut cursor: Cursor<'_>,
     calls: Calls<'_>,
@@ -92,12 +110,19 @@ pub(crate) unsafe fn each<P: Policy, B: Body<P::Index, ()>>(
 ) {
     take_captures!(B, cursor => captures);
     for position in calls.items {
-        // SAFETY: the caller promises an item of the launch, which no other thread runs.
+        // SAFETY: the caller guarantees that this is an item of the launch and that no other thread
+        // runs it.
         let item = unsafe { Item::new(position, P::RANK) };
         B::run(item, P::index(position, count), captures);
     }
 }
 
+/// Runs items of a reduction, or a function of its reducer.
+///
+/// # Safety
+///
+/// The cursor must belong to a launch of this kernel and reducer, the items must be distinct items
+/// of that launch, and nothing else may use its Views.
 pub(crate) unsafe fn reduce<P: Policy, T, Kind, R: Reduce<T, Kind>, B: Body<P::Index, T>>(
     mut cursor: Cursor<'_>,
     calls: Calls<'_>,
@@ -110,12 +135,19 @@ pub(crate) unsafe fn reduce<P: Policy, T, Kind, R: Reduce<T, Kind>, B: Body<P::I
     }
     take_captures!(B, cursor => captures);
     for position in calls.items {
-        // SAFETY: the caller promises an item of the launch, which no other thread runs.
+        // SAFETY: the caller guarantees that this is an item of the launch and that no other thread
+        // runs it.
         let item = unsafe { Item::new(position, P::RANK) };
         append(reducer.lift(B::run(item, P::index(position, count), captures)), results);
     }
 }
 
+/// Runs items of either kernel of a scan, or a function of its reducer.
+///
+/// # Safety
+///
+/// The cursor must belong to a launch of these kernels and this reducer, the items must be distinct
+/// items of that launch, and nothing else may use its Views.
 pub(crate) unsafe fn scan<
     P: Policy,
     T: Plain,
@@ -136,7 +168,8 @@ pub(crate) unsafe fn scan<
     take_captures!(C, cursor => of_emit);
     let mut arguments = calls.arguments;
     for position in calls.items {
-        // SAFETY: the caller promises an item of the launch, which no other thread runs.
+        // SAFETY: the caller guarantees that this is an item of the launch and that no other thread
+        // runs it.
         let item = unsafe { Item::new(position, P::RANK) };
         let index = P::index(position, count);
         if calls.stage == Stage::Item {
@@ -160,7 +193,7 @@ fn of_reducer<T, Kind, R: Reduce<T, Kind>>(reducer: R, calls: Calls<'_>, results
     }
 }
 
-/// Takes a value off the front of its scalars.
+/// Reads a value from the front of `words`, and advances `words` past it.
 fn take<T: Plain>(words: &mut &[u64]) -> T {
     T::from_words(&mut || *words.split_off_first().expect("a call has all its arguments"))
 }

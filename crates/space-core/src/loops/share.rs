@@ -1,4 +1,8 @@
-//! Runs the shares of a checked launch on the host, and turns what ends one into an error.
+//! Runs the chunks of a checked launch on the host, and converts the panic that ends a chunk to an
+//! error.
+//!
+//! Each chunk has local memory, which contains its scratch and its private copies of the Views in
+//! scatter mode.
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -17,7 +21,8 @@ use crate::record::Record;
 use crate::runtime::Block;
 use crate::space::{HostSpace, MemorySpace};
 
-/// Some items of a launch, which one thread runs, and its own memory.
+/// A worker's chunk: consecutive work items of a launch that one thread runs, with their local
+/// memory.
 pub(super) struct Share<'a> {
     pub(super) launch: &'a HostLaunch<'a>,
     pub(super) number: usize,
@@ -25,13 +30,13 @@ pub(super) struct Share<'a> {
     local: Option<Local>,
 }
 
-/// A share's own memory, and its size.
+/// A chunk's local memory, and its size in bytes.
 struct Local(NonNull<u8>, usize);
 
-/// Up to this many bytes of a share's own memory are on its stack, so that a launch allocates nothing.
+/// Local memory up to this size is on the worker's stack, so that a launch does not allocate.
 const MOST_ON_STACK: usize = 16 << 10;
 
-/// Lends `bytes` of memory with any content, aligned as a block is.
+/// Calls `borrow` with `bytes` of uninitialised memory, aligned to `Block::ALIGNMENT`.
 #[inline(never)]
 fn with_local(bytes: usize, borrow: &dyn Fn(Local)) {
     #[repr(align(64))]
@@ -42,7 +47,8 @@ fn with_local(bytes: usize, borrow: &dyn Fn(Local)) {
 
     impl Drop for Heap {
         fn drop(&mut self) {
-            // SAFETY: it was allocated with this size, and its loan is over.
+            // SAFETY: `cpu::allocate` returned the block for this size, and `borrow`, its only
+            // user, has returned or unwound.
             unsafe { cpu::deallocate(self.0.0, self.0.1) }
         }
     }
@@ -57,11 +63,13 @@ fn with_local(bytes: usize, borrow: &dyn Fn(Local)) {
 }
 
 impl HostLaunch<'_> {
+    /// Returns the number of chunks.
     pub(super) fn shares(&self) -> usize {
         self.workers.shares(self.prepared.plan.items.count, self.prepared.plan.tokens)
     }
 
-    /// A cursor that serves only for the values at the start of the arguments.
+    /// Returns a cursor without Views, which can only read the values at the start of the
+    /// arguments.
     pub(super) fn values(&self) -> Cursor<'_> {
         let Prepared { scalars, plan, .. } = self.prepared;
         Cursor {
@@ -78,7 +86,7 @@ impl HostLaunch<'_> {
         }
     }
 
-    /// Calls `work` for each share, and adds its private copies to their Views.
+    /// Calls `work` for each chunk, and then adds the chunk's private copies to their Views.
     pub(super) fn run(&self, work: &(dyn Fn(&Share<'_>) + Sync)) -> Result<()> {
         let plan = self.prepared.plan;
         let count = plan.items.count;
@@ -100,7 +108,8 @@ impl HostLaunch<'_> {
         self.workers.run(count, self.shares(), &run).map_err(|panic| self.error(&panic, bytes))
     }
 
-    /// Runs a reducer's last steps, which are the user's code as a kernel's body is.
+    /// Runs the final steps of a reducer, and converts a panic to an error. Those steps are the
+    /// user's code, so they are treated like a kernel's body.
     pub(super) fn guarded<O>(&self, work: impl FnOnce() -> O) -> Result<O> {
         let _inside = Inside::Kernel.enter();
         catch(work).map_err(|panic| self.error(&panic, 0))
@@ -137,7 +146,7 @@ impl HostLaunch<'_> {
 }
 
 impl<'a> Share<'a> {
-    /// A cursor at the first argument, for the general version of the loop.
+    /// Returns a cursor at the first argument, set up for the general version of the loop.
     pub(super) fn cursor(&self) -> Cursor<'a> {
         let local = self.local.as_ref().map_or(Record::NOWHERE, |local| local.0);
         Cursor {
@@ -154,27 +163,30 @@ impl<'a> Share<'a> {
         Runs::new(&plan.items, plan.variant.traversal, self.numbers.clone())
     }
 
-    /// The size of its own memory.
+    /// Returns the size of the chunk's local memory.
     #[inline]
     pub(super) fn local_bytes(&self) -> usize {
         self.local.as_ref().map_or(0, |local| local.1)
     }
 
-    /// Zeroes its own memory.
+    /// Zeroes the chunk's local memory.
     fn clear(&self) {
         if let Some(Local(data, bytes)) = &self.local {
-            // SAFETY: it is this thread's, and has that size.
+            // SAFETY: `with_local` provided `bytes` bytes at `data`, which only this thread uses.
             unsafe { data.write_bytes(0, *bytes) }
         }
     }
 
+    /// Adds the chunk's private copies to their Views.
     fn flush(&self) {
         let Some(Local(local, _)) = &self.local else { return };
         for view in self.launch.prepared.views.iter().filter(|view| view.scratch.is_none()) {
             let (Some(start), size) = (view.local, view.scalar.size()) else { continue };
             for offset in (0..view.elements.bytes()).step_by(size) {
-                // SAFETY: the copy is laid out as the View is, whose scalars are all of this type and
-                // 4 or 8 bytes. Other shares touch the View only here.
+                // SAFETY: a private copy is made only of a contiguous View, and has the same size
+                // and layout, so `offset` is within both. All scalars of an `AtomicAdd` element
+                // have this type, which has 4 or 8 bytes. Other chunks access the View only through
+                // this atomic addition.
                 unsafe {
                     let sum = local.add(start + offset);
                     let sum = if size == 4 {

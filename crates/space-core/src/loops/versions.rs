@@ -1,8 +1,9 @@
-//! The two versions of each loop, and the choice between them.
+//! The two compiled versions of each host loop, and the choice between them.
 //!
-//! The fast version is for items in row-major order, and Views with unit strides that do not
-//! overlap and need no check at the item's index. It is compiled for wide vector units, and used if
-//! the processor has them. The general version runs every other launch.
+//! The fast version needs items in row-major order, and Views that have a last stride of one, do
+//! not overlap, and need no bounds check at the item's index. It is compiled for wide vector units
+//! (AVX2 on x86-64), and is used only if the processor has them. The general version runs every
+//! other launch.
 
 use std::ptr::NonNull;
 
@@ -12,27 +13,30 @@ use super::share::Share;
 use crate::kernel::Prepared;
 use crate::launch::{Coverage, Cursor, EXCLUSIVE};
 
-/// The work of one share.
+/// A loop over one chunk, which is compiled in both versions.
 pub(super) trait Loop {
     type Output;
 
-    /// Whether a kernel may have a View that any item writes anywhere.
+    /// Whether the kernel may have a View that any item can write at any index.
     const SHARES: bool;
 
-    /// It must be `#[inline(always)]`, so that the cursor's constants reach the body.
+    /// Runs the loop. An implementation must be `#[inline(always)]`, so that the cursor's constant
+    /// fields propagate into the kernel's body.
     fn run<const FAST: bool>(&self, share: &Share<'_>, cursor: Cursor<'_>) -> Self::Output;
 }
 
-/// Runs a share in the best version that the launch and the processor allow.
+/// Runs a chunk with the fastest version that the launch and the processor allow.
 pub(super) fn dispatch<L: Loop>(work: &L, share: &Share<'_>) -> L::Output {
     let cursor = &share.cursor();
     let Some([local, a, b, c, d, e, f, g, h]) = fast_starts(&share.launch.prepared, cursor.local)
     else {
         return general(work, share, cursor);
     };
-    // SAFETY: the processor has what that version uses. A reference to no bytes is valid at any
-    // address but null. The memory behind each is the share's own, or that of a View which overlaps
-    // no other and of which no other share touches the same elements.
+    // SAFETY: `fast_starts` has checked that the processor has the features of `fast`, and that the
+    // launch suits it. The pointers are not null, which is all that a reference to a zero-sized
+    // type needs. Each pointer is unused, or points to the chunk's local memory, or points to a
+    // View in own mode. Such a View overlaps no other View, and no other chunk accesses the same
+    // elements.
     unsafe {
         fast(
             work,
@@ -51,7 +55,8 @@ pub(super) fn dispatch<L: Loop>(work: &L, share: &Share<'_>) -> L::Output {
     }
 }
 
-/// If it were inlined, it would be optimised a second time in its caller.
+/// Runs the general version. It is never inlined, because it would then be optimised a second time
+/// in its caller.
 #[inline(never)]
 fn general<L: Loop>(work: &L, share: &Share<'_>, cursor: &Cursor<'_>) -> L::Output {
     let exclusive = const { [None; EXCLUSIVE] };
@@ -61,15 +66,24 @@ fn general<L: Loop>(work: &L, share: &Share<'_>, cursor: &Cursor<'_>) -> L::Outp
     )
 }
 
-/// The first address of memory that is reached only through pointers made from this one. It has no
-/// bytes, since a View's elements interleave with those of other shares.
+/// The start of memory that is accessed only through pointers derived from one reference. The type
+/// is zero-sized, because the elements that a chunk accesses are interleaved with those of other
+/// chunks.
 ///
 /// LLVM and the Tree Borrows model of Rust's references allow an access beyond a reference's own
 /// bytes. The stricter Stacked Borrows model forbids it. This code has not been run under Miri.
 type Start = [u8; 0];
 
-/// A `&mut` parameter is the one way to say `noalias` in Rust. It lets the compiler keep an element
-/// in a register across other accesses, and vectorise without tests for overlap.
+/// Runs the fast version.
+///
+/// A `&mut` parameter is the only way to express LLVM's `noalias` in Rust. It lets the compiler
+/// keep an element in a register across other accesses, and vectorise without run-time tests for
+/// overlap.
+///
+/// # Safety
+///
+/// The processor must have the target features below, and the launch must pass `suits_fast`.
+/// `local` and `a` to `h` must be the addresses that `fast_starts` returned for this chunk.
 #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma,bmi2"))]
 #[inline(never)]
 #[expect(clippy::too_many_arguments, reason = "references inside an array promise nothing")]
@@ -101,7 +115,8 @@ fn start(start: &mut Start) -> Option<NonNull<u8>> {
     Some(NonNull::from_mut(start).cast())
 }
 
-/// If the fast version may run, where the share's own memory and the first Views in own mode start.
+/// Returns the start of the chunk's local memory, followed by the starts of the first Views in own
+/// mode. Returns `None` if the fast version cannot run.
 fn fast_starts(prepared: &Prepared<'_>, local: *mut u8) -> Option<[*mut Start; 1 + EXCLUSIVE]> {
     if !has_wide_vectors() || !suits_fast(prepared) {
         return None;

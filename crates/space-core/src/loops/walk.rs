@@ -1,4 +1,4 @@
-//! Goes through the items of a share, row by row.
+//! Traverses the work items of a chunk, row by row.
 
 use std::marker::PhantomData;
 
@@ -10,21 +10,23 @@ use crate::handle::Item;
 use crate::launch::Cursor;
 use crate::policy::{Policy, Run};
 
-/// The next item of a row.
+/// The position of the next item of a row.
 pub(super) struct Walk<P, const FAST: bool> {
     position: [usize; 6],
-    /// What each item adds to the position. The fast version knows that without it.
+    /// What is added to the position to move to the next item. The fast version does not use this
+    /// field, because its step is a constant.
     along: [usize; 6],
     /// The number of items in the launch.
     count: usize,
-    /// The scratch that each team finds zeroed, and its size.
+    /// The scratch, which is zeroed for each team.
     scratch: *mut u8,
     scratch_bytes: usize,
     policy: PhantomData<P>,
 }
 
 impl<P: Policy, const FAST: bool> Walk<P, FAST> {
-    /// Calls `row` with the first item and the length of each row, which is not zero.
+    /// Calls `row` for each row of the chunk, with a walk at the row's first item and with the
+    /// row's length, which is never zero.
     #[inline(always)]
     pub(super) fn each_row(
         share: &Share<'_>,
@@ -64,28 +66,31 @@ impl<P: Policy, const FAST: bool> Walk<P, FAST> {
         }
     }
 
-    /// Starts the present item. Gives the proof of that.
+    /// Starts the current item, and returns the proof that this thread is running it.
     ///
     /// # Safety
     ///
-    /// It has advanced fewer times than its row is long.
+    /// Since the start of the row, the walk must have advanced fewer times than the row has items.
     #[inline(always)]
     pub(super) unsafe fn item(&self) -> Item<'_> {
         if const { P::TEAMS } && self.scratch_bytes > 0 {
-            // SAFETY: the memory is this thread's, and has that size.
+            // SAFETY: `scratch` is the chunk's local memory, which has `scratch_bytes` bytes and
+            // which only this thread uses.
             unsafe { self.scratch.write_bytes(0, self.scratch_bytes) }
         }
-        // SAFETY: the shares and their rows are disjoint, and this item is in one of this thread's.
+        // SAFETY: the caller guarantees that the position is within the current row. That row
+        // belongs to this thread's chunk, and chunks are disjoint, so no other thread runs the
+        // item.
         unsafe { Item::new(&self.position, P::RANK) }
     }
 
-    /// Marks the present item as running, until the result is [ended](Running::end).
+    /// Marks the current item as running until [`Running::end`] is called.
     #[inline(always)]
     pub(super) fn running(&self) -> Running<'_, P> {
         Running(&self.position, PhantomData)
     }
 
-    /// The kernel's parameter for the present item.
+    /// Returns the kernel's parameter for the current item.
     #[inline(always)]
     pub(super) fn index(&self) -> P::Index {
         P::index(&self.position, self.count)
@@ -96,19 +101,22 @@ impl<P: Policy, const FAST: bool> Walk<P, FAST> {
         Self::step::<0>(&mut self.position, &self.along);
     }
 
-    /// Whether the items of a row differ only in the last component of their index, by one.
+    /// Returns whether consecutive items of a row differ only in the last index component, and by
+    /// one.
     #[inline(always)]
     pub(super) fn follows_last_dimension(&self) -> bool {
         FAST || self.along[P::RANK - 1] == 1
     }
 
-    /// Advances along such a row, in a way that shows the compiler which components stay.
+    /// Advances along a row that follows the last dimension. Unlike `advance`, it shows the
+    /// compiler that the other components do not change.
     #[inline(always)]
     pub(super) fn advance_last_dimension(&mut self) {
         self.position[P::RANK - 1] = self.position[P::RANK - 1].wrapping_add(1);
     }
 
-    /// Moves along the dimension that is at `PLACE` in the order, fastest first.
+    /// Moves one step along the dimension at position `PLACE` of the traversal order, fastest
+    /// first.
     #[inline(always)]
     fn step<const PLACE: usize>(position: &mut [usize; 6], by: &[usize; 6]) {
         for_each_dimension!(D < P::RANK => {
@@ -121,11 +129,12 @@ impl<P: Policy, const FAST: bool> Walk<P, FAST> {
     }
 }
 
-/// An item that is running. If a panic drops this, it notes the item.
+/// A drop guard for the running item. If a panic drops the guard, it notes the item's index for the
+/// error.
 pub(super) struct Running<'a, P: Policy>(&'a [usize; 6], PhantomData<P>);
 
 impl<P: Policy> Running<'_, P> {
-    /// Ends the item, which has given `value`.
+    /// Disarms the guard after the item has returned `value`, and passes that value on.
     #[inline(always)]
     pub(super) fn end<T>(self, value: T) -> T {
         std::mem::forget(self);

@@ -1,4 +1,8 @@
-//! A checked policy: its items by number.
+//! A checked policy, whose work items are numbered by a linear index.
+//!
+//! The linear index is a mixed-radix number: each digit counts along one dimension, and the digit's
+//! radix is the number of values that it takes. A tiled policy has two digits for each dimension,
+//! one for the position within a tile and one for the tile.
 
 use std::array::from_fn;
 use std::ops::Range;
@@ -8,26 +12,29 @@ use granum_ir::Traversal;
 use super::{Domain, Run, Runs};
 use crate::error::{Error, Result};
 
-/// The items of a launch, as its [`Traversal`] numbers them.
+/// The work items of a launch, numbered in the order that its [`Traversal`] defines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Items {
-    /// How many numbers there are, with those beyond the edges of tiles.
+    /// The number of linear indices. It includes the padding of tiles that extend beyond the
+    /// ranges.
     pub count: usize,
-    /// The first index of each dimension, extended by its sign.
+    /// The first index of each dimension, sign-extended to 64 bits.
     pub firsts: [u64; 6],
-    /// Whether any of those is negative, so that none is 2^63 or more.
+    /// Whether any first index is negative. If so, the index type is signed, and no index is 2^63
+    /// or more.
     signed: bool,
     /// The number of indices in each dimension.
     pub extents: [usize; 6],
     /// The distance between the indices of a range of rank 1.
     pub step: u64,
-    /// The radix of each digit.
+    /// The radix of each digit of the linear index, least significant first.
     pub radices: [usize; 12],
 }
 
 impl Items {
-    /// `order` is the dimensions, fastest first.
+    /// Checks the ranges of a policy and numbers its items. `order` lists the dimensions, fastest
+    /// first.
     #[inline(always)]
     pub(crate) fn new(kernel: &str, domain: &Domain, order: [u8; 6]) -> Result<(Self, Traversal)> {
         let rank = domain.ranges.len();
@@ -53,8 +60,9 @@ impl Items {
             } else {
                 (end - start + i128::from(domain.step) - 1) / i128::from(domain.step)
             };
-            (items.firsts[dimension], items.extents[dimension]) =
-                (start as u64, isize::try_from(extent).map_err(|_| too_many(range))? as usize);
+            items.firsts[dimension] = start as u64;
+            items.extents[dimension] =
+                isize::try_from(extent).map_err(|_| too_many(range))? as usize;
         }
         if domain.tile.is_some_and(|tile| tile.contains(&0)) {
             return Err(Error::launch(kernel, "has a tile with an extent of zero"));
@@ -88,7 +96,8 @@ impl Items {
         Ok((items, traversal))
     }
 
-    /// The index of each item, in the order of their numbers. Components beyond the rank are zero.
+    /// Returns the index of each item, in the order of their linear indices. Components beyond the
+    /// rank are zero.
     pub fn positions(&self, traversal: Traversal) -> impl Iterator<Item = [usize; 6]> {
         let runs = Runs::new(self, traversal, 0..self.count);
         let [along, to_next_row, to_next_plane] = runs.moves();
@@ -104,12 +113,12 @@ impl Items {
         })
     }
 
-    /// The component of an index that has been extended to this word by its sign.
+    /// Returns the value of an index component that has been sign-extended to the 64-bit `word`.
     pub fn index(&self, word: u64) -> i128 {
         if self.signed { i128::from(word as i64) } else { word.into() }
     }
 
-    /// The first and the last index of a dimension.
+    /// Returns the first and the last index of a dimension.
     pub fn ends(&self, dimension: usize) -> (i128, i128) {
         let first = self.index(self.firsts[dimension]);
         (first, first + (self.extents[dimension] as i128 - 1) * i128::from(self.step))

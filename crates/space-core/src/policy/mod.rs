@@ -1,4 +1,11 @@
-//! Which items a launch runs.
+//! Execution policies, which say which work items a launch runs.
+//!
+//! This file defines the public policies and [`Domain`], their type-erased form. The other files
+//! are:
+//!
+//! - `options`: the launch options that any policy can carry.
+//! - `items`: [`Items`], a checked policy whose items are numbered consecutively.
+//! - `runs`: the conversion of a range of those numbers to rows, over which the host loops.
 
 mod items;
 mod options;
@@ -16,8 +23,23 @@ pub use self::options::{Mechanisms, WithOptions};
 pub(crate) use self::runs::{Run, Runs};
 use crate::array::Layout;
 
-/// The items of a launch: `a..b`, `a..=b` or `(a..b).step_by(n)` of any integer type, an
-/// [`MdRange`], or a [`TeamPolicy`].
+/// An execution policy: the set of work items of a launch.
+///
+/// | Policy | Kernel parameter |
+/// |---|---|
+/// | `a..b`, `a..=b` or `(a..b).step_by(n)`, of any integer type | The index |
+/// | [`MdRange`] | An array of indices, such as `[i, j]` |
+/// | [`TeamPolicy`] | A [`Team`] |
+///
+/// The methods of this trait add options to any policy:
+///
+/// ```
+/// # use space_core::*;
+/// # let exec = Threads::new()?;
+/// let odd = (1..10u32).step_by(2).launch_bounds(128, 0);
+/// assert_eq!(exec.parallel_reduce("sum", odd, Sum, kernel!(|i| i))?, 25);
+/// # Ok::<(), Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a policy",
     label = "expected a range, such as `0..n`, an `MdRange` or a `TeamPolicy`"
@@ -34,7 +56,7 @@ pub trait Policy: Sized + sealed::Sealed + 'static {
     #[doc(hidden)]
     fn domain(&self) -> Domain;
 
-    /// The parameter of the item at this position, of `count` items.
+    /// Returns the kernel's parameter for the item at `position`, in a launch of `count` items.
     #[doc(hidden)]
     fn index(position: &[usize; 6], count: usize) -> Self::Index;
 
@@ -43,20 +65,21 @@ pub trait Policy: Sized + sealed::Sealed + 'static {
         LaunchOptions::default()
     }
 
-    /// Lets the kernel's captures reach a device in these ways only. If none of them will do, the
-    /// launch is an error.
+    /// Restricts the [`Mechanisms`] by which the kernel's captures are passed to a device. The
+    /// launch fails with [`Error::Runtime`](crate::Error::Runtime) if none of the allowed
+    /// mechanisms can pass them.
     fn mechanisms(self, mechanisms: Mechanisms) -> WithOptions<Self> {
         WithOptions { options: LaunchOptions { mechanisms, ..self.options() }, policy: self }
     }
 
-    /// Keeps a device from fusing a product and a sum, so that `+`, `-`, `*`, `/` and `sqrt` give
-    /// the host's bits.
+    /// Prevents a device from contracting a product and a sum into a fused multiply-add. Then `+`,
+    /// `-`, `*`, `/` and `sqrt` return results that are bitwise identical to the host's.
     fn strict(self) -> WithOptions<Self> {
         WithOptions { options: LaunchOptions { strict: true, ..self.options() }, policy: self }
     }
 
-    /// Says that the items race on purpose, so that the execution space `Checked` reports no data
-    /// race in this launch. It changes nothing on other backends.
+    /// Declares that the items race on purpose, so that the execution space `Checked` reports no
+    /// data race in this launch. The option has no effect on other backends.
     fn allow_races(self) -> WithOptions<Self> {
         WithOptions {
             options: LaunchOptions { allows_races: true, ..self.options() },
@@ -64,8 +87,11 @@ pub trait Policy: Sized + sealed::Sealed + 'static {
         }
     }
 
-    /// Gives a GPU's groups at most `threads` threads, and asks NVIDIA's compiler to leave room
-    /// for at least `groups` of them on each multiprocessor, or with zero for any number.
+    /// Limits a GPU's work-groups to `threads` threads, like Kokkos's `LaunchBounds`.
+    ///
+    /// On CUDA, the option also asks the compiler to leave room for at least `groups` work-groups
+    /// on each multiprocessor. Pass zero for `groups` to make no such request. The launch fails if
+    /// `threads` is zero.
     fn launch_bounds(self, threads: usize, groups: usize) -> WithOptions<Self> {
         WithOptions {
             options: LaunchOptions { bounds: Some((threads, groups)), ..self.options() },
@@ -74,14 +100,14 @@ pub trait Policy: Sized + sealed::Sealed + 'static {
     }
 }
 
-/// A policy with its types erased, before any check.
+/// A type-erased policy that has not been checked yet.
 #[derive(Clone, Debug)]
 pub struct Domain {
     pub(crate) ranges: SmallVec<[Range<i128>; 6]>,
     pub(crate) step: u64,
     pub(crate) order: Option<Layout>,
     pub(crate) tile: Option<[usize; 6]>,
-    /// The most threads in a team, and lanes in a thread.
+    /// For a team policy, the upper bounds on the threads in a team and on the lanes in a thread.
     pub(crate) team: Option<(usize, usize)>,
 }
 
@@ -92,7 +118,18 @@ impl Domain {
     }
 }
 
-/// A box of indices of rank 2 to 6, for a kernel whose parameter is `[i, j]` and so on.
+/// A multidimensional range of rank 2 to 6, like Kokkos's `MDRangePolicy`. The kernel's parameter
+/// is an array of indices, such as `[i, j]`.
+///
+/// ```
+/// # use space_core::*;
+/// # let exec = Threads::new()?;
+/// let mut a = exec.new_view::<i32, 2>("a", [3, 4])?;
+/// let interior = MdRange::new([1..2, 1..3]);
+/// exec.parallel_for("interior", interior, kernel!(|[i, j]| a[[i, j]] = 1))?;
+/// assert_eq!(a.to_vec()?, [0, 0, 0, 0, 0, 1, 1, 0, 0, 0, 0, 0]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use = "a policy does nothing until it is launched with"]
 pub struct MdRange<I, const R: usize> {
@@ -102,28 +139,50 @@ pub struct MdRange<I, const R: usize> {
 }
 
 impl<I: Integer, const R: usize> MdRange<I, R> {
-    /// The indices whose components lie in these ranges.
+    /// Creates the Cartesian product of `ranges`, which has one range for each dimension.
     pub fn new(ranges: [Range<I>; R]) -> Self {
         const { assert!(2 <= R && R <= 6, "an `MdRange` has 2 to 6 dimensions") };
         Self { ranges, order: None, tile: None }
     }
 
-    /// Makes neighbouring items those that are neighbours in this layout. By default they are
-    /// neighbours in the View that the kernel writes.
+    /// Sets the iteration order, so that consecutive items are adjacent in `layout`.
+    ///
+    /// By default, and with [`Layout::Strided`], the order follows the layout of a View that the
+    /// kernel uses at the item's index, preferably a View that it writes.
     pub fn order(self, layout: Layout) -> Self {
         Self { order: Some(layout), ..self }
     }
 
-    /// Runs the items in tiles of these extents, which may be any. By default a tile is the whole box.
+    /// Runs the items in tiles with these extents. The extents need not divide the ranges, but the
+    /// launch fails if one is zero.
+    ///
+    /// By default the host does not tile the range, and a GPU chooses tiles that suit the kernel.
     pub fn tile(self, extents: [usize; R]) -> Self {
         Self { tile: Some(extents), ..self }
     }
 }
 
-/// A league of teams, for a kernel whose parameter is a [`Team`].
+/// A policy for hierarchical parallelism: a league of teams, each made of threads that can
+/// cooperate. The kernel's parameter is a [`Team`], and every thread of the team runs the kernel.
 ///
-/// The sizes are upper bounds: a backend gives what suits it, and the host one thread of one lane.
-/// The nested patterns work with any. In a reduction each team gives one value, its first thread's.
+/// On a GPU, the threads of a team belong to one work-group (a CUDA block), and each thread may
+/// have several vector lanes. The team size and the vector length are upper bounds, within which a
+/// backend chooses. On the host a team has one thread with one lane. The nested patterns of `Team`
+/// work with any sizes.
+///
+/// In a reduction each team contributes one value, which is the value of its first thread.
+///
+/// ```
+/// # use space_core::*;
+/// # let exec = Threads::new()?;
+/// let a = View::<i32, 2, HostSpace>::builder("a", [2, 3]).copied_from(&[1, 2, 3, 4, 5, 6])?;
+/// let row_sum = kernel!(|team: Team| {
+///     let row = team.league_rank();
+///     team.parallel_reduce(0..a.extent(1), Sum, |column| a[[row, column]])
+/// });
+/// assert_eq!(exec.parallel_reduce("largest row", TeamPolicy::new(2), Max, row_sum)?, 15);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[must_use = "a policy does nothing until it is launched with"]
 pub struct TeamPolicy {
@@ -133,17 +192,19 @@ pub struct TeamPolicy {
 }
 
 impl TeamPolicy {
-    /// This many teams, each with as many threads as fill a group of the device, of one lane each.
+    /// Creates a league of `league_size` teams. By default a team has as many threads as fill a
+    /// work-group of the device, and each thread has one lane.
     pub fn new(league_size: usize) -> Self {
         Self { league_size, team_size: usize::MAX, vector_length: 1 }
     }
 
-    /// At most this many threads in a team.
+    /// Sets the upper bound on the number of threads in a team. The launch fails if it is zero.
     pub fn team_size(self, threads: usize) -> Self {
         Self { team_size: threads, ..self }
     }
 
-    /// At most this many lanes in a thread. A backend gives a power of two.
+    /// Sets the upper bound on the number of vector lanes in a thread. A backend chooses a power of
+    /// two. The launch fails if the bound is zero.
     pub fn vector_length(self, lanes: usize) -> Self {
         Self { vector_length: lanes, ..self }
     }
@@ -179,7 +240,7 @@ ranges! {
     RangeInclusive<I>: |range| {
         let start = widen(*range.start());
         let end = widen(*range.end());
-        // A range that an iterator has used up keeps its bounds.
+        // An inclusive range that has been iterated to its end keeps its bounds, but is empty.
         Domain::of(if start == end && range.is_empty() { start..start } else { start..end + 1 })
     };
     StepBy<Range<I>> where [Self: Iterator<Item = I> + Clone]: |range| {
@@ -208,9 +269,10 @@ impl<I: Integer, const R: usize> Policy for MdRange<I, R> {
 
     #[inline(always)]
     fn index(position: &[usize; 6], _: usize) -> [I; R] {
+        // In a debug build this shortcut is a single copy, whereas the general code needs a call.
         if const { size_of::<I>() == size_of::<usize>() && R <= 6 } {
-            // SAFETY: the position has that many words, and any word is such an integer. A debug
-            // build makes this one copy, where it would make the array below with a call.
+            // SAFETY: `R <= 6` and `I` has the size of a `usize`, so `[I; R]` is a prefix of the
+            // position. Every bit pattern is a valid integer.
             return unsafe { *std::mem::transmute::<&[usize; 6], &[I; R]>(position) };
         }
         let mut index = [I::ZERO; R];

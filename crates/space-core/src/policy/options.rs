@@ -1,25 +1,33 @@
-//! What a policy asks of a launch, apart from its items.
+//! The launch options that a policy carries in addition to its work items.
 
 use std::ops::BitOr;
 
-/// Ways for a kernel's captures to reach a device, joined with `|`.
+/// A set of mechanisms by which a kernel's captures can be passed to a device; see
+/// [`Policy::mechanisms`](crate::Policy::mechanisms). Combine sets with `|`.
 ///
-/// A launch takes the first allowed one, in the order below, that the backend has and the captures
-/// fit. The host needs none.
+/// A launch tries `PARAMETERS`, `CONSTANT` and `GLOBAL` in that order. It uses the first mechanism
+/// that is allowed, that the backend supports and that has room for the captures. The host ignores
+/// the set.
+///
+/// ```
+/// # use space_core::*;
+/// let allowed = Mechanisms::PARAMETERS | Mechanisms::GLOBAL;
+/// assert!(allowed.contains(Mechanisms::GLOBAL) && !allowed.contains(Mechanisms::CONSTANT));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Mechanisms(u8);
 
 impl Mechanisms {
-    /// As the launch's parameters, which hold a few kilobytes.
+    /// Passes the captures as kernel parameters, which have room for a few kilobytes.
     pub const PARAMETERS: Self = Self(1);
-    /// Through constant memory, which CUDA and HIP have.
+    /// Passes the captures in constant memory, which CUDA and HIP have.
     pub const CONSTANT: Self = Self(2);
-    /// Through device memory, at any size.
+    /// Passes the captures in the device's global memory, which has room for any size.
     pub const GLOBAL: Self = Self(4);
-    /// Any of them.
+    /// Allows every mechanism. This is the default.
     pub const ANY: Self = Self(7);
 
-    /// Whether all of `other` are allowed.
+    /// Returns whether this set includes every mechanism in `other`.
     pub fn contains(self, other: Self) -> bool {
         self.0 & other.0 == other.0
     }
@@ -37,7 +45,7 @@ impl BitOr for Mechanisms {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct LaunchOptions {
-    /// How the captures may travel.
+    /// The allowed mechanisms for passing the captures to a device.
     pub mechanisms: Mechanisms,
     pub(crate) strict: bool,
     pub(crate) allows_races: bool,
@@ -50,7 +58,7 @@ impl Default for LaunchOptions {
     }
 }
 
-/// A policy with options; see [`Policy`](crate::Policy).
+/// A policy with launch options, which the methods of [`Policy`](crate::Policy) return.
 #[derive(Clone, Copy, Debug)]
 #[must_use = "options count only for the policy that is passed to a launch"]
 pub struct WithOptions<P> {

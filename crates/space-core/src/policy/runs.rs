@@ -1,4 +1,5 @@
-//! The runs of items that the host loops over.
+//! Splits a range of linear indices into runs: blocks of work items that the host covers with plain
+//! nested loops.
 
 use std::mem::take;
 use std::ops::Range;
@@ -7,20 +8,22 @@ use granum_ir::Traversal;
 
 use super::Items;
 
-/// A box of items in the three fastest dimensions: planes of rows.
+/// A rectangular block of items in the three fastest dimensions. It consists of planes, which
+/// consist of rows.
 #[derive(Clone, Copy)]
 pub(crate) struct Run {
     /// The index of the first item.
     pub(crate) first: [usize; 6],
-    /// The number of items in a row, of rows in a plane, and of planes. None is zero.
+    /// The number of items in a row, of rows in a plane, and of planes. No count is zero.
     pub(crate) counts: [usize; 3],
 }
 
-/// The runs that some consecutive numbers of items make up.
+/// An iterator over the runs that make up a range of linear indices.
 pub(crate) struct Runs<'a> {
     pub(crate) items: &'a Items,
     traversal: Traversal,
-    /// The digits of the next number, lowest first. Counting them up saves a division for each.
+    /// The mixed-radix digits of the next linear index, least significant first. Incrementing them
+    /// saves a division for each digit.
     digits: [usize; 12],
     left: usize,
 }
@@ -41,7 +44,8 @@ impl<'a> Runs<'a> {
         Self { items, traversal, digits, left: numbers.len() }
     }
 
-    /// What the next item of a row, the next row and the next plane add to an index.
+    /// Returns what is added to an index to move to the next item of a row, to the next row and to
+    /// the next plane.
     pub(crate) fn moves(&self) -> [[usize; 6]; 3] {
         let mut moves = [[0; 6]; 3];
         for (step, dimension) in moves.iter_mut().zip(self.traversal.order) {
@@ -50,7 +54,8 @@ impl<'a> Runs<'a> {
         moves
     }
 
-    /// How far the next number lies from the first item, in each dimension.
+    /// Returns the number of steps from the launch's first item to the next item, in each
+    /// dimension.
     fn steps(&self) -> [usize; 6] {
         let rank = usize::from(self.traversal.rank);
         let mut steps = [0; 6];
@@ -62,7 +67,8 @@ impl<'a> Runs<'a> {
         steps
     }
 
-    /// Takes the rest of a row, or as many whole rows or whole planes as lie together.
+    /// Consumes the rest of a row, or as many whole rows or whole planes as form one block. Returns
+    /// the counts of that block.
     fn take_box(&mut self) -> [usize; 3] {
         let radices = &self.items.radices;
         let places = usize::from(self.traversal.rank).min(3);
@@ -98,7 +104,8 @@ impl Iterator for Runs<'_> {
     fn next(&mut self) -> Option<Run> {
         let Items { firsts, extents, step, .. } = self.items;
         if self.traversal.rank == 1 && self.left > 0 {
-            // A range is one row, and a small launch should not pay for the counting below.
+            // A range of rank 1 is a single row. This shortcut spares a small launch the counting
+            // below.
             let first =
                 (firsts[0] as usize).wrapping_add(self.digits[0].wrapping_mul(*step as usize));
             return Some(Run {
@@ -109,7 +116,7 @@ impl Iterator for Runs<'_> {
         while self.left > 0 {
             let steps = self.steps();
             let mut counts = self.take_box();
-            // A tile at the edge of the box has numbers that are no items.
+            // A tile at the edge of the range is padded with linear indices that are not items.
             if steps.iter().zip(extents).any(|(steps, extent)| steps >= extent) {
                 continue;
             }

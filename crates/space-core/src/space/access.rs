@@ -1,22 +1,31 @@
-//! The access table, as constants and as trait bounds.
+//! The access table, which says what is possible between two spaces. It is available as constants
+//! and as trait bounds.
 
 use super::memory::MemorySpace;
 use crate::runtime::{BackendId, MemoryKind};
 
-/// One cell of the access table.
+/// The relation between two spaces, like Kokkos's `SpaceAccessibility`. A value is one cell of the
+/// access table, whose row is the first space and whose column is the second.
+///
+/// ```
+/// # use space_core::*;
+/// let access = SpaceAccess::between::<HostSpace, ScratchSpace<Threads>>();
+/// assert!(access.accessible && !access.assignable && !access.deep_copy);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SpaceAccess {
-    /// Whether a View in the second space converts, without a copy, to one in the first.
+    /// Whether a View in the second space converts to a View in the first space without a copy.
     pub assignable: bool,
-    /// Whether the first space's execution space may touch memory of the second.
+    /// Whether the execution space of the first space can access memory in the second space.
     pub accessible: bool,
-    /// Whether `deep_copy` works between them.
+    /// Whether `deep_copy` can copy between the two spaces.
     pub deep_copy: bool,
 }
 
 impl SpaceAccess {
-    /// The cell from `Row` to `Column`, which is a memory space or a [`ScratchSpace`](crate::ScratchSpace).
+    /// Returns the relation between the memory space `Row` and `Column`, which is a memory space or
+    /// a [`ScratchSpace`](crate::ScratchSpace).
     pub const fn between<Row: MemorySpace, Column: sealed::Column>() -> Self {
         use MemoryKind::{Device, Host, Pinned, Shared};
 
@@ -46,7 +55,7 @@ pub(crate) mod sealed {
     use super::{BackendId, MemoryKind, MemorySpace};
 
     pub trait Column {
-        /// Whose it is, and its kind unless it is scratch.
+        /// The backend that owns the memory, and the kind of memory, which is `None` for scratch.
         const MEMORY: (BackendId, Option<MemoryKind>);
     }
 
@@ -56,18 +65,20 @@ pub(crate) mod sealed {
 }
 
 impl BackendId {
-    /// Whether this backend's kernels may touch `owner`'s memory of `kind`.
+    /// Returns whether this backend's kernels can access memory of `kind` that `owner` allocated.
     pub(crate) const fn reaches(self, owner: BackendId, kind: MemoryKind) -> bool {
         if self.is(Self::HOST) { !matches!(kind, MemoryKind::Device) } else { self.is(owner) }
     }
 }
 
-/// Memory that kernels on `E` may touch.
+/// A memory space that kernels on the execution space `E` can access.
+///
+/// Code that is generic over a memory space `M` states this bound as `M::Base: AccessibleFrom<E>`.
 ///
 /// # Safety
 ///
-/// They really may: `E` is of the backend that allocates this space, or runs on the host and the
-/// space is [`HostAccessible`].
+/// Either `E` must belong to the backend that allocates this space, or `E` must run on the host and
+/// this space must be [`HostAccessible`].
 #[diagnostic::on_unimplemented(
     message = "kernels on `{E}` cannot touch memory in `{Self}`",
     label = "this uses a View that lives in `{Self}`",
@@ -76,11 +87,12 @@ impl BackendId {
 )]
 pub unsafe trait AccessibleFrom<E>: MemorySpace {}
 
-/// Memory that the host may touch.
+/// A memory space that the host can access.
 ///
 /// # Safety
 ///
-/// It really may, whenever no device work uses the same elements.
+/// The host must be able to read and write memory in this space whenever no device work uses the
+/// same elements.
 #[diagnostic::on_unimplemented(
     message = "the host cannot touch memory in `{Self}`",
     label = "this uses a View that lives in `{Self}`",
@@ -88,16 +100,17 @@ pub unsafe trait AccessibleFrom<E>: MemorySpace {}
 )]
 pub unsafe trait HostAccessible: MemorySpace {}
 
-/// Memory whose Views convert, without a copy, to Views in `M`.
+/// A memory space whose Views convert to Views in the space `M` without a copy; see
+/// [`View::into_space`](crate::View::into_space).
 ///
 /// # Safety
 ///
-/// Everything that may touch memory in `M` may touch this memory.
+/// Every processor that can access memory in `M` must be able to access memory in this space.
 #[diagnostic::on_unimplemented(
     message = "a View in `{Self}` cannot become one in `{M}` without a copy",
     note = "make a View in `{M}`, and fill it with `deep_copy`"
 )]
 pub unsafe trait AssignableTo<M>: MemorySpace {}
 
-// SAFETY: the spaces are one.
+// SAFETY: both spaces are the same, so the same processors can access them.
 unsafe impl<M: MemorySpace> AssignableTo<M> for M {}

@@ -1,4 +1,4 @@
-//! Ordinary memory.
+//! The memory space of ordinary host memory.
 
 use super::access::HostAccessible;
 use super::memory::MemorySpace;
@@ -7,11 +7,12 @@ use crate::execution::Threads;
 use crate::registry::{Backend, THREADS};
 use crate::runtime::{BackendId, MemoryKind};
 
-/// Ordinary memory.
+/// The memory space of ordinary host memory. Its default layout is [`Layout::Right`].
 #[derive(Clone, Copy, Debug)]
 pub enum HostSpace {}
 
-// SAFETY: the core itself allocates host memory, for a backend whose identity is the host's.
+// SAFETY: this crate allocates host memory itself, on behalf of the host backend that `backend`
+// returns. `Base` and `Mirror` are the space itself.
 unsafe impl MemorySpace for HostSpace {
     const NAME: &'static str = "Host";
     const BACKEND: BackendId = BackendId::HOST;
@@ -26,5 +27,5 @@ unsafe impl MemorySpace for HostSpace {
     }
 }
 
-// SAFETY: it is the host's own memory.
+// SAFETY: the host can always access its own memory.
 unsafe impl HostAccessible for HostSpace {}

@@ -1,4 +1,4 @@
-//! Where a View lives.
+//! The trait that all memory spaces implement.
 
 use super::access::HostAccessible;
 use crate::array::Layout;
@@ -6,29 +6,36 @@ use crate::execution::ExecutionSpace;
 use crate::registry::Backend;
 use crate::runtime::{BackendId, MemoryKind};
 
-/// A kind of memory, named by the third parameter of a [`View`](crate::View).
+/// A kind of memory, such as host memory or a GPU's memory. The third type parameter of a
+/// [`View`](crate::View) is its memory space.
+///
+/// To get a space with a name that you choose, use [`Logical`](crate::Logical).
 ///
 /// # Safety
 ///
-/// Only Granum and `space_device::spaces!` implement it; a space of your own is a
-/// [`Logical`](crate::Logical) one. Its backend must allocate memory of `KIND`.
-/// `Base` must have the same backend and kind. Unless that is `Device`, it must be sound to take a
-/// View in this space for one in `Mirror`.
+/// Only Granum and `space_device::spaces!` may implement this trait.
+///
+/// - The backend must allocate memory of the kind `KIND`.
+/// - `Base` must have the same backend and kind as this space.
+/// - Unless the kind is `Device`, it must be sound to treat a View in this space as a View in
+///   `Mirror`.
 pub unsafe trait MemorySpace: Sized + Send + Sync {
-    /// The name in errors and tools, such as `"Host"` or `"CudaUVM"`.
+    /// The name of the space in errors and tools, such as `"Host"` or `"CudaUVM"`.
     const NAME: &'static str;
-    /// The backend that allocates it.
+    /// The backend that allocates the memory.
     const BACKEND: BackendId;
-    /// Who reaches it.
+    /// The kind of memory, which determines the processors that can access it.
     const KIND: MemoryKind;
-    /// The layout of a View that names none.
+    /// The default layout of Views in this space.
     const LAYOUT: Layout;
 
-    /// The space whose access rules apply: this one, unless it only renames another.
+    /// The space whose access rules apply. It is `Self`, unless this space only renames another
+    /// space, as [`Logical`](crate::Logical) and [`Borrowed`](crate::Borrowed) do.
     type Base: MemorySpace;
-    /// Where mirrors live: this space if the host reaches it, and `HostSpace` if not.
+    /// The space of host mirrors: the same memory if the host can access it, and otherwise
+    /// `HostSpace`.
     type Mirror: MemorySpace<Base: HostAccessible, Mirror = Self::Mirror>;
-    /// The execution space that works on it by default.
+    /// The execution space that works on this memory by default.
     type Execution: ExecutionSpace;
 
     #[doc(hidden)]

@@ -1,4 +1,4 @@
-//! The handle that can never write, and all that a View can do without writing.
+//! `ConstView`, the read-only handle to an array, with the basic methods that all Views share.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -14,87 +14,111 @@ use crate::pairing::Role;
 use crate::record::{Part, Record};
 use crate::space::{AssignableTo, HostAccessible, MemorySpace};
 
-/// A handle to an array that can never write it. Other handles still may.
+/// A read-only handle to an array, like Kokkos's `View<const T*>`. Other handles may still write
+/// the elements.
 ///
-/// A [`View`](crate::View) dereferences to one, so a function that only reads takes `&ConstView`.
+/// A [`View`](crate::View) dereferences to a `ConstView`, so a function that only reads should take
+/// `&ConstView`. Use `ConstView::from` to convert a View by value.
+///
+/// ```
+/// # use space_core::*;
+/// fn sum(exec: &Threads, x: &ConstView<i32, 1, HostSpace>) -> Result<i32> {
+///     exec.parallel_reduce("sum", 0..x.len(), Sum, kernel!(|i| x[i]))
+/// }
+///
+/// let exec = Threads::new()?;
+/// let x = exec.view_from_slice("x", &[1, 2, 3])?;
+/// assert_eq!(sum(&exec, &x)?, 6);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct ConstView<T, const R: usize, M> {
     pub(crate) record: Arc<Record>,
     pub(crate) data: NonNull<T>,
     pub(crate) mapping: Mapping<R>,
     pub(crate) space: PhantomData<M>,
-    /// It is dropped after the record, so that a link which ends then sees this handle gone.
+    /// The handle's role in a `DualView`. This field is dropped after `record`. If dropping it ends
+    /// the link between the two sides, the link therefore no longer counts this handle as a user.
     pub(crate) role: Role,
 }
 
-// SAFETY: the elements are reached only under a hold of the record, which any thread may take.
+// SAFETY: the elements are `Send` and `Sync`, and the pointer is dereferenced only under a hold on
+// the record. Any thread may take a hold, and holds exclude conflicting accesses.
 unsafe impl<T: Element, const R: usize, M: MemorySpace> Send for ConstView<T, R, M> {}
-// SAFETY: as for `Send`.
+// SAFETY: a shared reference gives access to the elements only under a hold on the record, and
+// holds exclude conflicting accesses between threads.
 unsafe impl<T: Element, const R: usize, M: MemorySpace> Sync for ConstView<T, R, M> {}
 
 impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
-    /// The label of the allocation.
+    /// Returns the label of the allocation.
     pub fn label(&self) -> &str {
         &self.record.label
     }
 
-    /// The number of elements.
+    /// Returns the number of elements, which is the product of the extents.
     pub fn len(&self) -> usize {
         self.mapping.len()
     }
 
-    /// Whether there are no elements.
+    /// Returns whether the View has no elements.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// The extent of one dimension, which is 1 beyond the rank.
+    /// Returns the extent (the number of indices) of one dimension, or 1 if `dimension >= R`.
     pub fn extent(&self, dimension: usize) -> usize {
         self.mapping.extents.get(dimension).copied().unwrap_or(1)
     }
 
-    /// The extent of each dimension.
+    /// Returns the extent of each dimension.
     pub fn extents(&self) -> [usize; R] {
         self.mapping.extents
     }
 
-    /// The distance in elements between neighbours in each dimension.
+    /// Returns the stride of each dimension: the distance, in elements, between consecutive
+    /// indices.
     pub fn strides(&self) -> [usize; R] {
         self.mapping.strides
     }
 
-    /// The order of the elements in memory.
+    /// Returns the order of the elements in memory.
     pub fn layout(&self) -> Layout {
         self.mapping.layout
     }
 
-    /// The number of elements from the first to the last, gaps included.
+    /// Returns the size of the memory range from the first element to the last, counted in elements
+    /// and including any gaps.
     pub fn span(&self) -> usize {
         self.mapping.span()
     }
 
-    /// Whether the elements have no gaps between them.
+    /// Returns whether the elements have no gaps between them.
     pub fn is_contiguous(&self) -> bool {
         self.span() == self.len()
     }
 
-    /// How many handles share the allocation.
+    /// Returns the number of handles that share the allocation, including subviews.
     pub fn use_count(&self) -> usize {
         Arc::strong_count(&self.record)
     }
 
-    /// The address of the first element, in this View's memory space.
+    /// Returns the address of the first element, in this View's memory space.
+    ///
+    /// The call does not wait for work on the View. To use the pointer, take a guard or a
+    /// [`Lease`](crate::Lease).
     pub fn as_ptr(&self) -> *const T {
         self.data.as_ptr()
     }
 
-    /// How many operations have set out to write the allocation, if this View is all of it. While
-    /// the number stays the same, no View has changed the elements.
+    /// Returns the number of operations that have requested write access to the allocation, or
+    /// `None` if this View does not span the whole allocation.
+    ///
+    /// As long as the count stays the same, no View has changed the elements.
     pub fn write_count(&self) -> Option<u64> {
         (self.span() * size_of::<T>() == self.record.bytes)
             .then(|| self.record.writes.load(Relaxed))
     }
 
-    /// Whether the two share any memory.
+    /// Returns whether this View and `other` share any memory.
     pub fn overlaps<U: Element, const N: usize>(
         &self,
         other: &ConstView<U, N, impl MemorySpace>,
@@ -102,10 +126,23 @@ impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
         self.part().overlaps(&other.part())
     }
 
-    /// Gives the host the elements to read, once the work that writes them is over.
+    /// Waits for all work that writes the elements, and returns a guard through which the host can
+    /// read them.
     ///
-    /// While the guard lives, an operation that would write them is an error. Its slice is in the
-    /// order of the layout, which differs between spaces; that of [`to_vec`](Self::to_vec) does not.
+    /// While the guard lives, an operation that would write these elements fails with
+    /// [`Error::Guarded`](crate::Error::Guarded).
+    ///
+    /// The guard's slice is in memory order, and the default layout differs between spaces.
+    /// [`to_vec`](Self::to_vec) returns the same order in every space.
+    ///
+    /// # Errors
+    ///
+    /// - `Error::Guarded` if a guard, lease or export that can write the elements is alive.
+    /// - [`Error::BothModified`](crate::Error::BothModified) if the View belongs to a `DualView`
+    ///   whose two sides are both modified.
+    /// - [`Error::Unrecordable`](crate::Error::Unrecordable) if the access conflicts with a step of
+    ///   a graph that this thread is [recording](crate::ExecutionSpace::record).
+    /// - Any of the [common errors](crate::Error#errors-common-to-all-operations).
     pub fn read(&self) -> Result<ReadGuard<'_, T, R>>
     where
         M::Base: HostAccessible,
@@ -113,7 +150,7 @@ impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
         ReadGuard::new(self, [0; R])
     }
 
-    /// The same elements as a View in another space, without a copy.
+    /// Converts this View to a View of the same elements in the memory space `N`, without a copy.
     pub fn into_space<N: MemorySpace>(self) -> ConstView<T, R, N>
     where
         M: AssignableTo<N>,
@@ -121,6 +158,7 @@ impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
         self.relabelled()
     }
 
+    /// Changes the memory space in the type. The caller checks that the memory suits `N`.
     pub(crate) fn relabelled<N>(self) -> ConstView<T, R, N> {
         ConstView {
             record: self.record,
@@ -131,6 +169,7 @@ impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
         }
     }
 
+    /// Returns the View's elements with their type erased.
     pub(crate) fn part(&self) -> Part<'_> {
         Part {
             record: &self.record,
@@ -165,7 +204,7 @@ impl<T, const R: usize, M> AsRef<Self> for ConstView<T, R, M> {
 }
 
 impl<T, const R: usize, M> Clone for ConstView<T, R, M> {
-    /// Another handle to the same elements.
+    /// Returns another handle to the same elements.
     fn clone(&self) -> Self {
         Self { record: Arc::clone(&self.record), role: self.role.clone(), ..*self }
     }

@@ -1,4 +1,7 @@
-//! The host's access to elements.
+//! Guards, through which the host accesses the elements of a View.
+//!
+//! A guard owns a hold on the elements. Taking the hold waits for conflicting work, and conflicting
+//! operations fail until the guard is dropped.
 
 use std::fmt;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
@@ -14,15 +17,29 @@ use crate::ledger::Holder;
 use crate::order::Hold;
 use crate::space::{HostAccessible, MemorySpace};
 
-/// Lets the host read a View; see [`ConstView::read`].
+/// Read access to the elements of a View from the host; see [`ConstView::read`].
 ///
-/// It is indexed as the View is in a kernel, and dereferences to a slice in the order of the View's
-/// layout. An index out of bounds panics, and so does taking the slice of a View with gaps.
+/// A guard is indexed as the View is indexed in a kernel. It also dereferences to a slice, whose
+/// elements are in memory order.
 ///
-/// The slice is not portable above rank 1. A device's default layout is `Left`, which its mirror
-/// and [`to_host`](ConstView::to_host) keep, so there the slice is the transpose of the host's. To
-/// save or send the elements, use [`to_vec`](ConstView::to_vec) or `interop::npy::save`, which give
-/// the same order in every space.
+/// ```
+/// # use space_core::*;
+/// let a = View::<i32, 2, HostSpace>::builder("a", [2, 2]).copied_from(&[1, 2, 3, 4])?;
+/// let guard = a.read()?;
+/// assert_eq!(guard[[1, 0]], 3);
+/// assert_eq!(guard.iter().sum::<i32>(), 10);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// Above rank 1, the order of the slice is not portable. A device's default layout is `Left`, and
+/// mirrors and [`to_host`](ConstView::to_host) keep the layout. The slice of a device View's mirror
+/// is therefore the transpose of the slice of a host View. To save or send the elements, use
+/// [`to_vec`](ConstView::to_vec) or `interop::npy::save`, which use the same order in every space.
+///
+/// # Panics
+///
+/// Indexing panics if the index is out of bounds. Dereferencing to a slice panics if the View has
+/// gaps between its elements.
 pub struct ReadGuard<'a, T, const R: usize> {
     data: NonNull<T>,
     mapping: &'a Mapping<R>,
@@ -31,12 +48,28 @@ pub struct ReadGuard<'a, T, const R: usize> {
     _hold: Hold<'a, 1>,
 }
 
-/// Lets the host read and write a View; see [`View::write`]. It is used as a [`ReadGuard`] is.
+/// Read and write access to the elements of a View from the host; see [`View::write`].
+///
+/// It is indexed and dereferenced as a [`ReadGuard`] is, and panics in the same cases.
+///
+/// ```
+/// # use space_core::*;
+/// let mut x = View::<i32, 1, HostSpace>::new("x", 3)?;
+/// let other_handle = x.clone();
+/// let mut guard = x.write()?;
+/// guard.copy_from_slice(&[1, 2, 3]);
+/// guard[0] = 7;
+/// assert!(matches!(other_handle.to_vec(), Err(Error::Guarded { .. })));
+/// drop(guard);
+/// assert_eq!(other_handle.to_vec()?, [7, 2, 3]);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct WriteGuard<'a, T, const R: usize>(ReadGuard<'a, T, R>);
 
-// SAFETY: a guard is a borrow of plain data, and any thread may end its hold.
+// SAFETY: a guard acts as a borrow of elements that are `Send` and `Sync`, and any thread may
+// release its hold.
 unsafe impl<T: Element, const R: usize> Send for ReadGuard<'_, T, R> {}
-// SAFETY: a shared guard only reads.
+// SAFETY: a shared reference to a guard only allows reading the elements, which are `Sync`.
 unsafe impl<T: Element, const R: usize> Sync for ReadGuard<'_, T, R> {}
 
 impl<'a, T: Element, const R: usize> ReadGuard<'a, T, R> {
@@ -47,27 +80,28 @@ impl<'a, T: Element, const R: usize> ReadGuard<'a, T, R> {
         Self::holding(view, origins, Operation("a read guard of", view.label()), Access::Read)
     }
 
-    /// The first element, for reading while the guard lives.
+    /// Returns a pointer to the first element, which is valid for reads while the guard lives.
     pub fn as_ptr(&self) -> *const T {
         self.data.as_ptr()
     }
 
-    /// The number of elements.
+    /// Returns the number of elements.
     pub fn len(&self) -> usize {
         self.mapping.len()
     }
 
-    /// Whether there are none.
+    /// Returns whether the View has no elements.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// The extent of each dimension.
+    /// Returns the extent of each dimension.
     pub fn extents(&self) -> [usize; R] {
         self.mapping.extents
     }
 
-    /// The distance in elements between neighbours in each dimension.
+    /// Returns the stride of each dimension: the distance, in elements, between consecutive
+    /// indices.
     pub fn strides(&self) -> [usize; R] {
         self.mapping.strides
     }
@@ -123,7 +157,8 @@ impl<'a, T: Element, const R: usize> ReadGuard<'a, T, R> {
             }
             offset += steps * strides[dimension];
         }
-        // SAFETY: every index has been checked, so this is an element.
+        // SAFETY: each index is below its extent, so the offset is that of an element and stays
+        // within the allocation.
         unsafe { self.data.add(offset) }
     }
 }
@@ -142,32 +177,34 @@ impl<'a, T: Element, const R: usize> WriteGuard<'a, T, R> {
         .map(Self)
     }
 
-    /// The first element, for reading and writing while the guard lives.
+    /// Returns a pointer to the first element, which is valid for reads and writes while the guard
+    /// lives.
     pub fn as_mut_ptr(&mut self) -> *mut T {
         self.0.data.as_ptr()
     }
 
-    /// The first element, for reading while the guard lives.
+    /// Returns a pointer to the first element, which is valid for reads while the guard lives.
     pub fn as_ptr(&self) -> *const T {
         self.0.as_ptr()
     }
 
-    /// The number of elements.
+    /// Returns the number of elements.
     pub fn len(&self) -> usize {
         self.0.len()
     }
 
-    /// Whether there are none.
+    /// Returns whether the View has no elements.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// The extent of each dimension.
+    /// Returns the extent of each dimension.
     pub fn extents(&self) -> [usize; R] {
         self.0.extents()
     }
 
-    /// The distance in elements between neighbours in each dimension.
+    /// Returns the stride of each dimension: the distance, in elements, between consecutive
+    /// indices.
     pub fn strides(&self) -> [usize; R] {
         self.0.strides()
     }
@@ -177,7 +214,8 @@ impl<T: Element, const R: usize> Deref for ReadGuard<'_, T, R> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
-        // SAFETY: the host reaches the elements, which have no gaps, and the hold keeps writers away.
+        // SAFETY: the memory is host-accessible, `elements` has checked that it has no gaps, and
+        // the hold excludes other writers while the guard is borrowed.
         unsafe { self.elements().as_ref() }
     }
 }
@@ -192,7 +230,9 @@ impl<T: Element, const R: usize> Deref for WriteGuard<'_, T, R> {
 
 impl<T: Element, const R: usize> DerefMut for WriteGuard<'_, T, R> {
     fn deref_mut(&mut self) -> &mut [T] {
-        // SAFETY: as for reading, and this guard's hold keeps everyone else away.
+        // SAFETY: the memory is host-accessible, and `elements` has checked that it has no gaps.
+        // The write hold excludes all other users, and `&mut self` excludes other borrows of this
+        // guard.
         unsafe { self.0.elements().as_mut() }
     }
 }
@@ -201,7 +241,8 @@ impl<T: Element, const R: usize, X: ViewIndex<R>> Index<X> for ReadGuard<'_, T, 
     type Output = T;
 
     fn index(&self, index: X) -> &T {
-        // SAFETY: the host reaches the element, and the hold keeps writers away.
+        // SAFETY: the memory is host-accessible, `element` has checked the index, and the hold
+        // excludes other writers while the guard is borrowed.
         unsafe { self.element(index).as_ref() }
     }
 }
@@ -216,7 +257,8 @@ impl<T: Element, const R: usize, X: ViewIndex<R>> Index<X> for WriteGuard<'_, T,
 
 impl<T: Element, const R: usize, X: ViewIndex<R>> IndexMut<X> for WriteGuard<'_, T, R> {
     fn index_mut(&mut self, index: X) -> &mut T {
-        // SAFETY: as for reading, and this guard's hold keeps everyone else away.
+        // SAFETY: the memory is host-accessible, and `element` has checked the index. The write
+        // hold excludes all other users, and `&mut self` excludes other borrows of this guard.
         unsafe { self.0.element(index).as_mut() }
     }
 }

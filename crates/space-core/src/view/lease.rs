@@ -1,4 +1,4 @@
-//! Lends a View to work that Granum does not see.
+//! Leases, which lend a View to foreign work: work that Granum does not launch and cannot see.
 
 use std::ffi::c_void;
 
@@ -13,12 +13,25 @@ use crate::order::Hold;
 use crate::record::Part;
 use crate::space::MemorySpace;
 
-/// A View's pointer and strides, for a vendor's library or MPI; see
+/// Access to a View's memory for foreign work, such as a call to cuBLAS or MPI; see
 /// [`ExecutionSpace::lease`](crate::ExecutionSpace::lease).
 ///
-/// Foreign work is ordered as a kernel would be if, before the lease is dropped, it is put on the
-/// [queue](Self::native_queue). Where there is no queue it must be over by then. While the lease
-/// lives, an operation that conflicts with it is an error.
+/// Submit the foreign work to the lease's [native queue](Self::native_queue) before you drop the
+/// lease. Granum then orders that work as it would order a kernel. If the native queue is null, the
+/// work must have finished before you drop the lease. While the lease lives, an operation that
+/// conflicts with it fails with [`Error::Guarded`](crate::Error::Guarded).
+///
+/// ```
+/// # use space_core::*;
+/// # let exec = Threads::new()?;
+/// let mut x = exec.new_view::<f64, 1>("x", 3)?;
+/// let lease = exec.lease_mut(&mut x)?;
+/// // SAFETY: the lease lends three elements of host memory for writing.
+/// unsafe { lease.as_ptr().add(2 * lease.strides()[0]).write(1.5) };
+/// drop(lease);
+/// assert_eq!(x.to_vec()?, [0.0, 0.0, 1.5]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Debug)]
 #[must_use = "the memory is lent only until the lease is dropped"]
 pub struct Lease<'a, T, const R: usize> {
@@ -47,7 +60,8 @@ impl<'a, T: Element, const R: usize> Lease<'a, T, R> {
     }
 }
 
-/// Takes a hold for foreign work on the queue of `instance`, or on the host if it has none.
+/// Takes a hold for foreign work on the queue of `instance`. If the instance has no native queue,
+/// the host waits for the conflicting work.
 pub(crate) fn take_for_foreign_work(
     hold: &mut Hold<'_, 1>,
     instance: &Instance,
@@ -70,22 +84,25 @@ pub(crate) fn take_for_foreign_work(
 }
 
 impl<T, const R: usize> Lease<'_, T, R> {
-    /// The first element. Only a lease from `lease_mut` may be written through.
+    /// Returns a pointer to the first element. Write through it only if the lease came from
+    /// [`lease_mut`](crate::ExecutionSpace::lease_mut).
     pub fn as_ptr(&self) -> *mut T {
         self.data
     }
 
-    /// The extent of each dimension.
+    /// Returns the extent of each dimension.
     pub fn extents(&self) -> [usize; R] {
         self.extents
     }
 
-    /// The distance in elements between neighbours in each dimension.
+    /// Returns the stride of each dimension: the distance, in elements, between consecutive
+    /// indices.
     pub fn strides(&self) -> [usize; R] {
         self.strides
     }
 
-    /// As [`ExecutionSpace::native_queue`](crate::ExecutionSpace::native_queue).
+    /// Returns the [native queue](crate::ExecutionSpace::native_queue) of the instance that made
+    /// the lease. It is null on the host and on OpenMP target.
     pub fn native_queue(&self) -> *mut c_void {
         self.instance.native_queue()
     }

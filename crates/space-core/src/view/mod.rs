@@ -1,4 +1,15 @@
-//! Views: labelled, reference-counted arrays whose type says where they live.
+//! Views: labelled, reference-counted multidimensional arrays whose type names their memory space.
+//!
+//! - `constant`, `mutable` and `offset`: [`ConstView`], [`View`] and the offset Views.
+//! - `subview`, `reshape` and `reinterpret`: new Views of the same memory.
+//! - `guard`: access to the elements from the host.
+//! - `lease`: access to the elements from foreign work, such as a vendor's library.
+//!
+//! Guards and leases take a *hold* on the elements, which orders them after conflicting work and
+//! makes later conflicting operations fail.
+//!
+//! The methods that allocate, copy or fill are in the module [`contents`](crate::contents), and the
+//! methods that choose a kernel's access mode are in [`capture`](crate::capture).
 
 mod constant;
 mod guard;

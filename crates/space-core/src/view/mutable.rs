@@ -1,4 +1,4 @@
-//! The handle that may write.
+//! `View`, the handle to an array that can both read and write the elements.
 
 use std::fmt;
 use std::ops::Deref;
@@ -10,11 +10,16 @@ use crate::error::Result;
 use crate::pairing::Role;
 use crate::space::{AssignableTo, HostAccessible, MemorySpace};
 
-/// A handle to an array of `T` with `R` dimensions, in memory space `M`.
+/// A labelled array of `T` with `R` dimensions (its rank, from 0 to 8), in the memory space `M`.
 ///
-/// Clones share the elements, which live until the last handle is dropped and the last work on
-/// them is over. Dropping waits for nothing. The methods that only read are those of
-/// [`ConstView`], to which a View dereferences.
+/// A View is a reference-counted handle: cloning a View does not copy the elements. The memory is
+/// freed after the last handle has been dropped and all work on the elements has finished. Dropping
+/// a View never waits for that work.
+///
+/// A [kernel](crate::kernel!) indexes a View directly. Host code accesses the elements through the
+/// guards that [`read`](ConstView::read) and [`write`](Self::write) return, or copies them with
+/// [`to_vec`](ConstView::to_vec). A View dereferences to a [`ConstView`], which has all the methods
+/// that only read.
 ///
 /// ```
 /// # use space_core::*;
@@ -27,9 +32,16 @@ use crate::space::{AssignableTo, HostAccessible, MemorySpace};
 pub struct View<T, const R: usize, M>(pub(crate) ConstView<T, R, M>);
 
 impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
-    /// Gives the host the elements to read and write, once the work that uses them is over.
+    /// Waits for all work that uses the elements, and returns a guard through which the host can
+    /// read and write them.
     ///
-    /// While the guard lives, any other operation on them is an error.
+    /// While the guard lives, every other operation on these elements fails with
+    /// [`Error::Guarded`](crate::Error::Guarded).
+    ///
+    /// # Errors
+    ///
+    /// The errors of [`read`](ConstView::read), except that any live guard or lease of the elements
+    /// causes `Error::Guarded`, even one that only reads.
     pub fn write(&mut self) -> Result<WriteGuard<'_, T, R>>
     where
         M::Base: HostAccessible,
@@ -37,7 +49,7 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
         WriteGuard::new(self, [0; R])
     }
 
-    /// The same elements as a View in another space, without a copy.
+    /// Converts this View to a View of the same elements in the memory space `N`, without a copy.
     pub fn into_space<N: MemorySpace>(self) -> View<T, R, N>
     where
         M: AssignableTo<N>,
@@ -80,7 +92,7 @@ impl<T, const R: usize, M> From<View<T, R, M>> for ConstView<T, R, M> {
 }
 
 impl<T, const R: usize, M> Clone for View<T, R, M> {
-    /// Another handle to the same elements.
+    /// Returns another handle to the same elements.
     fn clone(&self) -> Self {
         Self(self.0.clone())
     }

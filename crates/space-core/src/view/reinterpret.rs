@@ -1,4 +1,5 @@
-//! Views of one allocation with elements of different types, as a hash table interleaves them.
+//! Views of one allocation with different element types, which a hash table uses to interleave its
+//! arrays.
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -10,12 +11,16 @@ use crate::error::{Error, Result};
 use crate::space::MemorySpace;
 
 impl<T: Element, M: MemorySpace> View<T, 1, M> {
-    /// Some of the same bytes as elements of `U`, in which `first` and `strides` count. A kernel
-    /// that writes the result must not use those bytes through a View of another type.
+    /// Returns a View of some of the same bytes, with elements of type `U`. `first` and `strides`
+    /// are counted in elements of `U`.
+    ///
+    /// A kernel that writes the result must not also use those bytes through a View of another
+    /// type.
     ///
     /// # Errors
     ///
-    /// This View has gaps, or the result would be misaligned or would not lie within it.
+    /// [`Error::Shape`] if this View has gaps, if the strides are invalid, or if the result would
+    /// be misaligned or exceed this View. [`Error::TooLarge`] if the extents overflow.
     #[doc(hidden)]
     pub fn reinterpreted<U: Element, const R: usize>(
         &self,
@@ -31,7 +36,8 @@ impl<T: Element, M: MemorySpace> View<T, 1, M> {
         }
         Ok(View(ConstView {
             record: Arc::clone(&self.record),
-            // SAFETY: the offset lies within this View, or just behind it.
+            // SAFETY: the check above shows that `first` elements of `U` fit in this View's bytes,
+            // so the pointer is within the View or one past its end.
             data: unsafe { start.add(first) },
             mapping,
             space: PhantomData,

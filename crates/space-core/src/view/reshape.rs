@@ -1,4 +1,4 @@
-//! The same elements under other indices: reshapes, transposes and permuted dimensions.
+//! Views of the same elements with different indices: reshapes, transposes and permuted dimensions.
 
 use super::constant::ConstView;
 use super::mutable::View;
@@ -7,34 +7,34 @@ use crate::error::Result;
 use crate::space::MemorySpace;
 
 impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
-    /// The same elements with the dimensions reversed; see [`View::transpose`].
+    /// Returns a View of the same elements with the dimensions reversed; see [`View::transpose`].
     pub fn transpose(&self) -> Self {
         self.remapped(self.mapping.transposed())
     }
 
-    /// The same elements with the dimensions in another order.
+    /// Returns a View of the same elements with the dimensions in another order.
     ///
     /// # Errors
     ///
-    /// As for [`View::permute_dimensions`].
+    /// The errors of [`View::permute_dimensions`].
     pub fn permute_dimensions(&self, dimensions: [usize; R]) -> Result<Self> {
         Ok(self.remapped(self.mapping.permuted(self.label(), dimensions)?))
     }
 
-    /// The same elements with other extents, counted with the last index fastest.
+    /// Returns a View of the same elements with other extents, counted in row-major order.
     ///
     /// # Errors
     ///
-    /// As for [`View::reshape`].
+    /// The errors of [`View::reshape`].
     pub fn reshape<const N: usize>(&self, extents: impl Extents<N>) -> Result<ConstView<T, N, M>> {
         self.reshape_in_order(extents, Layout::Right)
     }
 
-    /// The same elements with other extents, counted in `order`.
+    /// Returns a View of the same elements with other extents, counted in `order`.
     ///
     /// # Errors
     ///
-    /// As for [`View::reshape_in_order`].
+    /// The errors of [`View::reshape_in_order`].
     pub fn reshape_in_order<const N: usize>(
         &self,
         extents: impl Extents<N>,
@@ -46,24 +46,29 @@ impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
 }
 
 impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
-    /// The same elements with the dimensions reversed, without a copy. Its `[j, i]` is this View's
-    /// `[i, j]`, and the layouts `Left` and `Right` become each other.
+    /// Returns a View of the same elements with the dimensions reversed, without a copy.
+    ///
+    /// Element `[j, i]` of the result is element `[i, j]` of this View. Above rank 1, the layout
+    /// `Left` becomes `Right`, and `Right` becomes `Left`.
     pub fn transpose(&self) -> Self {
         Self(self.0.transpose())
     }
 
-    /// The same elements, without a copy, where dimension `d` is this View's `dimensions[d]`.
+    /// Returns a View of the same elements with the dimensions in another order, without a copy.
+    /// Dimension `d` of the result is dimension `dimensions[d]` of this View.
     ///
     /// # Errors
     ///
-    /// [`Error::Shape`](crate::Error::Shape) unless each dimension is named once.
+    /// [`Error::Shape`](crate::Error::Shape) unless `dimensions` names each dimension exactly once.
     pub fn permute_dimensions(&self, dimensions: [usize; R]) -> Result<Self> {
         self.0.permute_dimensions(dimensions).map(Self)
     }
 
-    /// The same elements with other extents, without a copy. They are counted with the last index
-    /// fastest, whatever the layout or the space, so [`to_vec`](ConstView::to_vec) gives the same
-    /// values for both Views.
+    /// Returns a View of the same elements with other extents, without a copy.
+    ///
+    /// The elements are counted in row-major order (the last index varies fastest), whatever the
+    /// layout or the memory space. So [`to_vec`](ConstView::to_vec) returns the same values for
+    /// both Views.
     ///
     /// ```
     /// # use space_core::*;
@@ -76,20 +81,23 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
     ///
     /// # Errors
     ///
-    /// [`Error::Shape`](crate::Error::Shape) if the number of elements differs, or if no strides
-    /// give them in that order. A dimension can always be split, but dimensions can be merged only
-    /// if they lie in memory as in [`Layout::Right`], which is not the default on devices.
-    /// [`Error::TooLarge`](crate::Error::TooLarge) if the extents overflow.
+    /// - [`Error::Shape`](crate::Error::Shape) if the number of elements differs, or if no strides
+    ///   can describe the result. A dimension can always be split. Dimensions can be merged only if
+    ///   they are stored as in [`Layout::Right`], which is not the default on devices.
+    /// - [`Error::TooLarge`](crate::Error::TooLarge) if the extents overflow.
     pub fn reshape<const N: usize>(&self, extents: impl Extents<N>) -> Result<View<T, N, M>> {
         self.0.reshape(extents).map(View)
     }
 
-    /// Like [`reshape`](Self::reshape), but [`Layout::Left`] counts the elements with the first index
-    /// fastest, as Fortran does. With the View's own layout as `order`, any extents are possible.
+    /// Reshapes as [`reshape`](Self::reshape) does, but counts the elements in `order`.
+    ///
+    /// With [`Layout::Left`] the first index varies fastest, as in Fortran. If `order` is the
+    /// View's own layout, any extents with the same number of elements are possible.
     ///
     /// # Errors
     ///
-    /// As for `reshape`, or `order` is [`Layout::Strided`].
+    /// [`Error::Shape`](crate::Error::Shape) if `order` is [`Layout::Strided`], and the errors of
+    /// [`reshape`](Self::reshape).
     pub fn reshape_in_order<const N: usize>(
         &self,
         extents: impl Extents<N>,

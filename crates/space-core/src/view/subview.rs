@@ -1,4 +1,4 @@
-//! Views made of other Views: subviews, mirrors, and the same View at another size.
+//! Subviews: Views of some of the elements of another View.
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -12,7 +12,11 @@ use crate::error::{Error, Result};
 use crate::space::MemorySpace;
 
 impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
-    /// Some of the elements, without a copy; see [`View::subview`].
+    /// Returns a read-only View of some of the elements, without a copy; see [`View::subview`].
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Shape`] if an index or a range is out of bounds, or a range is reversed.
     pub fn subview<const N: usize>(
         &self,
         subscripts: impl Subscripts<R, Kept = Rank<N>>,
@@ -20,7 +24,11 @@ impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
         self.cut([0; R], subscripts.cuts())
     }
 
-    /// The elements before `index` in one dimension, and the rest.
+    /// Splits the View in two along `dimension`, without a copy; see [`View::split_at`].
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Shape`] if `dimension >= R`, or if `index` exceeds the extent of that dimension.
     pub fn split_at(&self, dimension: usize, index: usize) -> Result<(Self, Self)> {
         if dimension >= R {
             return Err(Error::shape(
@@ -36,18 +44,21 @@ impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
         Ok((side(None, Some(index as i128))?, side(Some(index as i128), None)?))
     }
 
+    /// Returns the subview that `cuts` selects, when this View's indices start at `origins`.
     pub(crate) fn cut<const N: usize>(
         &self,
         origins: [isize; R],
         cuts: [Cut; R],
     ) -> Result<ConstView<T, N, M>> {
         let (offset, mapping) = self.mapping.cut(self.label(), origins, cuts)?;
-        // SAFETY: the offset is that of an element, or zero.
+        // SAFETY: `Mapping::cut` returns the offset of one of this View's elements, or zero for an
+        // empty subview, so the pointer stays within the allocation.
         let data = unsafe { self.data.add(offset) };
         Ok(ConstView { data, ..self.remapped(mapping) })
     }
 
-    /// Another handle with the same first element. `mapping` must reach only elements of this one.
+    /// Returns a handle with the same first element and another mapping. `mapping` must address
+    /// only elements of this View.
     pub(crate) fn remapped<const N: usize>(&self, mapping: Mapping<N>) -> ConstView<T, N, M> {
         ConstView {
             record: Arc::clone(&self.record),
@@ -60,7 +71,11 @@ impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
 }
 
 impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
-    /// Some of the elements, without a copy. Work on subviews that share no element is independent.
+    /// Returns a View of some of the elements, without a copy.
+    ///
+    /// `subscripts` is a tuple with one entry for each dimension, or a single entry at rank 1. An
+    /// index removes its dimension. A range keeps its dimension, whose indices then start at zero.
+    /// Operations on subviews that share no element do not wait for each other.
     ///
     /// ```
     /// # use space_core::*;
@@ -70,6 +85,10 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
     /// assert_eq!(a.subview((1, 2))?.value()?, 6);
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Shape`] if an index or a range is out of bounds, or a range is reversed.
     pub fn subview<const N: usize>(
         &self,
         subscripts: impl Subscripts<R, Kept = Rank<N>>,
@@ -77,7 +96,12 @@ impl<T: Element, const R: usize, M: MemorySpace> View<T, R, M> {
         self.0.subview(subscripts).map(View)
     }
 
-    /// The elements before `index` in one dimension, and the rest.
+    /// Splits the View in two along `dimension`, without a copy. The first View has the indices
+    /// below `index`, and the second has the rest.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Shape`] if `dimension >= R`, or if `index` exceeds the extent of that dimension.
     pub fn split_at(&self, dimension: usize, index: usize) -> Result<(Self, Self)> {
         self.0.split_at(dimension, index).map(|(before, rest)| (Self(before), Self(rest)))
     }
