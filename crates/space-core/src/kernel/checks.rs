@@ -18,7 +18,7 @@ use crate::runtime::{Block, MemoryKind};
 
 /// The largest number of threads in a work-group. It is the limit of a CUDA or HIP block.
 const MOST_THREADS: usize = 1024;
-/// The largest number of lanes in a team's thread. No GPU has a wider warp.
+/// The largest number of lanes in a team's thread. It is the width of an AMD wavefront.
 const MOST_LANES: usize = 64;
 /// The largest number of groups per multiprocessor that launch bounds can request.
 const MOST_RESIDENT_GROUPS: usize = 32;
