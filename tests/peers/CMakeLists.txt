@@ -1,4 +1,5 @@
-# The peers of Granum's benchmarks, built against an installed Kokkos 5; see docs/performance.md.
+# Builds the Kokkos counterparts of Granum's benchmarks against an installed Kokkos 5. See
+# docs/performance.md.
 cmake_minimum_required(VERSION 3.20)
 project(peers CXX)
 set(CMAKE_CXX_STANDARD 20)

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Usage: compare.sh FOLDER BACKEND [ROUNDS]
-# Runs Granum and its peers in turn, and prints program, row and figure. An application's row also
-# has its checksum. FOLDER has granum, granum-applications, kokkos_suite and kokkos_applications,
-# and for a GPU also granum-measure, kokkos_examples and cuda_limits.
+# Runs Granum's benchmarks and their counterparts alternately. Each line of output has a program's
+# name, a row's name and a figure, followed by a checksum for the rows of the applications. FOLDER
+# must contain granum, granum-applications, kokkos_suite and kokkos_applications. For a GPU it must
+# also contain granum-measure, kokkos_examples and cuda_limits.
 set -euo pipefail
 folder=${1:?name the folder of the programs} backend=${2:?name a backend} rounds=${3:-3}
 
@@ -24,7 +25,7 @@ GRANUM_CACHE_DIR=$(mktemp -d)
 export GRANUM_CACHE_DIR
 trap 'rm -r "$GRANUM_CACHE_DIR"' EXIT
 as compiling granum-measure "$backend" launches
-# A run calls each application kernel 22 times, so its tuning settles over several.
+# One run calls each application kernel only 22 times, so the tuner needs several runs to finish.
 for ((run = 0; run < 10; run++)); do
     GRANUM_TUNE=eager "$folder/granum-applications" "$backend" >/dev/null
 done

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Usage: compare_library.sh FOLDER BACKEND [ROUNDS]
-# Runs one application kernel in its two wordings, in turn. On a GPU it also runs the map and the
-# binning beside Kokkos's. It prints what compare.sh does. FOLDER has granum-applications, and for a
-# GPU also granum-measure, kokkos_binning and kokkos_map.
+# Alternately runs one application kernel as written with loops and as written with iterators. On a
+# GPU it also compares the hash map and the binning with those of Kokkos. The output has the format
+# of compare.sh. FOLDER must contain granum-applications, and for a GPU also granum-measure,
+# kokkos_binning and kokkos_map.
 set -euo pipefail
 folder=${1:?name the folder of the programs} backend=${2:?name a backend} rounds=${3:-5}
 

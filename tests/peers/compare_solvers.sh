@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Usage: compare_solvers.sh FOLDER BACKEND [ROUNDS]
-# Measures multigrid, sparse products and reassembly beside their peers, and prints what compare.sh
-# does. FOLDER has granum-measure-solvers; for `threads` also petsc_amg, and for a GPU granum and
-# cusparse_product. `threads` needs PyAMG in python3.
+# Measures multigrid, sparse products and reassembly, and compares the first two with other
+# libraries. The output has the format of compare.sh. FOLDER must contain granum-measure-solvers.
+# The backend `threads` also needs petsc_amg there, and PyAMG in python3. A GPU also needs granum
+# and cusparse_product there.
 set -euo pipefail
 folder=${1:?name the folder of the programs} backend=${2:?name a backend} rounds=${3:-3}
 export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
@@ -30,12 +31,12 @@ if [[ $backend == threads ]]; then
     exit
 fi
 
-# Prints the fields of one solve, and the seconds of its whole process.
+# Runs one solve. Prints the seconds of the whole process, and the main fields of its JSON report.
 poisson() {
     local start=$EPOCHREALTIME report
     report=$("$folder/granum" solve --backend "$backend" --poisson "$1" --preconditioner amg --json)
     awk -v start="$start" -v end="$EPOCHREALTIME" "BEGIN { print \"poisson/$1/process\t\" end - start }"
-    # The levels have fields of the same names, so they are cut out.
+    # The report's multigrid levels have fields with the same names, so sed removes the levels.
     for field in iterations setup_seconds seconds peak_bytes rows entries; do
         printf 'poisson/%s/%s\t%s\n' "$1" "$field" \
             "$(sed -E 's/"levels":\[[^]]*\]//' <<<"$report" | grep -oE "\"$field\":[^,}]*" | cut -d: -f2)"

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Usage: compare_start.sh FOLDER BACKEND [COMMAND...]
-# Times whole runs of the application kernels: with an empty cache, with a tuned one, from a kernel
-# pack with the compiler hidden, and in Kokkos. It prints run, row and figure, and the row `process`
-# has the seconds of a run. FOLDER has granum-applications and kokkos_applications. COMMAND, such as
-# `runuser -u nobody --`, makes another user run from the pack.
+# Times whole runs of the application kernels in four ways: with an empty cache, with a tuned cache,
+# from a kernel pack with the device compiler hidden, and in Kokkos. Each line of output has the
+# kind of run, a row's name and a figure. The row `process` has the seconds of the whole run. FOLDER
+# must contain granum-applications and kokkos_applications. COMMAND is a prefix for the run from the
+# pack, such as `runuser -u nobody --` to run it as another user.
 set -euo pipefail
 folder=${1:?name the folder of the programs} backend=${2:?name a backend}
 granum=("$folder/granum-applications" "$backend")

@@ -1,5 +1,7 @@
-// cuSPARSE's SpGEMM on the matrices of `granum-measure-solvers cuda product`. Median microseconds.
-// `whole` is cusparseSpGEMM with its allocations, from a pool. `numeric` is cusparseSpGEMMreuse_compute.
+// Times cuSPARSE's sparse matrix product (SpGEMM) on the matrices of
+// `granum-measure-solvers cuda product`, and prints median microseconds. The row `whole` times
+// cusparseSpGEMM, including its allocations from a memory pool. The row `numeric` times
+// cusparseSpGEMMreuse_compute.
 #include <cusparse.h>
 #include <algorithm>
 #include <chrono>
@@ -38,7 +40,7 @@ Csr random(int rows, int length) {
   return a;
 }
 
-// Device memory that lives as long as this does.
+// Owns blocks of device memory, and frees them when it is destroyed.
 struct Arena {
   std::vector<void*> blocks;
   void* take(size_t bytes) {
@@ -60,7 +62,7 @@ cusparseSpMatDescr_t describe(int rows, int64_t entries, void* starts, void* col
   return matrix;
 }
 
-// The result of one product, with all its work space.
+// The result of one product, together with all its workspace.
 struct Product : Arena {
   void *starts, *columns, *values;
   int64_t entries;
@@ -108,7 +110,7 @@ void square(cusparseHandle_t handle, const std::string& name, const Csr& host) {
   const double one = 1, zero = 0;
   size_t first, second, third;
 
-  // Each step is called once for the size of its buffer, and once to work.
+  // Each step is called twice: first to query the size of its buffer, and then to do the work.
 #define OPERANDS handle, plain, plain, &one, a, a, &zero, p.c, CUDA_R_64F, method, p.plan
   const auto whole = [&](bool is_checked) {
     Product p(rows);

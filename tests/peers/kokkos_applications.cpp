@@ -1,4 +1,5 @@
-// Seventeen mini-app kernels in Kokkos, untuned. The twin of tests/applications.
+// The Kokkos counterpart of tests/applications: seventeen untuned kernels from scientific
+// applications.
 // Usage: kokkos_applications [small] [ROW]. Prints "row<TAB>median microseconds<TAB>checksum".
 #include <Kokkos_Core.hpp>
 #include <algorithm>
@@ -21,7 +22,8 @@ using Member = Teams::member_type;
 using RowMajor = View<double**, Kokkos::LayoutRight>;
 struct Row { double us, checksum; };
 
-// ---- Timing, data and checksums. Data depend on logical indices, never on the layout.
+// ---- Timing, inputs and checksums. The inputs depend only on logical indices, so they are the
+// same for every layout.
 
 template <class F> double median_us(int batch, F&& f) { return median_us(9, batch, f); }
 
@@ -407,7 +409,8 @@ Row batched_tridiagonal(bool small) {
   return {us, check2(x)};
 }
 
-// ---- 10. A team walks a row, so the matrix is row-major in both programs, as Kokkos's tutorial teaches.
+// ---- 10. One team handles each row, so the matrix is row-major both here and in Granum's version,
+// as the Kokkos tutorial recommends.
 
 Row gemv_team(bool small) {
   const int n = small ? 2500 : 16000;
@@ -441,7 +444,7 @@ Row naive_matmul(bool small) {
   return {us, check2(c)};
 }
 
-// ---- 12. The cell with the least stable time step is the one with the largest CFL number.
+// ---- 12. The cell with the smallest stable time step is the cell with the largest CFL number.
 
 Row reduce_3d_minloc(bool small) {
   const int n = small ? 110 : 300;
@@ -515,7 +518,8 @@ Row pic_push_deposit(bool small) {
   return {us, check2(rho)};
 }
 
-// ---- 14. A team walks an element, so its points are contiguous in both programs.
+// ---- 14. One team handles each element, so an element's points are contiguous both here and in
+// Granum's version.
 
 constexpr int P = 8;
 template <class T>
@@ -576,7 +580,8 @@ Row ltimes(bool small) {
   return {us, check3(phi)};
 }
 
-// ---- 16. Each vertex pushes its label to its neighbours, three quarters of which are near it.
+// ---- 16. Each vertex pushes its label to its neighbours, three quarters of which have an index
+// near its own.
 
 Row label_propagation(bool small) {
   const int n = small ? 100000 : 5000000;

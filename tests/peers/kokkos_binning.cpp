@@ -1,6 +1,6 @@
-// Kokkos's BinSort, on the inputs of the part `binning` of tests/measure.
-// The row of a shape makes the permutation and applies it to a copy of the points. `_permutation` only makes it.
-// `_sum` is a checksum, which must equal Granum's.
+// Times Kokkos::BinSort on the inputs of tests/measure/src/binning.rs. Each problem prints three
+// rows. The row without a suffix computes the permutation and applies it to a copy of the points.
+// `_permutation` only computes the permutation, and `_sum` is a checksum that must equal Granum's.
 #include <Kokkos_Core.hpp>
 #include <Kokkos_Sort.hpp>
 #include <cstdint>
@@ -14,13 +14,13 @@ using Line = Kokkos::View<double*>;
 using Cloud = Kokkos::View<double* [3]>;
 template <class Points> constexpr int AXES = std::is_same_v<Points, Line> ? 1 : 3;
 
-// Coordinates are multiples of one over this, so that both programs compute the same ones.
+// Coordinates are multiples of 1 / STEPS, so that Granum's version computes identical ones.
 constexpr uint64_t STEPS = 1 << 20;
 
 KOKKOS_INLINE_FUNCTION double& coordinate(const Line& points, int i, int) { return points(i); }
 KOKKOS_INLINE_FUNCTION double& coordinate(const Cloud& points, int i, int axis) { return points(i, axis); }
 
-// SplitMix64.
+// Hashes `bits` with SplitMix64.
 KOKKOS_INLINE_FUNCTION uint64_t mix(uint64_t bits) {
   bits += 0x9e3779b97f4a7c15ull;
   bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9ull;
@@ -28,8 +28,8 @@ KOKKOS_INLINE_FUNCTION uint64_t mix(uint64_t bits) {
   return bits ^ (bits >> 31);
 }
 
-// Nearly sorted points were in the order of their cells, and have since moved by up to a tenth of a cell along each
-// axis of a periodic box.
+// Generates points that are either random or nearly sorted. Nearly sorted points start in the order
+// of their cells, and then move by up to a tenth of a cell along each axis of a periodic domain.
 template <class Points> void generate(Points points, uint64_t side, bool is_random) {
   const int n = points.extent_int(0);
   const int axes = AXES<Points>;
@@ -46,7 +46,8 @@ template <class Points> void generate(Points points, uint64_t side, bool is_rand
   });
 }
 
-// It depends on the cell at each place and on the set of points, but not on their order in a cell.
+// The checksum depends on the set of points and on the cell at each position, but not on the order
+// of the points within a cell.
 template <class Points> uint64_t checksum(Points points, uint64_t side) {
   const int axes = AXES<Points>;
   uint64_t total = 0;
@@ -63,7 +64,7 @@ template <class Points> uint64_t checksum(Points points, uint64_t side) {
   return total;
 }
 
-// There are `n` points in a grid with `side` cells of length one along each axis.
+// Times the binning of `n` points in a grid that has `side` cells of unit length along each axis.
 template <class Points, class Grid> void measure(const std::string& shape, int n, int side, bool is_random, Grid grid) {
   const std::string name = "binning/" + shape + (is_random ? "/random" : "/nearly_sorted");
   const Kokkos::DefaultExecutionSpace exec{};
@@ -71,10 +72,10 @@ template <class Points, class Grid> void measure(const std::string& shape, int n
   const Points values("values", n);
   generate(points, side, is_random);
 
-  // The sorter is made once, and gets an instance so that it does not fence.
+  // The sorter is created once, and is given an execution space instance so that it does not fence.
   Kokkos::BinSort<Points, Grid> sorter(exec, points, grid);
   const auto bin = [&] {
-    // `create_permute_vector` adds to the counts that its last call has left.
+    // `create_permute_vector` adds to the counts from its previous call, so they must be reset.
     Kokkos::deep_copy(exec, sorter.bin_count_atomic, 0);
     sorter.create_permute_vector(exec);
   };

@@ -1,4 +1,5 @@
-// The examples lennard_jones and tiled_matmul in Kokkos, on the inputs of tests/measure.
+// The Kokkos counterparts of the examples lennard_jones and tiled_matmul, on the inputs of
+// tests/measure/src/applications.rs.
 #include "timing.hpp"
 
 constexpr int SIDE = 100, TILE = 32;

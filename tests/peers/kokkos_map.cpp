@@ -1,5 +1,6 @@
-// Kokkos::UnorderedMap on the keys, capacities and rows of tests/measure/src/map.rs, which must print
-// the same sums. With the argument "small" it has as many keys as that has on the host.
+// Times Kokkos::UnorderedMap with the keys, capacities and rows of tests/measure/src/map.rs. Both
+// programs must print the same checksums. The argument "small" selects the number of keys that
+// map.rs uses on the host.
 #include "timing.hpp"
 
 #include <Kokkos_UnorderedMap.hpp>
@@ -10,7 +11,7 @@ using u64 = std::uint64_t;
 
 constexpr int REPEATS = 64;
 
-// Scrambles the low `bits` bits of a number, one to one.
+// Scrambles the low `bits` bits of a number. Distinct numbers of that width stay distinct.
 KOKKOS_INLINE_FUNCTION u64 scramble(u64 state, int bits) {
   const u64 mask = ~u64(0) >> (64 - bits);
   for (int round = 0; round < 3; ++round) {
@@ -22,7 +23,8 @@ KOKKOS_INLINE_FUNCTION u64 scramble(u64 state, int bits) {
 
 void print_sum(const std::string& name, u64 sum) { std::printf("%s_sum\t%llu\n", name.c_str(), (unsigned long long)sum); }
 
-// A map of constant keys and values reads through the GPU's read-only cache.
+// The map has const keys and values here, so that Kokkos reads it through the GPU's read-only
+// cache.
 template <class K> void find_all(const std::string& name, Kokkos::UnorderedMap<const K, const K> map, Kokkos::View<K*> keys) {
   const int count = keys.extent_int(0);
   Kokkos::View<K*> found("found", count);

@@ -1,5 +1,6 @@
-// The rows of `granum bench`, written as a Kokkos user would write it.
-// Prints one "name<TAB>median microseconds" line per row. Argument "small" divides sizes for a CPU.
+// The rows of `granum bench`, written as a Kokkos user would write them. Prints one line
+// "name<TAB>median microseconds" for each row. The argument "small" reduces the sizes to suit a
+// CPU.
 #include <Kokkos_Core.hpp>
 #include <Kokkos_Sort.hpp>
 #include <algorithm>
@@ -125,7 +126,8 @@ void latencies() {
 int main(int argc, char** argv) {
   Kokkos::ScopeGuard guard(argc, argv);
   const bool small = argc > 1 && std::string(argv[1]) == "small";
-  // A last argument of `solver` leaves out all rows but those of SpMV and CG.
+  // If the last argument is `solver`, only the rows for the sparse matrix-vector product and
+  // conjugate gradients run.
   const bool all = std::string(argv[argc - 1]) != "solver";
   if (all) streams(small ? 1 << 25 : 1 << 27);
   if (all) grids(small ? 256 : 512, small ? 4096 : 8192);

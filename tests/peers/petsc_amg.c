@@ -1,5 +1,7 @@
-// PETSc's CG with algebraic multigrid, on the problems and with the stopping rule of
-// `granum-measure-solvers threads times`. usage: petsc_amg -pc_type gamg|hypre [PETSc's options]
+// Times PETSc's conjugate gradients with algebraic multigrid. It uses the problems and the stopping
+// rule of `granum-measure-solvers threads times`.
+//
+// Usage: petsc_amg -pc_type gamg|hypre [PETSc's options]
 
 #include <petscksp.h>
 #include <stdint.h>
@@ -9,7 +11,9 @@ static uint32_t hash(uint64_t index) {
   return (mixed ^ (mixed >> 29)) * 0xbf58476d1ce4e5b9ull >> 32;
 }
 
-// A third of the cubes of `width` cells a side have 1e6. A width of zero means that there are none.
+// Returns the diffusion coefficient of a cell. The grid is divided into cubes of `width` cells a
+// side, and a random third of the cubes have the coefficient 1e6. If `width` is zero, it is 1
+// everywhere.
 static double coefficient(PetscInt cell, PetscInt side, PetscInt width) {
   if (width == 0) return 1;
   const PetscInt x = cell % side, y = cell / side % side, z = cell / side / side;

@@ -1,5 +1,7 @@
-// PETSc's CG with Jacobi, on the problem and with the stopping rule of `granum solve --poisson N`.
-// usage: petsc_cg N [PETSc's options]. It prints one JSON object.
+// Times PETSc's conjugate gradients with a Jacobi preconditioner, and prints one JSON object. It
+// uses the problem and the stopping rule of `granum solve --poisson N`.
+//
+// Usage: petsc_cg N [PETSc's options]
 
 #include <petscksp.h>
 #include <stdlib.h>
@@ -46,7 +48,8 @@ int main(int argc, char** argv) {
   PetscCall(PCSetType(preconditioner, PCJACOBI));
   PetscCall(KSPSetFromOptions(solver));
 
-  // Granum's time is that of its first solve, after the setup. Jacobi is set up as it is first applied.
+  // Granum times its first solve, without the setup. PETSc sets up the Jacobi preconditioner when
+  // it is first applied, so we apply it once before timing.
   PetscCall(KSPSetUp(solver));
   PetscCall(PCApply(preconditioner, b, x));
   PetscCallMPI(MPI_Barrier(PETSC_COMM_WORLD));

@@ -1,8 +1,13 @@
 #!/usr/bin/env bash
-# Times an iteration of CG with Jacobi in Granum and in PETSc, on one rank and on two, with one thread a rank.
-# usage: cargo xtask exec -- tests/peers/petsc_cg.sh [SIDE...]
-# It needs PETSc (Debian: libpetsc-real-dev and pkg-config). The two programs take turns, RUNS times a round.
-# Of ROUNDS rounds, each program's least median is printed. PROGRAM names a `granum` that is already built.
+# Usage: cargo xtask exec -- tests/peers/petsc_cg.sh [SIDE...]
+#
+# Times an iteration of conjugate gradients with a Jacobi preconditioner in Granum and in PETSc, on
+# one MPI rank and on two, with one thread for each rank. It needs PETSc (on Debian,
+# libpetsc-real-dev and pkg-config).
+#
+# In each of ROUNDS rounds, the two programs run alternately RUNS times. The script takes the median
+# of each round, and prints each program's lowest median. Set PROGRAM to use a `granum` that is
+# already built.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 (($#)) || set -- 16 48
@@ -13,7 +18,7 @@ export KOKKOS_NUM_THREADS=1 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 read -ra flags <<<"$(pkg-config --cflags --libs petsc)"
 mpicc -O2 -Wall -Werror tests/peers/petsc_cg.c -o "$built/petsc_cg" "${flags[@]}"
 
-# Prints the microseconds an iteration, and the iterations.
+# Prints the microseconds per iteration, and the number of iterations.
 measure() {
     mpirun --allow-run-as-root --use-hwthread-cpus --bind-to hwthread -np "$@" |
         sed -E 's/.*"iterations":([0-9]+).*"seconds":([-0-9.e]+).*/\1 \2/' |

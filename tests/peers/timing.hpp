@@ -1,4 +1,4 @@
-// How the Kokkos programs time a row, which is how `granum bench` does.
+// The timing that the Kokkos programs share. It times a row in the same way as `granum bench`.
 #pragma once
 #include <Kokkos_Core.hpp>
 #include <algorithm>

@@ -6,7 +6,7 @@ use crate::Row;
 use crate::data::{check1, check2, check3, fill2, random1, random2, random3};
 use crate::timing::median_us;
 
-/// The Thomas algorithm on many small systems.
+/// Solves many small tridiagonal systems with the Thomas algorithm.
 pub(crate) fn batched_tridiagonal<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     let (systems, n): (usize, usize) = (if small { 5000 } else { 250_000 }, 200);
     let a = random2(exec, [systems, n], 1, -1.0, 0.0)?;
@@ -36,7 +36,8 @@ pub(crate) fn batched_tridiagonal<E: ExecutionSpace>(exec: &E, small: bool) -> R
     Ok((us, check2(exec, &x)?))
 }
 
-/// A team walks a row, so the matrix is row-major in both programs, as Kokkos's tutorial teaches.
+/// Multiplies a matrix by a vector, with one team for each row. The matrix is therefore row-major
+/// both here and in the Kokkos counterpart, as the Kokkos tutorial recommends.
 pub(crate) fn gemv_team<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     let n: usize = if small { 2500 } else { 16000 };
     let a = fill2(
@@ -63,7 +64,7 @@ pub(crate) fn gemv_team<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     Ok((us, check1(exec, &y)?))
 }
 
-/// A matrix product with one item for each element of the result.
+/// Multiplies two matrices, with one work item for each element of the result.
 pub(crate) fn naive_matmul<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     let n: usize = if small { 250 } else { 1500 };
     let a = random2(exec, [n, n], 1, -1.0, 1.0)?;
@@ -85,7 +86,7 @@ pub(crate) fn naive_matmul<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     Ok((us, check2(exec, &c)?))
 }
 
-/// The moments of an angular flux, from discrete-ordinates transport.
+/// Computes the moments of an angular flux, as in discrete-ordinates transport codes.
 pub(crate) fn ltimes<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     let (nz, ng, nm, nd): (usize, usize, usize, usize) =
         (if small { 250 } else { 15000 }, 32, 25, 64);

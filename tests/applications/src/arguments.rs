@@ -5,30 +5,30 @@ use granum::BackendName;
 
 use crate::{Application, Size};
 
-/// How the program is called, and what it prints.
+/// The help text, which describes the program's arguments and output.
 pub const USAGE: &str = "usage: granum-applications BACKEND [small] [once] [ROW]
 Prints the name, the median microseconds and the checksum of each row, separated by tabs.
 With `once` it runs a single step, and prints the name, the microseconds, those of Serial, and their ratio.";
 
-/// What the program is asked to run.
+/// The parsed command line.
 #[derive(Debug)]
 pub struct Arguments {
-    /// Where the kernels run.
+    /// The backend that runs the kernels.
     pub backend: BackendName,
     /// The size of the problems.
     pub size: Size,
-    /// Whether each row takes a single step, beside `Serial`.
+    /// Whether each row runs only one step, and is compared with `Serial`.
     pub once: bool,
-    /// Every row, or the one that was named.
+    /// The rows to run: all of them, or the one that the command line names.
     pub rows: Vec<&'static Application>,
 }
 
 impl Arguments {
-    /// Reads the words that follow the program's name.
+    /// Parses the arguments that follow the program's name.
     ///
     /// # Errors
     ///
-    /// The backend is missing or unknown, a row is unknown, or several rows are named.
+    /// Fails if the backend is missing or unknown, a row is unknown, or several rows are named.
     pub fn parse(words: &[String]) -> Result<Self> {
         let (backend, rest) =
             words.split_first().with_context(|| format!("name a backend\n{USAGE}"))?;

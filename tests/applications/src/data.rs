@@ -1,4 +1,5 @@
-//! Inputs and checksums. They depend on logical indices, never on the layout.
+//! Generates the inputs and computes the checksums. Both depend only on logical indices, so they
+//! are the same for every layout.
 
 use granum::prelude::*;
 

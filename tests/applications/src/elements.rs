@@ -1,4 +1,4 @@
-//! Finite and spectral elements.
+//! Kernels of the finite-element and spectral-element methods.
 
 use granum::math::Matrix;
 use granum::prelude::*;
@@ -57,7 +57,7 @@ fn invert3(m: &[[f64; 3]; 3], inv: &mut [[f64; 3]; 3]) -> f64 {
     det
 }
 
-/// The stiffness matrix of each hexahedron, by Gaussian quadrature.
+/// Computes the stiffness matrix of each hexahedron by Gaussian quadrature.
 pub(crate) fn fem_hex_stiffness<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     let n: usize = if small { 22 } else { 120 };
     let elements = n * n * n;
@@ -133,7 +133,7 @@ const CORNERS: [[f64; 3]; 8] = [
     [-1.0, 1.0, 1.0],
 ];
 
-/// The same matrices, written with iterators and `granum::math`.
+/// Computes the same matrices as [`fem_hex_stiffness`], with iterators and `granum::math`.
 pub(crate) fn fem_hex_iterators<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     let n: usize = if small { 22 } else { 120 };
     let elements = n * n * n;
@@ -169,7 +169,8 @@ pub(crate) fn fem_hex_iterators<E: ExecutionSpace>(exec: &E, small: bool) -> Row
     Ok((us, check3(exec, &stiffness)?))
 }
 
-/// Each element gathers from its nodes and adds to them atomically.
+/// Assembles a residual. Each element gathers values from its nodes, and adds its contributions to
+/// those nodes atomically.
 pub(crate) fn fem_scatter<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     let n: usize = if small { 56 } else { 240 };
     let elements = n * n * n;
@@ -202,9 +203,9 @@ pub(crate) fn fem_scatter<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
 
 const P: usize = 8;
 
-/// The gradient on spectral elements, by sum factorisation. A team walks an element, so its points
-/// are contiguous in both programs.
-#[rustfmt::skip] // It would put braces into the kernel.
+/// Computes the gradient on spectral elements by sum factorisation. One team handles each element,
+/// so an element's points are contiguous both here and in the Kokkos counterpart.
+#[rustfmt::skip] // rustfmt would add braces to the kernel.
 pub(crate) fn sumfact_team<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     let elements: usize = if small { 1000 } else { 100_000 };
     let rows = |label, m: usize| View::builder(label, [elements, m]).layout(Layout::Right).on(exec).zeroed();

@@ -1,4 +1,4 @@
-//! Parts of a hydrodynamics code.
+//! Kernels from a hydrodynamics code.
 
 use granum::prelude::*;
 
@@ -6,7 +6,7 @@ use crate::Row;
 use crate::data::{check1, random1, random3};
 use crate::timing::median_us;
 
-/// An equation of state with many branches.
+/// Evaluates an equation of state that has many branches.
 pub(crate) fn eos_branchy<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     let n: usize = if small { 300_000 } else { 30_000_000 };
     let vol = random1::<E, f64>(exec, n, 1, 0.5, 1.5)?;
@@ -61,7 +61,8 @@ pub(crate) fn eos_branchy<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     ))
 }
 
-/// The cell with the least stable time step is the one with the largest CFL number.
+/// Finds the cell with the smallest stable time step, which is the cell with the largest CFL
+/// number.
 pub(crate) fn reduce_3d_minloc<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     let n: usize = if small { 110 } else { 300 };
     let rho = random3::<E, f64>(exec, [n, n, n], 1, 0.5, 1.5)?;
@@ -87,7 +88,8 @@ pub(crate) fn reduce_3d_minloc<E: ExecutionSpace>(exec: &E, small: bool) -> Row 
     Ok((us, 1.0 / least.0 + (least.1 % 1009) as f64))
 }
 
-/// A step of 1-D Lagrangian hydrodynamics: n cells between n + 1 nodes, with fixed ends.
+/// Runs a step of 1-D Lagrangian hydrodynamics as many small kernels. There are `n` cells between
+/// `n + 1` nodes, and both ends are fixed.
 pub(crate) fn small_steps<E: ExecutionSpace>(exec: &E, _small: bool) -> Row {
     let n: usize = 16384;
     let zeros = |label, n: usize| exec.new_view::<f64, 1>(label, n);
@@ -133,7 +135,7 @@ pub(crate) fn small_steps<E: ExecutionSpace>(exec: &E, _small: bool) -> Row {
     Ok((us, check1(exec, &u)?))
 }
 
-/// The kernels of [`small_steps`] as a graph, whose time step lives in a View.
+/// Runs the kernels of [`small_steps`] as a graph. The time step is stored in a View.
 pub(crate) fn small_steps_graph<E: ExecutionSpace>(exec: &E, _small: bool) -> Row {
     let n: usize = 16384;
     let zeros = |label, n: usize| exec.new_view::<f64, 1>(label, n);

@@ -1,4 +1,4 @@
-//! Kernels whose accesses follow their data.
+//! Kernels whose memory accesses depend on their data.
 
 use granum::prelude::*;
 
@@ -12,7 +12,8 @@ fn lcg(state: &mut u64) -> f64 {
     *state as f64 / 9223372036854775808.0
 }
 
-/// Monte Carlo lookups of cross sections, each with several binary searches.
+/// Looks up cross sections as a Monte Carlo transport code does. Each lookup makes several binary
+/// searches.
 pub(crate) fn xs_lookup<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     let lookups: usize = if small { 8000 } else { 1_000_000 };
     let (nuclides, points, materials) = (68usize, 11303usize, 12usize);
@@ -71,7 +72,8 @@ pub(crate) fn xs_lookup<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     Ok((us, total))
 }
 
-/// Each vertex pushes its label to its neighbours, three quarters of which are near it.
+/// Propagates labels in a graph. Each vertex pushes its label to its neighbours, three quarters of
+/// which have an index near its own.
 #[allow(clippy::manual_is_multiple_of, reason = "the benchmark keeps its wording")]
 pub(crate) fn label_propagation<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     let n: usize = if small { 100_000 } else { 5_000_000 };

@@ -1,8 +1,12 @@
-//! Seventeen kernels from scientific applications, untuned, as a new user would write them.
+//! A benchmark of seventeen kernels from scientific applications, untuned, as a new user would
+//! write them.
 //!
-//! `tests/peers/kokkos_applications.cpp` has their twins in Kokkos. The kernels measure what the
-//! compiler makes of ordinary code, so they are never reworded to suit it, or to suit a lint.
-//! Two more rows restate others: `small_steps_graph` as a graph, and `fem_hex_iterators` with iterators.
+//! Each kernel is one *row* of the benchmark's table, and `tests/peers/kokkos_applications.cpp` has
+//! its Kokkos counterpart. The kernels measure how well Granum compiles ordinary code, so they are
+//! never rewritten to suit the optimiser or a lint.
+//!
+//! Two more rows repeat a computation in another style: `small_steps_graph` uses a graph, and
+//! `fem_hex_iterators` uses iterators.
 
 mod algebra;
 mod arguments;
@@ -18,5 +22,5 @@ mod timing;
 pub use arguments::{Arguments, USAGE};
 pub use table::{Application, Measurement, Size};
 
-/// Median microseconds, and the checksum.
+/// The result of a row: the median time of a step in microseconds, and the checksum.
 type Row = granum::Result<(f64, f64)>;

@@ -1,4 +1,4 @@
-//! Kernels over particles.
+//! Kernels of particle methods.
 
 use bytemuck::{Pod, Zeroable};
 use granum::prelude::*;
@@ -7,7 +7,7 @@ use crate::Row;
 use crate::data::{check1, check2, random1, random2, uniform};
 use crate::timing::median_us;
 
-/// The gravitational forces between all pairs of bodies.
+/// Computes the gravitational forces between all pairs of bodies.
 pub(crate) fn nbody_f32<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     let n: usize = if small { 2500 } else { 40000 };
     let x = random1::<E, f32>(exec, n, 1, -1.0, 1.0)?;
@@ -69,7 +69,8 @@ fn periodic(mut x: f64, length: f64) -> f64 {
     x
 }
 
-/// The Boris push of a particle-in-cell code, and its deposit of charge.
+/// Moves the particles of a particle-in-cell code with the Boris push, and deposits their charge on
+/// the grid.
 pub(crate) fn pic_push_deposit<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     let (n, g): (usize, usize) = if small { (150_000, 128) } else { (8_000_000, 512) };
     let (length, dt) = (g as f64, 0.1f64);

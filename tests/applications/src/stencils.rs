@@ -28,7 +28,7 @@ fn upwind(i: usize, c: i32, n: usize) -> usize {
     }) as usize
 }
 
-/// A step of the lattice Boltzmann method with 19 velocities, on a periodic cube.
+/// Runs a step of the lattice Boltzmann method with 19 velocities, on a periodic cube.
 pub(crate) fn lbm_d3q19<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     let n: usize = if small { 44 } else { 200 };
     let omega = 1.2f64;
@@ -87,7 +87,7 @@ pub(crate) fn lbm_d3q19<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     Ok((us, sum))
 }
 
-/// A step of the finite-difference time-domain method for Maxwell's equations.
+/// Runs a step of the finite-difference time-domain method for Maxwell's equations.
 pub(crate) fn fdtd_2d<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     let n: usize = if small { 1200 } else { 6000 };
     let mut ex = random2(exec, [n, n], 1, -1.0, 1.0)?;
@@ -115,7 +115,7 @@ pub(crate) fn fdtd_2d<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     Ok((us, check2(exec, &hz)?))
 }
 
-/// A step of the wave equation with an eighth-order Laplacian.
+/// Runs a step of the wave equation with an eighth-order Laplacian.
 pub(crate) fn stencil_25pt_f32<E: ExecutionSpace>(exec: &E, small: bool) -> Row {
     let n: usize = if small { 108 } else { 456 };
     let mut cur = random3::<E, f32>(exec, [n, n, n], 1, -1.0, 1.0)?;

@@ -1,4 +1,4 @@
-//! The table of rows, with the checksums that Kokkos gives.
+//! The list of the benchmark's rows, with the checksums that their Kokkos counterparts compute.
 
 use anyhow::{Context, Result, ensure};
 use granum::{ExecutionSpace, Serial};
@@ -9,21 +9,22 @@ use crate::{algebra, elements, hydrodynamics, irregular, particles, stencils, ti
 /// an order that depends on the backend, and is recorded to 13 digits.
 const DOUBLE: f64 = 1e-10;
 /// The relative tolerance of a row in `f32`, which is about eight units in the last place. Fused
-/// products and a GPU's reciprocal square root round differently from the host's operations.
+/// multiply-adds and a GPU's reciprocal square root round differently from the host's operations.
 const SINGLE: f64 = 1e-6;
-/// The relative tolerance of a row of integers, whose checksum is exact but for its 13 digits.
+/// The relative tolerance of a row of integers. Its checksum is exact, but is recorded to only 13
+/// digits.
 const INTEGER: f64 = 1e-12;
 
 /// The size of the problems.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Size {
-    /// For a few CPU cores.
+    /// Sizes that suit a few CPU cores.
     Small,
-    /// For a GPU.
+    /// Sizes that suit a GPU.
     Full,
 }
 
-/// What a run of a row gives.
+/// The result of running a row.
 #[derive(Clone, Copy, Debug)]
 pub struct Measurement {
     /// The median time of a step.
@@ -35,15 +36,15 @@ pub struct Measurement {
 /// One row of the benchmark.
 #[derive(Debug)]
 pub struct Application {
-    /// The name that both programs print.
+    /// The row's name, which the Kokkos counterpart also prints.
     pub name: &'static str,
     small_checksum: f64,
     full_checksum: f64,
     tolerance: f64,
 }
 
-/// Lists each row once: its function, its checksums at the small and the full size, and its
-/// tolerance.
+/// Defines `Application::ALL` and `Application::run` from one list. Each entry has a row's
+/// function, its checksums at the small and the full size, and its tolerance.
 macro_rules! applications {
     ($($module:ident::$name:ident: $small:literal, $full:literal, $tolerance:ident;)*) => {
         impl Application {
@@ -55,11 +56,12 @@ macro_rules! applications {
                 tolerance: $tolerance,
             }),*];
 
-            /// Makes the row's inputs, times it and sums its results.
+            /// Generates the row's inputs, times its kernels and computes the checksum of its
+            /// results.
             ///
             /// # Errors
             ///
-            /// An allocation or a kernel fails.
+            /// Fails if an allocation or a kernel fails.
             pub fn run<E: ExecutionSpace>(&self, exec: &E, size: Size) -> Result<Measurement> {
                 let (microseconds, checksum) = match self.name {
                     $(stringify!($name) => $module::$name(exec, size == Size::Small)?,)*
@@ -71,9 +73,9 @@ macro_rules! applications {
     };
 }
 
-// The checksums are what `kokkos_applications` prints with Kokkos 5: the small ones on OpenMP, and
-// the full ones on an H100. `small_steps_graph` and `fem_hex_iterators` have no twins, and must compute
-// what `small_steps` and `fem_hex_stiffness` do.
+// The checksums are those that `kokkos_applications` prints with Kokkos 5: on OpenMP for the small
+// size, and on an H100 for the full size. `small_steps_graph` and `fem_hex_iterators` have no
+// Kokkos counterparts, and must compute the same results as `small_steps` and `fem_hex_stiffness`.
 applications! {
     stencils::lbm_d3q19: 6.396237381659e2, 6.198638093795e4, DOUBLE;
     stencils::fdtd_2d: 6.632151090641e6, 1.656538793605e8, DOUBLE;
@@ -97,11 +99,11 @@ applications! {
 }
 
 impl Application {
-    /// The row of that name.
+    /// Returns the row that has the given name.
     ///
     /// # Errors
     ///
-    /// There is no such row.
+    /// Fails if no row has that name. The error lists the valid names.
     pub fn named(name: &str) -> Result<&'static Self> {
         Self::ALL.iter().find(|row| row.name == name).with_context(|| {
             let names: Vec<_> = Self::ALL.iter().map(|row| row.name).collect();
@@ -109,12 +111,14 @@ impl Application {
         })
     }
 
-    /// Runs a single step on `exec` and on `Serial`, for a backend that is too slow to be timed.
-    /// Gives the microseconds of both.
+    /// Runs a single step on `exec` and on `Serial`, and compares their checksums. This suits a
+    /// backend that is too slow for the full timing. Returns the microseconds on `exec` and on
+    /// `Serial`.
     ///
     /// # Errors
     ///
-    /// A kernel fails, or the checksums differ by more than the row's precision explains.
+    /// Fails if an allocation or a kernel fails, or if the checksums differ by more than the row's
+    /// tolerance.
     pub fn run_once_beside_serial(
         &self,
         exec: &impl ExecutionSpace,
@@ -126,11 +130,11 @@ impl Application {
         Ok([own.microseconds, serial.microseconds])
     }
 
-    /// Compares a checksum with Kokkos's.
+    /// Compares a checksum with the one that the Kokkos counterpart computes.
     ///
     /// # Errors
     ///
-    /// They differ by more than the row's precision explains.
+    /// Fails if the checksums differ by more than the row's tolerance.
     pub fn verify(&self, size: Size, checksum: f64) -> Result<()> {
         let expected = match size {
             Size::Small => self.small_checksum,

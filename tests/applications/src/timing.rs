@@ -1,4 +1,4 @@
-//! How a row is timed, which is how the Kokkos twin does it.
+//! Times a row in the same way as its Kokkos counterpart.
 
 use std::cell::Cell;
 use std::time::Instant;
@@ -6,11 +6,12 @@ use std::time::Instant;
 use granum::prelude::*;
 
 thread_local! {
-    /// Whether a row takes a single step. The rows' wording never changes, so they cannot pass this on.
+    /// Whether a row runs only one step. This is not a parameter, because the source of the rows is
+    /// never changed.
     static ONCE: Cell<bool> = const { Cell::new(false) };
 }
 
-/// What `row` gives when each timing in it is that of one call.
+/// Calls `row`, during which [`median_us`] times a single call with no warm-up.
 pub(crate) fn once<T>(row: impl FnOnce() -> T) -> T {
     ONCE.set(true);
     let result = row();
@@ -18,7 +19,8 @@ pub(crate) fn once<T>(row: impl FnOnce() -> T) -> T {
     result
 }
 
-/// The median microseconds of a call of `f`, over nine batches that follow two for warming up.
+/// Returns the median time of a call of `f` in microseconds. It times nine batches of `batch`
+/// calls, after two batches that warm up.
 pub(crate) fn median_us<E: ExecutionSpace>(
     exec: &E,
     batch: usize,

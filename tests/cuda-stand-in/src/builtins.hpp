@@ -1,4 +1,5 @@
-// What NVRTC declares by itself, for a processor that runs one thread of the grid at a time.
+// CPU versions of the built-ins that NVRTC declares implicitly. Only one thread of the grid runs at
+// a time, so the atomic operations and the memory fences need no synchronisation.
 
 #define __device__
 #define __global__

@@ -1,4 +1,4 @@
-//! Builds CUDA source for the processor.
+//! Compiles CUDA source for the CPU, with the system's C++ compiler.
 
 use granum_stand_in_parts::{FIBERS_HEADER, Support, Workshop};
 use space_device::RuntimeError;

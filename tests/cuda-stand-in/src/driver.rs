@@ -1,4 +1,5 @@
-//! The stand-in's driver: host memory, lazy streams, and both compilers.
+//! The stand-in's implementation of `Driver`. It uses host memory and lazy streams, and compiles
+//! each kernel with both NVRTC and the system's C++ compiler.
 
 use std::env;
 use std::ffi::c_void;
@@ -19,23 +20,26 @@ type Result<T> = std::result::Result<T, RuntimeError>;
 
 const MEMORY: usize = 1 << 30;
 const LANES: u32 = 32;
-/// The compute capabilities that kernels are compiled for, unless the variable lists others.
+/// The compute capabilities that NVRTC compiles for, unless `GRANUM_TEST_ARCHITECTURES` lists
+/// others.
 const ARCHITECTURES: &str = "75 80 86 89 90 100 120";
 const ARCHITECTURES_VARIABLE: &str = "GRANUM_TEST_ARCHITECTURES";
 
-/// The raw calls behind [`CudaStandIn`](crate::CudaStandIn).
+/// The driver of [`CudaStandIn`](crate::CudaStandIn), which imitates the CUDA runtime on the CPU.
 pub struct StandInDriver {
-    /// One for each architecture. The hash of a source picks the one that compiles it.
+    /// One compiler for each architecture. The hash of a kernel's source selects which is used.
     compilers: Vec<Nvrtc>,
     streams: Mutex<Streams>,
     timestamps: Mutex<Timestamps>,
     heap: Mutex<Heap>,
 }
 
-// SAFETY: a stream's work runs in order, under one lock, by the time anyone has waited for it.
+// SAFETY: the trait requires that each method touches only the memory that it is given, and that a
+// stream's operations run in order and see earlier writes. `Streams` runs them in order and under
+// one mutex, and has run them all when `synchronize` returns.
 unsafe impl Driver for StandInDriver {
     type Stream = usize;
-    /// With the address of its constant memory, or zero.
+    /// The function that runs a kernel, and the address of its constant memory or zero.
     type Function = (Run, usize);
 
     const LANES: usize = 32;
@@ -68,7 +72,8 @@ unsafe impl Driver for StandInDriver {
     }
 
     unsafe fn free(&self, _: MemoryKind, pointer: NonNull<u8>) -> Result<()> {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: `Heap::free` requires that nothing uses the memory afterwards, and the caller
+        // guarantees that all work on it has finished.
         assert!(unsafe { self.heap.lock().free(pointer.as_ptr()) }, "it is freed once");
         Ok(())
     }
@@ -92,13 +97,15 @@ unsafe impl Driver for StandInDriver {
         (from, _): (*const u8, MemoryKind),
         bytes: usize,
     ) -> Result<()> {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller guarantees that the ranges are disjoint and stay valid until the copy
+        // has finished. This driver captures no graphs, so the copy runs only once.
         unsafe { self.streams.lock().copy(*stream, to, from, bytes) };
         Ok(())
     }
 
     unsafe fn zero(&self, stream: &usize, to: *mut u8, bytes: usize) -> Result<()> {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller guarantees that the range stays valid until it has been zeroed. This
+        // driver captures no graphs, so the operation runs only once.
         unsafe { self.streams.lock().fill(*stream, to, 0, bytes) };
         Ok(())
     }
@@ -132,7 +139,9 @@ unsafe impl Driver for StandInDriver {
     }
 
     unsafe fn load(&self, image: &[u8], _: &str) -> Result<Self::Function> {
-        // SAFETY: `compile` linked the image, from source that has no constructors.
+        // SAFETY: the caller guarantees that `compile` returned the image, so `Workshop::link`
+        // built it from source without static constructors. The symbol `CONSTANTS` is an array, so
+        // its address is a valid `*mut u8`.
         unsafe {
             let (library, run) = open_kernel(image)?;
             Ok((
@@ -176,7 +185,9 @@ unsafe impl Driver for StandInDriver {
         let arguments = arguments.to_vec();
         let groups = grid.groups as u32;
         let size = grid.group_size as u32;
-        // SAFETY: the arguments are the caller's promise, and the lock keeps the kernel's statics.
+        // SAFETY: the caller guarantees that the arguments are the kernel's parameter, and that the
+        // memory they point to is valid until the kernel has finished. The closure runs under the
+        // mutex of `streams`, so no other thread uses the library's static variables.
         let work = move || unsafe { run(arguments.as_ptr(), groups, size, LANES) };
         self.streams.lock().submit(*stream, work);
         Ok(())

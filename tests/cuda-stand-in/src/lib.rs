@@ -1,8 +1,10 @@
-//! A backend that tests CUDA source without a GPU. It is a stand-in, and shows nothing about speed.
+//! A backend that tests the generated CUDA source without a GPU. It is a stand-in, and shows
+//! nothing about speed.
 //!
-//! The real NVRTC compiles every kernel for `sm_90`. The system's C++ compiler then builds the same
-//! source for the processor, with traps on undefined behaviour, and that is what runs. Streams do
-//! their work as late as they may, so a missing wait always reads stale data.
+//! The real NVRTC compiles every kernel for one of several GPU architectures, to check that the
+//! source is valid CUDA. The system's C++ compiler then builds the same source for the CPU, with
+//! traps on undefined behaviour, and that build is what runs. Streams do their work as late as
+//! possible, so a missing wait always reads stale data.
 
 mod compile;
 mod driver;
@@ -10,12 +12,12 @@ mod driver;
 pub use driver::StandInDriver;
 
 space_device::spaces! {
-    /// Runs CUDA source on the processor.
+    /// The execution space that runs CUDA source on the CPU.
     pub CudaStandIn = unsafe(255, StandInDriver);
-    /// Stands for device memory.
+    /// Host memory that imitates CUDA's device memory.
     device StandInSpace = "StandIn";
-    /// Stands for managed memory.
+    /// Host memory that imitates CUDA's managed memory.
     shared StandInSharedSpace = "StandInShared";
-    /// Stands for pinned memory.
+    /// Host memory that imitates CUDA's pinned memory.
     pinned StandInPinnedSpace = "StandInPinned";
 }

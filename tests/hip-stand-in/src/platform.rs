@@ -1,4 +1,4 @@
-//! What stands for the devices and the compiler.
+//! The trait `Platform`, which provides the devices and the compiler behind the exported functions.
 
 use std::env;
 use std::ffi::{CStr, c_int, c_uint};
@@ -11,7 +11,7 @@ use crate::processor::Processor;
 
 const VARIABLE: &str = "GRANUM_HIP_STAND_IN";
 
-/// One of HIP's error codes, which CUDA's driver numbers alike.
+/// An error code of HIP. The CUDA driver uses the same values for the same errors.
 pub(crate) type Code = c_uint;
 pub(crate) type Result<T = (), E = Code> = std::result::Result<T, E>;
 
@@ -38,40 +38,55 @@ pub(crate) struct Device {
     pub(crate) memory_bus_bits: u32,
 }
 
-/// A platform's number for a stream, an event, a module or a function, and the device that has it.
+/// A stream, an event, a graph, a module or a function: the device that owns it, and the number by
+/// which the platform identifies it.
 #[derive(Clone, Copy)]
 pub(crate) struct Object {
     pub(crate) device: usize,
     pub(crate) raw: usize,
 }
 
-/// The runtime's calls, after `abi` has checked their devices and handles.
-///
-/// The caller of an `unsafe` method owes what HIP asks for the call of that meaning.
+/// The operations of the runtime. `abi` calls them after it has validated the devices and handles.
 pub(crate) trait Platform: Send + Sync {
     fn devices(&self) -> &[Device];
 
     fn allocate(&self, device: usize, kind: MemoryKind, bytes: usize) -> Result<*mut u8>;
+    /// # Safety
+    ///
+    /// `pointer` must be a live allocation of `device`, which is pinned exactly if `pinned` is set.
+    /// Nothing may use the memory afterwards.
     unsafe fn free(&self, device: usize, pinned: bool, pointer: *mut u8) -> Result;
+    /// # Safety
+    ///
+    /// The ranges must be disjoint, and valid whenever the copy runs, whether from the stream or
+    /// from a graph that captured it.
     unsafe fn copy(&self, stream: Object, to: *mut u8, from: *const u8, bytes: usize) -> Result;
+    /// # Safety
+    ///
+    /// The range must be valid whenever the fill runs, whether from the stream or from a graph that
+    /// captured it.
     unsafe fn fill(&self, stream: Object, to: *mut u8, value: u8, bytes: usize) -> Result;
 
     fn new_stream(&self, device: usize, flags: c_uint) -> Result<usize>;
     fn destroy_stream(&self, stream: Object) -> Result;
     fn synchronize(&self, stream: Object) -> Result;
-    /// Fails with [`NOT_READY`] unless the stream has run dry.
+    /// Fails with [`NOT_READY`] unless all the work of the stream has finished.
     fn query(&self, stream: Object) -> Result;
 
     fn new_event(&self, device: usize, flags: c_uint) -> Result<usize>;
     fn destroy_event(&self, event: Object) -> Result;
     fn record(&self, event: Object, stream: Object) -> Result;
     fn wait_for(&self, stream: Object, event: Object) -> Result;
-    /// The milliseconds between two events. Fails with [`NOT_READY`] until both have happened.
+    /// Returns the milliseconds between two events. Fails with [`NOT_READY`] until their streams
+    /// have reached both.
     fn elapsed(&self, from: Object, to: Object) -> Result<f32>;
 
     fn begin_capture(&self, stream: Object) -> Result;
-    /// Gives a graph that is ready to launch.
+    /// Ends a capture, and returns a graph that is ready to launch.
     fn end_capture(&self, stream: Object) -> Result<usize>;
+    /// # Safety
+    ///
+    /// The memory that the graph's steps use must stay valid until they have finished.
     unsafe fn launch_graph(&self, graph: Object, stream: Object) -> Result;
     fn destroy_graph(&self, graph: Object) -> Result;
 
@@ -82,14 +97,24 @@ pub(crate) trait Platform: Send + Sync {
         source: &str,
         options: &[&str],
     ) -> Result<Vec<u8>, RuntimeError>;
+    /// # Safety
+    ///
+    /// `image` must have been returned by this platform's `compile`, for the architecture of
+    /// `device`.
     unsafe fn load(&self, device: usize, image: &[u8]) -> Result<usize>;
     fn function(&self, module: Object, name: &CStr) -> Result<usize>;
-    /// The address of a variable of the module.
+    /// Returns the address of a global variable of the module.
     fn global(&self, module: Object, name: &CStr) -> Result<usize>;
     fn groups_per_unit(&self, function: Object, group_size: u32) -> Result<u32>;
-    /// One of `hipFunction_attribute`, which CUDA's driver numbers alike.
+    /// Returns an attribute of a kernel. `attribute` is a `hipFunction_attribute`, for which the
+    /// CUDA driver uses the same values.
     fn attribute(&self, function: Object, attribute: c_int) -> Result<c_int>;
-    /// Queues a kernel that has one parameter, with this many groups of this size.
+    /// Queues a kernel that has one parameter. `grid` is the number of groups and their size.
+    ///
+    /// # Safety
+    ///
+    /// `parameter` must point to the kernel's argument, and a group may have at most 1,024 threads.
+    /// The memory that the kernel accesses must be valid whenever it runs.
     unsafe fn launch(
         &self,
         stream: Object,
@@ -99,7 +124,8 @@ pub(crate) trait Platform: Send + Sync {
     ) -> Result;
 }
 
-/// The platform that the environment asks for. If there is none, standard error says why.
+/// Returns the platform that `GRANUM_HIP_STAND_IN` selects. If that platform cannot be opened, the
+/// first call prints the reason to standard error, and every call fails with [`NO_DEVICE`].
 pub(crate) fn get() -> Result<&'static dyn Platform> {
     static PLATFORM: LazyLock<Option<Box<dyn Platform>>> =
         LazyLock::new(|| open().inspect_err(|error| eprintln!("HIP stand-in: {error}")).ok());

@@ -1,5 +1,5 @@
-//! The kernels of two examples at full size. `tests/peers/kokkos_examples.cpp` has the same, and
-//! prints the same sums.
+//! Times the kernels of the examples `lennard_jones` and `tiled_matmul` at full size.
+//! `tests/peers/kokkos_examples.cpp` has their Kokkos counterparts, and prints the same checksums.
 #![allow(clippy::duplicate_mod, dead_code, reason = "each is also a program, with its own `main`")]
 
 #[path = "../../../crates/granum/examples/lennard_jones.rs"]
@@ -31,7 +31,8 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     Ok(())
 }
 
-/// A million atoms near the sites of a lattice, with the neighbours within 2.5 spacings.
+/// Times the forces on a million atoms near the sites of a lattice. An atom's neighbours are those
+/// within 2.5 lattice spacings.
 fn forces<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let n = SIDE.pow(3) as usize;
     let mut positions = exec.new_view("positions", n)?;

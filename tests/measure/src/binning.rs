@@ -1,14 +1,17 @@
-//! Binning points by a grid. Its twin is `tests/peers/kokkos_binning.cpp`.
+//! Times the sorting of points into the cells of a grid. The Kokkos counterpart is
+//! `tests/peers/kokkos_binning.cpp`.
 //!
-//! The row of a shape makes the permutation and applies it to a copy of the points. `_permutation`
-//! only makes it, and `_stable` is the first row with a stable binning. `_sum` is a checksum.
+//! Each problem prints several rows. The row without a suffix computes the permutation and applies
+//! it to a copy of the points. `_permutation` only computes the permutation, `_stable` repeats the
+//! first row with a stable binning, and `_sum` is a checksum.
 
 use granum::algorithms::{Binning, Grid};
 use granum::prelude::*;
 
 use crate::row;
 
-/// Coordinates are multiples of one over this, so that both programs compute the same ones.
+/// Coordinates are multiples of `1 / STEPS`, so that the Kokkos counterpart computes identical
+/// ones.
 const STEPS: u64 = 1 << 20;
 
 pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
@@ -22,7 +25,7 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     Ok(())
 }
 
-/// There are `n` points in a grid with `side` cells of length one along each axis.
+/// Times the binning of `n` points in a grid that has `side` cells of unit length along each axis.
 fn measure<E: ExecutionSpace, const D: usize>(
     exec: &E,
     shape: &str,
@@ -65,7 +68,7 @@ fn measure<E: ExecutionSpace, const D: usize>(
     Ok(())
 }
 
-/// SplitMix64.
+/// Hashes `seed` with SplitMix64.
 #[device]
 fn mix(seed: u64) -> u64 {
     let mut bits = seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
@@ -74,8 +77,9 @@ fn mix(seed: u64) -> u64 {
     bits ^ bits >> 31
 }
 
-/// Nearly sorted points were in the order of their cells, and have since moved by up to a tenth of
-/// a cell along each axis of a periodic box.
+/// Generates points that are either random or nearly sorted. Nearly sorted points start in the
+/// order of their cells, and then move by up to a tenth of a cell along each axis of a periodic
+/// domain.
 fn generate<E: ExecutionSpace>(
     exec: &E,
     [n, axes]: [usize; 2],
@@ -98,7 +102,8 @@ fn generate<E: ExecutionSpace>(
     Ok(points)
 }
 
-/// It depends on the cell at each place and on the set of points, but not on their order in a cell.
+/// Returns a checksum of the sorted points. It depends on the set of points and on the cell at each
+/// position, but not on the order of the points within a cell.
 fn checksum<E: ExecutionSpace>(
     exec: &E,
     points: &ConstView<f64, 2, E::Memory>,

@@ -1,4 +1,4 @@
-//! What the first launch of a kernel costs, and whether later ones use the heap.
+//! Measures the time of a kernel's first launch, and counts the heap allocations of later launches.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -14,22 +14,25 @@ static ALLOCATOR: Counting = Counting;
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
 thread_local!(static BYTES: Cell<usize> = const { Cell::new(0) });
 
-// SAFETY: it is the system's allocator.
+// SAFETY: every request is forwarded unchanged to `System`, which meets the contract of
+// `GlobalAlloc`. Updating the counters neither allocates nor unwinds.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
         BYTES.set(BYTES.get().wrapping_add(layout.size()));
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller guarantees that the size of `layout` is not zero.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller guarantees that `alloc` returned `pointer` for `layout`, so it came
+        // from `System`.
         unsafe { System.dealloc(pointer, layout) }
     }
 }
 
-/// With an empty kernel cache the first launch compiles, and in the next run it does not.
+/// Prints both measurements. If the kernel cache is empty, the first launch includes compilation.
+/// In the next run of the program it does not.
 pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let x = exec.view_from_slice("x", &[1.0; 1024])?;
     let mut y = exec.new_view::<f64, 1>("y", 1024)?;
@@ -43,7 +46,8 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     Ok(())
 }
 
-/// How often this thread allocates in 200 launches, after the first of each kernel.
+/// Returns the number of allocations that this thread makes in 200 launches, after each kernel has
+/// been launched once.
 fn allocations<E: ExecutionSpace>(exec: &E) -> Result<usize> {
     let x = exec.view_from_slice("x", &[1usize; 1024])?;
     let mut y = exec.new_view("y", 1024)?;

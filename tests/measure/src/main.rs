@@ -1,5 +1,7 @@
-//! The measurements that are no rows of `granum bench`. It prints `name<TAB>figure` for each, on
-//! the backend that its first argument names. A second argument picks one part.
+//! Makes the measurements that `granum bench` does not include.
+//!
+//! `granum-measure BACKEND [PART]` prints a *row* `name<TAB>figure` for each measurement. Each
+//! module is one part, and all parts run unless one is named.
 
 mod applications;
 mod binning;

@@ -1,12 +1,13 @@
-//! Inserting into and searching an `UnorderedMap`. `tests/peers/kokkos_map.cpp` has the same keys,
-//! capacities and rows, and must print the same sums. The time of an insertion includes `clear`.
+//! Times insertions and lookups in an `UnorderedMap`. The Kokkos counterpart,
+//! `tests/peers/kokkos_map.cpp`, has the same keys, capacities and rows, and must print the same
+//! checksums. The time of the insertions includes `clear`.
 
 use granum::prelude::*;
 use granum::{BackendId, MapKey, UnorderedMap};
 
 use crate::row;
 
-/// How often each key occurs in the row that counts them.
+/// The average number of times that a key occurs in the row `map_count`.
 const REPEATS: u64 = 64;
 
 pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
@@ -18,7 +19,7 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     repeated(exec, count)
 }
 
-/// Scrambles the low `bits` bits of a number, one to one.
+/// Scrambles the low `bits` bits of a number. Distinct numbers of that width stay distinct.
 #[device]
 fn scramble(number: u64, bits: u32) -> u64 {
     let mask = u64::MAX >> (64 - bits);
@@ -30,8 +31,8 @@ fn scramble(number: u64, bits: u32) -> u64 {
     state
 }
 
-/// Inserts `count` keys, each with its index as a value of its own size. Then it finds them all, and
-/// misses as many others.
+/// Times the insertion of `count` distinct keys, each with its index as a value of the key's type.
+/// It then times lookups of all those keys, and of as many keys that are absent.
 fn distinct<E: ExecutionSpace, K: MapKey + Integer>(
     exec: &E,
     name: &str,
@@ -67,8 +68,9 @@ fn distinct<E: ExecutionSpace, K: MapKey + Integer>(
     Ok(())
 }
 
-/// Counts keys of which each occurs about [`REPEATS`] times. The capacity is twice their number,
-/// since in Kokkos each item that inserts a key holds an entry for a while.
+/// Times the counting of keys that each occur about [`REPEATS`] times. The capacity is twice the
+/// number of distinct keys, because in Kokkos every work item that inserts a key temporarily
+/// occupies an entry.
 fn repeated<E: ExecutionSpace>(exec: &E, count: usize) -> Result<()> {
     let kinds = count as u64 / REPEATS;
     let mut keys = exec.new_view::<u32, 1>("keys", count)?;

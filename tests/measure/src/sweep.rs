@@ -1,5 +1,6 @@
-//! Triad, dot and scan from 2^10 to 2^30 elements: whole Views, and odd subviews that start at an
-//! odd element.
+//! Times the STREAM triad, a dot product and a scan at sizes from 2^10 to 2^30 elements. The `even`
+//! rows start at element 0 and have a power of two as their length. The `odd` rows start at element
+//! 1 and have an odd length.
 
 use granum::prelude::*;
 

@@ -1,8 +1,9 @@
-//! How a row is timed.
+//! Times one row of the output.
 
 use std::time::Instant;
 
-/// Prints the median microseconds of `work`, timed as a row of `granum bench` is.
+/// Prints the median time of `work` in microseconds. As in `granum bench`, two batches of `batch`
+/// calls warm up before the timed batches.
 pub(crate) fn row<E: From<granum::Error>>(
     name: &str,
     batch: usize,

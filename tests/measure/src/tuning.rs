@@ -1,5 +1,5 @@
-//! What the tuner costs a program that starts with an empty cache: in a kernel's first 1,000
-//! launches, and at exit. Each figure comes from a process of its own.
+//! Measures the time that the tuner adds to a program that starts with an empty cache, both during
+//! a kernel's first 1,000 launches and at exit. Each figure comes from a separate child process.
 
 use std::env;
 use std::error::Error;
@@ -9,12 +9,12 @@ use std::time::Instant;
 
 use granum::prelude::*;
 
-/// Names the kernel, in the environment of such a process.
+/// The variable that tells a child process which kernel to run.
 const KERNEL: &str = "GRANUM_MEASURE_KERNEL";
-/// The triads run at the speed of memory, so the tuner finds nothing better for them.
+/// The triads are memory-bound, so the tuner finds no better schedule for them.
 const KERNELS: [&str; 3] = ["short_triad", "long_triad", "product"];
 const LAUNCHES: usize = 1000;
-/// The launches between two fences.
+/// The number of launches between two fences.
 const BATCH: usize = 10;
 
 pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
@@ -31,7 +31,8 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     Ok(())
 }
 
-/// The microseconds of the launches, and from their end to that of the process.
+/// Runs a child process. Returns the microseconds that its launches took, and the microseconds from
+/// the end of the launches until the process exited.
 fn in_a_process(kernel: &str, mode: &str) -> Result<[f64; 2], Box<dyn Error>> {
     let cache = tempfile::tempdir()?;
     let mut child = Command::new(env::current_exe()?)
@@ -78,7 +79,8 @@ fn launches<E: ExecutionSpace>(exec: &E, kernel: &str) -> Result<u128> {
     time(exec, || exec.parallel_for("triad", 0..n, kernel!(|i| y[i] += 0.5 * x[i])))
 }
 
-/// The first launch is left out, since it compiles in either mode.
+/// Returns the microseconds of [`LAUNCHES`] launches. An initial launch is not timed, because it
+/// compiles the kernel whether tuning is on or off.
 fn time<E: ExecutionSpace>(exec: &E, mut launch: impl FnMut() -> Result<()>) -> Result<u128> {
     launch()?;
     exec.fence("start")?;

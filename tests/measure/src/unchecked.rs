@@ -1,4 +1,5 @@
-//! The price of bounds checks: the product of the row `spmv_large`, with and without them.
+//! Measures the cost of bounds checks. It times the sparse matrix-vector product of the row
+//! `spmv_large` of `granum bench`, with and without them.
 
 use granum::prelude::*;
 
@@ -42,7 +43,8 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
 
     let y = second.shared();
     let unchecked = kernel!(|team: Team| {
-        // SAFETY: the kernel above has made the same accesses.
+        // SAFETY: every index must be in bounds. The checked kernel above has made the same
+        // accesses, to Views of the same extents, without a fault.
         team.parallel_for(32 * team.league_rank()..32 * team.league_rank() + 32, |i| unsafe {
             let entries = starts.get_unchecked(i)..starts.get_unchecked(i + 1);
             let sum = team.vector_reduce(entries, Sum, |k| {

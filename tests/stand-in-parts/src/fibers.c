@@ -1,15 +1,16 @@
-// Runs a kernel's groups one after another, last first, on an x86-64 processor. Each thread of a
-// group is a fiber, which gives way at a barrier and at a shuffle. A wavefront runs all the way to
-// its next barrier before another starts, so that a missing barrier reads stale data.
+// Runs the groups of a kernel one after another, in reverse order, on an x86-64 CPU. Each thread of
+// a group is a fiber (a coroutine with its own stack), which yields at a barrier and at a shuffle.
+// A wavefront (a CUDA warp) runs all the way to its next barrier before another starts, so that a
+// kernel with a missing barrier reads stale data.
 
 #include <stdio.h>
 #include <stdlib.h>
 
-// A stack holds the largest local arrays that a kernel may have.
-// The odd size keeps the stacks' tops in different sets of the cache.
+// A stack is big enough for the largest local arrays that a kernel may have. The 8 extra words put
+// the tops of the stacks in different sets of the CPU's cache.
 enum { MOST_THREADS = 1024, STACK_WORDS = (320 << 10) / 8 + 8, SAVED_REGISTERS = 6 };
 
-// What a lane beyond the end of the group offers.
+// The value that a shuffle reads from a lane beyond the end of the group.
 static const unsigned POISON = 0xa5a5a5a5;
 
 enum State { NEW, READY, AT_SHUFFLE, AT_BARRIER, DONE };
@@ -27,7 +28,8 @@ static void* scheduler;
 static const void* parameter;
 static unsigned wavefront_end;
 
-// Saves this stack in `from`, and goes on with `to`. `swapcontext` would make a system call.
+// Saves the current stack pointer in `from`, and resumes the stack `to`. This is written in
+// assembly because `swapcontext` makes a system call.
 void switch_stack(void** from, void* to);
 __asm__(
     ".pushsection .text; switch_stack:"
@@ -52,7 +54,8 @@ unsigned stand_in_shuffle(unsigned value, unsigned lane) {
   return running()->received;
 }
 
-// A thread that ends leaves its stack to the next, if that has not started.
+// The entry point of a fiber. When a thread finishes and the next thread of its wavefront has not
+// started, that thread reuses the same stack.
 static void run_threads(void) {
   for (;; ++stand_in_place.thread) {
     stand_in_thread(parameter);
@@ -63,7 +66,7 @@ static void run_threads(void) {
 
 static void resume(void) {
   if (running()->state == NEW) {
-    // `run_threads` is returned into, with the stack aligned as after a call.
+    // `switch_stack` will return into `run_threads`, with the stack aligned as after a call.
     void** entry = &stacks[stand_in_place.thread][STACK_WORDS - 2];
     *entry = (void*)run_threads;
     running()->stack = entry - SAVED_REGISTERS;
@@ -77,7 +80,9 @@ static void require(int holds, const char* complaint) {
   abort();
 }
 
-// Lanes that shuffle among themselves get there in the same round, whatever the others do.
+// Exchanges values among the lanes that wait at a shuffle, and returns whether there were any.
+// Lanes that shuffle with each other arrive in the same pass over the wavefront, whatever the other
+// lanes do.
 static int shuffle(unsigned first, unsigned end) {
   int any = 0;
   for (unsigned thread = first; thread < end; ++thread) {
@@ -102,7 +107,7 @@ static void run_wavefront(unsigned first, unsigned end) {
   } while (shuffle(first, end));
 }
 
-// Lets the group go on if it is at a barrier, and says whether it was.
+// Releases the threads of the group if they wait at a barrier, and returns whether they did.
 static int pass_barrier(unsigned size) {
   unsigned count = 0;
   for (unsigned thread = 0; thread < size; ++thread) {

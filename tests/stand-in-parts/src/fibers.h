@@ -1,18 +1,20 @@
-// What a kernel on the processor has in place of a GPU's threads.
+// The interface that replaces a GPU's threads for a kernel that runs on the CPU. See fibers.c.
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-// The running thread's place in the launch.
+// The indices of the running thread and its group, and the shape of the launch.
 extern struct Place { unsigned thread, group, groups, group_size, lanes; } stand_in_place;
 
 // Waits for all threads of the group.
 void stand_in_barrier(void);
-// Waits for all lanes of the wavefront, and gives the value that `lane` offered.
+// Offers `value` to the other lanes of the wavefront (a CUDA warp), waits for them, and returns the
+// value that `lane` offered.
 unsigned stand_in_shuffle(unsigned value, unsigned lane);
 
-// The stand-in defines this, to run the kernel as the thread at `stand_in_place`.
+// Each stand-in defines this function. It runs the kernel as the thread that `stand_in_place`
+// names.
 void stand_in_thread(const void* parameter);
 
 #ifdef __cplusplus

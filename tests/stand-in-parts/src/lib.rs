@@ -1,4 +1,8 @@
-//! What the stand-ins that run kernels on the processor share.
+//! The shared parts of the stand-ins that run GPU kernels on the CPU.
+//!
+//! A *stand-in* imitates a vendor's runtime, so that device code can be tested without a GPU. This
+//! crate provides its memory ([`Heap`]), its queues ([`Streams`], [`Timestamps`]) and the means to
+//! build and run its kernels ([`Workshop`], [`open_kernel`]).
 
 mod heap;
 mod streams;

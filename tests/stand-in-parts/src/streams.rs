@@ -1,17 +1,20 @@
-//! Streams that run nothing until someone waits, so that a missing wait always reads stale data.
-//! Their graphs run each step as late as its dependencies allow, for the same reason.
+//! Lazy streams, which run nothing until the host waits, so that a missing wait always reads stale
+//! data. For the same reason, a graph runs each step as late as its dependencies allow.
+//!
+//! A stream is an in-order queue of work, as in CUDA. While a stream is being *captured*, its work
+//! is recorded in a graph instead of being queued.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-/// All the streams and graphs, by number.
+/// All the streams and graphs of a stand-in. Each is identified by its index.
 #[derive(Default)]
 pub struct Streams {
     streams: Vec<Stream>,
     graphs: Vec<Vec<Node>>,
 }
 
-/// A point in a stream, or in a graph that is being captured.
+/// A position in a stream, or in a graph that is being captured.
 #[derive(Clone, Copy, Debug)]
 pub struct Mark(Point);
 
@@ -21,6 +24,7 @@ enum Point {
     Captured(Tail),
 }
 
+/// The node that a capturing stream added last, on which its next node will depend.
 #[derive(Clone, Copy, Debug)]
 struct Tail {
     graph: usize,
@@ -48,13 +52,13 @@ struct Node {
 }
 
 impl Streams {
-    /// Makes a stream, and gives its number.
+    /// Creates a stream, and returns its index.
     pub fn add(&mut self) -> usize {
         self.streams.push(Stream::default());
         self.streams.len() - 1
     }
 
-    /// Queues any work.
+    /// Queues a closure, or adds it to the graph if the stream is being captured.
     pub fn submit(&mut self, stream: usize, work: impl Fn() + Send + Sync + 'static) {
         match self.streams[stream].capture {
             Some(tail) => self.capture(stream, tail, Some(Arc::new(work))),
@@ -66,28 +70,31 @@ impl Streams {
     ///
     /// # Safety
     ///
-    /// Both ranges are distinct, and valid until the copy is over.
+    /// The two ranges must not overlap, and must stay valid until the copy has run. If the stream
+    /// is being captured, they must be valid whenever the graph runs.
     pub unsafe fn copy(&mut self, stream: usize, to: *mut u8, from: *const u8, bytes: usize) {
         let to = to.expose_provenance();
         let from = from.expose_provenance();
-        // SAFETY: the ranges are the caller's promise.
+        // SAFETY: the caller guarantees that the ranges are disjoint, and valid when this closure
+        // runs.
         self.submit(stream, move || unsafe {
             (to as *mut u8).copy_from_nonoverlapping(from as *const u8, bytes)
         });
     }
 
-    /// Queues the setting of every byte to `value`.
+    /// Queues an operation that sets every byte of a range to `value`.
     ///
     /// # Safety
     ///
-    /// The range is valid until that is over.
+    /// The range must stay valid for writes until the operation has run. If the stream is being
+    /// captured, the range must be valid whenever the graph runs.
     pub unsafe fn fill(&mut self, stream: usize, to: *mut u8, value: u8, bytes: usize) {
         let to = to.expose_provenance();
-        // SAFETY: the range is the caller's promise.
+        // SAFETY: the caller guarantees that the range is writable when this closure runs.
         self.submit(stream, move || unsafe { (to as *mut u8).write_bytes(value, bytes) });
     }
 
-    /// The point after all that is now in a stream.
+    /// Returns the position after all the work that has been submitted to `stream`.
     pub fn mark(&self, stream: usize) -> Mark {
         Mark(
             self.streams[stream]
@@ -96,7 +103,8 @@ impl Streams {
         )
     }
 
-    /// Makes a stream's later work wait for a point in another, and join its capture.
+    /// Makes the later work of the stream `waiter` wait for a position in another stream. If that
+    /// position is in a capture, `waiter` joins the capture.
     pub fn wait_for(&mut self, waiter: usize, Mark(point): Mark) {
         match point {
             Point::Queued { stream, steps } => {
@@ -106,23 +114,24 @@ impl Streams {
         }
     }
 
-    /// Whether a stream has run dry.
+    /// Returns whether all the queued work of `stream` has run.
     pub fn is_idle(&self, stream: usize) -> bool {
         self.streams[stream].queued.is_empty()
     }
 
-    /// Runs all that is in a stream, and no more of the others than it waits for.
+    /// Runs all the queued work of `stream`, and only as much of the other streams as it waits for.
     pub fn synchronize(&mut self, stream: usize) {
         self.run(stream, self.length(stream));
     }
 
-    /// Makes a stream's work go into a new graph.
+    /// Starts to record the work of `stream` in a new graph.
     pub fn begin_capture(&mut self, stream: usize) {
         self.streams[stream].capture = Some(Tail { graph: self.graphs.len(), node: 0 });
         self.graphs.push(vec![Node::default()]);
     }
 
-    /// Gives the graph's number, unless the stream was not capturing or has not waited for all of it.
+    /// Ends a capture, and returns the index of the graph. Returns `None` if `stream` was not being
+    /// captured, or has not waited for all the work of the streams that joined the capture.
     pub fn end_capture(&mut self, stream: usize) -> Option<usize> {
         let Tail { graph, node } = self.streams[stream].capture?;
         self.streams
@@ -140,13 +149,15 @@ impl Streams {
         is_joined.then_some(graph)
     }
 
-    /// Queues the work of a finished graph.
+    /// Queues the work of a graph whose capture has ended.
     pub fn launch_graph(&mut self, graph: usize, stream: usize) {
         self.streams[stream]
             .queued
             .extend(self.graphs[graph].iter().filter_map(|node| node.work.clone()).map(Step::Work));
     }
 
+    /// Adds a node to a graph. The node depends on the given tail and on the stream's previous
+    /// node.
     fn capture(&mut self, stream: usize, Tail { graph, node }: Tail, work: Option<Work>) {
         let own =
             self.streams[stream].capture.replace(Tail { graph, node: self.graphs[graph].len() });
@@ -170,6 +181,8 @@ impl Streams {
     }
 }
 
+/// Appends the dependencies of `node` to `order`, and then `node` itself. The newest dependency is
+/// visited first, so that independent steps tend to run in the reverse of their recorded order.
 fn postorder(nodes: &[Node], node: usize, order: &mut Vec<usize>) {
     if !order.contains(&node) {
         nodes[node].after.iter().rev().for_each(|earlier| postorder(nodes, *earlier, order));

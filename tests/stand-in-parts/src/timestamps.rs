@@ -1,4 +1,4 @@
-//! Timestamps that take the host's time when a lazy stream gets to them.
+//! Timestamps that read the host's clock when a lazy stream reaches them.
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use crate::Streams;
 
-/// The live timestamps, by number.
+/// The timestamps that have not been destroyed, each identified by a number.
 #[derive(Default)]
 pub struct Timestamps {
     made: usize,
@@ -14,7 +14,7 @@ pub struct Timestamps {
 }
 
 impl Timestamps {
-    /// Queues the taking of the time, and gives the timestamp's number.
+    /// Queues a reading of the clock on `stream`, and returns the number of the new timestamp.
     pub fn add(&mut self, streams: &mut Streams, stream: usize) -> usize {
         self.made += 1;
         let time = Arc::clone(self.times.entry(self.made).or_default());
@@ -22,7 +22,8 @@ impl Timestamps {
         self.made
     }
 
-    /// The time between two live timestamps, once their streams have got to both.
+    /// Returns the time between two live timestamps, or `None` until their streams have reached
+    /// both.
     pub fn elapsed(&self, from: usize, to: usize) -> Option<Duration> {
         Some(self.times[&to].get()?.saturating_duration_since(*self.times[&from].get()?))
     }

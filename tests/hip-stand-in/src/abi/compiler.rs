@@ -1,4 +1,5 @@
-//! hipRTC, and the question to comgr that guards it.
+//! The functions of hipRTC, and the query to comgr (AMD's code object manager) by which the backend
+//! checks that hipRTC knows an architecture.
 
 use std::ffi::{CStr, c_char, c_int};
 use std::slice;
@@ -38,7 +39,8 @@ export! {
         _header_names: *const *const c_char,
     ) {
         require(headers == 0, INVALID_INPUT)?;
-        // SAFETY: the source is the caller's promise.
+        // SAFETY: hipRTC requires `source` to be a NUL-terminated string, and it is copied before
+        // this call returns.
         let source = unsafe { text(source) }?.to_owned();
         program.write(PROGRAMS.add(Program { source, ..Program::default() }));
         Ok(())
@@ -46,7 +48,8 @@ export! {
 
     fn hiprtcCompileProgram(handle: Handle, count: c_int, options: *const *const c_char) {
         require(count > 0, INVALID_INPUT)?;
-        // SAFETY: the caller gave this many strings.
+        // SAFETY: hipRTC requires `options` to point to `count` NUL-terminated strings, which are
+        // used only during this call. `count` has been checked to be positive.
         let options = unsafe {
             let options = slice::from_raw_parts(options, count as usize);
             options.iter().map(|option| text(*option)).collect::<Result<Vec<_>>>()?
@@ -72,7 +75,8 @@ export! {
     }
 
     fn hiprtcGetCode(program: Handle, to: *mut u8) {
-        // SAFETY: the caller's buffer has the size that it was told.
+        // SAFETY: hipRTC requires `to` to have room for the size that `hiprtcGetCodeSize` reports,
+        // which is `image.len()`. The image is a private clone, so the two cannot overlap.
         PROGRAMS.get(program).map(|Program { image, .. }| unsafe { to.copy_from(image.as_ptr(), image.len()) })
     }
 
@@ -82,7 +86,8 @@ export! {
     }
 
     fn hiprtcGetProgramLog(program: Handle, to: *mut u8) {
-        // SAFETY: the caller's buffer has the size that it was told.
+        // SAFETY: hipRTC requires `to` to have room for the size that `hiprtcGetProgramLogSize`
+        // reports, which is `log.len()`. The log is a private clone, so the two cannot overlap.
         PROGRAMS.get(program).map(|Program { log, .. }| unsafe { to.copy_from(log.as_ptr(), log.len()) })
     }
 
@@ -91,7 +96,8 @@ export! {
     }
 
     fn amd_comgr_get_isa_metadata(target: *const c_char, description: Out<u64>) {
-        // SAFETY: the name is the caller's promise.
+        // SAFETY: comgr requires `target` to be a NUL-terminated string, which is used only during
+        // this call.
         let architecture = unsafe { text(target) }?.strip_prefix("amdgcn-amd-amdhsa--");
         device_with(platform::get()?, architecture).ok_or(COMGR_INVALID_ARGUMENT)?;
         description.write(0);
@@ -124,10 +130,12 @@ fn device_with(platform: &dyn Platform, architecture: Option<&str>) -> Option<us
     platform.devices().iter().position(|device| Some(&*device.architecture) == architecture)
 }
 
+/// Converts a C string to a `&str`, and fails if it is not UTF-8.
+///
 /// # Safety
 ///
-/// The string ends with a NUL, and outlives the result.
+/// `string` must point to a NUL-terminated string that stays valid and unchanged for `'a`.
 unsafe fn text<'a>(string: *const c_char) -> Result<&'a str> {
-    // SAFETY: the string is the caller's promise.
+    // SAFETY: the caller guarantees that the string is NUL-terminated and outlives the result.
     unsafe { CStr::from_ptr(string) }.to_str().or(Err(INVALID_INPUT))
 }

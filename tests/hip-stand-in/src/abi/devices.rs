@@ -1,4 +1,5 @@
-//! Devices, each thread's current one, and the texts of errors.
+//! The functions that describe devices, select each thread's current device, and describe error
+//! codes.
 
 use std::cell::Cell;
 use std::ffi::{c_char, c_int};
@@ -10,7 +11,7 @@ thread_local! {
     static CURRENT: Cell<usize> = const { Cell::new(0) };
 }
 
-/// `hipDeviceProp_tR0000`, whose fields are set by their offsets.
+/// The bytes of a `hipDeviceProp_tR0000`. Its fields are written at their byte offsets.
 type Properties = [u8; 792];
 
 export! {

@@ -1,4 +1,4 @@
-//! Graphs, which are made by capture alone.
+//! The functions for graphs. Stream capture is the only supported way to create a graph.
 
 use std::ffi::c_int;
 
@@ -7,7 +7,8 @@ use super::handles::{Handle, Handles};
 use super::streams::STREAMS;
 use crate::platform::{self, INVALID_HANDLE, INVALID_VALUE, Object, require};
 
-/// Each holds the graph that is ready to launch, until that is asked for.
+/// The captured graphs. Each entry holds the platform's executable graph until
+/// `hipGraphInstantiateWithFlags` moves that graph to `READY`.
 static CAPTURED: Handles<Option<Object>> = Handles::new();
 static READY: Handles = Handles::new();
 
@@ -38,7 +39,8 @@ export! {
         let graph = READY.get(ready)?;
         let stream = STREAMS.get(stream)?;
         require(graph.device == stream.device, INVALID_HANDLE)?;
-        // SAFETY: the memory of its steps is the caller's promise.
+        // SAFETY: HIP requires the caller to keep the memory that the graph's steps use valid until
+        // they have finished.
         unsafe { platform::get()?.launch_graph(graph, stream) }
     }
 

@@ -1,4 +1,5 @@
-//! The handles that callers hold. One that is stale or of another kind is an error, not a crash.
+//! Tables of the handles that callers hold. A handle that is stale or of the wrong kind causes an
+//! error instead of a crash.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicUsize;
@@ -8,10 +9,10 @@ use parking_lot::Mutex;
 
 use crate::platform::{INVALID_HANDLE, Object, Result};
 
-/// Stands for a pointer to an opaque structure, and is never null.
+/// A number that takes the place of HIP's pointer to an opaque structure. It is never zero.
 pub(super) type Handle = usize;
 
-/// The live objects of one kind.
+/// The live objects of one kind, by handle.
 pub(super) struct Handles<T = Object>(Mutex<BTreeMap<Handle, T>>);
 
 impl<T: Clone> Handles<T> {
@@ -20,7 +21,7 @@ impl<T: Clone> Handles<T> {
     }
 
     pub(super) fn add(&self, object: T) -> Handle {
-        // The first few numbers are HIP's special streams.
+        // HIP reserves the first few values for its special streams.
         static NEXT: AtomicUsize = AtomicUsize::new(16);
         let handle = NEXT.fetch_add(1, Relaxed);
         self.set(handle, object);

@@ -1,4 +1,4 @@
-//! Allocations, copies and fills.
+//! The functions that allocate, free, copy and fill memory.
 
 use std::ffi::{c_int, c_uint};
 use std::ptr;
@@ -33,23 +33,26 @@ export! {
     }
 
     fn hipFree(pointer: *mut u8) {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the backend frees memory only after all work on it has finished, as
+        // `Driver::free` requires, and never uses it again.
         unsafe { free(pointer, false) }
     }
 
     fn hipHostFree(pointer: *mut u8) {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the backend frees memory only after all work on it has finished, as
+        // `Driver::free` requires, and never uses it again.
         unsafe { free(pointer, true) }
     }
 
     fn hipMemcpyAsync(to: *mut u8, from: *const u8, bytes: usize, kind: c_uint, stream: Handle) {
         require(kind == COPY_BY_ADDRESS, NOT_SUPPORTED)?;
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: HIP requires both ranges to be disjoint and to stay valid until the copy has
+        // finished.
         unsafe { platform::get()?.copy(STREAMS.get(stream)?, to, from, bytes) }
     }
 
     fn hipMemsetAsync(to: *mut u8, value: c_int, bytes: usize, stream: Handle) {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: HIP requires the range to stay valid until the fill has finished.
         unsafe { platform::get()?.fill(STREAMS.get(stream)?, to, value as u8, bytes) }
     }
 }
@@ -64,13 +67,17 @@ fn allocate(pointer: Out<*mut u8>, kind: MemoryKind, bytes: usize) -> Result {
     Ok(())
 }
 
+/// Frees an allocation, after checking that it is live and that `pinned` matches its kind.
+///
 /// # Safety
 ///
-/// Nothing uses the memory any more. Unlike AMD's runtime, this does not wait for the device.
+/// Nothing may use the memory afterwards, including queued work. Unlike AMD's runtime, this
+/// function does not wait for the device.
 unsafe fn free(pointer: *mut u8, pinned: bool) -> Result {
     let (device, kind) = ALLOCATIONS.get(pointer.addr()).or(Err(INVALID_VALUE))?;
     require(pinned == (kind == MemoryKind::Pinned), INVALID_VALUE)?;
     ALLOCATIONS.remove(pointer.addr())?;
-    // SAFETY: it is a live allocation of that device, and the rest is the caller's promise.
+    // SAFETY: `ALLOCATIONS` listed the pointer as a live allocation of this device and kind, and
+    // the caller guarantees that nothing uses it afterwards.
     unsafe { platform::get()?.free(device, pinned, pointer) }
 }

@@ -1,9 +1,10 @@
-//! The exported functions, with the names, types and numbers of AMD's headers.
+//! The exported functions, with the names, types and constants of AMD's headers.
 //!
-//! They share no declaration with the backend, so that each checks the other. Their callers owe
-//! what those headers ask. What the backend has no use for, such as the null stream, is refused.
+//! These functions share no declaration with the HIP backend, so each side checks the other. Their
+//! callers must meet the requirements that AMD's headers state. Features that the backend does not
+//! use, such as the null stream, are rejected.
 
-/// Exports functions whose bodies give a `Result`, which becomes a status code.
+/// Exports C functions. Each body returns a `Result`, which is converted to a status code.
 macro_rules! export {
     ($(fn $name:ident($($argument:ident: $type:ty),* $(,)?) $body:block)*) => {$(
         #[unsafe(no_mangle)]
@@ -21,7 +22,7 @@ mod memory;
 mod modules;
 mod streams;
 
-/// Where a function puts a result.
+/// An output parameter, through which a C function returns a value.
 type Out<'a, T> = &'a mut std::mem::MaybeUninit<T>;
 
 fn status(body: impl FnOnce() -> crate::platform::Result) -> crate::platform::Code {

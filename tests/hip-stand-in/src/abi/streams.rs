@@ -1,4 +1,5 @@
-//! Streams and events. Each belongs to the device that was current when it was made.
+//! The functions for streams and events. Each stream or event belongs to the device that was
+//! current when it was created.
 
 use std::ffi::{c_int, c_uint};
 

@@ -1,4 +1,5 @@
-//! NVIDIA GPUs in place of AMD's, whose streams and threads really run side by side.
+//! The platform that uses NVIDIA GPUs in place of AMD's. Unlike the platform on the CPU, it really
+//! runs streams and threads concurrently.
 
 use std::ffi::{CStr, c_int, c_uint};
 use std::path::Path;
@@ -20,8 +21,11 @@ const ATTACH_GLOBAL: c_uint = 1;
 const RELAXED_CAPTURE: c_uint = 2;
 const PORTABLE_AND_MAPPED: c_uint = 3;
 
-/// `call!(driver, cuFunction(arguments))`, whose arguments must have the types of cuda.h. Handles
-/// are `usize`.
+/// Calls a function of the CUDA driver by name: `call!(driver, cuFunction(arguments))`.
+///
+/// The function's type is inferred from the arguments, so the call is sound only if they have the
+/// types that `cuda.h` declares. Handles are passed as `usize`. Every call in this file follows
+/// that rule, and its `SAFETY` comment covers the values.
 macro_rules! call {
     ($driver:expr, $function:ident($($argument:expr),*)) => {
         $driver
@@ -38,13 +42,14 @@ macro_rules! call {
 pub(crate) struct Cuda {
     driver: Library,
     devices: Vec<Device>,
-    /// Each device's primary context and its compiler.
+    /// The primary context and the compiler of each device.
     contexts: Vec<(usize, Nvrtc)>,
 }
 
 impl Cuda {
     pub(crate) fn open() -> Result<Self, RuntimeError> {
-        // SAFETY: the library of this name is the CUDA driver.
+        // SAFETY: opening a library runs its code. `libcuda.so.1` is NVIDIA's driver, which we
+        // trust.
         let driver = unsafe { Library::open(Path::new("libcuda.so.1")) }?;
         let mut cuda = Self { driver, devices: Vec::new(), contexts: Vec::new() };
         cuda.add_devices()
@@ -56,7 +61,8 @@ impl Cuda {
         let driver = &self.driver;
         let mut count = 0i32;
         let mut version = 0u32;
-        // SAFETY: the pointers are valid, and the length leaves the name's last byte zero.
+        // SAFETY: every output pointer is to a local variable of the type that the driver writes.
+        // The driver may write only 127 of the 128 bytes of `name`, so the name is NUL-terminated.
         unsafe {
             call!(driver, cuInit(0u32))?;
             call!(driver, cuDeviceGetCount(&raw mut count))?;
@@ -93,9 +99,9 @@ impl Cuda {
         Ok(())
     }
 
-    /// The driver, with a device's context current.
+    /// Makes the context of `device` current on this thread, and returns the driver.
     fn on(&self, device: usize) -> Result<&Library> {
-        // SAFETY: the context is never released.
+        // SAFETY: the context must be live. `add_devices` retained it, and it is never released.
         unsafe { call!(self.driver, cuCtxSetCurrent(self.contexts[device].0)) }
             .map(|()| &self.driver)
     }
@@ -110,7 +116,7 @@ impl Platform for Cuda {
         let driver = self.on(device)?;
         let mut pointer = ptr::null_mut();
         let to = &raw mut pointer;
-        // SAFETY: the pointer is valid.
+        // SAFETY: each call writes one pointer through `to`, which points to a local variable.
         unsafe {
             match kind {
                 MemoryKind::Shared => call!(driver, cuMemAllocManaged(to, bytes, ATTACH_GLOBAL)),
@@ -123,7 +129,8 @@ impl Platform for Cuda {
 
     unsafe fn free(&self, device: usize, pinned: bool, pointer: *mut u8) -> Result {
         let driver = self.on(device)?;
-        // SAFETY: the memory is the caller's promise.
+        // SAFETY: the caller guarantees that `pointer` is a live allocation of the kind that
+        // `pinned` says, and that nothing uses it afterwards.
         unsafe {
             if pinned {
                 call!(driver, cuMemFreeHost(pointer))
@@ -134,61 +141,68 @@ impl Platform for Cuda {
     }
 
     unsafe fn copy(&self, stream: Object, to: *mut u8, from: *const u8, bytes: usize) -> Result {
-        // SAFETY: the memory is the caller's promise.
+        // SAFETY: the caller guarantees that the ranges are disjoint and stay valid until the copy
+        // has finished. `abi` found the stream in its table of live handles.
         unsafe { call!(self.on(stream.device)?, cuMemcpyAsync(to, from, bytes, stream.raw)) }
     }
 
     unsafe fn fill(&self, stream: Object, to: *mut u8, value: u8, bytes: usize) -> Result {
-        // SAFETY: the memory is the caller's promise.
+        // SAFETY: the caller guarantees that the range stays valid until the fill has finished.
+        // `abi` found the stream in its table of live handles.
         unsafe { call!(self.on(stream.device)?, cuMemsetD8Async(to, value, bytes, stream.raw)) }
     }
 
     fn new_stream(&self, device: usize, flags: c_uint) -> Result<usize> {
         let mut stream = 0;
-        // SAFETY: the pointer is valid.
+        // SAFETY: the driver writes one handle through the pointer, which points to a local
+        // `usize`.
         unsafe { call!(self.on(device)?, cuStreamCreate(&raw mut stream, flags)) }.map(|()| stream)
     }
 
     fn destroy_stream(&self, stream: Object) -> Result {
-        // SAFETY: `abi` passes only live objects.
+        // SAFETY: the stream must be live and not used again. `abi` has just removed it from its
+        // table of live handles.
         unsafe { call!(self.on(stream.device)?, cuStreamDestroy_v2(stream.raw)) }
     }
 
     fn synchronize(&self, stream: Object) -> Result {
-        // SAFETY: `abi` passes only live objects.
+        // SAFETY: the stream must be live, and `abi` found it in its table of live handles.
         unsafe { call!(self.on(stream.device)?, cuStreamSynchronize(stream.raw)) }
     }
 
     fn query(&self, stream: Object) -> Result {
-        // SAFETY: `abi` passes only live objects.
+        // SAFETY: the stream must be live, and `abi` found it in its table of live handles.
         unsafe { call!(self.on(stream.device)?, cuStreamQuery(stream.raw)) }
     }
 
     fn new_event(&self, device: usize, flags: c_uint) -> Result<usize> {
         let mut event = 0;
-        // SAFETY: the pointer is valid.
+        // SAFETY: the driver writes one handle through the pointer, which points to a local
+        // `usize`.
         unsafe { call!(self.on(device)?, cuEventCreate(&raw mut event, flags)) }.map(|()| event)
     }
 
     fn destroy_event(&self, event: Object) -> Result {
-        // SAFETY: `abi` passes only live objects.
+        // SAFETY: the event must be live and not used again. `abi` has just removed it from its
+        // table of live handles.
         unsafe { call!(self.on(event.device)?, cuEventDestroy_v2(event.raw)) }
     }
 
     fn record(&self, event: Object, stream: Object) -> Result {
-        // SAFETY: `abi` passes only live objects.
+        // SAFETY: the event and the stream must be live, and `abi` found both in its tables.
         unsafe { call!(self.on(stream.device)?, cuEventRecord(event.raw, stream.raw)) }
     }
 
     fn wait_for(&self, stream: Object, event: Object) -> Result {
-        // SAFETY: `abi` passes only live objects.
+        // SAFETY: the stream and the event must be live, and `abi` found both in its tables.
         unsafe { call!(self.on(stream.device)?, cuStreamWaitEvent(stream.raw, event.raw, 0u32)) }
     }
 
     fn elapsed(&self, from: Object, to: Object) -> Result<f32> {
         let driver = self.on(from.device)?;
         let mut milliseconds = 0f32;
-        // SAFETY: `abi` passes only live objects, and the pointer is valid.
+        // SAFETY: both events must be live, and `abi` found them in its table. The output pointer
+        // is to a local `f32`.
         unsafe { call!(driver, cuEventElapsedTime(&raw mut milliseconds, from.raw, to.raw)) }?;
         Ok(milliseconds)
     }
@@ -199,7 +213,8 @@ impl Platform for Cuda {
 
     unsafe fn load(&self, device: usize, image: &[u8]) -> Result<usize> {
         let mut module = 0;
-        // SAFETY: the image is the caller's promise.
+        // SAFETY: the caller guarantees that `compile` returned the image, so it is a complete CUDA
+        // binary. The output pointer is to a local `usize`.
         unsafe { call!(self.on(device)?, cuModuleLoadData(&raw mut module, image.as_ptr())) }?;
         Ok(module)
     }
@@ -207,7 +222,8 @@ impl Platform for Cuda {
     fn function(&self, module: Object, name: &CStr) -> Result<usize> {
         let driver = self.on(module.device)?;
         let mut function = 0;
-        // SAFETY: the module is loaded, and the pointers are valid.
+        // SAFETY: the module is loaded, because modules are never unloaded. `name` is
+        // NUL-terminated, and the output pointer is to a local `usize`.
         unsafe {
             call!(driver, cuModuleGetFunction(&raw mut function, module.raw, name.as_ptr()))
         }?;
@@ -215,7 +231,7 @@ impl Platform for Cuda {
     }
 
     fn begin_capture(&self, stream: Object) -> Result {
-        // SAFETY: the stream is alive.
+        // SAFETY: the stream must be live, and `abi` found it in its table of live handles.
         unsafe {
             call!(self.on(stream.device)?, cuStreamBeginCapture_v2(stream.raw, RELAXED_CAPTURE))
         }
@@ -225,7 +241,9 @@ impl Platform for Cuda {
         let driver = self.on(stream.device)?;
         let mut graph = 0usize;
         let mut ready = 0;
-        // SAFETY: the stream is alive, and the pointers are valid.
+        // SAFETY: `abi` found the stream in its table of live handles, and the output pointers are
+        // to local variables. `graph` is used only after the capture has succeeded, and is
+        // destroyed once.
         unsafe {
             call!(driver, cuStreamEndCapture(stream.raw, &raw mut graph))?;
             call!(driver, cuGraphInstantiateWithFlags(&raw mut ready, graph, 0u64))
@@ -235,19 +253,23 @@ impl Platform for Cuda {
     }
 
     unsafe fn launch_graph(&self, graph: Object, stream: Object) -> Result {
-        // SAFETY: the graph's memory is the caller's promise.
+        // SAFETY: the caller guarantees that the memory of the graph's steps stays valid until they
+        // have finished. `abi` found the graph and the stream in its tables of live handles.
         unsafe { call!(self.on(stream.device)?, cuGraphLaunch(graph.raw, stream.raw)) }
     }
 
     fn destroy_graph(&self, graph: Object) -> Result {
-        // SAFETY: the graph is alive.
+        // SAFETY: the graph must be live and not used again. `abi` has just removed it from its
+        // table of live handles.
         unsafe { call!(self.on(graph.device)?, cuGraphExecDestroy(graph.raw)) }
     }
 
     fn global(&self, module: Object, name: &CStr) -> Result<usize> {
         let driver = self.on(module.device)?;
         let mut address = 0;
-        // SAFETY: the module is loaded, and the pointers are valid.
+        // SAFETY: the module is loaded, because modules are never unloaded. `name` is
+        // NUL-terminated, the address is written to a local `usize`, and the pointer for the size
+        // may be null.
         unsafe {
             call!(driver, cuModuleGetGlobal_v2(&raw mut address, 0usize, module.raw, name.as_ptr()))
         }?;
@@ -258,7 +280,8 @@ impl Platform for Cuda {
         let driver = self.on(device)?;
         let mut groups = 0;
         let to = &raw mut groups;
-        // SAFETY: the function is loaded, and the pointer is valid.
+        // SAFETY: the function is loaded, because modules are never unloaded. `to` points to a
+        // local 32-bit integer.
         unsafe {
             call!(driver, cuOccupancyMaxActiveBlocksPerMultiprocessor(to, raw, size, 0usize))
         }?;
@@ -268,7 +291,8 @@ impl Platform for Cuda {
     fn attribute(&self, function: Object, attribute: c_int) -> Result<c_int> {
         let driver = self.on(function.device)?;
         let mut value = 0;
-        // SAFETY: the function is loaded, and the pointer is valid.
+        // SAFETY: the function is loaded, because modules are never unloaded. The output pointer is
+        // to a local `c_int`.
         unsafe { call!(driver, cuFuncGetAttribute(&raw mut value, attribute, function.raw)) }?;
         Ok(value)
     }
@@ -283,7 +307,9 @@ impl Platform for Cuda {
         let driver = self.on(device)?;
         let queue = stream.raw;
         let all = &raw const parameter;
-        // SAFETY: the parameter is the caller's promise, and the driver only copies it.
+        // SAFETY: the caller guarantees that `parameter` points to the kernel's one argument, and
+        // that the memory which the kernel accesses stays valid. `all` is the array of that one
+        // pointer, and the driver copies the argument before it returns.
         unsafe {
             call!(
                 driver,

@@ -1,5 +1,5 @@
-// The GPU's instructions that AMD's math library is built on. Where the GPU only approximates,
-// these are exact.
+// CPU versions of the GPU instructions that AMD's math library is built on. Where the GPU's
+// instruction is only an approximation, the version here has full precision.
 
 #include <math.h>
 #include <stdint.h>
@@ -18,7 +18,7 @@ float amdgcn_frexp_mant_f32(float x) { return frexpf(x, &(int){0}); }
 int amdgcn_frexp_exp_i32_f64(double x) { return isfinite(x) && x != 0 ? ilogb(x) + 1 : 0; }
 int amdgcn_frexp_exp_i32_f32(float x) { return amdgcn_frexp_exp_i32_f64(x); }
 
-// The fraction of 2 / pi, highest bits first.
+// The binary digits of 2 / pi after the point, most significant first.
 static const uint64_t TWO_OVER_PI[] = {
     0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561, 0xb7246e3a424dd2e0,
     0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4,
@@ -26,7 +26,8 @@ static const uint64_t TWO_OVER_PI[] = {
     0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab,
 };
 
-// One segment of 53 bits of 2 / pi, from where they start to matter in reducing the angle `x`.
+// Returns a 53-bit segment of 2 / pi for Payne-Hanek range reduction. Segment 0 starts at the first
+// bit that matters for reducing the angle `x`.
 double amdgcn_trig_preop_f64(double x, uint32_t segment) {
   const int exponent = amdgcn_frexp_exp_i32_f64(x) + 1022;
   const int first = 53 * (segment & 31) + (exponent > 1077 ? exponent - 1077 : 0);

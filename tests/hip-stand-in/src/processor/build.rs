@@ -1,4 +1,5 @@
-//! Compiles a kernel for an AMD GPU with the real hipRTC, and its bitcode for the processor.
+//! Compiles a kernel for an AMD GPU with the real hipRTC, and then compiles the resulting LLVM
+//! bitcode for the CPU.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -19,7 +20,7 @@ static SUPPORT: Support =
 
 pub(super) struct Builder {
     tools: PathBuf,
-    /// By their options, which name the architecture.
+    /// One compiler for each set of options. The options include the architecture.
     compilers: Mutex<HashMap<String, HipRtc>>,
 }
 
@@ -31,7 +32,7 @@ impl Builder {
         Ok(Self { tools: PathBuf::from(toolkit).join("bin"), compilers: Mutex::default() })
     }
 
-    /// A shared library that runs the kernel.
+    /// Compiles a kernel, and returns the bytes of a shared library that runs it on the CPU.
     pub(super) fn build(
         &self,
         architecture: &str,
@@ -49,14 +50,15 @@ impl Builder {
         let run = |tool, arguments: &str| workshop.run(self.tools.join(tool), arguments);
         workshop.write("gpu.so", code_object)?;
         run("llvm-objcopy", "--dump-section=.llvmbc=gpu.bc gpu.so")?;
-        // The bitcode is from before the optimizer, which therefore runs again, still for the GPU.
+        // hipRTC embeds the bitcode before optimising it, so we run the optimiser again, with the
+        // GPU still as the target.
         let optimize = format!(
             "-passes=internalize,default<O3> -internalize-public-api-list={ENTRY_POINT},{CONSTANTS}"
         );
         let module = run("opt", &format!("{optimize} -S gpu.bc"))?;
         workshop.write("kernel.ll", retarget::to_processor(&module)?)?;
         run("llc", "-O1 -mtriple=x86_64-linux-gnu -relocation-model=pic -filetype=obj kernel.ll")?;
-        // An intrinsic that the support lacks is an error here, by name.
+        // If the support code lacks an intrinsic, linking fails with that intrinsic's name.
         workshop.link(&SUPPORT)
     }
 }

@@ -1,4 +1,5 @@
-//! AMD devices on the processor: host memory, lazy streams, and hipRTC's bitcode.
+//! The platform that imitates AMD GPUs on the CPU. It uses host memory and lazy streams, and runs
+//! the LLVM bitcode that hipRTC produces.
 
 mod build;
 mod hiprtc;
@@ -15,7 +16,8 @@ use space_device::{CONSTANTS, ENTRY_POINT, MemoryKind, RuntimeError};
 use self::build::Builder;
 use crate::platform::*;
 
-/// Each architecture as AMD's runtime names it, and the lanes of its wavefronts.
+/// The name that AMD's runtime reports for each architecture, and the number of lanes in its
+/// wavefronts (AMD's term for warps).
 const ARCHITECTURES: [(&str, u32); 3] =
     [("gfx90a:sramecc+:xnack-", 64), ("gfx942:sramecc+:xnack-", 64), ("gfx1100", 32)];
 const MEMORY: usize = 3 << 30;
@@ -29,7 +31,8 @@ pub(crate) struct Processor {
     devices: Vec<Device>,
     heaps: Vec<Mutex<Heap>>,
     builder: Builder,
-    /// Those of all devices. Kernels run under this lock, which guards their static variables.
+    /// The streams of all devices. Kernels run under this mutex, which protects their static
+    /// variables.
     streams: Mutex<Streams>,
     events: Mutex<Events>,
     kernels: Mutex<Vec<Kernel>>,
@@ -39,7 +42,7 @@ pub(crate) struct Processor {
 struct Events {
     made: usize,
     recorded: HashMap<usize, Mark>,
-    /// The events that take the time, each with its timestamp once it is recorded.
+    /// The events that have timing enabled. Each has a timestamp once it has been recorded.
     timed: HashMap<usize, Option<usize>>,
     timestamps: Timestamps,
 }
@@ -52,7 +55,7 @@ struct Kernel {
 }
 
 impl Processor {
-    /// Makes a device for each of the architectures, which commas separate.
+    /// Creates one device for each architecture in a comma-separated list.
     pub(crate) fn open(architectures: &str) -> Result<Self, RuntimeError> {
         let devices: Vec<_> = architectures.split(',').map(device).collect::<Result<_, _>>()?;
         Ok(Self {
@@ -70,7 +73,8 @@ fn device(name: &str) -> Result<Device, RuntimeError> {
     let known = ARCHITECTURES.into_iter().find(|(full, _)| full.split(':').next() == Some(name));
     let (architecture, lanes) = known
         .ok_or_else(|| RuntimeError::new(format_args!("{name:?} is none of {ARCHITECTURES:?}")))?;
-    // AMD's runtime turns XNACK on for this variable, on the GPUs that have it.
+    // With `HSA_XNACK=1`, AMD's runtime enables XNACK (retrying an access after a page fault) on
+    // the GPUs that support it.
     let xnack =
         if env::var_os("HSA_XNACK").is_some_and(|on| on == "1") { "xnack+" } else { "xnack-" };
     Ok(Device {
@@ -80,7 +84,7 @@ fn device(name: &str) -> Result<Device, RuntimeError> {
         lanes,
         compute_units: 3,
         threads_per_unit: 256,
-        // Those of one die of an MI250X.
+        // The memory clock and the bus width are those of one die of an MI250X.
         memory_kilohertz: 1_600_000,
         memory_bus_bits: 4096,
     })
@@ -96,18 +100,19 @@ impl Platform for Processor {
     }
 
     unsafe fn free(&self, device: usize, _: bool, pointer: *mut u8) -> Result {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller guarantees that nothing uses the memory afterwards.
         require(unsafe { self.heaps[device].lock().free(pointer) }, INVALID_VALUE)
     }
 
     unsafe fn copy(&self, stream: Object, to: *mut u8, from: *const u8, bytes: usize) -> Result {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller guarantees that the ranges are disjoint, and valid whenever the copy
+        // runs.
         unsafe { self.streams.lock().copy(stream.raw, to, from, bytes) };
         Ok(())
     }
 
     unsafe fn fill(&self, stream: Object, to: *mut u8, value: u8, bytes: usize) -> Result {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller guarantees that the range is valid whenever the fill runs.
         unsafe { self.streams.lock().fill(stream.raw, to, value, bytes) };
         Ok(())
     }
@@ -116,7 +121,8 @@ impl Platform for Processor {
         Ok(self.streams.lock().add())
     }
 
-    /// The work in a destroyed stream still happens, and this is the last chance.
+    /// HIP completes the work of a destroyed stream. Nothing can wait for the stream later, so the
+    /// work runs here.
     fn destroy_stream(&self, stream: Object) -> Result {
         self.synchronize(stream)
     }
@@ -126,7 +132,8 @@ impl Platform for Processor {
         Ok(())
     }
 
-    /// Whoever polls must see an end, so the work runs just after the answer is taken.
+    /// Runs the stream's work after noting whether it was idle, so that a caller that polls
+    /// eventually sees the stream finish.
     fn query(&self, stream: Object) -> Result {
         let idle = self.streams.lock().is_idle(stream.raw);
         self.synchronize(stream).and(require(idle, NOT_READY))
@@ -206,7 +213,9 @@ impl Platform for Processor {
     }
 
     unsafe fn load(&self, _: usize, image: &[u8]) -> Result<usize> {
-        // SAFETY: the builder's images run no code as they load, and have these symbols.
+        // SAFETY: the caller guarantees that `compile` returned the image, so `Workshop::link`
+        // built it and loading it runs no code. `retarget` defines `PARAMETER_BYTES` as a 64-bit
+        // constant, and `CONSTANTS` is an array if it exists.
         let kernel = unsafe {
             let (library, run) = open_kernel(image).or(Err(INVALID_IMAGE))?;
             let bytes = library.function::<*const usize>(retarget::PARAMETER_BYTES);
@@ -234,7 +243,7 @@ impl Platform for Processor {
         Ok(1)
     }
 
-    /// Nothing is compiled to a GPU's instructions, so the numbers are made up.
+    /// Returns made-up values, because this platform does not use the GPU's machine code.
     fn attribute(&self, _: Object, attribute: c_int) -> Result<c_int> {
         match attribute {
             LOCAL_BYTES => Ok(0),
@@ -253,9 +262,12 @@ impl Platform for Processor {
         let Kernel { run, parameter_bytes, .. } = self.kernels.lock()[function.raw];
         let mut words = vec![0u64; parameter_bytes.div_ceil(8)];
         let lanes = self.devices[stream.device].lanes;
-        // SAFETY: the parameter is the caller's promise, and the words have room for it.
+        // SAFETY: the caller guarantees that `parameter` points to the kernel's argument, which has
+        // `parameter_bytes` bytes. `words` is a new buffer of at least that size.
         unsafe { words.as_mut_ptr().cast::<u8>().copy_from(parameter, parameter_bytes) };
-        // SAFETY: what the parameter names is the caller's promise, and the lock is held as it runs.
+        // SAFETY: the caller guarantees that the group size is at most 1,024, and that the memory
+        // which the kernel accesses is valid when it runs. The closure runs under the mutex of
+        // `streams`, so no other thread uses the library's static variables.
         let work = move || unsafe { run(words.as_ptr(), groups, size, lanes) };
         self.streams.lock().submit(stream.raw, work);
         Ok(())

@@ -1,16 +1,18 @@
-//! Rewrites the text of an LLVM module for an AMD GPU as one for the processor.
+//! Rewrites an LLVM module for an AMD GPU, in text form, so that it compiles for the CPU.
 
 use space_device::{ENTRY_POINT, RuntimeError};
 
-/// The constant that is added to the module, which holds the size of the kernel's parameter.
+/// The name of a constant that is added to the module, and holds the size of the kernel's
+/// parameter.
 pub(super) const PARAMETER_BYTES: &str = "stand_in_parameter_bytes";
 
-/// What only the GPU knows, each up to its closing parenthesis.
+/// The annotations that apply only to the GPU. Each is removed up to its closing parenthesis.
 const DROPPED: [&str; 4] = [", addrspace(", " addrspace(", " syncscope(", " byref("];
 
-/// Merges the address spaces, and turns each of the GPU's intrinsics into a call of a function.
+/// Merges all address spaces into one, and replaces each GPU intrinsic with a call of an ordinary
+/// function.
 ///
-/// The kernel's one parameter must be a structure, and becomes a pointer to it.
+/// The kernel's only parameter must be a structure. The rewritten kernel takes a pointer to it.
 pub(super) fn to_processor(module: &str) -> Result<String, RuntimeError> {
     let entry =
         module.lines().find(|line| line.starts_with("define") && line.contains(ENTRY_POINT));
@@ -19,7 +21,7 @@ pub(super) fn to_processor(module: &str) -> Result<String, RuntimeError> {
 
     let mut text = String::new();
     for line in module.lines() {
-        // A group of attributes that is not defined counts as empty.
+        // Attribute groups can be dropped, because LLVM treats an undefined group as empty.
         if !["target ", "attributes ", "@llvm.compiler.used"]
             .iter()
             .any(|start| line.starts_with(start))
@@ -29,7 +31,7 @@ pub(super) fn to_processor(module: &str) -> Result<String, RuntimeError> {
         }
     }
     let text = text.replace("addrspacecast", "bitcast").replace("amdgpu_kernel ", "");
-    // The host writes constant memory.
+    // The host writes to the GPU's constant memory, so that memory must be writable here.
     let text = text.replace("externally_initialized constant", "externally_initialized global");
     let end = format!("getelementptr ({parameter}, ptr null, i32 1)");
     let size = format!("@{PARAMETER_BYTES} = constant i64 ptrtoint (ptr {end} to i64)\n");
@@ -45,7 +47,7 @@ fn without(mut line: String, first: &str) -> String {
     line
 }
 
-/// `@llvm.amdgcn.s.barrier` becomes `@amdgcn_s_barrier`.
+/// Renames the GPU's intrinsics. For example, `@llvm.amdgcn.s.barrier` becomes `@amdgcn_s_barrier`.
 fn with_plain_calls(text: &str) -> String {
     let mut pieces = text.split("@llvm.amdgcn.");
     let mut text = pieces.next().unwrap_or_default().to_owned();

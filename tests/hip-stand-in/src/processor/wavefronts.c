@@ -1,8 +1,9 @@
-// The GPU's instructions that tell a thread its place, and that join it to others.
+// CPU versions of the GPU intrinsics that return a thread's indices, synchronise threads and
+// exchange values between lanes.
 
 #include <stdint.h>
 
-// The hidden arguments of code object version 5.
+// The implicit kernel arguments, in the layout of AMD's code object version 5.
 static struct {
   uint32_t groups[3];
   uint16_t group_size[3], remainder[3];
@@ -24,7 +25,7 @@ void amdgcn_s_barrier(void) { stand_in_barrier(); }
 void amdgcn_wave_barrier(void) { stand_in_shuffle(0, stand_in_place.thread); }
 uint32_t amdgcn_ds_bpermute(uint32_t address, uint32_t value) { return stand_in_shuffle(value, address / 4); }
 
-// These count the bits of a mask that belong to lower lanes.
+// The `mbcnt` intrinsics count the set bits of a mask that belong to lanes below the caller's.
 static uint64_t lower_lanes(void) { return (UINT64_C(1) << stand_in_place.thread % stand_in_place.lanes) - 1; }
 uint32_t amdgcn_mbcnt_lo(uint32_t mask, uint32_t sum) { return sum + __builtin_popcount(mask & lower_lanes()); }
 uint32_t amdgcn_mbcnt_hi(uint32_t mask, uint32_t sum) { return sum + __builtin_popcount(mask & lower_lanes() >> 32); }

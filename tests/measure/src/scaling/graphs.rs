@@ -1,11 +1,11 @@
-//! Graphs with `n` steps, which are recorded, replayed and dropped.
+//! Cases that record, replay and drop a graph of `n` steps.
 
 use granum::{DualView, ExecutionSpace, Graph, Layout, Result, View};
 
 use crate::probe::Probe;
 use crate::{Vector, add, increment};
 
-/// The number of items in each step.
+/// The number of work items in each step.
 const ITEMS: usize = 4;
 
 fn measure(probe: &Probe, record: impl FnOnce() -> Result<Graph>) -> Result<()> {
@@ -27,7 +27,7 @@ pub(crate) fn one_view<E: ExecutionSpace>(exec: &E, n: usize, probe: &Probe) -> 
     Ok(())
 }
 
-/// Each step reads one View and writes another, and is a launch of its own.
+/// Each step reads one View and writes another. Fusion is off, so each step is a separate launch.
 pub(crate) fn unfused<E: ExecutionSpace>(exec: &E, n: usize, probe: &Probe) -> Result<()> {
     let x = exec.view_from_slice("x", &[1; ITEMS])?;
     let mut y = exec.new_view("y", ITEMS)?;
@@ -55,13 +55,13 @@ pub(crate) fn many_views<E: ExecutionSpace>(exec: &E, n: usize, probe: &Probe) -
     spread(exec, probe, (0..n).map(|_| exec.new_view("y", ITEMS)))
 }
 
-/// The targets are consecutive parts of one allocation.
+/// The steps write consecutive rows of one row-major matrix.
 pub(crate) fn rows<E: ExecutionSpace>(exec: &E, n: usize, probe: &Probe) -> Result<()> {
     let matrix = matrix(exec, [n, ITEMS])?;
     spread(exec, probe, (0..n).map(|row| matrix.subview((row, ..))))
 }
 
-/// The targets are interleaved in one allocation.
+/// The steps write the columns of one row-major matrix, which are interleaved in memory.
 pub(crate) fn columns<E: ExecutionSpace>(exec: &E, n: usize, probe: &Probe) -> Result<()> {
     let matrix = matrix(exec, [ITEMS, n])?;
     spread(exec, probe, (0..n).map(|column| matrix.subview((.., column))))
@@ -71,7 +71,7 @@ fn matrix<E: ExecutionSpace>(exec: &E, extents: [usize; 2]) -> Result<View<i64, 
     View::builder("matrix", extents).layout(Layout::Right).on(exec).zeroed()
 }
 
-/// Steps that write a part of a View take turns with steps that read all of it.
+/// Steps that write a part of a View alternate with steps that capture the whole View for reading.
 pub(crate) fn parts_and_whole<E: ExecutionSpace>(exec: &E, n: usize, probe: &Probe) -> Result<()> {
     let x: Vector<E> = exec.new_view("x", ITEMS * n / 2)?;
     let mut y = exec.new_view("y", ITEMS)?;
@@ -86,7 +86,7 @@ pub(crate) fn parts_and_whole<E: ExecutionSpace>(exec: &E, n: usize, probe: &Pro
     Ok(())
 }
 
-/// Each step writes a `DualView` of its own.
+/// Each step writes a different `DualView`.
 pub(crate) fn dual_views<E: ExecutionSpace>(exec: &E, n: usize, probe: &Probe) -> Result<()> {
     let pairs = (0..n).map(|_| DualView::<i64, 1, E::Memory>::new("pair", ITEMS));
     let mut pairs = pairs.collect::<Result<Vec<_>>>()?;

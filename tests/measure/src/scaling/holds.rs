@@ -1,13 +1,13 @@
-//! `n` guards, leases, `DualView`s or idle blocks at once.
+//! Cases in which `n` guards, leases, `DualView`s or idle blocks of a memory pool exist at once.
 
 use granum::{DualView, ExecutionSpace, HostSpace, Result, View};
 
 use crate::Vector;
 use crate::probe::Probe;
 
-/// Makes all the values, and then drops them in a scattered order.
+/// Creates all the values, and then drops them in a scattered order.
 fn take_and_drop<T>(probe: &Probe, values: impl Iterator<Item = Result<T>>) -> Result<()> {
-    /// It is a prime, so that its multiples reach every position.
+    /// The step is prime, so that its multiples are spread over all positions.
     const STEP: usize = 7919;
 
     let mut values = probe.measure("take", || values.collect::<Result<Vec<_>>>())?;
@@ -17,7 +17,8 @@ fn take_and_drop<T>(probe: &Probe, values: impl Iterator<Item = Result<T>>) -> R
     })
 }
 
-/// It does not use Granum, and so shows what the processor's caches alone do to a ratio.
+/// A baseline that does not use Granum. It shows how much of a ratio is due to the CPU's caches
+/// alone.
 pub(crate) fn plain_boxes<E>(_: &E, n: usize, probe: &Probe) -> Result<()> {
     take_and_drop(probe, (0..n).map(|_| Ok(std::hint::black_box(Box::new([1u8; 256])))))
 }
@@ -27,7 +28,7 @@ pub(crate) fn same_guards<E>(_: &E, n: usize, probe: &Probe) -> Result<()> {
     take_and_drop(probe, (0..n).map(|_| x.read()))
 }
 
-/// Each guard reads other elements, and overlaps all the others.
+/// Each guard reads a different range of elements, which overlaps all the other ranges.
 pub(crate) fn overlapping_guards<E>(_: &E, n: usize, probe: &Probe) -> Result<()> {
     let x = View::<i64, 1, HostSpace>::new("x", 2 * n)?;
     let windows = (0..n).map(|start| x.subview(start..start + n)).collect::<Result<Vec<_>>>()?;
@@ -51,7 +52,7 @@ pub(crate) fn leases<E: ExecutionSpace>(exec: &E, n: usize, probe: &Probe) -> Re
     take_and_drop(probe, parts.iter_mut().map(|part| exec.lease_mut(part)))
 }
 
-/// Each `DualView` pairs one element of a View with that of its mirror.
+/// Each `DualView` pairs one element of a View with the same element of its mirror.
 pub(crate) fn dual_views<E: ExecutionSpace>(exec: &E, n: usize, probe: &Probe) -> Result<()> {
     let x: Vector<E> = exec.new_view("x", n)?;
     let mirror = x.mirror_view()?;

@@ -1,12 +1,12 @@
-//! Launches over `n` instances or threads, and `n` launches on one instance.
+//! Cases that launch on `n` instances or `n` threads, or launch `n` times on one instance.
 
 use granum::{ExecutionSpace, Result};
 
 use crate::probe::Probe;
 use crate::{Vector, add, increment};
 
-/// Makes `n` instances and calls `launch` with each, in several rounds. Then it drops them, and
-/// measures a fixed number of launches and fences, whose ratio should therefore be one.
+/// Creates `n` instances, and calls `launch` several times with each. It then drops the instances
+/// and measures a fixed number of launches and fences, whose time should not depend on `n`.
 fn over_instances<E: ExecutionSpace>(
     exec: &E,
     n: usize,
@@ -26,7 +26,7 @@ fn over_instances<E: ExecutionSpace>(
     })
 }
 
-/// All instances read one View, and each writes its own.
+/// All instances read the same View, and each writes a different View.
 pub(crate) fn reading_instances<E: ExecutionSpace>(
     exec: &E,
     n: usize,
@@ -47,7 +47,7 @@ pub(crate) fn instances_on_parts<E: ExecutionSpace>(
     over_instances(exec, n, probe, |exec, at| increment(exec, &mut y.subview(4 * at..4 * at + 4)?))
 }
 
-/// All instances write one View, so each waits for the one before.
+/// All instances write the same View, so each waits for the previous instance.
 pub(crate) fn instances_in_turn<E: ExecutionSpace>(
     exec: &E,
     n: usize,
@@ -69,7 +69,7 @@ pub(crate) fn with_fences<E: ExecutionSpace>(exec: &E, n: usize, probe: &Probe) 
     })
 }
 
-/// `Threads` has been given `n` threads, and each launch has an item for every one.
+/// Launches one work item for each thread. `main` has configured `Threads` with `n` threads.
 pub(crate) fn on_many_threads<E: ExecutionSpace>(exec: &E, n: usize, probe: &Probe) -> Result<()> {
     const LAUNCHES: usize = 5000;
 

@@ -1,8 +1,8 @@
-//! Shows how the runtime's time and memory grow with the size of a program.
+//! Shows how the time and memory that Granum's runtime uses grow with the size of a program.
 //!
-//! `granum-measure-scaling BACKEND [CASE [SIZE]]` runs each case whose name starts with `CASE` at its
-//! size and at ten times that. Each run is a process of its own, so that none inherits the memory
-//! or the queues of another. It needs Linux, for the memory.
+//! `granum-measure-scaling BACKEND [CASE [SIZE]]` runs each case whose name starts with `CASE`,
+//! first at its base size and then at ten times that size. Each run is a separate process, so that
+//! it inherits no memory or queues from another. Measuring the memory requires Linux.
 
 mod graphs;
 mod holds;
@@ -17,19 +17,19 @@ use granum::{BackendName, ExecutionSpace, Settings, View, Visitor, kernel};
 
 use self::probe::{Figure, Probe};
 
-/// Set in the process that runs one case at one size.
+/// The variable that is set in a child process, which runs one case at one size.
 const SINGLE_RUN: &str = "GRANUM_MEASURE_SINGLE_RUN";
-/// How often a case runs at each size.
+/// The number of times that a case runs at each size.
 const RUNS: usize = 3;
-/// A case first runs unmeasured at this size, which compiles its kernels.
+/// Each case first runs unmeasured at this size, so that its kernels are already compiled.
 const WARM_UP_SIZE: usize = 40;
-/// The case whose size is the number of threads.
+/// The name of the case whose size is the number of threads.
 const THREADS: &str = "threads";
 
 type Vector<E> = View<i64, 1, <E as ExecutionSpace>::Memory>;
 type Case<E> = fn(&E, usize, &Probe) -> granum::Result<()>;
 
-/// Each case with its name and its smaller size.
+/// Returns the name, the base size and the function of each case.
 fn cases<E: ExecutionSpace>() -> [(&'static str, usize, Case<E>); 21] {
     [
         ("graph/one_view", 10_000, graphs::one_view),
@@ -85,7 +85,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// The figure of each phase from the run in which that phase was fastest.
+/// Runs a case several times, and returns each phase's figure from the run in which that phase was
+/// fastest.
 fn best_of_several(backend: &str, case: &str, size: usize) -> Result<Vec<Figure>, Box<dyn Error>> {
     let mut best = run_apart(backend, case, size)?;
     for _ in 1..RUNS {

@@ -7,7 +7,8 @@ use std::time::Instant;
 
 use granum::Result;
 
-/// Memory below this many megabytes counts as so many in a ratio, since it is mostly noise.
+/// In a ratio, a smaller amount of memory is rounded up to this many megabytes, because it is
+/// mostly noise.
 const LEAST_MEGABYTES: f64 = 1.0;
 
 pub(crate) enum Probe {
@@ -16,7 +17,8 @@ pub(crate) enum Probe {
 }
 
 impl Probe {
-    /// Runs a phase, and prints its [`Figure`]. That includes the wait for the work that it queues.
+    /// Runs a phase, and prints its [`Figure`] unless the probe is silent. The time includes
+    /// waiting for the work that the phase queues.
     pub(crate) fn measure<R>(&self, phase: &str, work: impl FnOnce() -> Result<R>) -> Result<R> {
         granum::fence("before the phase")?;
         fs::write("/proc/self/clear_refs", "5").expect("Linux resets the peak of resident memory");
@@ -39,11 +41,11 @@ fn peak_megabytes() -> f64 {
     kibibytes * 1024.0 / 1e6
 }
 
-/// What one phase has cost.
+/// The time and the memory that one phase used.
 pub(crate) struct Figure {
     pub(crate) phase: String,
     milliseconds: f64,
-    /// How far the resident memory has risen above its size at the start.
+    /// How far the peak of resident memory rose above its size at the start of the phase.
     megabytes: f64,
 }
 
@@ -52,7 +54,7 @@ impl Figure {
         if other.milliseconds < self.milliseconds { other } else { self }
     }
 
-    /// Both times and their ratio, and then the same for the memory.
+    /// Formats both times and their ratio, followed by both amounts of memory and their ratio.
     pub(crate) fn compared_with(&self, large: &Self) -> String {
         format!(
             "{:.2}\t{:.2}\t{:.1}\t{:.1}\t{:.1}\t{:.1}",

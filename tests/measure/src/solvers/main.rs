@@ -1,5 +1,7 @@
-//! The measurements of `granum-solvers`. It prints `name<TAB>figure` for each, on `threads` or `cuda`,
-//! as its first argument says. The second picks a part.
+//! Measures `granum-solvers`.
+//!
+//! `granum-measure-solvers BACKEND PART` prints `name<TAB>figure` for each measurement of one part.
+//! The backend is `threads` or `cuda`.
 
 #![allow(dead_code, reason = "it uses a part of the example and of the tests' problems")]
 

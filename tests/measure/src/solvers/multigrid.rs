@@ -1,4 +1,5 @@
-//! CG with multigrid at its default settings, to a relative residual of 1e-8.
+//! Measures conjugate gradients (CG) with a multigrid preconditioner at its default settings. Each
+//! solve stops at a relative residual of 1e-8.
 
 use std::time::Instant;
 
@@ -12,7 +13,8 @@ use crate::Failure;
 use crate::elasticity::mesh::Mesh;
 use crate::problems::{diffusion, jumps, noise, rotated, rotated_differences};
 
-/// The iterations and the operator complexity on scalar problems, for a random right-hand side.
+/// Prints the iteration count and the operator complexity for scalar problems with a random
+/// right-hand side.
 pub(crate) fn iterations<E: ExecutionSpace>(exec: &E) -> Result<(), Failure> {
     let plane = |degrees: f64| {
         let (sine, cosine) = degrees.to_radians().sin_cos();
@@ -41,7 +43,8 @@ pub(crate) fn iterations<E: ExecutionSpace>(exec: &E) -> Result<(), Failure> {
     Ok(())
 }
 
-/// The same for boxes that are clamped at one end. `tests/peers/pyamg_elasticity.py` has their twins.
+/// Prints the iteration count and the operator complexity for elastic blocks that are clamped at
+/// one end. `tests/peers/pyamg_elasticity.py` solves the same problems with PyAMG.
 pub(crate) fn elasticity<E: ExecutionSpace>(exec: &E) -> Result<(), Failure> {
     for (name, cells, ratio, jump) in [
         ("cube", [24; 3], 0.3, 1.0),
@@ -75,7 +78,8 @@ pub(crate) fn elasticity<E: ExecutionSpace>(exec: &E) -> Result<(), Failure> {
     Ok(())
 }
 
-/// The seconds of the setup, of the solve and of an update, for the problems of `tests/peers/petsc_amg.c`.
+/// Prints the seconds that the setup, the solve and an update take, for the problems of
+/// `tests/peers/petsc_amg.c`.
 pub(crate) fn times<E: ExecutionSpace>(exec: &E) -> Result<(), Failure> {
     for name in ["poisson_128", "jumps_96"] {
         let matrix = match name {

@@ -1,4 +1,5 @@
-//! Squares of sparse matrices, in microseconds. `tests/peers/cusparse_product.cu` has their twins.
+//! Times the squaring of sparse matrices, in microseconds. `tests/peers/cusparse_product.cu`
+//! computes the same products with cuSPARSE.
 
 use granum::prelude::*;
 use granum_solvers::{AssembledMatrix, CsrMatrix, HostCsr, SparseProduct, Triplets};
@@ -7,7 +8,8 @@ use crate::Failure;
 use crate::problems::{hash, stencil};
 use crate::timing::row;
 
-/// All entries are small integers, so the checksum is exact.
+/// Prints the times and the checksum for each matrix. All entries are small integers, so the
+/// checksum is exact.
 pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<(), Failure> {
     let weight = |offset: [isize; 3]| (5 + offset[0] + offset[1] + 2 * offset[2]) as f64;
     let is_star = |offset: [isize; 3]| offset.iter().map(|step| step.abs()).sum::<isize>() <= 1;
@@ -32,7 +34,8 @@ pub(crate) fn run<E: ExecutionSpace>(exec: &E) -> Result<(), Failure> {
     Ok(())
 }
 
-/// Each row has one entry in each of `length` equal parts of the columns.
+/// Returns a random square matrix. Its columns are divided into `length` equal ranges, and each row
+/// has one entry in each range.
 fn random(rows: usize, length: usize) -> HostCsr {
     let mut matrix = Triplets::new(rows, rows).expect("the size fits");
     let part = rows / length;

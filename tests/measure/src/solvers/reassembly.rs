@@ -1,4 +1,5 @@
-//! The elasticity example's reassembly beside its element kernel alone, in microseconds.
+//! Times the reassembly of the elasticity example's matrix, and for comparison its element kernel
+//! alone, in microseconds.
 
 use granum::BackendId;
 use granum::prelude::*;
