@@ -1,16 +1,19 @@
-//! Random programs in which every index and operand may change what the others read.
+//! Generates random programs in which every index and operand may have side effects on the
+//! variables that the others read.
 //!
-//! `k` and `j` are indices below 4, `x` is a `u64`, and `words` is an array of those. Expressions
-//! change them freely. The other arrays are changed by statements alone, as the borrow checker asks.
+//! `k` and `j` are indices below 4, `x` is a `u64`, and `words` is an array of `u64`. Expressions
+//! change these four freely. Only statements change the other arrays, as the borrow checker
+//! requires.
 
 use crate::Writer;
 
-/// How many `#[device]` functions there are. The kernel's own body is one more program.
+/// The number of `#[device]` functions. The kernel's own body is one more program.
 const FUNCTIONS: usize = 3;
 const STATEMENTS: usize = 10;
 
 impl Writer {
-    /// Each program twice: under a macro, and as the same text in plain Rust.
+    /// Returns the source of each program in two forms: inside Granum's macros, and as the same
+    /// text in plain Rust.
     pub(crate) fn effect_programs(&mut self) -> String {
         let mut source = String::new();
         let mut calls = String::new();
@@ -44,7 +47,8 @@ impl Writer {
             )
     }
 
-    /// A block that hashes all its variables. `generic` is the type of the elements of one array.
+    /// Returns a block that starts with the statements `first`, and evaluates to a hash of all its
+    /// variables. `generic` is the element type of the array of that name.
     fn effect_body(&mut self, generic: &str, first: &str) -> String {
         let mut text = format!(
             "{{\nlet mut hash = a;\n{first}let mut k = a as usize % 4;
@@ -97,7 +101,7 @@ impl Writer {
         }
     }
 
-    /// A `usize` below 4.
+    /// Returns an expression of type `usize` whose value is below 4.
     fn effect_index(&mut self, depth: usize) -> String {
         let name = self.pick(&["k", "k", "j"]);
         let Some(depth) = depth.checked_sub(1) else { return name.to_owned() };
@@ -110,7 +114,7 @@ impl Writer {
         }
     }
 
-    /// A `u64`.
+    /// Returns an expression of type `u64`.
     fn effect_value(&mut self, depth: usize) -> String {
         let Some(depth) = depth.checked_sub(1) else {
             let leaves = ["x", "(k as u64)", "words[j]", "(step(&mut k) as u64)", "stir(&mut x)"];

@@ -1,4 +1,4 @@
-//! Random expressions. There is one variable of each type, named as `x_u8` is.
+//! Generates random expressions. A program has one variable of each number type, such as `x_u8`.
 
 use crate::Writer;
 
@@ -10,7 +10,7 @@ impl Writer {
         if self.below(3) == 0 { self.pick(&FLOATS) } else { self.pick(&INTEGERS) }
     }
 
-    /// Something that holds a `ty` and can be assigned.
+    /// Returns an assignable expression of type `ty`: a variable, a field or an element.
     pub(crate) fn place(&mut self, ty: &str) -> String {
         match (ty, self.below(2)) {
             ("i16", 0) => format!("pairs[{}].count", self.index(2)),
@@ -38,7 +38,7 @@ impl Writer {
                 format!("({} as {ty})", self.number(from, depth))
             }
             2 => format!("(if {} {{ {left} }} else {{ {right} }})", self.condition(depth)),
-            // The order of evaluation shows.
+            // This side effect makes the result depend on the order of evaluation.
             3 => format!("({{ x_{ty} = {left}; {right} }})"),
             _ if FLOATS.contains(&ty) => match self.below(6) {
                 0 => format!("{left}.{}()", self.pick(&["abs", "floor", "sqrt", "round"])),

@@ -1,16 +1,17 @@
-//! Random integers without a written type, each of which gets its type from one distant use.
+//! Generates integer variables without a type annotation. Rust infers the type of each from a
+//! single use far from its declaration.
 
 use crate::Writer;
 
-/// How many a program has.
+/// The number of inferred integers in a program.
 const COUNT: usize = 4;
 
-/// The pieces of a program that concern one integer, in their order.
+/// The pieces of a program that concern one integer, in the order in which they appear.
 pub(crate) struct Inferred {
     pub(crate) declaration: String,
-    /// They compute with it, and one of them decides its type.
+    /// Statements that compute with the integer. One of them determines its type.
     pub(crate) statements: String,
-    /// It hashes a value that differs for each width and sign.
+    /// A statement that hashes a value which depends on the integer's width and signedness.
     pub(crate) observation: String,
 }
 
@@ -31,7 +32,8 @@ impl Writer {
         }
     }
 
-    /// Statements, and an expression after them that has the type of `name`.
+    /// Returns statements that pass `name` through some construct, and the name of a variable that
+    /// then has the same type.
     fn flow(&mut self, name: &str) -> (String, String) {
         let statements = match self.below(7) {
             0 => format!("let (same, _) = ({name}, 1.5);"),
@@ -63,7 +65,7 @@ impl Writer {
             11 => format!("let byte: u8 = {name}.into(); hash ^= byte as u64;"),
             12 => format!("let _ = Some::<{ty}>({name});"),
             13 => format!("hash ^= u8::from({name}) as u64;"),
-            // These leave it an `i32`.
+            // These uses do not constrain the type, so it defaults to `i32`.
             _ => format!("hash ^= 1u64 << ({name} & 31) ^ {name} as u64;"),
         }
     }

@@ -1,6 +1,7 @@
-//! Writes the functions of `language::long`, each with `#[device]` and as plain Rust.
+//! Generates the functions that `language::long` tests, each with `#[device]` and as plain Rust.
 
-/// The source of the functions `device_NAME` and `plain_NAME`, each from a `u64` to a `u64`.
+/// Returns the source of the functions `device_NAME` and `plain_NAME`, which each map a `u64` to a
+/// `u64`.
 pub(crate) fn source() -> String {
     let bodies = [
         ("sum", sum()),
@@ -14,7 +15,7 @@ pub(crate) fn source() -> String {
     for (name, body) in bodies {
         source += &both_forms(name, "#[inline(never)]", &body);
     }
-    // These have no attribute of their own, so that the macro decides what is inlined.
+    // These functions have no `inline` attribute, so that the macro decides which are inlined.
     source += &both_forms("tree_0", "", "x * x % 1009");
     for level in 1..=10 {
         let next = format!("FORM_tree_{}", level - 1);
@@ -35,7 +36,7 @@ fn repeated(count: u64, line: impl Fn(u64) -> String) -> String {
     (1..=count).map(|k| line(k) + "\n").collect()
 }
 
-/// A sum of a thousand terms, some of which change a variable that later ones read.
+/// Returns a sum of a thousand terms, some of which change a variable that later terms read.
 fn sum() -> String {
     let term = |k| match k % 100 {
         0 => "+ { step += x; step }".to_owned(),
@@ -45,7 +46,7 @@ fn sum() -> String {
     format!("let mut step = 1; x {}", repeated(999, term))
 }
 
-/// Chains of `&&` and `||` that count how far they were evaluated.
+/// Returns chains of `&&` and `||` that count how many of their operands were evaluated.
 fn conditions() -> String {
     let chain = |operator: &str, test: &str| {
         repeated(60, |k| format!("{operator} {{ count += 1; x {test} {} }}", 5 * k))
@@ -69,7 +70,8 @@ fn methods() -> String {
     format!("x {}", repeated(1000, link))
 }
 
-/// Enough statements for several sections, with each kind of name and jump crossing between them.
+/// Returns a body so long that the macro divides it into several sections. Every kind of name and
+/// jump crosses a boundary between sections.
 fn statements() -> String {
     let line = |k| match k % 4 {
         0 => format!("let hidden = (hidden * 3 + first + {k}) % 1009;"),

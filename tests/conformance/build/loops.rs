@@ -1,16 +1,18 @@
-//! Random loop nests with computed indices, for `language::differential::loops`.
+//! Generates random loop nests with computed indices, for `language::differential::loops`.
 //!
-//! Every counter is below `n`, which is at least 4, and every index of a View is below `n + 2` if
-//! `shift` is at most 2. So a program misses a View only in a launch that is meant to make it.
+//! Every loop counter is below `n`, which is at least 4. If `shift` is at most 2, every index of a
+//! View is below `n + 2`. An index is therefore out of bounds only in the launches that are meant
+//! to fail.
 
 use crate::Writer;
 
-/// The Views that a program reads, in the order of their ranks.
+/// The names of the Views that a program reads, which have ranks 1, 2 and 3.
 const VIEWS: [&str; 3] = ["line", "plane", "cube"];
 const ITEM: [&str; 3] = ["i", "j", "k"];
 
 impl Writer {
-    /// One program for each rank of the items' index, each as a kernel and as plain Rust.
+    /// Returns the source of one program for each rank of policy, both as a kernel and as plain
+    /// Rust.
     pub(crate) fn loop_programs(&mut self) -> String {
         let mut source = String::new();
         for rank in 1..=ITEM.len() {
@@ -54,9 +56,9 @@ impl Writer {
 
 struct Nest<'a> {
     writer: &'a mut Writer,
-    /// The components of the item's index, and the counters of the loops around.
+    /// The components of the work item's index, followed by the counters of the enclosing loops.
     counters: Vec<String>,
-    /// The index of an own element.
+    /// The index of an element of `out` that the work item owns.
     own: &'a str,
 }
 
@@ -75,7 +77,7 @@ impl Nest<'_> {
         )
     }
 
-    /// A loop with this many levels of loops inside it.
+    /// Returns a loop that has `depth` levels of loops inside it.
     fn repeat(&mut self, depth: usize) -> String {
         let outer = self.counter();
         self.writer.names += 1;
@@ -111,7 +113,7 @@ impl Nest<'_> {
         }
     }
 
-    /// A small `u64`.
+    /// Returns an expression of type `u64` that has a small value.
     fn term(&mut self) -> String {
         match self.writer.below(5) {
             0 => format!("(long[{} % 12] & 255)", self.counter()),
@@ -132,7 +134,8 @@ impl Nest<'_> {
         format!("out[{}]", self.own.replace("COLUMN", self.writer.pick(&["0", "1", "shift % 4"])))
     }
 
-    /// It is never just the item's index, which a launch would check before any item runs.
+    /// Returns an index for a View. It is never simply the work item's index, because the launch
+    /// would check that index before any item runs.
     fn index(&mut self) -> String {
         let [one, other] = [(); 2].map(|()| self.counter());
         match self.writer.below(10) {
@@ -148,7 +151,7 @@ impl Nest<'_> {
         }
     }
 
-    /// The innermost counter is the likeliest.
+    /// Picks a counter at random. The innermost counter is twice as likely as each of the others.
     fn counter(&mut self) -> String {
         let count = self.counters.len();
         self.counters[self.writer.below(count + 1).min(count - 1)].clone()

@@ -1,5 +1,6 @@
-//! Writes the random programs of `language::differential`, each as a kernel and as plain
-//! Rust. `GRANUM_TEST_SEED` picks other programs.
+//! The build script, which generates the programs of `language::differential` and `language::long`,
+//! each as a kernel and as plain Rust. Set `GRANUM_TEST_SEED` to generate different random
+//! programs.
 
 mod effects;
 mod expressions;
@@ -14,7 +15,7 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 const KERNELS: usize = 3;
-/// How many `#[device]` functions each kernel calls.
+/// The number of `#[device]` functions that each kernel calls.
 const FUNCTIONS: usize = 3;
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -57,13 +58,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(fs::write(directory.join("effects.rs"), writer.effect_programs())?)
 }
 
-/// Writes programs that always end, never panic, and do nothing that Rust leaves unspecified.
+/// Generates random programs that always terminate and do nothing that Rust leaves unspecified.
+/// They never panic, except for the out-of-bounds indices that `loops` allows on purpose.
 struct Writer {
     state: u64,
-    /// The numbers of the loops around, which name their labels and their counters.
+    /// The numbers of the enclosing loops, from which their labels and counters are named.
     loops: Vec<usize>,
     names: usize,
-    /// The jump that ends the program with a value.
+    /// The `return` or `break` that ends the current program with a value.
     leave: &'static str,
 }
 

@@ -1,10 +1,11 @@
-//! Random statements: assignments, branches, loops and jumps.
+//! Generates random statements: assignments, branches, loops and jumps.
 
 use crate::Writer;
 use crate::expressions::{FLOATS, INTEGERS};
 
 impl Writer {
-    /// A block that hashes what becomes of `a` and `b`, in `count` statements after `first`.
+    /// Returns a block that computes a hash from `a` and `b`. It has the statements `first`,
+    /// followed by `count` random statements. `leave` is the jump that exits the block early.
     pub(crate) fn body(&mut self, leave: &'static str, count: usize, first: &str) -> String {
         self.leave = leave;
         let mut text = format!("{{\nlet mut hash = a ^ b.rotate_left(32);\n{first}");

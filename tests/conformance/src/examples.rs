@@ -1,4 +1,4 @@
-//! The examples, which check their own results.
+//! Runs the examples of the `granum` crate as tests. Each example checks its own results.
 
 #![allow(clippy::duplicate_mod, dead_code, reason = "each is also a program, with its own `main`")]
 

@@ -12,28 +12,29 @@ use crate::{
     attacks, containers, examples, faults, kernels, language, large, memory, patterns, soak, spaces,
 };
 
-/// The tests of some backends.
+/// A collection of tests for one or more backends.
 #[derive(Debug, Default)]
 pub struct Suite {
     trials: Vec<Trial>,
 }
 
-/// Adds the tests that only some backends have.
+/// The tests of one backend in a [`Suite`]. Its methods add the tests of optional features.
 #[derive(Debug)]
 pub struct BackendTests<'a, E> {
     suite: &'a mut Suite,
     name: &'a str,
-    /// Makes the instance that a test is given of a new one.
+    /// The function that configures each test's new instance.
     prepare: fn(E) -> E,
 }
 
 impl Suite {
-    /// Adds the tests that every backend passes.
+    /// Adds the tests that every backend must pass.
     pub fn backend<'a, E: ExecutionSpace>(&'a mut self, name: &'a str) -> BackendTests<'a, E> {
         self.prepared_backend(name, identity)
     }
 
-    /// The same, and each test runs on what `prepare` makes of its instance.
+    /// Adds the same tests as [`backend`](Self::backend), but passes each test's instance through
+    /// `prepare` first.
     pub fn prepared_backend<'a, E: ExecutionSpace>(
         &'a mut self,
         name: &'a str,
@@ -51,8 +52,9 @@ impl Suite {
         tests
     }
 
-    /// Leaves out the long tests, and the modules that mostly test what all devices share: the
-    /// compiler, and the libraries that are written in the kernel language.
+    /// Adds a shorter suite. It omits the long tests, and the modules that mostly test code which
+    /// all devices share: the kernel compiler, and the libraries that are written in the kernel
+    /// language.
     pub fn abridged_backend<'a, E: ExecutionSpace>(
         &'a mut self,
         name: &'a str,
@@ -63,7 +65,7 @@ impl Suite {
         tests
     }
 
-    /// Adds only the tests that need no kernel, for a backend that cannot run one yet.
+    /// Adds only the tests that launch no kernel, for a backend that cannot run kernels yet.
     pub fn memory_only<E: ExecutionSpace>(&mut self, name: &str) {
         BackendTests::<E> { suite: self, name, prepare: identity }.add(memory::cases());
     }
@@ -98,7 +100,8 @@ impl<E: ExecutionSpace> BackendTests<'_, E> {
     }
 
     fn add(&mut self, cases: Vec<Case<E>>) {
-        /// Tests share the process, but for those that look at all of it.
+        /// Most tests share the process and take this lock for reading. A test that observes
+        /// process-wide state takes it for writing.
         static PROCESS: RwLock<()> = RwLock::new(());
 
         let prepare = self.prepare;
@@ -113,7 +116,8 @@ impl<E: ExecutionSpace> BackendTests<'_, E> {
                 }
                 let alone = company != Company::Any;
                 let _turn = (alone.then(|| PROCESS.write()), (!alone).then(|| PROCESS.read()));
-                // On its own instance, a test is not told of the faults that others provoke.
+                // Each test has its own instance, so that it does not receive the faults that other
+                // tests provoke.
                 let exec = E::new()?.new_instance()?;
                 let exec = prepare(exec);
                 test(&exec)?;
@@ -133,28 +137,31 @@ pub(crate) struct Case<E> {
     name: &'static str,
     test: fn(&E) -> Result<()>,
     company: Company,
-    /// What an isolated test must print, each once.
+    /// The lines that an isolated test must print, each exactly once.
     lines: &'static [&'static str],
 }
 
-/// What may run beside a test.
+/// How a test is separated from the other tests.
 #[derive(PartialEq)]
 enum Company {
+    /// The test may run concurrently with others.
     Any,
+    /// The test runs while no other test in its process does.
     None,
+    /// The test runs in a separate process.
     Isolated,
-    /// It runs in several processes, each of which gives its kernels other schedules.
+    /// The test runs in several processes, each of which uses different schedules for its kernels.
     Schedules,
 }
 
-/// Set in the process of an isolated test.
+/// The variable that is set in the child process of an isolated test.
 const ISOLATED: &str = "GRANUM_TEST_ISOLATED";
 
-/// What a line starts with that must be the same under every schedule.
+/// The prefix of the printed lines that must be identical under every schedule.
 pub(crate) const OUTCOME: &str = "outcome of";
 
-/// Compares the outcomes of a test under the cost model's schedules and under random ones, of which
-/// `GRANUM_TEST_SCHEDULES` sets the number.
+/// Runs a test with the schedules that the cost model picks and then with random schedules, and
+/// compares the outcomes. `GRANUM_TEST_SCHEDULES` sets the number of random runs.
 fn under_schedules(name: &str) -> Result<(), Failed> {
     let outcomes = |mode: &str| {
         let text = in_its_own_process(name, &[], Some(mode))?;
@@ -170,7 +177,8 @@ fn under_schedules(name: &str) -> Result<(), Failed> {
     Ok(())
 }
 
-/// A command that starts the suite again, through the emulator that `GRANUM_TEST_EMULATOR` names.
+/// Returns a command that starts this test program again. If `GRANUM_TEST_EMULATOR` names an
+/// emulator, the program runs under it.
 pub(crate) fn this_program() -> io::Result<Command> {
     let program = env::current_exe()?;
     let Some(emulator) = env::var_os("GRANUM_TEST_EMULATOR") else {
@@ -181,10 +189,11 @@ pub(crate) fn this_program() -> io::Result<Command> {
     Ok(command)
 }
 
-/// Gives what the test has printed.
+/// Runs a test in a child process, and returns its output. Fails unless the test passes and prints
+/// each of `lines` once.
 fn in_its_own_process(name: &str, lines: &[&str], tuning: Option<&str>) -> Result<String, Failed> {
     let mut command = this_program()?;
-    // With one thread the test runs on the main one, as most programs do.
+    // With one test thread, the test runs on the main thread, as most programs do.
     command.args(["--test-threads=1", "--include-ignored", "--exact", name]).env(ISOLATED, "1");
     let output = command.envs(tuning.map(|mode| ("GRANUM_TUNE", mode))).output()?;
     let text = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
@@ -202,22 +211,22 @@ impl<E> Case<E> {
         Self { module, name, test, company: Company::Any, lines: &[] }
     }
 
-    /// Runs it while no other test does.
+    /// Makes the test run while no other test in its process does.
     pub(crate) fn alone(self) -> Self {
         Self { company: Company::None, ..self }
     }
 
-    /// Runs it in a process of its own.
+    /// Makes the test run in a separate process.
     pub(crate) fn isolated(self) -> Self {
         Self { company: Company::Isolated, ..self }
     }
 
-    /// Runs it under several schedules, whose [outcomes](OUTCOME) must be the same.
+    /// Makes the test run under several schedules, whose [outcomes](OUTCOME) must be identical.
     pub(crate) fn under_schedules(self) -> Self {
         Self { company: Company::Schedules, ..self }
     }
 
-    /// Runs it in a process of its own, which must print each of these lines once.
+    /// Makes the test run in a separate process, which must print each of `lines` exactly once.
     pub(crate) fn printing(self, lines: &'static [&'static str]) -> Self {
         Self { lines, ..self.isolated() }
     }

@@ -1,4 +1,5 @@
-//! Views of several gigabytes, whose offsets do not fit in 32 bits. A quick run leaves them out.
+//! Tests Views of several gigabytes, whose offsets do not fit in a signed 32-bit integer. These
+//! tests are ignored by default.
 
 use granum::prelude::*;
 

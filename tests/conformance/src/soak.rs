@@ -1,5 +1,6 @@
-//! Eight threads mix all operations: a million of them, and for at least as many seconds as
-//! `GRANUM_TEST_SOAK_SECONDS` says. A quick run leaves it out.
+//! A stress test in which eight threads run a random mix of all operations. It runs at least a
+//! million operations, and for at least `GRANUM_TEST_SOAK_SECONDS` seconds. It is ignored by
+//! default.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -51,12 +52,14 @@ fn results_are_right_and_memory_stays_flat<E: ExecutionSpace>(exec: &E) -> Resul
     drop(common);
     exec.fence("the end")?;
     assert_eq!(live(), before);
-    // The first stage compiles the kernels and fills the pools. Eight bytes an operation would show.
+    // The first stage compiles the kernels and fills the pools, so it is not compared. A leak of
+    // eight bytes per operation would exceed this limit.
     assert!(resident[3] < resident[1] + 3072, "{resident:?}");
     Ok(())
 }
 
-/// One thread's operations on its own vector, whose elements all equal `value`, and on the common one.
+/// Runs one thread's operations, on the shared vector `common` and on a private vector whose
+/// elements all equal `value`.
 fn mix<E: ExecutionSpace>(
     mut exec: E,
     mut common: Vector<u64, E>,

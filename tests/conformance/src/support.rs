@@ -1,4 +1,4 @@
-//! What several tests need.
+//! Helper functions and macros that several test modules use.
 
 use granum::prelude::*;
 use proptest::strategy::Strategy;
@@ -11,13 +11,15 @@ pub(crate) fn is_host<E: ExecutionSpace>() -> bool {
     E::BACKEND == granum::BackendId::HOST
 }
 
-/// Whether the backend compiles kernels for a device. Only such a one pools memory, fuses kernels,
-/// has ways to pass captures, and lets an integer wrap whatever the build.
+/// Returns whether the backend compiles kernels for a device. Only these backends pool memory, fuse
+/// kernels, have several mechanisms for passing captures, and wrap on integer overflow even in a
+/// debug build.
 pub(crate) fn compiles<E: ExecutionSpace>() -> bool {
     !is_host::<E>() && E::BACKEND != granum::BackendId::CHECKED
 }
 
-/// Of Granum's own backends, CUDA and HIP have native graphs. One from outside may have them or not.
+/// Asserts that, of Granum's own backends, exactly CUDA and HIP use their runtime's native graphs.
+/// A third-party backend may use them or not.
 pub(crate) fn assert_native_as_documented<E: ExecutionSpace>(is_native: bool) {
     const FIRST_FROM_OUTSIDE: u8 = 16;
     let mut own_devices = (1..FIRST_FROM_OUTSIDE).map(granum::BackendId::device);
@@ -26,7 +28,8 @@ pub(crate) fn assert_native_as_documented<E: ExecutionSpace>(is_native: bool) {
     }
 }
 
-/// Runs `test` on the same random inputs each time, and panics with a small one that fails.
+/// Runs `test` on `cases` random inputs from a fixed seed. If an input fails, this shrinks it and
+/// panics with the result.
 pub(crate) fn for_all<S: Strategy>(
     cases: u32,
     inputs: S,
@@ -44,7 +47,7 @@ pub(crate) fn for_all<S: Strategy>(
         .map_err(|error| panic!("{error}"))
 }
 
-/// The values of `$body` for each `$i` below `$count`, as a kernel computes them.
+/// Evaluates `$body` in a kernel for each `$i` below `$count`, and returns the values as a `Vec`.
 macro_rules! tabulate {
     ($exec:expr, $count:expr, |$i:ident| $body:expr) => {{
         let mut table = $exec.new_view("table", $count)?;
@@ -54,12 +57,14 @@ macro_rules! tabulate {
 }
 pub(crate) use tabulate;
 
-/// The error of a launch, whether it comes at once or with the wait.
+/// Returns the error of a launch that should fail, whether the launch itself or the next fence
+/// reports it.
 pub(crate) fn failure(exec: &impl ExecutionSpace, launched: Result<()>) -> Error {
     launched.and_then(|()| exec.fence("for the failure")).expect_err("the kernel should fail")
 }
 
-/// An error's message without the space, the line and the item. It must name the space.
+/// Returns an error's message without the final part that names the execution space, the source
+/// line and the work item. Asserts that this part names `E`.
 pub(crate) fn message<E: ExecutionSpace>(error: &Error) -> String {
     let text = error.to_string();
     let (message, place) = text.rsplit_once(" (").expect("the message names a place");
@@ -72,7 +77,8 @@ pub(crate) fn increment<E: ExecutionSpace>(exec: &E, y: &mut Vector<u64, E>) -> 
     exec.parallel_for("increment", 0..y.len(), kernel!(|i| y[i] += 1))
 }
 
-/// Fills `y` with `value`, slowly enough that work which does not wait overtakes it on a device.
+/// Fills `y` with `value`, so slowly that on a device any work that fails to wait for the fill
+/// overtakes it.
 pub(crate) fn slow_fill<E: ExecutionSpace>(
     exec: &E,
     y: &mut View<u64, 1, impl MemorySpace<Base: granum::AccessibleFrom<E>>>,
@@ -83,7 +89,8 @@ pub(crate) fn slow_fill<E: ExecutionSpace>(
         "slow fill",
         0..y.len(),
         kernel!(|i| {
-            // A xorshift state never becomes zero, which no compiler knows.
+            // A xorshift state never becomes zero, but a compiler cannot prove that and so must
+            // keep the loop.
             let mut state = value | 1;
             for _ in 0..if i == 0 { rounds } else { 0 } {
                 state ^= state << 13;

@@ -1,12 +1,12 @@
-//! The conformance suite, on every backend whose feature is on.
+//! Runs the conformance suite on every backend that is enabled in this build.
 
 use std::process::ExitCode;
 
 use granum::{Checked, Checks};
 use granum_conformance::Suite;
 
-/// Which of the backends that need no feature are built: `all`, `threads` or `none`. Rust compiles
-/// every kernel again for each backend, so a build leaves out those that it will not run.
+/// Selects among the backends that need no Cargo feature: `all`, `threads` or `none`. rustc
+/// compiles every kernel again for each backend, so omitting a backend shortens the build.
 const WITHOUT_FEATURES: &[u8] = match option_env!("GRANUM_TEST_HOST_BACKENDS") {
     Some(choice) => choice.as_bytes(),
     None => b"all",
@@ -16,12 +16,12 @@ const _: () = assert!(
     "GRANUM_TEST_HOST_BACKENDS must be all, threads or none"
 );
 
-/// Whether the build leaves out `cuda`, which needs a GPU, and abridges the suite of the backends that
-/// follow its stand-in.
+/// Whether to omit `cuda`, which needs a GPU, and to run only the abridged suite on HIP, SYCL and
+/// OpenMP target. The CUDA stand-in always runs the full suite.
 #[allow(dead_code, reason = "only the backends with features ask")]
 const ABRIDGED: bool = option_env!("GRANUM_TEST_ABRIDGED").is_some();
 
-/// Adds a backend whose suite may be abridged.
+/// Adds a backend with the full or the abridged suite, according to `ABRIDGED`.
 #[allow(unused_macros, reason = "only the backends with features use it")]
 macro_rules! add {
     ($suite:ident, $backend:ty, $name:literal) => {
@@ -37,7 +37,8 @@ fn main() -> ExitCode {
     let mut suite = Suite::default();
     if const { matches!(WITHOUT_FEATURES, b"all") } {
         suite.backend::<granum::Serial>("serial");
-        // Every kernel then runs as it is written, optimised, and natively, and all three must agree.
+        // With these checks, every kernel runs three ways that must agree: as traced, after
+        // optimisation, and as its native body.
         let thorough = |exec: Checked| exec.with_checks(Checks::DEFAULT | Checks::OPTIMISER);
         suite.prepared_backend("checked", thorough).shared_and_pinned();
     }

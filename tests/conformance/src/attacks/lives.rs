@@ -1,4 +1,6 @@
-//! Handles that are forgotten, swapped or kept too long, and a twin that is written by hand.
+//! Tests that safety survives when guards, leases, Views and graphs are forgotten, swapped, dropped
+//! early or kept too long. One test also writes the tracing version of a function by hand, to evade
+//! a bounds check.
 
 use std::mem::{forget, swap};
 
@@ -24,7 +26,8 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     cases
 }
 
-/// So many uses are merged into one, which spans the element that the host has meanwhile.
+/// With this many pending writes, the runtime merges their ranges into one. The merged range spans
+/// the element that the host is reading through a guard.
 fn a_guard_among_many_pending_writes_forgets_none<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let ones = exec.view_from_slice("ones", &[1u64])?;
     let a = View::<u64, 1, E::Staging>::new("a", 72)?;

@@ -1,4 +1,5 @@
-//! Attempts to break the safety contract from safe code.
+//! Attempts to break the safety contract from safe code. Each attempt must end in an error or be
+//! harmless.
 
 mod lives;
 mod panics;

@@ -1,4 +1,5 @@
-//! Panics in the code that Granum calls.
+//! Tests panics in user code that Granum calls: formatting, reducers, recordings, deallocators and
+//! the hooks of tools.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
@@ -77,7 +78,8 @@ fn a_deallocator_that_panics_spares_the_others<E: ExecutionSpace>(exec: &E) -> R
             sender.send(memory[0]).unwrap();
             panic!("the deallocator fails")
         };
-        // SAFETY: the deallocator owns the memory.
+        // SAFETY: the element must stay valid, and unused by others, until the deallocator runs.
+        // The deallocator owns the vector, and nothing else refers to it.
         let mut host =
             unsafe { Vector::<u64, Serial>::builder("host", 1).foreign(data, deallocate) }?;
         exec.deep_copy(&mut host, &x)?;

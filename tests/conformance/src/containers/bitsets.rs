@@ -1,4 +1,4 @@
-//! Bitsets.
+//! Tests `Bitset`, whose bits many work items set and reset atomically.
 
 use granum::Bitset;
 use granum::prelude::*;
@@ -10,7 +10,8 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     cases![[E]: exactly_one_item_changes_each_bit]
 }
 
-/// Five items set or reset each multiple of `step` below `end`. Gives how many have changed a bit.
+/// Sets or resets each bit whose index is a multiple of `step` below `end`, with five work items
+/// for each bit. Returns the number of items that changed a bit.
 fn change<E: ExecutionSpace>(
     exec: &E,
     bitset: &mut Bitset<E::Memory>,

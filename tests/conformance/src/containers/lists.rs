@@ -1,4 +1,4 @@
-//! Lists that kernels append to.
+//! Tests `AppendList`, to which kernels append, including what happens when the list is full.
 
 use std::ops::Range;
 
@@ -14,7 +14,8 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     ]
 }
 
-/// Offers some numbers. Gives the index that each has got, or -1.
+/// Tries to append each number. Returns the index at which each was stored, or -1 if the list was
+/// full.
 fn offer<E: ExecutionSpace>(
     exec: &E,
     list: &mut AppendList<usize, E::Memory>,

@@ -1,4 +1,6 @@
-//! Hash maps, with a key of one cell and a key of two. The crate's own tests have other types.
+//! Tests `UnorderedMap` against `BTreeMap`. A map stores a key in one or more *cells*, which are
+//! atomic integers. The keys here need one cell or two, and the tests of `granum-containers` cover
+//! other types.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
@@ -45,12 +47,13 @@ impl<K: MapKey + Element + Ord + Debug> TestKey for K {}
 
 type Map<K, E> = UnorderedMap<K, u32, <E as ExecutionSpace>::Memory>;
 
-/// What an item reports of its key.
+/// The values by which a work item reports the outcome for its key.
 const ABSENT: u32 = u32::MAX;
 const NEW: u32 = u32::MAX - 1;
 const KNOWN: u32 = u32::MAX - 2;
 
-/// Inserts each key with its index as its value. Gives `NEW`, `KNOWN` or `ABSENT` for each.
+/// Inserts each key with its index as its value. Returns `NEW`, `KNOWN` or `ABSENT` for each key,
+/// where `ABSENT` means that the map was full.
 fn insert<E: ExecutionSpace, K: TestKey>(
     exec: &E,
     map: &mut Map<K, E>,
@@ -89,7 +92,8 @@ fn get<E: ExecutionSpace, K: TestKey>(exec: &E, map: &Map<K, E>, keys: &[K]) -> 
     values.to_vec()
 }
 
-/// Inserts and erases random keys of `universe`, many of them twice in one kernel.
+/// Inserts and erases random keys from `universe`, and compares the map with a `BTreeMap`. Many
+/// keys occur twice in the same launch.
 fn come_and_go<E: ExecutionSpace, K: TestKey>(exec: &E, universe: &[K]) -> Result<()> {
     let mut random = Random::new(1, 0);
     let mut sample = || -> Vec<_> {
@@ -131,7 +135,8 @@ fn integer_keys_come_and_go_as_in_a_tree<E: ExecutionSpace>(exec: &E) -> Result<
     come_and_go(exec, &Vec::from_iter((1..1000).map(|i| i << 22).chain(edges)))
 }
 
-/// Keys of which many agree in their first cell, and so may begin to fill the same slot.
+/// Returns distinct keys, many of which have the same first cell. Two work items may therefore
+/// start to fill the same slot.
 fn voxels(count: i32) -> Vec<Voxel> {
     (0..count).map(|i| Voxel { level: 0, position: [i % 3 - 1, i / 3 - 2] }).collect()
 }
@@ -151,7 +156,7 @@ fn a_full_map_refuses_keys_and_loses_none<E: ExecutionSpace>(exec: &E) -> Result
         let Err(Error::Full { needed, .. }) = map.check(exec) else { panic!("the map is full") };
         assert_eq!((needed, map.len(exec)?), (keys.len(), accepted));
 
-        // Erased slots take keys again.
+        // The slots of erased keys can be reused.
         let values = erase(exec, &mut map, &keys)?;
         let held = (0..keys.len()).filter(|index| values[*index] == *index as u32);
         let held: Vec<_> = held.map(|index| keys[index]).collect();

@@ -1,4 +1,5 @@
-//! The containers that kernels change.
+//! Tests the containers that kernels modify. They are written in the kernel language, so they need
+//! no code in a backend, but they stress its atomic operations.
 
 mod bitsets;
 mod lists;

@@ -1,5 +1,5 @@
-//! A thread or the process may end while Granum is in use. Each test has a process of its own, which
-//! must exit cleanly, and in which its kernels are launched for the first time.
+//! Tests that a thread or the process may end while Granum is in use. Each test runs in a separate
+//! process, which must exit cleanly and in which no kernel has been launched before.
 
 use std::cell::Cell;
 use std::ffi::c_int;
@@ -25,7 +25,7 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
 
 type Action = Box<dyn FnOnce() + Send>;
 
-/// Launches a kernel that this process has not launched before, and gives its result.
+/// Launches a kernel that has not been used during the test's setup, and returns its result.
 fn first_launch<E: ExecutionSpace>(exec: &E) -> Result<Vec<u64>> {
     let mut y = exec.new_view("y", 2)?;
     slow_fill(exec, &mut y, 7)?;
@@ -52,7 +52,8 @@ fn a_first_launch_works_in_the_destructor_of_a_thread_local<E: ExecutionSpace>(
         let kept = exec.clone();
         let action = move || sender.send(first_launch(&kept)).unwrap();
         LAST.with(|last| last.0.set(Some(Box::new(action))));
-        // The variables that this launch makes are newer, and so are destroyed first.
+        // This launch creates Granum's thread-local variables after `LAST`, so they are destroyed
+        // before it.
         increment(&exec, &mut x)?;
         exec.fence("before the thread ends")
     };
@@ -61,7 +62,7 @@ fn a_first_launch_works_in_the_destructor_of_a_thread_local<E: ExecutionSpace>(
     Ok(())
 }
 
-/// Handlers run in reverse order.
+/// Registers an exit handler. Handlers run in the reverse order of their registration.
 fn at_exit(action: impl FnOnce() + Send + 'static) {
     static ACTIONS: Mutex<Vec<Action>> = Mutex::new(Vec::new());
 
@@ -103,7 +104,7 @@ fn an_exit_handler_launches_until_the_runtime_shuts_down<E: ExecutionSpace>(
 
 fn the_process_may_end_while_threads_launch_and_compile<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let (sender, receiver) = mpsc::channel();
-    // The harness fences only the instance that it has given.
+    // These are new instances because the harness fences `exec` when the test ends.
     let launcher = exec.new_instance()?;
     let compiler = exec.new_instance()?;
     let mut x = launcher.new_view("x", 1000)?;

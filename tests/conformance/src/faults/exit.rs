@@ -1,4 +1,5 @@
-//! A fault that nobody has waited for is printed as the program ends, and so are a kernel's lines.
+//! Tests that when the program ends, Granum prints the faults that nothing has waited for, and the
+//! pending output of `println!` in kernels.
 
 use std::{env, process, thread};
 
@@ -9,18 +10,18 @@ use crate::harness::{Case, this_program};
 use crate::support::is_host;
 
 pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
-    // A launch on the host returns its own fault.
+    // On the host, the launch itself returns the fault, so no fault is ever pending.
     let cases =
         if is_host::<E>() { vec![] } else { cases![[E]: what_nobody_waited_for_is_printed] };
     cases.into_iter().map(Case::isolated).collect()
 }
 
-/// Set in the processes that the test starts, to the way in which each ends.
+/// The variable that tells a child process of the test how to end.
 const ENDING: &str = "GRANUM_TEST_ENDING";
 
 fn what_nobody_waited_for_is_printed<E: ExecutionSpace>(exec: &E) -> Result<()> {
     if let Ok(ending) = env::var(ENDING) {
-        // The harness fences only the instance that it has given.
+        // This is a new instance because the harness fences `exec`, which would collect the faults.
         return fail_and_end(&exec.new_instance()?, &ending);
     }
     for ending in ["return", "exit", "finalize"] {
@@ -35,7 +36,7 @@ fn what_nobody_waited_for_is_printed<E: ExecutionSpace>(exec: &E) -> Result<()> 
                 .filter(|line| line.starts_with(&start) && line.ends_with(" in item 2"))
                 .count()
         };
-        // `finalize` returns the fault of its own thread.
+        // `finalize` returns the calling thread's fault, so that fault is not printed.
         assert_eq!(
             [count("mine"), count("other")],
             [usize::from(ending != "finalize"), 1],

@@ -1,4 +1,5 @@
-//! What the error of a kernel says, and who is told of it.
+//! Tests the reporting of kernel faults, such as an out-of-bounds index or a panic: what the error
+//! says, and which thread receives it.
 
 mod endings;
 mod exit;
@@ -16,7 +17,7 @@ pub(crate) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     modules.into_iter().flat_map(|cases| cases()).collect()
 }
 
-/// Sets `y[i]` to `x[i + shift]`, which misses in the last item if `shift` is one.
+/// Sets `y[i]` to `x[i + shift]`. If `shift` is 1, the last work item reads out of bounds.
 fn shifted<E: ExecutionSpace>(
     exec: &E,
     label: &str,

@@ -1,6 +1,7 @@
-//! Every fault gives the user's file and line, and the item.
+//! Tests that every fault reports the user's source file and line, and the work item that failed.
 //!
-//! Each line that is to fail ends in a comment with its name, by which the test finds its number.
+//! Each line that should fail ends in a comment with a name. The tests search this file for that
+//! comment to find the line's number, so those comments must not be changed.
 
 use granum::prelude::*;
 
@@ -122,7 +123,8 @@ fn every_schedule_of_a_box_names_the_item<E: ExecutionSpace>(exec: &E) -> Result
     let extents = [7, 13, 70];
     let table = exec.view_from_slice("table", &[1.0f32; 4])?;
     let mut v = exec.new_view::<f32, 3>("v", extents)?;
-    // The first and the last item, and neighbours along each dimension, which share a thread.
+    // These are the first and the last item, and neighbours along each dimension, which a schedule
+    // may run on the same thread.
     for item in [[1, 0, 2], [6, 12, 69], [2, 4, 8], [3, 4, 8], [2, 5, 8], [2, 4, 9], [4, 7, 43]] {
         let keys = exec.new_view::<u32, 3>("keys", extents)?;
         keys.subview(<(usize, usize, usize)>::from(item))?.fill(4)?;

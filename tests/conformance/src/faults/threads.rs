@@ -1,5 +1,6 @@
-//! A fault goes to the thread that launched the kernel, to one that needs its results, or to a fence.
-//! A thread that merely shares the instance does not get it.
+//! Tests which host thread receives a fault: the thread that launched the kernel, a thread that
+//! needs the kernel's results, or a thread that fences. A thread that merely shares the instance
+//! must not receive it.
 
 use std::sync::Barrier;
 use std::thread;
@@ -21,7 +22,7 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
 
 const LENGTH: usize = 100;
 
-/// An input of ones, and an output.
+/// Returns an input vector of ones and an output vector.
 fn vectors<E: ExecutionSpace>(exec: &E) -> Result<(Vector<u32, E>, Vector<u32, E>)> {
     Ok((exec.view_from_slice("x", &[1; LENGTH])?, exec.new_view("y", LENGTH)?))
 }
@@ -45,7 +46,8 @@ fn assert_fault_of<T>(outcome: Result<T>, label: &str) {
 fn an_unrelated_thread_is_not_told_but_a_fence_is<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let (x, mut y) = vectors(exec)?;
     let launched = in_a_new_thread(|| shifted(exec, "bad", &mut y, &x, 1));
-    // It reads the same input, and may get the memory of an output that the kernel has written.
+    // The unrelated work reads the same input, and may reuse the memory of the failed kernel's
+    // output.
     drop(y);
     let unrelated = || {
         let mut z = exec.new_view("z", LENGTH)?;
@@ -65,7 +67,8 @@ fn a_thread_that_needs_the_results_is_told<E: ExecutionSpace>(exec: &E) -> Resul
     let launched = in_a_new_thread(|| shifted(exec, "read", &mut y, &x, 1));
     assert_fault_of(launched.and_then(|()| y.to_vec()), "read");
 
-    // The fault outlasts a chain of more threads than the instance remembers the sources of.
+    // The fault must survive a chain of dependent launches from more threads than an instance keeps
+    // track of.
     let mut z = exec.new_view("z", LENGTH)?;
     let launched = in_a_new_thread(|| shifted(exec, "first", &mut y, &x, 1)).and_then(|()| {
         (0..300).try_for_each(|_| {
@@ -77,7 +80,8 @@ fn a_thread_that_needs_the_results_is_told<E: ExecutionSpace>(exec: &E) -> Resul
     Ok(())
 }
 
-/// There are more threads than a device has records for, and all launch before any waits.
+/// There are more threads than a device has fault records, and all threads launch before any of
+/// them waits.
 fn each_of_many_threads_gets_its_own_fault<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let count = if is_host::<E>() { 4 } else { 70 };
     let (x, mut y) = vectors(exec)?;
@@ -89,7 +93,8 @@ fn each_of_many_threads_gets_its_own_fault<E: ExecutionSpace>(exec: &E) -> Resul
         let is_bad = !number.is_multiple_of(4);
         let launched = shifted(exec, &label, &mut y, &x, is_bad.into());
         all_launched.wait();
-        // Its own fault reaches it through any wait, and not only through that for the output.
+        // A thread receives its own fault from any wait, even a wait that does not involve the
+        // kernel's output.
         let waited =
             launched.and_then(|()| sum(exec, if number.is_multiple_of(2) { &y } else { &x }));
         if is_bad {

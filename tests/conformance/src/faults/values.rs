@@ -1,4 +1,5 @@
-//! The message of a failure shows values, as Rust formats them.
+//! Tests that the message of a failed assertion or a panic shows its values, formatted as Rust
+//! formats them.
 
 use granum::prelude::*;
 
@@ -34,7 +35,7 @@ fn assertions_show_values<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let run = |case: i32| {
         let kernel = kernel!(|i: usize| {
             let fails = |here: i32| case == here && i == 1;
-            // The last argument would miss if it were evaluated.
+            // The last argument would be out of bounds if it were evaluated.
             assert!(i < 2, "{} {}", counter.fetch_add(0, 100), x[i + 2]);
             assert!(!fails(0), "{i:width$} {:+.2e} {{{flag}}} {}", x[i], "text", flag = i > 0);
             assert_eq!(counter.fetch_add(0, 1) > 1000, fails(1));
@@ -71,7 +72,8 @@ fn assertions_show_values<E: ExecutionSpace>(exec: &E) -> Result<()> {
             other => panic!("case {case} gave {other:?}"),
         }
     }
-    // The other item of a launch that fails need not run, so only a sound launch is counted.
+    // When one work item fails, the other need not run, so we count calls only in a launch that
+    // succeeds.
     let before = calls.to_vec()?[0];
     assert_eq!(run(-1)?, 2);
     assert_eq!(calls.to_vec()?, [before + 2], "an operand is evaluated once, and a message never");

@@ -1,4 +1,5 @@
-//! Operators, casts and math functions mean on a device what they mean in Rust.
+//! Tests that operators, casts and math functions have the same results in a kernel as in plain
+//! Rust.
 
 use std::fmt::Debug;
 
@@ -20,8 +21,8 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     ]
 }
 
-/// Evaluates each expression for each pair `(a, b)` of `$inputs`, in a kernel and in plain Rust,
-/// and hands both results, cast to `$output`, to `$agree`.
+/// Evaluates each expression for every pair `(a, b)` of `$inputs`, both in a kernel and in plain
+/// Rust. Both results are cast to `$output`, and `$agree` must accept them.
 macro_rules! differential {
     ($exec:ident, $inputs:expr, $output:ty, $agree:expr, |$a:ident, $b:ident| [$($expression:expr),* $(,)?]) => {{
         let inputs = $inputs;
@@ -160,7 +161,7 @@ fn exact_float_functions_match_rust<E: ExecutionSpace>(exec: &E) -> Result<()> {
             a.round(),
             a.trunc(),
             a.sqrt(),
-            // Which of two zeros is the smaller, and the sign of a NaN, are not specified.
+            // Rust specifies neither which of two zeros is smaller nor the sign of a NaN.
             (a.min(b) + T::ZERO),
             (a.max(b) + T::ZERO),
             a.copysign(if b.is_nan() { a } else { b }),
@@ -222,7 +223,7 @@ fn operands_are_evaluated_left_to_right<E: ExecutionSpace>(exec: &E) -> Result<(
                 x *= 10;
                 x
             } + x;
-        // In a compound assignment of numbers, the right side comes first.
+        // In a compound assignment of primitive numbers, the right side is evaluated first.
         x += {
             x = 2;
             5

@@ -1,4 +1,5 @@
-//! A kernel that goes wrong is an error with labels, touches nothing else, and harms no later work.
+//! Tests bounds checks and other kernel faults. A fault must become an error that names the kernel
+//! and the View, must not touch other memory, and must not affect later work.
 
 use granum::prelude::*;
 

@@ -1,5 +1,6 @@
-//! The host walks a box in planes and rows, and has two versions of each loop. Whatever it does,
-//! each item runs once, reads what it should, and fails where it should.
+//! Tests launches over multidimensional ranges, with the host's loops in mind. The host traverses a
+//! range by planes and rows, and has a fast and a general form of each loop. With either form, each
+//! work item must run once, read the right elements, and fail at the right index.
 
 use granum::prelude::*;
 
@@ -97,7 +98,7 @@ fn a_host_sum_has_the_same_bits_for_any_stride<E: ExecutionSpace>(exec: &E) -> R
         exec.parallel_reduce("sum", 0..1001, Sum, kernel!(|i| x[i]))
     };
     let sums = [sum(&dense)?, sum(&strided)?];
-    // The harmonic number of 1001.
+    // The exact sum is the 1001st harmonic number.
     assert!(sums.iter().all(|sum| (sum - 7.486_47).abs() < 1e-4), "{sums:?}");
     if is_host::<E>() {
         assert_eq!(sums[0].to_bits(), sums[1].to_bits());

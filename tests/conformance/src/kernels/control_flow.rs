@@ -1,4 +1,4 @@
-//! Branches, loops and jumps.
+//! Tests branches, loops, `break`, `continue` and `return` in kernels.
 
 use granum::prelude::*;
 
@@ -67,7 +67,8 @@ fn while_loops_run_until_their_condition_fails<E: ExecutionSpace>(exec: &E) -> R
     Ok(())
 }
 
-/// The kernel's and Rust's digests of the values of each range, for each `n` below `$count`.
+/// For each `n` below `$count`, hashes the values of all the ranges both in a kernel and in plain
+/// Rust, and asserts that the hashes are equal.
 macro_rules! compare_ranges {
     ($exec:ident, $count:expr, |$n:ident: $ty:ty| [$($range:expr),* $(,)?]) => {{
         let got = tabulate!($exec, $count, |i| {

@@ -1,4 +1,5 @@
-//! Paths into elements, tables and captured arrays, which are followed without a copy.
+//! Tests access to a part of an element, a constant table or a captured array through a *path* such
+//! as `cells[i].matrix[a][b]`. A kernel must follow the path without copying the whole value.
 
 use bytemuck::{Pod, Zeroable};
 use granum::prelude::*;

@@ -1,4 +1,5 @@
-//! `#[device]` functions.
+//! Tests calls of `#[device]` functions, including generic functions, functions of another crate,
+//! and functions that take Views.
 
 use granum::prelude::*;
 use granum_kernel_library::{curvature, gcd as divisor};

@@ -1,4 +1,5 @@
-//! Ranges and captures.
+//! Tests `parallel_for` over one-dimensional ranges, and the capturing of values. These are the
+//! first tests that launch a kernel.
 
 use granum::prelude::*;
 

@@ -1,4 +1,4 @@
-//! Views of several dimensions: in kernels, in fills, and in copies that change the layout.
+//! Tests multidimensional Views in kernels, in fills, and in copies that change the layout.
 
 use granum::prelude::*;
 
@@ -65,7 +65,8 @@ fn copies_change_the_layout<E: ExecutionSpace>(exec: &E) -> Result<()> {
         exec.deep_copy(&mut back, &left)?;
         assert!(back.to_vec()? == values && left.to_vec()? == values);
 
-        // In memory, the element at an offset has that offset's digits, lowest first, as its indices.
+        // In the column-major layout, the indices of an element are the mixed-radix digits of its
+        // offset, with the extents as the radices and the lowest digit first.
         let mut mirror = left.mirror()?;
         deep_copy(&mut mirror, &left)?;
         for (offset, value) in mirror.read()?.iter().enumerate() {

@@ -1,4 +1,5 @@
-//! The host counts, peels or splits some loops. They give what they would as they are written.
+//! Tests the loops that the macros rewrite for the host, for example by peeling, unrolling or
+//! fission. Each must behave exactly like the loop as it was written.
 
 use granum::Complex;
 use granum::prelude::*;
@@ -84,7 +85,7 @@ fn a_sum_of_costly_terms_keeps_its_order_and_its_miss<E: ExecutionSpace>(exec: &
                 rest -= 1.0 / root;
                 roots -= 0.1;
             }
-            // These terms are too large for the host's batches.
+            // These terms are too large for the batches that loop fission uses on the host.
             let mut wide = Complex::new(0.0, 0.0);
             for k in 0..i {
                 let term = Complex { re: 1.0 / x[k] as f64, im: 1.0 };

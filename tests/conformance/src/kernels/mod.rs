@@ -1,4 +1,5 @@
-//! Everything that needs a kernel to be compiled and run.
+//! Tests the basics of compiling and running kernels. A new backend should pass these tests next
+//! after those of `memory`.
 
 mod arithmetic;
 mod bounds;

@@ -1,4 +1,5 @@
-//! What a kernel may write, and Views that share memory.
+//! Tests the access modes, which determine what a kernel may write, and launches whose Views
+//! overlap in memory.
 
 use granum::AtomicNumber;
 use granum::prelude::*;
@@ -65,7 +66,8 @@ fn aliased_pointwise_product<E: ExecutionSpace>(exec: &E) -> Result<()> {
     Ok(())
 }
 
-/// The same kernel runs first on distinct Views, where a device may assume that they are.
+/// The kernel first runs on disjoint Views, for which a device may compile it on the assumption
+/// that they do not alias. It then runs on aliased Views.
 fn an_aliased_read_sees_the_items_own_write<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let mut y = exec.new_view::<i32, 1>("y", 2)?;
     for (x, expected) in [(exec.view_from_slice("x", &[1, 2])?, [4, 7]), (y.clone(), [14, 23])] {
@@ -130,7 +132,8 @@ fn unchecked_access_reaches_the_same_elements<E: ExecutionSpace>(exec: &E) -> Re
     exec.parallel_for(
         "reverse",
         0..3,
-        // SAFETY: both Views have three elements.
+        // SAFETY: `i` is in `0..3`, so both `i` and `2 - i` are in bounds for these Views of three
+        // elements.
         kernel!(|i| unsafe { shared.set_unchecked(2 - i, x.get_unchecked(i)) }),
     )?;
     assert_eq!(y.to_vec()?, [3, 2, 1]);

@@ -1,4 +1,5 @@
-//! Program order and the life of memory, across instances and threads, with no fence.
+//! Tests that operations take effect in program order, and that memory outlives the work that uses
+//! it. This must hold across instances and threads, without any fence.
 
 use std::thread;
 
@@ -25,7 +26,8 @@ fn add<E: ExecutionSpace>(exec: &E, y: &mut Vector<u64, E>, x: &Vector<u64, E>) 
     exec.parallel_for("add", 0..y.len(), kernel!(|i| y[i] += x[i]))
 }
 
-/// Vectors of zeros. The kernels have been compiled, so that compiling hides no missing wait.
+/// Returns vectors of zeros. It also compiles the tests' kernels in advance, because the delay of a
+/// compilation could hide a missing wait.
 fn vectors<E: ExecutionSpace, const N: usize>(exec: &E) -> Result<[Vector<u64, E>; N]> {
     let new = || exec.new_view("vector", 1000).expect("a small View");
     slow_fill(exec, &mut new(), 0)?;
@@ -106,7 +108,7 @@ fn threads_that_update_one_view_lose_nothing<E: ExecutionSpace>(exec: &E) -> Res
                 let mut total = total.clone();
                 (0..50).try_for_each(|_| {
                     add(exec, &mut total, &ones)?;
-                    // No thread ever sees half of another's update.
+                    // No thread may ever see another thread's update half done.
                     let spread = exec.parallel_reduce(
                         "spread",
                         0..1000,
@@ -138,7 +140,7 @@ fn threads_that_take_two_views_in_opposite_orders_finish<E: ExecutionSpace>(
         let other = scope.spawn(|| copy(a.clone(), &b));
         copy(b.clone(), &a).and(other.join().unwrap())
     })?;
-    // Whichever copy came first made the two equal for good.
+    // Whichever copy ran first made the two vectors equal, and later copies change nothing.
     let a = a.to_vec()?;
     let b = b.to_vec()?;
     assert!(a == b && (a == [1; 1000] || a == [2; 1000]));

@@ -1,4 +1,5 @@
-//! Code that was built on the numbers of one launch stays right for every other.
+//! Tests the removal of bounds checks. A kernel that was optimised for the extents and scalars of
+//! one launch must stay correct in every other launch.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};

@@ -1,4 +1,5 @@
-//! `parallel_reduce`, to the host and into a View.
+//! Tests `parallel_reduce`, which returns its result to the host, and `parallel_reduce_into`, which
+//! stores the result in a View.
 
 use granum::prelude::*;
 

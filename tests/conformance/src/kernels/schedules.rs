@@ -1,6 +1,7 @@
-//! Every schedule of a kernel gives the same bits and the same errors.
+//! Tests that every schedule of a kernel produces bitwise identical results and the same errors.
 //!
-//! Each test prints what it has computed, and the harness compares that between schedules.
+//! Each test prints a hash of its results. The harness runs the test under several schedules, and
+//! compares the output.
 
 use std::fmt::Debug;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -16,7 +17,8 @@ pub(crate) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     cases.into_iter().map(Case::under_schedules).collect()
 }
 
-/// Numbers between 0.5 and 1.5 that round in every sum and product.
+/// Returns a View of numbers between 0.5 and 1.5 whose sums and products are inexact, so that a
+/// change in the order of operations changes the result.
 fn data<E: ExecutionSpace, T: granum::Element, const R: usize>(
     exec: &E,
     extents: [usize; R],
@@ -27,7 +29,8 @@ fn data<E: ExecutionSpace, T: granum::Element, const R: usize>(
     View::builder("data", extents).on(exec).copied_from(&numbers.collect::<Vec<_>>())
 }
 
-/// A float prints as the shortest text that tells it from every other.
+/// Prints a hash of the outcome's `Debug` text. That text distinguishes each float from every
+/// other, so the hash is sensitive to the last bit.
 fn print(name: &str, outcome: impl Debug) {
     let mut hasher = DefaultHasher::new();
     format!("{outcome:?}").hash(&mut hasher);
@@ -109,7 +112,8 @@ fn loops_agree<E: ExecutionSpace>(exec: &E) -> Result<()> {
         exec.parallel_reduce("rows", 0..n, Sum, row)
     };
     print("dot", multiply(&columns)?);
-    // Row 100 starts at entry 1104, and must fail after the same five sums in an unrolled loop.
+    // Row 100 starts at entry 1104, so it must fail after exactly five additions, even if its loop
+    // is unrolled.
     columns[1109] = 500;
     let error = failure(exec, multiply(&columns).map(drop));
     assert_eq!(

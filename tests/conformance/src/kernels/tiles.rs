@@ -1,4 +1,5 @@
-//! Whatever tiles a device picks from a kernel's accesses, each item of a box runs once.
+//! Tests that each work item of a multidimensional range runs exactly once, whatever tiles a device
+//! chooses from the kernel's accesses.
 
 use granum::prelude::*;
 
@@ -9,7 +10,7 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
 }
 
 fn a_stencil_runs_each_item_once<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    // The last box is large enough for a thread to run several items.
+    // The last range is so large that a thread runs several work items.
     for [n, m] in [[5usize, 3], [3, 40], [301, 9], [1031, 1029]] {
         let mut u = exec.new_view::<usize, 2>("u", [n, m])?;
         let mut v = exec.new_view::<usize, 2>("v", [n, m])?;

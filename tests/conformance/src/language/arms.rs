@@ -1,4 +1,5 @@
-//! A `match` and a chain of `else if`, with few arms, which nest, and with many, which do not.
+//! Tests `match` and chains of `else if`. The macros nest a few arms but not many, so each
+//! construct is tested at both sizes.
 
 use granum::prelude::*;
 
@@ -15,7 +16,8 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     ]
 }
 
-/// A test that `$body` gives the same in a kernel as in plain Rust, for each small `$x`.
+/// Defines a test that `$body` has the same value in a kernel as in plain Rust, for each `$x`
+/// below 40.
 macro_rules! as_in_rust {
     ($test:ident, |$x:ident| $body:block) => {
         fn $test<E: ExecutionSpace>(exec: &E) -> Result<()> {
@@ -85,7 +87,7 @@ macro_rules! else_ifs {
 else_ifs!(few_else_ifs_have_bindings_and_jumps, 5);
 else_ifs!(many_else_ifs_have_bindings_and_jumps, 4 5 21 22 23 25 26 28);
 
-/// The range is longer than `x`, which the launch would refuse if every item read `x[i]`.
+/// The range is longer than `x`, so the launch would be rejected if every work item read `x[i]`.
 fn a_later_condition_reads_only_if_it_is_reached<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let x = exec.view_from_slice("x", &[5, -5])?;
     let signs = tabulate!(exec, 4, |i| if i >= 2 {

@@ -1,4 +1,4 @@
-//! Local arrays and constants.
+//! Tests local arrays, and the ways in which a kernel can name a constant.
 
 use std::{array, cmp, mem};
 

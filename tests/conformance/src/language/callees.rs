@@ -1,4 +1,6 @@
-//! Where a call could mean different code in the two bodies, they agree or a device refuses it.
+//! Tests calls that could resolve to different functions in a kernel's native body and in its
+//! tracing body. Either both bodies must call the same function, or a device must reject the
+//! kernel.
 
 use std::ops::Deref;
 
@@ -19,7 +21,8 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     ]
 }
 
-/// The host must give `$value`, as Rust does, and a device an error that has `$cause` in it.
+/// Asserts that `$body` evaluates to `$value` on the host, as in plain Rust, and that a device
+/// returns an error which contains `$cause`.
 macro_rules! assert_refused {
     ($exec:expr, $body:expr, $value:expr, $cause:expr) => {
         let result = $exec.parallel_reduce("call", 0..1, Sum, kernel!(|_| $body));
@@ -223,7 +226,7 @@ enum Boundary {
     Open,
 }
 
-/// Both kinds of wall are equal, and an open boundary is equal to nothing.
+/// `Wall` and `Slip` are equal to each other, and `Open` is not even equal to itself.
 impl PartialEq for Boundary {
     fn eq(&self, other: &Self) -> bool {
         !matches!(self, Self::Open) && !matches!(other, Self::Open)
@@ -288,7 +291,8 @@ fn any_function_is_accepted_as_its_own_twin<E: ExecutionSpace>(exec: &E) -> Resu
 
     let results = tabulate!(exec, 1, |i| {
         let [zero]: [i64; 1] = zeros();
-        // Only the bounds of the callees give these closures the types of their parameters.
+        // The types of these closures' parameters can be inferred only from the trait bounds of the
+        // functions that take them.
         let squares: [usize; 3] = std::array::from_fn(|k| k.pow(2));
         let four = at_two(|k| k.pow(2)) + squares[0] as i64;
         nested(metres(renamed(zero))).0 + some_number().cast::<i64>() + vec2(zero, four).1

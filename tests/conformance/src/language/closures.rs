@@ -1,4 +1,5 @@
-//! Closures, called in a kernel or handed to helpers.
+//! Tests closures that a kernel calls or passes to device functions, and kernels that are written
+//! inside `macro_rules!` macros.
 
 use granum::prelude::*;
 use granum_kernel_library::simpson;

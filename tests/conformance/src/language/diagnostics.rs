@@ -1,4 +1,4 @@
-//! Assertions, what else panics in Rust, and printing.
+//! Tests assertions, the other operations that panic in Rust, and `println!` in kernels.
 
 use granum::Complex;
 use granum::prelude::*;

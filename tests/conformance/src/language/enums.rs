@@ -1,4 +1,4 @@
-//! Enums whose variants have fields.
+//! Tests enums whose variants have fields.
 
 use granum::prelude::*;
 

@@ -1,4 +1,4 @@
-//! Structs and arrays that hold Views.
+//! Tests kernels that capture structs and arrays which contain Views.
 
 use granum::prelude::*;
 use granum::{AtomicView, SharedView};
@@ -69,7 +69,7 @@ fn structs_hold_views_in_writing_modes<E: ExecutionSpace>(exec: &E) -> Result<()
         }
     }
 
-    /// It is made inside the kernel, of handles.
+    /// A struct that is created inside the kernel, from the kernel's handle of a View.
     #[derive(Clone, Copy, Value)]
     struct Cursor<'k> {
         keys: Read<'k, u32, 1>,
@@ -146,7 +146,7 @@ fn arrays_of_views_are_indexed_at_run_time<E: ExecutionSpace>(exec: &E) -> Resul
             for k in 0..2 {
                 outputs[k][i] = inputs[1 - k][i] + total(inputs);
             }
-            // Only the chosen View is checked and read: `a` has no third element.
+            // Only the selected View may be checked and read, because `a` has no third element.
             sums[i % 2].add(0, [a, b][i % 2][count * i]);
         });
         exec.parallel_for("arrays", 0..2, kernel)

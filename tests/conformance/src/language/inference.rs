@@ -1,4 +1,5 @@
-//! An integer without a written type gets the one that Rust infers, and any integer indexes an array.
+//! Tests that an integer without a type annotation gets the type that Rust infers, and that an
+//! integer of any type can index an array.
 
 use granum::prelude::*;
 
@@ -75,7 +76,8 @@ fn negative_integers_from_outside_a_kernel_index_its_arrays<E: ExecutionSpace>(
     Ok(())
 }
 
-/// A negation leaves a function `const`, and a table of literals a constant.
+/// The macro's rewriting must keep a function with a negation `const`, and a borrowed array of
+/// literals `'static`.
 #[device]
 const fn offsets(sign: i32) -> (&'static [i32; 2], i32) {
     (&[-1, 1], -sign)

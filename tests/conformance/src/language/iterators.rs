@@ -1,4 +1,5 @@
-//! Iterators. The reference is the same text, compiled without a macro against the standard library.
+//! Tests iterators in kernels. The expected results come from the same source, compiled as plain
+//! Rust with the standard library's iterators.
 
 use granum::prelude::*;
 use granum::{Complex, OffsetView};
@@ -16,7 +17,7 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     ]
 }
 
-/// Defines a function twice: for kernels, and as plain Rust in the module `plain`.
+/// Defines each function twice: with `#[device]`, and as plain Rust in the module `plain`.
 macro_rules! both {
     ($($function:item)*) => {
         $(#[device] #[allow(clippy::all, reason = "each method is to be tested")] $function)*

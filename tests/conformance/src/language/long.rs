@@ -1,4 +1,5 @@
-//! Long expressions, long bodies and deep trees of calls give what they give in plain Rust.
+//! Tests that long expressions, long bodies and deep call trees have the same results as in plain
+//! Rust. The build script generates them.
 
 use granum::prelude::*;
 

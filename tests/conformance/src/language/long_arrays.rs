@@ -1,4 +1,5 @@
-//! Arrays that a device keeps in memory: long variables, constant tables and captured arrays.
+//! Tests arrays that a device keeps in memory rather than in registers: long local arrays, constant
+//! tables and captured arrays.
 
 use granum::prelude::*;
 
@@ -35,7 +36,8 @@ fn copies(i: usize) -> [u32; 4] {
 }
 
 fn a_long_array_is_a_value<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    // 857 times 7 is 5999, and 1714 times 7 is 11998.
+    // Element 1999 is updated at `k = 857` or `k = 1714`, because 7 * 857 = 5999 and 7 * 1714 + 1
+    // = 11999.
     assert_eq!(tabulate!(exec, 2, |i| copies(i)), [[2, 3, 50, 858], [2, 9, 50, 1715]]);
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! `match`, enums and `Option`.
+//! Tests `match`, enums without fields, and `Option`.
 
 use granum::prelude::*;
 use granum_kernel_library::Boundary;

@@ -1,4 +1,4 @@
-//! Scalars of the user's own, dual numbers and small matrices in kernels.
+//! Tests `granum::math` in kernels: user-defined scalar types, dual numbers and small matrices.
 
 use std::ops::{Add, Mul};
 
@@ -19,7 +19,7 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     ]
 }
 
-/// A double-double number.
+/// A double-double number, which is the unevaluated sum of two floats.
 #[device]
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Value)]
 struct Wide(f64, f64);
@@ -70,7 +70,7 @@ fn reducers_use_the_operators_of_the_type<E: ExecutionSpace>(exec: &E) -> Result
     let dual = kernel!(|i| Dual { value: x[i], derivatives: [-x[i]] });
     let most = exec.parallel_reduce("most", 0..4, MaxByOrd, dual)?;
     assert_eq!(most.map(|dual| dual.derivatives), Some([-1e20]));
-    // This is Wilson's theorem.
+    // By Wilson's theorem, 100! is congruent to -1 modulo the prime 101.
     let factorial =
         exec.parallel_reduce("product", 1..101u32, ProductByMul, kernel!(|i| Residue(i)))?;
     assert_eq!(factorial.0, 100);

@@ -1,4 +1,5 @@
-//! The kernel language, written as a user would write it.
+//! Tests the Rust constructs that a kernel may use, written as a user would write them. These tests
+//! mostly exercise the kernel compiler that all devices share, so the abridged suite omits them.
 
 mod arms;
 mod arrays;

@@ -1,4 +1,4 @@
-//! Complex numbers and floats of 16 bits, as elements and in generic code.
+//! Tests complex numbers and 16-bit floats, as elements of Views and in generic code.
 
 use granum::prelude::*;
 use granum::{Arithmetic, Complex, bf16, f16};
@@ -79,7 +79,8 @@ fn complex_numbers_mix_with_reals<E: ExecutionSpace>(exec: &E) -> Result<()> {
     Ok(())
 }
 
-/// Each pattern of 16 bits is widened. Floats at, just below and just above each tie are narrowed.
+/// Widens every 16-bit pattern, and narrows the floats at, just below and just above every rounding
+/// tie.
 fn every_half_converts_as_on_the_host<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let all = || 0..=u16::MAX;
     let halves = exec.view_from_slice("halves", &all().map(f16::from_bits).collect::<Vec<_>>())?;

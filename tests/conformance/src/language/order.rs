@@ -1,4 +1,5 @@
-//! The parts of an assignment and of a place are evaluated in Rust's order.
+//! Tests that the operands of an assignment, and the base and index of an element, are evaluated in
+//! the same order as in Rust.
 
 use granum::Complex;
 use granum::prelude::*;
@@ -15,7 +16,8 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     ]
 }
 
-/// Adds `$value` to the element at an index that changes from 0 to 1 while the value is evaluated.
+/// Defines functions that add `value` to `pair[k]`, where evaluating the right side changes `k`
+/// from 0 to 1. The result shows which side was evaluated first.
 macro_rules! add_while_moving {
     ($(fn $name:ident$(<$generic:ident>)?($element:ty, $value:ty);)*) => {$(
         #[device]

@@ -1,4 +1,5 @@
-//! A user's trait may name its methods as the standard ones are named.
+//! Tests that a user's trait may have methods with the same names as the standard methods of
+//! numbers.
 
 use granum::prelude::*;
 use granum::{Arithmetic, Complex};
@@ -10,7 +11,8 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     cases![[E]: generic_code_gets_the_traits_method_and_concrete_code_the_inherent_one]
 }
 
-/// Each method differs from the standard one, so that a result shows which has run.
+/// Each method returns something different from the standard one, so that a result shows which
+/// method ran.
 #[device]
 trait Scalar: Arithmetic {
     fn exp(self) -> Self;

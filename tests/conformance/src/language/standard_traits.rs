@@ -1,4 +1,4 @@
-//! `PartialOrd`, `Ord`, `Index` and `From` on the user's own types.
+//! Tests `PartialOrd`, `Ord`, `Index` and `From` on user-defined types.
 
 use std::cmp::Ordering;
 use std::ops::{Index, IndexMut};
@@ -14,7 +14,7 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     cases![[E]: orders_are_the_hosts, own_types_are_indexed_and_converted]
 }
 
-/// Ordered by its tens alone, and backwards.
+/// A number that is compared by its quotient by ten, in descending order.
 #[derive(Clone, Copy, Eq, Value)]
 struct Coarse(u32);
 

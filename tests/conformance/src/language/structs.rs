@@ -1,4 +1,4 @@
-//! Structs and tuples, with their methods, traits and operators.
+//! Tests structs and tuples, with their methods, traits and operators.
 
 use bytemuck::{Pod, Zeroable};
 use granum::prelude::*;
@@ -172,7 +172,7 @@ fn methods_take_their_receiver_in_every_way<E: ExecutionSpace>(exec: &E) -> Resu
     let results = tabulate!(exec, 1, |i| {
         let mut counter = Counter::default();
         let sum = twice(&mut counter);
-        // The receiver is copied before the argument changes it.
+        // The receiver is copied before the argument's evaluation changes `counter`.
         let before = counter.plus(counter.advance());
         counter.times::<2>().times::<3>();
         let mut several = [counter, captured];

@@ -1,4 +1,4 @@
-//! Rows and subviews that a kernel takes.
+//! Tests rows and subviews that are taken inside a kernel.
 
 use granum::prelude::*;
 

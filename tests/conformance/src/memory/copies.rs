@@ -1,4 +1,4 @@
-//! `deep_copy` between equal layouts, which needs no kernel.
+//! Tests `deep_copy` between Views of the same layout, and fills with zero. Neither needs a kernel.
 
 use bytemuck::{Pod, Zeroable};
 use granum::prelude::*;

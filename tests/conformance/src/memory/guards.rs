@@ -1,4 +1,4 @@
-//! The host's access to elements.
+//! Tests guards, through which the host reads and writes the elements of a View.
 
 use std::mem::forget;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -31,7 +31,7 @@ fn guards_index_by_rank_and_give_slices<E: ExecutionSpace>(_: &E) -> Result<()> 
 fn a_guard_panics_out_of_bounds<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let mirror = exec.new_view::<u8, 2>("a", [2, 3])?.mirror()?;
     let guard = mirror.read()?;
-    // The offset of the first lies within the View, in either layout.
+    // The first index is out of bounds, although its offset is inside the View in either layout.
     for index in [[0, 3], [2, 0], [-1, 1]] {
         let panic = catch_unwind(AssertUnwindSafe(|| guard[index])).unwrap_err();
         let expected = format!("index {index:?} lies outside \"a\", whose extents are [2, 3]");

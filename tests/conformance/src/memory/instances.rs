@@ -1,4 +1,5 @@
-//! What an instance and its spaces say of themselves.
+//! Tests instances and devices, and the properties that an execution space and its memory spaces
+//! report.
 
 use std::thread;
 

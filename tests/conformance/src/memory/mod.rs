@@ -1,4 +1,5 @@
-//! Instances, Views, copies, guards and records, as far as they need no kernel.
+//! Tests everything that needs no kernel: instances, Views, copies, guards and allocations. A new
+//! backend should pass these tests first.
 
 mod copies;
 mod guards;

@@ -1,4 +1,4 @@
-//! Raw allocation, records, and the list of those alive.
+//! Tests raw allocation, memory pools, and the records by which Granum tracks live allocations.
 
 use std::ptr::NonNull;
 
@@ -25,16 +25,18 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     cases
 }
 
-/// A View of the first bytes of a raw allocation.
+/// Returns a View of the first `length` bytes of a raw allocation.
 ///
 /// # Safety
 ///
-/// It has that many.
+/// `pointer` must be a live allocation of at least `length` bytes in `E::Memory`, and the bytes
+/// must not be read before they are written.
 unsafe fn bytes_at<E: ExecutionSpace>(
     pointer: NonNull<u8>,
     length: usize,
 ) -> Result<Vector<u8, E>> {
-    // SAFETY: the caller's promise; and a View keeps the allocation that it points into.
+    // SAFETY: the caller guarantees that the allocation covers the View. It stays valid because a
+    // View keeps alive any allocation of Granum's that it points into.
     unsafe { View::builder("bytes", length).unmanaged(pointer) }
 }
 
@@ -49,7 +51,7 @@ fn raw_memory_has_a_label_and_a_logical_size<E: ExecutionSpace>(exec: &E) -> Res
         let found = allocation::find(pointer.as_ptr().wrapping_add(99)).expect("it is tracked");
         assert_eq!((found.label(), found.bytes(), found.space()), (label, bytes, E::Memory::NAME));
         assert_eq!((found.address(), found.address() % 64), (pointer.addr().get(), 0));
-        // SAFETY: nothing uses it.
+        // SAFETY: the memory is never accessed, before or after it is freed.
         unsafe { allocation::deallocate(pointer) }?;
     }
     Ok(())
@@ -58,7 +60,8 @@ fn raw_memory_has_a_label_and_a_logical_size<E: ExecutionSpace>(exec: &E) -> Res
 fn reallocation_keeps_the_label_and_the_content<E: ExecutionSpace>(_: &E) -> Result<()> {
     let allocator = Allocator::<E::Memory>::new();
     let pointer = Allocator::<E::Memory>::new().label("growing").allocate(3)?;
-    // SAFETY: each allocation has the bytes that are viewed, and none is used after it has moved.
+    // SAFETY: each allocation has at least the bytes that are viewed, and they are written before
+    // they are read. No pointer is used after a successful `reallocate` or `deallocate` of it.
     unsafe {
         deep_copy(&mut bytes_at::<E>(pointer, 3)?, &ConstView::borrowed("values", &[7, 8, 9])?)?;
         assert!(matches!(allocator.reallocate(pointer, 1 << 60), Err(Error::Allocation { .. })));
@@ -106,7 +109,8 @@ fn the_space_works_after_running_out_of_memory<E: ExecutionSpace>(exec: &E) -> R
 fn only_a_live_raw_allocation_is_freed<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let pointer = Allocator::<E::Memory>::new().allocate(8)?;
     let view = exec.new_view::<u8, 1>("view", 8)?;
-    // SAFETY: nothing uses the allocation.
+    // SAFETY: the raw allocation is never accessed. `deallocate` rejects every other pointer
+    // without freeing anything.
     let free = |pointer: *const u8| unsafe {
         allocation::deallocate(NonNull::new(pointer.cast_mut()).unwrap())
     };

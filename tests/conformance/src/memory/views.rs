@@ -1,4 +1,4 @@
-//! Allocation and shapes.
+//! Tests the allocation of Views, and their extents, strides, clones and mirrors.
 
 use granum::prelude::*;
 

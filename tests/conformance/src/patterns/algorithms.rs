@@ -1,4 +1,4 @@
-//! `granum::algorithms`.
+//! Tests the sorting, the elementwise algorithms and the random numbers of `granum::algorithms`.
 
 use granum::algorithms::{self, Random};
 use granum::prelude::*;
@@ -29,7 +29,8 @@ fn sorting_agrees_with_the_standard_library<E: ExecutionSpace>(exec: &E) -> Resu
 
 fn sorting_by_key_is_stable_and_orders_floats_totally<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let special = [f64::NAN, -0.0, 0.0, f64::NEG_INFINITY, 5e-324, -1.5, 1.5, -f64::NAN];
-    // In the second set three bytes differ, so the result ends up in the other buffer.
+    // The keys of the second set differ in three bytes, so the radix sort makes an odd number of
+    // passes and ends in its temporary buffer.
     for choices in [special.to_vec(), vec![1.0, 1.0 + f64::EPSILON, 2.0]] {
         let pair =
             |i| (choices[Random::new(2, i).below(choices.len() as u64) as usize], [i as u16; 3]);

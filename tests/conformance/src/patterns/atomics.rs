@@ -1,4 +1,4 @@
-//! Atomic updates, scatters and tokens.
+//! Tests atomic updates, the scatter access mode and `UniqueToken`.
 
 use granum::prelude::*;
 use granum::{Complex, UniqueToken};

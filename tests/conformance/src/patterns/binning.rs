@@ -1,4 +1,4 @@
-//! `Binning`, `Grid` and `Permutation`.
+//! Tests `Binning`, `Grid` and `Permutation`.
 
 use granum::algorithms::{Binning, Grid, Permutation, Random};
 use granum::prelude::*;
@@ -17,7 +17,7 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
 }
 
 fn binning_groups_the_items_each_time_it_is_reused<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    // A stable binning of these makes no pass, and one, two and three.
+    // With these numbers of bins, a stable binning makes zero, one, two and three passes.
     for bin_count in [1, 256, 257, 66_000] {
         let mut unordered = Binning::new(exec, bin_count)?;
         let mut stable = Binning::new(exec, bin_count)?.stable();

@@ -1,4 +1,4 @@
-//! Which kernels of a graph are fused, and which are left alone.
+//! Tests which kernels of a graph are fused into one launch, and which must stay separate.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -25,7 +25,7 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     cases
 }
 
-/// Whether graphs on this backend are fused.
+/// Returns whether this backend fuses the kernels of a graph.
 pub(super) fn fuses<E: ExecutionSpace>() -> bool {
     compiles::<E>() && std::env::var_os("GRANUM_FUSE").is_none_or(|value| value != "off")
 }
@@ -182,7 +182,7 @@ fn teams_scans_and_tokens_stay_alone<E: ExecutionSpace>(exec: &E) -> Result<()> 
 
 fn long_captures_keep_kernels_apart<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let mut x = exec.new_view::<f64, 1>("x", 8)?;
-    // No device's parameters hold two of these.
+    // Two copies of this table do not fit in the kernel parameters of any device.
     let table = [1.5; 300];
     let graph = exec.record("long", |exec| {
         (0..2).try_for_each(|_| exec.parallel_for("table", 0..8, kernel!(|i| x[i] += table[i])))
@@ -191,7 +191,8 @@ fn long_captures_keep_kernels_apart<E: ExecutionSpace>(exec: &E) -> Result<()> {
     Ok(())
 }
 
-/// A compiler that saw the exponent would make the power a quotient, which may round differently.
+/// If fusion let the compiler see the constant exponent, the compiler would replace the power by a
+/// division, which may round differently.
 fn a_stored_literal_gives_a_power_the_same_bits<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let mut y = exec.new_view::<f64, 1>("y", 4096)?;
     let mut steps = |exec: &E| {

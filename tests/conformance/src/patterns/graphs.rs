@@ -1,4 +1,4 @@
-//! Graphs of kernels and copies.
+//! Tests the recording and replaying of graphs of kernels and copies.
 
 use granum::Graph;
 use granum::prelude::*;

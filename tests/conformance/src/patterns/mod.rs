@@ -1,4 +1,5 @@
-//! The parallel patterns beyond a plain range.
+//! Tests the parallel patterns beyond a loop over a plain range: other policies, reducers, scans,
+//! atomics, teams and graphs. It also tests the libraries that are built on those patterns.
 
 mod algorithms;
 mod atomics;
@@ -36,7 +37,7 @@ pub(crate) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     modules.into_iter().flat_map(|cases| cases()).collect()
 }
 
-/// The tests of the libraries that are made of those patterns.
+/// Returns the tests of the task and algorithm libraries, which need no code in a backend.
 pub(crate) fn library_cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     let modules =
         [work_graphs::cases, tasks::cases, algorithms::cases, binning::cases, orderings::cases];

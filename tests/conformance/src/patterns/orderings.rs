@@ -1,4 +1,4 @@
-//! Sorting by a comparator or by several keys, and the algorithms over sorted Views.
+//! Tests sorting by a comparator or by several keys, and the algorithms on sorted Views.
 
 use granum::algorithms::{self, Permutation, Random};
 use granum::prelude::*;
@@ -59,7 +59,8 @@ fn later_keys_break_the_ties_of_earlier_ones<E: ExecutionSpace>(exec: &E) -> Res
     Ok(())
 }
 
-/// Composes maps `x ↦ a x + b`, which does not commute.
+/// A reducer that composes the maps `x ↦ a x + b`. Composition is not commutative, so the result
+/// shows the order of the operands.
 #[derive(Clone, Copy, Value)]
 struct Compose;
 

@@ -1,4 +1,4 @@
-//! Stepped ranges and boxes.
+//! Tests ranges with a step, and multidimensional ranges (`MdRange`) with their tiles and orders.
 
 use granum::prelude::*;
 
@@ -55,7 +55,8 @@ fn reversed_bounds_are_refused<E: ExecutionSpace>(exec: &E) -> Result<()> {
     Ok(())
 }
 
-/// How often each index of the box from zero to `extents` is visited, as the lowest and the highest count.
+/// Launches over the range from zero to `extents`, and returns the lowest and the highest number of
+/// times that any index was visited.
 fn visits<E: ExecutionSpace>(
     exec: &E,
     extents: [usize; 3],
@@ -107,7 +108,7 @@ fn boxes_of_any_shape_and_order_are_visited_once<E: ExecutionSpace>(exec: &E) ->
     Ok(())
 }
 
-/// Boxes of this size get other tiles on a device.
+/// A device uses different tiles for a range of this size.
 fn a_large_box_is_visited_once<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let mut visits = OffsetView::<u8, 3, E::Memory>::new("visits", [-2..47, 0..55, -9..430])?;
     let visit = kernel!(|[i, j, k]| visits[[i, j, k]] += 1);

@@ -1,4 +1,5 @@
-//! Random graphs give the same bits and the same errors fused, unfused and unrecorded.
+//! Tests that a random sequence of operations has bitwise identical results and the same errors,
+//! whether it runs as a fused graph, as an unfused graph, or directly.
 
 use std::cell::Cell;
 use std::env;
@@ -12,10 +13,10 @@ use super::fusion::fuses;
 use crate::harness::Case;
 use crate::support::{Vector, for_all, is_host, message};
 
-/// The number of graphs, unless `GRANUM_TEST_GRAPHS` gives another. Each has about two fused
-/// kernels, and each of those is a compilation.
+/// The number of graphs, unless `GRANUM_TEST_GRAPHS` sets another. It is small because each graph
+/// has about two fused kernels, which must each be compiled.
 const GRAPHS: u32 = 12;
-/// Enough for a reduction to have several groups.
+/// The number of work items, which is large enough that a reduction uses several groups.
 const ITEMS: usize = 2500;
 const VECTORS: usize = 4;
 
@@ -23,7 +24,7 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     cases![[E]: fusion_changes_no_bit_and_no_error]
 }
 
-/// One operation, which reads `x` and may write `y`. Those are windows of two different vectors.
+/// One operation, which reads `x` and may write `y`. They are windows of two different vectors.
 #[derive(Clone, Copy, Debug)]
 struct Step {
     kind: Kind,
@@ -33,9 +34,9 @@ struct Step {
 
 #[derive(Clone, Copy, Debug)]
 enum Kind {
-    /// A product and a sum that a GPU contracts.
+    /// A multiplication and a subtraction, which a GPU contracts into a fused multiply-add.
     Blend,
-    /// A product, which a later `Add` must not be contracted with.
+    /// A multiplication, which must not be contracted with a later `Add`.
     Scale,
     Add,
     /// Reads the next item's element.
@@ -43,14 +44,16 @@ enum Kind {
     /// Reads the result of `Sum`.
     Centre,
     Sum,
-    /// Reads `x` at an index from memory. If it has a `miss`, one item's is so far beyond the end.
+    /// Reads `x` at indices that are stored in a View. If `miss` is set, one item's index is that
+    /// far past the first invalid index.
     Gather {
         miss: Option<usize>,
     },
     Copy,
 }
 
-/// The elements of a vector from `start` on, one more than there are items.
+/// A subview that starts at element `start` of a vector, and has one more element than there are
+/// work items.
 #[derive(Clone, Copy, Debug)]
 struct Window {
     vector: usize,
@@ -82,9 +85,10 @@ fn step() -> impl Strategy<Value = Step> {
 struct Data<E: ExecutionSpace> {
     vectors: Vec<Vector<f64, E>>,
     total: View<f64, 0, E::Memory>,
-    /// Every gather adds to this, which decides the order of their faults.
+    /// Every gather adds to this vector, so the gathers and their faults have a defined order.
     gathered: Vector<f64, E>,
-    /// The indices of a gather: those that all exist, and then those for each `miss`.
+    /// The indices for a gather: first a vector of valid indices, and then one vector for each
+    /// value of `miss`.
     keys: Vec<Vector<usize, E>>,
 }
 
@@ -147,7 +151,7 @@ impl<E: ExecutionSpace> Data<E> {
         }
     }
 
-    /// What two rounds leave behind.
+    /// Runs `round` twice, and returns the first error and the contents of the Views.
     fn outcome(&self, exec: &E, round: impl Fn() -> Result<()>) -> Result<Outcome> {
         let ended = (0..2).try_for_each(|_| round().and_then(|()| exec.fence("round")));
         let error = ended.err().map(|error| message::<E>(&error));
@@ -155,7 +159,8 @@ impl<E: ExecutionSpace> Data<E> {
         for vector in self.vectors.iter().chain([&self.gathered]) {
             values.extend(vector.to_vec()?);
         }
-        // How far the host's other threads get after a fault is up to chance.
+        // After a fault on the host, the progress of the other threads is unpredictable, so we
+        // compare only the error.
         if error.is_some() && is_host::<E>() {
             values.clear();
         }

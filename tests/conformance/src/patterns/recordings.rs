@@ -1,4 +1,5 @@
-//! Calls inside `record` that are no steps, and so run at once.
+//! Tests the calls inside `record` that run immediately instead of becoming steps of the graph.
+//! Such a call must fail if it would overtake a recorded step that it conflicts with.
 
 use std::thread;
 
@@ -80,7 +81,7 @@ fn no_write_can_overtake_a_step_that_reads<E: ExecutionSpace>(exec: &E) -> Resul
         assert_refused(x.fill(7));
         assert_refused(increment(exec, &mut x));
         assert_eq!(x.to_vec()?, [1, 2]);
-        // Each replay zeroes a View that the recorder has made, which would undo this.
+        // Each replay zeroes a View that was created on the recorder, which would undo this fill.
         assert_refused(recorder.new_view::<u64, 1>("new", 1)?.fill(7));
         Ok(())
     })?;

@@ -1,4 +1,4 @@
-//! Every reducer, and the shapes of what is reduced.
+//! Tests the built-in and user-defined reducers, and reductions of tuples and arrays.
 
 use granum::prelude::*;
 use granum::{
@@ -58,7 +58,8 @@ fn a_reducer_of_the_users_own_may_hold_values<E: ExecutionSpace>(exec: &E) -> Re
         }
     }
 
-    // Wilson's theorem, and i to the power of p - 1.
+    // For a prime p, (p - 1)! is p - 1 modulo p by Wilson's theorem. The second result is the
+    // imaginary unit to the power p - 1.
     for (prime, power) in [(7, -1.0), (10_009, 1.0)] {
         let factors = kernel!(|i| (i, Complex::new(0.0, 1.0)));
         let found =

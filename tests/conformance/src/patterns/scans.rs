@@ -1,4 +1,4 @@
-//! `parallel_scan`.
+//! Tests prefix sums and other scans with `parallel_scan`.
 
 use granum::prelude::*;
 
@@ -46,7 +46,7 @@ fn a_scan_in_place_emits_once_at_every_size<E: ExecutionSpace>(exec: &E) -> Resu
 }
 
 fn a_scan_keeps_the_order_of_what_does_not_commute<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    /// Composes maps `x -> a x + b`.
+    /// A reducer that composes the maps `x -> a x + b`.
     #[derive(Clone, Copy, Value)]
     struct Compose;
 

@@ -1,4 +1,5 @@
-//! `granum::tasks::TaskPool`. One kernel interprets a script, which gives the tree its shape.
+//! Tests `granum::tasks::TaskPool`. All tests use one kernel, which interprets a *script* that
+//! determines the shape of the task tree.
 
 use granum::prelude::*;
 use granum::tasks::{TaskPool, task};
@@ -15,11 +16,12 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     ]
 }
 
-/// What a task does in one round: the least and the most children that it spawns, the line where
-/// they start, and its own next line, or `END`.
+/// A line of a script, which says what a task does in one round. It has the minimum and maximum
+/// number of children to spawn, the line at which the children start, and the task's own next line
+/// or `END`.
 type Line = [u64; 4];
 
-/// A task's line, and a hash of all that it has seen.
+/// A task's current line, and a hash of all the values that the task has seen.
 type State = [u64; 2];
 
 type Pool<E> = TaskPool<E, State, u64>;
@@ -27,13 +29,13 @@ type Pool<E> = TaskPool<E, State, u64>;
 const END: u64 = u64::MAX;
 const LEAF: Line = [0, 0, 0, END];
 
-/// Its result depends on the order of what goes into it.
+/// Mixes a value into a hash. The result depends on the order in which values are mixed in.
 #[device]
 fn mix(hash: u64, value: u64) -> u64 {
     (hash.rotate_left(23) ^ value).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 7
 }
 
-/// The result of each root, and how often each line ran.
+/// The result of each root task, and the number of times that each line ran.
 #[derive(Debug, PartialEq)]
 struct Outcome {
     results: Vec<u64>,
@@ -65,7 +67,8 @@ fn run<E: ExecutionSpace>(
             for child in 0..least + hash % (most - least + 1) {
                 task.spawn([child_line, mix(hash, child)]);
             }
-            // A spawn must leave the results of the earlier children as they are.
+            // Spawning new children must not overwrite the results of the previous round's
+            // children.
             for child in 0..task.children() {
                 hash = mix(hash, task.result(child));
             }
@@ -97,15 +100,16 @@ fn expected(script: &[Line], roots: u64) -> Outcome {
     Outcome { results, visits }
 }
 
-/// A full tree in which each task has this many children, and continues once.
+/// Returns the script of a complete tree. Each inner task spawns `children` children, and then
+/// respawns once to collect their results.
 fn tree(children: u64, generations: u64) -> Vec<Line> {
     let parents = (1..=generations).map(|next| [children, children, next, generations]);
     parents.chain([LEAF]).collect()
 }
 
 fn results_are_those_of_a_recursion_for_any_wave_size<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    // Line 0 spawns in three rounds, line 3 may respawn without children, and line 4 finishes
-    // with children of its own.
+    // The task that starts at line 0 spawns children in three rounds. Line 3 may respawn without
+    // any children, and line 4 finishes although it has just spawned children.
     let irregular = [
         [1, 3, 3, 1],
         [0, 4, 5, 2],
@@ -132,7 +136,7 @@ fn results_are_those_of_a_recursion_for_any_wave_size<E: ExecutionSpace>(exec: &
 }
 
 fn slots_are_reused<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    // The 3,280 tasks fit the bound that the documentation gives.
+    // The tree has 3,280 tasks, but the capacity is only the bound that the documentation states.
     let script = tree(3, 7);
     let mut pool = Pool::new(exec, "pool", 50 * (1 + 3 * 7))?.wave_size(50)?;
     assert_eq!(run(exec, &mut pool, &script, 1)?, expected(&script, 1));

@@ -1,4 +1,5 @@
-//! Teams that fail. None may hang at a collective.
+//! Tests faults in team kernels. A team in which a thread fails must never hang at a barrier or
+//! another collective.
 
 use granum::prelude::*;
 
@@ -17,7 +18,8 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
 fn a_bounds_miss_among_barriers_is_an_error<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let x = exec.view_from_slice("x", &[1u32; 64])?;
     let tile = Scratch::<u32, 1>::level_0("tile", 64)?;
-    // The miss is in a lane, in a thread, in the scratch, in `single`, in a loop's bound, or nowhere.
+    // `site` selects where the out-of-bounds index occurs: in a lane, in a thread, in the scratch,
+    // in `single`, in a loop's bound, or nowhere.
     let launch = |site: u32| {
         let work = kernel!(|team: Team| {
             let miss = |here: u32, chosen: bool| {

@@ -1,4 +1,5 @@
-//! Teams: their three levels, their collectives and their scratch.
+//! Tests hierarchical parallelism: the three levels of teams, threads and vector lanes, the
+//! collectives, and scratch memory.
 
 use granum::MaxLoc;
 use granum::prelude::*;
@@ -15,7 +16,8 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     ]
 }
 
-/// Shapes that are automatic, and that are no power of two.
+/// Returns two policies: one whose team size is chosen automatically, and one whose team size is
+/// not a power of two.
 fn shapes(league: usize) -> [TeamPolicy; 2] {
     [TeamPolicy::new(league), TeamPolicy::new(league).team_size(5).vector_length(4)]
 }

@@ -1,4 +1,4 @@
-//! `granum::tasks::WorkGraph`. One kernel serves all these tests.
+//! Tests `granum::tasks::WorkGraph`. All tests use one kernel, which counts the paths in the graph.
 
 use granum::algorithms::Random;
 use granum::prelude::*;
@@ -16,10 +16,11 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     ]
 }
 
-/// The items that each item depends on.
+/// For each item, the items that it depends on.
 type Lists = Vec<Vec<usize>>;
 
-/// A random graph whose levels have these widths. Its items are numbered in no order of theirs.
+/// Returns a random graph whose levels have the given widths. The items are numbered in random
+/// order.
 fn layered(widths: &[usize]) -> Lists {
     let len: usize = widths.iter().sum();
     let mut items: Vec<_> = (0..len).collect();
@@ -39,7 +40,7 @@ fn layered(widths: &[usize]) -> Lists {
     lists
 }
 
-/// The number of paths from each item, with wrapping.
+/// Returns the number of paths that start at each item, modulo 2^64.
 fn expected_paths(lists: &Lists) -> Vec<u64> {
     fn paths(lists: &Lists, item: usize, known: &mut [Option<u64>]) -> u64 {
         let count = known[item].unwrap_or_else(|| {
@@ -72,7 +73,8 @@ impl<E: ExecutionSpace> Rows<E> {
         WorkGraph::from_csr(exec, "graph", &self.offsets, &self.entries)
     }
 
-    /// Adds to each item one more than the sum of its row, so a second visit would show.
+    /// Adds to each item's count 1 plus the counts of the items that it depends on. Adding instead
+    /// of assigning reveals an item that runs twice.
     fn count_paths(&self, paths: &mut Vector<u64, E>, stage: Stage<'_, E>) -> Result<()> {
         let paths = paths.shared();
         let code: &dyn Fn(Stage<'_, E>) -> Result<()> = &work!(|item| {
@@ -90,7 +92,8 @@ impl<E: ExecutionSpace> Rows<E> {
     }
 }
 
-/// Levels on both sides of the default grain, with runs of narrow ones between them.
+/// Widths of levels both above and below the default grain of 256 items, with runs of narrow levels
+/// between the wide ones.
 const MIXED: &[usize] = &[3, 256, 1, 257, 700, 40, 255, 2, 513, 1];
 
 fn each_item_runs_once_after_its_dependencies<E: ExecutionSpace>(exec: &E) -> Result<()> {

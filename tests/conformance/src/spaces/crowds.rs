@@ -1,4 +1,5 @@
-//! Order holds among many instances, steps and `DualView`s, and a busy thread starves no other.
+//! Tests that operations stay in order among many instances, graph steps and `DualView`s, and that
+//! a busy thread does not starve another.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -21,7 +22,8 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     shared.into_iter().chain(finalizing.into_iter().map(Case::isolated)).collect()
 }
 
-/// It is more than the runtime searches one by one, of anything.
+/// This count exceeds every threshold at which the runtime switches from a linear search to another
+/// data structure.
 const MANY: usize = 80;
 
 fn many_instances_on_one_allocation_keep_their_order<E: ExecutionSpace>(exec: &E) -> Result<()> {
@@ -83,7 +85,8 @@ fn a_graph_syncs_many_dual_views_of_one_allocation<E: ExecutionSpace>(exec: &E) 
 fn no_wait_is_starved_by_a_thread_that_keeps_launching<E: ExecutionSpace>(exec: &E) -> Result<()> {
     const PATIENCE: Duration = Duration::from_secs(120);
 
-    // A device must take longer for a kernel than the host takes to queue it.
+    // The kernel must take longer to run on a device than to queue, so that the queue never
+    // empties.
     let items = if compiles::<E>() { 1 << 19 } else { 1 << 8 };
     let mut x: Vector<u64, E> = exec.new_view("x", items)?;
     let first = x.subview(0..1)?;

@@ -1,4 +1,5 @@
-//! A `DualView` is current through every handle and every graph, and copies only when it must.
+//! Tests that a `DualView` is up to date through every clone, subview and graph that uses it, and
+//! that it copies only when necessary.
 
 use std::sync::mpsc;
 use std::thread;
@@ -137,7 +138,8 @@ fn a_recorded_sync_is_repeated_by_each_replay<E: ExecutionSpace>(exec: &E) -> Re
     Ok(())
 }
 
-/// The two sides differ in layout on a device, so the same elements have other offsets.
+/// On a device the two sides have different layouts, so the same element has a different offset on
+/// each side.
 fn a_guard_holds_its_elements_on_both_sides<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let device = exec.new_view::<u64, 2>("x", [5, 7])?;
     let host = if is_host::<E>() {
@@ -220,7 +222,7 @@ fn changes_outlive_the_dual_view<E: ExecutionSpace>(exec: &E) -> Result<()> {
     drop(x);
     assert_eq!(whole.to_vec()?, [5]);
 
-    // A mirror that nobody reaches and that has no changes is not kept paired.
+    // The pairing ends if the mirror is unreachable and has no changes left to copy.
     let x = Dual::<E>::new("x", 1)?;
     let device = x.device()?.clone();
     drop(x);
@@ -241,8 +243,8 @@ fn a_hook_may_use_the_view_that_was_synced<E: ExecutionSpace>(exec: &E) -> Resul
     Ok(())
 }
 
-/// Each thread has its own elements, but every sync copies those of all. The threads also use two
-/// `DualView`s in opposite orders.
+/// Each thread uses different elements, but every sync copies the elements of all threads. The
+/// threads also use the two `DualView`s in opposite orders.
 fn threads_on_both_sides_lose_no_write<E: ExecutionSpace>(exec: &E) -> Result<()> {
     const ROUNDS: u64 = 100;
 

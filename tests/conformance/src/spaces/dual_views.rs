@@ -1,4 +1,5 @@
-//! `DualView`. Where both sides are one memory, the same programs copy nothing.
+//! Tests the basics of `DualView`. Where both sides are the same memory, the same tests must copy
+//! nothing.
 
 use std::sync::Arc;
 
@@ -24,7 +25,8 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     ]
 }
 
-/// Checks the copies to the host and to the device, each of `bytes`, which the host never makes.
+/// Asserts the numbers of copies to the host and to the device, each of `bytes` bytes. On a host
+/// backend it asserts that there were no copies.
 #[track_caller]
 pub(super) fn assert_copies<E: ExecutionSpace>(dual: &Dual<E>, copies: [u64; 2], bytes: u64) {
     let expected =

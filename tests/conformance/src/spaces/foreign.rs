@@ -1,4 +1,5 @@
-//! Leases, and instances on a queue of the caller's.
+//! Tests cooperation with other libraries: leases, and instances that run on a queue which the
+//! caller provides.
 
 use granum::Ownership;
 use granum::prelude::*;
@@ -31,10 +32,13 @@ fn a_lease_gives_the_shape_and_excludes_conflicts<E: ExecutionSpace>(exec: &E) -
     a.to_vec().map(drop)
 }
 
-/// The queue of another instance stands for the caller's. A backend without queues refuses one.
+/// The queue of another instance plays the role of the caller's queue. A backend without native
+/// queues must return an error.
 fn a_callers_queue_is_borrowed<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let lender = exec.new_instance()?;
-    // SAFETY: the lender keeps its queue alive.
+    // SAFETY: a borrowed queue must belong to this device and outlive the new instance. `lender` is
+    // on the same device, and is dropped after `borrower`. A backend without queues returns null,
+    // and rejects the call.
     let borrower = unsafe { exec.with_native_queue(lender.native_queue(), Ownership::Borrowed) };
     if lender.native_queue().is_null() {
         assert!(borrower.unwrap_err().to_string().contains("no queues"));

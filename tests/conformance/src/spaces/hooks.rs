@@ -1,4 +1,4 @@
-//! What a tool written in Rust is told.
+//! Tests the events that a profiling tool written in Rust receives.
 
 use std::sync::Arc;
 
@@ -22,7 +22,8 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     cases.into_iter().map(Case::alone).collect()
 }
 
-/// A line for each event that `work` causes, but for the ends.
+/// Runs `work`, and returns a line for each event that it causes. The events that mark the end of
+/// an activity are omitted.
 fn events(work: impl FnOnce() -> Result<()>) -> Result<Vec<String>> {
     let lines = Arc::new(Mutex::new(Vec::new()));
     let log = Arc::clone(&lines);
@@ -58,7 +59,7 @@ fn a_tool_sees_labels_spaces_and_bytes<E: ExecutionSpace>(exec: &E) -> Result<()
         deep_copy(&mut View::borrowed("out", &mut [0; 3])?, &x)?;
         exec.fence("one")?;
         granum::fence("all")?;
-        // SAFETY: nothing uses it.
+        // SAFETY: the memory is never accessed, before or after it is freed.
         unsafe {
             allocation::deallocate(Allocator::<E::Memory>::new().logical_bytes(5).allocate(64)?)
         }
@@ -121,7 +122,7 @@ fn a_fill_is_a_memset_only_if_its_bytes_are_zero<E: ExecutionSpace>(exec: &E) ->
 fn zero_bytes_are_no_allocation<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let seen = events(|| {
         drop(exec.new_view::<f64, 2>("empty", [3, 0])?);
-        // SAFETY: nothing uses it.
+        // SAFETY: the allocation is empty, and its pointer is never used again.
         unsafe { allocation::deallocate(Allocator::<E::Memory>::new().allocate(0)?) }
     })?;
     assert_eq!(seen, [""; 0]);

@@ -1,4 +1,4 @@
-//! Views of memory that Granum did not allocate, or did not fill.
+//! Tests Views of memory that Granum did not allocate, and Views that are not initialised.
 
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -69,7 +69,8 @@ fn memory_that_does_not_fit_the_shape_is_refused<E: ExecutionSpace>(exec: &E) ->
     assert!(View::builder("table", [2, 3]).strides([4, 1]).over(&[0u8; 6]).is_err());
 
     let bytes = exec.new_view::<u8, 1>("bytes", 16)?;
-    // SAFETY: the allocation has room for the element.
+    // SAFETY: the 8 bytes from offset 1 are inside the 16 zeroed bytes of `bytes`, which outlives
+    // the result. `unmanaged` checks the alignment.
     let misaligned = unsafe {
         Vector::<u64, E>::builder("odd", 1).unmanaged(first(&bytes.subview(1..)?).cast())
     };
@@ -83,7 +84,8 @@ fn first<T: Element>(view: &View<T, 1, impl MemorySpace>) -> NonNull<T> {
 
 fn an_unmanaged_view_is_ordered_with_its_allocation<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let mut owner = exec.new_view("owner", 4)?;
-    // SAFETY: the elements lie within the owner.
+    // SAFETY: the two elements are initialised and inside `owner`, which outlives the View. Granum
+    // orders the work on both Views, because it tracks that allocation.
     let mut unmanaged =
         unsafe { Vector::<u64, E>::builder("unmanaged", 2).unmanaged(first(&owner)) }?;
     slow_fill(exec, &mut owner, 5)?;
@@ -95,7 +97,8 @@ fn an_unmanaged_view_is_ordered_with_its_allocation<E: ExecutionSpace>(exec: &E)
 fn imports_that_overlap_are_tracked_together<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let mut memory = [0u64; 6];
     let data = NonNull::from(&mut memory).cast::<u64>();
-    // SAFETY: the array has these elements, and outlives the Views.
+    // SAFETY: the array is initialised, contains the elements of all three Views, and outlives
+    // them. It is read directly only after all work on the Views has finished.
     let [mut low, mut middle, mut high] = [0, 2, 4].map(|start| unsafe {
         View::<u64, 1, HostSpace>::builder("import", if start == 0 { 3 } else { 2 })
             .unmanaged(data.add(start))
@@ -117,7 +120,8 @@ fn a_foreign_deallocator_runs_once_after_the_work<E: ExecutionSpace>(exec: &E) -
     let deallocate = move || {
         counter.fetch_add(1, Relaxed);
     };
-    // SAFETY: the elements are the owner's.
+    // SAFETY: the elements are initialised and belong to `owner`, which outlives the call of the
+    // deallocator. Granum orders the work on both Views, because it tracks that allocation.
     let mut foreign =
         unsafe { Vector::<u64, E>::builder("foreign", 2).foreign(first(&owner), deallocate) }?;
     slow_fill(exec, &mut foreign.clone(), 3)?;
@@ -125,7 +129,8 @@ fn a_foreign_deallocator_runs_once_after_the_work<E: ExecutionSpace>(exec: &E) -
     assert_eq!(calls.load(Relaxed), 0);
     drop(foreign);
     allocation::release_pools()?;
-    // Another test's fence may have taken the call upon itself.
+    // A fence in another test may be running the deallocator on its own thread, so wait for the
+    // call to finish.
     while Arc::strong_count(&calls) > 1 {
         std::thread::yield_now();
     }
@@ -134,7 +139,7 @@ fn a_foreign_deallocator_runs_once_after_the_work<E: ExecutionSpace>(exec: &E) -
 }
 
 fn an_uninitialized_view_holds_what_is_written<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    // SAFETY: the kernel writes every element first.
+    // SAFETY: no element may be read before it is written, and `slow_fill` writes them all first.
     let mut view = unsafe { Vector::<u64, E>::builder("fresh", 3).on(exec).uninitialized() }?;
     slow_fill(exec, &mut view, 2)?;
     assert_eq!(view.to_vec()?, [2; 3]);

@@ -1,4 +1,4 @@
-//! Finalization, which needs a process for each test.
+//! Tests `finalize`. It ends Granum for the whole process, so each test runs in a separate process.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
@@ -23,7 +23,8 @@ fn view_outlives_finalize<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let counter = Arc::clone(&frees);
     let mut memory = vec![0u8; 2];
     let data = std::ptr::NonNull::from(&mut memory[..]).cast();
-    // SAFETY: the deallocator owns the memory.
+    // SAFETY: the elements must stay valid, and unused by others, until the deallocator runs. The
+    // deallocator owns the vector, and nothing else refers to it.
     let foreign = unsafe {
         Vector::<u8, Serial>::builder("foreign", 2)
             .foreign(data, move || drop((memory, counter.fetch_add(1, Relaxed))))

@@ -1,4 +1,5 @@
-//! How a kernel's captures reach a device.
+//! Tests the mechanisms that pass a kernel's captures to a device: kernel parameters, constant
+//! memory and global memory.
 
 use granum::Mechanisms;
 use granum::prelude::*;
@@ -10,7 +11,8 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     cases![[E]: arguments_of_any_size_launch, queued_launches_keep_their_own_arguments]
 }
 
-/// Forty Views of rank 8 are 5,440 bytes of arguments, which is more than any parameter holds.
+/// Launches a kernel that captures forty Views of rank 8. They need 5,440 bytes of arguments, which
+/// exceeds every backend's limit for kernel parameters.
 fn sum_of_forty<E: ExecutionSpace>(exec: &E, mechanisms: Mechanisms) -> Result<usize> {
     macro_rules! sum {
         ($($view:ident)*) => {{
@@ -42,7 +44,7 @@ fn arguments_of_any_size_launch<E: ExecutionSpace>(exec: &E) -> Result<()> {
 fn queued_launches_keep_their_own_arguments<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let instances = [exec.clone(), exec.new_instance()?];
     for mechanisms in [Mechanisms::GLOBAL, Mechanisms::CONSTANT | Mechanisms::GLOBAL] {
-        // More launches than a queue keeps the arguments of.
+        // This is more launches than a queue can keep the arguments of at one time.
         let launches = 12_000;
         let sums = exec.new_view::<u64, 1>("sums", 2)?;
         slow_fill(exec, &mut sums.subview(..1)?, 0)?;

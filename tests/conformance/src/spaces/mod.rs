@@ -1,4 +1,5 @@
-//! The part of the memory model that needs kernels, be they only those behind strided copies.
+//! Tests the parts of the memory model that need kernels, if only the built-in kernels that copy
+//! strided Views.
 
 mod crowds;
 mod current_dual_views;

@@ -1,4 +1,4 @@
-//! Views whose indices start anywhere.
+//! Tests `OffsetView`, whose indices need not start at zero.
 
 use granum::prelude::*;
 
@@ -20,7 +20,8 @@ fn offset_view_end_is_exclusive<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let owned = OffsetView::<i32, 1, E::Memory>::new("x", [-2..3])?;
     let memory = exec.new_view::<i32, 1>("memory", 5)?;
     let data = std::ptr::NonNull::new(memory.as_ptr().cast_mut()).expect("a View has an address");
-    // SAFETY: the elements are those of `memory`.
+    // SAFETY: the five elements are initialised and belong to `memory`, which outlives the View and
+    // is not otherwise used.
     let unmanaged = OffsetView::over(unsafe { View::builder("x", 5).unmanaged(data) }?, [-2])?;
     for mut x in [owned, unmanaged] {
         assert_eq!((x.extent(0), x.begin(0), x.end(0)), (5, -2, 3));

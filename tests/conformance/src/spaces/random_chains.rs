@@ -1,4 +1,5 @@
-//! Random chains of subview, layout, space and copy, with `ndarray` as the model.
+//! Tests random chains of subviews and copies between layouts and memory spaces. `ndarray` computes
+//! the expected results.
 
 use granum::prelude::*;
 use ndarray::{Array3, Slice};
@@ -12,17 +13,20 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     cases![[E]: chains_of_subviews_and_copies_agree_with_ndarray]
 }
 
-/// Three bytes, so that a copy cannot take whole words for granted.
+/// The element has three bytes, so that a copy cannot assume a size that is a multiple of a machine
+/// word.
 type Value = [u8; 3];
 
-/// Cuts the present View, and copies what is left into part of a new one.
+/// One step of a chain. It takes a subview of the current View, and copies that subview into a part
+/// of a new View.
 #[derive(Clone, Debug)]
 struct Link {
-    /// In each dimension: where it starts, how much it keeps, and its step.
+    /// The start, the length and the step of the subview in each dimension.
     cut: [(Index, Index, usize); 3],
-    /// In each dimension of the new View: the margin around the copy, and its step.
+    /// The margin around the copied part and the step, in each dimension of the new View.
     place: [(usize, usize); 3],
-    /// The dimensions of the new View, fastest first, and the padding of its strides.
+    /// The dimensions of the new View in order of increasing stride, and the padding that is added
+    /// to the strides.
     order: (Vec<usize>, usize),
     on_host: bool,
     blocking: bool,

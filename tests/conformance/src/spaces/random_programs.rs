@@ -1,4 +1,5 @@
-//! Random programs over three instances with no fence, with `Serial` as the model.
+//! Tests random programs that use three instances without any fence. The same program on `Serial`
+//! provides the expected results.
 
 use granum::prelude::*;
 use proptest::prelude::*;
@@ -14,7 +15,7 @@ const VIEWS: usize = 3;
 const PART: usize = 4;
 const LENGTH: usize = 12;
 
-/// `PART` elements of one of the Views.
+/// A subview of `PART` elements of one of the Views.
 #[derive(Clone, Copy, Debug)]
 struct Place {
     view: usize,
@@ -24,17 +25,18 @@ struct Place {
 
 #[derive(Clone, Copy, Debug)]
 enum Action {
-    /// Mixes one place into another, after a delay in which later work may overtake it.
+    /// Combines one place with another, after a delay during which incorrectly ordered work could
+    /// overtake the kernel.
     Kernel(Place, Place, u32),
     Copy(Place, Place),
     Fill(Place, u64),
     Sum(Place),
-    /// Copies to or from the one host View.
+    /// Copies to the single host View. `Upload` copies from it.
     Download(Place),
     Upload(Place),
     /// Reads the host View and changes it, through a guard.
     Guard,
-    /// Drops a View, and makes another in what may be the same block.
+    /// Drops a View and allocates another, which may reuse the same block of memory.
     Replace(usize),
     ReplaceInstance,
 }
@@ -68,7 +70,8 @@ fn programs_without_a_fence_agree_with_serial<E: ExecutionSpace>(exec: &E) -> Re
     })
 }
 
-/// Runs a program, and gives all that it has seen, with its refusals, and its Views at the end.
+/// Runs a program. Returns every value that it read, a marker for each operation that was rejected
+/// because of an overlap, and the final contents of its Views.
 fn observe<E: ExecutionSpace>(exec: &E, program: &[(usize, Action)]) -> Result<Vec<u64>> {
     let mut instances = [exec.new_instance()?, exec.new_instance()?, exec.new_instance()?];
     let first = |view| {
@@ -127,7 +130,8 @@ fn mix<E: ExecutionSpace>(
         "mix",
         0..PART,
         kernel!(|i| {
-            // A xorshift state never becomes zero, which no compiler knows.
+            // A xorshift state never becomes zero, but a compiler cannot prove that and so must
+            // keep the loop.
             let mut state = i as u64 + 1;
             for _ in 0..delay {
                 state ^= state << 13;

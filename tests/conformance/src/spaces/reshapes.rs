@@ -1,4 +1,4 @@
-//! Reshapes and transposes, and the printing and the comparing of Views.
+//! Tests reshaping, transposing, printing and comparing Views.
 
 use granum::Tolerance;
 use granum::prelude::*;
@@ -18,7 +18,7 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     ]
 }
 
-/// Its elements count up from zero, with the last index fastest.
+/// Returns a matrix whose elements count up from zero in row-major order.
 fn counting<E: ExecutionSpace>(
     exec: &E,
     extents: [usize; 2],
@@ -70,7 +70,7 @@ fn a_reshaped_side_of_a_dual_view_stays_current<E: ExecutionSpace>(exec: &E) -> 
     let dual = DualView::<u64, 1, E::Memory>::new("dual", 4)?;
     let mut host = dual.clone().host_mut()?.reshape([2, 2])?.transpose();
     let mut last_row = dual.clone().device_mut()?.reshape([2, 2])?.subview((1, ..))?;
-    // The reshaped Views alone keep the sides paired.
+    // After this, only the reshaped Views keep the two sides paired.
     drop(dual);
     host.write()?[[0, 1]] = 10;
     increment(exec, &mut last_row)?;

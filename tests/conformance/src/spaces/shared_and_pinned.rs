@@ -1,4 +1,5 @@
-//! Shared and pinned memory, which both the host and the device reach.
+//! Tests shared (managed) and pinned memory, which both the host and the device can access. These
+//! tests run only on the backends that have such memory.
 
 use granum::prelude::*;
 use granum::{
@@ -8,7 +9,7 @@ use granum::{
 use crate::harness::Case;
 use crate::support::slow_fill;
 
-/// Memory that both the host and `E` reach.
+/// A memory space that both the host and `E` can access.
 pub(crate) trait Visible<E>:
     MemorySpace<Base = Self> + HostAccessible + AccessibleFrom<E>
 {
@@ -47,12 +48,13 @@ fn the_spaces_have_the_names_and_defaults_of_kokkos<E: SharesMemory>(_: &E) -> R
     Ok(())
 }
 
-/// Reads the host's memory behind Granum's back, so that nothing but the sync can have waited.
+/// Reads the memory through a raw pointer, so that only `sync_host` can have waited for the kernel.
 fn shared_memory_sync_waits<E: SharesMemory>(exec: &E) -> Result<()> {
     let mut x = DualView::<u64, 1, E::Shared>::new("x", 4)?;
     slow_fill(exec, x.device_mut()?, 7)?;
     x.sync_host(exec)?;
-    // SAFETY: the host reaches the element, and no work on it is left.
+    // SAFETY: the host can access shared memory, `x` keeps the element alive, and `sync_host` has
+    // waited for the kernel that writes it.
     assert_eq!(unsafe { x.unsynced().0.as_ptr().read_volatile() }, 7);
     assert_eq!(
         (DualView::<u64, 1, E::Shared>::IS_UNIFIED, x.transfers()),
@@ -79,13 +81,15 @@ fn a_lease_follows_earlier_work<E: SharesMemory>(exec: &E) -> Result<()> {
     let other = exec.new_instance()?;
     let host = Serial::new()?;
     slow_fill(exec, &mut x, 7)?;
-    // SAFETY: a lease on the host gives memory that is ready for the host.
+    // SAFETY: the host can access pinned memory, and a lease on a host instance waits for earlier
+    // writes. The lease lives until the end of the statement.
     assert_eq!(unsafe { host.lease(&x)?.as_ptr().read_volatile() }, 7);
 
     slow_fill(exec, &mut x, 8)?;
     let lease = other.lease(&x)?;
     other.fence("as foreign work on the queue would wait")?;
-    // SAFETY: the queue has come past the lease, and the host reaches the element.
+    // SAFETY: the host can access pinned memory, and the lease is alive. The lease made `other`
+    // wait for the write, and `other` has been fenced.
     assert_eq!(unsafe { lease.as_ptr().read_volatile() }, 8);
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Subviews, strides, resizing, and the copies between them.
+//! Tests subviews, strided Views, resizing, and copies between such Views.
 
 use granum::prelude::*;
 
@@ -23,7 +23,7 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     ]
 }
 
-/// `a[[i, j]] = 10 i + j`.
+/// Returns a matrix with `a[[i, j]] = 10 * i + j`.
 fn numbered<E: ExecutionSpace>(
     exec: &E,
     extents: [usize; 2],
@@ -197,7 +197,7 @@ fn mirror_view_is_the_view_itself_if_the_host_reaches_it<E: ExecutionSpace>(
     Ok(())
 }
 
-/// A backend with one device has nothing to refuse, and must accept the View.
+/// On a backend with only one device there is no other device, so the launch must succeed.
 fn a_view_of_another_device_is_refused<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let last = E::on_device(E::devices()?.len() - 1)?;
     let there = numbered(&last, [2, 2], Layout::Right)?;

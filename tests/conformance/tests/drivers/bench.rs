@@ -1,4 +1,4 @@
-//! Runs kernels that are written in C++ on a driver's first device.
+//! A test bench that runs kernels written in C++ directly on a driver's first device.
 
 use std::ptr::NonNull;
 
@@ -19,13 +19,15 @@ impl<D: Driver> Bench<D> {
         Self { stream: driver.new_stream().unwrap(), driver }
     }
 
-    /// The width of a wavefront, as the vendors document it for the architecture.
+    /// Returns the number of lanes in a wavefront (a CUDA warp), as the vendors document it for the
+    /// architecture.
     pub(crate) fn lanes(&self) -> usize {
         if D::devices().unwrap()[0].architecture.starts_with("gfx9") { 64 } else { 32 }
     }
 
-    /// Runs the kernel that `kernels.hpp` has under `name`, with one or more `words` after the pointer in its
-    /// parameter. It writes `count` values, which start as zeros.
+    /// Runs the kernel `name` of `kernels.hpp`, and returns its output of `count` values, which
+    /// start as zeros. The kernel's parameter is the output pointer followed by `words`, which must
+    /// not be empty.
     pub(crate) fn run<T: Pod>(
         &self,
         name: &str,
@@ -39,8 +41,10 @@ impl<D: Driver> Bench<D> {
         let image = driver.compile(&self.source(name, words.len())).unwrap();
         let output = driver.allocate(MemoryKind::Device, bytes).unwrap();
         let arguments = [&[output.as_ptr().expose_provenance() as u64], words].concat();
-        // SAFETY: the driver compiled the image, whose parameter this is. The kernel writes no more
-        // than the output, which lives until the stream has been waited for.
+        // SAFETY: this driver compiled the image, and `arguments` has the layout of the kernel's
+        // `Parameter`. Each test passes a `count` that covers everything its kernel writes.
+        // `output` is an allocation of that size, used only on this stream, and `take` waits before
+        // freeing it.
         unsafe {
             let function = driver.load(&image, space_device::ENTRY_POINT).unwrap();
             driver.zero(stream, output.as_ptr(), bytes).unwrap();
@@ -49,16 +53,18 @@ impl<D: Driver> Bench<D> {
         }
     }
 
-    /// Copies device memory to the host after the stream's work, and frees it.
+    /// Copies device memory to the host after the stream's queued work, and then frees the memory.
     ///
     /// # Safety
     ///
-    /// It is an allocation of `count` values, on which only that stream's work is pending.
+    /// `memory` must be a device allocation of this driver that holds `count` values. Any pending
+    /// work on it must be on `self.stream`, and it must not be used afterwards.
     pub(crate) unsafe fn take<T: Pod>(&self, memory: NonNull<u8>, count: usize) -> Vec<T> {
         let mut values = vec![T::zeroed(); count];
         let to = (values.as_mut_ptr().cast(), MemoryKind::Host);
         let from = (memory.as_ptr().cast_const(), MemoryKind::Device);
-        // SAFETY: both have this size, and outlive the wait.
+        // SAFETY: `values` has `count` elements, and the caller guarantees that `memory` has too.
+        // Both outlive `synchronize`, after which no work on `memory` remains and it can be freed.
         unsafe {
             self.driver.copy(&self.stream, to, from, count * size_of::<T>()).unwrap();
             self.driver.synchronize(&self.stream).unwrap();

@@ -1,4 +1,5 @@
-//! What each driver must do.
+//! The tests that each driver must pass: shuffles, barriers, atomics, parameters, adopted streams,
+//! timestamps and compile errors.
 
 use std::ptr;
 use std::time::Duration;
@@ -57,7 +58,9 @@ pub(crate) fn an_adopted_stream_shares_its_order<D: Driver>(bench: &Bench<D>) {
     let memory = driver.allocate(MemoryKind::Device, ones.len()).unwrap();
     let to = (memory.as_ptr(), MemoryKind::Device);
     let from = (ones.as_ptr(), MemoryKind::Host);
-    // SAFETY: the stream and the memory outlive the wait in `take`, and nothing uses them after it.
+    // SAFETY: `native` is this driver's own stream. `ones` and `memory` have 64 bytes each, and
+    // stay valid until `take` has waited for that stream. The stream is destroyed only after that
+    // wait, and is not used again.
     unsafe {
         let adopted = driver.adopt_stream(native).unwrap();
         assert_eq!(driver.native_stream(&adopted), native);
@@ -74,7 +77,9 @@ pub(crate) fn timestamps_of_two_streams_have_one_clock<D: Driver>(bench: &Bench<
     let driver = &bench.driver;
     let other = driver.new_stream().unwrap();
     let memory = driver.allocate(MemoryKind::Device, BYTES).unwrap();
-    // SAFETY: the memory outlives the wait, and each timestamp is destroyed after its last use.
+    // SAFETY: `memory` has `BYTES` bytes. It is freed only after `other`, which waits for the first
+    // stream, has been synchronised. Each timestamp comes from this driver, and is destroyed once,
+    // after its last use.
     unsafe {
         let first = driver.timestamp(&bench.stream).unwrap();
         driver.zero(&bench.stream, memory.as_ptr(), BYTES).unwrap();

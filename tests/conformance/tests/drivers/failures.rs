@@ -1,4 +1,5 @@
-//! Each call of a driver fails in turn.
+//! Injects a failure into each call of a driver in turn, and checks that Granum reports it and
+//! recovers.
 
 use std::collections::BTreeSet;
 
@@ -10,14 +11,16 @@ use space_device::Driver;
 
 use crate::flaky::{MESSAGE, METHODS, PLAN};
 
-/// The library has another way when these fail, or they end what nobody needs any more.
+/// The methods whose failure need not be reported, because Granum has a fallback or is only
+/// releasing something that is not needed any more.
 const UNHEARD: [&str; 5] = ["allocate", "load", "wait_for", "synchronize", "destroy_graph"];
 
 type Step<'a> = &'a dyn Fn() -> Result<()>;
 
-/// Every failure is an error, nothing leaks, and the next attempt works. `E` runs on `Flaky<D>`.
+/// Checks that every failure is returned as an error, that nothing leaks, and that the next attempt
+/// works. `E` must be an execution space whose driver is `Flaky<D>`.
 pub(crate) fn run<E: ExecutionSpace, D: Driver>() {
-    // There is one plan of failures.
+    // `PLAN` is global, so only one of these tests may run at a time.
     static TURN: Mutex<()> = Mutex::new(());
     D::devices().unwrap();
     let (_turn, real) = (TURN.lock(), D::open(0).unwrap());
@@ -25,7 +28,8 @@ pub(crate) fn run<E: ExecutionSpace, D: Driver>() {
         let exec = E::new()?;
         let stream = real.new_stream().unwrap();
         for ownership in [Ownership::Borrowed, Ownership::Owned] {
-            // SAFETY: the stream is of the first device, and is not used after it has been owned.
+            // SAFETY: the stream belongs to the first device, as `exec` does. It outlives the
+            // borrowing instance, and is not used again after its ownership has been passed on.
             add(&unsafe { exec.with_native_queue(real.native_stream(&stream), ownership) }?)?;
         }
         Ok(())
@@ -49,7 +53,8 @@ pub(crate) fn run<E: ExecutionSpace, D: Driver>() {
         assert_eq!(allocation::live::<E::Memory>(), []);
         PLAN.lock().blocks
     });
-    // The first rounds make the queues and the buffers that last.
+    // The first pass creates queues and buffers that are never freed, so we compare the later
+    // passes.
     assert_eq!(blocks[1], blocks[2], "memory leaks");
 
     let lend = || {
@@ -58,15 +63,18 @@ pub(crate) fn run<E: ExecutionSpace, D: Driver>() {
     };
     fail_each_call(&lend, &mut failed);
     let kept = allocation::live::<E::Memory>();
-    // It may still be in use.
+    // If the wait at the end of a loan fails, the borrower may still be using the memory, so Granum
+    // must not free it.
     assert!(!kept.is_empty() && kept.iter().all(|kept| kept.label() == "lent"));
     let spared: Vec<_> = METHODS.iter().filter(|method| !failed.contains(*method)).collect();
     assert!(spared.is_empty(), "{spared:?} never failed");
 }
 
-/// Repeats a step, with a later call failing each time, until it has no more.
+/// Repeats a step, with a later driver call failing each time, until the step completes without
+/// reaching the call that would fail.
 fn fail_each_call(step: Step<'_>, failed: &mut BTreeSet<&'static str>) {
-    // What an attempt leaves in a cache brings later calls forward, so each number comes twice.
+    // An attempt may fill a cache, so that the next attempt makes fewer calls. Each count is
+    // therefore tried twice.
     for calls in (0..).flat_map(|calls| [calls; 2]) {
         PLAN.lock().calls_left = Some(calls);
         let outcome = step();
@@ -74,7 +82,7 @@ fn fail_each_call(step: Step<'_>, failed: &mut BTreeSet<&'static str>) {
         let errors: Vec<_> = [outcome, granum::fence("after a step"), granum::fence("again")]
             .into_iter()
             .filter_map(Result::err)
-            // The fault of a kernel that was queued before the failure still comes.
+            // A kernel that was queued before the injected failure still reports its own fault.
             .filter(|error| !matches!(error, Error::OutOfBounds { .. }))
             .map(|error| error.to_string())
             .collect();

@@ -1,4 +1,4 @@
-//! A driver that wraps a real one, and fails the call that it is told to.
+//! A driver that wraps a real driver, and injects a failure into the call that `PLAN` selects.
 
 use std::ffi::c_void;
 use std::ptr::NonNull;
@@ -14,11 +14,11 @@ pub(crate) static PLAN: Mutex<Plan> =
     Mutex::new(Plan { calls_left: None, failed: None, blocks: 0 });
 
 pub(crate) struct Plan {
-    /// How many calls succeed before one fails.
+    /// The number of calls that will succeed before one fails.
     pub(crate) calls_left: Option<usize>,
-    /// The method that has failed.
+    /// The name of the method in which the failure was injected.
     pub(crate) failed: Option<&'static str>,
-    /// The allocations that are not freed.
+    /// The number of allocations that have not been freed.
     pub(crate) blocks: usize,
 }
 
@@ -35,13 +35,16 @@ fn admit(method: &'static str) -> Result {
 
 pub(crate) struct Flaky<D>(D);
 
-/// Each method fails `before` the real call, or `after` it where a failure must still end something.
+/// Defines methods that forward to the real driver. A method marked `before` fails without making
+/// the real call. A method marked `after` makes the real call first, because even a failing call
+/// must finish or release something.
 macro_rules! forward {
     ($($when:ident $($unsafety:ident)? [$name:ident]($($argument:ident: $ty:ty),*) -> $output:ty;)*) => {
         $(
             $($unsafety)? fn $name(&self, $($argument: $ty),*) -> Result<$output> {
                 #[allow(unused_unsafe)]
-                // SAFETY: the caller's promise is passed on.
+                // SAFETY: the real method has the same contract as this one, which the caller
+                // meets, and it receives the same arguments.
                 let real = || unsafe { self.0.$name($($argument),*) };
                 forward!(@$when real, admit(stringify!($name)))
             }
@@ -76,7 +79,9 @@ pub(crate) const METHODS: [&str; 22] = [
     "destroy_graph",
 ];
 
-// SAFETY: a method does what the real one does, or fails and keeps the contract of a failure.
+// SAFETY: each method either does what the real driver's method does, or fails without touching
+// memory. Where the contract requires an effect even on failure, as for `synchronize`, the real
+// call is made first.
 unsafe impl<D: Driver> Driver for Flaky<D> {
     type Stream = D::Stream;
     type Function = D::Function;
@@ -103,7 +108,8 @@ unsafe impl<D: Driver> Driver for Flaky<D> {
 
     unsafe fn free(&self, kind: MemoryKind, pointer: NonNull<u8>) -> Result {
         PLAN.lock().blocks -= 1;
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller guarantees that `allocate` returned the pointer for `kind`, so the
+        // real driver allocated it, and that all work on it has finished.
         unsafe { self.0.free(kind, pointer) }.and(admit("free"))
     }
 
@@ -115,7 +121,8 @@ unsafe impl<D: Driver> Driver for Flaky<D> {
         self.0.dialect()
     }
 
-    /// No kernel of an earlier run comes from the disk cache, so that compiling may fail too.
+    /// Includes the current time, so that no kernel is found in the disk cache and a failure can be
+    /// injected into compilation too.
     fn compiler_identity(&self) -> Result<String> {
         admit("compiler_identity")?;
         Ok(format!("{} {:?}", self.0.compiler_identity()?, std::time::SystemTime::now()))

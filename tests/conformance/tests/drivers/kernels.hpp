@@ -37,7 +37,8 @@ template <class T> GRANUM_FUNCTION void add_by_exchange(T* place, T value) {
   }
 }
 
-// Each total has a word of its own. The last four add up the values that the additions gave.
+// Each total is in a separate 64-bit word. The last four totals sum the values that the atomic
+// additions returned.
 GRANUM_FUNCTION void add_up(const Parameter& parameter) {
   u64* totals = (u64*)parameter.output;
   add_by_exchange((u32*)&totals[0], 3u);

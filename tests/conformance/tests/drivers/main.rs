@@ -1,4 +1,5 @@
-//! The drivers that have wavefronts, each by itself: its prelude, its limits, its streams and its failures.
+//! Tests the CUDA and HIP drivers, and the CUDA stand-in, directly through the `Driver` trait. The
+//! tests cover the prelude of the driver's dialect, its limits, its streams and its failures.
 
 #![cfg(any(feature = "cuda", feature = "cuda-stand-in", feature = "hip"))]
 

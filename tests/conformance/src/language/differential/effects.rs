@@ -1,5 +1,6 @@
-//! Random programs with side effects in indices and operands, and with integers whose types are
-//! inferred. The build script writes each under a macro, and as the same text with no macro.
+//! Tests random programs that have side effects in their indices and operands, and integers whose
+//! types are inferred. The build script generates each program both inside Granum's macros and as
+//! plain Rust.
 
 use std::ops::AddAssign;
 

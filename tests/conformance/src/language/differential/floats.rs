@@ -1,5 +1,5 @@
-//! Every operator, cast and method of the floats and of complex numbers. The tolerances are those
-//! of `docs/language.md`.
+//! Compares every operator, cast and method of floats and complex numbers with plain Rust. The
+//! tolerances, in units in the last place (ULPs), are those of `docs/language.md`.
 
 #![allow(unstable_name_collisions, reason = "the reference calls `erf` outside a kernel")]
 
@@ -28,7 +28,7 @@ macro_rules! floats {
             }
             0: [
                 a + b, a - b, a * b, a / b, a % b, -a, assigned,
-                // Each of these differs if it is contracted or rearranged.
+                // Each of these results changes if a compiler fuses or reorders the operations.
                 a * b + 0.1, a * a - b * b, a / 3.0, (a + 1e10) - 1e10, a * 0.0, a + 0.0,
                 a.powi(2) - b,
                 a == b, a != b, a < b, a <= b, a > b, a >= b,
@@ -39,7 +39,7 @@ macro_rules! floats {
 
                 a.abs(), a.signum(), a.copysign(b), a.recip(), a.sqrt(), a.rsqrt(), a.mul_add(b, 0.1),
                 a.floor(), a.ceil(), a.round(), a.round_ties_even(), a.trunc(), a.fract(),
-                // Which of two zeros is the smaller is not specified.
+                // Rust does not specify which of two zeros is smaller.
                 a.min(b) + 0.0, a.max(b) + 0.0, a.clamp(-b, b) => if b > 0.0,
                 a.midpoint(b), a.div_euclid(b), a.rem_euclid(b), a.next_up(), a.next_down(),
                 a.to_degrees(), a.to_radians(), a.powi(n as i32 % 9 - 4),
@@ -55,7 +55,7 @@ macro_rules! floats {
             32: [a.erf(), a.erfc(), a.gamma(), a.ln_gamma() => if a > 0.0]
             20: [
                 a.powf(b), a.log(b), a.atanh(),
-                // Above this, the standard library's overflow.
+                // For larger arguments, the standard library's functions overflow.
                 a.asinh() => if (2.0 * a).is_finite() == a.is_finite(),
                 a.acosh() => if (2.0 * a).is_finite() == a.is_finite(),
             ]
@@ -93,7 +93,8 @@ floats! {
 table! {
     Functions, |a, b, wraps| {
         let z = Complex::new(f64::from_bits(a[0]), f64::from_bits(b[0]));
-        // Near a zero of one part, the error of the angle is any number of that part's ULPs.
+        // Near a zero of the real or imaginary part, a small error in the angle can be arbitrarily
+        // many ULPs of that part.
         let tame = z.re > 0.4 && z.re < 3.0 && z.im.abs() < 3.0;
     }
     8: [z.norm(), z.arg(), z.to_polar(), Complex::cis(z.re), z.ln().im]
@@ -106,10 +107,11 @@ table! {
     ]
 }
 
-/// Zeros, subnormals, ties, the limits of the type and of each integer, infinities and NaN.
+/// Returns the edge cases of `T`: zeros, subnormals, rounding ties, the limits of `T` and of the
+/// integer types, infinities and NaN.
 fn edges<T: Real>() -> Vec<T> {
     let plain = [0.0, 1e-5, 0.1, 0.5, 0.9, 1.0, 1.5, 2.5, 3.0, 20.0, 128.5, 255.9, 32768.0, 1e22];
-    // The gamma function of their negatives underflows, to a zero of either sign.
+    // For the negatives of these values, the gamma function underflows to zeros of opposite signs.
     let underflows = [200.5, 201.5].map(Number::cast);
     let limits = [31, 32, 63, 64].map(|bits| 2f64.powi(bits).cast());
     let (one, two) = (T::ONE, T::ONE + T::ONE);
@@ -128,7 +130,7 @@ fn edges<T: Real>() -> Vec<T> {
     sizes.into_iter().flat_map(|size| [size, -size]).chain([T::NAN]).collect()
 }
 
-/// The bits of each, and its position.
+/// Returns the bits of each edge case, paired with its position in the list.
 fn numbered<T: Real>() -> Vec<[u64; 2]> {
     (0..).zip(edges::<T>()).map(|(position, value)| [bits(value), position]).collect()
 }

@@ -1,4 +1,4 @@
-//! Every operator, cast and method of the integers and of `bool`.
+//! Compares every operator, cast and method of the integers and of `bool` with plain Rust.
 
 use granum::prelude::*;
 
@@ -9,7 +9,8 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     cases![[E]: signed_integers_agree, unsigned_integers_agree, booleans_agree]
 }
 
-/// The table of what all integers have, and of `$more`. `b` is also the count `n` of a shift.
+/// Declares a table of the operations that all integers have, followed by the expressions `$more`.
+/// `n` is `b` as a `u32`, for use as a shift count or an exponent.
 macro_rules! integer {
     ($name:ident, $ty:ty, |$a:ident, $b:ident, $n:ident, $wraps:ident| [$($more:tt)*]) => {
         table! {
@@ -108,8 +109,9 @@ integers! {
     Isize isize, Usize usize;
 }
 
-/// The limits of both types of this size, shifts around the size, the roots of the limits, and
-/// numbers that a float rounds wrongly if it rounds twice.
+/// Returns the edge cases for integers of this width: the signed and unsigned limits, shift counts
+/// around the width, the square roots of the limits, and numbers that convert to the wrong float if
+/// they are rounded twice.
 fn edges(bits: u32) -> Vec<[u64; 2]> {
     let (size, sign, root) = (u64::from(bits), 1u64 << (bits - 1), 1u64 << (bits / 2));
     let small = [0, 1, 2, 3, 7, 10, 100, -1, -2, -7].map(i64::cast_unsigned);

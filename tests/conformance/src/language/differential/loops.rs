@@ -1,7 +1,8 @@
-//! Random loop nests with computed indices, which the build script writes from a fixed seed.
+//! Tests random loop nests with computed indices, which the build script generates from a fixed
+//! seed.
 //!
-//! Each runs with several sizes in turn, so code that was optimised for one launch meets others in
-//! which its removed checks would fail.
+//! Each kernel runs with several sizes in turn. Code that was optimised for one launch therefore
+//! encounters launches in which the bounds checks that it removed would fail.
 
 use std::ops::{Index, IndexMut};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -44,7 +45,7 @@ fn random_loops_over_a_cube_agree<E: ExecutionSpace>(exec: &E) -> Result<()> {
     compare(exec, 3, generated::launch_3, generated::plain_3)
 }
 
-/// The size `n` and the `shift` of each launch, and the six extents of its inputs.
+/// Returns, for each launch, the size `n`, the `shift` and the six extents of the three inputs.
 fn launches() -> Vec<(usize, usize, [usize; 6])> {
     let mut launches = vec![(5, 1, [7; 6]), (7, 2, [9; 6]), (4, 0, [20; 6])];
     for dimension in 0..6 {
@@ -58,7 +59,8 @@ fn launches() -> Vec<(usize, usize, [usize; 6])> {
     launches
 }
 
-/// The items have `rank` components, and the View that they write has `R` dimensions.
+/// Compares a kernel with its plain Rust form in every launch. The policy has `rank` dimensions,
+/// and the output View has `R`.
 fn compare<E: ExecutionSpace, const R: usize>(
     exec: &E,
     rank: u32,
@@ -89,7 +91,7 @@ fn compare<E: ExecutionSpace, const R: usize>(
             continue;
         }
         failures += 1;
-        // The error is that of whichever item fails first.
+        // The launch reports the error of whichever work item fails first.
         match failure(exec, launched) {
             Error::OutOfBounds { view, dimension, index, extent, .. } => {
                 let miss = Miss { view, dimension: dimension.unwrap_or(0).into(), index, extent };
@@ -102,7 +104,8 @@ fn compare<E: ExecutionSpace, const R: usize>(
     Ok(())
 }
 
-/// What stands for a View in plain Rust. An index outside it unwinds with a [`Miss`].
+/// The replacement for a View in the plain Rust programs. An out-of-bounds index unwinds with a
+/// [`Miss`].
 struct Array<const R: usize> {
     label: &'static str,
     extents: [usize; R],

@@ -1,4 +1,5 @@
-//! The same source, compiled once as plain Rust and once as a kernel, gives the same results.
+//! Differential tests, which compile the same source as plain Rust and as a kernel, and compare the
+//! results.
 
 mod effects;
 mod floats;

@@ -1,4 +1,5 @@
-//! Random programs with control flow, which the build script writes from a fixed seed.
+//! Tests random programs with branches, loops and jumps, which the build script generates from a
+//! fixed seed.
 
 use granum::prelude::*;
 
@@ -9,7 +10,8 @@ pub(super) fn cases<E: ExecutionSpace>() -> Vec<Case<E>> {
     cases![[E]: random_programs_agree]
 }
 
-/// One program: the function that launches its kernel, and its plain Rust.
+/// The two forms of one program: the function that launches its kernel, and the plain Rust
+/// function.
 type Program<E> =
     (fn(&E, &Vector<[u64; 2], E>, &mut Vector<u64, E>) -> Result<()>, fn(u64, u64) -> u64);
 
@@ -26,14 +28,15 @@ struct Pair {
     weights: [f32; 2],
 }
 
-/// Folds a value into the hash that a program gives, which so depends on each step of its path.
+/// Mixes a value into a program's hash, so that the result depends on every step that the program
+/// takes.
 #[device]
 #[inline(never)]
 fn mix(hash: &mut u64, value: u64) {
     *hash = (*hash ^ value ^ *hash >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(1);
 }
 
-/// The bits of a float, the same for every NaN.
+/// Returns the bits of a float, except that all NaNs map to the same value.
 #[device]
 #[inline(never)]
 fn bits(value: f64) -> u64 {

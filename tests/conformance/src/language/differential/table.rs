@@ -1,6 +1,8 @@
-//! Evaluates a list of expressions on all pairs of some values, and compares with plain Rust.
+//! Evaluates a *table* of expressions on all pairs of some values in a kernel, and compares the
+//! results with plain Rust.
 //!
-//! The expressions stand in functions that know no backend, so rustc compiles them once.
+//! The expressions are in functions that are not generic over the backend, so rustc compiles them
+//! only once.
 
 use bytemuck::{Pod, Zeroable};
 use granum::Complex;
@@ -8,19 +10,20 @@ use granum::prelude::*;
 
 use crate::support::{compiles, is_host};
 
-/// The result of one expression, as one or two numbers.
+/// The result of one expression, as the bits of one or two numbers.
 #[derive(Clone, Copy, Debug, Pod, Value, Zeroable)]
 #[repr(C)]
 pub(super) struct Outcome {
     words: [u64; 2],
-    /// The size of each in bytes if they are floats, and otherwise zero.
+    /// The size of each number in bytes if the numbers are floats, and otherwise zero.
     float_size: u64,
 }
 
-/// The outcomes for one pair. As an array, it has index checks that a compiler folds away.
+/// The outcomes of all expressions for one pair of operands. It is an array so that a compiler can
+/// remove the checks of its constant indices.
 pub(super) type Row = [Outcome; 128];
 
-/// What an expression may give.
+/// A type that an expression in a table may have.
 #[device]
 pub(super) trait Observed {
     fn outcome(self) -> Outcome;
@@ -79,23 +82,25 @@ impl<T: Observed + Plain> Observed for Option<T> {
     }
 }
 
-/// Expressions of two operands, which come as the bits of a `T`.
+/// A list of expressions in two operands, which are passed as bits.
 #[device]
 pub(super) trait Table: Plain + Default {
-    /// Fills a row. `wraps` says whether an overflow wraps here, where a debug build would panic.
+    /// Evaluates all expressions into `row`. `wraps` says whether integer overflow wraps on this
+    /// backend and build, instead of panicking.
     fn evaluate(self, a: [u64; 2], b: [u64; 2], wraps: bool, row: Own<Row, 0>);
 }
 
-/// The same expressions in plain Rust.
+/// The expressions of a [`Table`] in plain Rust.
 pub(super) trait Reference {
-    /// The text of each, and how many ULPs it may be off.
+    /// The text of each expression, and its tolerance in units in the last place (ULPs).
     const COLUMNS: &[(&str, u64)];
 
     fn expected(a: [u64; 2], b: [u64; 2]) -> Vec<Outcome>;
 }
 
-/// Declares a [`Table`] and its [`Reference`]. An expression after `if` is evaluated only where
-/// the condition holds, because Rust panics or specifies nothing elsewhere.
+/// Declares a [`Table`] and its [`Reference`]. Each list of expressions is preceded by its
+/// tolerance in ULPs. An expression followed by `=> if` is evaluated only where that condition
+/// holds, because elsewhere Rust panics or leaves the result unspecified.
 macro_rules! table {
     ($name:ident, |$a:ident, $b:ident, $wraps:ident| { $($setup:tt)* }
         $($ulps:literal: [$($expression:expr $(=> if $condition:expr)?),* $(,)?])*
@@ -139,7 +144,8 @@ pub(super) fn put(row: Own<Row, 0>, column: usize, outcome: Outcome) {
     row[[]][column] = outcome;
 }
 
-/// Compares a strict kernel with plain Rust, on each pair of the values.
+/// Compares a kernel with plain Rust on every pair of the values. The policy is strict, so the
+/// device may not fuse floating-point operations.
 pub(super) fn compare<E: ExecutionSpace, T: Table + Reference>(
     exec: &E,
     values: &[[u64; 2]],
@@ -155,7 +161,7 @@ pub(super) fn compare<E: ExecutionSpace, T: Table + Reference>(
     Ok(())
 }
 
-/// Panics with the first disagreement in each column.
+/// Panics if any outcome is wrong, and reports the first wrong outcome of each expression.
 fn judge(
     name: &str,
     values: &[[u64; 2]],
@@ -181,7 +187,8 @@ fn judge(
 }
 
 impl Outcome {
-    /// Rust does not say which NaN an operation gives, so any two agree.
+    /// Returns whether two outcomes are within `ulps` of each other. Any two NaNs agree, because
+    /// Rust does not specify which NaN an operation returns.
     fn agrees_with(self, expected: Self, ulps: u64) -> bool {
         let (sign, infinity) = match expected.float_size {
             4 => (1 << 31, f32::INFINITY.to_bits().into()),
@@ -191,7 +198,8 @@ impl Outcome {
         let is_nan = |bits: u64| bits & !sign > infinity;
         let close = |(got, wanted): (u64, u64)| match (is_nan(got), is_nan(wanted)) {
             (false, false) if (got ^ wanted) & sign == 0 => got.abs_diff(wanted) <= ulps,
-            // Across zero. Two zeros must have the same sign.
+            // The signs differ, so the distance is measured across zero. Zeros of opposite signs do
+            // not agree.
             (false, false) => (1..=ulps).contains(&((got & !sign) + (wanted & !sign))),
             (first, second) => first == second,
         };

@@ -1,5 +1,6 @@
-//! Random programs of `DualView` handles, kept Views and graphs. The model is a plain vector for
-//! each set of elements, however many copies of them there are.
+//! Tests random programs that use `DualView`s, graphs, and *kept* Views, which are Views of one
+//! side that the program stores for later. The expected values come from a model: one plain vector
+//! that holds each element once, however many copies of it exist.
 
 mod program;
 
@@ -13,7 +14,7 @@ use super::dual_views::Dual;
 use crate::harness::Case;
 use crate::support::{Vector, for_all};
 
-/// How many programs run, unless `GRANUM_TEST_DUAL_VIEWS` says otherwise.
+/// The number of programs, unless `GRANUM_TEST_DUAL_VIEWS` sets another.
 const PROGRAMS: u32 = 100;
 const LENGTH: usize = 8;
 
@@ -48,7 +49,7 @@ type Target<E> = Either<Vector<u64, E>, View<u64, 1, HostMirrorSpace<E>>>;
 type Source<E> =
     Either<ConstView<u64, 1, <E as ExecutionSpace>::Memory>, ConstView<u64, 1, HostMirrorSpace<E>>>;
 
-/// Evaluates `$body` with `$view` bound to whichever side `$either` has.
+/// Evaluates `$body` with `$view` bound to the View in `$either`, whichever side it belongs to.
 macro_rules! on_either {
     ($either:expr, |$view:pat_param| $body:expr) => {
         match $either {
@@ -62,7 +63,7 @@ macro_rules! on_either {
 struct Effect {
     to: Cells,
     from: Cells,
-    /// Gives an element from its old value, its source and `constant`.
+    /// Computes an element's new value from its old value, its source element and `constant`.
     rule: fn(u64, u64, u64) -> u64,
     constant: u64,
 }
@@ -80,7 +81,7 @@ fn meet(one: &[usize], other: &[usize]) -> bool {
     one.iter().any(|cell| other.contains(cell))
 }
 
-/// All that a program has made, and the model.
+/// All the objects that a program has created, together with the model.
 struct World<E: ExecutionSpace> {
     model: Vec<u64>,
     duals: Vec<(Dual<E>, Cells)>,
@@ -88,7 +89,8 @@ struct World<E: ExecutionSpace> {
     graphs: Vec<(Graph, Vec<Effect>)>,
 }
 
-/// A place that has been looked up, but not yet taken.
+/// A [`Place`] that has been looked up. The View of its side has not been requested yet, so nothing
+/// has been synced.
 #[allow(clippy::large_enum_variant, reason = "only two exist at a time")]
 enum Found<E: ExecutionSpace> {
     Dual(Dual<E>, Side),
@@ -104,7 +106,7 @@ impl<E: ExecutionSpace> Found<E> {
         }
     }
 
-    /// Whether a graph can copy it, which a host View with gaps rules out.
+    /// Returns whether a graph can copy this View. A graph cannot copy a host View that has gaps.
     fn is_recordable(&self) -> bool {
         match self {
             Self::Dual(dual, Side::Host) => dual.unsynced().0.is_contiguous(),
@@ -113,7 +115,7 @@ impl<E: ExecutionSpace> Found<E> {
         }
     }
 
-    /// Its first `length` elements.
+    /// Returns a subview of the first `length` elements.
     fn first(&self, length: usize) -> Result<Self> {
         Ok(match self {
             Self::Dual(dual, side) => Self::Dual(dual.subview(..length)?, *side),
@@ -252,8 +254,9 @@ impl<E: ExecutionSpace> World<E> {
         Ok(())
     }
 
-    /// Starts a step on `exec` and gives its effect, unless it is skipped or has run at once.
-    /// In a recording, `recorded` has the effects of the earlier steps.
+    /// Starts a step on `exec`, and returns its effect on the model. Returns `None` if the step is
+    /// skipped or has run immediately. During a recording, `recorded` has the effects of the
+    /// earlier steps.
     fn start(
         &mut self,
         exec: &E,
@@ -344,7 +347,7 @@ impl<E: ExecutionSpace> World<E> {
     }
 }
 
-/// Drops one of `items`, if there are more than `least`.
+/// Drops one of `items`, unless only `least` or fewer remain.
 fn remove<T>(items: &mut Vec<T>, index: usize, least: usize) {
     if items.len() > least {
         items.remove(index % items.len());

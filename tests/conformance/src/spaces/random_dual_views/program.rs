@@ -1,4 +1,5 @@
-//! The programs. An index is taken modulo the number of things that exist when it is used.
+//! Generates the random programs. An index selects an object modulo the number of objects of that
+//! kind that exist when the index is used.
 
 use std::iter::StepBy;
 use std::ops::Range;
@@ -18,14 +19,14 @@ pub(super) struct Window {
 }
 
 impl Window {
-    /// Its indices in a vector of this length. There is at least one.
+    /// Returns the window's indices in a vector of the given length. There is always at least one.
     pub(super) fn within(self, length: usize) -> StepBy<Range<usize>> {
         let start = self.start % length;
         (start..length.min(start + self.span)).step_by(self.step)
     }
 }
 
-/// A kept View, or else one side of a subview of a `DualView`.
+/// The operand of a step: either a kept View, or one side of a subview of a `DualView`.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Place {
     pub(super) is_kept: bool,
@@ -36,23 +37,24 @@ pub(super) struct Place {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Step {
-    /// A kernel that mixes one place into another, or else a copy.
+    /// Runs a kernel that combines one place with another if `mixes` is set and both are on the
+    /// device. Otherwise it copies.
     Transfer {
         to: Place,
         from: Place,
         mixes: bool,
     },
     Fill(Place, u64),
-    /// Reads at once, in a recording too.
+    /// Reads the elements immediately, even during a recording.
     Read(Place),
-    /// Writes the first element at once, in a recording too.
+    /// Writes the first element immediately, even during a recording.
     Poke(Place, u64),
 }
 
 #[derive(Clone, Debug)]
 pub(super) enum Action {
     Subview(usize, Window),
-    /// Makes another `DualView` over some device elements of one that exists.
+    /// Creates another `DualView` over some of the device elements of an existing one.
     Pair {
         index: usize,
         window: Window,
@@ -72,7 +74,8 @@ pub(super) enum Action {
     },
 }
 
-/// Actions, each with the number of its instance.
+/// Generates programs. A program is a list of actions, each with the index of the instance that
+/// runs it.
 pub(super) fn programs() -> impl Strategy<Value = Vec<(usize, Action)>> {
     let action = prop_oneof![
         1 => (index(), window()).prop_map(|(index, window)| Action::Subview(index, window)),
