@@ -1,4 +1,4 @@
-//! What the values of the IR are computed from, and the places that they are read from.
+//! The expressions of the IR, which compute values, and the memory locations that they read.
 
 use std::hash::{Hash, Hasher};
 
@@ -7,53 +7,60 @@ use crate::{
     VariableId, ViewId,
 };
 
-/// What a value is computed from.
+/// The right-hand side of a [`Statement::Define`](crate::Statement::Define). An expression computes
+/// one scalar, and its operands are values that were defined earlier.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Expression {
     /// A literal.
     Constant(Constant),
-    /// The present content of a scalar of a variable.
+    /// Reads the current content of one scalar of a variable.
     Variable(Slot),
     /// An operator on one value.
     Unary(UnaryOperator, ValueId),
     /// An operator on two values.
     Binary(BinaryOperator, ValueId, ValueId),
-    /// A sum, a difference or a product of two `i32` that a pass has proved not to overflow where
-    /// it stands. It must not be moved out of the conditions that it is under.
+    /// An `i32` addition, subtraction or multiplication that a pass has proved not to overflow. The
+    /// proof may depend on the enclosing conditions, so the expression must not be moved out of
+    /// them.
     Exact(BinaryOperator, ValueId, ValueId),
-    /// The second value if the first holds, and else the third.
+    /// The second value if the first value is true, and the third value otherwise.
     Select(ValueId, ValueId, ValueId),
     /// Rust's `as`, to the type of the value being defined.
     Cast(ValueId),
-    /// The same bits, as the type of the value being defined, which has the same size.
+    /// Reinterprets the operand's bits as the type of the value being defined. The two types have
+    /// the same size.
     Bits(ValueId),
-    /// A method of a number, whose receiver is the first argument.
+    /// A math function. The first argument is the receiver of the corresponding Rust method.
     Math(MathFunction, Vec<ValueId>),
     /// The extent of a View's dimension.
     Extent(ViewId, usize),
     /// The first index of a View's dimension.
     Origin(ViewId, usize),
-    /// Whether an integer of any type is one of these indices.
+    /// Tests whether an integer of any type is a valid index. This is the condition of a bounds
+    /// check.
     Within(ValueId, Indices),
-    /// False. It is only ever the condition of a check, whose message shows these values.
+    /// Always false. It is used only as the condition of a check whose failure message shows the
+    /// listed values.
     Showing(Vec<ValueId>),
-    /// The content of a scalar of an element.
+    /// Loads one scalar of a View's element.
     Load(Element),
-    /// Updates a scalar of an element atomically, and gives what it held before.
+    /// Updates one scalar of a View's element atomically, and returns its previous content.
     Atomic(AtomicOperator, Element, Vec<ValueId>),
-    /// A fact about the running thread.
+    /// A property of the running thread or of its launch, such as the thread's rank.
     Query(Query),
-    /// The first value as the lane named by the second has it, within this thread.
+    /// A warp shuffle: returns the first operand as another lane of the same thread holds it. The
+    /// second operand is the number of that lane.
     Shuffle(ValueId, ValueId),
-    /// Of the lanes of this thread that have the same `u8`: how many lie
-    /// before this one, how many there are, and the first, as the three low bytes of a `u32`.
+    /// Finds the lanes of this thread whose `u8` operand equals this lane's, like CUDA's
+    /// `__match_any_sync`. The result is a `u32`. Byte 0 counts the matching lanes before this
+    /// lane, byte 1 counts all matching lanes, and byte 2 is the number of the first matching lane.
     Peers(ValueId),
 }
 
 /// Defines the method that lists an expression's operands, by shared or by exclusive reference.
 macro_rules! operands {
     ($name:ident, $iter:ident, $($mutable:tt)?) => {
-        /// Calls `action` with each value that it uses.
+        /// Calls `action` with each operand of the expression.
         pub fn $name(&$($mutable)? self, action: &mut impl FnMut(&$($mutable)? ValueId)) {
             match self {
                 Self::Constant(_) | Self::Extent(..) | Self::Origin(..) | Self::Query(_) => {}
@@ -90,7 +97,8 @@ impl Expression {
     operands!(operands, iter,);
     operands!(operands_mut, iter_mut, mut);
 
-    /// Whether it has no effect, and gives the same value whenever a thread gives it the same operands.
+    /// Returns whether the expression has no side effect and, within one thread, always computes
+    /// the same value from the same operands.
     pub fn is_pure(&self) -> bool {
         !matches!(
             self,
@@ -106,68 +114,70 @@ impl Expression {
 /// The valid indices of one dimension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Indices {
-    /// Those of a dimension of a View.
+    /// The indices of the given dimension of a View.
     View(ViewId, usize),
-    /// Those from zero to just below this `u64`. It is a constant or an extent of a subview.
+    /// The indices in `0..limit`. The limit is a `u64`, and is either a constant or the extent of a
+    /// subview.
     Below(ValueId),
 }
 
-/// A fact about the running thread.
+/// A property of the running thread or of its launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Query {
     /// The number of teams.
     LeagueSize,
-    /// The thread's place in its team.
+    /// The thread's rank within its team.
     TeamRank,
     /// The number of threads in a team.
     TeamSize,
-    /// The lane's place in its thread.
+    /// The lane's number within its thread.
     Lane,
     /// The number of lanes in a thread.
     Lanes,
-    /// A number that no other thread of the launch has.
+    /// A number that is unique to this thread within the launch.
     Token,
-    /// The distance between the items of a thread that are spread along a dimension.
+    /// Under thread coarsening, the distance between the items of one thread, in the dimension
+    /// along which the schedule spreads them.
     Spacing,
-    /// Zero, which no compiler can tell.
+    /// Zero, computed from a launch argument so that the device's compiler cannot fold it.
     Zero,
 }
 
-/// One scalar of a variable.
+/// The location of one scalar within a variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Slot {
     /// The variable.
     pub variable: VariableId,
-    /// Its position there.
+    /// The constant part of the scalar's position within the variable.
     pub position: usize,
-    /// An integer of 32 bits that is added to the position.
+    /// A 32-bit integer that is added to `position` at run time.
     pub dynamic: Option<ValueId>,
 }
 
 impl From<VariableId> for Slot {
-    /// The first scalar of a variable, which for most is the only one.
+    /// Returns the first scalar of a variable. Most variables have only that one.
     fn from(variable: VariableId) -> Self {
         Self { variable, position: 0, dynamic: None }
     }
 }
 
-/// One scalar of an element of a View.
+/// The location of one scalar within an element of a View.
 #[derive(Clone, Debug, Eq)]
 pub struct Element {
     /// The View.
     pub view: ViewId,
-    /// One integer a dimension.
+    /// The element's index: one integer for each dimension.
     pub indices: Vec<ValueId>,
     /// The scalar's offset in the element, in bytes.
     pub offset: usize,
-    /// An integer of 32 bits that is added to the offset.
+    /// A 32-bit integer that is added to `offset` at run time.
     pub dynamic: Option<ValueId>,
-    /// The line that names it. Two elements that differ only in this are equal.
+    /// The source line of the access. Comparison and hashing ignore this field.
     pub line: SourceLine,
 }
 
 impl Element {
-    /// The first scalar of an element that no line names.
+    /// Returns the first scalar of the element at `indices`, with no source line.
     pub fn new(view: ViewId, indices: Vec<ValueId>) -> Self {
         Self { view, indices, offset: 0, dynamic: None, line: SourceLine::default() }
     }

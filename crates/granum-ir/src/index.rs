@@ -1,11 +1,12 @@
-//! What picks one element of a View.
+//! The types that can index one element of a View.
 
 use crate::Integer;
 
-/// Repeats a block for each dimension below a constant rank, and below 8, which is the most.
+/// Repeats a block for each dimension below a constant rank. The highest rank is 8.
 ///
-/// A debug build would run a loop as it is written, at several times the cost. A release build
-/// would unroll it only after it has decided which variables stay in memory.
+/// The macro replaces a `for` loop. A debug build would not unroll the loop, which would then cost
+/// several times as much. A release build would unroll it only after deciding which variables stay
+/// in memory.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! for_each_dimension {
@@ -21,21 +22,34 @@ macro_rules! for_each_dimension {
     )*}};
 }
 
-/// An index into a View of rank `R`: an array of any integer type, or for rank 1 a number.
+/// An index into a View of rank `R`: an array of `R` integers of any one type. For rank 1, a bare
+/// integer is an index too.
+///
+/// ```
+/// use granum::prelude::*;
+///
+/// let exec = Threads::new()?;
+/// let grid = View::<i32, 2, HostSpace>::builder("grid", [2, 2]).on(&exec).copied_from(&[1, 2, 3, 4])?;
+/// let trace = exec.parallel_reduce("trace", 0..2u8, Sum, kernel!(|i| grid[[i, i]]))?;
+/// assert_eq!(trace, 5);
+/// # Ok::<(), Error>(())
+/// ```
 ///
 /// # Safety
 ///
-/// Granum alone implements this: checks are skipped on its word.
+/// Do not implement this trait outside Granum. The library trusts its hidden items: it skips the
+/// bounds check of any component that is reported to be the running item's own index, and it reads
+/// an index directly as `[usize; R]` if the type reports that layout.
 #[diagnostic::on_unimplemented(
     message = "this is not an index into a View of rank {R}",
     label = "expected {R} integer(s), as in `x[i]`, `u[[i, j]]` or `scalar[[]]`"
 )]
 pub unsafe trait ViewIndex<const R: usize>: Copy {
-    /// Whether its first bytes are its components, as `R` words.
+    /// Whether the first bytes of the index are its components, laid out as `[usize; R]`.
     #[doc(hidden)]
     const IN_WORDS: bool = false;
 
-    /// Whether it is made of a signed type.
+    /// Whether the components have a signed type.
     #[doc(hidden)]
     const SIGNED: bool = false;
 
@@ -46,16 +60,17 @@ pub unsafe trait ViewIndex<const R: usize>: Copy {
 /// An index with its type erased.
 #[derive(Clone, Copy, Debug)]
 pub struct Position<const R: usize> {
-    /// Extended by their sign, so that a negative one lies beyond every extent.
+    /// The components, sign-extended to `usize`, so that a negative one exceeds every extent.
     pub components: [usize; R],
-    /// Whether they were of a signed type.
+    /// Whether the components had a signed type.
     pub signed: bool,
-    /// How many components, from the first, are the index of the running item.
+    /// How many leading components are known to be the index of the running item.
     pub at_item: usize,
 }
 
 impl<const R: usize> Position<R> {
-    /// How far one component lies after `origin`. One that lies before it is beyond every extent.
+    /// Returns the distance of one component from `origin`, the first index of its dimension. For a
+    /// component below the origin, the result exceeds every extent.
     #[inline(always)]
     pub fn steps_from(&self, origin: isize, dimension: usize) -> usize {
         let component = self.components[dimension];
@@ -66,7 +81,8 @@ impl<const R: usize> Position<R> {
     }
 }
 
-// SAFETY: it does not claim to be the item's index, and integers of a word's size are words.
+// SAFETY: `position` reports `at_item: 0`, so no bounds check is skipped. `IN_WORDS` is true only
+// if `I` is a primitive integer of the size of `usize`, which has the layout of `[usize; 1]`.
 #[diagnostic::do_not_recommend]
 unsafe impl<I: Integer> ViewIndex<1> for I {
     const IN_WORDS: bool = size_of::<I>() == size_of::<usize>();
@@ -82,7 +98,9 @@ unsafe impl<I: Integer> ViewIndex<1> for I {
     }
 }
 
-// SAFETY: it does not claim to be the item's index, and integers of a word's size are words.
+// SAFETY: `position` reports `at_item: 0`, so no bounds check is skipped. `IN_WORDS` is true only
+// if `I` is a primitive integer of the size of `usize`, so that `[I; R]` has the layout of
+// `[usize; R]`.
 #[diagnostic::do_not_recommend]
 unsafe impl<I: Integer, const R: usize> ViewIndex<R> for [I; R] {
     const IN_WORDS: bool = size_of::<I>() == size_of::<usize>();
@@ -90,14 +108,17 @@ unsafe impl<I: Integer, const R: usize> ViewIndex<R> for [I; R] {
 
     #[inline(always)]
     fn position(self) -> Position<R> {
-        /// A conversion that is free in a debug build too.
+        /// Converts the array without a function call, so that it costs nothing even in a debug
+        /// build.
         union Words<I: Copy, const R: usize> {
             indices: [I; R],
             components: [usize; R],
         }
 
         let components = if const { size_of::<I>() == size_of::<usize>() } {
-            // SAFETY: both fields are `R` integers of the same size.
+            // SAFETY: the field that is read must hold a valid value. In this branch `I` has the
+            // size of `usize`, so both fields cover the same bytes, and any initialised bytes are a
+            // valid `usize`.
             unsafe { Words { indices: self }.components }
         } else {
             let mut components = [0; R];

@@ -1,105 +1,115 @@
-//! A traced kernel: its parameters, its functions, and what they refer to by number.
+//! A traced kernel: its parameters, its functions, and the tables of values, variables and faults
+//! that its statements refer to by number.
 
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{ScalarType, Shape, SourceLine, Statement};
+use crate::{
+    FaultId, Label, ScalarType, Shape, SourceLine, Statement, ValueId, VariableId, ViewId,
+};
 
-/// A traced kernel.
+/// The IR of one kernel.
 #[derive(Clone, Debug, Default)]
 pub struct Kernel {
     /// The captured values, in the order a launch passes their scalars.
     pub captures: Vec<Captured>,
     /// The captured Views, in the order a launch passes them.
     pub views: Vec<ViewParameter>,
-    /// The shape of each View's elements. Only a kernel that has been traced has them.
+    /// The shape of each View's elements. The tracer fills this in, and it is empty in a kernel
+    /// that was built by other means.
     pub elements: Vec<Shape>,
     /// The components of the item's index. For a team it is the league rank.
     pub index: Vec<ValueId>,
-    /// The work of one item. Its results are the scalars of its contribution.
+    /// The code of one work item. Its results are the scalars of the item's contribution to a
+    /// reduction or a scan.
     pub item: Function,
-    /// The work of a small box of items whose lowest corner is the index, if a schedule has added it.
+    /// The code for a small multidimensional range of items, whose lowest corner is `index`. It is
+    /// present only if a schedule has applied thread coarsening.
     pub coarsened: Option<Function>,
     /// How contributions combine, for a reduction or a scan.
     pub reduction: Option<Reduction>,
-    /// For a scan, what is done with an item's prefix and contribution, which are its parameters.
+    /// The second kernel of a scan. Its parameters are an item's prefix and the item's
+    /// contribution.
     pub emit: Option<Function>,
-    /// The functions that are not inlined, by [`FunctionId`]. Each calls only those before it.
+    /// The functions that are not inlined, indexed by [`FunctionId`](crate::FunctionId). Each
+    /// function calls only earlier ones.
     pub functions: Vec<Function>,
     /// Every value, by [`ValueId`].
     pub values: Vec<Local>,
     /// Every variable, by [`VariableId`].
     pub variables: Vec<Variable>,
-    /// The number of labels.
+    /// The number of labels that have been allocated.
     pub labels: usize,
-    /// Every place that may fail, by [`FaultId`].
+    /// Every site where a kernel fault can occur, indexed by [`FaultId`].
     pub faults: Vec<FaultSite>,
-    /// Every `println!`, and every message of a failure that shows values.
+    /// The format of every `println!`, and of every failure message that shows values.
     pub messages: Vec<Message>,
-    /// Whether it asks for a thread's rank or a team's size, or has a collective whose result may
-    /// depend on that size.
+    /// Whether the kernel's results may depend on the team size. They may if it queries a thread's
+    /// rank or the team size, or if it has a collective such as a team reduction.
     pub observes_team: bool,
-    /// Whether the user has asked for an access without a check.
+    /// Whether the user's code accesses a View without a bounds check.
     pub has_unchecked: bool,
 }
 
-/// A part of what a kernel captures by value.
+/// One part of the data that a kernel captures by value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Captured {
     /// One scalar.
     Scalar(ValueId),
-    /// All the scalars of a long array.
+    /// All the scalars of a long array, which the kernel reads through this variable.
     Array(VariableId),
 }
 
-/// A scalar, or an array of scalars of one type, in an item's own memory.
+/// A scalar, or an array of scalars of one type, in an item's private memory.
 #[derive(Clone, Debug)]
 pub struct Variable {
-    /// The type of its scalars.
+    /// The type of the variable's scalars.
     pub ty: ScalarType,
-    /// The user's name for it, if it has one.
+    /// The variable's name in the user's code, if it has one.
     pub name: Option<&'static str>,
-    /// The number of its scalars.
+    /// The number of scalars.
     pub length: usize,
-    /// What it starts with.
+    /// The initial contents.
     pub contents: Contents,
 }
 
-/// What a variable starts with.
+/// The initial contents of a variable.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Contents {
-    /// Zeros. Only such a variable is assigned to, and it belongs to one function.
+    /// Zeros. This is the only kind of variable that may be assigned to, and it is local to one
+    /// function.
     Zeros,
-    /// These words, as a constant table.
+    /// A constant table, with one 64-bit word for each scalar.
     Table(Arc<[u64]>),
-    /// What the launch passes.
+    /// A captured array, whose contents the launch passes.
     Captured,
 }
 
-/// A body with its parameters and results. It also sees the kernel's captures.
+/// A body with its parameters and results. The body can also use the kernel's captures.
 #[derive(Clone, Debug, Default)]
 pub struct Function {
-    /// The values that the caller gives.
+    /// The values that the caller passes.
     pub parameters: Vec<ValueId>,
     /// The statements.
     pub body: Vec<Statement>,
-    /// Values of the outermost block.
+    /// The values that the function returns. They must be visible in the outermost block of the
+    /// body.
     pub results: Vec<ValueId>,
 }
 
 impl Function {
-    /// Whether `test` holds for any of its statements.
+    /// Returns whether `test` holds for any statement of the function, including nested ones.
     pub fn any(&self, test: &impl Fn(&Statement) -> bool) -> bool {
         self.body.iter().any(|statement| statement.any(test))
     }
 
-    /// Calls `action` with each of its statements, in the order of the text.
+    /// Calls `action` with each statement of the function, including nested ones, in source order.
     pub fn visit<'a>(&'a self, action: &mut impl FnMut(&'a Statement)) {
         self.body.iter().for_each(|statement| statement.visit(action));
     }
 
-    /// The variables that it reads or assigns to.
+    /// Returns the variables that the function reads or assigns to.
     pub fn variables(&self) -> BTreeSet<VariableId> {
         let mut variables = BTreeSet::new();
         self.visit(&mut |statement| {
@@ -110,14 +120,14 @@ impl Function {
     }
 }
 
-/// The reducer of a kernel. Its functions touch no View.
+/// The reducer of a kernel. Its functions access no View.
 #[derive(Clone, Debug)]
 pub struct Reduction {
-    /// Gives the partial result of no items.
+    /// Returns the partial result for no items.
     pub identity: Function,
     /// Combines two partial results.
     pub join: Function,
-    /// Makes the output of the last partial result.
+    /// Converts the final partial result into the output.
     pub finish: Function,
     /// The offset in bytes of each scalar of the output.
     pub offsets: Vec<usize>,
@@ -126,32 +136,33 @@ pub struct Reduction {
 /// A captured View.
 #[derive(Clone, Debug)]
 pub struct ViewParameter {
-    /// The user's name for it.
+    /// The View's name in the user's code.
     pub name: Option<&'static str>,
     /// The type of an element's first scalar.
     pub scalar: ScalarType,
-    /// The size of an element.
+    /// The size of an element in bytes.
     pub size: usize,
-    /// The alignment of an element.
+    /// The alignment of an element in bytes.
     pub alignment: usize,
-    /// Its number of dimensions.
+    /// The number of dimensions.
     pub rank: usize,
-    /// What the kernel may do with it.
+    /// The access mode.
     pub mode: Mode,
-    /// Whether every access starts with the item's index.
+    /// Whether the index of every access starts with the running item's own index.
     pub only_at_item: bool,
-    /// Whether its indices start at origins that the launch gives, rather than at zero.
+    /// Whether this is an offset View, whose indices start at origins that the launch passes rather
+    /// than at zero.
     pub offset: bool,
 }
 
-/// What a kernel may do with a View.
+/// An access mode: what a kernel may do with a View.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mode {
     /// Load any element.
     Read,
     /// Load and store the item's own element or row.
     Own,
-    /// Load and store any element, relaxed.
+    /// Load and store any element, with relaxed memory ordering.
     Shared,
     /// Load, store and atomically update any element.
     Atomic,
@@ -159,23 +170,25 @@ pub enum Mode {
     Scatter,
 }
 
-/// The type, the name and the line of a value.
+/// The type, the name and the source line of a value.
 #[derive(Clone, Copy, Debug)]
 pub struct Local {
-    /// Its type.
+    /// The value's type.
     pub ty: ScalarType,
-    /// The user's name for it, if it has one.
+    /// The value's name in the user's code, if it has one.
     pub name: Option<&'static str>,
-    /// The line that computes it.
+    /// The source line that computes the value.
     pub line: SourceLine,
-    /// Whether a debug build of Rust would panic if the operation that defines it overflowed.
+    /// Whether a debug build of Rust would panic if the operation that defines the value
+    /// overflowed.
     pub must_not_overflow: bool,
 }
 
-/// Formats the words that a kernel has stored for one `println!`, or for one failure.
+/// Formats, on the host, the 64-bit words that a kernel has stored for one `println!` or one
+/// failure.
 #[derive(Clone)]
 pub struct Message {
-    /// How many there are.
+    /// The number of words that the message takes.
     pub words: usize,
     pub(crate) format: Arc<Format>,
 }
@@ -183,7 +196,7 @@ pub struct Message {
 type Format = dyn Fn(&[u64]) -> String + Send + Sync;
 
 impl Message {
-    /// The line for these words.
+    /// Returns the text for the given words.
     pub fn format(&self, words: &[u64]) -> String {
         (self.format)(words)
     }
@@ -195,22 +208,22 @@ impl fmt::Debug for Message {
     }
 }
 
-/// One place where an item may end early.
+/// One site in a kernel where a fault can end an item early.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FaultSite {
-    /// Why it would.
+    /// The kind of fault.
     pub fault: Fault,
-    /// The user's line.
+    /// The line in the user's source.
     pub line: SourceLine,
-    /// In [`Kernel::coarsened`], which of the thread's items it belongs to. They are counted with the
-    /// last dimension fastest. It is zero everywhere else.
+    /// In [`Kernel::coarsened`], which of the thread's items the site belongs to. The items are
+    /// numbered with the last dimension varying fastest. In all other functions this is zero.
     pub copy: usize,
 }
 
-/// Why an item ended early.
+/// A kernel fault: the reason why an item ended early.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
-    /// An index lay outside a View.
+    /// An index into a View was out of bounds.
     OutOfBounds {
         /// The View.
         view: ViewId,
@@ -218,61 +231,40 @@ pub enum Fault {
         dimension: usize,
         /// The type of the index.
         index: ScalarType,
-        /// What the kernel meant to do.
+        /// Whether the access was a read or a write.
         access: Access,
-        /// Whether it missed a subview that the kernel made, whose indices start at zero.
+        /// Whether the index was into a subview that the kernel made, whose indices start at zero.
         in_subview: bool,
     },
     /// Native Rust panics here, with this message.
     Panic(&'static str),
-    /// An index lay outside an array.
+    /// An index into an array was out of bounds.
     OutsideArray {
         /// The type of the index.
         index: ScalarType,
     },
-    /// Native Rust panics here, with the one of [`Kernel::messages`] at this position.
+    /// Native Rust panics here, with a message that shows values. The field is an index into
+    /// [`Kernel::messages`].
     Formatted(usize),
 }
 
-/// Whether an operation only looks at memory, or changes it.
+/// Whether an operation only reads memory, or may change it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
-    /// It only looks.
+    /// The operation only reads.
     Read,
-    /// It changes it, and may look too.
+    /// The operation writes, and may also read.
     Write,
 }
 
-macro_rules! ids {
-    ($($(#[$doc:meta])* $name:ident;)*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(pub usize);
-    )*};
-}
-
-ids! {
-    /// An index into [`Kernel::values`].
-    ValueId;
-    /// An index into [`Kernel::variables`].
-    VariableId;
-    /// An index into [`Kernel::views`].
-    ViewId;
-    /// An index into [`Kernel::faults`].
-    FaultId;
-    /// An index into [`Kernel::functions`].
-    FunctionId;
-    /// Names a block or a loop within one kernel.
-    Label;
-}
-
 impl Kernel {
-    /// The type of a value.
+    /// Returns the type of a value.
     pub fn type_of(&self, value: ValueId) -> ScalarType {
         self.values[value.0].ty
     }
 
-    /// Each capture, with the position of its first scalar among those that a launch passes.
+    /// Returns each capture, with the position of its first scalar among the scalars that a launch
+    /// passes.
     pub fn captures_by_position(&self) -> impl Iterator<Item = (usize, Captured)> {
         self.captures.iter().scan(0, |next, captured| {
             let position = *next;
@@ -284,7 +276,7 @@ impl Kernel {
         })
     }
 
-    /// Adds a value, which the caller defines.
+    /// Allocates a value. The caller must add the statement that defines it.
     pub fn new_value(&mut self, ty: ScalarType) -> ValueId {
         self.values.push(Local {
             ty,
@@ -295,19 +287,20 @@ impl Kernel {
         ValueId(self.values.len() - 1)
     }
 
-    /// Adds a variable of this many zeros.
+    /// Adds a variable of `length` scalars, all initially zero.
     pub fn new_variable(&mut self, ty: ScalarType, length: usize) -> VariableId {
         self.variables.push(Variable { ty, name: None, length, contents: Contents::Zeros });
         VariableId(self.variables.len() - 1)
     }
 
-    /// A label that nothing has yet.
+    /// Allocates an unused label.
     pub fn new_label(&mut self) -> Label {
         self.labels += 1;
         Label(self.labels - 1)
     }
 
-    /// Every function: those of the items, a scan's second, the reducer's, and those that are not inlined.
+    /// Returns every function: the item's, the coarsened one, a scan's second kernel, the reducer's
+    /// three, and the functions that are not inlined.
     pub fn all_functions(&self) -> impl Iterator<Item = &Function> {
         let reducer = (self.reduction.iter())
             .flat_map(|reduction| [&reduction.identity, &reduction.join, &reduction.finish]);
@@ -315,7 +308,7 @@ impl Kernel {
         items.chain(reducer).chain(&self.functions)
     }
 
-    /// The same, to be changed.
+    /// Returns the same functions as [`all_functions`](Self::all_functions), mutably.
     pub fn all_functions_mut(&mut self) -> impl Iterator<Item = &mut Function> {
         let reducer = self.reduction.iter_mut().flat_map(|reduction| {
             [&mut reduction.identity, &mut reduction.join, &mut reduction.finish]
@@ -324,18 +317,19 @@ impl Kernel {
         items.chain(reducer).chain(&mut self.functions)
     }
 
-    /// Whether `test` holds for any statement of any function.
+    /// Returns whether `test` holds for any statement of any function.
     pub fn any(&self, test: &impl Fn(&Statement) -> bool) -> bool {
         self.all_functions().any(|function| function.any(test))
     }
 
-    /// Whether a launch may have something to tell the host: a fault, or lines to print.
+    /// Returns whether a launch may have something to report to the host: a fault, or lines to
+    /// print.
     pub fn reports(&self) -> bool {
         self.any(&|statement| statement.can_fault() || matches!(statement, Statement::Print(..)))
     }
 
-    /// Adds a place that may fail. Equal places are not merged, so that their numbers, which are in
-    /// a device's source, do not depend on how the user's code is broken into lines.
+    /// Adds a fault site. Equal sites are not merged, because their numbers appear in the device
+    /// source, which must not depend on how the user's code is broken into lines.
     pub fn fault(&mut self, fault: Fault, line: SourceLine) -> FaultId {
         self.faults.push(FaultSite { fault, line, copy: 0 });
         FaultId(self.faults.len() - 1)

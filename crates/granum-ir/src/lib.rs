@@ -1,11 +1,17 @@
-//! Granum's typed kernel IR, and the tracer that builds it.
+//! Granum's typed intermediate representation (IR) of kernels, the tracer that builds it, and the
+//! library of the kernel language.
 //!
-//! A kernel's tracing body runs once against [`trace`], which yields a [`Kernel`]. Each launch
-//! states what it knows as a [`Variant`], which the crate `granum-passes` optimises the kernel for.
-//! The types and methods that kernels may use, whose twins are written against the tracer, are
-//! exported here too. They are its only stable part, so the rest is hidden from these pages.
+//! The macros compile each kernel twice. The *native body* is ordinary Rust and runs on the host.
+//! The *tracing body* calls the hidden `trace` module, which records its operations as a `Kernel`.
+//! Each launch describes its policy and Views as a `Variant`, and the crate `granum-passes`
+//! optimises the kernel for that variant.
+//!
+//! The crate also exports the traits and types that kernels use, such as [`Real`], [`Reducer`] and
+//! [`Team`]. Only these are stable, so everything else is hidden from these pages. Programs import
+//! them through the `granum` crate.
 
 mod expression;
+mod id;
 mod index;
 mod kernel;
 mod language;
@@ -23,13 +29,15 @@ mod variant;
 #[doc(hidden)]
 pub use expression::{Element, Expression, Indices, Query, Slot};
 #[doc(hidden)]
+pub use id::{FaultId, FunctionId, Label, ValueId, VariableId, ViewId};
+#[doc(hidden)]
 pub use index::Position;
 pub use index::ViewIndex;
 pub use kernel::Access;
 #[doc(hidden)]
 pub use kernel::{
-    Captured, Contents, Fault, FaultId, FaultSite, Function, FunctionId, Kernel, Label, Local,
-    Message, Mode, Reduction, ValueId, Variable, VariableId, ViewId, ViewParameter,
+    Captured, Contents, Fault, FaultSite, Function, Kernel, Local, Message, Mode, Reduction,
+    Variable, ViewParameter,
 };
 pub use language::{
     All, Any, Arithmetic, BitAnd, BitOr, BitXor, Max, MaxByOrd, MaxLoc, Min, MinByOrd, MinLoc,
@@ -59,11 +67,11 @@ pub use {
     num_complex::Complex,
 };
 
-/// The most scalars in a value that is reduced or scanned.
+/// The maximum number of scalars in a value that is reduced or scanned.
 #[doc(hidden)]
 pub const MOST_REDUCED: usize = 256;
 
-/// What the macros expand to. Nothing here is part of the API.
+/// The items that macro expansions refer to. Nothing here is part of the API.
 #[doc(hidden)]
 pub mod __private {
     pub use std::format;

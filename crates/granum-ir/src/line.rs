@@ -1,25 +1,26 @@
-//! Where the parts of a kernel stand in the user's source.
+//! The source lines that error messages attribute to the parts of a kernel.
 
 use std::fmt;
 use std::panic::Location;
 
-/// A line of the user's source. What a pass adds has none.
+/// A line of the user's source. The default value means "unknown", and is used for code that a pass
+/// adds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SourceLine(Option<(&'static str, u32)>);
 
 impl SourceLine {
-    /// The line of the caller, as a panic there would report it.
+    /// Returns the caller's line, as a panic there would report it.
     #[track_caller]
     pub fn caller() -> Self {
         Location::caller().into()
     }
 
-    /// The line of this number in a file.
+    /// Returns line number `line` of `file`.
     pub const fn new(file: &'static str, line: u32) -> Self {
         Self(Some((file, line)))
     }
 
-    /// The file and the number of the line, if they are known.
+    /// Returns the file and the line number, if they are known.
     pub fn get(self) -> Option<(&'static str, u32)> {
         self.0
     }

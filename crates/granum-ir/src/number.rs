@@ -1,4 +1,9 @@
-//! The bounds that make a kernel generic over its scalar. Every method here works in a kernel.
+//! The trait bounds that make a kernel generic over its number type. Every method of these traits
+//! works in a kernel.
+//!
+//! The methods are listed once, in the `with_*_methods` macros. Each of those passes its list to
+//! the macro `$then`, which declares the methods, implements them, or generates their twins (their
+//! tracing versions).
 
 use std::fmt::Display;
 use std::ops::{
@@ -9,7 +14,7 @@ use std::ops::{
 use crate::operation::with_real_functions;
 use crate::{Scalar, ScalarType};
 
-/// Declares methods that are those of `$model`.
+/// Declares trait methods whose documentation links to the methods of the primitive type `$model`.
 macro_rules! declare {
     ($model:ty; $($name:ident($($argument:ident: $ty:ty),*) -> $result:ty;)*) => {$(
         #[doc = concat!("See [`", stringify!($model), "::", stringify!($name), "`].")]
@@ -17,7 +22,7 @@ macro_rules! declare {
     )*};
 }
 
-/// Implements them by the type's own.
+/// Implements trait methods by calling the inherent methods of `$model`.
 macro_rules! forward {
     ($model:ty; $($name:ident($($argument:ident: $ty:ty),*) -> $result:ty $(= $_:ident)?;)*) => {$(
         #[inline(always)]
@@ -70,7 +75,8 @@ macro_rules! with_integer_methods {
     };
 }
 
-/// The methods of floats that the IR has no operation for.
+/// Lists the float methods that the IR has no operation for. Their twins are composed of other
+/// operations.
 macro_rules! with_composed_real_methods {
     ($then:ident, $model:ty) => {
         $then! {
@@ -99,6 +105,23 @@ macro_rules! with_composed_real_methods {
 pub(crate) use {with_composed_real_methods, with_integer_methods, with_number_methods};
 
 /// A primitive integer or float of at most 64 bits.
+///
+/// Use this bound for kernel code that works on both integers and floats.
+///
+/// ```
+/// use granum::prelude::*;
+///
+/// #[device]
+/// fn halved<T: Number>(x: T) -> T {
+///     x / 2u8.cast::<T>()
+/// }
+///
+/// fn main() -> Result<()> {
+///     let halves = kernel!(|i| (halved(i), halved(f64::from(i))));
+///     assert_eq!(Threads::new()?.parallel_reduce("halves", 0..4u32, Sum, halves)?, (2, 3.0));
+///     Ok(())
+/// }
+/// ```
 pub trait Number:
     Scalar
     + crate::Numbers
@@ -119,12 +142,13 @@ pub trait Number:
     const ZERO: Self;
     /// One.
     const ONE: Self;
-    /// The value below all others: negative infinity, or the smallest integer.
+    /// The lowest value: negative infinity for a float, and `MIN` for an integer.
     const LOWEST: Self;
-    /// The value above all others: infinity, or the largest integer.
+    /// The highest value: infinity for a float, and `MAX` for an integer.
     const HIGHEST: Self;
 
-    /// Converts as `as` does, where one of the types is generic: `0.5.cast::<T>()`.
+    /// Converts like the `as` operator, but also works when either type is generic, as in
+    /// `0.5.cast::<T>()`.
     #[inline(always)]
     fn cast<U: Number>(self) -> U {
         let word = self.to_word();
@@ -147,6 +171,21 @@ pub trait Number:
 }
 
 /// A primitive integer of at most 64 bits.
+///
+/// ```
+/// use granum::prelude::*;
+///
+/// #[device]
+/// fn hamming_distance<I: Integer>(a: I, b: I) -> u32 {
+///     (a ^ b).count_ones()
+/// }
+///
+/// fn main() -> Result<()> {
+///     let distances = kernel!(|i| hamming_distance(i, 3));
+///     assert_eq!(Threads::new()?.parallel_reduce("distances", 0..4u8, Sum, distances)?, 4);
+///     Ok(())
+/// }
+/// ```
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer of at most 64 bits")]
 pub trait Integer:
     Number
@@ -177,8 +216,8 @@ pub trait Integer:
 /// A number of 32 or 64 bits, which every backend can update atomically.
 pub trait AtomicNumber: Number {}
 
-/// What every backend can add to atomically, number by number: an [`AtomicNumber`], a complex
-/// number, or an array of those.
+/// A type that every backend can add to atomically: an [`AtomicNumber`], a complex number, or an
+/// array of either. Each component is added by a separate atomic operation.
 pub trait AtomicAdd: crate::Numbers + bytemuck::Pod + sealed::Sealed {}
 
 mod sealed {
@@ -203,7 +242,23 @@ impl AtomicNumber for f64 {}
 
 macro_rules! declare_real {
     ($($name:ident($($argument:ident: $ty:ty),*) -> $result:ty = $function:ident;)*) => {
-        /// `f32` or `f64`.
+        /// `f32` or `f64`. Use this bound for kernel code that works in either precision.
+        ///
+        /// ```
+        /// use granum::prelude::*;
+        ///
+        /// #[device]
+        /// fn circle_area<T: Real>(radius: T) -> T {
+        ///     T::PI * radius.powi(2)
+        /// }
+        ///
+        /// fn main() -> Result<()> {
+        ///     let areas = kernel!(|i| (circle_area(i as f32), circle_area(i as f64)));
+        ///     let largest = Threads::new()?.parallel_reduce("areas", 0..3, Max, areas)?;
+        ///     assert_eq!(largest, (4.0 * std::f32::consts::PI, 4.0 * std::f64::consts::PI));
+        ///     Ok(())
+        /// }
+        /// ```
         pub trait Real: AtomicNumber + Neg<Output = Self> {
             /// The distance from one to the next larger value.
             const EPSILON: Self;
@@ -220,9 +275,10 @@ macro_rules! declare_real {
             /// See [`f64::from_bits`].
             fn from_bits(bits: Self::Bits) -> Self;
 
-            /// The reciprocal of the square root. A GPU has a fast instruction for it, which may differ
-            /// from `self.sqrt().recip()` in the last bits unless the policy is `strict`.
-            // It takes a reference so that a program's own `rsqrt(self)` is found before it.
+            /// Returns the reciprocal of the square root. A GPU uses a fast instruction, whose
+            /// result may differ from `self.sqrt().recip()` in the last bits unless the policy is
+            /// `strict`.
+            // This takes `&self` so that method lookup prefers a user's own `rsqrt(self)`.
             #[inline(always)]
             fn rsqrt(&self) -> Self {
                 self.sqrt().recip()
@@ -326,7 +382,7 @@ mod tests {
         assert_eq!(300u32.cast::<u8>(), 44);
         assert_eq!(1e10f32.cast::<i32>(), i32::MAX);
         assert_eq!(f64::NAN.cast::<u8>(), 0);
-        // Through f64 this would round twice, down to 2^60.
+        // A conversion through `f64` would round twice, and end at 2^60.
         let above_half = (1u64 << 60) + (1 << 36) + 1;
         assert_eq!(above_half.cast::<f32>(), ((1u64 << 60) + (1 << 37)) as f32);
     }

@@ -1,4 +1,4 @@
-//! The operations on scalars. Each means what it means in a release build of Rust.
+//! The IR's operations on scalars. Each has the semantics that it has in a release build of Rust.
 
 /// An operator with one operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -9,10 +9,10 @@ pub enum UnaryOperator {
     Not,
 }
 
-/// An operator with two operands, of one type except for shifts.
+/// An operator with two operands. Both operands have the same type, except in a shift.
 ///
-/// Integer arithmetic wraps and shift counts are masked. The tracer puts checks before an integer
-/// division, so its divisor is never zero and its quotient always fits.
+/// Integer arithmetic wraps, and shift counts are masked. The tracer emits checks before an integer
+/// division, so the divisor is never zero and the quotient never overflows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each is the Rust operator of that name")]
 pub enum BinaryOperator {
@@ -35,20 +35,21 @@ pub enum BinaryOperator {
 }
 
 impl BinaryOperator {
-    /// Whether the result is a `bool`, whatever the operands.
+    /// Returns whether this is a comparison, whose result is a `bool` for operands of any type.
     pub fn is_comparison(self) -> bool {
         use BinaryOperator::*;
         matches!(self, Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual)
     }
 
-    /// Whether the right operand is a count of bits.
+    /// Returns whether this is a shift, whose right operand is a number of bits.
     pub fn is_shift(self) -> bool {
         matches!(self, Self::ShiftLeft | Self::ShiftRight)
     }
 }
 
-/// Hands `$then` the one list of float functions, with `$t` as the float type. The `Real` trait,
-/// its traced twin and [`MathFunction`] are all made from it.
+/// Passes the list of float functions to the macro `$then`, with `$t` as the float type. The `Real`
+/// trait, the tracing versions of its methods and [`MathFunction`] are all generated from this
+/// list.
 macro_rules! with_real_functions {
     ($then:ident, $t:ty) => {
         $then! {
@@ -117,11 +118,12 @@ macro_rules! declare_math_function {
 }
 with_real_functions!(declare_math_function, f64);
 
-/// How an atomic update combines what an element holds with its operands.
+/// How an atomic update combines the content of an element with the operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each is the method of the standard atomics of that name")]
 pub enum AtomicOperator {
-    /// `Add`, which gives zero and so need not be waited for.
+    /// An addition that returns zero instead of the previous content, so that the thread need not
+    /// wait for it to complete.
     Accumulate,
     Add,
     Min,

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-/// The type of an IR value. `usize` and `isize` are their 64-bit kin.
+/// The type of an IR value. `usize` and `isize` are represented as `U64` and `I64`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each is the Rust type of that name")]
 pub enum ScalarType {
@@ -51,18 +51,18 @@ impl ScalarType {
         if self.is_signed() { (-values / 2, values / 2 - 1) } else { (0, values - 1) }
     }
 
-    /// The integer that a word of this type stands for.
+    /// Decodes an integer of this type from its 64-bit word, as [`Scalar::to_word`] encodes it.
     pub const fn integer(self, word: u64) -> i128 {
         if self.is_signed() { word as i64 as i128 } else { word as i128 }
     }
 }
 
-/// A value known while tracing.
+/// A scalar whose value is known while the kernel is traced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Constant {
-    /// Its type.
+    /// The constant's type.
     pub ty: ScalarType,
-    /// Its bits, as [`Scalar::to_word`] gives them.
+    /// The constant's bits, as [`Scalar::to_word`] returns them.
     pub word: u64,
 }
 
@@ -73,7 +73,8 @@ impl Constant {
     }
 }
 
-/// A number or a `bool`: what a kernel captures by value and computes with.
+/// A primitive number of at most 64 bits, or a `bool`. All plain data in a kernel is made of
+/// scalars.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in a kernel",
     label = "not a number, a `bool` or a View",
@@ -83,7 +84,8 @@ pub trait Scalar: crate::Plain + Debug + Default + PartialOrd + sealed::Sealed {
     #[doc(hidden)]
     const TYPE: ScalarType;
 
-    /// The bits in the low end of a word; signed integers are sign-extended.
+    /// Returns the scalar's bits in the low end of a 64-bit word. Signed integers are
+    /// sign-extended.
     #[doc(hidden)]
     fn to_word(self) -> u64;
 

@@ -1,8 +1,10 @@
-//! The statements of the IR: structured control flow over scalars and arrays of them.
+//! The statements of the IR: structured control flow over scalars and arrays of scalars.
 //!
-//! A value is defined once and is visible in the rest of its block. A variable may be assigned
-//! anywhere in its function. Every access follows the checks of its indices, unless the user asked
-//! for an unchecked one or a pass has proved them needless.
+//! A *value* is defined once, and is visible in the rest of its block. A *variable* may be assigned
+//! anywhere in its function. Every memory access is preceded by the bounds checks of its indices,
+//! unless the user requested an unchecked access or a pass has proved the checks unnecessary.
+//!
+//! A *collective* is a statement that all threads of a team must reach together.
 
 use crate::{
     BinaryOperator, Element, Expression, FaultId, FunctionId, Label, Slot, ValueId, VariableId,
@@ -13,23 +15,29 @@ use crate::{
 pub enum Statement {
     /// Defines a value.
     Define(ValueId, Expression),
-    /// Sets a scalar of a variable.
+    /// Assigns a value to one scalar of a variable.
     Assign(Slot, ValueId),
-    /// Sets a scalar of an element.
+    /// Stores a value to one scalar of a View's element.
     Store(Element, ValueId),
-    /// Ends the item with a fault unless the condition holds. If the fault is an index outside a View
-    /// or an array, the condition is a [`Within`](Expression::Within), whose numbers are reported. If
-    /// it is [formatted](crate::Fault::Formatted), the condition is a [`Showing`](Expression::Showing).
+    /// Ends the item with a fault unless the condition holds.
+    ///
+    /// For an out-of-bounds index into a View or an array, the condition is a
+    /// [`Within`](Expression::Within), and the error reports its index and limits. For a
+    /// [formatted](crate::Fault::Formatted) fault, the condition is a
+    /// [`Showing`](Expression::Showing).
     Check(ValueId, FaultId),
-    /// Stores values for one of the kernel's messages.
+    /// A `println!`: stores the values for the host to format. The first field is an index into
+    /// [`Kernel::messages`](crate::Kernel::messages).
     Print(usize, Vec<ValueId>),
-    /// Calls a function that is not inlined, and assigns its results to these scalar variables.
+    /// Calls a function that is not inlined with the given arguments, and assigns its results to
+    /// the given scalar variables.
     Call(FunctionId, Vec<ValueId>, Vec<VariableId>),
     /// Runs the first block if the condition holds, and the second if not.
     If(ValueId, Vec<Statement>, Vec<Statement>),
-    /// Runs the block of the case that lists the integer, if one does. No two cases share a word.
+    /// Runs the block of the case that lists the integer's value, if there is such a case. The
+    /// values are encoded as 64-bit words, and each appears in at most one case.
     Switch(ValueId, Vec<(Vec<u64>, Vec<Statement>)>),
-    /// Runs a block once.
+    /// Runs a block once. A `Break` can leave it early.
     Block(Label, Vec<Statement>),
     /// Runs a block until a `Break` leaves it.
     Loop(Label, Vec<Statement>),
@@ -37,32 +45,36 @@ pub enum Statement {
     For(Counted, Vec<Statement>),
     /// Leaves an enclosing `Block`, `Loop` or `For`.
     Break(Label),
-    /// Starts the next round of an enclosing `Loop` or `For`.
+    /// Starts the next iteration of an enclosing `Loop` or `For`.
     Continue(Label),
 
-    /// A collective: waits for the team. If any thread has failed, they all leave the kernel.
+    /// A collective that waits for all threads of the team. If any thread has faulted, all of them
+    /// leave the kernel.
     Barrier,
-    /// A collective: defines the first value of each pair as the second is in the thread of that rank.
+    /// A collective that reads values from another thread of the team, whose rank is the last
+    /// field. In each pair, the first value is defined as the second value of that thread.
     Exchange(Vec<(ValueId, ValueId)>, ValueId),
-    /// A block that each lane of a thread runs by itself. Everywhere else the lanes act as one.
-    /// If one fails, they all do at the end of the block.
+    /// A block that each lane of a thread runs independently. Outside such blocks, the lanes of a
+    /// thread act as one. If one lane faults, all lanes fault at the end of the block.
     Lanes(Vec<Statement>),
-    /// A collective that a pass adds: the team fails unless the condition is the same in every thread.
+    /// A collective that makes the team fault unless the condition has the same value in every
+    /// thread. Only a pass adds this statement.
     Agree(ValueId, FaultId),
-    /// A block that a pass adds among collectives. A thread that has failed skips it, and one that
-    /// fails in it goes on after it. Outside such blocks, a thread that has failed touches no memory.
+    /// A block that a pass puts around the code between collectives. A thread that has already
+    /// faulted skips the block, and a thread that faults inside it continues after it. Outside such
+    /// blocks, a thread that has faulted accesses no memory.
     Guarded(Vec<Statement>),
 }
 
-/// The head of a counted loop.
+/// The header of a counted loop.
 ///
-/// The counter goes from `start` towards `limit` for as long as `counter comparison limit` holds. It
-/// counts in exact arithmetic, so the loop ends where a step would leave the counter's type.
+/// The counter moves from `start` towards `limit` for as long as `counter comparison limit` holds.
+/// The counter never wraps: the loop also ends when a step would overflow the counter's type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Counted {
-    /// What jumps call the loop.
+    /// The label that `Break` and `Continue` use for this loop.
     pub label: Label,
-    /// The integer that each round defines.
+    /// The loop counter, which each iteration defines.
     pub counter: ValueId,
     /// The first value, of the counter's type.
     pub start: ValueId,
@@ -70,19 +82,20 @@ pub struct Counted {
     pub comparison: BinaryOperator,
     /// The bound, of the counter's type.
     pub limit: ValueId,
-    /// The distance between two values: a positive integer of any type.
+    /// The distance between consecutive values of the counter: a positive integer of any type.
     pub step: ValueId,
-    /// Whether a pass has proved that the step after the last round stays within the counter's type.
+    /// Whether a pass has proved that the step after the last iteration does not overflow the
+    /// counter's type.
     pub is_exact: bool,
 }
 
 impl Counted {
-    /// Whether the counter grows.
+    /// Returns whether the loop counts up.
     pub fn ascends(&self) -> bool {
         matches!(self.comparison, BinaryOperator::Less | BinaryOperator::LessOrEqual)
     }
 
-    /// Whether the counter may reach the limit itself.
+    /// Returns whether the range includes `limit`.
     pub fn is_inclusive(&self) -> bool {
         matches!(self.comparison, BinaryOperator::LessOrEqual | BinaryOperator::GreaterOrEqual)
     }
@@ -91,7 +104,7 @@ impl Counted {
 /// Defines the methods that list the parts of a statement, by shared or by exclusive reference.
 macro_rules! parts {
     ($blocks:ident, $operands:ident, $iter:ident, $($mutable:tt)?) => {
-        /// The blocks directly inside this statement.
+        /// Returns the blocks directly inside this statement.
         pub fn $blocks(
             &$($mutable)? self,
         ) -> impl DoubleEndedIterator<Item = &$($mutable)? Vec<Statement>> {
@@ -108,7 +121,7 @@ macro_rules! parts {
             blocks.into_iter().flatten().chain(cases.into_iter().flatten().map(|(_, body)| body))
         }
 
-        /// Calls `action` with each value that this very statement uses.
+        /// Calls `action` with each operand of this statement, excluding nested statements.
         pub fn $operands(&$($mutable)? self, action: &mut impl FnMut(&$($mutable)? ValueId)) {
             match self {
                 Self::Define(_, expression) => expression.$operands(action),
@@ -143,7 +156,8 @@ impl Statement {
     parts!(blocks, operands, iter,);
     parts!(blocks_mut, operands_mut, iter_mut, mut);
 
-    /// The values that this very statement defines. Those of a `For` are visible only inside it.
+    /// Returns the values that this statement defines, excluding nested statements. The counter of
+    /// a `For` is visible only inside the loop.
     pub fn defined(&self) -> impl Iterator<Item = ValueId> {
         let (single, pairs) = match self {
             Self::Define(value, _) => (Some(*value), &[][..]),
@@ -154,7 +168,7 @@ impl Statement {
         single.into_iter().chain(pairs.iter().map(|(received, _)| *received))
     }
 
-    /// The variables that this very statement assigns to.
+    /// Returns the variables that this statement assigns to, excluding nested statements.
     pub fn assigned(&self) -> &[VariableId] {
         match self {
             Self::Assign(slot, _) => std::slice::from_ref(&slot.variable),
@@ -163,7 +177,7 @@ impl Statement {
         }
     }
 
-    /// The label by which jumps inside this statement leave or repeat it.
+    /// Returns the label of a `Block`, a `Loop` or a `For`.
     pub fn label(&self) -> Option<Label> {
         match self {
             Self::Block(label, _) | Self::Loop(label, _) => Some(*label),
@@ -172,7 +186,7 @@ impl Statement {
         }
     }
 
-    /// The label that this statement jumps to.
+    /// Returns the label that a `Break` or a `Continue` jumps to.
     pub fn target(&self) -> Option<Label> {
         if let Self::Break(label) | Self::Continue(label) = self { Some(*label) } else { None }
     }
@@ -182,34 +196,36 @@ impl Statement {
         matches!(self, Self::Loop(..) | Self::For(..))
     }
 
-    /// Whether `test` holds for this statement or one inside it.
+    /// Returns whether `test` holds for this statement or for any statement nested in it.
     pub fn any(&self, test: &impl Fn(&Statement) -> bool) -> bool {
         test(self) || self.blocks().flatten().any(|inner| inner.any(test))
     }
 
-    /// Calls `action` with this statement, and then with each inside it.
+    /// Calls `action` with this statement, and then with each nested statement.
     pub fn visit<'a>(&'a self, action: &mut impl FnMut(&'a Statement)) {
         action(self);
         self.blocks().flatten().for_each(|inner| inner.visit(action));
     }
 
-    /// As [`visit`](Self::visit), for an action that changes them.
+    /// Like [`visit`](Self::visit), but lets `action` change the statements.
     pub fn visit_mut(&mut self, action: &mut impl FnMut(&mut Statement)) {
         action(self);
         self.blocks_mut().flatten().for_each(|inner| inner.visit_mut(action));
     }
 
-    /// Whether this very statement may end an item. Any call is taken to.
+    /// Returns whether this statement can fault, ignoring nested statements. Every call is assumed
+    /// to be able to fault.
     pub fn can_fault(&self) -> bool {
         matches!(self, Self::Check(..) | Self::Agree(..) | Self::Call(..))
     }
 
-    /// Whether all threads of a team must reach this very statement together.
+    /// Returns whether this statement is a collective, ignoring nested statements.
     pub fn is_collective(&self) -> bool {
         matches!(self, Self::Barrier | Self::Exchange(..) | Self::Agree(..))
     }
 
-    /// The element that this very statement touches, if any.
+    /// Returns the View element that this statement loads, stores or updates, ignoring nested
+    /// statements.
     pub fn element(&self) -> Option<&Element> {
         match self {
             Self::Store(element, _)
@@ -220,7 +236,8 @@ impl Statement {
         }
     }
 
-    /// The scalar of a variable that this very statement reads or sets, if any.
+    /// Returns the scalar of a variable that this statement reads or assigns, ignoring nested
+    /// statements.
     pub fn slot(&self) -> Option<Slot> {
         match self {
             Self::Assign(slot, _) | Self::Define(_, Expression::Variable(slot)) => Some(*slot),

@@ -1,15 +1,27 @@
-//! What picks a subview: an index or a range in each dimension.
+//! The subscripts that select a subview: an index or a range for each dimension.
 
 use std::iter::StepBy;
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
 use crate::Integer;
 
-/// One subscript for each of `R` dimensions: a tuple of them, an array of ranges, or for rank 1
-/// the subscript itself.
+/// One subscript for each of `R` dimensions: a tuple of subscripts, an array of ranges, or for rank
+/// 1 a single subscript.
 ///
-/// An integer drops its dimension. `..`, `a..b`, `a..`, `..b`, their inclusive forms and
-/// `(a..b).step_by(n)` keep it.
+/// An integer removes its dimension from the subview. A range keeps the dimension, and may be `..`,
+/// `a..b`, `a..`, `..b`, an inclusive form of those, or `(a..b).step_by(n)`.
+///
+/// ```
+/// use granum::prelude::*;
+///
+/// let exec = Threads::new()?;
+/// let matrix = View::<i32, 2, HostSpace>::builder("matrix", [2, 3])
+///     .on(&exec)
+///     .copied_from(&[1, 2, 3, 4, 5, 6])?;
+/// assert_eq!(matrix.subview((1, 1..))?.to_vec()?, [5, 6]);
+/// assert_eq!(matrix.subview((.., 0))?.to_vec()?, [1, 4]);
+/// # Ok::<(), Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "these are not subscripts for a View of rank {R}",
     label = "expected {R} integer(s) or range(s), as in `(1, .., 2..5)`"
@@ -31,19 +43,21 @@ pub struct Rank<const N: usize>;
 pub enum Cut {
     /// One index.
     At(i128),
-    /// Every `step`th index of a half-open range, or none for a step of zero. A missing bound is the
-    /// View's own.
+    /// Every `step`th index of a half-open range. A step of zero selects no index. A missing bound
+    /// stands for the View's own bound.
     #[expect(missing_docs, reason = "they are those of a range")]
     Range { start: Option<i128>, end: Option<i128>, step: usize },
 }
 
+/// The subscript of one dimension.
 pub trait Subscript: sealed::Sealed {
-    /// The rank of the subview, if the other dimensions make it `Rest`.
+    /// The rank of the subview, given that the later dimensions contribute the rank `Rest`.
     type With<Rest: Counted>: Counted;
 
     fn cut(self) -> Cut;
 }
 
+/// A [`Rank`] with its successor, so that the kept dimensions can be counted at compile time.
 pub trait Counted {
     type Next: Counted;
 }

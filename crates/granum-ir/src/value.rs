@@ -1,4 +1,4 @@
-//! What a kernel computes with, and how each such type is made of scalars.
+//! The types that a kernel can compute with, and how each of them breaks down into scalars.
 
 use std::mem::offset_of;
 use std::ops::{Range, RangeFull};
@@ -8,12 +8,33 @@ use num_complex::Complex;
 
 use crate::{Number, Scalar, ScalarType};
 
-/// A type that a kernel may hold: a number, a `bool`, a handle of a View, a reference, or a tuple,
-/// array, `Option`, `Complex` or derived struct or enum of those.
+/// A type that a kernel can hold in a variable.
+///
+/// Numbers, `bool`, handles of Views and references are values. So are tuples, arrays, `Option`s
+/// and `Complex` numbers of values, and structs and enums with `#[derive(Value)]`.
+///
+/// ```
+/// use granum::prelude::*;
+///
+/// #[derive(Clone, Copy, Value)]
+/// struct Line {
+///     slope: f64,
+///     intercept: f64,
+/// }
+///
+/// fn main() -> Result<()> {
+///     let line = Line { slope: 2.0, intercept: 1.0 };
+///     let height = kernel!(|x| line.slope * f64::from(x) + line.intercept);
+///     assert_eq!(Threads::new()?.parallel_reduce("heights", 0..3, Sum, height)?, 9.0);
+///     Ok(())
+/// }
+/// ```
 ///
 /// # Safety
 ///
-/// Derive it. Its hidden methods must be true of the type's fields.
+/// Implement this trait only with `#[derive(Value)]`. Device code accesses the elements of Views at
+/// the offsets that the hidden `shape` method reports, so for any type that a View can hold, those
+/// offsets and scalar types must match the type's real layout.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in a kernel",
     note = "put `#[derive(Value)]` on a struct or an enum of values",
@@ -23,17 +44,37 @@ pub unsafe trait Value: Sized {
     #[doc(hidden)]
     fn shape() -> Shape;
 
-    /// Any value, through which rustc finds the twin of a method.
+    /// Returns an arbitrary value. A tracing body calls methods on it so that rustc finds their
+    /// tracing versions.
     #[doc(hidden)]
     fn witness() -> Self;
 }
 
-/// A [`Value`] that holds no View and no reference. A kernel captures it by copy, and may choose
-/// it at run time, reassign it or reduce it.
+/// A [`Value`] that contains no View handle and no reference.
+///
+/// A kernel captures a plain value by copy. Only a plain value can be reassigned, be reduced, or be
+/// the result of an `if`, a `match` or a loop.
+///
+/// ```
+/// use granum::prelude::*;
+///
+/// #[device]
+/// fn choose<T: Plain>(condition: bool, then: T, otherwise: T) -> T {
+///     if condition { then } else { otherwise }
+/// }
+///
+/// fn main() -> Result<()> {
+///     let parity = kernel!(|i| choose(i % 2 == 0, [1, 0], [0, 1]));
+///     assert_eq!(Threads::new()?.parallel_reduce("parity", 0..5, Sum, parity)?, [3, 2]);
+///     Ok(())
+/// }
+/// ```
 ///
 /// # Safety
 ///
-/// As for [`Value`], whose derive implements it where it holds.
+/// Implement this trait only with `#[derive(Value)]`, which adds it when all fields are plain. The
+/// hidden items must list the same scalars as the shape of [`Value`], in the same order. For any
+/// type that a View can hold, they must also report each scalar's real offset.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot copy a `{Self}`, or choose one at run time",
     note = "only numbers of at most 64 bits, and what is made of them alone, can be captured by \
@@ -45,20 +86,21 @@ pub unsafe trait Plain: Value + Copy + Send + Sync + 'static {
     #[doc(hidden)]
     const SCALARS: usize;
 
-    /// Each scalar in the order of the shape, as [`Scalar::to_word`] gives it.
+    /// Calls `put` with each scalar in the order of the shape, encoded by [`Scalar::to_word`].
     #[doc(hidden)]
     fn to_words(&self, put: &mut impl FnMut(u64));
 
     #[doc(hidden)]
     fn from_words(take: &mut impl FnMut() -> u64) -> Self;
 
-    /// If the type is plain old data, the offset and the type of each scalar, in that order too.
+    /// Calls `visit` with the offset and the type of each scalar, in the order of the shape. The
+    /// result is meaningful only for a type that is `bytemuck::Pod`.
     #[doc(hidden)]
     fn each_field(offset: usize, visit: &mut impl FnMut(usize, ScalarType));
 }
 
-/// A [`Plain`] value that is made of numbers alone, which `Sum`, `Min` and their kin combine one
-/// by one.
+/// A [`Plain`] value that consists only of numbers. [`Sum`](crate::Sum), [`Min`](crate::Min) and
+/// [`Max`](crate::Max) reduce such a value component by component.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not made of numbers alone",
     note = "implement `Reducer` to say how it combines"
@@ -68,27 +110,27 @@ pub trait Numbers: Plain {
     fn zip<Z: Zip>(self, other: Self) -> Self;
 }
 
-/// What [`Numbers::zip`] does with each two numbers.
+/// The operation that [`Numbers::zip`] applies to each pair of corresponding components.
 pub trait Zip {
-    /// Combines them.
+    /// Combines two components.
     fn apply<N: Number>(left: N, right: N) -> N;
 }
 
-/// How a value is made of scalars.
+/// How a type breaks down into scalars.
 #[derive(Clone, Debug)]
 pub enum Shape {
-    /// It is one.
+    /// A single scalar.
     Scalar(ScalarType),
     /// Fields with their offsets in bytes, in the order of their declaration.
     Fields(Vec<(usize, Shape)>),
-    /// An array: its element, the element's size, and its length.
+    /// An array: the shape of its elements, the size of an element in bytes, and its length.
     Array(Box<Shape>, usize, usize),
-    /// A View or a reference, which the tracer alone knows.
+    /// A View handle or a reference. It exists only during tracing, and has no scalars in the IR.
     Opaque,
 }
 
 impl Shape {
-    /// The offset and the type of each scalar.
+    /// Returns the offset in bytes and the type of each scalar.
     pub fn scalars(&self) -> Vec<(usize, ScalarType)> {
         let shifted = |by: usize, shape: &Self| {
             shape.scalars().into_iter().map(move |(offset, ty)| (by + offset, ty))
@@ -105,7 +147,7 @@ impl Shape {
         }
     }
 
-    /// The type of the scalar that it is, or that its first field is.
+    /// Returns the type of a scalar shape, or of the first scalar field of a struct.
     pub(crate) fn first_scalar(&self) -> ScalarType {
         match self {
             Self::Scalar(ty) => *ty,
@@ -114,7 +156,7 @@ impl Shape {
         }
     }
 
-    /// The number of its scalars.
+    /// Returns the number of scalars.
     pub(crate) fn count(&self) -> usize {
         match self {
             Self::Scalar(_) => 1,
@@ -124,6 +166,7 @@ impl Shape {
         }
     }
 
+    /// Returns whether the shape contains no View handle and no reference.
     pub(crate) fn is_plain(&self) -> bool {
         match self {
             Self::Scalar(_) => true,
@@ -134,12 +177,14 @@ impl Shape {
     }
 }
 
-/// Implements both traits for types that are one scalar, with the conversions to and from it.
+/// Implements `Value` and `Plain` for types that are represented by one scalar, given the
+/// conversions to and from that scalar.
 macro_rules! scalars {
     ($($ty:ty),*: $as:ty, $to:expr, $from:expr) => {$(scalars!(@one $ty, $as, $to, $from);)*};
     ($($ty:ty),*) => {$(scalars!(@one $ty, $ty, std::convert::identity, std::convert::identity);)*};
     (@one $ty:ty, $as:ty, $to:expr, $from:expr) => {
-        // SAFETY: it is that one scalar.
+        // SAFETY: the shape must match the layout. The type is the scalar `$as` itself, or, for
+        // `f16` and `bf16`, a transparent wrapper of it.
         #[diagnostic::do_not_recommend]
         unsafe impl Value for $ty {
             fn shape() -> Shape {
@@ -152,7 +197,8 @@ macro_rules! scalars {
             }
         }
 
-        // SAFETY: it is that one scalar.
+        // SAFETY: the methods must agree with the shape and the layout. Each of them handles
+        // exactly one scalar of type `$as`, at offset zero.
         #[diagnostic::do_not_recommend]
         unsafe impl Plain for $ty {
             const SCALARS: usize = 1;
@@ -178,13 +224,14 @@ macro_rules! scalars {
 scalars!(bool, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f32, f64);
 scalars!(f16, bf16: u16, Self::to_bits, Self::from_bits);
 
-/// Implements the three traits for types whose fields are public.
+/// Implements `Value`, `Plain` and `Numbers` for types whose fields are public.
 macro_rules! structures {
     ($(
         [$($parameter:ident)*] $ty:ty { $($field:tt: $field_type:ty),* }
             = |$take:ident| $build:expr;
     )*) => {$(
-        // SAFETY: these are its fields.
+        // SAFETY: the shape must match the layout. It lists every field with the field's own shape,
+        // at the offset that `offset_of!` reports.
         #[diagnostic::do_not_recommend]
         unsafe impl<$($parameter: Value),*> Value for $ty {
             fn shape() -> Shape {
@@ -199,7 +246,8 @@ macro_rules! structures {
             }
         }
 
-        // SAFETY: these are its fields.
+        // SAFETY: the methods must agree with the shape and the layout. They visit the same fields
+        // in the same order as `shape`, at the offsets that `offset_of!` reports.
         #[diagnostic::do_not_recommend]
         #[allow(clippy::unused_unit, unused_macros, unused_variables)]
         unsafe impl<$($parameter: Plain),*> Plain for $ty {
@@ -258,7 +306,8 @@ structures! {
     [T] Complex<T> { re: T, im: T } = |field| Complex { re: field!(re), im: field!(im) };
 }
 
-// SAFETY: its elements lie one after another.
+// SAFETY: the shape must match the layout. An array stores its `N` elements contiguously,
+// `size_of::<T>()` bytes apart, which is what the shape says.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Value, const N: usize> Value for [T; N] {
     fn shape() -> Shape {
@@ -271,7 +320,8 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
     }
 }
 
-// SAFETY: its elements lie one after another.
+// SAFETY: the methods must agree with the shape and the layout. They visit the `N` elements in
+// order, and element `index` is at offset `index * size_of::<T>()`.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Plain, const N: usize> Plain for [T; N] {
     const SCALARS: usize = N * T::SCALARS;
@@ -305,8 +355,9 @@ impl<T: Numbers, const N: usize> Numbers for [T; N] {
     }
 }
 
-// SAFETY: it is never an element, so its offsets are not used. It is whether it has a value, and
-// that value.
+// SAFETY: the shape must match the layout only for a type that a View can hold. An `Option` is not
+// `Pod`, so no View holds one, and the offsets are never used. A kernel represents an `Option` as a
+// flag followed by the payload.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Plain> Value for Option<T> {
     fn shape() -> Shape {
@@ -319,7 +370,8 @@ unsafe impl<T: Plain> Value for Option<T> {
     }
 }
 
-// SAFETY: as for `Value`.
+// SAFETY: the methods must list the scalars of the shape, and they do so by converting to and from
+// `(bool, T)`. No offsets are needed, because an `Option` is not `Pod` and no View holds one.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Plain> Plain for Option<T> {
     const SCALARS: usize = 1 + T::SCALARS;
@@ -338,10 +390,11 @@ unsafe impl<T: Plain> Plain for Option<T> {
     fn each_field(_: usize, _: &mut impl FnMut(usize, ScalarType)) {}
 }
 
-/// Implements `Value` for types that are never stored, from a shape and a witness.
+/// Implements `Value` for types that are never stored in memory, given a shape and a witness.
 macro_rules! transient {
     ($([$($generics:tt)*] $ty:ty = $shape:expr, $witness:expr;)*) => {$(
-        // SAFETY: it is not `Plain`, so nothing is read or written by its shape.
+        // SAFETY: the shape must match the layout only for a type that a View can hold. These types
+        // are not `Plain`, so no View holds them and no memory is accessed through the shape.
         #[diagnostic::do_not_recommend]
         unsafe impl<$($generics)*> Value for $ty {
             fn shape() -> Shape {
@@ -355,7 +408,8 @@ macro_rules! transient {
     )*};
 }
 
-// A witness is made while a variant is traced, which is once, so leaking it costs little.
+// The witness of a reference is leaked. That costs little, because witnesses are made only during
+// tracing, which happens once for each variant.
 transient! {
     [T: Value] &T = Shape::Opaque, Box::leak(Box::new(T::witness()));
     [T: Value] &mut T = Shape::Opaque, Box::leak(Box::new(T::witness()));

@@ -1,18 +1,22 @@
-//! The loop of a nested pattern on the host, where one thread of one lane has the whole range.
+//! The host's loop for a team's nested patterns. On the host a team is one thread with one lane,
+//! which processes the whole range alone.
 
 use std::ops::Range;
 
 use super::strides::length;
 use crate::{Integer, Plain, Reduce, ScalarType};
 
-/// How many partial results a reduction of floats keeps. The compiler may not reorder a sum of
-/// floats, and an addition takes up to four cycles, so four keep the processor busy.
+/// The number of independent partial results in a floating-point reduction. The compiler may not
+/// reorder a floating-point sum, and an addition has a latency of up to four cycles, so four
+/// partial results keep the processor busy.
 const PARTIALS: usize = 4;
 
-/// A shorter range would not repay combining the partial results.
+/// The minimum length of a range that is split. In a shorter range, combining the partial results
+/// would cost more than it saves.
 const WORTH_SPLITTING: usize = 4 * PARTIALS;
 
-/// What `reducer` makes of the values at all indices. The order depends only on their number.
+/// Reduces the values of `body` at all indices of the range. The order of combination depends only
+/// on the range's length.
 #[inline(always)]
 pub(super) fn fold_alone<I: Integer, T, Kind, R: Reduce<T, Kind>>(
     Range { start, end }: Range<I>,
@@ -36,7 +40,8 @@ pub(super) fn fold_alone<I: Integer, T, Kind, R: Reduce<T, Kind>>(
             }
         }
     }
-    // A first round passes the checks whose outcome is the same in all, so the loop drops them.
+    // This peels the first iteration of a loop that has no result. After that iteration has passed
+    // the loop-invariant checks, the compiler can remove them from the loop.
     if const { R::Partial::SCALARS == 0 && !cfg!(debug_assertions) } && index < end {
         total = reducer.combine(total, reducer.lift(body(index)));
         index += I::ONE;

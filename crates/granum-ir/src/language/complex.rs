@@ -1,4 +1,5 @@
-//! The twins of `num_complex::Complex`. Each computes in the order that the native one does.
+//! The twins (tracing versions) of the methods and operators of `num_complex::Complex`. Each twin
+//! performs its operations in the same order as the native function, so that both round alike.
 
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
@@ -10,9 +11,27 @@ use crate::{Number, Plain, Real};
 
 macro_rules! arithmetic {
     ($($bound:tt)*) => {
-        /// A type whose `+`, `-`, `*`, `/` and their kin work in kernels: a signed number, a
-        /// complex number, or any other with `#[device]` operators. It is the bound for code that
-        /// is generic over those.
+        /// A type whose `+`, `-`, `*`, `/`, negation and compound assignments work in kernels: a
+        /// signed number, a complex number, or any other type with `#[device]` operators.
+        ///
+        /// Use this bound for code that is generic over real and complex numbers.
+        ///
+        /// ```
+        /// use granum::prelude::*;
+        /// use granum::{Arithmetic, Complex};
+        ///
+        /// #[device]
+        /// fn square<T: Arithmetic>(x: T) -> T {
+        ///     x * x
+        /// }
+        ///
+        /// fn main() -> Result<()> {
+        ///     let squares = kernel!(|_| (square(3.0), square(Complex::new(0.0, 2.0))));
+        ///     let (real, complex) = Threads::new()?.parallel_reduce("squares", 0..1, Sum, squares)?;
+        ///     assert_eq!((real, complex), (9.0, Complex::new(-4.0, 0.0)));
+        ///     Ok(())
+        /// }
+        /// ```
         pub trait Arithmetic: $($bound)* {}
 
         impl<T: $($bound)*> Arithmetic for T {}
@@ -183,7 +202,7 @@ fn product<T: Number>(z: Complex<T>, w: Complex<T>) -> Complex<T> {
     Complex { re: z.re * w.re - z.im * w.im, im: z.re * w.im + z.im * w.re }
 }
 
-/// Gives an operator the twins for operands behind references, which iterators yield.
+/// Defines an operator's twins for operands that are references, such as the items of `iter()`.
 macro_rules! by_reference {
     ($operator:ident: $($left:ty, $right:ty;)* => $plain:ty) => {$(
         impl<T: Number> Binary<op::$operator, $right, Complex<T>> for $left {
@@ -194,7 +213,7 @@ macro_rules! by_reference {
     )*};
 }
 
-/// Gives each operator its twin, and that of its assigning form.
+/// Defines the twins of each operator and of its compound assignment.
 macro_rules! operators {
     ($($operator:ident, $assigning:ident: |$z:ident, $w:ident: $right:ty| $body:block)*) => {$(
         #[device(crate = crate, __twins = None)]
@@ -237,7 +256,7 @@ operators! {
     Div, DivAssign: |z, x: T| { z.unscale(x) }
 }
 
-/// The same with a real number on the left.
+/// Defines the twins of the operators that have a real number on the left.
 macro_rules! mixed {
     ($($operator:ident: |$x:ident, $z:ident| $body:block)*) => {$(
         #[device(crate = crate, __twins = None)]

@@ -1,13 +1,13 @@
-//! What a `for` over an inclusive or a stepped range runs over in a native body.
+//! The iterator that a native body uses for a `for` loop over an inclusive or a stepped range.
 //!
-//! The iterators of the standard library carry flags for these, which keep the compiler from
-//! counting the rounds, and so from unrolling or vectorising the loop.
+//! The standard library's iterators for such ranges carry state flags. Those keep the compiler from
+//! computing the loop's trip count, and therefore from unrolling or vectorising the loop.
 
 use std::ops::Range;
 
 use crate::Integer;
 
-/// The values from `first` to `last`, both included.
+/// The integers from `first` to `last` inclusive, `step` apart.
 #[derive(Clone, Copy, Debug)]
 pub struct Counted<I> {
     first: I,
@@ -53,6 +53,7 @@ impl<I: Integer> Counted<I> {
         Self { last, step, ..self }
     }
 
+    /// Returns the distance from `first` to `last`, in the direction of the loop.
     #[inline(always)]
     fn distance(self) -> u64 {
         let rise = self.last.to_word().wrapping_sub(self.first.to_word());
@@ -66,14 +67,15 @@ impl<I: Integer> IntoIterator for Counted<I> {
 
     #[inline(always)]
     fn into_iter(self) -> Rounds<I> {
-        // Only a loop over all 2^64 values loses a round, which it would take centuries to reach.
+        // The count saturates only for a loop over all 2^64 values. That loop loses its last
+        // iteration, which it would take centuries to reach.
         let left = if self.nonempty { (self.distance() / self.step).saturating_add(1) } else { 0 };
         let step = if self.descending { self.step.wrapping_neg() } else { self.step };
         Rounds { next: self.first, step: I::from_word(step), left }
     }
 }
 
-/// The rounds of a loop that are still to come.
+/// The remaining iterations of a [`Counted`] loop.
 #[derive(Debug)]
 pub struct Rounds<I> {
     next: I,

@@ -1,34 +1,38 @@
-//! Gives an integer the type `usize` if it indexes an array and nothing else decides its type.
+//! Makes an integer a `usize` if it indexes an array and nothing else determines its type.
 //!
-//! Rust infers that because only a `usize` indexes its arrays. In a kernel any integer does, so
-//! `usize` has to be a preference that applies last, just before rustc falls back to `i32`.
-//! Two rules of rustc make that possible:
+//! Ordinary Rust infers `usize` there, because only a `usize` can index an array. In a kernel any
+//! integer can, so `usize` has to be a *preference*: a default that applies last, just before rustc
+//! falls back to `i32`. Two behaviours of rustc make that possible:
 //!
-//! - It checks that the `x` of `[x; 2]` is `Copy` only at the end of the function, just before that
-//!   fallback. So the macros pass such an array, which has no bytes, beside each index.
-//! - To prove `P: Prefers<I>` for an `impl Prefers<usize>`, it infers `I` from that declared bound if
-//!   it can, and uses the blanket `impl` if it cannot.
+//! - rustc checks that the `x` of `[x; 2]` is `Copy` only at the end of the function, just before
+//!   the fallback to `i32`. So the macros pass such a zero-sized array beside each index, and the
+//!   preference is a bound on its `Copy` implementation.
+//! - To prove `P: Prefers<I>` where `P` is an `impl Prefers<usize>`, rustc infers `I` from the
+//!   declared bound if it can. If `I` is already another type, it uses the blanket implementation
+//!   instead.
 //!
-//! An integer that is negated or given to `from` cannot be a `usize`, and neither can one from
-//! outside the kernel, which may be negated where the macros cannot see it. Those prefer `i32`. rustc
-//! proves bounds breadth first, so their preference wins by taking fewer steps.
+//! An integer that is negated, or passed to `from`, cannot be a `usize`. Neither can an integer
+//! from outside the kernel, because it may be negated where the macros cannot see it. Such integers
+//! prefer `i32`. rustc proves bounds breadth first, so the preference for `i32` wins by needing
+//! fewer proof steps.
 
 use std::marker::PhantomData;
 
 use crate::Scalar;
 use crate::trace::{Subscript, Traced};
 
-/// Holds for all types. As the bound of an opaque type, it guides the inference of `T`.
+/// Implemented for all types. As the bound of an `impl Trait` type, it guides the inference of `T`.
 pub trait Prefers<T> {}
 
 impl<P, T> Prefers<T> for P {}
 
-/// Applies the preference `P` to a type. It waits while that is not even known to be an integer.
+/// Applies the preference `P` to `Self`. rustc defers this bound while `Self` is not even known to
+/// be an integer.
 pub trait Settles<P> {}
 
 impl<P: Prefers<T>, T> Settles<P> for T {}
 
-/// The same, one step of proof later for each tuple in `Delay`.
+/// Like [`Settles`], but delayed by one proof step for each level of tuple nesting in `Delay`.
 pub trait SettlesLater<P, Delay = ((((((),),),),),)> {}
 
 impl<P, T: Settles<P>> SettlesLater<P, ()> for T {}
@@ -48,7 +52,7 @@ macro_rules! tuples {
 
 tuples!(A B; A B C; A B C D;);
 
-/// The preference of an index of type `X` into a `B`.
+/// The type preference for an index of type `X` into a `B`.
 #[derive(Debug)]
 pub struct IndexFallback<P, B, X>(PhantomData<(P, B, X)>);
 
@@ -60,19 +64,20 @@ impl<P, B: Subscript<X>, X: SettlesLater<B::Preference<P>>> Clone for IndexFallb
     }
 }
 
-/// What the macros repeat, as in `[index_fallback(); 2]`.
+/// Returns the preference for `usize`, which the macros pass as `[index_fallback(); 2]`.
 #[inline(always)]
 pub fn index_fallback<B, X>() -> IndexFallback<impl Prefers<usize>, B, X> {
     IndexFallback::<(), B, X>(PhantomData)
 }
 
-/// What is passed beside an index: its preference, or `()` if the syntax shows that it needs none.
+/// The argument that accompanies an index: its type preference, or `()` if the syntax shows that
+/// the index needs none.
 pub trait Fallback<B, X> {}
 
 impl<B, X> Fallback<B, X> for () {}
 impl<P, B, X> Fallback<B, X> for [IndexFallback<P, B, X>; 2] {}
 
-/// The preference of a value that cannot be a `usize`.
+/// The type preference for a value that cannot be a `usize`.
 #[derive(Debug)]
 pub struct SignedFallback<P, T>(PhantomData<(P, T)>);
 
@@ -84,24 +89,24 @@ impl<P, T: Settles<P>> Clone for SignedFallback<P, T> {
     }
 }
 
-/// What the macros repeat, as in `[signed_fallback(); 2]`.
+/// Returns the preference for `i32`, which the macros pass as `[signed_fallback(); 2]`.
 #[inline(always)]
 pub const fn signed_fallback<T>() -> SignedFallback<impl Prefers<i32>, T> {
     SignedFallback::<(), T>(PhantomData)
 }
 
-/// Gives `value` back. If it is an integer whose type nothing decides, that is `i32`.
+/// Returns `value`. If it is an integer whose type nothing else determines, the type becomes `i32`.
 #[inline(always)]
 pub const fn signed<T, P>(value: T, _: [SignedFallback<P, T>; 2]) -> T {
     value
 }
 
-/// The same for a tracing body.
+/// The form of [`signed`] for a tracing body.
 pub fn traced_signed<T, P>(value: Traced<T>, _: [SignedFallback<P, T>; 2]) -> Traced<T> {
     value
 }
 
-/// The preference of the numbers in a capture.
+/// The type preference for the numbers in a capture.
 #[derive(Debug)]
 pub struct CaptureFallback<P, T>(PhantomData<(P, T)>);
 
@@ -114,15 +119,15 @@ impl<P, T: SettlesWithin<P>> Clone for CaptureFallback<P, T> {
 }
 
 impl<T: SettlesWithin<()>> Traced<T> {
-    /// What the macros repeat for a capture, as in `[capture.granum_fallback(); 2]`.
+    /// Returns the preference for `i32`, which the macros use as `[capture.granum_fallback(); 2]`.
     pub fn granum_fallback(self) -> CaptureFallback<impl Prefers<i32>, T> {
         CaptureFallback::<(), T>(PhantomData)
     }
 }
 
-/// The same method for all other captures.
+/// Provides `granum_fallback` for the captures to which no preference applies.
 pub trait NoFallback: Sized {
-    /// Prefers nothing.
+    /// Expresses no preference.
     fn granum_fallback(self) {}
 }
 

@@ -1,4 +1,5 @@
-//! The twins of the standard library's free functions.
+//! The kernel language's versions of the standard library's free functions. The macros redirect
+//! calls such as `mem::swap` to this module.
 
 #![allow(missing_docs, reason = "each is the function of that name")]
 

@@ -1,5 +1,5 @@
-//! The twins of the conversions of `f16` and `bf16`, which kernels store but do not compute in.
-//! They round to the nearest, ties to even.
+//! The twins (tracing versions) of the conversions of `f16` and `bf16`. Kernels can store these
+//! types, but do not compute in them. Conversions round to nearest, with ties to even.
 
 use granum_macros::device;
 use half::{bf16, f16};
@@ -18,6 +18,8 @@ impl f16 {
         let bits = self.to_bits() as u32;
         let sign = bits >> 15 << 31;
         let size = bits & 0x7fff;
+        // The arms handle zero and subnormals, normal numbers, infinity, and NaN. 112 is the
+        // difference between the exponent biases of the two formats.
         f32::from_bits(
             sign | match size {
                 0..0x400 => (size as f32 / 16_777_216.0).to_bits(),
@@ -36,12 +38,14 @@ impl f16 {
         let sign = value.to_bits() >> 31 << 15;
         let size = value.to_bits() & 0x7fff_ffff;
         let rounded = match size {
-            // Added to a half, a subnormal's bits end up at the bottom, already rounded.
+            // The result is subnormal. Adding 0.5 shifts its bits to the bottom of the mantissa,
+            // and rounds them correctly.
             0..0x3880_0000 => (value.abs() + 0.5).to_bits() - 0x3f00_0000,
             0x3880_0000..=0x7f80_0000 => {
                 ((size - (112 << 23) + 0xfff + (size >> 13 & 1)) >> 13).min(0x7c00)
             }
-            // A compiler may compute `size` as an absolute value, which loses a NaN's payload on a GPU.
+            // A NaN. This reads `value` instead of `size`, because a compiler may compute `size` as
+            // a floating-point absolute value, which loses a NaN's payload on a GPU.
             _ => 0x7e00 | value.to_bits() >> 13 & 0x3ff,
         };
         f16::from_bits((sign | rounded) as u16)

@@ -1,10 +1,11 @@
-//! The identities of `+` and `*`, from which sums and products of any type start.
+//! The identity elements of `+` and `*`, from which sums and products of any type start.
 
 use num_complex::Complex;
 
 use crate::{Number, Plain};
 
-/// A type with an identity of `+`. An iterator's `sum` in a kernel starts from it.
+/// A type with an identity element for `+`. In a kernel, an iterator's `sum` starts from it, and so
+/// does [`SumByAdd`](crate::SumByAdd), which has an example.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot start a sum of `{Self}`",
     note = "implement `granum::math::Zero` for it, or use `fold`"
@@ -13,7 +14,8 @@ pub trait Zero: Plain {
     /// The identity of `+`.
     const ZERO: Self;
 
-    /// What the standard library's `sum` gives for no items, which for floats is the negative zero.
+    /// Returns what the standard library's `sum` returns for no items. For floats, that is negative
+    /// zero.
     #[doc(hidden)]
     #[inline(always)]
     fn empty_sum() -> Self {
@@ -21,7 +23,8 @@ pub trait Zero: Plain {
     }
 }
 
-/// A type with an identity of `*`. An iterator's `product` in a kernel starts from it.
+/// A type with an identity element for `*`. In a kernel, an iterator's `product` starts from it,
+/// and so does [`ProductByMul`](crate::ProductByMul).
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot start a product of `{Self}`",
     note = "implement `granum::math::One` for it, or use `fold`"

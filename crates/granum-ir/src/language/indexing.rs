@@ -1,7 +1,8 @@
-//! What `base[index]` means in a native body, for arrays and for the handles of Views.
+//! Implements `base[index]` in a native body, for arrays and for the handles of Views.
 //!
-//! A longer path, such as `y[i].matrix[a][b]`, is followed step by step without a copy. Only the
-//! value at its end is read or written. The steps through fields are in `members.rs`.
+//! A *path* is a chain of indices and fields, such as `y[i].matrix[a][b]`. It is followed step by
+//! step without copying anything: `reach` locates each intermediate value, and only the value at
+//! the end is loaded or stored. The steps through fields are in `members.rs`.
 
 use std::ops::Deref;
 
@@ -11,43 +12,44 @@ use super::fallback::Fallback;
 use super::unwinding::failing_here;
 use crate::{Plain, Position, Value, ViewIndex};
 
-/// The message of an index outside an array.
+/// Returns the panic message for an out-of-bounds index into an array.
 pub fn outside_array_message(index: i128, length: usize) -> String {
     format!("an index lies outside an array: the index is {index}, but the length is {length}")
 }
 
-/// `base[index]`, behind a `*`.
+/// Reads `base[index]`. The macros dereference the result.
 #[inline(always)]
 #[track_caller]
 pub fn load<B: Load<X>, X>(base: &B, index: X, _: impl Fallback<B, X>) -> B::Loaded<'_> {
     base.load(index)
 }
 
-/// `base[index]` as a step of a longer path that is read.
+/// Locates `base[index]` as an intermediate step of a path that is read.
 #[inline(always)]
 #[track_caller]
 pub fn reach<B: Load<X>, X>(base: &B, index: X, _: impl Fallback<B, X>) -> B::Reached<'_> {
     base.reach(index)
 }
 
-/// `base[index]` as a step of a longer path that is assigned to.
+/// Locates `base[index]` as an intermediate step of a path that is assigned to.
 #[inline(always)]
 #[track_caller]
 pub fn reach_mut<B: Store<X>, X>(index: X, base: B, _: impl Fallback<B, X>) -> B::Reached {
     base.reach_mut(index)
 }
 
-/// `base[index] = value`.
+/// Performs `base[index] = value`.
 #[inline(always)]
 #[track_caller]
 pub fn store<B: Store<X>, X>(value: B::Item, index: X, base: B, _: impl Fallback<B, X>) {
     base.store(index, value);
 }
 
-/// Lets `change` work on `base[index]` with a value.
+/// Calls `change` with `base[index]` and `value`, as for a compound assignment.
 ///
-/// It takes a pointer because rustc revisits every closure of a generic type at each later
-/// statement, which would make the time to check a long kernel quadratic.
+/// `change` is a function pointer rather than a generic closure. rustc revisits every closure of a
+/// generic type at each later statement, which would make the time to type-check a long kernel
+/// quadratic.
 #[inline(always)]
 #[track_caller]
 pub fn modify<B: Store<X>, X, V>(
@@ -64,7 +66,7 @@ pub fn modify<B: Store<X>, X, V>(
     );
 }
 
-/// What can be read at an `X`.
+/// A type that a native body can read at an index of type `X`.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot index a `{Self}`",
     label = "this is neither an array nor the handle of a View",
@@ -73,12 +75,13 @@ pub fn modify<B: Store<X>, X, V>(
     note = "a type of your own needs a `#[device] impl Index` for an index of this type"
 )]
 pub trait Load<X> {
-    /// It cannot be written through, so that a change to a copy of an element does not compile.
+    /// Dereferences to the element. It is read-only, so that code which would change only a copy of
+    /// an element does not compile.
     type Loaded<'a>: Deref
     where
         Self: 'a;
 
-    /// It dereferences to what the next step of a path indexes.
+    /// Dereferences to the base for the next step of a path.
     type Reached<'a>: Deref
     where
         Self: 'a;
@@ -87,12 +90,12 @@ pub trait Load<X> {
     #[track_caller]
     fn load(&self, index: X) -> Self::Loaded<'_>;
 
-    /// Finds an element without reading it.
+    /// Locates an element without reading it.
     #[track_caller]
     fn reach(&self, index: X) -> Self::Reached<'_>;
 }
 
-/// A copy of an element of a View, or the path to one.
+/// A read-only wrapper around a copy of a View's element, or around the location of one.
 #[derive(Debug)]
 pub struct Loaded<T>(pub T);
 
@@ -105,7 +108,7 @@ impl<T> Deref for Loaded<T> {
     }
 }
 
-/// What can be written at an `X`.
+/// A type that a native body can write at an index of type `X`.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot assign through a `{Self}`",
     label = "this View is not in own or shared mode",
@@ -114,13 +117,13 @@ impl<T> Deref for Loaded<T> {
     note = "an `Atomic` is updated with `add`, `store` and their kin"
 )]
 pub trait Store<X>: Sized {
-    /// Its element.
+    /// The element type.
     type Item;
 
-    /// It dereferences to what the next step of a path indexes.
+    /// Dereferences to the base for the next step of a path.
     type Reached: Deref;
 
-    /// Finds an element without reading it.
+    /// Locates an element without reading it.
     #[track_caller]
     fn reach_mut(self, index: X) -> Self::Reached;
 
@@ -136,13 +139,16 @@ pub trait Store<X>: Sized {
     }
 }
 
-/// An index that is made of integer literals without a suffix, which the macros type as `i32`. The
-/// mark lets a type that is indexed by `usize` take it too, without taking every `i32`.
+/// Marks an index that consists of integer literals without a suffix, which the macros give the
+/// type `i32`. The marker lets a type that is indexed by `usize` accept such literals without
+/// accepting every `i32`.
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
 pub struct LiteralIndex<X>(pub X);
 
-// SAFETY: it says what the index inside it says, and has the same bytes.
+// SAFETY: the hidden items must be true of the index. They all forward to `X`, whose own
+// implementation guarantees that, and `repr(transparent)` gives the wrapper the layout of `X`,
+// which `IN_WORDS` describes.
 #[diagnostic::do_not_recommend]
 unsafe impl<X: ViewIndex<R>, const R: usize> ViewIndex<R> for LiteralIndex<X> {
     const IN_WORDS: bool = X::IN_WORDS;
@@ -154,46 +160,47 @@ unsafe impl<X: ViewIndex<R>, const R: usize> ViewIndex<R> for LiteralIndex<X> {
     }
 }
 
-/// The integers of an index that the macros have marked.
+/// Returns the components of an index that the macros have marked.
 #[inline(always)]
 pub fn components<const R: usize>(index: impl ViewIndex<R>) -> [usize; R] {
     index.position().components
 }
 
-/// An element of a View, or a part of one, that an `X` indexes.
+/// An element of a View, or a part of an element, that can itself be indexed by an `X`.
 ///
 /// # Safety
 ///
-/// If it is plain old data, so is `Item`. If `IS_ARRAY`, it is an array of items, and `position` is
-/// within it.
+/// If `Self` is plain old data, `Item` must be plain old data too. If `IS_ARRAY` is true, `Self`
+/// must be an array of `Item`s, and `position` must return a position within that array.
 #[diagnostic::on_unimplemented(message = "a kernel cannot index a `{Self}`")]
 pub unsafe trait ElementIndex<X>: Plain {
-    /// What the index picks.
+    /// The type that the index selects.
     type Item: Plain;
 
-    /// Whether the index alone says where the item is.
+    /// Whether `Self` is an array, so that the index alone determines the item's address.
     const IS_ARRAY: bool = false;
 
-    /// The position of the item in an array.
+    /// Returns the position of the item, if `Self` is an array.
     #[track_caller]
     fn position(_index: X) -> usize {
         unreachable!("it is no array")
     }
 
-    /// Finds the item in a copy of the element.
+    /// Returns the item within a copy of the element.
     #[track_caller]
     fn pick(&self, index: X) -> &Self::Item;
 }
 
-/// One that can be written at an `X`.
+/// An [`ElementIndex`] that can also be written at an index of type `X`.
 #[diagnostic::on_unimplemented(message = "a kernel cannot assign through a `{Self}`")]
 pub trait ElementIndexMut<X>: ElementIndex<X> {
-    /// Finds the item in a copy of the element.
+    /// Returns the item within a copy of the element, mutably.
     #[track_caller]
     fn pick_mut(&mut self, index: X) -> &mut Self::Item;
 }
 
-// SAFETY: it is an array, and the position is checked.
+// SAFETY: an array is plain old data only if its elements are. `IS_ARRAY` is true of `[T; N]`, and
+// `array_position` panics unless the position is below `N`.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Plain, const N: usize, X: ViewIndex<1>> ElementIndex<X> for [T; N] {
     type Item = T;
@@ -218,14 +225,14 @@ impl<T: Plain, const N: usize, X: ViewIndex<1>> ElementIndexMut<X> for [T; N] {
     }
 }
 
-/// A handle, or an array of them, through which a shared reference writes as well.
+/// A View handle, or an array of handles. A kernel can write through a shared reference to one.
 pub trait Handles: Copy {}
 
 impl<H: Handles, const N: usize> Handles for [H; N] {}
 
-/// Makes the base of an assignment, which need not be `mut`.
+/// Borrows a handle as the base of an assignment. The handle need not be declared `mut`.
 pub trait HandlePlace: Handles {
-    /// A borrow.
+    /// Returns `self`.
     #[inline(always)]
     fn granum_place(&self) -> &Self {
         self
@@ -234,9 +241,9 @@ pub trait HandlePlace: Handles {
 
 impl<H: Handles> HandlePlace for H {}
 
-/// Makes the base of an assignment, which must be `mut`.
+/// Borrows an array as the base of an assignment. The array must be declared `mut`.
 pub trait ArrayPlace {
-    /// A borrow.
+    /// Returns `self`.
     #[inline(always)]
     fn granum_place(&mut self) -> &mut Self {
         self
@@ -245,9 +252,9 @@ pub trait ArrayPlace {
 
 impl<T: Plain, const N: usize> ArrayPlace for [T; N] {}
 
-/// Gives a slice or a `Vec`, which a kernel cannot capture, an error that says so.
+/// Produces a clear compile error when a kernel tries to capture a slice or a `Vec`.
 pub trait CaptureSlice {
-    /// It does not compile.
+    /// Fails to compile when a kernel reads the slice.
     fn capture_for_kernel<K, C>(&self) -> <Self as InAView>::Captured
     where
         Self: InAView,
@@ -255,7 +262,7 @@ pub trait CaptureSlice {
         unreachable!("nothing is `InAView`")
     }
 
-    /// Nor does this.
+    /// Fails to compile when a kernel writes the slice.
     fn capture_for_writing<C>(&self) -> <Self as InAView>::Captured
     where
         Self: InAView,
@@ -266,7 +273,7 @@ pub trait CaptureSlice {
 
 impl<T> CaptureSlice for [T] {}
 
-/// Nothing implements it.
+/// A trait that no type implements, and that exists only for its error message.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot capture a `{Self}` for this use",
     note = "it reads Views, and arrays of Views or of values; `view_from_slice` makes a View",
@@ -277,7 +284,8 @@ pub trait InAView {
     type Captured;
 }
 
-/// The position of an element in an array of length `N`. An index out of bounds ends the item.
+/// Returns the position of an element in an array of length `N`. An out-of-bounds index panics,
+/// which ends the item.
 #[inline(always)]
 #[track_caller]
 pub fn array_position<const N: usize>(index: impl ViewIndex<1>) -> usize {
@@ -288,19 +296,29 @@ pub fn array_position<const N: usize>(index: impl ViewIndex<1>) -> usize {
     position
 }
 
-/// The sizes of the rows of a local matrix that are one or two vectors.
+/// The sizes in bytes of the rows of a local matrix that fill one or two SIMD vectors.
 #[cfg(target_arch = "x86_64")]
-const ROW_BYTES: (usize, usize) = (32, 64);
+const ROW_BYTES: std::ops::RangeInclusive<usize> = 32..=64;
 
-/// Keeps the compiler from vectorising the loops around it, if a matrix has `N` such rows. It emits no instruction.
+/// The minimum number of rows for which [`vectorise_within_rows`] intervenes.
+#[cfg(target_arch = "x86_64")]
+const FEWEST_ROWS: usize = 4;
+
+/// Keeps the compiler from vectorising the enclosing loops, if a matrix has `N` rows of type `Row`
+/// that each fill one or two SIMD vectors. It emits no instruction.
 ///
-/// The compiler unrolls a loop along such a row, and would then vectorise the loop over the rows,
-/// transposing them with shuffles. Left alone, the unrolled statements become whole-row vectors.
+/// The compiler unrolls a loop along such a row. It would then vectorise the loop over the rows,
+/// and transpose them with shuffles. If that is prevented, it turns the unrolled statements into
+/// operations on whole rows instead.
 #[inline(always)]
 pub(super) fn vectorise_within_rows<Row, const N: usize>() {
     #[cfg(target_arch = "x86_64")]
-    if const { N >= 4 && size_of::<Row>() >= ROW_BYTES.0 && size_of::<Row>() <= ROW_BYTES.1 } {
-        // SAFETY: it does nothing.
+    if const {
+        let bytes = size_of::<Row>();
+        N >= FEWEST_ROWS && bytes >= *ROW_BYTES.start() && bytes <= *ROW_BYTES.end()
+    } {
+        // SAFETY: the assembly must honour its options. It is empty, so it accesses no memory, no
+        // stack and no flags.
         unsafe { std::arch::asm!("", options(nomem, nostack, preserves_flags)) }
     }
 }

@@ -1,9 +1,11 @@
-//! Lets the twins of inherent methods win over those of a user's trait, as the methods do.
+//! Gives the twins (tracing versions) of inherent methods precedence over the twins of a user's
+//! trait, as Rust does for the methods themselves.
 //!
-//! The twins of the standard methods belong to traits, so `x.exp()` would be ambiguous in a tracing
-//! body beside a `#[device]` trait with an `exp` of its own. Twins are looked up on a `Box` of the
-//! receiver, and the traits here take that `Box`, which rustc tries first. They hold only methods
-//! that take `self`, and only for the types on which Rust prefers them to any other trait's.
+//! The twins of the standard methods belong to traits. So in a tracing body, `x.exp()` would be
+//! ambiguous if a `#[device]` trait also had an `exp`. To break the tie, twins are looked up on a
+//! `Box` of the receiver. The traits here take that `Box` itself, so rustc finds them first. They
+//! list only methods that take `self`, and are implemented only for the types on which Rust prefers
+//! those methods to any other trait's.
 
 use granum_macros::device;
 use num_complex::Complex;
@@ -14,7 +16,8 @@ use crate::number::{with_composed_real_methods, with_integer_methods, with_numbe
 use crate::operation::with_real_functions;
 use crate::{Integer, Number, Real};
 
-/// Declares the trait `$name` with these methods, for all types that have the bound.
+/// Declares the trait `$name` with the given methods, and implements it for all types with the
+/// bound.
 macro_rules! inherent {
     ($name:ident: $bound:ident; $($method:ident($($list:tt)*) -> $result:ty $(= $_:ident)?;)*) => {
         #[device(crate = crate, __inherent)]

@@ -1,5 +1,8 @@
-//! The twins of the methods of all numbers, and of integers. The native body has already refused
-//! a method that the type lacks.
+//! The twins (tracing versions) of the methods that all numbers have, and of the methods of
+//! integers.
+//!
+//! A twin may be defined for more types than the real method. That is harmless, because the native
+//! body does not compile if the type lacks the method.
 
 use granum_macros::device;
 
@@ -67,7 +70,7 @@ fn middle_of_floats<T: Number>(left: T, right: T) -> T {
     if T::LOWEST < sum && sum < T::HIGHEST { sum / two } else { left / two + right / two }
 }
 
-/// It rounds towards zero.
+/// Returns the midpoint of two integers, rounded towards zero.
 #[device(crate = crate)]
 #[expect(dead_code, reason = "only its twin is used")]
 fn middle_of_integers<T: Integer>(left: T, right: T) -> T {
@@ -75,14 +78,15 @@ fn middle_of_integers<T: Integer>(left: T, right: T) -> T {
     if floor < T::ZERO { floor + ((left ^ right) & T::ONE) } else { floor }
 }
 
-/// The bits of an integer, with zeros above them.
+/// Returns the bits of an integer, zero-extended to 64 bits.
 #[device(crate = crate)]
 #[expect(dead_code, reason = "only its twin is used")]
 fn word<T: Integer>(value: T) -> u64 {
     value.cast::<T::Unsigned>().cast()
 }
 
-// Arithmetic in a twin wraps, as it does in a release build.
+// Arithmetic in a twin wraps, as it does in a release build, unless the twin calls
+// `overflow_as_caller`.
 #[device(crate = crate, __twins = IntegerTwins)]
 impl<T: Integer> T {
     fn pow(mut self, mut exponent: u32) -> T {
@@ -139,6 +143,7 @@ impl<T: Integer> T {
     }
 
     fn count_ones(self) -> u32 {
+        // A parallel (SWAR) population count: sums of 2, 4 and 8 bits, and then of all bytes.
         let bits = word(self);
         let pairs = bits - (bits >> 1 & 0x5555_5555_5555_5555);
         let nibbles = (pairs & 0x3333_3333_3333_3333) + (pairs >> 2 & 0x3333_3333_3333_3333);
@@ -253,7 +258,8 @@ impl<T: Integer> T {
 
     fn isqrt(self) -> T {
         assert!(self >= T::ZERO, "argument of integer square root cannot be negative");
-        // The float's root is at most one off.
+        // The floating-point square root is off by at most one, which the comparisons below
+        // correct.
         let square = word(self);
         let root = (self.cast::<f64>().sqrt() as u64).min(0xffff_ffff);
         (if root * root > square {

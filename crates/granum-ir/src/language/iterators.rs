@@ -1,4 +1,4 @@
-//! What the loops call that the macros make of iterators.
+//! The support functions for iterator chains, which the macros rewrite into `for` loops.
 
 use std::ops::Range;
 
@@ -7,17 +7,17 @@ use granum_macros::device;
 use super::identities::{One, Zero};
 use crate::{Integer, Number, Value, trace};
 
-/// What has `iter` and `iter_mut`. The loop indexes it.
+/// A type that has `iter` and `iter_mut` in a kernel. The generated loop indexes it.
 #[device(crate = crate)]
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot iterate over a `{Self}`",
     note = "it iterates over a range, an array, or a View of rank 1 such as `a.row(i)`"
 )]
 pub trait Sequence {
-    /// The type of its indices.
+    /// The type of the sequence's indices.
     type Index: Integer;
 
-    /// The first index, and the number of elements.
+    /// Returns the first index and the number of elements.
     fn indices(&self) -> (Self::Index, usize);
 }
 
@@ -47,7 +47,7 @@ macro_rules! references {
 
 references!(&S, &mut S);
 
-/// What has `into_iter`, and so may be the argument of `zip`.
+/// A type that has `into_iter` in a kernel, and so may be the argument of `zip`.
 #[device(crate = crate)]
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot iterate over a `{Self}`",
@@ -55,13 +55,13 @@ references!(&S, &mut S);
     note = "to change the elements of an array, write `iter_mut()`"
 )]
 pub trait Items {
-    /// What it yields.
+    /// The type of the items.
     type Item;
 
-    /// The number of items.
+    /// Returns the number of items.
     fn item_count(&self) -> usize;
 
-    /// The item at a position below that number.
+    /// Returns the item at `position`, which is below [`item_count`](Self::item_count).
     fn item_at(&self, position: usize) -> Self::Item;
 }
 
@@ -108,68 +108,69 @@ impl<I: Integer> Items for Range<I> {
     }
 }
 
-/// [`Sequence::indices`].
+/// Calls [`Sequence::indices`].
 #[device(crate = crate)]
 pub fn indices<S: Sequence>(sequence: &S) -> (S::Index, usize) {
     <S as Sequence>::indices(sequence)
 }
 
-/// [`Items::item_count`].
+/// Calls [`Items::item_count`].
 #[device(crate = crate)]
 pub fn item_count<S: Items>(items: &S) -> usize {
     <S as Items>::item_count(items)
 }
 
-/// [`Items::item_at`].
+/// Calls [`Items::item_at`].
 #[device(crate = crate)]
 pub fn item_at<S: Items>(items: &S, position: usize) -> S::Item {
     <S as Items>::item_at(items, position)
 }
 
-/// The integer that lies `steps` after `first`.
+/// Returns `first + steps`, wrapping on overflow.
 #[device(crate = crate)]
 pub fn offset<I: Integer>(first: I, steps: usize) -> I {
     first.wrapping_add(steps.cast())
 }
 
-/// The length of `start..end`.
+/// Returns the length of `start..end`.
 #[device(crate = crate)]
 pub fn distance<I: Integer>(start: I, end: I) -> usize {
     end.max(start).cast::<usize>().wrapping_sub(start.cast())
 }
 
-/// The length of `first..=last`. Only a range of all 2^64 values loses one.
+/// Returns the length of `first..=last`. For a range of all 2^64 values, the result saturates and
+/// is one too small.
 #[device(crate = crate)]
 pub fn closed_distance<I: Integer>(first: I, last: I) -> usize {
     if first <= last { distance(first, last).saturating_add(1) } else { 0 }
 }
 
-/// The smaller of two lengths.
+/// Returns the smaller of two lengths.
 #[device(crate = crate)]
 pub fn shorter(one: usize, other: usize) -> usize {
     one.min(other)
 }
 
-/// The argument of `step_by`, after its check.
+/// Returns the argument of `step_by`, after asserting that it is not zero.
 #[device(crate = crate)]
 pub fn checked_step(step: usize) -> usize {
     assert!(step != 0);
     step
 }
 
-/// How many of `length` items `step_by` keeps.
+/// Returns how many of `length` items `step_by(step)` keeps.
 #[device(crate = crate)]
 pub fn stepped(length: usize, step: usize) -> usize {
     length.div_ceil(step)
 }
 
-/// What `sum` starts from.
+/// Returns the initial value of a `sum`.
 #[device(crate = crate)]
 pub fn empty_sum<T: Zero>() -> T {
     __bodies!(T::empty_sum(), trace::constant(T::empty_sum()))
 }
 
-/// What `product` starts from.
+/// Returns the initial value of a `product`.
 #[device(crate = crate)]
 pub fn empty_product<T: One>() -> T {
     T::ONE

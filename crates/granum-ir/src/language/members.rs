@@ -1,53 +1,60 @@
-//! What `.field` means after an index in a native body, for arrays and for the elements of Views.
+//! Implements `.field` after an index in a native body, for the elements of arrays and of Views.
+//! `indexing.rs` explains how such a path is followed.
 //!
-//! Items may race on an element of a View, so no reference to one is ever made. A closure picks
-//! the field instead. It is given the element of an array itself, and a stand-in for that of a View.
-//! The functions here take it as a pointer, for the reason that [`modify`](super::indexing::modify) gives.
+//! Work items may race on an element of a View, so no reference to the element is ever created.
+//! Instead, a closure selects the field. For an array, the closure receives the element itself. For
+//! a View, it receives a dummy value of the element's type, which reveals the field's offset.
+//!
+//! The functions here take the closure as a function pointer, for the reason that is explained at
+//! [`modify`](super::indexing::modify).
 
 use std::ops::Deref;
 
 use super::indexing::Loaded;
 
-/// A promise that the closure beside it only borrows a field of its parameter.
+/// A token which promises that the accompanying closure only borrows a field of its parameter.
 #[derive(Debug)]
 pub struct PicksField(());
 
 impl PicksField {
+    /// Makes the promise.
+    ///
     /// # Safety
     ///
-    /// It is passed with a closure of the form `|whole| &whole.a.b` or `|whole| &mut whole.a.b`.
+    /// The caller must pass the token only together with a closure of the form `|whole| &whole.a.b`
+    /// or `|whole| &mut whole.a.b`.
     #[inline(always)]
     pub unsafe fn promise() -> Self {
         Self(())
     }
 }
 
-/// What a step of a path has reached.
+/// The location that an intermediate step of a path has reached.
 pub trait Reached {
-    /// The type of the value there.
+    /// The type of the value at that location.
     type Whole;
 }
 
-/// A step of a path that is read, whose value has a field of type `F`.
+/// A step of a path that is read, where the value has a field of type `F`.
 pub trait Member<F>: Reached {
-    /// As [`Load::Loaded`](super::indexing::Load::Loaded).
+    /// See [`Load::Loaded`](super::indexing::Load::Loaded).
     type Loaded: Deref<Target = F>;
-    /// As [`Load::Reached`](super::indexing::Load::Reached).
+    /// See [`Load::Reached`](super::indexing::Load::Reached).
     type Reached: Deref;
 
     /// Reads the field.
     fn load(self, promise: PicksField, pick: impl FnOnce(&Self::Whole) -> &F) -> Self::Loaded;
 
-    /// Finds the field without reading it.
+    /// Locates the field without reading it.
     fn reach(self, promise: PicksField, pick: impl FnOnce(&Self::Whole) -> &F) -> Self::Reached;
 }
 
-/// A step of a path that is assigned to, whose value has a field of type `F`.
+/// A step of a path that is assigned to, where the value has a field of type `F`.
 pub trait MemberMut<F>: Reached {
-    /// As [`Store::Reached`](super::indexing::Store::Reached).
+    /// See [`Store::Reached`](super::indexing::Store::Reached).
     type Reached: Deref;
 
-    /// Finds the field without reading it.
+    /// Locates the field without reading it.
     fn reach_mut(
         self,
         promise: PicksField,
@@ -63,7 +70,7 @@ pub trait MemberMut<F>: Reached {
     );
 }
 
-/// `base.field` at the end of a path, behind a `*`.
+/// Reads `base.field` at the end of a path. The macros dereference the result.
 #[inline(always)]
 pub fn load_member<B: Member<F>, F>(
     base: B,
@@ -73,7 +80,7 @@ pub fn load_member<B: Member<F>, F>(
     base.load(promise, pick)
 }
 
-/// `base.field` as a step of a longer path that is read.
+/// Locates `base.field` as an intermediate step of a path that is read.
 #[inline(always)]
 pub fn reach_member<B: Member<F>, F>(
     base: B,
@@ -83,7 +90,7 @@ pub fn reach_member<B: Member<F>, F>(
     base.reach(promise, pick)
 }
 
-/// `base.field` as a step of a longer path that is assigned to.
+/// Locates `base.field` as an intermediate step of a path that is assigned to.
 #[inline(always)]
 pub fn reach_member_mut<B: MemberMut<F>, F>(
     base: B,
@@ -93,7 +100,7 @@ pub fn reach_member_mut<B: MemberMut<F>, F>(
     base.reach_mut(promise, pick)
 }
 
-/// Lets `change` work on `base.field` with a value.
+/// Calls `change` with `base.field` and `value`, as for an assignment.
 #[inline(always)]
 pub fn modify_member<B: MemberMut<F>, F, V>(
     value: V,

@@ -1,6 +1,14 @@
-//! The library of the kernel language: the twins of standard methods, the reducers, and teams.
+//! The library of the kernel language: the standard methods, the reducers, and teams.
 //!
-//! Nearly all of it is written in that language, over the few operations that the IR has.
+//! A *twin* is the tracing version of a function. Nearly all twins here are written in the kernel
+//! language itself, on top of the few operations that the IR has. They use two private extensions
+//! of `#[device]`:
+//!
+//! - `__twins = Name` generates only the twins of an `impl` block, as methods of a new trait
+//!   `Name`, because the native methods exist already. `__twins = None` does so for the `impl` of
+//!   an operator or a standard trait.
+//! - `__bodies!(native, tracing)` gives separate code for the two bodies. With one argument, it
+//!   gives only the tracing code.
 
 mod alone;
 mod complex;
@@ -42,7 +50,7 @@ pub use reproducible::ReproducibleSum;
 pub use special::SpecialFunctions;
 pub use team::Team;
 
-/// The traits whose methods generated code calls.
+/// The traits whose methods generated code calls. The macros import them all at once.
 pub mod methods {
     pub use super::complex::{ComplexTwins as _, RealComplexTwins as _};
     pub use super::fallback::NoFallback as _;

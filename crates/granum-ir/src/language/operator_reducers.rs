@@ -1,4 +1,5 @@
-//! The reducers that use a type's own operators, where `Sum` and `Max` work number by number.
+//! The reducers that use a type's own operators. In contrast, `Sum` and `Max` work component by
+//! component.
 
 use std::ops::{Add, Mul};
 
@@ -10,15 +11,46 @@ use crate::trace::{Binary, Comparable, op};
 use crate::{Plain, Reduce, Reducer};
 
 markers! {
-    /// The sum by the type's own `+`, which starts from [`Zero::ZERO`].
+    /// Reduces with the type's own `+`, starting from [`Zero::ZERO`].
+    ///
+    /// ```
+    /// use granum::math::{SumByAdd, Zero};
+    /// use granum::prelude::*;
+    /// use std::ops::Add;
+    ///
+    /// /// An hour on a 12-hour clock.
+    /// #[derive(Clone, Copy, Value)]
+    /// struct Hour(u32);
+    ///
+    /// impl Zero for Hour {
+    ///     const ZERO: Self = Hour(0);
+    /// }
+    ///
+    /// #[device]
+    /// impl Add for Hour {
+    ///     type Output = Hour;
+    ///
+    ///     fn add(self, other: Hour) -> Hour {
+    ///         Hour((self.0 + other.0) % 12)
+    ///     }
+    /// }
+    ///
+    /// fn main() -> Result<()> {
+    ///     let total = Threads::new()?.parallel_reduce("hours", 0..6, SumByAdd, kernel!(|i| Hour(i)))?;
+    ///     assert_eq!(total.0, 3);
+    ///     Ok(())
+    /// }
+    /// ```
     SumByAdd;
-    /// The product by the type's own `*`, which starts from [`One::ONE`]. In a reduction that `*`
-    /// must be commutative; a scan keeps the order.
+    /// Reduces with the type's own `*`, starting from [`One::ONE`]. In a reduction the `*` must be
+    /// commutative. A scan keeps the order of the factors.
     ProductByMul;
-    /// The smallest by the type's own `<`, or `None` for no items. A value that is not ordered with
-    /// itself, such as NaN, is skipped. Which of several equal values it gives is not specified.
+    /// Finds the minimum by the type's own `<`, or `None` for no items. A value that is not ordered
+    /// with itself, such as NaN, is skipped. If several values are equally small, the result may be
+    /// any of them.
     MinByOrd;
-    /// The largest, likewise.
+    /// Finds the maximum by the type's own `<`, or `None` for no items. Unordered and equal values
+    /// are treated as in [`MinByOrd`].
     MaxByOrd;
 }
 

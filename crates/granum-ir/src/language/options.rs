@@ -1,4 +1,5 @@
-//! The twins of the methods of `Option` and `bool`, and of `==` on compound values.
+//! The twins (tracing versions) of the methods of `Option` and `bool`, and of `==` on `Option`s,
+//! arrays and tuples.
 
 use granum_macros::device;
 

@@ -1,4 +1,5 @@
-//! `Ordering` as a value, and the twins of `PartialOrd` and `Ord` for the standard types.
+//! Makes `Ordering` usable in kernels, and defines the twins (tracing versions) of `PartialOrd` and
+//! `Ord` for the standard types.
 
 use std::cmp::Ordering;
 
@@ -10,7 +11,8 @@ use crate::trace::{
 };
 use crate::{Integer, Number, Plain, Real, ScalarType, Shape, Value};
 
-// SAFETY: it is never an element, and its one scalar is its discriminant.
+// SAFETY: the shape must match the layout only for a type that a View can hold. `Ordering` is not
+// `Pod`, so no View holds it, and a kernel may represent its discriminant as an `i32`.
 #[diagnostic::do_not_recommend]
 unsafe impl Value for Ordering {
     fn shape() -> Shape {
@@ -23,7 +25,8 @@ unsafe impl Value for Ordering {
     }
 }
 
-// SAFETY: as for `Value`.
+// SAFETY: the methods must list the scalars of the shape, and they convert to and from its one
+// `i32`. No offsets are needed, because `Ordering` is not `Pod` and no View holds it.
 #[diagnostic::do_not_recommend]
 unsafe impl Plain for Ordering {
     const SCALARS: usize = 1;
@@ -78,9 +81,9 @@ macro_rules! tests {
 
 tests!(is_eq == is_ne != is_lt < is_le <= is_gt > is_ge >=);
 
-/// Finds the twins of the methods of `PartialOrd`.
+/// Lets a tracing body find the twin of `PartialOrd::partial_cmp` with the syntax of a method call.
 pub trait PartialOrdTwins<B>: Comparable<B> {
-    /// `partial_cmp`.
+    /// Traces `partial_cmp`.
     fn partial_cmp_in_kernel(&self, left: Receiver, right: Traced<&B>) -> Traced<Option<Ordering>> {
         Self::trace_partial_cmp(left.shared(), right)
     }
@@ -88,9 +91,9 @@ pub trait PartialOrdTwins<B>: Comparable<B> {
 
 impl<A: Value + Comparable<B>, B> PartialOrdTwins<B> for A {}
 
-/// Finds the twin of `Ord::cmp`.
+/// Lets a tracing body find the twin of `Ord::cmp` with the syntax of a method call.
 pub trait OrdTwins: Ordered {
-    /// `cmp`.
+    /// Traces `cmp`.
     fn cmp_in_kernel(&self, left: Receiver, right: Traced<&Self>) -> Traced<Ordering> {
         Self::trace_cmp(left.shared(), right)
     }
@@ -133,7 +136,7 @@ impl<T: Real> T {
     }
 }
 
-/// An integer that grows with a float's place in the total order of IEEE 754.
+/// Maps a float to an integer, such that the integers are ordered by IEEE 754's `totalOrder`.
 #[device(crate = crate)]
 #[expect(dead_code, reason = "only its twin is used")]
 fn place_in_order<T: Real>(value: T) -> i64 {

@@ -1,4 +1,5 @@
-//! The twins of the integer methods that say what an overflow gives. Arithmetic in a twin wraps.
+//! The twins (tracing versions) of the integer methods with explicit overflow behaviour, such as
+//! `wrapping_add` and `checked_add`. They rely on the plain operators wrapping inside a twin.
 
 use granum_macros::device;
 
@@ -48,7 +49,8 @@ impl<T: Integer> T {
         (difference, (difference > self) != (other < T::ZERO))
     }
 
-    // A signed division here would become an instruction that SYCL's compiler cannot translate.
+    // This divides the magnitudes, because a signed division here would become an instruction that
+    // SYCL's compiler cannot translate.
     fn overflowing_mul(self, other: T) -> (T, bool) {
         let left = self.unsigned_abs();
         let right = other.unsigned_abs();
@@ -87,7 +89,8 @@ impl<T: Integer> T {
 
     fn saturating_sub(self, other: T) -> T {
         if T::LOWEST == T::ZERO {
-            // Range analysis sees that this does not wrap, so a clamped index needs no check.
+            // In this form, range analysis can see that the result does not wrap, so an index that
+            // is clamped this way needs no bounds check.
             return self.max(other) - other;
         }
         self.checked_sub(other).unwrap_or(if other < T::ZERO { T::HIGHEST } else { T::LOWEST })

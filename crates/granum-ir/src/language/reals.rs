@@ -1,4 +1,4 @@
-//! The twins of the methods of `f32` and `f64`.
+//! The twins (tracing versions) of the methods of `f32` and `f64`.
 
 use granum_macros::device;
 
@@ -8,7 +8,7 @@ use crate::{MathFunction, Number, Real};
 
 macro_rules! primitives {
     ($($name:ident($($argument:ident: $ty:ty),*) -> $result:ty = $function:ident;)*) => {
-        // Integers have a few of these too.
+        // The bound is `Number` because integers also have `abs`, `signum`, `min` and `max`.
         #[device(crate = crate, __twins = PrimitiveTwins)]
         impl<T: Number> T {$(
             fn $name(self $(, $argument: $ty)*) -> $result {

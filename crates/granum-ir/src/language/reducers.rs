@@ -1,4 +1,5 @@
-//! How the contributions of a reduction or a scan combine.
+//! The reducer traits and the built-in reducers, which define how the contributions of a reduction
+//! or a scan are combined.
 
 use granum_macros::{Value, device};
 use num_complex::Complex;
@@ -6,30 +7,65 @@ use num_complex::Complex;
 use crate::trace::{self, Traced, op};
 use crate::{Integer, Number, Numbers, Plain, ScalarType, Zip};
 
-/// Combines values of type `T`.
+/// Defines how a reduction or a scan combines values of type `T`.
 ///
-/// `join` must be associative, and for a reduction also commutative: the order is the backend's
-/// choice. A tuple of reducers combines a tuple of values. To write one, derive
-/// [`Value`](macro@granum_macros::Value) for a type and put [`#[device]`](macro@device) on the `impl`.
+/// `join` must be associative. For a reduction it must also be commutative, because the backend
+/// chooses the order. A tuple of reducers is a reducer too, and combines a tuple of values.
+///
+/// To write your own reducer, derive [`Value`](macro@granum_macros::Value) for a type, and put
+/// [`#[device]`](macro@device) on its `impl Reducer`. The type's fields can hold parameters:
+///
+/// ```
+/// use granum::prelude::*;
+///
+/// /// Multiplies integers modulo `modulus`.
+/// #[derive(Clone, Copy, Value)]
+/// struct ModularProduct {
+///     modulus: u64,
+/// }
+///
+/// #[device]
+/// impl Reducer<u64> for ModularProduct {
+///     fn identity(self) -> u64 {
+///         1
+///     }
+///
+///     fn join(self, left: u64, right: u64) -> u64 {
+///         left * right % self.modulus
+///     }
+/// }
+///
+/// fn main() -> Result<()> {
+///     // By Wilson's theorem, (p - 1)! is p - 1 modulo a prime p.
+///     let reducer = ModularProduct { modulus: 101 };
+///     let factorial = Threads::new()?.parallel_reduce("100!", 1..101u64, reducer, kernel!(|i| i))?;
+///     assert_eq!(factorial, 100);
+///     Ok(())
+/// }
+/// ```
 #[device(crate = crate)]
 #[diagnostic::on_unimplemented(message = "`{Self}` cannot combine values of type `{T}`")]
 pub trait Reducer<T: Plain>: Plain {
-    /// The result for no items.
+    /// Returns the identity element of `join`, which is the result for no items.
     fn identity(self) -> T;
 
     /// Combines two contributions or partial results.
     fn join(self, left: T, right: T) -> T;
 }
 
-/// What `parallel_reduce` takes: a [`Reducer`], or one of those few whose result is not of the type
-/// of their contributions. `Kind` only keeps the two apart, and is inferred. It is not for
-/// implementing: a reducer of your own implements [`Reducer`].
+/// The bound on the reducer of a `parallel_reduce`.
+///
+/// Every [`Reducer`] implements this trait. So do the few built-in reducers whose partial or final
+/// result has a different type from their contributions, such as [`MinMax`]. `Kind` only keeps
+/// those two groups of implementations apart, and is always inferred.
+///
+/// Do not implement this trait. Implement [`Reducer`] instead.
 #[device(crate = crate)]
 #[diagnostic::on_unimplemented(message = "`{Self}` cannot reduce values of type `{T}`")]
 pub trait Reduce<T, Kind>: Plain {
     #[doc(hidden)]
     type Partial: Plain;
-    /// The result.
+    /// The type of the final result.
     type Output: Plain;
 
     #[doc(hidden)]
@@ -42,11 +78,11 @@ pub trait Reduce<T, Kind>: Plain {
     fn finish(self, total: Self::Partial) -> Self::Output;
 }
 
-/// The kind of a [`Reducer`].
+/// The `Kind` of a [`Reducer`], whose contributions are partial results already.
 #[derive(Debug)]
 pub enum Direct {}
 
-/// The kind of the others.
+/// The `Kind` of a reducer that first converts (*lifts*) each contribution into a partial result.
 #[derive(Debug)]
 pub enum Lifted {}
 
@@ -83,36 +119,61 @@ macro_rules! markers {
 pub(super) use markers;
 
 markers! {
-    /// The sum, of numbers or of each number in an array, a tuple or a struct. Integers wrap.
+    /// Adds the contributions. An array, a tuple or a struct of numbers is added component by
+    /// component. Integers wrap on overflow.
+    ///
+    /// ```
+    /// use granum::prelude::*;
+    ///
+    /// let sums = Threads::new()?.parallel_reduce("sums", 1..4, Sum, kernel!(|i| [i, i * i]))?;
+    /// assert_eq!(sums, [6, 14]);
+    /// # Ok::<(), Error>(())
+    /// ```
     Sum;
-    /// The smallest, number by number and skipping NaN. For no items it is [`Number::HIGHEST`].
+    /// Finds the minimum, component by component, and skips NaN. The result for no items is
+    /// [`Number::HIGHEST`].
     Min;
-    /// The largest, number by number and skipping NaN. For no items it is [`Number::LOWEST`].
+    /// Finds the maximum, component by component, and skips NaN. The result for no items is
+    /// [`Number::LOWEST`].
     Max;
-    /// The product, of real or complex numbers. Integers wrap.
+    /// Multiplies real or complex contributions. Integers wrap on overflow.
     Product;
-    /// The smallest and the largest, as a pair.
+    /// Finds both the [`Min`] and the [`Max`], and returns them as a pair.
     MinMax;
-    /// Of pairs `(value, location)`, the one with the smallest value, and among those with the
-    /// smallest location. NaN is skipped. For no items both are [`Number::HIGHEST`].
+    /// Finds the minimum and its location, among contributions of the form `(value, location)`.
+    ///
+    /// If several values are equally small, the smallest location wins. NaN is skipped. For no
+    /// items, both parts of the result are [`Number::HIGHEST`].
+    ///
+    /// ```
+    /// use granum::prelude::*;
+    ///
+    /// let exec = Threads::new()?;
+    /// let x = exec.view_from_slice("x", &[4.0, 1.0, 7.0, 1.0])?;
+    /// let lowest = exec.parallel_reduce("lowest", 0..x.len(), MinLoc, kernel!(|i| (x[i], i)))?;
+    /// assert_eq!(lowest, (1.0, 1));
+    /// # Ok::<(), Error>(())
+    /// ```
     MinLoc;
-    /// The same with the largest value. For no items that is [`Number::LOWEST`].
+    /// Finds the maximum and its location, in the same way as [`MinLoc`]. For no items, the value
+    /// is [`Number::LOWEST`] and the location is [`Number::HIGHEST`].
     MaxLoc;
-    /// Both of those, as a pair of pairs.
+    /// Finds both the [`MinLoc`] and the [`MaxLoc`], and returns them as a pair of pairs.
     MinMaxLoc;
-    /// Whether all are true.
+    /// Tests whether all contributions are true.
     All;
-    /// Whether any is true.
+    /// Tests whether any contribution is true.
     Any;
-    /// The bits that all have.
+    /// The bitwise AND of the contributions.
     BitAnd;
-    /// The bits that any has.
+    /// The bitwise OR of the contributions.
     BitOr;
-    /// The bits that an odd number have.
+    /// The bitwise exclusive OR of the contributions.
     BitXor;
 }
 
-/// Reducers that work on each number by itself: their identity, and their join in both forms.
+/// Implements the reducers that work component by component, given their identity and their `join`
+/// in native and in traced form.
 macro_rules! number_by_number {
     ($($name:ident: $identity:ident, |$a:ident, $b:ident| $native:expr, $traced:expr;)*) => {$(
         const _: () = {
@@ -170,6 +231,7 @@ fn is_nan<N: Number>(value: N) -> bool {
     matches!(N::TYPE, ScalarType::F32 | ScalarType::F64) && value.partial_cmp(&value).is_none()
 }
 
+/// Returns `taken` if it is `better` or if `kept` is NaN, and otherwise `kept`.
 fn keep_or_take(kept: Traced<()>, taken: Traced<()>, better: Traced<bool>) -> Traced<()> {
     trace::select(trace::any([better, trace::primitive(op::Ne, kept, kept)]), taken, kept)
 }
@@ -210,7 +272,8 @@ reducers! {
         |a, b| if b.0 > a.0 || ties(a, b) { b } else { a };
 }
 
-/// Whether `b` wins with no better value: by its location, or because that of `a` is NaN.
+/// Returns whether `b` wins although its value is not better: either the values are equal and `b`
+/// has the smaller location, or the value of `a` is NaN.
 #[device(crate = crate)]
 fn ties<T: Number, I: Integer>(a: (T, I), b: (T, I)) -> bool {
     let is_number = a.0 <= T::HIGHEST;
@@ -241,7 +304,7 @@ tuples! {
     RA A 0 RB B 1 RC C 2 RD D 3 RE E 4 RF F 5;
 }
 
-/// Reducers that give each contribution to two others.
+/// Implements the reducers that pass each contribution to both a minimum and a maximum reducer.
 macro_rules! both_ends {
     ($([$($generics:tt)*] $name:ident, $ty:ty: $low:ident, $high:ident;)*) => {$(
         #[device(crate = crate)]

@@ -1,29 +1,49 @@
-//! A sum whose bits do not depend on the order of its terms.
+//! A floating-point sum whose result does not depend on the order of its terms: a binned summation
+//! with integer accumulators.
 //!
-//! The real line is cut into bins of 24 bits at fixed places. A partial sum is five integers: the
-//! sums of the terms' digits in the highest bin that any term reaches, and in the four below it.
-//! No carry moves between bins, so what a bin holds does not depend on when the others were dropped.
+//! The bit positions of all floats are divided into *bins* of 24 bits, at fixed boundaries. A
+//! term's *digit* in a bin is the integer that its bits in that bin form. A partial sum keeps five
+//! integers: the sums of the digits in the highest bin that any term reaches, and in the four bins
+//! below it. No carry moves between bins until the end. So the content of a bin does not depend on
+//! when the lower bins were dropped.
 
 use granum_macros::{Value, device};
 
 use super::reducers::Lifted;
 use crate::{Number, Real, Reduce};
 
+/// The number of bits in a bin.
 const WIDTH: u32 = 24;
+/// The number of bins that a partial sum keeps.
 const BINS: usize = 5;
 
-/// A sum of floats with the same bits on every backend and for every number of threads.
+/// A floating-point sum with bitwise identical results on every backend and for every number of
+/// threads.
 ///
-/// Each term is kept to 96 bits or more below the largest, and up to 2^39 terms are summed. The
-/// terms themselves are the same everywhere if the policy is strict.
+/// The sum keeps the bits of each term down to at least 96 bits below the largest term, and can
+/// have up to 2^39 terms. The terms themselves are identical on every backend if the policy is
+/// `strict`.
+///
+/// ```
+/// use granum::ReproducibleSum;
+/// use granum::prelude::*;
+///
+/// let exec = Threads::new()?;
+/// let terms = exec.view_from_slice("terms", &[1e20, 1.0, -1e20])?;
+/// // An ordinary sum would lose the 1.0 in most orders.
+/// let sum = exec.parallel_reduce("sum", 0..3, ReproducibleSum, kernel!(|i| terms[i]))?;
+/// assert_eq!(sum, 1.0);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, Value)]
 #[granum(crate = crate)]
 pub struct ReproducibleSum;
 
+/// A partial sum.
 #[derive(Clone, Copy, Debug, Value)]
 #[granum(crate = crate)]
 pub struct Bins {
-    /// The number of the highest bin, whose digit is the first. Bin 0 starts at 2^-1074.
+    /// The number of the highest bin, whose sum is `digits[0]`. Bin 0 starts at 2^-1074.
     top: i32,
     digits: [i64; BINS],
     /// The sum of the infinities and NaNs.
@@ -80,7 +100,8 @@ impl<T: Real> Reduce<T, Lifted> for ReproducibleSum {
         if total.special != 0.0 {
             return if total.special.is_nan() { T::NAN } else { total.special.cast() };
         }
-        // With balanced carries no digit cancels those above it, and each is an exact float.
+        // The carries are balanced: each digit is left within ±2^23. So no digit cancels the digits
+        // above it, and each converts to a float exactly.
         let mut sum = 0.0;
         let mut carry = 0i64;
         for bin in (0..BINS).rev() {

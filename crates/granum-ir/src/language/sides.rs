@@ -1,17 +1,20 @@
-//! What `assert_eq!` and `assert_ne!` show of the two values that they compare.
+//! Formats the two operands (*sides*) of a failed `assert_eq!` or `assert_ne!`.
 //!
-//! Unlike Rust's, they take types that are not `Debug`, and then show nothing. The macros write
-//! `(&Sides(left, right)).granum_sides()`, for which rustc picks the first trait here that applies.
+//! Unlike Rust's macros, a kernel's versions accept types that are not `Debug`, and then show no
+//! values. They use autoref specialisation: the macros write
+//! `(&Sides(left, right)).granum_sides()`, and rustc picks [`ShowsValues`] if it applies and
+//! [`ShowsNothing`] otherwise.
 
 use std::fmt::Debug;
 
 use crate::Plain;
 use crate::trace::{Text, Traced, join};
 
-/// The most scalars in a side that is shown. A device would need long code to store more.
+/// The maximum number of scalars in a side that is shown. A device would need long code to store
+/// more.
 const MOST_SCALARS: usize = 64;
 
-/// References to both values in a native body, and the values themselves in a tracing one.
+/// The two operands: references in a native body, and traced values in a tracing body.
 #[derive(Debug)]
 pub struct Sides<L, R>(pub L, pub R);
 
@@ -19,7 +22,8 @@ fn are_short<L: Plain, R: Plain>() -> bool {
     L::SCALARS.max(R::SCALARS) <= MOST_SCALARS
 }
 
-/// It takes the values, so that the loop around it need not keep them in memory.
+/// Formats both sides. They are passed by value, so that the enclosing loop need not keep them in
+/// memory.
 #[cold]
 #[inline(never)]
 fn text<L: Plain + Debug, R: Plain + Debug>((left, right): (L, R)) -> String {
@@ -29,12 +33,13 @@ fn text<L: Plain + Debug, R: Plain + Debug>((left, right): (L, R)) -> String {
     }
 }
 
-/// Shows both values.
+/// Shows both operands.
 pub trait ShowsValues {
-    /// The end of the message, as the body has it.
+    /// The end of the panic message: a `String` in a native body, and an `Option<Text>` in a
+    /// tracing body.
     type Shown;
 
-    /// Makes that.
+    /// Returns the end of the panic message.
     fn granum_sides(&self) -> Self::Shown;
 }
 
@@ -55,12 +60,12 @@ impl<L: Plain + Debug, R: Plain + Debug> ShowsValues for Sides<Traced<L>, Traced
     }
 }
 
-/// Shows neither.
+/// The fallback, which shows neither operand.
 pub trait ShowsNothing {
-    /// As [`ShowsValues::Shown`].
+    /// See [`ShowsValues::Shown`].
     type Shown: Default;
 
-    /// Makes an empty one.
+    /// Returns an empty end for the panic message.
     fn granum_sides(&self) -> Self::Shown {
         Self::Shown::default()
     }

@@ -7,15 +7,27 @@ use crate::{MathFunction, Plain, Real, ScalarType};
 
 /// The error function and the gamma function, on the host and in kernels.
 ///
-/// The host computes them with the `libm` crate, and a device with its vendor's library. The
+/// The host computes them with the `libm` crate, and a device uses its vendor's library. The
 /// standard library has unstable methods of the same names, so outside kernels rustc warns about
-/// `x.erf()` on an `f32` or an `f64`. `SpecialFunctions::erf(x)` gives no warning.
+/// `x.erf()` on an `f32` or an `f64`. Write `SpecialFunctions::erf(x)` to avoid the warning.
+///
+/// ```
+/// use granum::math::SpecialFunctions;
+/// use granum::prelude::*;
+///
+/// // The gamma function of n + 1 is n!, so this is 1! + 2! + 3!.
+/// let factorial = kernel!(|n| f64::from(n + 1).gamma());
+/// let sum = Threads::new()?.parallel_reduce("factorials", 1..4u32, Sum, factorial)?;
+/// assert!((sum - 9.0).abs() < 1e-12);
+/// # Ok::<(), Error>(())
+/// ```
 #[device(crate = crate)]
 pub trait SpecialFunctions: Plain {
     /// The error function.
     fn erf(self) -> Self;
 
-    /// `1 - erf(x)`, without the cancellation for a large `x`.
+    /// The complementary error function `1 - erf(x)`, computed without cancellation for a large
+    /// `x`.
     fn erfc(self) -> Self;
 
     /// The gamma function.

@@ -1,4 +1,5 @@
-//! The loop by which the threads of a team, or the lanes of a thread, share a range.
+//! The strided loop by which the threads of a team, or the lanes of a thread, divide a range among
+//! themselves.
 
 use std::ops::Range;
 
@@ -6,6 +7,7 @@ use granum_macros::device;
 
 use crate::{Integer, Number, Reduce, trace};
 
+/// Returns the number of indices in a range.
 #[device(crate = crate)]
 pub(super) fn length<I: Integer>(range: Range<I>) -> usize {
     if range.start < range.end {
@@ -15,7 +17,7 @@ pub(super) fn length<I: Integer>(range: Range<I>) -> usize {
     }
 }
 
-/// What `reducer` makes of every `step`th index, from the one at `first`.
+/// Reduces the values of `body` at every `step`th index of the range, starting at position `first`.
 #[device(crate = crate)]
 #[expect(dead_code, reason = "only its twin is called: the host has a loop of its own")]
 pub(super) fn fold<I: Integer, T, Kind, R: Reduce<T, Kind>>(

@@ -1,7 +1,8 @@
 //! Teams and their nested patterns.
 //!
-//! The patterns are written once, over a few primitives. Natively a team is one thread of one
-//! lane, for which those are trivial.
+//! The patterns are written once, in the kernel language, on top of a few primitives such as
+//! `exchange` and `shuffle`. In a native body a team is one thread with one lane, so there the
+//! primitives are trivial.
 
 use std::ops::Range;
 
@@ -12,18 +13,46 @@ use super::strides::{fold, length};
 use crate::trace;
 use crate::{Integer, Number, Plain, Query, Reduce, Reducer, ScalarType, Shape, Value};
 
-/// The parameter of a kernel under a `TeamPolicy`: one thread's handle to its team.
+/// A thread's handle to its team, which a kernel receives under a `TeamPolicy`. It corresponds to
+/// `TeamPolicy::member_type` in Kokkos.
 ///
-/// Every thread of the team runs the kernel's body. A *collective* (`barrier`, `broadcast`,
-/// `single`, `scan`, `parallel_reduce`, `parallel_scan`) must be reached by all of them; if their ways to
-/// one differ, the launch fails. The lanes of a thread act as one outside the `vector_` patterns.
+/// A launch runs a *league* of teams. Each team consists of threads, and each thread of vector
+/// lanes. On a GPU, a team is a work-group (a CUDA block). On the host, it is one thread with one
+/// lane.
+///
+/// Every thread of the team runs the kernel's body. The methods `barrier`, `broadcast`, `single`,
+/// `scan`, `parallel_reduce` and `parallel_scan` are *collectives*: all threads of the team must
+/// reach them together, or else the launch fails. The lanes of a thread act as one outside the
+/// `vector_` patterns.
+///
+/// In this example, each team sums one row of a matrix:
+///
+/// ```
+/// use granum::prelude::*;
+///
+/// let exec = Threads::new()?;
+/// let matrix = View::<f64, 2, HostSpace>::builder("matrix", [2, 3])
+///     .on(&exec)
+///     .copied_from(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0])?;
+/// let mut sums = exec.new_view::<f64, 1>("sums", 2)?;
+/// let out = sums.shared();
+/// exec.parallel_for("row sums", TeamPolicy::new(2), kernel!(|team: Team| {
+///     let row = team.league_rank();
+///     // The threads divide the columns among themselves, and all of them receive the total.
+///     let sum = team.parallel_reduce(0..matrix.extent(1), Sum, |column| matrix[[row, column]]);
+///     team.single(|| out[row] = sum);
+/// }))?;
+/// assert_eq!(sums.to_vec()?, [6.0, 15.0]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Team {
     league_rank: usize,
     league_size: usize,
 }
 
-// SAFETY: it is not `Plain`, so nothing is read or written by its shape, which is the league rank.
+// SAFETY: the shape must match the layout only for a type that a View can hold. `Team` is not
+// `Plain`, so no View holds it. A tracing body represents it by the league rank alone.
 unsafe impl Value for Team {
     fn shape() -> Shape {
         Shape::Scalar(ScalarType::U64)
@@ -44,54 +73,66 @@ impl Team {
 
 #[device(crate = crate)]
 impl Team {
-    /// This team's number.
+    /// Returns the number of this team, in `0..league_size()`.
     pub fn league_rank(self) -> usize {
         __bodies!(self.league_rank, self.retyped())
     }
 
-    /// The number of teams.
+    /// Returns the number of teams in the launch.
     pub fn league_size(self) -> usize {
         __bodies!(self.league_size, trace::query(Query::LeagueSize))
     }
 
-    /// This thread's number in the team.
+    /// Returns the number of this thread within the team, in `0..size()`.
     pub fn rank(self) -> usize {
         __bodies!(0, trace::observe(Query::TeamRank))
     }
 
-    /// The number of threads in the team. It is at most what the policy says, and on a processor it may be 1.
+    /// Returns the number of threads in the team. The policy's `team_size` is only an upper limit,
+    /// and on a CPU the size may be 1.
     pub fn size(self) -> usize {
         __bodies!(1, trace::observe(Query::TeamSize))
     }
 
-    /// The number of lanes in a thread, likewise.
+    /// Returns the number of lanes in a thread. The policy's `vector_length` is only an upper
+    /// limit, and the length may be 1.
     pub fn vector_length(self) -> usize {
         __bodies!(1, trace::query(Query::Lanes))
     }
 
-    /// Waits for the team, after which each thread sees what the others wrote before it.
+    /// Waits for all threads of the team. Afterwards, each thread sees what the others wrote before
+    /// the barrier.
     pub fn barrier(self) {
         __bodies!({}, trace::barrier())
     }
 
-    /// `value` as the thread of this rank has it.
+    /// Returns to every thread the `value` of the thread with the given rank.
+    ///
+    /// # Panics
+    ///
+    /// The kernel faults if `rank` is not below [`size`](Self::size).
     pub fn broadcast<T: Plain>(self, value: T, rank: usize) -> T {
         assert!(rank < self.size(), "the rank of a broadcast lies outside the team");
         self.exchange(value, rank)
     }
 
-    /// Runs `body` on one thread, and gives its result to all, once it is over.
+    /// Runs `body` on one thread of the team, waits for it to finish, and returns its result to
+    /// every thread.
     pub fn single<T: Plain>(self, body: impl Fn() -> T) -> T {
         let result = if self.thread() == 0 { body() } else { any_value() };
         self.exchange(result, 0)
     }
 
-    /// Shares the indices out among the threads. It has no barrier at its end.
+    /// Calls `body` once for each index, dividing the indices among the threads of the team. There
+    /// is no barrier at the end.
+    ///
+    /// This corresponds to `parallel_for` over a `TeamThreadRange` in Kokkos.
     pub fn parallel_for<I: Integer>(self, range: Range<I>, body: impl Fn(I)) {
         strided(range, self.thread(), self.threads(), body);
     }
 
-    /// The same, and gives every thread what `reducer` makes of the values.
+    /// Divides the indices among the threads of the team, and combines the values of `body` with
+    /// `reducer`. Every thread receives the result.
     pub fn parallel_reduce<I: Integer, T, Kind, R: Reduce<T, Kind>>(
         self,
         range: Range<I>,
@@ -110,7 +151,9 @@ impl Team {
         reducer.finish(self.exchange(total, 0))
     }
 
-    /// What `reducer` makes of `value` as the threads before this one have it.
+    /// Computes an exclusive scan over the threads of the team: each thread receives the
+    /// combination of `value` in all threads of lower rank. Thread 0 receives the reducer's
+    /// identity.
     pub fn scan<T: Plain>(self, value: T, reducer: impl Reducer<T>) -> T {
         let step = |own: T, distance: usize| {
             let other = self.exchange(own, self.rank().wrapping_sub(distance));
@@ -121,8 +164,10 @@ impl Team {
         if self.rank() == 0 { reducer.identity() } else { before }
     }
 
-    /// Calls `emit` with each index, the result of the values before it, and its own value. Gives
-    /// every thread the total.
+    /// Computes a scan over the range, dividing the indices among the threads of the team.
+    ///
+    /// For each index, this calls `emit(index, prefix, value(index))`, where `prefix` is the
+    /// combination of the values at all lower indices. Every thread receives the total.
     pub fn parallel_scan<I: Integer, T: Plain>(
         self,
         range: Range<I>,
@@ -149,7 +194,9 @@ impl Team {
         total
     }
 
-    /// Shares the indices out among the lanes of this thread.
+    /// Calls `body` once for each index, dividing the indices among the lanes of this thread.
+    ///
+    /// This corresponds to `parallel_for` over a `ThreadVectorRange` in Kokkos.
     #[allow(clippy::redundant_closure, reason = "a call through `&body` may not be inlined")]
     pub fn vector_for<I: Integer>(self, range: Range<I>, body: impl Fn(I)) {
         let Range { start, end } = range;
@@ -158,7 +205,8 @@ impl Team {
         });
     }
 
-    /// The same, and gives what `reducer` makes of the values.
+    /// Divides the indices among the lanes of this thread, and returns the values of `body`
+    /// combined with `reducer`.
     #[allow(clippy::redundant_closure, reason = "a call through `&body` may not be inlined")]
     pub fn vector_reduce<I: Integer, T, Kind, R: Reduce<T, Kind>>(
         self,
@@ -179,7 +227,8 @@ impl Team {
         reducer.finish(self.shuffle(total, 0))
     }
 
-    /// As [`parallel_scan`](Self::parallel_scan), over the lanes of this thread.
+    /// Like [`parallel_scan`](Self::parallel_scan), but divides the indices among the lanes of this
+    /// thread.
     pub fn vector_scan<I: Integer, T: Plain>(
         self,
         range: Range<I>,
@@ -213,9 +262,12 @@ impl Team {
         total
     }
 
-    /// The step of a radix sort, over `N` indices for each lane of this thread. It numbers their
-    /// values within each bucket, `in_order` or in any, calls `between`, and then gives `emit` each index with
-    /// its number and value. `reserve(bucket, count)` gives the first of that many numbers.
+    /// The ranking step of a radix sort, over `N` indices for each lane of this thread.
+    ///
+    /// It first numbers the values within each bucket. The numbers follow the order of the indices
+    /// if `in_order` is true, and are in any order otherwise. `reserve(bucket, count)` must reserve
+    /// `count` consecutive numbers and return the first. The function then calls `between`, and
+    /// finally calls `emit(index, number, value)` for each index.
     #[doc(hidden)]
     pub fn vector_partition<const N: usize, T: Plain>(
         self,
@@ -239,6 +291,7 @@ impl Team {
             for round in 0..N {
                 let own = values[round];
                 let bucket = self.in_lanes(|| bucket(own));
+                // `Expression::Peers` describes the three bytes of `peers`.
                 let peers = self.peers(bucket);
                 let before = peers & 0xff;
                 let size = peers >> 8 & 0xff;
@@ -260,16 +313,18 @@ impl Team {
         });
     }
 
+    /// Finds the lanes that have the same bucket. On the host, the only lane matches just itself.
     fn peers(self, _bucket: u8) -> u32 {
         __bodies!(1 << 8, trace::peers(_bucket))
     }
 
-    /// The rank, for a pattern that does the same in a team of any size.
+    /// Returns the thread's rank like `rank`, but without marking the kernel as dependent on the
+    /// team size. It is for patterns whose results are the same in a team of any size.
     fn thread(self) -> usize {
         __bodies!(0, trace::query(Query::TeamRank))
     }
 
-    /// The size, likewise.
+    /// Returns the team size like `size`, but without marking the kernel as dependent on it.
     fn threads(self) -> usize {
         __bodies!(1, trace::query(Query::TeamSize))
     }
@@ -291,18 +346,20 @@ impl Team {
     }
 }
 
+/// Returns a placeholder for a value that is never used.
 #[device(crate = crate)]
 fn any_value<T: Plain>() -> T {
     __bodies!(T::witness(), trace::never())
 }
 
-/// Calls `body` with every `step`th index, from the one at `first`.
+/// Calls `body` with every `step`th index of the range, starting at position `first`.
 #[device(crate = crate)]
 fn strided<I: Integer>(range: Range<I>, first: usize, step: usize, body: impl Fn(I)) {
     fold_share(range, first, step, crate::Sum, body);
 }
 
-/// What `reducer` makes of the values at those indices. On the host they are all of them.
+/// Reduces the values of `body` at every `step`th index of the range, starting at position `first`.
+/// On the host, the only thread takes all the indices.
 #[device(crate = crate)]
 fn fold_share<I: Integer, T, Kind, R: Reduce<T, Kind>>(
     range: Range<I>,
@@ -317,7 +374,8 @@ fn fold_share<I: Integer, T, Kind, R: Reduce<T, Kind>>(
     )
 }
 
-/// The result through this one of `width` neighbours, by doubling how far back `step` joins.
+/// Computes an inclusive Hillis-Steele scan across `width` threads or lanes. `step(own, distance)`
+/// joins a value with the value that is `distance` positions earlier.
 #[device(crate = crate)]
 fn inclusive<T: Plain>(mut own: T, width: usize, step: impl Fn(T, usize) -> T) -> T {
     let mut distance = 1;

@@ -1,8 +1,10 @@
-//! Finds the user's line for a panic in a native body, since catching a panic does not give it.
+//! Finds the user's source line for a panic in a native body, because catching a panic does not
+//! reveal its location.
 //!
-//! The first line that is noted counts. Granum's own checks note their callers, and `space-core` has
-//! a panic hook for what Rust checks. A method of `std` may name only its own source, so the macros
-//! put `leave_call(enter_call(), call)` around the calls of those that can panic.
+//! Each thread keeps the first line that is noted. Granum's own checks note their caller's line,
+//! and a panic hook in `space-core` notes the line for the checks that Rust makes. A method of
+//! `std` may report only a line in its own source. So the macros wrap each call of such a method
+//! that can panic in `leave_call(enter_call(), call)`.
 
 use std::cell::Cell;
 use std::panic::Location;
@@ -13,24 +15,26 @@ thread_local! {
     static LINE: Cell<Option<SourceLine>> = const { Cell::new(None) };
 }
 
-/// Notes the line of the panic that is starting or unwinding, unless this thread has one already.
+/// Notes the line of the panic that is starting or unwinding, unless this thread has already noted
+/// a line.
 pub fn note_line(line: SourceLine) {
     LINE.set(LINE.get().or(Some(line)));
 }
 
-/// Takes the line that this thread has noted.
+/// Returns the line that this thread has noted, and clears it.
 pub fn take_line() -> SourceLine {
     LINE.take().unwrap_or_default()
 }
 
-/// Whether a file is one of `std` or of this crate, whose panics belong to the line that calls it.
+/// Returns whether a file belongs to `std` or to this crate. A panic in such a file is attributed
+/// to the user's line that called into it.
 pub fn is_library_file(file: &str) -> bool {
     let own = file!().rsplit_once("language").map_or(file!(), |(folder, _)| folder);
     let of_std = ["library/core/src/", "library/std/src/"];
     file.starts_with(own) || of_std.iter().any(|folder| file.replace('\\', "/").contains(folder))
 }
 
-/// Notes the caller's line, and gives back the message that it is about to panic with.
+/// Notes the caller's line just before the caller panics, and returns `message` unchanged.
 #[cold]
 #[inline(never)]
 #[track_caller]
@@ -39,7 +43,7 @@ pub fn failing_here<M>(message: M) -> M {
     message
 }
 
-/// A call that is under way. It notes its line if a panic drops it.
+/// Represents a call in progress. If a panic drops it, it notes the line of the call.
 #[derive(Debug)]
 pub struct Call(&'static Location<'static>);
 
@@ -50,7 +54,7 @@ pub fn enter_call() -> Call {
     Call(Location::caller())
 }
 
-/// Ends a call that has given `value`.
+/// Ends a call that has returned normally, and passes its `value` through.
 #[inline(always)]
 pub fn leave_call<T>(call: Call, value: T) -> T {
     std::mem::forget(call);
@@ -63,7 +67,8 @@ impl Drop for Call {
         #[cold]
         #[inline(never)]
         fn dropped(location: &'static Location<'static>) {
-            // A jump out of an argument drops it too.
+            // A `break` or a `return` inside an argument also drops the `Call`, and must note no
+            // line.
             if std::thread::panicking() {
                 note_line(location.into());
             }

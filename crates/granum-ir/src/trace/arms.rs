@@ -1,4 +1,4 @@
-//! A choice among several arms: a `match`, or a chain of `else if`.
+//! Traces a choice among several arms: a `match`, or a chain of `else if`.
 
 use super::Traced;
 use super::builder::{Builder, with};
@@ -6,13 +6,16 @@ use super::control::result;
 use super::place::set;
 use crate::{Plain, Statement, ValueId};
 
-/// Up to this many arms, each lies in the `else` of the one before, as it would in hand-written
-/// code. More are laid side by side, because compilers limit how deep blocks nest.
+/// With up to this many arms, each arm is nested in the `else` of the previous one, as in
+/// hand-written code. More arms are emitted side by side, because compilers limit how deeply blocks
+/// nest.
 const MOST_NESTED: usize = 8;
 
-/// Starts a choice. Each arm but the last is `arms.test(condition); arms.then(value);`, and the
-/// last is `arms.otherwise(value)`. What is traced before a `test` is the set-up of that arm, which
-/// runs only if no earlier arm was taken.
+/// Starts tracing a choice among arms.
+///
+/// The caller traces each arm but the last as `arms.test(condition); arms.then(value);`, and the
+/// last arm as `arms.otherwise(value)`. Whatever is traced before a `test` is that arm's *set-up*,
+/// which runs only if no earlier arm was taken.
 #[inline(never)]
 pub fn arms<T: Plain>() -> Arms<T> {
     let result = result();
@@ -40,7 +43,7 @@ impl<T> Arms<T> {
         self.tested.end_body();
     }
 
-    /// Ends the last arm, and gives the value of the whole.
+    /// Ends the last arm, and returns the value of the whole choice.
     #[inline(never)]
     pub fn otherwise(self, value: Traced<T>) -> Traced<T> {
         set(value, self.result);
@@ -49,7 +52,7 @@ impl<T> Arms<T> {
     }
 }
 
-/// The arms that have a condition.
+/// The arms that have a condition, which are all but the last.
 #[derive(Debug, Default)]
 struct Tested {
     arms: Vec<Arm>,
@@ -95,6 +98,7 @@ impl Tested {
         });
     }
 
+    /// Emits the arms as a chain of nested `if … else` statements.
     fn nested(self, last: Vec<Statement>) -> Vec<Statement> {
         self.arms.into_iter().rfold(last, |otherwise, Arm { mut setup, condition, body }| {
             setup.push(Statement::If(condition, body, otherwise));
@@ -102,7 +106,7 @@ impl Tested {
         })
     }
 
-    /// One block, which each arm leaves when it has been taken.
+    /// Emits the arms side by side in one block. The arm that is taken breaks out of the block.
     fn flat(self, last: Vec<Statement>, builder: &mut Builder) -> Statement {
         let label = builder.new_label();
         let mut statements = Vec::new();

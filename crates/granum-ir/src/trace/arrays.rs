@@ -1,28 +1,21 @@
-//! Arrays: their elements, their copies, and the tables that constant and captured ones become.
+//! Traces arrays: indexing at run time, copying, and the tables that hold constant and captured
+//! arrays.
 //!
-//! A short array is traced as its elements. A long one stays in memory and is copied by a loop, so
-//! that the size of a kernel does not grow with the lengths of its arrays.
+//! A *short* array is traced as its separate elements. A *long* array stays in IR variables and is
+//! copied by a loop, so that the size of a kernel does not grow with the lengths of its arrays.
 
-use super::builder::Builder;
-use super::node::{Location, Node, variables_in};
-use crate::BinaryOperator::{Add, Less, Multiply};
+use super::builder::{Builder, Column};
+use super::node::{Location, Node, is_long, variables_in};
+use crate::BinaryOperator::Less;
 use crate::ScalarType::{Bool, U32, U64};
 use crate::{
     Captured, Contents, Counted, Expression, Fault, Indices, ScalarType, Shape, Statement, ValueId,
     VariableId,
 };
 
-/// The most elements in a short array. Choosing among so few by comparisons is faster on a GPU than
-/// indexing memory.
-const SHORT: usize = 8;
-
-/// Whether a shape is that of an array which stays in memory.
-pub(super) fn is_long(shape: &Shape) -> bool {
-    matches!(shape, Shape::Array(_, _, length) if *length > SHORT || shape.count() > SHORT * SHORT)
-}
-
 impl Builder {
-    /// An element of an array of this shape, after the check of the index.
+    /// Emits the bounds check of `index`, and returns that element of an array of this shape. A
+    /// literal index within the bounds needs no check.
     pub(super) fn element_of(&mut self, array: &Node, shape: &Shape, index: ValueId) -> Node {
         let Shape::Array(_, _, length) = *shape else {
             panic!("only arrays and Views are indexed")
@@ -39,23 +32,25 @@ impl Builder {
         self.through(array, &mut |builder, array| builder.checked_element(array, shape, index))
     }
 
-    /// The element at a `u32` that lies within the array.
+    /// Returns the element at `index`, a `u32` that is already known to be within the bounds.
     fn checked_element(&mut self, array: &Node, shape: &Shape, index: ValueId) -> Node {
         let Shape::Array(_, _, length) = *shape else { unreachable!("it is an array") };
         let mut words = Vec::new();
         let array = match array {
-            Node::Repeat(item, _) => return (**item).clone(),
-            Node::Parts(parts) if !shape.is_plain() => return Node::Choice(index, parts.clone()),
+            Node::Repeat { item, .. } => return (**item).clone(),
+            Node::Parts(parts) if !shape.is_plain() => {
+                return Node::Choice { selector: index, alternatives: parts.clone() };
+            }
             Node::Parts(_) if self.literals(array, &mut words) => {
                 self.table(shape, &mut words.into_iter())
             }
             Node::Parts(parts) if length > 0 && !is_long(shape) => {
-                return Node::Choice(index, parts.clone());
+                return Node::Choice { selector: index, alternatives: parts.clone() };
             }
             Node::Parts(_) => self.variable(None, shape, array),
             place => place.clone(),
         };
-        let Node::Place(shape, location) = &array else {
+        let Node::Place { shape, location } = &array else {
             panic!("a traced value is not the array that its type says")
         };
         assert!(
@@ -63,43 +58,6 @@ impl Builder {
             "the index was checked against another length"
         );
         self.array_element(shape, location, 0, Some(index))
-    }
-
-    /// The place of the element at `position` plus `index`.
-    pub(super) fn array_element(
-        &mut self,
-        shape: &Shape,
-        location: &Location,
-        position: usize,
-        index: Option<ValueId>,
-    ) -> Node {
-        let Shape::Array(element, size, length) = shape else {
-            panic!("a traced value has no such part")
-        };
-        assert!(position < *length || index.is_some());
-        let mut location = location.clone();
-        match &mut location {
-            Location::Variables(slot) | Location::Frozen(slot) => {
-                slot.position = slot.position * length + position;
-                slot.dynamic = self.scaled_sum(slot.dynamic, *length, index);
-            }
-            Location::Element(at) => {
-                at.offset += position * size;
-                at.dynamic = self.scaled_sum(index, *size, at.dynamic);
-            }
-        }
-        Node::Place((**element).clone(), location)
-    }
-
-    /// `scaled * factor + other`, where a missing value is zero.
-    fn scaled_sum(
-        &mut self,
-        scaled: Option<ValueId>,
-        factor: usize,
-        other: Option<ValueId>,
-    ) -> Option<ValueId> {
-        let scaled = scaled.map(|value| self.with_literal(Multiply, value, factor as u64));
-        scaled.zip(other).map(|(left, right)| self.binary(Add, left, right)).or(scaled).or(other)
     }
 
     /// Copies a long array into a place, element by element.
@@ -122,19 +80,19 @@ impl Builder {
         self.push(Statement::For(head, body));
     }
 
-    /// Adds the words of a value to `words`, and says whether they are all literals.
+    /// Appends the scalars of a value to `words`, and returns whether all of them are literals.
     fn literals(&self, node: &Node, words: &mut Vec<u64>) -> bool {
         match node {
             Node::Scalar(value) => {
                 self.literal(*value).map(|word| words.push(word as u64)).is_some()
             }
             Node::Parts(parts) => parts.iter().all(|part| self.literals(part, words)),
-            Node::Repeat(item, length) => (0..*length).all(|_| self.literals(item, words)),
+            Node::Repeat { item, length } => (0..*length).all(|_| self.literals(item, words)),
             _ => false,
         }
     }
 
-    /// The constant of this shape whose scalars are the next words.
+    /// Returns the constant of this shape whose scalars are the next items of `words`.
     pub(super) fn constant_of(
         &mut self,
         shape: &Shape,
@@ -149,34 +107,36 @@ impl Builder {
         }
     }
 
-    /// A value of this shape whose scalars are zeros.
+    /// Returns a value of this shape whose scalars are all zero.
     pub(super) fn zeros(&mut self, shape: &Shape) -> Node {
         match shape {
             Shape::Scalar(ty) => Node::Scalar(self.constant(*ty, 0)),
-            Shape::Array(element, _, length) => Node::Repeat(self.zeros(element).into(), *length),
+            Shape::Array(element, _, length) => {
+                Node::Repeat { item: self.zeros(element).into(), length: *length }
+            }
             _ => Node::Parts(parts_of(shape).map(|part| self.zeros(part)).collect()),
         }
     }
 
-    /// A constant array in memory. Equal arrays share it.
+    /// Returns a constant array that is stored in IR variables. Equal arrays share their variables.
     fn table(&mut self, shape: &Shape, words: &mut dyn Iterator<Item = u64>) -> Node {
         let mut columns = Vec::new();
-        column_types(shape, &mut |ty| columns.push((ty, Vec::new())));
+        column_types(shape, &mut |ty| columns.push(Column { ty, words: Vec::new() }));
         fill_columns(shape, &mut columns, words);
         let kernel = &mut self.kernel;
         let first = *self.tables.entry(columns).or_insert_with_key(|columns| {
             let first = VariableId(kernel.variables.len());
-            for (ty, words) in columns {
+            for Column { ty, words } in columns {
                 let variable = kernel.new_variable(*ty, words.len());
                 kernel.variables[variable.0].contents = Contents::Table(words[..].into());
             }
             first
         });
-        Node::Place(shape.clone(), Location::Frozen(first.into()))
+        Node::Place { shape: shape.clone(), location: Location::Frozen(first.into()) }
     }
 
-    /// Declares the next captured value. A long array of one type of scalar is read where the
-    /// launch puts it.
+    /// Declares the next captured value. A long array whose elements need only one variable is not
+    /// split up: the kernel reads it in place, from the launch's arguments.
     pub(super) fn captured(&mut self, shape: &Shape) -> Node {
         let mut types = Vec::new();
         column_types(shape, &mut |ty| types.push(ty));
@@ -190,7 +150,7 @@ impl Builder {
                 let variable = self.kernel.new_variable(*ty, shape.count());
                 self.kernel.variables[variable.0].contents = Contents::Captured;
                 self.kernel.captures.push(Captured::Array(variable));
-                Node::Place(shape.clone(), Location::Frozen(variable.into()))
+                Node::Place { shape: shape.clone(), location: Location::Frozen(variable.into()) }
             }
             _ => Node::Parts(parts_of(shape).map(|part| self.captured(part)).collect()),
         }
@@ -201,7 +161,7 @@ fn next(words: &mut dyn Iterator<Item = u64>) -> u64 {
     words.next().expect("a value has a word for each scalar of its shape")
 }
 
-/// The shape of each field or element.
+/// Returns the shape of each field of a struct, or of each element of an array.
 fn parts_of(shape: &Shape) -> Box<dyn Iterator<Item = &Shape> + '_> {
     match shape {
         Shape::Fields(fields) => Box::new(fields.iter().map(|(_, field)| field)),
@@ -210,7 +170,7 @@ fn parts_of(shape: &Shape) -> Box<dyn Iterator<Item = &Shape> + '_> {
     }
 }
 
-/// Gives the type of each variable that a place of this shape has.
+/// Calls `each` with the type of each variable that a place of this shape occupies.
 fn column_types(shape: &Shape, each: &mut impl FnMut(ScalarType)) {
     match shape {
         Shape::Scalar(ty) => each(*ty),
@@ -219,14 +179,10 @@ fn column_types(shape: &Shape, each: &mut impl FnMut(ScalarType)) {
     }
 }
 
-/// Adds each scalar of a value to the column of its field.
-fn fill_columns(
-    shape: &Shape,
-    mut columns: &mut [(ScalarType, Vec<u64>)],
-    words: &mut dyn Iterator<Item = u64>,
-) {
+/// Appends each scalar of a value to the column of its field.
+fn fill_columns(shape: &Shape, mut columns: &mut [Column], words: &mut dyn Iterator<Item = u64>) {
     match shape {
-        Shape::Scalar(_) => columns[0].1.push(next(words)),
+        Shape::Scalar(_) => columns[0].words.push(next(words)),
         Shape::Array(..) => parts_of(shape).for_each(|part| fill_columns(part, columns, words)),
         _ => {
             for field in parts_of(shape) {

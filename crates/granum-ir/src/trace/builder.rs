@@ -1,30 +1,38 @@
-//! The kernel under construction on this thread.
+//! The builder, which holds the kernel that the current thread is tracing.
+//!
+//! This module has the builder's state and the methods that append statements. Other modules of
+//! the tracer add the methods for their own topics.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::mem::ManuallyDrop;
 
-use super::Traced;
-use super::lines::Author;
-use super::node::Node;
-use super::outline::Calls;
-use super::tracer::refuse;
+use super::author::Author;
+use super::call_history::CallHistory;
+use super::error::refuse;
+use super::node::{Node, NodeId};
 use crate::{
     BinaryOperator, Constant, Expression, Fault, Kernel, Label, ScalarType, Slot, SourceLine,
     Statement, ValueId, VariableId,
 };
 
-/// A device's compiler would take many minutes over a longer kernel.
+/// The maximum number of statements. A device's compiler would take many minutes for a longer
+/// kernel.
 const MOST_STATEMENTS: usize = 1_000_000;
 
+/// The number of the block that encloses all functions of a kernel. The captures are declared in it.
+const ROOT_BLOCK: usize = 0;
+
 thread_local! {
-    /// It has no destructor, so that a kernel can be traced while a thread or the process ends.
-    /// Between kernels it is empty, and owns no memory.
+    /// The builder has no destructor, so that a kernel can be traced while a thread or the process
+    /// is exiting. Nothing leaks, because between kernels the builder is empty and owns no memory.
     static CURRENT: ManuallyDrop<RefCell<Builder>> = ManuallyDrop::default();
 }
 
+/// Runs `action` with the current thread's builder. Calls must not be nested.
 pub(super) fn with<R>(action: impl FnOnce(&mut Builder) -> R) -> R {
-    // The access to the thread's variable is long, and would be compiled for every closure.
+    // Accessing a thread-local takes a lot of code, so it is compiled once here and not for every
+    // closure.
     fn with_any(action: &mut dyn FnMut(&mut Builder)) {
         CURRENT.with(|current| action(&mut current.borrow_mut()));
     }
@@ -39,69 +47,109 @@ pub(super) fn with<R>(action: impl FnOnce(&mut Builder) -> R) -> R {
     result.expect("the action has run")
 }
 
+/// Installs `builder` as the current thread's builder, and returns the previous one.
 pub(super) fn replace(builder: Builder) -> Builder {
     CURRENT.with(|current| current.replace(builder))
 }
 
+/// The kernel under construction, and the tracer's state.
 #[derive(Default)]
 pub(super) struct Builder {
     pub(super) kernel: Kernel,
-    /// Each with the number of the block that it was made in.
-    nodes: Vec<(Node, usize)>,
-    /// Whether the items are teams, and whether the lanes of a thread have parted here.
+    /// The node of every `Traced` value, indexed by [`NodeId`].
+    nodes: Vec<StoredNode>,
+    /// Whether each item of the kernel is a team.
     pub(super) teams: bool,
+    /// Whether the code being traced is inside a vector pattern, where lanes run independently.
     pub(super) in_lanes: bool,
-    /// The first variable of each constant table, by the table's columns.
-    pub(super) tables: HashMap<Vec<(ScalarType, Vec<u64>)>, VariableId>,
-    /// For each variable that is a whole copy of a long array, that array.
+    /// Maps the contents of each constant table to the first of its variables.
+    pub(super) tables: HashMap<Vec<Column>, VariableId>,
+    /// Maps each variable that is a complete copy of a long array to the variable that it copies.
     pub(super) originals: HashMap<VariableId, VariableId>,
-    /// While one alternative of a [`Node::Choice`] is worked on, whether it is the chosen one.
+    /// While one alternative of a [`Node::Choice`] is traced, the `bool` that is true at run time if
+    /// that alternative is the chosen one. Side effects are made conditional on it.
     pub(super) chosen: Option<ValueId>,
-    pub(super) calls: Calls,
-    /// The user's line that is being traced.
+    pub(super) calls: CallHistory,
+    /// The user's source line that is being traced.
     pub(super) line: SourceLine,
     pub(super) author: Author,
-    /// The blocks still open with their numbers, innermost last.
-    blocks: Vec<(Vec<Statement>, usize)>,
-    opened: usize,
+    /// The blocks that are still open, innermost last.
+    blocks: Vec<OpenBlock>,
+    /// The number of the block that was opened last.
+    last_block: usize,
+    /// The values that are literals.
     constants: HashMap<ValueId, Constant>,
+    /// The number of statements that have been emitted.
     pub(super) statements: usize,
+}
+
+struct StoredNode {
+    node: Node,
+    /// The number of the block in which the node was created.
+    block: usize,
+}
+
+/// A block that is still receiving statements.
+struct OpenBlock {
+    /// Identifies the block within its kernel.
+    number: usize,
+    statements: Vec<Statement>,
+}
+
+/// One variable of a constant table: one scalar field of all the table's elements.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Column {
+    pub(super) ty: ScalarType,
+    pub(super) words: Vec<u64>,
 }
 
 impl Builder {
     pub(super) fn new(teams: bool) -> Self {
-        Self { teams, blocks: vec![(Vec::new(), 0)], ..Self::default() }
+        let root = OpenBlock { number: ROOT_BLOCK, statements: Vec::new() };
+        Self { teams, blocks: vec![root], last_block: ROOT_BLOCK, ..Self::default() }
     }
 
-    /// Keeps a node, and gives its position.
-    pub(super) fn keep(&mut self, node: Node) -> usize {
-        self.nodes.push((node, self.blocks.last().map_or(0, |(_, number)| *number)));
-        self.nodes.len() - 1
+    /// Stores a node, and returns the number by which a `Traced` value refers to it.
+    pub(super) fn store_node(&mut self, node: Node) -> NodeId {
+        let block = self.blocks.last().map_or(ROOT_BLOCK, |block| block.number);
+        self.nodes.push(StoredNode { node, block });
+        NodeId(self.nodes.len() - 1)
     }
 
-    pub(super) fn node<T>(&self, traced: Traced<T>) -> Node {
-        let (node, block) = &self.nodes[traced.position()];
-        if !self.blocks.iter().any(|(_, open)| open == block) && node.rests_on_a_check() {
+    /// Returns a stored node.
+    ///
+    /// A node that depends on a bounds check is rejected once its block has been closed, because
+    /// the check may not have run on the path that uses the node.
+    pub(super) fn stored_node(&self, id: NodeId) -> Node {
+        let StoredNode { node, block } = &self.nodes[id.0];
+        if !self.blocks.iter().any(|open| open.number == *block) && node.depends_on_a_check() {
             refuse("it uses an element outside the block that checks its index");
         }
         node.clone()
     }
 
+    /// Opens a block, which receives all statements until the matching [`close`](Self::close).
     pub(super) fn open(&mut self) {
-        self.opened += 1;
-        self.blocks.push((Vec::new(), self.opened));
+        self.open_with(Vec::new());
     }
 
-    /// Opens a function's body, which starts with the constants among the captures.
+    /// Opens a function's body. The body starts with a copy of the root block, which defines the
+    /// constants among the captures.
     pub(super) fn open_function(&mut self) {
-        self.opened += 1;
-        self.blocks.push((self.blocks[0].0.clone(), self.opened));
+        self.open_with(self.blocks[ROOT_BLOCK].statements.clone());
     }
 
+    fn open_with(&mut self, statements: Vec<Statement>) {
+        self.last_block += 1;
+        self.blocks.push(OpenBlock { number: self.last_block, statements });
+    }
+
+    /// Closes the innermost block, and returns its statements.
     pub(super) fn close(&mut self) -> Vec<Statement> {
-        self.blocks.pop().expect("a block is open").0
+        self.blocks.pop().expect("a block is open").statements
     }
 
+    /// Appends a statement to the innermost open block.
     pub(super) fn push(&mut self, statement: Statement) {
         self.statements += 1;
         self.calls.note(&statement);
@@ -111,10 +159,11 @@ impl Builder {
                  put repeated calls into a loop, or split it into several kernels"
             ));
         }
-        self.blocks.last_mut().expect("a kernel is being traced").0.push(statement);
+        self.blocks.last_mut().expect("a kernel is being traced").statements.push(statement);
     }
 
-    /// Adds a statement that only the chosen alternative may run.
+    /// Appends a statement with a side effect. Inside an alternative of a [`Node::Choice`], the
+    /// statement runs only if that alternative is chosen.
     pub(super) fn effect(&mut self, statement: Statement) {
         self.push(match self.chosen {
             Some(chosen) => Statement::If(chosen, vec![statement], Vec::new()),
@@ -122,7 +171,8 @@ impl Builder {
         });
     }
 
-    /// Defines a value that only the chosen alternative may compute.
+    /// Defines a value by an expression that accesses memory. Inside an alternative of a
+    /// [`Node::Choice`], the expression is evaluated only if that alternative is chosen.
     pub(super) fn define_with_effect(&mut self, ty: ScalarType, expression: Expression) -> ValueId {
         let Some(chosen) = self.chosen else { return self.define(ty, expression) };
         let value = self.new_value(ty);
@@ -158,7 +208,7 @@ impl Builder {
         value
     }
 
-    /// The integer that `value` is, if it is a literal.
+    /// Returns the integer that `value` holds, if `value` is a literal.
     pub(super) fn literal(&self, value: ValueId) -> Option<i128> {
         self.constants.get(&value).map(|constant| constant.ty.integer(constant.word))
     }
@@ -171,7 +221,7 @@ impl Builder {
         }
     }
 
-    /// Applies an operator, with no check before it.
+    /// Emits a binary operator, without the checks that a division needs.
     pub(super) fn binary(
         &mut self,
         operator: BinaryOperator,
@@ -184,7 +234,7 @@ impl Builder {
         self.define(result, Expression::Binary(operator, left, right))
     }
 
-    /// The same, with a literal on the right.
+    /// Emits a binary operator whose right operand is a literal of the left operand's type.
     pub(super) fn with_literal(
         &mut self,
         operator: BinaryOperator,
@@ -195,20 +245,21 @@ impl Builder {
         self.binary(operator, left, right)
     }
 
-    /// Ends the item as a panic would, unless `condition` holds.
+    /// Emits a check that ends the item like a panic with `message`, unless `condition` holds.
     pub(super) fn check(&mut self, condition: ValueId, message: &'static str) {
         self.require(condition, Fault::Panic(message));
     }
 
-    /// Ends the item with a fault on the present line, unless `condition` holds.
+    /// Emits a check that ends the item with `fault` on the current line, unless `condition` holds.
     pub(super) fn require(&mut self, condition: ValueId, fault: Fault) {
         let fault = self.kernel.fault(fault, self.line);
         self.effect(Statement::Check(condition, fault));
     }
 
-    /// The one value behind a traced scalar, or behind a reference to one.
-    pub(super) fn scalar<T>(&mut self, traced: Traced<T>) -> ValueId {
-        let target = self.through(&self.node(traced), &mut |_, target| target.clone());
-        self.read(&target).scalar()
+    /// Records whether the operation that defines `value` is the user's, and so must not overflow.
+    /// Returns `value`.
+    pub(super) fn arithmetic(&mut self, value: ValueId) -> ValueId {
+        self.kernel.values[value.0].must_not_overflow = self.author == Author::User;
+        value
     }
 }

@@ -1,18 +1,20 @@
-//! The call of a `#[device]` function.
+//! Traces a call of a `#[device]` function, and detects recursion.
 
 use std::any::TypeId;
 
 use super::Traced;
 use super::builder::with;
+use super::error::refuse;
 use super::outline::{self, Body};
-use super::tracer::refuse;
 
-/// The longest chain of calls. One generic function may stand several times in a chain that does end.
+/// The maximum depth of calls, beyond which a function is taken to be recursive. Seeing a function
+/// twice is no proof of recursion, because a generic function may appear several times in a finite
+/// chain of calls.
 const DEEPEST: usize = 256;
 
-/// Traces a call of the function `name`, whose twin is `body`.
+/// Traces a call of the function `name`, whose twin (tracing version) is `body`.
 ///
-/// `arguments` are the traced parameters. Closures are not among them: `body` captures those, and
+/// `arguments` are the traced arguments, except for closures: `body` captures the closures, and
 /// `takes_closures` says whether there are any. The type `F` identifies the function together with
 /// its generic arguments.
 pub fn call<const N: usize, O, F: FnOnce([Traced<()>; N]) -> Traced<O>>(
@@ -50,8 +52,8 @@ fn call_erased(
     result
 }
 
-/// A parameter that [`call`] gave to a body, under the type of its argument. A twin cannot always
-/// name that type, which may be an `impl Trait`.
+/// Gives a parameter that [`call`] passed to a body the type of the corresponding argument. A twin
+/// cannot always name that type, because it may be an `impl Trait`.
 pub fn parameter<T>(parameter: Traced<()>, _argument: Traced<T>) -> Traced<T> {
     parameter.retyped()
 }

@@ -1,42 +1,46 @@
-//! Checks that a twin belongs to the function that the native body calls.
+//! Checks that a twin (the tracing version of a function) belongs to the function that the native
+//! body calls.
 //!
-//! The two bodies look up different names, so something without a twin, such as a closure or a
-//! plain inherent function, can hide a `#[device]` function from the native body alone. The tracing
-//! body therefore names the native function too, and the paths of the two are compared.
+//! The two bodies look up different names. An item without a twin, such as a closure or a plain
+//! inherent function, can therefore shadow a `#[device]` function in the native body alone. To
+//! detect this, the tracing body also names the native function, and the tracer compares the two
+//! paths.
 
 use std::any::type_name;
 use std::marker::PhantomData;
 
 use super::Traced;
-use super::tracer::refuse;
+use super::error::refuse;
 use crate::Value;
 use crate::language::fallback::Prefers;
 
-/// The crates whose functions the twins in this crate stand for.
+/// The crates whose functions have their twins in this crate.
 const STANDARD_CRATES: [&str; 6] =
     ["core", "std", "num_complex", "num_traits", "half", "granum_ir"];
 
-/// What a twin's name has after that of its function.
-const SUFFIXES: [&str; 2] = ["_on_device", "_inherent"];
+/// The suffixes that are appended to a function's name to form the name of its twin.
+const SUFFIXES: [&str; 2] = [ON_DEVICE, "_inherent"];
+const ON_DEVICE: &str = "_on_device";
 
-/// Gives `twin` back, or ends the tracing if it is not that of `native`.
+/// Returns `twin`, or aborts tracing with an error if it is not the twin of `native`.
 pub fn callee<Twin, Native>(twin: Twin, _native: &Native) -> Twin {
     compare(type_name::<Twin>(), type_name::<Native>());
     twin
 }
 
-/// Ends the tracing unless `native` is the free function, or the constructor, that `owner` stands for.
+/// Aborts tracing with an error unless `native` is the free function or the constructor that
+/// `owner` represents.
 pub fn callee_in<Twin: Owner, Native>(_owner: &Twin, _native: &Native) {
     compare(type_name::<Twin>(), type_name::<Native>());
 }
 
-/// A struct that has the name of a function, and the function's twin as a method.
+/// A struct that is named after a free function, and has that function's twin as a method.
 pub trait Owner {
-    /// A meaningless value, to call that method on.
+    /// Returns an arbitrary value on which to call the twin.
     fn owner() -> Self;
 }
 
-/// A tuple struct has the name of its constructor.
+/// A tuple struct has the same name as its constructor function.
 impl<T: Value> Owner for T {
     fn owner() -> Self {
         Self::witness()
@@ -50,8 +54,10 @@ fn compare(twin: &str, native: &str) {
     let name = SUFFIXES.iter().find_map(|suffix| twin.strip_suffix(suffix)).unwrap_or(twin);
     let is_standard =
         crate_of(twin) == "granum_ir" && STANDARD_CRATES.contains(&crate_of(function));
-    // A variant hides every function of its enum, and its path shows the generic arguments elsewhere.
-    let is_variant = native.contains("::{{constructor}}") && twin.ends_with(SUFFIXES[0]);
+    // An enum variant shadows any associated function of the same name, so the call means the
+    // variant in both bodies. The paths cannot be compared, because a variant's path has the
+    // generic arguments in a different position.
+    let is_variant = native.contains("::{{constructor}}") && twin.ends_with(ON_DEVICE);
     if twin == function || name == function || is_standard || is_variant {
         return;
     }
@@ -67,7 +73,7 @@ fn compare(twin: &str, native: &str) {
     ))
 }
 
-/// A function's path without the generic arguments at its end.
+/// Returns a function's path without its trailing generic arguments.
 fn without_arguments(path: &str) -> &str {
     let mut depth = 0usize;
     for (position, symbol) in path.char_indices().rev() {
@@ -82,7 +88,8 @@ fn without_arguments(path: &str) -> &str {
     path
 }
 
-/// The crate that declares a function, which for `<Type as Trait>::function` is that of the trait.
+/// Returns the crate that declares a function. For `<Type as Trait>::function`, that is the trait's
+/// crate.
 fn crate_of(path: &str) -> &str {
     let declared = match path.rsplit_once(" as ") {
         Some((_, role)) if path.starts_with('<') => role,
@@ -91,32 +98,33 @@ fn crate_of(path: &str) -> &str {
     declared.split("::").next().unwrap_or(declared)
 }
 
-/// What [`Resolved::granum_resolved`] infers.
+/// The marker type that [`Resolved::granum_resolved`] infers when the twin exists.
 #[derive(Debug)]
 pub enum Found {}
 
-/// What is inferred where it could not.
+/// The marker type that is inferred when the twin does not exist.
 #[derive(Debug)]
 pub enum NotFound {}
 
-/// Lets a tracing body find out whether rustc has resolved the path of a twin.
+/// Lets a tracing body detect whether rustc has resolved the path of a twin.
 ///
-/// Without a twin, rustc's own error is about a missing type. It then checks no method of the
-/// unresolved value, which leaves the mark open, and so [`require_twin`] can add the cause.
+/// If the twin is missing, rustc's own error only reports a missing type. rustc then checks no
+/// method call on the unresolved value, so the marker type is left undetermined. [`require_twin`]
+/// uses that to add an error that names the real cause.
 pub trait Resolved {
-    /// Infers the mark.
+    /// Makes rustc infer the marker type [`Found`].
     fn granum_resolved(&self, _mark: PhantomData<Found>) {}
 }
 
 impl<T> Resolved for T {}
 
-/// Makes a mark that is still open [`NotFound`].
+/// Makes a marker type that is still undetermined fall back to [`NotFound`].
 pub fn not_found() -> impl Prefers<NotFound> {}
 
-/// Does not compile if the mark is open.
+/// Fails to compile unless the marker type is [`Found`].
 pub fn require_twin<Mark: IsDeviceFunction>(_: PhantomData<Mark>, _: impl Prefers<Mark>) {}
 
-/// The mark of a function that has a twin.
+/// Implemented only by [`Found`], the marker of a function that has a twin.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot call this, because it is not a `#[device]` function",
     label = "this has no form for devices",
@@ -128,8 +136,10 @@ pub trait IsDeviceFunction {}
 #[diagnostic::do_not_recommend]
 impl IsDeviceFunction for Found {}
 
-/// Nothing implements it. A tracing body declares the twin of each method that it calls for all
-/// types with this bound, so that rustc gives this message where it finds no other twin.
+/// A trait that no type implements, and that exists only for its error message.
+///
+/// For each method that it calls, a tracing body declares a fallback twin for all types, with this
+/// bound. rustc reports the message when it finds no other twin.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot call this method, because it has no `#[device]` form",
     label = "this has no form for devices",
@@ -138,9 +148,10 @@ impl IsDeviceFunction for Found {}
 )]
 pub trait HasDeviceMethod {}
 
-/// The twin of `Default`. As a trait's function it yields to an inherent `default`, as `Default` does.
+/// The twin of `Default`. It is a trait so that an inherent `default` takes precedence over it, as
+/// it does over `Default::default`.
 pub trait DefaultTwin: Sized {
-    /// Traces it.
+    /// Traces `Self::default()`.
     fn default_on_device() -> Traced<Self>;
 }
 

@@ -1,4 +1,4 @@
-//! The twins of `PartialOrd` and `Ord`, which `<` and its kin call.
+//! The twins (tracing versions) of `PartialOrd` and `Ord`, which `<`, `<=`, `>` and `>=` call.
 
 use std::cmp::Ordering;
 
@@ -8,7 +8,8 @@ use super::{
 };
 use crate::BinaryOperator::{self, Greater, GreaterOrEqual, Less, LessOrEqual};
 
-/// Declares the twins of `lt` and its kin, with the defaults that `PartialOrd` has.
+/// Declares the twins of `lt`, `le`, `gt` and `ge`. As in `PartialOrd`, their default
+/// implementations call `partial_cmp`.
 macro_rules! by_partial_cmp {
     ($($name:ident = $operator:ident),*) => {$(
         #[doc = concat!("The operator `", stringify!($operator), "`.")]
@@ -26,7 +27,7 @@ macro_rules! by_partial_cmp {
     note = "in generic code, bound the type by `Number`, `Real`, `Integer` or `RealField`"
 )]
 pub trait Comparable<B>: Sized {
-    /// `partial_cmp`.
+    /// Traces `partial_cmp`.
     fn trace_partial_cmp(left: Traced<&Self>, right: Traced<&B>) -> Traced<Option<Ordering>>;
 
     by_partial_cmp!(
@@ -36,7 +37,7 @@ pub trait Comparable<B>: Sized {
         trace_ge = GreaterOrEqual
     );
 
-    /// One of those four.
+    /// Traces `<`, `<=`, `>` or `>=`, as `operator` selects.
     fn trace_operator(
         operator: BinaryOperator,
         left: Traced<Self>,
@@ -54,7 +55,7 @@ pub trait Comparable<B>: Sized {
 
 /// The twin of `Ord`.
 pub trait Ordered: Sized {
-    /// `cmp`.
+    /// Traces `cmp`.
     fn trace_cmp(left: Traced<&Self>, right: Traced<&Self>) -> Traced<Ordering>;
 }
 
@@ -69,7 +70,7 @@ impl<A: Operand, B: Operand> Comparable<B> for A {
     }
 }
 
-/// `left < right` and its kin.
+/// Traces `left < right`, or another ordering comparison.
 #[inline(never)]
 pub fn compare<A: Comparable<B>, B>(
     operator: impl Into<BinaryOperator>,
@@ -88,7 +89,9 @@ fn order_of_scalars(left: Traced<()>, right: Traced<()>) -> Traced<Option<Orderi
     join::<Option<Ordering>>((any([is_less, is_at_least]), order))
 }
 
-/// Whether two values in this order satisfy the operator.
+/// Returns whether two values for which `partial_cmp` returned `order` satisfy the operator.
 fn holds(operator: BinaryOperator, order: Traced<Option<Ordering>>) -> Traced<bool> {
-    all([is_some(order), primitive(operator, order.fields().1, constant(Ordering::Equal))])
+    let is_ordered = is_some(order);
+    let (_, ordering) = order.fields();
+    all([is_ordered, primitive(operator, ordering, constant(Ordering::Equal))])
 }

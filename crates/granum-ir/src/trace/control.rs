@@ -1,12 +1,13 @@
-//! Branches, loops and the jumps out of them, as calls that open and close blocks.
+//! Traces branches, loops and jumps, by calls that open and close the builder's blocks.
 
 use super::builder::{Builder, with};
 use super::place::set;
 use super::{Traced, never};
 use crate::{Counted, Label, Plain, Shape, Statement, ValueId};
 
-/// Starts an `if`: `branch(condition).then(…).otherwise(…)`. Rust evaluates each argument after
-/// the call before it, so its statements land in the right block.
+/// Starts tracing an `if`, which is written `branch(condition).then(…).otherwise(…)`. Rust
+/// evaluates each argument after the preceding call, so the statements of each arm are emitted into
+/// the right block.
 #[inline(never)]
 pub fn branch<T: Plain>(condition: Traced<bool>) -> Branch<T> {
     let condition = with(|builder| {
@@ -17,6 +18,7 @@ pub fn branch<T: Plain>(condition: Traced<bool>) -> Branch<T> {
     Branch { condition, then: Vec::new(), result: result() }
 }
 
+/// Allocates the variables that receive the value of a branch, a loop or a block.
 pub(super) fn result<T: Plain>() -> Traced<T> {
     fn erased(shape: Shape) -> Traced<()> {
         Traced::build(|builder| builder.allocate(None, &shape))
@@ -44,7 +46,7 @@ impl<T> Branch<T> {
         self
     }
 
-    /// Ends the second arm, and gives the value of the whole.
+    /// Ends the second arm, and returns the value of the whole `if`.
     #[inline(never)]
     pub fn otherwise(self, value: Traced<T>) -> Traced<T> {
         set(value, self.result);
@@ -56,11 +58,11 @@ impl<T> Branch<T> {
     }
 }
 
-/// Something that a jump can leave: a loop, a labelled block or a function.
+/// A construct that a jump can leave: a loop, a labelled block or a function.
 #[derive(Clone, Copy, Debug)]
 pub struct Scope<T> {
     label: Label,
-    /// The head of a `for` loop.
+    /// The header, if the scope is a `for` loop.
     counted: Option<Counted>,
     result: Traced<T>,
 }
@@ -76,7 +78,7 @@ impl<T> Scope<T> {
         Self { label: with(Builder::new_label), counted: None, result: result() }
     }
 
-    /// Starts a counted loop with this head.
+    /// Starts a counted loop with the given header.
     pub(super) fn begin_counted(head: Counted) -> Self
     where
         T: Plain,
@@ -85,7 +87,7 @@ impl<T> Scope<T> {
         Self { label: head.label, counted: Some(head), result: result() }
     }
 
-    /// `break` or `return`.
+    /// Traces a `break` or a `return` that leaves this scope with `value`.
     #[inline(never)]
     pub fn leave<Never: Plain>(&self, value: Traced<T>) -> Traced<Never> {
         set(value, self.result);
@@ -93,7 +95,7 @@ impl<T> Scope<T> {
         never()
     }
 
-    /// Leaves when the condition of a `while` no longer holds.
+    /// Traces the test of a `while` loop, which leaves this scope if `condition` is false.
     #[inline(never)]
     pub fn leave_unless(&self, condition: Traced<bool>) {
         with(|builder| {
@@ -103,7 +105,7 @@ impl<T> Scope<T> {
         });
     }
 
-    /// `continue`.
+    /// Traces a `continue` of this loop.
     #[inline(never)]
     pub fn again<Never: Plain>(&self) -> Traced<Never> {
         with(|builder| builder.push(Statement::Continue(self.label)));

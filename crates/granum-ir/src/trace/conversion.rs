@@ -1,33 +1,36 @@
-//! The twins of `From` and `Into`.
+//! The twins (tracing versions) of `From` and `Into`.
 
 use num_complex::Complex;
 
 use super::{Castable, Receiver, Traced, cast, constant, from, join};
 use crate::{Number, Scalar, Value};
 
-/// The twin of `From`. As a trait's function it yields to an inherent `from`, as `From` does.
+/// The twin of `From`. It is a trait so that an inherent `from` takes precedence over it, as it
+/// does over `From::from`.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot convert a `{A}` into a `{Self}`",
     note = "put `#[device]` on the `impl` of `From`"
 )]
 pub trait FromTwin<A>: Sized {
-    /// Traces it.
+    /// Traces `Self::from(value)`.
     fn from_on_device(value: Traced<A>) -> Traced<Self>;
 }
 
-/// The twin of `A: Into<Self>`, which generic code may have without `From`.
+/// The twin of `A: Into<Self>`. It is separate from [`FromTwin`] because generic code may have an
+/// `Into` bound without a `From` bound.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot convert a `{A}` into a `{Self}`",
     note = "put `#[device]` on the `impl` of `From`"
 )]
 pub trait IntoTwin<A>: Sized {
-    /// Traces it.
+    /// Traces `value.into()`.
     fn trace_into(value: Traced<A>) -> Traced<Self>;
 }
 
-/// Finds that twin.
+/// Lets a tracing body find [`IntoTwin`] with the syntax of a method call.
 pub trait IntoFinder: Value {
-    /// The bound `Into` lets rustc infer a type that only one conversion allows, as the native one does.
+    /// Traces `value.into()`. The `Into` bound lets rustc infer the target type when only one
+    /// conversion exists, as it does in the native body.
     fn into_in_kernel<B: IntoTwin<Self>>(self, value: Receiver) -> Traced<B>
     where
         Self: Into<B>,

@@ -1,16 +1,16 @@
-//! Assertions, printing, and what teams are built on.
+//! Traces assertions, panics and printing, and the primitives that team patterns are built on.
 
 use std::mem::replace;
 use std::sync::Arc;
 
 use super::builder::{Builder, with};
+use super::error::refuse;
 use super::node::Node;
 use super::place::set;
-use super::tracer::refuse;
 use super::{Traced, constant, declare, never, unit};
 use crate::{Expression, Fault, Message, Plain, Query, ScalarType, Statement, ValueId};
 
-/// `assert!`.
+/// Traces an `assert!` with a fixed message.
 pub fn check(condition: Traced<bool>, message: &'static str) -> Traced<()> {
     with(|builder| {
         let condition = builder.scalar(condition);
@@ -19,13 +19,13 @@ pub fn check(condition: Traced<bool>, message: &'static str) -> Traced<()> {
     unit()
 }
 
-/// `panic!`.
+/// Traces a `panic!` with a fixed message.
 pub fn fail<T: Plain>(message: &'static str) -> Traced<T> {
     check(constant(false), message);
     never()
 }
 
-/// Traced values, and how the host makes a text of them.
+/// Traced values, together with the function that formats them on the host.
 #[derive(Debug)]
 pub struct Text {
     values: Vec<ValueId>,
@@ -52,14 +52,16 @@ impl Text {
         Self { message: Message { words: values.len(), format }, values }
     }
 
-    /// Adds its message to the kernel. Gives the position of that, and its values.
+    /// Adds the text's message to the kernel. Returns the message's index and the values that it
+    /// shows.
     fn add(self, builder: &mut Builder) -> (usize, Vec<ValueId>) {
         builder.kernel.messages.push(self.message);
         (builder.kernel.messages.len() - 1, self.values)
     }
 }
 
-/// A `panic!` whose message the host makes of the values with `format`, and ends with the `sides`.
+/// Traces a `panic!` whose message the host formats from `values` with `format`. For `assert_eq!`
+/// and `assert_ne!`, `sides` shows the two operands and is appended to the message.
 pub fn fail_showing<T: Plain, R: Plain>(
     values: Traced<T>,
     format: fn(T) -> String,
@@ -74,7 +76,8 @@ pub fn fail_showing<T: Plain, R: Plain>(
     never()
 }
 
-/// Starts what an `assert!` whose message shows values does if its condition does not hold.
+/// Starts the failure branch of an `assert!` whose message shows values. The values are traced
+/// inside that branch, so they are evaluated only if `condition` is false.
 pub fn begin_failure(condition: Traced<bool>) -> ValueId {
     with(|builder| {
         let condition = builder.scalar(condition);
@@ -83,18 +86,19 @@ pub fn begin_failure(condition: Traced<bool>) -> ValueId {
     })
 }
 
-/// Ends that, once the values and the `_failure` itself have been traced.
+/// Ends the branch that [`begin_failure`] started, after the values and the panic have been traced.
 pub fn end_failure(condition: ValueId, _failure: Traced<()>) -> Traced<()> {
     with(|builder| {
         let failure = builder.close();
         builder.push(Statement::If(condition, Vec::new(), failure));
-        // No item fails this check, but the passes learn from it that the condition holds.
+        // No item can fail this check, but it tells the passes that the condition holds from here
+        // on.
         builder.check(condition, "assertion failed");
     });
     unit()
 }
 
-/// `println!`, whose line the host makes of the values with `format`.
+/// Traces a `println!`, whose line the host formats from `values` with `format`.
 pub fn print<T: Plain>(values: Traced<T>, format: fn(T) -> String) -> Traced<()> {
     let text = Text::new(values, format);
     with(|builder| {
@@ -104,7 +108,7 @@ pub fn print<T: Plain>(values: Traced<T>, format: fn(T) -> String) -> Traced<()>
     unit()
 }
 
-/// A fact about the running thread.
+/// Returns a property of the running thread or of its launch.
 pub fn query(query: Query) -> Traced<usize> {
     Traced::of(|builder| {
         if query != Query::Token {
@@ -114,13 +118,13 @@ pub fn query(query: Query) -> Traced<usize> {
     })
 }
 
-/// The same, for a caller whose results may depend on the size of the team.
+/// Like [`query`], but also records that the kernel's results may depend on the team size.
 pub fn observe(fact: Query) -> Traced<usize> {
     with(|builder| builder.kernel.observes_team = true);
     query(fact)
 }
 
-/// Waits for the team.
+/// Traces a barrier, which waits for all threads of the team.
 pub fn barrier() -> Traced<()> {
     with(|builder| {
         builder.require_team(true);
@@ -129,7 +133,8 @@ pub fn barrier() -> Traced<()> {
     unit()
 }
 
-/// `value` as the thread of this rank has it. A rank beyond the team gives some thread's.
+/// Returns the `value` of the team's thread with the given rank. If the rank is outside the team,
+/// the result is the value of an unspecified thread.
 pub fn exchange<T: Plain>(value: Traced<T>, rank: Traced<usize>) -> Traced<T> {
     Traced::build(|builder| {
         builder.require_team(true);
@@ -144,7 +149,7 @@ pub fn exchange<T: Plain>(value: Traced<T>, rank: Traced<usize>) -> Traced<T> {
     })
 }
 
-/// `value` as this lane of the thread has it.
+/// Returns the `value` of the given lane of this thread.
 pub fn shuffle<T: Plain>(value: Traced<T>, lane: Traced<usize>) -> Traced<T> {
     Traced::build(|builder| {
         builder.require_team(true);
@@ -166,7 +171,7 @@ pub fn peers(bucket: Traced<u8>) -> Traced<u32> {
     })
 }
 
-/// What `body` gives in each lane by itself.
+/// Traces `body` as code that each lane runs independently, and returns each lane's own result.
 pub fn in_lanes<T: Plain>(body: impl FnOnce() -> Traced<T>) -> Traced<T> {
     let result = declare("in_lane");
     let outer = with(|builder| {
@@ -184,6 +189,8 @@ pub fn in_lanes<T: Plain>(body: impl FnOnce() -> Traced<T>) -> Traced<T> {
 }
 
 impl Builder {
+    /// Aborts tracing unless the items are teams. If the operation needs `all_lanes` of a thread,
+    /// this also rejects it inside a vector pattern.
     fn require_team(&self, all_lanes: bool) {
         if !self.teams {
             refuse("it uses a team, but its policy is no `TeamPolicy`");

@@ -1,16 +1,18 @@
-//! `==` and `from` for an enum without fields, whose `PartialEq` and `From` may be hand-written.
+//! Traces `==` and `from` for an enum without fields, whose `PartialEq` and `From` may be
+//! hand-written.
 //!
-//! Such an `impl` has no twin. But the enum has few values, so the tracer asks the native function
-//! about each, and corrects the operation on the discriminant wherever the answer differs.
+//! A hand-written `impl` has no tracing version. But the enum has few values, so the tracer calls
+//! the native function for each of them. It emits the operation on the discriminant, plus a
+//! correction for each value where the native result differs.
 
 use std::any::type_name;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::tracer::refuse;
+use super::error::refuse;
 use super::{Castable, Traced, all, cast, constant, dereference, op, primitive, select};
 use crate::{Number, Plain};
 
-/// `left == right`. Either may be behind more references than its type says.
+/// Traces `left == right`. Either operand may be behind more references than its type shows.
 pub fn same_variants<T: Castable + PartialEq>(left: Traced<&T>, right: Traced<&T>) -> Traced<bool> {
     let left = dereference(left).read();
     let right = dereference(right).read();
@@ -32,7 +34,7 @@ pub fn same_variants<T: Castable + PartialEq>(left: Traced<&T>, right: Traced<&T
     equal
 }
 
-/// `N::from(value)`, for a number, a `bool` or an enum.
+/// Traces `N::from(value)`, where `value` is a number, a `bool` or an enum without fields.
 pub fn from<N: Number + From<T>, T: Castable>(value: Traced<T>) -> Traced<N> {
     T::VARIANTS.iter().fold(cast(value), |others, variant| {
         select(is(value, *variant), constant(ask::<T, _>("From", || N::from(*variant))), others)
@@ -43,7 +45,7 @@ fn is<T: Plain>(value: Traced<T>, variant: T) -> Traced<bool> {
     primitive(op::Eq, value, constant(variant))
 }
 
-/// The answer of a native function of the trait `role`.
+/// Calls a native function of the trait named `role`, and turns a panic into a tracing error.
 fn ask<T, O>(role: &str, question: impl FnOnce() -> O) -> O {
     catch_unwind(AssertUnwindSafe(question)).unwrap_or_else(|_| {
         let ty = type_name::<T>();

@@ -1,56 +1,50 @@
-//! Tells the tracer which line of the user's it is tracing.
+//! Tracks which line of the user's source is being traced.
 //!
-//! The macros put `leave_line(enter_line(), expression)` around each expression that is on another
-//! line than the one around it. Granum's own twins have no such calls, so all that they trace
-//! belongs to the line that called them.
+//! The macros wrap an expression in `leave_line(enter_line(), expression)` whenever it is on a
+//! different line from the enclosing expression. Granum's own twins (tracing versions of functions)
+//! have no such calls, so everything that they trace is attributed to the line that called them.
 
 use std::mem::replace;
 
 use super::Traced;
-use super::builder::{Builder, with};
-use crate::{SourceLine, ValueId};
+use super::author::Author;
+use super::builder::with;
+use crate::SourceLine;
 
-/// Who wrote the code that is being traced. The user's integer operators must not overflow, and
-/// those of Granum's own twins wrap.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Author {
-    /// The user.
-    User,
-    /// Granum, in a function that the user's code has called.
-    CalledByUser,
-    /// Granum, anywhere else.
-    #[default]
-    Library,
+/// The line and the author of the enclosing expression, which [`leave_line`] restores.
+#[derive(Clone, Copy, Debug)]
+pub struct OuterLine {
+    line: SourceLine,
+    author: Author,
 }
 
-impl Author {
-    /// The author at the start of a function that this one calls. A user's function then enters a line.
-    pub(super) fn of_callee(self) -> Self {
-        if self == Self::User { Self::CalledByUser } else { Self::Library }
-    }
-}
-
-/// Makes the caller's line the present one, and gives what [`leave_line`] restores.
+/// Makes the caller's line the current one, and returns the state that [`leave_line`] restores.
 #[track_caller]
 #[inline(never)]
-pub fn enter_line() -> (SourceLine, Author) {
+pub fn enter_line() -> OuterLine {
     let line = SourceLine::caller();
-    with(|builder| (replace(&mut builder.line, line), replace(&mut builder.author, Author::User)))
+    with(|builder| OuterLine {
+        line: replace(&mut builder.line, line),
+        author: replace(&mut builder.author, Author::User),
+    })
 }
 
-/// Returns to the `outer` line, once `value` has been traced.
-pub fn leave_line<T>(outer: (SourceLine, Author), value: Traced<T>) -> Traced<T> {
+/// Restores the `outer` line after `value` has been traced, and returns `value`.
+pub fn leave_line<T>(outer: OuterLine, value: Traced<T>) -> Traced<T> {
     #[inline(never)]
-    fn erased(outer: (SourceLine, Author)) {
-        with(|builder| (builder.line, builder.author) = outer);
+    fn erased(outer: OuterLine) {
+        with(|builder| {
+            builder.line = outer.line;
+            builder.author = outer.author;
+        });
     }
 
     erased(outer);
     value
 }
 
-/// Makes the rest of a twin's operators count as those of its caller, for a method such as `pow`
-/// that inherits its caller's checks of overflow.
+/// Attributes the remaining operators of a twin to its caller. A method such as `pow` needs this,
+/// because in Rust it inherits its caller's overflow checks.
 pub fn overflow_as_caller() -> Traced<()> {
     with(|builder| {
         if builder.author == Author::CalledByUser {
@@ -58,12 +52,4 @@ pub fn overflow_as_caller() -> Traced<()> {
         }
     });
     super::unit()
-}
-
-impl Builder {
-    /// Notes whether the operation that defines `value` may overflow, and gives the value.
-    pub(super) fn arithmetic(&mut self, value: ValueId) -> ValueId {
-        self.kernel.values[value.0].must_not_overflow = self.author == Author::User;
-        value
-    }
 }

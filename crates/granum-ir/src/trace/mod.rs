@@ -1,18 +1,37 @@
-//! The tracer: what the tracing body of a kernel calls.
+//! The tracer: the functions that a kernel's tracing body calls to build IR.
 //!
-//! Every expression of the user's becomes a call that takes and gives [`Traced`] values, and
-//! appends to the IR of the current thread. Both sides of a branch and the body of a loop run
-//! exactly once. Each operator comes with the native one, in code that never runs, so that
-//! rustc infers the same types in both bodies. Structs and tuples are taken apart here, so
-//! the IR has only scalars and arrays of them.
+//! The macros turn each expression of the user's into a call that takes and returns [`Traced`]
+//! values, and that appends statements to the current thread's kernel. Tracing runs both sides of a
+//! branch, and the body of a loop, exactly once. The tracing version of a function is called its
+//! *twin*.
 //!
-//! Memory safety does not rest on a tracing body being what the macros write: the tracer checks
-//! types and modes again, and adds the index checks itself.
+//! Each traced operator is accompanied by the native operator, in code that never runs, so that
+//! rustc infers the same types in both bodies. The tracer takes structs and tuples apart, so the IR
+//! has only scalars and arrays of scalars.
+//!
+//! Memory safety does not depend on a tracing body being what the macros generate. The tracer
+//! checks types and access modes again, and adds the bounds checks itself.
+//!
+//! # Layers
+//!
+//! | Modules | Job |
+//! |---|---|
+//! | `node`, `error`, `author`, `call_history` | Data types. Start with `node`, which explains how values are represented |
+//! | `builder` | The kernel under construction, and the emission of statements |
+//! | `projection`, `transfer`, `arrays` | Operations on nodes: selecting parts, reading, writing and indexing |
+//! | `value` | [`Traced`], the typed handle of a node |
+//! | `tracer`, `snapshots` | The entry point, [`Tracer`], and the copy elision that it runs at the end |
+//! | The others | One construct of the kernel language each |
+//!
+//! Many generic functions only forward to a non-generic inner function named `erased`, so that
+//! rustc compiles the real work once instead of once for each type.
 
 mod arms;
 mod arrays;
+mod author;
 mod builder;
 mod call;
+mod call_history;
 pub mod callee;
 mod choice;
 mod comparison;
@@ -20,12 +39,14 @@ mod control;
 mod conversion;
 mod effects;
 mod enumeration;
+mod error;
 mod lines;
 mod node;
 mod operators;
 mod outline;
 mod patterns;
 mod place;
+mod projection;
 mod range;
 mod receiver;
 mod snapshots;
@@ -48,6 +69,7 @@ pub use effects::{
     observe, peers, print, query, shuffle,
 };
 pub use enumeration::{from, same_variants};
+pub use error::TraceError;
 pub use lines::{enter_line, leave_line, overflow_as_caller};
 pub use operators::{
     Binary, Castable, Equality, Operand, Unary, Update, binary, cast, equal, math, op, primitive,
@@ -66,6 +88,6 @@ pub use structure::{
     Literal, Parts, Structure, Variant, array, is_variant, join, range, repeat, variant,
 };
 pub use subscript::{MarkedIndex, Subscript, SubscriptMut, indexed, indexed_mut, marked_index};
-pub use tracer::{Parameters, TraceError, Tracer};
+pub use tracer::{Parameters, Tracer};
 pub use typing::{Outcome, agree, maker, no_maker, traced, type_of};
 pub use value::{Traced, constant, never, unit};

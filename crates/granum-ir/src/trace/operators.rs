@@ -1,4 +1,5 @@
-//! Operators and casts. The generic functions only choose the twin, so each instance is tiny.
+//! Traces operators and casts. The generic functions only select the twin (the tracing version of
+//! the operator), so that each instantiation is tiny.
 
 use super::builder::{Builder, with};
 use super::node::Node;
@@ -9,7 +10,7 @@ use crate::{
     Value, ValueId,
 };
 
-/// The operators as types, each named as its trait or its method is in the standard library.
+/// The operators as types. Each is named after its trait or its method in the standard library.
 pub mod op {
     use crate::{BinaryOperator, UnaryOperator};
 
@@ -47,7 +48,7 @@ macro_rules! roles {
             note = "in generic code, bound the type by `Real`, `Integer` or `Arithmetic`"
         )]
         pub trait $name<$($parameter),*>: Sized {
-            /// Traces it.
+            /// Traces the operator.
             fn trace($($argument: Traced<$ty>),*) -> Traced<$output>;
         }
     )*};
@@ -56,9 +57,9 @@ macro_rules! roles {
 roles! {
     /// The twin of `Neg` or `Not`.
     Unary<Op, R>(operand: Self) -> R;
-    /// The twin of `Add` and its kin.
+    /// The twin of a binary operator trait, such as `Add`.
     Binary<Op, B, R>(left: Self, right: B) -> R;
-    /// The twin of `AddAssign` and its kin.
+    /// The twin of a compound assignment trait, such as `AddAssign`.
     Update<Op, B>(place: &mut Self, right: B) -> ();
     /// The twin of `PartialEq`.
     Equality<B>(left: &Self, right: &B) -> bool;
@@ -112,13 +113,13 @@ impl<T: Operand> Equality<T> for T {
     }
 }
 
-/// `-x` or `!x`.
+/// Traces `-x` or `!x`.
 #[inline(never)]
 pub fn unary<Op, T: Unary<Op, R>, R>(_: Op, operand: Traced<T>) -> Outcome<T, (), R> {
     Outcome::new(T::trace(operand))
 }
 
-/// `left + right` and its kin.
+/// Traces a binary operator, such as `left + right`.
 #[inline(never)]
 pub fn binary<Op, A: Binary<Op, B, R>, B, R>(
     _: Op,
@@ -128,7 +129,7 @@ pub fn binary<Op, A: Binary<Op, B, R>, B, R>(
     Outcome::new(A::trace(left, right))
 }
 
-/// `place += right` and its kin.
+/// Traces a compound assignment, such as `place += right`.
 #[inline(never)]
 pub fn update<Op, A: Update<Op, B> + Value, B>(
     _: Op,
@@ -138,13 +139,14 @@ pub fn update<Op, A: Update<Op, B> + Value, B>(
     Outcome::new(A::trace(borrow_mut(place), right))
 }
 
-/// `left == right`.
+/// Traces `left == right`.
 #[inline(never)]
 pub fn equal<A: Equality<B>, B>(left: Traced<A>, right: Traced<B>) -> Outcome<A, B, bool> {
     Outcome::new(A::trace(borrow(left), borrow(right)))
 }
 
-/// An operator on two scalars, after the checks that Rust makes for it.
+/// Traces an operator on two scalars, including the checks that Rust makes before an integer
+/// division.
 pub fn primitive<A, B, R>(
     operator: impl Into<BinaryOperator>,
     left: Traced<A>,
@@ -162,7 +164,7 @@ pub fn primitive<A, B, R>(
     erased(operator.into(), left.retyped(), right.retyped()).retyped()
 }
 
-/// One of two scalars.
+/// Selects one of two scalars without a branch.
 pub fn select<T>(condition: Traced<bool>, then: Traced<T>, otherwise: Traced<T>) -> Traced<T> {
     Traced::of(|builder| {
         let condition = builder.scalar(condition);
@@ -172,7 +174,7 @@ pub fn select<T>(condition: Traced<bool>, then: Traced<T>, otherwise: Traced<T>)
     })
 }
 
-/// Combines each scalar of one value with that of another.
+/// Combines the corresponding scalars of two values with `combine`.
 pub fn zip<T: Value>(
     left: Traced<T>,
     right: Traced<T>,
@@ -188,21 +190,21 @@ pub fn zip<T: Value>(
     Traced::new(Node::of_shape(&T::shape(), &mut |_| results.next().expect("the shapes agree")))
 }
 
-/// What `as` converts: a number, a `bool`, or an enum without fields.
+/// A type that `as` can convert: a number, a `bool`, or an enum without fields.
 #[diagnostic::on_unimplemented(message = "a kernel cannot cast a `{Self}`")]
 pub trait Castable: Plain {
-    /// All its values, if it is an enum.
+    /// All the variants if the type is an enum, and otherwise empty.
     const VARIANTS: &'static [Self] = &[];
 }
 
 impl<T: Scalar> Castable for T {}
 
-/// `value as U`.
+/// Traces `value as U`.
 pub fn cast<T: Castable, U: Number>(value: Traced<T>) -> Traced<U> {
     convert(value.retyped(), U::TYPE, Expression::Cast).retyped()
 }
 
-/// The bits of a number, as another of the same size.
+/// Reinterprets the bits of a number as another number type of the same size.
 pub fn reinterpret<T: Number, U: Number>(value: Traced<T>) -> Traced<U> {
     convert(value.retyped(), U::TYPE, Expression::Bits).retyped()
 }
@@ -214,7 +216,7 @@ fn convert(value: Traced<()>, ty: ScalarType, conversion: fn(ValueId) -> Express
     })
 }
 
-/// A method of a number that the IR has.
+/// Traces a math function for which the IR has an operation.
 pub fn math<R: Scalar>(function: MathFunction, arguments: &[Traced<()>]) -> Traced<R> {
     fn erased(function: MathFunction, arguments: &[Traced<()>], ty: ScalarType) -> Traced<()> {
         Traced::of(|builder| {
@@ -228,6 +230,8 @@ pub fn math<R: Scalar>(function: MathFunction, arguments: &[Traced<()>]) -> Trac
 }
 
 impl Builder {
+    /// Emits a binary operator. An integer division or remainder is preceded by Rust's checks for a
+    /// zero divisor and for overflow, unless the divisor is a positive literal.
     pub(super) fn checked(
         &mut self,
         operator: BinaryOperator,

@@ -1,114 +1,69 @@
-//! Decides which calls are inlined, and makes functions of the others.
+//! Decides which calls are inlined, and *outlines* the others into functions of the IR.
 //!
-//! Inlining lets the passes see through a call, so it is the rule. But it can make a kernel
-//! exponentially long. Once a kernel is long, each further call of a large function that has been
-//! seen before goes to a single copy of it.
+//! Calls are normally inlined, because that lets the passes optimise across them. But inlining can
+//! make a kernel exponentially long. So once a kernel is long, further calls of a large function
+//! that has been traced before share a single outlined copy of that function.
 
 use std::any::TypeId;
-use std::collections::HashMap;
 
 use super::Traced;
 use super::builder::{Builder, with};
+use super::call_history::{LARGE_FUNCTION, Outlined, Passing, Signature};
 use super::node::{Location, Node};
-use crate::{Expression, Function, FunctionId, Shape, Statement, ValueId, ViewId};
+use crate::{Function, FunctionId, Shape, Statement, ValueId};
 
-/// The statements that a kernel may have before calls stop being inlined. A device's compiler
-/// takes a few seconds over so many.
+/// The number of statements that a kernel may have before calls stop being inlined. A device's
+/// compiler takes a few seconds for that many.
 const LONG_KERNEL: usize = 32_000;
-/// A function of fewer statements is always inlined.
-const LARGE_FUNCTION: usize = 256;
-/// The most scalars that are passed to a function, or that it gives.
+/// The maximum number of scalars that an outlined function takes, and that it returns.
 const MOST_SCALARS: usize = 256;
 
 /// The tracing body of a function.
 pub(super) type Body<'a> = dyn FnMut(&[Traced<()>]) -> Traced<()> + 'a;
 
-/// What the tracer knows of the functions that a kernel has called.
-#[derive(Default)]
-pub(super) struct Calls {
-    /// The number of calls that have not ended.
-    pub(super) depth: usize,
-    /// The statements so far, with each call counted as a large function.
-    weight: usize,
-    /// How many of them depend on the other threads of the launch, or on the lanes of this one.
-    communications: usize,
-    /// Whether each function that has been inlined could be called instead, and is large.
-    worth_calling: HashMap<TypeId, bool>,
-    /// Each function's copy for these arguments, and the result of its body.
-    copies: HashMap<(TypeId, Vec<Leaf>), (FunctionId, Node)>,
-}
-
-impl Calls {
-    /// Counts a statement that has been traced.
-    pub(super) fn note(&mut self, statement: &Statement) {
-        self.weight += if matches!(statement, Statement::Call(..)) { LARGE_FUNCTION } else { 1 };
-        let communicates = match statement {
-            Statement::Define(_, expression) => matches!(
-                expression,
-                Expression::Query(_) | Expression::Shuffle(..) | Expression::Peers(_)
-            ),
-            other => {
-                other.is_collective() || matches!(other, Statement::Print(..) | Statement::Lanes(_))
-            }
-        };
-        self.communications += usize::from(communicates);
-    }
-}
-
-/// How one part of an argument is passed.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Leaf {
-    /// By value.
-    Value,
-    /// The caller's variables are copied in, and copied back after the call.
-    Variables,
-    /// Not at all: the copy is made for this View.
-    View(ViewId),
-}
-
-/// Traces a body in place.
+/// Inlines a call, and records whether later calls of the function would be worth outlining.
 pub(super) fn inline(
     function: TypeId,
     arguments: &[Traced<()>],
     body: &mut Body<'_>,
 ) -> Traced<()> {
-    let (weight, communications) =
-        with(|builder| (builder.calls.weight, builder.calls.communications));
+    let weight = with(|builder| builder.calls.weight);
+    let communications = with(|builder| builder.calls.communications);
     let result = body(arguments);
     with(|builder| {
         let is_worth = builder.calls.weight - weight >= LARGE_FUNCTION
             && builder.calls.communications == communications
             && scalars_in(&builder.node(result)).is_some_and(|count| count <= MOST_SCALARS);
-        builder.calls.worth_calling.insert(function, is_worth);
+        builder.calls.worth_outlining.insert(function, is_worth);
     });
     result
 }
 
-/// Calls a function's copy, if the kernel is long and the function and its arguments allow it.
+/// Emits a call of the function's outlined copy, which is traced on first use. Returns `None` if
+/// the kernel is still short, or if the function or its arguments cannot be outlined.
 pub(super) fn call(
     function: TypeId,
     arguments: &[Traced<()>],
     body: &mut Body<'_>,
 ) -> Option<Traced<()>> {
-    let (arguments, leaves) = with(|builder| {
-        let is_worth = builder.calls.worth_calling.get(&function) == Some(&true);
+    let (arguments, passing) = with(|builder| {
+        let is_worth = builder.calls.worth_outlining.get(&function) == Some(&true);
         if builder.statements < LONG_KERNEL || !is_worth {
             return None;
         }
         let arguments: Vec<_> = arguments.iter().map(|argument| builder.node(*argument)).collect();
-        let leaves = builder.leaves(&arguments)?;
-        Some((arguments, leaves))
+        let passing = builder.passing(&arguments)?;
+        Some((arguments, passing))
     })?;
-    let key = (function, leaves);
-    let known = with(|builder| builder.calls.copies.get(&key).cloned());
-    let (copy, result) = known.unwrap_or_else(|| trace_copy(&arguments, body));
-    with(|builder| builder.calls.copies.insert(key, (copy, result.clone())));
-    Some(Traced::build(|builder| builder.call_copy(copy, &arguments, &result)))
+    let signature = Signature { function, passing };
+    let known = with(|builder| builder.calls.outlined.get(&signature).cloned());
+    let copy = known.unwrap_or_else(|| trace_copy(&arguments, body));
+    with(|builder| builder.calls.outlined.insert(signature, copy.clone()));
+    Some(Traced::build(|builder| builder.call_copy(&copy, &arguments)))
 }
 
-/// Traces a body as a function of its own. Its results are the body's, then its copies of the
-/// caller's variables.
-fn trace_copy(arguments: &[Node], body: &mut Body<'_>) -> (FunctionId, Node) {
+/// Traces a body as a separate function of the IR.
+fn trace_copy(arguments: &[Node], body: &mut Body<'_>) -> Outlined {
     let mut parameters = Vec::new();
     let mut places = Vec::new();
     let received: Vec<_> = with(|builder| {
@@ -124,30 +79,33 @@ fn trace_copy(arguments: &[Node], body: &mut Body<'_>) -> (FunctionId, Node) {
         let outputs = builder.read(&Node::Parts(outputs.collect()));
         let function = Function { parameters, results: outputs.scalars(), body: builder.close() };
         builder.kernel.functions.push(function);
-        (FunctionId(builder.kernel.functions.len() - 1), outputs)
+        Outlined { id: FunctionId(builder.kernel.functions.len() - 1), outputs }
     })
 }
 
 impl Builder {
-    /// How each part of the arguments would be passed, if all can be.
-    fn leaves(&self, arguments: &[Node]) -> Option<Vec<Leaf>> {
-        let mut leaves = Vec::new();
+    /// Returns how each leaf of the arguments would be passed, or `None` if some leaf cannot be
+    /// passed or there are too many scalars.
+    fn passing(&self, arguments: &[Node]) -> Option<Vec<Passing>> {
+        let mut passing = Vec::new();
         let mut scalars = 0;
         for node in arguments.iter().flat_map(leaves_of) {
-            leaves.push(match node {
-                // The lanes of a team's thread take turns at memory, which a copy could not know.
-                Node::View(view) if view.is_whole() && !self.teams => Leaf::View(view.id),
-                Node::Place(_, Location::Variables(_)) => Leaf::Variables,
-                _ => Leaf::Value,
+            passing.push(match node {
+                // In a team, memory accesses must be coordinated among the lanes of a thread. That
+                // depends on the call site, which a shared copy cannot know.
+                Node::View(view) if view.is_whole() && !self.teams => Passing::View(view.id),
+                Node::Place { location: Location::Variables(_), .. } => Passing::Variables,
+                _ => Passing::Value,
             });
-            if !matches!(leaves.last(), Some(Leaf::View(_))) {
+            if !matches!(passing.last(), Some(Passing::View(_))) {
                 scalars += scalars_in(node)?;
             }
         }
-        (scalars <= MOST_SCALARS).then_some(leaves)
+        (scalars <= MOST_SCALARS).then_some(passing)
     }
 
-    /// What stands for an argument inside the copy.
+    /// Returns the node that represents an argument inside the outlined copy. The new parameters
+    /// are appended to `parameters`, and the local copies of the caller's variables to `places`.
     fn receive(
         &mut self,
         argument: &Node,
@@ -157,7 +115,7 @@ impl Builder {
         let mut parameter = |builder: &mut Self, ty| *parameters.push_mut(builder.new_value(ty));
         match argument {
             Node::Scalar(value) => Node::Scalar(parameter(self, self.kernel.type_of(*value))),
-            Node::Place(shape, location) => {
+            Node::Place { shape, location } => {
                 let value = Node::of_shape(shape, &mut |ty| parameter(self, ty));
                 match location {
                     Location::Variables(_) => {
@@ -166,7 +124,7 @@ impl Builder {
                     _ => value,
                 }
             }
-            Node::Parts(_) | Node::Repeat(..) => {
+            Node::Parts(_) | Node::Repeat { .. } => {
                 let parts = self.parts(argument);
                 Node::Parts(
                     parts.iter().map(|part| self.receive(part, parameters, places)).collect(),
@@ -175,48 +133,54 @@ impl Builder {
             Node::Reference(target) => {
                 Node::Reference(self.receive(target, parameters, places).into())
             }
-            Node::View(_) | Node::Choice(..) => argument.clone(),
+            Node::View(_) | Node::Choice { .. } => argument.clone(),
         }
     }
 
-    /// Calls a copy whose results are the scalars of `outputs`, and gives the value of the call.
-    fn call_copy(&mut self, copy: FunctionId, arguments: &[Node], outputs: &Node) -> Node {
+    /// Emits a call of an outlined copy, copies the caller's variables back, and returns the
+    /// function's result.
+    fn call_copy(&mut self, copy: &Outlined, arguments: &[Node]) -> Node {
         let leaves: Vec<_> = arguments.iter().flat_map(leaves_of).collect();
         let data = leaves.iter().filter(|leaf| !matches!(leaf, Node::View(_)));
         let passed = data.flat_map(|leaf| self.read(leaf).scalars()).collect();
         let mut variables = Vec::new();
-        let outputs = outputs.map_scalars(&mut |value| {
+        let outputs = copy.outputs.map_scalars(&mut |value| {
             let ty = self.kernel.type_of(value);
             let variable = *variables.push_mut(self.kernel.new_variable(ty, 1));
-            Node::Place(Shape::Scalar(ty), Location::Variables(variable.into()))
+            Node::Place { shape: Shape::Scalar(ty), location: Location::Variables(variable.into()) }
         });
-        self.push(Statement::Call(copy, passed, variables));
+        self.push(Statement::Call(copy.id, passed, variables));
         let outputs = self.read(&outputs);
         let outputs = self.parts(&outputs);
-        let places =
-            leaves.iter().filter(|leaf| matches!(leaf, Node::Place(_, Location::Variables(_))));
-        places.zip(&outputs[1..]).for_each(|(place, value)| self.write(place, value));
-        outputs[0].clone()
+        let (result, copied_back) = outputs.split_first().expect("the result is the first output");
+        let places = leaves
+            .iter()
+            .filter(|leaf| matches!(leaf, Node::Place { location: Location::Variables(_), .. }));
+        places.zip(copied_back).for_each(|(place, value)| self.write(place, value));
+        result.clone()
     }
 }
 
-/// The parts of a node that have no parts themselves, also behind references.
+/// Returns the leaves of a node's tree, looking through references.
 fn leaves_of(node: &Node) -> Box<dyn Iterator<Item = &Node> + '_> {
     match node {
         Node::Parts(parts) => Box::new(parts.iter().flat_map(leaves_of)),
-        Node::Repeat(item, length) => Box::new((0..*length).flat_map(|_| leaves_of(item))),
+        Node::Repeat { item, length } => Box::new((0..*length).flat_map(|_| leaves_of(item))),
         Node::Reference(target) => leaves_of(target),
         _ => Box::new([node].into_iter()),
     }
 }
 
-/// The number of scalars in plain data that an item holds itself, or none for anything else.
+/// Returns the number of scalars in plain data that is held in values or variables. Returns `None`
+/// for any other node.
 fn scalars_in(node: &Node) -> Option<usize> {
     match node {
         Node::Scalar(_) => Some(1),
         Node::Parts(parts) => parts.iter().map(scalars_in).sum(),
-        Node::Repeat(item, length) => scalars_in(item)?.checked_mul(*length),
-        Node::Place(shape, Location::Variables(_) | Location::Frozen(_)) => Some(shape.count()),
+        Node::Repeat { item, length } => scalars_in(item)?.checked_mul(*length),
+        Node::Place { shape, location: Location::Variables(_) | Location::Frozen(_) } => {
+            Some(shape.count())
+        }
         _ => None,
     }
 }

@@ -1,20 +1,23 @@
-//! The tests that patterns become, and the parts that they bind.
+//! Traces Rust's patterns: the tests that a pattern makes, and the parts that it binds.
 
 use std::ops::RangeInclusive;
 
 use super::builder::with;
+use super::error::refuse;
 use super::node::Node;
-use super::tracer::refuse;
 use super::{Indexable, Structure, Traced, at, borrow, check, constant, join, primitive};
 use crate::BinaryOperator::{self, And, GreaterOrEqual, LessOrEqual, Or};
 use crate::{Expression, Integer, Plain, ScalarType, Shape, UnaryOperator, Value};
 
-/// `field` of `whole` as a pattern binds it: by reference if `whole` is one.
+/// The position of the discriminant among the parts of an enum with fields.
+const DISCRIMINANT_PART: usize = 0;
+/// Returns `field` of `whole` as a pattern binds it: by reference if `whole` is a reference, and
+/// otherwise by value.
 pub fn part<'f, W: Structure, F>(whole: Traced<W>, field: Traced<F>) -> Traced<W::Bound<'f, F>> {
     bound(whole, field)
 }
 
-/// The same for an element of an array.
+/// Returns the element at `position` of an array, bound in the same way as by [`part`].
 pub fn item<W: Array>(whole: Traced<W>, position: usize) -> Traced<W::Bound> {
     bound(whole, at(whole, constant(position), false))
 }
@@ -27,9 +30,9 @@ pub(super) fn bound<W, P, B>(whole: Traced<W>, part: Traced<P>) -> Traced<B> {
 
 /// An array, or a reference to one.
 pub trait Array: Indexable {
-    /// An element as a pattern or a `for` binds it.
+    /// The type with which a pattern or a `for` loop binds an element.
     type Bound;
-    /// Its length.
+    /// The length of the array.
     const LENGTH: usize;
 }
 
@@ -45,13 +48,15 @@ macro_rules! arrays {
 
 arrays!([T; N] => T, &'a [T; N] => &'a T, &'a mut [T; N] => &'a mut T);
 
-/// What a pattern can name by a constant: an integer, a `bool`, or a variant without fields.
+/// A type whose constants can be patterns: an integer, a `bool`, or an enum. An enum constant must
+/// be a variant without fields.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot match a `{Self}` against a constant",
     note = "compare it with `if`"
 )]
 pub trait Discrete: Plain {
-    /// Whether its first scalar does not tell it from all other values.
+    /// Returns whether this is a variant with fields, which its discriminant alone does not
+    /// identify.
     fn has_fields(&self) -> bool {
         false
     }
@@ -60,7 +65,7 @@ pub trait Discrete: Plain {
 impl<I: Integer> Discrete for I {}
 impl Discrete for bool {}
 
-/// The number that stands for a constant.
+/// Returns the integer value or the discriminant of a constant in a pattern.
 #[inline(never)]
 pub fn number<T: Discrete>(constant: T) -> i128 {
     if constant.has_fields() {
@@ -71,17 +76,17 @@ pub fn number<T: Discrete>(constant: T) -> i128 {
     T::shape().first_scalar().integer(first.expect("it has a scalar"))
 }
 
-/// Whether the number of a value, which may be behind references, lies in a range.
+/// Tests whether the integer value or the discriminant of `value` is within `range`. The value may
+/// be behind references.
 pub fn within<T>(value: Traced<T>, range: RangeInclusive<i128>) -> Traced<bool> {
     within_erased(value.retyped(), *range.start(), *range.end())
 }
 
 fn within_erased(value: Traced<()>, first: i128, last: i128) -> Traced<bool> {
     Traced::of(|builder| {
-        // An enum with fields starts with the number of its variant.
         let tag = builder.through(&builder.node(value), &mut |builder, node| match node {
-            Node::Scalar(_) | Node::Place(Shape::Scalar(_), _) => node.clone(),
-            _ => builder.part(node, 0),
+            Node::Scalar(_) | Node::Place { shape: Shape::Scalar(_), .. } => node.clone(),
+            _ => builder.part(node, DISCRIMINANT_PART),
         });
         let value = builder.read(&tag).scalar();
         let value = if builder.kernel.type_of(value) == ScalarType::Bool {
@@ -96,12 +101,12 @@ fn within_erased(value: Traced<()>, first: i128, last: i128) -> Traced<bool> {
     })
 }
 
-/// Whether all the tests hold.
+/// Returns the logical AND of the tests, without short-circuiting.
 pub fn all<const N: usize>(tests: [Traced<bool>; N]) -> Traced<bool> {
     combine(&tests, And, true)
 }
 
-/// Whether any test holds.
+/// Returns the logical OR of the tests, without short-circuiting.
 pub fn any<const N: usize>(tests: [Traced<bool>; N]) -> Traced<bool> {
     combine(&tests, Or, false)
 }
@@ -111,7 +116,7 @@ fn combine(tests: &[Traced<bool>], operator: BinaryOperator, if_none: bool) -> T
     combined.unwrap_or_else(|| constant(if_none))
 }
 
-/// Whether a test fails.
+/// Returns the negation of a test.
 pub fn not(test: Traced<bool>) -> Traced<bool> {
     let test = with(|builder| builder.scalar(test));
     Traced::of(|builder| {
@@ -119,23 +124,25 @@ pub fn not(test: Traced<bool>) -> Traced<bool> {
     })
 }
 
-/// `Some(value)`.
+/// Traces `Some(value)`.
 #[inline(never)]
 pub fn some<T: Plain>(value: Traced<T>) -> Traced<Option<T>> {
     join::<Option<T>>((constant(true), value))
 }
 
-/// Whether an `Option`, which may be behind references, has a value.
+/// Tests whether an `Option`, which may be behind references, is `Some`.
 #[inline(never)]
 pub fn is_some<T, O: Structure<Fields = (Traced<bool>, Traced<T>)>>(
     option: Traced<O>,
 ) -> Traced<bool> {
-    option.fields().0.read()
+    let (is_some, _) = option.fields();
+    is_some.read()
 }
 
-/// `option.expect(message)`.
+/// Traces `option.expect(message)`.
 #[inline(never)]
 pub fn expect<T: Plain>(option: Traced<Option<T>>, message: &'static str) -> Traced<T> {
     check(is_some(option), message);
-    option.fields().1.read()
+    let (_, payload) = option.fields();
+    payload.read()
 }

@@ -1,4 +1,5 @@
-//! Variables, indexing and references.
+//! Traces variables, indexing and references. As in Rust, a *place* is a location that holds a
+//! value, such as a variable or an element of a View.
 
 use std::rc::Rc;
 
@@ -7,7 +8,7 @@ use super::node::Node;
 use super::{Traced, unit};
 use crate::{Access, Plain, Shape, Value};
 
-/// `let mut name = value`.
+/// Traces `let mut name = value`.
 pub fn variable<T: Value>(name: &'static str, value: Traced<T>) -> Traced<T> {
     fn erased(name: &'static str, value: Traced<()>, shape: fn() -> Shape) -> Traced<()> {
         Traced::build(|builder| builder.variable(Some(name), &shape(), &builder.node(value)))
@@ -16,13 +17,13 @@ pub fn variable<T: Value>(name: &'static str, value: Traced<T>) -> Traced<T> {
     erased(name, value.retyped(), T::shape).retyped()
 }
 
-/// `let name;`.
+/// Traces `let name;`.
 #[inline(never)]
 pub fn declare<T: Plain>(name: &'static str) -> Traced<T> {
     Traced::build(|builder| builder.allocate(Some(name), &T::shape()))
 }
 
-/// `place = value`.
+/// Traces `place = value`.
 pub fn assign<T: Plain>(value: Traced<T>, place: Traced<T>) -> Traced<()> {
     set(value, place)
 }
@@ -46,13 +47,14 @@ fn set_erased(value: Traced<()>, place: Traced<()>) -> Traced<()> {
     note = "a `#[device]` function takes a handle, such as `Read<f64, 1>`, in place of a `&View`"
 )]
 pub trait Indexable {
-    /// Its element.
+    /// The element type.
     type Item;
 
-    /// The preference of an index whose type is open: `Usize` for an array, and `()` for a View.
+    /// The type preference for an index whose type is not yet inferred: `Usize` for an array, and
+    /// `()`, which prefers nothing, for a View. See `language/fallback.rs`.
     type Preference<Usize>;
 
-    /// Its shape, which for a View is opaque.
+    /// Returns the shape of the array, or [`Shape::Opaque`] for a View.
     fn indexed_shape() -> Shape {
         Shape::Opaque
     }
@@ -70,7 +72,7 @@ impl<T: Value, const N: usize> Indexable for [T; N] {
 /// A reference.
 #[diagnostic::on_unimplemented(message = "a kernel cannot dereference a `{Self}`")]
 pub trait Reference {
-    /// What it refers to.
+    /// The type that the reference points to.
     type Target;
 }
 
@@ -93,7 +95,7 @@ macro_rules! references {
 
 references!(&T, &mut T);
 
-/// The place `base[index]`, after the check of the index.
+/// Emits the bounds check of `index`, and returns the place `base[index]`.
 pub fn at<B: Indexable<Item = T>, X, T>(
     base: Traced<B>,
     index: Traced<X>,
@@ -123,7 +125,7 @@ fn at_erased(
     })
 }
 
-/// `&value`.
+/// Traces `&value`.
 pub fn borrow<'a, T>(value: Traced<T>) -> Traced<&'a T> {
     fn erased(value: Traced<()>) -> Traced<()> {
         Traced::build(|builder| Node::Reference(Rc::new(builder.node(value))))
@@ -132,7 +134,7 @@ pub fn borrow<'a, T>(value: Traced<T>) -> Traced<&'a T> {
     erased(value.retyped()).retyped()
 }
 
-/// `&mut place`. A value that is in no place is put in one.
+/// Traces `&mut place`. A temporary value is first moved into new variables.
 pub fn borrow_mut<'a, T: Value>(place: Traced<T>) -> Traced<&'a mut T> {
     fn erased(place: Traced<()>, shape: fn() -> Shape) -> Traced<()> {
         Traced::build(|builder| builder.exclusive(builder.node(place), &shape()))
@@ -141,19 +143,21 @@ pub fn borrow_mut<'a, T: Value>(place: Traced<T>) -> Traced<&'a mut T> {
     erased(place.retyped(), T::shape).retyped()
 }
 
-/// An exclusive reference as an argument, which Rust makes a shared one where that is wanted.
+/// Passes a `&mut T` as an argument, coercing it to `&T` if the parameter requires that, as Rust
+/// does.
 pub fn reborrow<T, R: Reference<Target = T>>(reference: Traced<&mut T>) -> Traced<R> {
     reference.retyped()
 }
 
-/// The place `*reference`.
+/// Returns the place `*reference`.
 pub fn dereference<R: Reference>(reference: Traced<R>) -> Traced<R::Target> {
     fn target(node: &Node) -> Node {
         match node {
             Node::Reference(target) => (**target).clone(),
-            Node::Choice(index, references) => {
-                Node::Choice(*index, references.iter().map(target).collect())
-            }
+            Node::Choice { selector, alternatives } => Node::Choice {
+                selector: *selector,
+                alternatives: alternatives.iter().map(target).collect(),
+            },
             _ => panic!("a traced value is not the reference that its type says"),
         }
     }
@@ -165,7 +169,8 @@ pub fn dereference<R: Reference>(reference: Traced<R>) -> Traced<R::Target> {
     erased(reference.retyped()).retyped()
 }
 
-/// The place behind any number of references, which the caller knows to hold a `T`.
+/// Returns the place behind any number of references. The caller must know that the place holds a
+/// `T`.
 pub fn referent_place<R, T>(value: Traced<R>) -> Traced<T> {
     fn erased(value: Traced<()>) -> Traced<()> {
         Traced::build(|builder| builder.through(&builder.node(value), &mut |_, node| node.clone()))
@@ -174,7 +179,7 @@ pub fn referent_place<R, T>(value: Traced<R>) -> Traced<T> {
     erased(value.retyped()).retyped()
 }
 
-/// The value there.
+/// Reads the value behind any number of references.
 pub fn referent<R, T>(value: Traced<R>) -> Traced<T> {
     referent_place(value).read()
 }

@@ -1,4 +1,5 @@
-//! What a `for` loop runs over: a range, maybe reversed or stepped, or an array.
+//! Traces what a `for` loop iterates over: an array, or a range that may be reversed or have a
+//! step.
 
 use super::builder::with;
 use super::patterns::bound;
@@ -8,14 +9,14 @@ use crate::BinaryOperator::{
 };
 use crate::{Counted, Integer, Scalar, Value};
 
-/// Integers between two bounds, in either direction.
+/// A range of integers between two bounds, in either direction.
 #[derive(Clone, Copy, Debug)]
 pub struct Range<I> {
     low: Traced<I>,
     high: Traced<I>,
-    /// Whether `high` is one of them.
+    /// Whether the range includes `high`.
     closed: bool,
-    /// Steps are counted from the bound at which the loop starts.
+    /// The step, if any. Steps are counted from the bound at which the loop starts.
     step: Option<Traced<usize>>,
     descending: bool,
 }
@@ -38,7 +39,8 @@ impl<I: Integer> Range<I> {
     #[inline(never)]
     pub fn rev(mut self) -> Self {
         if let Some(step) = self.step {
-            // The far bound moves in to the last value that the steps reach.
+            // The reversed loop must start at the last value that the steps reach, so the far bound
+            // moves inwards to that value.
             let width = apply(Subtract, cast::<I, usize>(self.high), cast(self.low));
             let distance = apply(Subtract, width, constant(usize::from(!self.closed)));
             let nonempty =
@@ -62,12 +64,12 @@ impl<I: Integer> Range<I> {
         self.with_step(step)
     }
 
-    /// The same, for a step that is known not to be zero.
+    /// Like [`step_by`](Self::step_by), for a step that is known not to be zero.
     pub(crate) fn with_step(self, step: Traced<usize>) -> Self {
         Self { step: Some(step), ..self }
     }
 
-    /// Starts the loop. Gives its scope, and the value of the round.
+    /// Starts the loop. Returns its scope and the loop variable.
     #[inline(never)]
     pub fn begin(self) -> (Scope<()>, Traced<I>) {
         let (start, comparison, limit) = match (self.descending, self.closed) {
@@ -88,26 +90,28 @@ impl<I: Integer> Range<I> {
         });
         let scope = Scope::begin_counted(head);
         let counter = Traced::of(|_| head.counter);
-        // Going down from an open bound, the counter is one above the value, so that it never wraps.
+        // When the loop counts down from an excluded bound, the counter stays one above the loop
+        // variable, so that it never wraps.
         let is_above = comparison == Greater;
         (scope, if is_above { apply(Subtract, counter, constant(I::ONE)) } else { counter })
     }
 }
 
-/// What a `for` runs over, besides a range that is written in its head.
+/// A value that a `for` loop can iterate over. A range that is written directly in the loop's
+/// header does not use this trait.
 #[diagnostic::on_unimplemented(
     message = "a `for` in a kernel cannot run over a `{Self}`",
     note = "it runs over an array, a range or an iterator; for a View, write `.iter()`"
 )]
 pub trait Iterable: Sized {
-    /// The loop over it.
+    /// The type that traces the loop.
     type Rounds;
 
-    /// Makes that.
+    /// Prepares the loop over `items`.
     fn rounds(items: Traced<Self>) -> Self::Rounds;
 }
 
-/// The loop over a value.
+/// Prepares a `for` loop over `items`.
 pub fn iterate<T: Iterable<Rounds = R>, R>(items: Traced<T>) -> R {
     T::rounds(items)
 }
@@ -141,14 +145,14 @@ arrays!([T; N], &[T; N], &mut [T; N]);
 pub struct Elements<A>(Traced<A>);
 
 impl<A: Array> Elements<A> {
-    /// As [`Range::begin`].
+    /// Starts the loop. Returns its scope and the current element.
     pub fn begin(self) -> (Scope<()>, Traced<A::Bound>) {
         let (scope, position) = Range::half_open(constant(0), constant(A::LENGTH as u32)).begin();
         (scope, bound(self.0, at(self.0, position, false)))
     }
 }
 
-/// `(start..end).contains(value)`, or with `closed` `(start..=end).contains(value)`.
+/// Traces `(start..end).contains(value)`, or `(start..=end).contains(value)` if `closed` is true.
 pub fn contains<T: Scalar>(
     start: Traced<T>,
     end: Traced<T>,
@@ -160,7 +164,7 @@ pub fn contains<T: Scalar>(
     all([compare(LessOrEqual, start, value), compare(below, value, end)])
 }
 
-/// An operator that may wrap, even though it stands in the user's code.
+/// Emits an operator that is allowed to wrap, even though it is traced as part of the user's code.
 fn apply<T: Scalar>(operator: BinaryOperator, left: Traced<T>, right: Traced<T>) -> Traced<T> {
     Traced::of(|builder| {
         let left = builder.scalar(left);

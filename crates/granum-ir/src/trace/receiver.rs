@@ -1,26 +1,30 @@
-//! The receivers of methods, and the checks that Rust would pass one to the same method.
+//! Represents the receiver of a method call, and checks that the twin (the tracing version of the
+//! method) belongs to the method that Rust calls in the native body.
 
 use std::any::type_name;
 
 use num_complex::Complex;
 
-use super::tracer::refuse;
+use super::error::refuse;
 use super::{Traced, borrow, borrow_mut};
 use crate::{Value, bf16, f16};
 
-/// The receiver of a method, before the method has said how it takes it.
+/// The receiver of a method call, before the twin has chosen to take it as `self`, `&self` or
+/// `&mut self`.
 #[derive(Clone, Copy, Debug)]
 pub struct Receiver {
     place: Traced<()>,
-    /// What it was before the arguments were evaluated, or the place if they cannot change it.
+    /// The receiver's value before the arguments were evaluated. If the arguments cannot change the
+    /// receiver, this is the same as `place`.
     value: Traced<()>,
-    /// The name of its type.
+    /// The name of the receiver's type.
     ty: &'static str,
-    /// Whether the caller knows that type, and so sees its inherent methods.
+    /// Whether the calling code knows the concrete type, and so can see its inherent methods.
     is_concrete: bool,
 }
 
-/// A type that may have inherent methods. No bound implies this, so a type parameter lacks it.
+/// A type that may have inherent methods. No trait bound implies this trait, so a type parameter
+/// never has it.
 pub trait Concrete {}
 
 macro_rules! concrete {
@@ -33,15 +37,15 @@ impl<T: Concrete> Concrete for &T {}
 impl<T: Concrete> Concrete for &mut T {}
 
 impl<T: Concrete> Traced<T> {
-    /// Makes it the receiver of a method.
+    /// Makes this value the receiver of a method call.
     pub fn granum_receiver(self) -> Receiver {
         Receiver::of(self.retyped(), type_name::<T>(), true)
     }
 }
 
-/// The same method for all other types.
+/// Provides `granum_receiver` for the types that are not [`Concrete`].
 pub trait GenericReceiver {
-    /// Makes it the receiver of a method.
+    /// Makes this value the receiver of a method call.
     fn granum_receiver(self) -> Receiver;
 }
 
@@ -52,7 +56,7 @@ impl<T> GenericReceiver for Traced<T> {
 }
 
 impl<T: Value> Traced<T> {
-    /// A meaningless value, on which rustc looks up the twin of a method.
+    /// Returns an arbitrary native value, on which rustc looks up the twin of a method.
     pub fn lookup(self) -> Box<T> {
         Box::new(T::witness())
     }
@@ -66,31 +70,32 @@ impl Receiver {
         Self { place, value: place, ty, is_concrete }
     }
 
-    /// Keeps its value from arguments that may assign to it.
+    /// Reads the receiver now, in case evaluating the arguments assigns to it.
     #[must_use]
     pub fn kept(self) -> Self {
         Self { value: self.place.read(), ..self }
     }
 
-    /// As `self`.
+    /// Returns the receiver for a method that takes `self`.
     pub fn value<T>(self) -> Traced<T> {
         self.require(type_name::<T>());
         self.value.read().retyped()
     }
 
-    /// As `&self`.
+    /// Returns the receiver for a method that takes `&self`.
     pub fn shared<'a, T>(self) -> Traced<&'a T> {
         self.require(type_name::<T>());
         borrow(self.place.retyped())
     }
 
-    /// As `&mut self`.
+    /// Returns the receiver for a method that takes `&mut self`.
     pub fn exclusive<'a, T: Value>(self) -> Traced<&'a mut T> {
         self.require(type_name::<T>());
         borrow_mut(self.place.retyped())
     }
 
-    /// rustc finds a method of another type through a `Deref`, which has no twin.
+    /// Aborts tracing unless the receiver's type is `owner`, the type that has the method. The
+    /// types differ if rustc found the method through a `Deref`, which has no twin.
     #[inline(never)]
     fn require(self, owner: &str) {
         let ty = referent(self.ty);
@@ -102,7 +107,7 @@ impl Receiver {
         }
     }
 
-    /// Ends the tracing if Rust calls an inherent method in place of a trait's `method`.
+    /// Aborts tracing if the native body calls an inherent method instead of the trait's `method`.
     ///
     /// `own` is how the trait's method takes its receiver: `""`, `"&"` or `"&mut "`. `inherent` is
     /// the type of the first parameter of the inherent function of that name, if there is one.
@@ -113,8 +118,8 @@ impl Receiver {
         else {
             return self;
         };
-        // Rust tries the receiver as it is, then its referent, then borrows of that. At each step
-        // an inherent method comes before a trait's.
+        // Rust's method lookup tries the receiver as it is, then its referent, and then borrows of
+        // the referent. At each step, an inherent method takes precedence over a trait's.
         let steps = [innermost_reference(self.ty), "", "&", "&mut "];
         let step = |reference| steps.iter().position(|step| *step == reference);
         if step(innermost_reference(inherent)) <= step(own) {
@@ -128,12 +133,12 @@ impl Receiver {
     }
 }
 
-/// The name of a type without the references before it.
+/// Returns the name of a type without its leading `&` and `&mut`.
 fn referent(ty: &str) -> &str {
     ty.strip_prefix("&mut ").or_else(|| ty.strip_prefix('&')).map_or(ty, referent)
 }
 
-/// The last of those references, or nothing.
+/// Returns the last of the leading `&` and `&mut` in a type's name, or `""` if there are none.
 fn innermost_reference(ty: &str) -> &str {
     let references = &ty[..ty.len() - referent(ty).len()];
     &references[references.rfind('&').unwrap_or(0)..]

@@ -1,12 +1,15 @@
-//! Copy elision for long arrays. Reading one copies it, in case it changes while its value is in use.
-//! Once the whole function is known, the copy of an array that does not change is left unread.
+//! Copy elision for long arrays.
+//!
+//! Reading a long array makes a copy (a *snapshot*), in case the array changes while its value is
+//! still in use. Once the whole function has been traced, this pass finds the copies whose original
+//! does not change, and redirects their reads to the original. Such a copy is then dead code.
 
 use std::collections::HashMap;
 
 use crate::{Expression, Function, Statement, VariableId};
 
-/// Reads the original in place of each copy that always equals it. `originals` has the variables
-/// that are assigned once, as a whole copy of another.
+/// Replaces the reads of each copy that always equals its original by reads of the original.
+/// `originals` maps each copy, which is assigned only once, to the variable that it copies.
 pub(super) fn elide(function: &mut Function, originals: &HashMap<VariableId, VariableId>) {
     let mut uses = Uses::default();
     uses.block(&function.body);
@@ -22,15 +25,25 @@ pub(super) fn elide(function: &mut Function, originals: &HashMap<VariableId, Var
     function.body.iter_mut().for_each(|statement| statement.visit_mut(&mut redirect));
 }
 
-/// Where each variable is used, with the statements numbered in the order of the text.
+/// Where each variable is assigned and read. Statements are numbered in source order.
 #[derive(Default)]
 struct Uses {
+    /// The number of the statement being visited.
     count: usize,
+    /// The statements that assign to each variable, in ascending order.
     assignments: HashMap<VariableId, Vec<usize>>,
-    /// The last statement that may run before a read of the variable, after its last assignment.
+    /// For each variable, the last statement that may run between its last assignment and a read.
     needed_until: HashMap<VariableId, usize>,
-    /// The start of each enclosing loop, with the variables that it reads but that were assigned before it.
-    loops: Vec<(usize, Vec<VariableId>)>,
+    /// The loops that enclose the statement being visited, outermost first.
+    loops: Vec<EnclosingLoop>,
+}
+
+struct EnclosingLoop {
+    /// The number of the loop statement.
+    start: usize,
+    /// The variables that are assigned before the loop and read inside it. The next iteration may
+    /// read them again, so they are needed until the loop ends.
+    read: Vec<VariableId>,
 }
 
 impl Uses {
@@ -44,10 +57,10 @@ impl Uses {
                 self.read(slot.variable);
             }
             if statement.is_loop() {
-                self.loops.push((self.count, Vec::new()));
+                self.loops.push(EnclosingLoop { start: self.count, read: Vec::new() });
             }
             statement.blocks().for_each(|inner| self.block(inner));
-            if let Some((_, read)) = self.loops.pop_if(|_| statement.is_loop()) {
+            if let Some(EnclosingLoop { read, .. }) = self.loops.pop_if(|_| statement.is_loop()) {
                 self.needed_until.extend(read.into_iter().map(|variable| (variable, self.count)));
             }
         }
@@ -56,8 +69,8 @@ impl Uses {
     fn read(&mut self, variable: VariableId) {
         self.needed_until.insert(variable, self.count);
         let assigned = self.last_assignment(variable);
-        if let Some((_, read)) = self.loops.iter_mut().find(|(start, _)| *start > assigned) {
-            read.push(variable);
+        if let Some(outermost) = self.loops.iter_mut().find(|outer| outer.start > assigned) {
+            outermost.read.push(variable);
         }
     }
 
@@ -65,6 +78,7 @@ impl Uses {
         self.assignments.get(&variable).and_then(|numbers| numbers.last().copied()).unwrap_or(0)
     }
 
+    /// Returns whether `original` is not assigned between the making of `copy` and its last read.
     fn stay_equal(&self, copy: VariableId, original: VariableId) -> bool {
         let Some(until) = self.needed_until.get(&copy) else { return false };
         let changes = self.assignments.get(&original).map_or(&[][..], Vec::as_slice);

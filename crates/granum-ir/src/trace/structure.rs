@@ -1,4 +1,5 @@
-//! Takes structs and tuples apart into traced fields, and puts them and arrays together.
+//! Takes structs and tuples apart into traced fields, and builds structs, tuples and arrays from
+//! traced parts.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -17,30 +18,32 @@ use crate::Plain;
     note = "put `#[derive(Value)]` on the struct"
 )]
 pub trait Structure {
-    /// A type with the same fields, each of them traced.
+    /// A type with the same fields as `Self`, but with each field traced.
     type Fields;
 
-    /// A field as a pattern binds it.
+    /// The type with which a pattern binds a field of type `F`: `F` itself, or a reference to it if
+    /// `Self` is a reference.
     type Bound<'f, F: 'f>;
 
-    /// Takes the fields in their order.
+    /// Takes the fields from `parts`, in declaration order.
     fn split(parts: &mut Parts) -> Self::Fields;
 
-    /// Puts the fields in their order.
+    /// Puts the fields into `parts`, in declaration order.
     fn join(fields: Self::Fields, parts: &mut Parts);
 }
 
-/// The parts of a value, one after another.
+/// A cursor that takes the parts of a value one after another, or collects the parts of a new
+/// value.
 #[derive(Default)]
 pub struct Parts {
-    /// What they are taken from. Without it, they are placeholders.
+    /// The value whose parts are taken. If it is `None`, [`take`](Self::take) returns placeholders.
     whole: Option<Node>,
     taken: usize,
     put: Vec<Node>,
 }
 
 impl Parts {
-    /// The next part.
+    /// Returns the next part.
     pub fn take<T>(&mut self) -> Traced<T> {
         self.taken += 1;
         Traced::build(|builder| {
@@ -55,7 +58,7 @@ impl Parts {
         self.put.push(with(|builder| builder.node(part)));
     }
 
-    /// The value that has the parts which were put.
+    /// Returns the value that consists of the parts that were added.
     pub fn into_value<T>(self) -> Traced<T> {
         Traced::new(Node::Parts(self.put.into()))
     }
@@ -68,14 +71,14 @@ impl fmt::Debug for Parts {
 }
 
 impl<T: Structure> Traced<T> {
-    /// Its fields, which are places if it is one.
+    /// Returns the fields. If `self` is a place, each field is a place too.
     #[inline(never)]
     pub fn fields(self) -> T::Fields {
         T::split(&mut Parts { whole: Some(with(|builder| builder.node(self))), ..Parts::default() })
     }
 }
 
-/// The value that has these fields.
+/// Builds a value from its fields.
 #[inline(never)]
 pub fn join<T: Structure>(fields: T::Fields) -> Traced<T> {
     let mut parts = Parts::default();
@@ -83,7 +86,7 @@ pub fn join<T: Structure>(fields: T::Fields) -> Traced<T> {
     parts.into_value()
 }
 
-/// An array literal.
+/// Traces an array literal.
 #[inline(never)]
 pub fn array<T, const N: usize>(items: [Traced<T>; N]) -> Traced<[T; N]> {
     let mut parts = Parts::default();
@@ -91,36 +94,38 @@ pub fn array<T, const N: usize>(items: [Traced<T>; N]) -> Traced<[T; N]> {
     parts.into_value()
 }
 
-/// `[item; N]`.
+/// Traces `[item; N]`.
 #[inline(never)]
 pub fn repeat<T, const N: usize>(item: Traced<T>) -> Traced<[T; N]> {
-    Traced::build(|builder| Node::Repeat(builder.node(item).into(), N))
+    Traced::build(|builder| Node::Repeat { item: builder.node(item).into(), length: N })
 }
 
-/// `start..end`.
+/// Traces `start..end` as a value.
 pub fn range<T>(start: Traced<T>, end: Traced<T>) -> Traced<Range<T>> {
     join::<Range<T>>(start..end)
 }
 
-/// The fields of a type, as a literal or a pattern with a path sees them. `NAME` is a hash of the
-/// path's last name, which picks a variant of an enum. A struct has the same fields under any name.
+/// The fields that a struct literal or a pattern with a path refers to.
+///
+/// `NAME` is a hash of the path's last segment, and selects a variant of an enum. A struct has the
+/// same fields for every `NAME`.
 #[diagnostic::on_unimplemented(
     message = "a kernel does not know this variant",
     note = "name it as its enum declares it, and not through `use … as`"
 )]
 pub trait Variant<const NAME: u64>: Sized {
-    /// The fields of that variant.
+    /// The fields of the variant `NAME`.
     type Fields;
 
-    /// Whether the value is that variant.
+    /// Tests whether the value is the variant `NAME`.
     fn is_active(&self) -> Traced<bool> {
         constant(true)
     }
 
-    /// Its fields, which mean nothing unless it is.
+    /// Returns the variant's fields. They are meaningless unless the value is that variant.
     fn narrow(self) -> Self::Fields;
 
-    /// The value that is that variant.
+    /// Builds the variant `NAME` from its fields.
     fn widen(fields: Self::Fields) -> Self;
 }
 
@@ -142,17 +147,17 @@ macro_rules! plain_fields {
 
 plain_fields!(Complex<T>, Range<T>);
 
-/// [`Variant::narrow`].
+/// Calls [`Variant::narrow`].
 pub fn variant<const NAME: u64, F: Variant<NAME>>(fields: F) -> F::Fields {
     fields.narrow()
 }
 
-/// [`Variant::is_active`].
+/// Calls [`Variant::is_active`].
 pub fn is_variant<const NAME: u64, F: Variant<NAME>>(fields: F) -> Traced<bool> {
     fields.is_active()
 }
 
-/// The literal of a struct or a variant, whose fields are being set.
+/// A literal of a struct or an enum variant, while its fields are being set.
 #[derive(Debug)]
 pub struct Literal<T, F, const NAME: u64> {
     /// The fields.
@@ -161,13 +166,13 @@ pub struct Literal<T, F, const NAME: u64> {
 }
 
 impl<T: Structure<Fields: Variant<NAME, Fields = F>>, F, const NAME: u64> Literal<T, F, NAME> {
-    /// Starts with the fields of `base`, if there is one.
+    /// Starts a literal. Its fields are those of `base`, as in `..base`, or else placeholders.
     pub fn new(_native: impl FnOnce() -> T, base: Option<Traced<T>>) -> Self {
         let fields = base.map_or_else(|| T::split(&mut Parts::default()), Traced::fields);
         Self { fields: fields.narrow(), ty: PhantomData }
     }
 
-    /// The value.
+    /// Returns the finished value.
     #[inline(never)]
     pub fn finish(self) -> Traced<T> {
         join(Variant::widen(self.fields))

@@ -1,11 +1,11 @@
-//! `base[index]` in a tracing body: on an array, a View, or a type with a `#[device] impl Index`.
+//! Traces `base[index]`, where `base` is an array, a View, or a type with a `#[device] impl Index`.
 
 use super::builder::with;
 use super::{Indexable, Traced, at};
 use crate::ScalarType::U64;
 use crate::language::fallback::Fallback;
 
-/// What an `X` indexes.
+/// A type that a tracing body can read at an index of type `X`.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot index a `{Self}`",
     label = "this is neither an array nor the handle of a View",
@@ -13,23 +13,23 @@ use crate::language::fallback::Fallback;
     note = "a type of your own needs a `#[device] impl Index` for an index of this type"
 )]
 pub trait Subscript<X>: Sized {
-    /// Its element.
+    /// The element type.
     type Item;
 
-    /// As [`Indexable::Preference`].
+    /// See [`Indexable::Preference`].
     type Preference<Usize>;
 
-    /// The place of an element that is read.
+    /// Returns the place of an element that is to be read.
     fn trace(base: Traced<Self>, index: Traced<X>) -> Traced<Self::Item>;
 }
 
-/// What can be written at an `X`.
+/// A type that a tracing body can write at an index of type `X`.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot assign through a `{Self}`",
     note = "a type of your own needs a `#[device] impl IndexMut` for an index of this type"
 )]
 pub trait SubscriptMut<X>: Subscript<X> {
-    /// The place of an element that is written.
+    /// Returns the place of an element that is to be written.
     fn trace_mut(base: Traced<Self>, index: Traced<X>) -> Traced<Self::Item>;
 }
 
@@ -50,7 +50,8 @@ impl<B: Indexable, X> SubscriptMut<X> for B {
     }
 }
 
-/// The place `base[index]`, for an index that the user wrote, whose type may be open.
+/// Returns the place `base[index]` for reading. The user wrote the index, so its type may not be
+/// inferred yet, and the last argument supplies the fallback type.
 pub fn indexed<B: Subscript<X, Item = T>, X, T>(
     base: Traced<B>,
     index: Traced<X>,
@@ -59,7 +60,7 @@ pub fn indexed<B: Subscript<X, Item = T>, X, T>(
     B::trace(base, index)
 }
 
-/// The same for a place that is written.
+/// Like [`indexed`], for a place that is to be written.
 pub fn indexed_mut<B: SubscriptMut<X, Item = T>, X, T>(
     base: Traced<B>,
     index: Traced<X>,
@@ -68,18 +69,19 @@ pub fn indexed_mut<B: SubscriptMut<X, Item = T>, X, T>(
     B::trace_mut(base, index)
 }
 
-/// An index of `R` integers that are literals, or that start with the item's own. A native body marks
-/// those too. Their type may still be unknown, and is not needed to find the type of the element.
+/// The type of an index of `R` integers that are all literals, or that start with the item's own
+/// index. A native body marks such indices too. The marker lets rustc find the element type even
+/// while the integers' type is still unknown.
 #[derive(Debug)]
 pub enum MarkedIndex<const R: usize> {}
 
-/// Marks such an index.
+/// Gives an index the type [`MarkedIndex`].
 pub fn marked_index<const R: usize, X>(index: Traced<X>) -> Traced<MarkedIndex<R>> {
     index.retyped()
 }
 
 impl<const R: usize> Traced<MarkedIndex<R>> {
-    /// Its integers, each as a `usize`.
+    /// Returns the components of the index, each cast to `usize`.
     pub fn components(self) -> [Traced<usize>; R] {
         let scalars = with(|builder| builder.read(&builder.node(self)).scalars());
         assert_eq!(scalars.len(), R, "an index has as many components as its syntax shows");

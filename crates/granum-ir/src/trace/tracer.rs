@@ -1,13 +1,11 @@
-//! Traces one kernel: its parameters and its functions.
+//! The tracer's entry point, which traces one kernel: its captures, its item and its reducer.
 
-use std::fmt;
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use super::builder::{self, Builder, with};
-use super::node::Node;
-use super::view::ViewNode;
-use super::{Traced, snapshots};
+use super::node::{Node, ViewNode};
+use super::{TraceError, Traced, snapshots};
 use crate::{
     Function, Kernel, Plain, Reduce, Reduction, Shape, Value, ValueId, ViewId, ViewParameter,
 };
@@ -20,14 +18,24 @@ pub struct Tracer(PhantomData<*const ()>);
 #[derive(Debug)]
 pub struct Parameters(PhantomData<*const ()>);
 
-/// Why a kernel could not be traced.
-#[derive(Clone, Debug)]
-pub struct TraceError(String);
-
 type Describe<'a> = dyn FnOnce(&mut Tracer, &mut Parameters) + 'a;
 
 impl Tracer {
-    /// Gives the kernel that `describe` traces. Only one whose items are teams may use a team.
+    /// Returns the kernel that `describe` traces. The kernel may use team operations only if
+    /// `teams` is true.
+    ///
+    /// # Errors
+    ///
+    /// Returns a [`TraceError`] if a device cannot run the kernel. That is the case if the kernel:
+    ///
+    /// - is recursive, or has more than a million statements after inlining;
+    /// - calls a function that is shadowed in the native body, or a method through a `Deref`;
+    /// - uses a team although `teams` is false, or has a collective or a vector pattern inside a
+    ///   vector pattern;
+    /// - matches against a constant whose variant has fields;
+    /// - uses a hand-written `PartialEq` or `From` of an enum that panics, or whose `ne`
+    ///   contradicts its `eq`;
+    /// - assigns to a temporary, or uses an element outside the block that checks its index.
     pub fn run(
         teams: bool,
         describe: impl FnOnce(&mut Tracer, &mut Parameters),
@@ -35,7 +43,8 @@ impl Tracer {
         Self::run_any(teams, Box::new(describe))
     }
 
-    /// It is not generic, so that it is compiled once and not for each kernel and backend.
+    /// Does the work of [`run`](Self::run). This function is not generic, so that it is compiled
+    /// once and not for each kernel and backend.
     fn run_any(teams: bool, describe: Box<Describe<'_>>) -> Result<Kernel, TraceError> {
         let outer = builder::replace(Builder::new(teams));
         let outcome = catch_unwind(AssertUnwindSafe(|| {
@@ -67,7 +76,7 @@ impl Tracer {
         with(|builder| builder.kernel.item = item);
     }
 
-    /// Traces what a scan does with a prefix and a contribution.
+    /// Traces the second kernel of a scan, which receives an item's prefix and its contribution.
     pub fn emit<T: Plain>(&mut self, body: impl FnOnce(Traced<T>, Traced<T>) -> Traced<()>) {
         let emit = function_of_two(body);
         with(|builder| builder.kernel.emit = Some(emit));
@@ -86,7 +95,7 @@ impl Tracer {
     }
 }
 
-/// A value that someone outside will give, and its scalars.
+/// Allocates the values of a parameter of type `T`. Returns the parameter and its scalars.
 fn unknown<T: Value>() -> (Traced<T>, Vec<ValueId>) {
     let node = with(|builder| Node::of_shape(&T::shape(), &mut |ty| builder.new_value(ty)));
     let scalars = node.scalars();
@@ -106,7 +115,8 @@ fn function<O: Plain>(parameters: Vec<ValueId>, body: impl FnOnce() -> Traced<O>
     close_function(parameters, body())
 }
 
-/// It does not depend on the type of the body, so that kernels share it.
+/// Finishes a function. This is separate from [`function`] so that it does not depend on the body's
+/// type, and kernels share its code.
 fn close_function<O: Plain>(parameters: Vec<ValueId>, result: Traced<O>) -> Function {
     with(|builder| {
         let results = builder.conforming(&builder.node(result), &O::shape()).scalars();
@@ -120,7 +130,8 @@ impl Parameters {
         Traced::build(|builder| builder.captured(&T::shape()))
     }
 
-    /// Declares Views that may be read anywhere, whatever `declare` says of them.
+    /// Runs `declare`, and marks the Views that it declares as accessible at any index, even if it
+    /// declared them `only_at_item`.
     pub fn anywhere<O>(&mut self, declare: impl FnOnce(&mut Self) -> O) -> O {
         let first = with(|builder| builder.kernel.views.len());
         let declared = declare(self);
@@ -140,16 +151,3 @@ impl Parameters {
         }))
     }
 }
-
-/// Ends the tracing with an error.
-pub(super) fn refuse(message: impl fmt::Display) -> ! {
-    resume_unwind(Box::new(TraceError(message.to_string())))
-}
-
-impl fmt::Display for TraceError {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for TraceError {}

@@ -1,21 +1,23 @@
-//! Reads traced values from places, and writes them to places.
+//! Reads values from places and writes values to places. This is where nodes become the IR's loads,
+//! stores and assignments.
 
-use super::arrays::is_long;
 use super::builder::Builder;
-use super::node::{Location, Node, variables_in};
-use super::tracer::refuse;
+use super::error::refuse;
+use super::node::{Location, Node, is_long, variables_in};
 use crate::BinaryOperator::Equal;
-use crate::{Expression, Mode, Shape, Statement, ValueId, VariableId};
+use crate::{Element, Expression, Mode, Shape, Statement, ValueId, VariableId};
 
 const NOT_ASSIGNABLE: &str = "it assigns to a value that is not in a `let mut` variable";
 
 impl Builder {
-    /// The value that a node has now. A long array stays in memory, and is copied if it may change.
+    /// Returns the current value of a node, which later assignments cannot change. Unlike
+    /// [`read`](Self::read), this keeps a long array in variables, and copies it unless it is
+    /// frozen.
     pub(super) fn snapshot(&mut self, node: &Node) -> Node {
         match node {
-            Node::Place(shape, Location::Frozen(_)) if is_long(shape) => node.clone(),
-            Node::Place(shape, location) if is_long(shape) => {
-                let Node::Place(shape, Location::Variables(slot)) =
+            Node::Place { shape, location: Location::Frozen(_) } if is_long(shape) => node.clone(),
+            Node::Place { shape, location } if is_long(shape) => {
+                let Node::Place { shape, location: Location::Variables(slot) } =
                     self.variable(None, shape, node)
                 else {
                     unreachable!("a place holds plain data, which is put into variables")
@@ -23,17 +25,20 @@ impl Builder {
                 if let Location::Variables(original) = location {
                     self.note_copy(slot.variable, original.variable, variables_in(&shape));
                 }
-                Node::Place(shape, Location::Frozen(slot))
+                Node::Place { shape, location: Location::Frozen(slot) }
             }
-            Node::Place(Shape::Fields(_) | Shape::Array(..), _) | Node::Parts(_) => {
+            Node::Place { shape: Shape::Fields(_) | Shape::Array(..), .. } | Node::Parts(_) => {
                 Node::Parts(self.parts(node).iter().map(|part| self.snapshot(part)).collect())
             }
-            Node::Repeat(item, length) => Node::Repeat(self.snapshot(item).into(), *length),
+            Node::Repeat { item, length } => {
+                Node::Repeat { item: self.snapshot(item).into(), length: *length }
+            }
             _ => self.read(node),
         }
     }
 
-    /// Notes that some variables are copies of others, if each has all of its original.
+    /// Records for copy elision that `count` consecutive variables are copies of others. A variable
+    /// that holds only a part of its original is not recorded.
     fn note_copy(&mut self, copy: VariableId, original: VariableId, count: usize) {
         let pairs =
             (0..count).map(|offset| (VariableId(copy.0 + offset), VariableId(original.0 + offset)));
@@ -41,41 +46,46 @@ impl Builder {
         self.originals.extend(pairs.filter(|(copy, original)| length(*copy) == length(*original)));
     }
 
-    /// The value that a node has now, with every scalar apart.
+    /// Returns the current value of a node, with every scalar in a separate IR value.
     pub(super) fn read(&mut self, node: &Node) -> Node {
         match node {
-            Node::Place(Shape::Scalar(ty), Location::Variables(slot) | Location::Frozen(slot)) => {
+            Node::Place {
+                shape: Shape::Scalar(ty),
+                location: Location::Variables(slot) | Location::Frozen(slot),
+            } => {
                 let content = Expression::Variable(*slot);
                 Node::Scalar(match slot.dynamic {
                     Some(_) => self.define_with_effect(*ty, content),
                     None => self.define(*ty, content),
                 })
             }
-            Node::Place(Shape::Scalar(ty), Location::Element(element)) => {
+            Node::Place { shape: Shape::Scalar(ty), location: Location::Element(element) } => {
                 self.admit(element, &[Mode::Read, Mode::Own, Mode::Shared, Mode::Atomic]);
                 Node::Scalar(self.define_with_effect(*ty, Expression::Load(element.clone())))
             }
-            Node::Place(..) | Node::Parts(_) | Node::Repeat(..) => {
+            Node::Place { .. } | Node::Parts(_) | Node::Repeat { .. } => {
                 Node::Parts(self.parts(node).iter().map(|part| self.read(part)).collect())
             }
-            Node::Choice(..) => {
-                let Node::Choice(index, values) = self.in_each_alternative(node, &mut Self::read)
+            Node::Choice { .. } => {
+                let Node::Choice { selector, alternatives: values } =
+                    self.in_each_alternative(node, &mut Self::read)
                 else {
                     unreachable!("it is a choice")
                 };
-                self.select(index, &values)
+                self.select(selector, &values)
             }
             Node::Scalar(_) | Node::View(_) | Node::Reference(_) => node.clone(),
         }
     }
 
-    /// One of several values. Only the choice among Views stays open.
-    fn select(&mut self, index: ValueId, values: &[Node]) -> Node {
+    /// Returns the value that `selector` selects. Plain data is selected scalar by scalar. The IR
+    /// cannot select among View handles or references, so those remain a [`Node::Choice`].
+    fn select(&mut self, selector: ValueId, values: &[Node]) -> Node {
         match &values[0] {
             Node::Scalar(first) => Node::Scalar(values.iter().zip(0..).skip(1).fold(
                 *first,
                 |other, (value, position)| {
-                    let chosen = self.with_literal(Equal, index, position);
+                    let chosen = self.with_literal(Equal, selector, position);
                     self.define(
                         self.kernel.type_of(other),
                         Expression::Select(chosen, value.scalar(), other),
@@ -86,20 +96,20 @@ impl Builder {
                 let part = |position| {
                     let alternatives: Vec<_> =
                         values.iter().map(|value| self.part(value, position)).collect();
-                    self.select(index, &alternatives)
+                    self.select(selector, &alternatives)
                 };
                 Node::Parts((0..first.len()).map(part).collect())
             }
-            _ => Node::Choice(index, values.into()),
+            _ => Node::Choice { selector, alternatives: values.into() },
         }
     }
 
-    /// Puts a value into a place. The two do not overlap.
+    /// Writes a value to a place. The value must not overlap the place.
     pub(super) fn write(&mut self, place: &Node, value: &Node) {
         self.in_each_alternative(place, &mut |builder, place| {
             match place {
-                Node::Place(_, Location::Frozen(_)) => refuse(NOT_ASSIGNABLE),
-                Node::Place(Shape::Scalar(ty), location) => {
+                Node::Place { location: Location::Frozen(_), .. } => refuse(NOT_ASSIGNABLE),
+                Node::Place { shape: Shape::Scalar(ty), location } => {
                     let value = builder.read(value).scalar();
                     assert_eq!(*ty, builder.kernel.type_of(value));
                     if let Location::Element(element) = location {
@@ -112,25 +122,26 @@ impl Builder {
                         Location::Element(element) => Statement::Store(element.clone(), value),
                     });
                 }
-                Node::Place(shape, _)
-                    if is_long(shape) && matches!(value, Node::Place(..) | Node::Repeat(..)) =>
+                Node::Place { shape, .. }
+                    if is_long(shape)
+                        && matches!(value, Node::Place { .. } | Node::Repeat { .. }) =>
                 {
                     builder.copy_array(shape, place, value)
                 }
-                Node::Place(..) | Node::Parts(_) | Node::Repeat(..) => {
+                Node::Place { .. } | Node::Parts(_) | Node::Repeat { .. } => {
                     for (position, part) in builder.parts(place).iter().enumerate() {
                         let value = builder.part(value, position);
                         builder.write(part, &value);
                     }
                 }
-                Node::Choice(..) => builder.write(place, value),
+                Node::Choice { .. } => builder.write(place, value),
                 _ => refuse(NOT_ASSIGNABLE),
             }
             value.clone()
         });
     }
 
-    /// New variables for plain data.
+    /// Allocates variables for plain data of this shape, and returns them as a place.
     pub(super) fn allocate(&mut self, name: Option<&'static str>, shape: &Shape) -> Node {
         fn each(builder: &mut Builder, name: Option<&'static str>, shape: &Shape, length: usize) {
             match shape {
@@ -148,10 +159,11 @@ impl Builder {
 
         let variable = VariableId(self.kernel.variables.len());
         each(self, name, shape, 1);
-        Node::Place(shape.clone(), Location::Variables(variable.into()))
+        Node::Place { shape: shape.clone(), location: Location::Variables(variable.into()) }
     }
 
-    /// Moves the plain data of a value into new variables. Its Views stay as they are.
+    /// Copies the plain data of a value into new variables. View handles and references in the
+    /// value stay as they are.
     pub(super) fn variable(
         &mut self,
         name: Option<&'static str>,
@@ -175,7 +187,7 @@ impl Builder {
         Node::Parts(variables.collect())
     }
 
-    /// The value of a node, which must have the scalars of this shape.
+    /// Reads a node, and asserts that its scalars have the types that `shape` lists.
     pub(super) fn conforming(&mut self, node: &Node, shape: &Shape) -> Node {
         let value = self.read(node);
         let types = value.scalars().into_iter().map(|scalar| self.kernel.type_of(scalar));
@@ -184,5 +196,17 @@ impl Builder {
             "a traced value is not what its type says"
         );
         value
+    }
+
+    /// Asserts that an access respects what the launch assumes about the View: that its access mode
+    /// is one of `modes`, and that an `only_at_item` View is accessed at the item's own index.
+    pub(super) fn admit(&self, element: &Element, modes: &[Mode]) {
+        let view = &self.kernel.views[element.view.0];
+        let at_item = element.indices.starts_with(&self.kernel.index) && !self.teams;
+        assert!(
+            modes.contains(&view.mode) && (at_item || !view.only_at_item),
+            "the access does not suit the mode of {:?}",
+            view.name
+        );
     }
 }

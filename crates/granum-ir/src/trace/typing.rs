@@ -1,25 +1,29 @@
-//! What lets rustc type a tracing body as it types the native one, in time linear in its length.
+//! Helpers that let rustc infer the same types in a tracing body as in the native body, in time
+//! linear in the body's length.
 //!
-//! An operator's result has the type that the native operator gives, so the tracing body holds the
-//! native operator too, in code that cannot be reached. A closure would serve as well, but rustc
-//! keeps a pending obligation for each closure and scans all of them at each later expression.
+//! The result of a traced operator must have the type that the native operator returns. So the
+//! tracing body also contains the native operator, in unreachable code. A closure would work too,
+//! but rustc keeps a pending obligation for each closure and scans all of them at each later
+//! expression, which takes quadratic time.
 
 use std::convert::Infallible;
 
 use super::Traced;
 use crate::language::fallback::Prefers;
 
-/// The result of an operator on an `A` and a `B`. After it has taken `traced`, a tracing body
-/// spells out `result(left() + right())`, from which rustc infers `R`. None of the three is called.
+/// The result of a traced operator on an `A` and a `B`.
+///
+/// A tracing body takes `traced`, and then contains the unreachable expression
+/// `result(left() + right())`, from which rustc infers `R`. The three functions are never called.
 #[derive(Debug)]
 pub struct Outcome<A, B, R> {
     /// The traced result.
     pub traced: Traced<R>,
-    /// Gives the left operand, or the only one.
+    /// Has the type of the left operand, or of the only operand, as its return type.
     pub left: fn() -> A,
-    /// Gives the right operand.
+    /// Has the type of the right operand as its return type.
     pub right: fn() -> B,
-    /// Takes the native result.
+    /// Takes the result of the native operator.
     pub result: fn(R),
 }
 
@@ -29,26 +33,29 @@ impl<A, B, R> Outcome<A, B, R> {
     }
 }
 
-/// Gives a function that returns the type of a native value. It cannot be called.
+/// Captures the type of a native value as a function's return type. It can never be called, because
+/// no `Infallible` exists.
 pub fn maker<T>(never: Infallible, _native: T) -> fn() -> T {
     match never {}
 }
 
-/// A traced value of a native one's type, for code that cannot be reached.
+/// Stands for a traced value with the type of a native value. Use it only in unreachable code.
 pub fn traced<T>(_native: T) -> Traced<T> {
     no_maker()
 }
 
-/// The type of a traced value, for [`agree`].
+/// Captures the type of a traced value as a preference, for [`agree`].
 pub fn type_of<T>(_: Traced<T>) -> impl Prefers<T> {}
 
-/// Gives `native` back, and infers that a traced value has its type if it can have it. It cannot if
-/// it is a reference to that, or if each is an `impl Trait` of its own.
+/// Returns `native`, and makes rustc infer the same type for the traced value where that is
+/// possible. It is not possible if the traced value is a reference to the native type, or if the
+/// two are different `impl Trait` types.
 pub fn agree<T>(native: T, _traced: impl Prefers<T>) -> T {
     native
 }
 
-/// What stands in place of a [`maker`] in the code that does run. Only its type is used.
+/// Takes the place of a [`maker`] in code that does run. Only its type is used, and calling it
+/// panics.
 pub fn no_maker<T>() -> T {
     unreachable!("a tracing body computes no native value")
 }

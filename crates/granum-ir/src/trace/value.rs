@@ -1,15 +1,17 @@
-//! Values as a tracing body sees them.
+//! [`Traced`], the typed handle through which a tracing body refers to a [`Node`].
 
 use std::marker::PhantomData;
 
 use super::builder::{Builder, with};
-use super::node::{Location, Node};
+use super::node::{Location, Node, NodeId};
 use crate::{Plain, Shape, Value, ValueId};
 
-/// Stands for a `T` that the device will compute, or for a place that holds one.
+/// Represents a `T` that the device will compute, or a place that holds a `T`.
+///
+/// It is only the number of a node in the current thread's builder, so it is `Copy` for every `T`.
 #[derive(Debug)]
 pub struct Traced<T> {
-    position: usize,
+    node: NodeId,
     ty: PhantomData<*const T>,
 }
 
@@ -26,28 +28,27 @@ impl<T> Traced<T> {
         Self::build(|_| node)
     }
 
+    /// Returns a handle to the node that `make` builds.
     pub(super) fn build(make: impl FnOnce(&mut Builder) -> Node) -> Self {
-        let position = with(|builder| {
+        let node = with(|builder| {
             let node = make(builder);
-            builder.keep(node)
+            builder.store_node(node)
         });
-        Self { position, ty: PhantomData }
+        Self { node, ty: PhantomData }
     }
 
+    /// Returns a handle to the scalar that `make` defines.
     pub(super) fn of(make: impl FnOnce(&mut Builder) -> ValueId) -> Self {
         Self::build(|builder| Node::Scalar(make(builder)))
     }
 
-    pub(super) fn position(self) -> usize {
-        self.position
-    }
-
-    /// The same value under another type, which has the same shape, or using it panics.
+    /// Returns the same value under the type `U`. If `U` has a different shape, using the result
+    /// panics.
     pub fn retyped<U>(self) -> Traced<U> {
-        Traced { position: self.position, ty: PhantomData }
+        Traced { node: self.node, ty: PhantomData }
     }
 
-    /// The value that it has now.
+    /// Returns the current value, which later assignments to the place do not change.
     #[must_use]
     pub fn read(self) -> Self {
         fn erased(place: Traced<()>) -> Traced<()> {
@@ -57,7 +58,7 @@ impl<T> Traced<T> {
         erased(self.retyped()).retyped()
     }
 
-    /// A native value of its type, which means nothing.
+    /// Returns an arbitrary native value of the same type.
     pub fn witness(self) -> T
     where
         T: Value,
@@ -65,7 +66,8 @@ impl<T> Traced<T> {
         T::witness()
     }
 
-    /// Gives what it is made of the user's name in generated source, unless that has one.
+    /// Gives the underlying IR values, variables and Views the user's `name` in generated source,
+    /// unless they already have a name.
     #[must_use]
     pub fn named(self, name: &'static str) -> Self {
         fn erased(value: Traced<()>, name: &'static str) {
@@ -78,11 +80,21 @@ impl<T> Traced<T> {
 }
 
 impl Builder {
+    /// Returns the node behind a traced value.
+    pub(super) fn node<T>(&self, traced: Traced<T>) -> Node {
+        self.stored_node(traced.node)
+    }
+
+    /// Reads a traced scalar, which may be behind references.
+    pub(super) fn scalar<T>(&mut self, traced: Traced<T>) -> ValueId {
+        let target = self.through(&self.node(traced), &mut |_, target| target.clone());
+        self.read(&target).scalar()
+    }
     fn name(&mut self, node: &Node, name: &'static str) {
         let known = match node {
             Node::Scalar(value) => &mut self.kernel.values[value.0].name,
             Node::View(view) => &mut self.kernel.views[view.id.0].name,
-            Node::Place(shape, Location::Frozen(slot)) if shape.count() > 0 => {
+            Node::Place { shape, location: Location::Frozen(slot) } if shape.count() > 0 => {
                 &mut self.kernel.variables[slot.variable.0].name
             }
             Node::Parts(parts) => return parts.iter().for_each(|part| self.name(part, name)),
@@ -92,7 +104,7 @@ impl Builder {
     }
 }
 
-/// A literal, or a constant named by a path.
+/// Traces a literal, or a constant that is named by a path.
 #[inline(never)]
 pub fn constant<T: Plain>(value: T) -> Traced<T> {
     fn erased(shape: Shape, words: Vec<u64>) -> Traced<()> {
@@ -104,12 +116,13 @@ pub fn constant<T: Plain>(value: T) -> Traced<T> {
     erased(T::shape(), words).retyped()
 }
 
-/// `()`.
+/// Returns the traced `()`.
 pub fn unit() -> Traced<()> {
     constant(())
 }
 
-/// The value of an expression that never ends, such as `break`. Its scalars are zeros.
+/// Returns a placeholder for the value of a diverging expression, such as `break`. Its scalars are
+/// zeros.
 #[inline(never)]
 pub fn never<T: Plain>() -> Traced<T> {
     fn erased(shape: Shape) -> Traced<()> {

@@ -1,53 +1,17 @@
-//! The twins of what the handles of Views do.
-
-use std::rc::Rc;
+//! Traces the operations of View handles: indexing, subviews, extents and atomic updates.
 
 use super::builder::{Builder, with};
-use super::node::{Location, Node};
+use super::node::{Axis, Location, Node, ViewNode};
 use super::{Traced, branch, constant, op, primitive};
 use crate::BinaryOperator::{Add, And, GreaterOrEqual, LessOrEqual, Subtract};
 use crate::ScalarType::{I64, U64};
 use crate::{
     Access, AtomicOperator, Element, Expression, Fault, Indices, Mode, Plain, Scalar, ScalarType,
-    Shape, ValueId, ViewId,
+    Shape, ValueId,
 };
 
-/// What native Rust panics with when a subview is not within its View.
+/// The panic message of both bodies for a subview that exceeds the bounds of its View.
 pub const OUTSIDE_VIEW: &str = "the range of a subview does not lie within its View";
-
-/// A View, or a part of one that the kernel has picked.
-#[derive(Clone)]
-pub(super) struct ViewNode {
-    pub(super) id: ViewId,
-    element: Rc<Shape>,
-    axes: Vec<Axis>,
-}
-
-/// What a part has of one dimension of its View.
-#[derive(Clone, Copy)]
-enum Axis {
-    Whole,
-    Fixed(ValueId),
-    /// From this index of the View, an `i64`, for this many.
-    Range(ValueId, ValueId),
-}
-
-impl ViewNode {
-    pub(super) fn whole(id: ViewId, rank: usize, element: Shape) -> Self {
-        Self { id, element: Rc::new(element), axes: vec![Axis::Whole; rank] }
-    }
-
-    pub(super) fn is_whole(&self) -> bool {
-        self.axes.iter().all(|axis| matches!(axis, Axis::Whole))
-    }
-
-    /// The dimensions of the View that the part still has.
-    fn open_dimensions(&self) -> Vec<usize> {
-        (0..self.axes.len())
-            .filter(|dimension| !matches!(self.axes[*dimension], Axis::Fixed(_)))
-            .collect()
-    }
-}
 
 fn each_view<H, T>(
     handle: Traced<H>,
@@ -60,12 +24,13 @@ fn components<X>(index: Traced<X>) -> Vec<ValueId> {
     with(|builder| builder.read(&builder.node(index)).scalars())
 }
 
-/// The extent of one of `rank` dimensions, which is 1 beyond them.
+/// Returns the extent of a dimension of a handle of the given rank, or 1 if `dimension >= rank`.
 pub fn extent<H>(handle: Traced<H>, rank: usize, dimension: Traced<usize>) -> Traced<usize> {
     of_dimension(handle, rank, dimension, 1, Builder::extent)
 }
 
-/// The first index of one of `rank` dimensions, which is 0 beyond them.
+/// Returns the first index of a dimension of a handle of the given rank, or 0 if
+/// `dimension >= rank`.
 pub fn begin<H>(handle: Traced<H>, rank: usize, dimension: Traced<usize>) -> Traced<isize> {
     of_dimension(handle, rank, dimension, 0, Builder::origin)
 }
@@ -95,13 +60,14 @@ fn of_dimension<H, T: Scalar>(
     }
 }
 
-/// The part whose first indices are these.
+/// Returns the subview whose leading indices are fixed to `index`, after checking their bounds.
 pub fn row<H, X, Row>(handle: Traced<H>, index: Traced<X>, access: Access) -> Traced<Row> {
     let index = components(index);
     each_view(handle, |builder, view| Node::View(builder.fix(view, &index, Some(access))))
 }
 
-/// The part that subscripts pick, one for each of `rank` dimensions. Its indices start at zero.
+/// Returns the subview that `subscripts` select, with one subscript for each of `rank` dimensions.
+/// The indices of the subview start at zero.
 pub fn subview<H, S, Part>(handle: Traced<H>, rank: usize, subscripts: Traced<S>) -> Traced<Part> {
     let subscripts = with(|builder| match builder.read(&builder.node(subscripts)) {
         Node::Parts(parts) if parts.len() == rank => parts.to_vec(),
@@ -120,11 +86,12 @@ pub fn subview<H, S, Part>(handle: Traced<H>, rank: usize, subscripts: Traced<S>
     })
 }
 
-/// The place of an element, without a check.
+/// Returns the place of an element, without a bounds check.
 ///
 /// # Safety
 ///
-/// The index must lie within the View whenever the device gets here.
+/// The caller must guarantee that the index is within the View's bounds whenever the device
+/// executes this access.
 pub unsafe fn unchecked<H, X, T>(handle: Traced<H>, index: Traced<X>) -> Traced<T> {
     let index = components(index);
     Traced::build(|builder| {
@@ -133,7 +100,8 @@ pub unsafe fn unchecked<H, X, T>(handle: Traced<H>, index: Traced<X>) -> Traced<
     })
 }
 
-/// Updates each scalar of an element atomically with those of the operands, and gives what it held.
+/// Updates each scalar of an element atomically with the corresponding scalars of the operands, and
+/// returns the element's previous value.
 pub fn atomic<H, X, T: Plain>(
     operator: AtomicOperator,
     handle: Traced<H>,
@@ -151,6 +119,7 @@ pub fn atomic<H, X, T: Plain>(
 }
 
 impl Builder {
+    /// Applies `action` to the View behind a handle, or to each View if the handle is a choice.
     fn each_view(
         &mut self,
         node: &Node,
@@ -164,7 +133,7 @@ impl Builder {
         })
     }
 
-    /// The place of an element, which is checked for this access if there is one.
+    /// Returns the place of an element. If `access` is `None`, the bounds checks are omitted.
     pub(super) fn view_element(
         &mut self,
         handle: &Node,
@@ -180,13 +149,17 @@ impl Builder {
                 }
             };
             let indices = builder.fix(view, index, access).axes.iter().map(fixed).collect();
-            Node::Place(
-                (*view.element).clone(),
-                Location::Element(Element { line: builder.line, ..Element::new(view.id, indices) }),
-            )
+            Node::Place {
+                shape: (*view.element).clone(),
+                location: Location::Element(Element {
+                    line: builder.line,
+                    ..Element::new(view.id, indices)
+                }),
+            }
         })
     }
 
+    /// Fixes the leading open dimensions of `view` to the components of `index`.
     fn fix(&mut self, view: &ViewNode, index: &[ValueId], access: Option<Access>) -> ViewNode {
         let mut part = view.clone();
         let open = view.open_dimensions();
@@ -196,6 +169,8 @@ impl Builder {
         part
     }
 
+    /// Returns the axis that fixes one dimension to `index`. Emits the bounds check unless `access`
+    /// is `None`.
     fn fixed(
         &mut self,
         view: &ViewNode,
@@ -205,7 +180,7 @@ impl Builder {
     ) -> Axis {
         let ty = self.kernel.type_of(index);
         assert!(ty.is_integer(), "an index is an integer");
-        let range = if let Axis::Range(start, extent) = view.axes[dimension] {
+        let range = if let Axis::Range { start, extent } = view.axes[dimension] {
             Some((start, extent))
         } else {
             None
@@ -231,13 +206,16 @@ impl Builder {
         }))
     }
 
-    /// The axis for `start..end`, or with no bounds for `..`.
+    /// Returns the axis for the subscript `start..end`, after checking the bounds. Empty `bounds`
+    /// stand for `..`.
     fn narrowed(&mut self, view: &ViewNode, dimension: usize, bounds: &[ValueId]) -> Axis {
         let origin = self.origin(view, dimension);
         let extent = self.extent(view, dimension);
-        let first = if let Axis::Range(start, _) = view.axes[dimension] { start } else { origin };
-        let &[start, end] = bounds else { return Axis::Range(first, extent) };
-        // As steps from the origin, a bound before it is beyond every extent.
+        let first =
+            if let Axis::Range { start, .. } = view.axes[dimension] { start } else { origin };
+        let &[start, end] = bounds else { return Axis::Range { start: first, extent } };
+        // Each bound becomes an unsigned distance from the origin, so that a bound below the origin
+        // exceeds every extent.
         let [start, end] = [start, end].map(|bound| {
             let signed = self.cast(bound, I64);
             if self.kernel.type_of(bound) == U64 {
@@ -252,11 +230,14 @@ impl Builder {
         let valid = self.binary(And, ordered, within);
         self.check(valid, OUTSIDE_VIEW);
         let steps = self.cast(start, I64);
-        Axis::Range(self.binary(Add, first, steps), self.binary(Subtract, end, start))
+        Axis::Range {
+            start: self.binary(Add, first, steps),
+            extent: self.binary(Subtract, end, start),
+        }
     }
 
     fn extent(&mut self, view: &ViewNode, dimension: usize) -> ValueId {
-        if let Axis::Range(_, extent) = view.axes[dimension] {
+        if let Axis::Range { extent, .. } = view.axes[dimension] {
             extent
         } else {
             self.define(U64, Expression::Extent(view.id, dimension))
@@ -264,7 +245,7 @@ impl Builder {
     }
 
     fn origin(&mut self, view: &ViewNode, dimension: usize) -> ValueId {
-        if let Axis::Range(..) = view.axes[dimension] {
+        if let Axis::Range { .. } = view.axes[dimension] {
             self.constant(I64, 0)
         } else {
             self.define(I64, Expression::Origin(view.id, dimension))
@@ -272,7 +253,8 @@ impl Builder {
     }
 
     fn atomic(&mut self, operator: AtomicOperator, place: &Node, operands: &[Node]) -> Node {
-        let Node::Place(Shape::Scalar(ty), Location::Element(element)) = place else {
+        let Node::Place { shape: Shape::Scalar(ty), location: Location::Element(element) } = place
+        else {
             let parts = self.parts(place).into_iter().enumerate().map(|(position, part)| {
                 let operands: Vec<_> =
                     operands.iter().map(|operand| self.part(operand, position)).collect();
@@ -295,16 +277,5 @@ impl Builder {
         Node::Scalar(
             self.define_with_effect(*ty, Expression::Atomic(operator, element.clone(), operands)),
         )
-    }
-
-    /// Holds an access to the promises that the launch relies on.
-    pub(super) fn admit(&self, element: &Element, modes: &[Mode]) {
-        let view = &self.kernel.views[element.view.0];
-        let at_item = element.indices.starts_with(&self.kernel.index) && !self.teams;
-        assert!(
-            modes.contains(&view.mode) && (at_item || !view.only_at_item),
-            "the access does not suit the mode of {:?}",
-            view.name
-        );
     }
 }
