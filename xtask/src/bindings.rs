@@ -1,4 +1,5 @@
-//! `cargo xtask bindings`: makes the committed bindings of `sycl-sys`, or checks them.
+//! `cargo xtask bindings`: generates the bindings of `sycl-sys`, which are committed to the
+//! repository, or checks that they are up to date.
 
 use std::path::PathBuf;
 
@@ -11,7 +12,8 @@ use crate::workspace::Workspace;
 const HEADER: &str = "crates/sycl-sys/shim/shim.h";
 const BINDINGS: &str = "crates/sycl-sys/src/bindings.rs";
 
-/// The output depends on the versions of both tools, so the system's are never used.
+/// The output depends on the versions of bindgen and libclang, so both are pinned, and the system's
+/// versions are never used.
 const BINDGEN: &str = "bindgen-cli@0.73.2";
 const LIBCLANG_PACKAGES: &[&str] = &["libclang13=19.1.7"];
 
@@ -39,13 +41,15 @@ pub(crate) fn check(workspace: &Workspace) -> Result<()> {
 fn generate(workspace: &Workspace) -> Result<String> {
     let shell = &workspace.shell;
     let (bindgen, libclang) = install_tools(workspace)?;
-    // libclang comes without a compiler's own headers, such as stddef.h.
+    // The libclang package lacks the compiler's built-in headers, such as stddef.h, so those of the
+    // system's C++ compiler are used.
     let headers = cmd!(shell, "c++ -print-file-name=include").read()?;
     let command = cmd!(shell, "{bindgen} {OPTIONS...} {HEADER} -- -isystem {headers}");
     Ok(command.env("LIBCLANG_PATH", libclang).read()? + "\n")
 }
 
-/// Only this task needs the bindgen program, so `setup` leaves it out.
+/// Installs bindgen and libclang, and returns their paths. Only this task needs the bindgen
+/// program, so `setup` does not install it.
 fn install_tools(workspace: &Workspace) -> Result<(PathBuf, PathBuf)> {
     let shell = &workspace.shell;
     let folder = workspace.runtimes().join("bindgen");

@@ -1,4 +1,8 @@
-//! `cargo xtask ci`: everything that a change must pass beyond `cargo test --workspace`.
+//! `cargo xtask ci`: runs every check that a change must pass in addition to
+//! `cargo test --workspace`.
+//!
+//! Two threads take jobs from a shared list. One of them first runs the lints in a separate target
+//! folder, so that it does not wait for the other thread's Cargo lock.
 
 use std::sync::{Mutex, OnceLock};
 use std::thread;
@@ -14,7 +18,7 @@ use crate::{api, applications, bindings, libtest, mpi, outside, performance, sui
 
 const MATRICES: &str = "GRANUM_TEST_MATRICES";
 
-/// Tests of the build with all features, which may run beside any others of that build.
+/// A group of tests that uses the build with all features. Any two jobs may run at the same time.
 #[derive(Clone, Copy)]
 enum Job {
     Suite(&'static dyn Backend),
@@ -25,8 +29,9 @@ enum Job {
     NoDevice,
 }
 
-/// One of two lines of steps that run side by side, since most steps leave a core idle.
-struct Lane<'a> {
+/// Runs steps one after another, and collects their results. Two workers run at a time, because
+/// most steps leave a core idle.
+struct Worker<'a> {
     workspace: Workspace,
     environment: &'a Environment,
     thorough: bool,
@@ -36,32 +41,40 @@ struct Lane<'a> {
 pub(crate) fn run(workspace: &Workspace, thorough: bool) -> Result<()> {
     let mut environment = backends::environment(workspace, backends::ALL)?;
     mpi::configure(workspace, &mut environment)?;
-    let lane = |workspace: Workspace| {
+    let worker = |workspace: Workspace| {
         if !thorough {
             workspace.shell.set_var(suite::ABRIDGED, "1");
         }
-        Lane { workspace, environment: &environment, thorough, report: Report::default() }
+        Worker { workspace, environment: &environment, thorough, report: Report::default() }
     };
-    let mut beside = lane(Workspace::open()?.building_in("beside"));
-    let mut first = lane(Workspace::open()?);
-    let mut second = lane(Workspace::open()?);
+    let mut beside = worker(Workspace::open()?.building_in("beside"));
+    let mut first = worker(Workspace::open()?);
+    let mut second = worker(Workspace::open()?);
 
-    // The short ones come last, so that the lanes end together.
+    // The short jobs come last, so that both threads finish at about the same time.
     let suites = backends::ALL.iter().copied().map(Job::Suite);
     let jobs =
         suites.chain([Job::Solvers, Job::Mpi, Job::Runtimes, Job::RealMatrices, Job::NoDevice]);
     let jobs = Mutex::new(jobs);
     let alone = OnceLock::new();
-    let work = |lane: &mut Lane<'_>| {
-        // These replace the program that the jobs run, so no job starts until they are done.
+    let work = |worker: &mut Worker<'_>| {
+        // Building with one feature at a time replaces the `granum` program that the jobs run. The
+        // `OnceLock` makes one thread run these tests, while the other waits before its first job.
         if thorough {
             alone.get_or_init(|| {
-                test::no_device(&lane.workspace, lane.environment, &mut lane.report)
+                for name in backends::names() {
+                    test::no_device(
+                        &worker.workspace,
+                        Some(name),
+                        worker.environment,
+                        &mut worker.report,
+                    );
+                }
             });
         }
         let next = || jobs.lock().ok()?.next();
         while let Some(job) = next() {
-            lane.run(job);
+            worker.run(job);
         }
     };
     thread::scope(|scope| {
@@ -80,7 +93,7 @@ pub(crate) fn run(workspace: &Workspace, thorough: bool) -> Result<()> {
     beside.report.finish()
 }
 
-impl Lane<'_> {
+impl Worker<'_> {
     fn run(&mut self, job: Job) {
         match job {
             Job::Suite(backend) => self.suite(backend),
@@ -90,7 +103,7 @@ impl Lane<'_> {
             Job::RealMatrices => self.real_matrices(),
             Job::Runtimes => self.runtimes(),
             Job::NoDevice => {
-                test::no_device_at_all(&self.workspace, self.environment, &mut self.report)
+                test::no_device(&self.workspace, None, self.environment, &mut self.report);
             }
         }
     }
@@ -115,7 +128,9 @@ impl Lane<'_> {
         }
     }
 
-    /// The host's loops run again with optimisation. Device code is optimised in any build.
+    /// Runs the tests of the host again in an optimised build, and the other slow tests that need
+    /// no vendor runtime. The device backends are left out, because device code is optimised in
+    /// every build.
     fn optimised(&mut self) {
         let host = suite::Binary::Host(&self.workspace);
         let report = &mut self.report;
@@ -151,7 +166,8 @@ impl Lane<'_> {
         self.test("solvers", &["--test=backends", "--", "--skip=cuda::"]);
     }
 
-    /// The tests of the backends' own crates, and of the other features.
+    /// Runs the tests of the backends' own crates, of the optional features and of the examples in
+    /// the documentation.
     fn runtimes(&mut self) {
         self.test("sycl-sys", &["--test", "sycl_queues"]);
         self.vendors();
@@ -159,7 +175,8 @@ impl Lane<'_> {
         self.test("examples in the docs", &["--doc"]);
         self.test("between backends", &["--test=program", "--", "--ignored"]);
 
-        // By package, since over the workspace `--lib` would build every crate's unit tests.
+        // These tests are selected by package, because `--workspace --lib` would build the unit
+        // tests of every crate.
         let Self { workspace, environment, thorough, report } = self;
         for name in ["sycl", "omptarget"] {
             let command = cmd!(
@@ -172,7 +189,7 @@ impl Lane<'_> {
         if *thorough {
             let run = || applications::run_on_device(workspace, environment);
             report.run("omptarget, applications", run);
-            // The tests between backends have built the program with all features.
+            // The step "between backends" has already built the program with all features.
             let check = workspace.shell.cmd(workspace.target.join("debug/granum"));
             let check = check.args("check --thorough hip sycl omptarget checked".split(' '));
             report.check("granum check --thorough", workspace.with_runtimes(check, environment));
@@ -214,6 +231,7 @@ impl Lane<'_> {
         });
     }
 
+    /// Runs `cargo test` with all features and these flags, as the row `name` of the report.
     fn test(&mut self, name: &str, flags: &[&str]) {
         let command = self.workspace.test_all_features(self.environment).args(flags);
         self.report.tests(name, || libtest::run(command));

@@ -1,4 +1,4 @@
-//! The variables through which builds and programs find the vendor runtimes.
+//! The environment variables through which builds and programs find the vendor runtimes.
 
 use std::collections::BTreeMap;
 use std::env;
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-/// Overrides of this process's own environment.
+/// The variables to set for a child process, on top of those that it inherits from this process.
 #[derive(Clone, Default)]
 pub(crate) struct Environment {
     variables: BTreeMap<&'static str, OsString>,
@@ -18,7 +18,7 @@ impl Environment {
         self.variables.insert(name, value.into());
     }
 
-    /// Makes `folder` the first entry of a search path.
+    /// Makes `folder` the first entry of the search path in the variable `name`.
     pub(crate) fn prepend(&mut self, name: &'static str, folder: &Path) -> Result<()> {
         let mut folders = self.search_path(name);
         folders.retain(|other| other != folder);
@@ -26,7 +26,8 @@ impl Environment {
         self.set_search_path(name, folders)
     }
 
-    /// Adds `folder` to the end of a search path that lacks it.
+    /// Adds `folder` to the end of the search path in the variable `name`, unless it is already
+    /// listed.
     pub(crate) fn append(&mut self, name: &'static str, folder: &Path) -> Result<()> {
         let mut folders = self.search_path(name);
         if !folders.iter().any(|other| other == folder) {
@@ -39,7 +40,8 @@ impl Environment {
         self.variables.iter().map(|(name, value)| (*name, value))
     }
 
-    /// The entries of a search path, less empty ones, which would mean the working directory.
+    /// Returns the entries of the search path in the variable `name`. Empty entries are dropped,
+    /// because they would mean the working directory.
     pub(crate) fn search_path(&self, name: &str) -> Vec<PathBuf> {
         let value = self.variables.get(name).cloned();
         env::split_paths(&value.or_else(|| env::var_os(name)).unwrap_or_default())

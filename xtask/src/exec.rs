@@ -1,4 +1,5 @@
-//! `cargo xtask exec`: runs a command with the runtimes that are set up.
+//! `cargo xtask exec`: runs a command in an environment in which it finds the installed vendor
+//! runtimes.
 
 use std::ffi::OsString;
 use std::io;
@@ -12,7 +13,7 @@ use crate::{backends, mpi};
 pub(crate) fn run(workspace: &Workspace, command: &[OsString]) -> Result<ExitCode> {
     let (program, arguments) = command.split_first().context("no command to run")?;
 
-    // The command may need only some of the backends, so a missing one does not stop it.
+    // The command may need only some of the backends, so a missing runtime is only a warning.
     let mut ready = backends::ALL.to_vec();
     ready.retain(|backend| {
         backends::environment(workspace, &[*backend])
@@ -29,7 +30,8 @@ pub(crate) fn run(workspace: &Workspace, command: &[OsString]) -> Result<ExitCod
     hand_over(command).with_context(|| format!("cannot run {}", program.display()))
 }
 
-/// Replaces this process, so that the exit status and signals are the command's own.
+/// Replaces this process by the command, so that the caller sees the command's exit status and
+/// signals reach the command directly.
 #[cfg(unix)]
 fn hand_over(mut command: Command) -> io::Result<ExitCode> {
     Err(std::os::unix::process::CommandExt::exec(&mut command))

@@ -1,4 +1,4 @@
-//! Runs test binaries and reads what Rust's test harness prints.
+//! Runs test binaries, and parses the output of libtest, which is Rust's test harness.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
@@ -6,23 +6,25 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result};
 use xshell::Cmd;
 
-/// How a run of one or more test binaries ended.
+/// The result of running one or more test binaries.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Outcome {
     pub(crate) passed: usize,
     pub(crate) failed: usize,
-    /// A crash or a failed build shows only here.
+    /// Whether the exit status was zero. A crash or a failed build shows only in this field, and
+    /// not in the counts.
     pub(crate) exited_cleanly: bool,
 }
 
-/// Runs a test command, showing its output as it comes.
+/// Runs a test command, and shows its output as it arrives.
 pub(crate) fn run(command: Cmd<'_>) -> Result<Outcome> {
     let mut child =
         Command::from(command).stdout(Stdio::piped()).spawn().context("cannot start the tests")?;
     let pipe = child.stdout.take().context("the tests have no output")?;
     let mut reader = BufReader::new(pipe);
     let mut output = Vec::new();
-    // Copied in chunks, not lines, so that the name of a test that hangs is on the screen.
+    // The output is copied in chunks instead of whole lines, so that the name of a test that hangs
+    // is visible.
     while let chunk @ [_, ..] = reader.fill_buf()? {
         io::stdout().write_all(chunk)?;
         io::stdout().flush()?;
@@ -34,9 +36,10 @@ pub(crate) fn run(command: Cmd<'_>) -> Result<Outcome> {
     Ok(Outcome { passed, failed, exited_cleanly: child.wait()?.success() })
 }
 
-/// The names in the output of `--list` that start with `prefix`.
+/// Returns the names of the tests that start with `prefix`, given the output of `--list`.
 ///
-/// The harness's own filters match anywhere, so `threads::` would select `serial::threads::x`.
+/// The harness's own filters match anywhere in a name, so its filter `threads::` would also select
+/// `serial::threads::x`.
 pub(crate) fn names<'a>(listing: &'a str, prefix: &str) -> Vec<&'a str> {
     listing
         .lines()
@@ -45,7 +48,8 @@ pub(crate) fn names<'a>(listing: &'a str, prefix: &str) -> Vec<&'a str> {
         .collect()
 }
 
-/// The passed and failed tests, summed over the closing line of each binary.
+/// Returns the numbers of passed and of failed tests, summed over the `test result:` line of each
+/// binary.
 fn counts(output: &str) -> (usize, usize) {
     output
         .lines()

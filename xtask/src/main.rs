@@ -36,7 +36,7 @@ use crate::workspace::Workspace;
 enum Task {
     /// Install the vendor runtimes that the system lacks into .runtimes/
     Setup {
-        /// The one backend to set up, or mpi [default: all]
+        /// The only backend to set up, or mpi [default: all]
         #[arg(value_parser = [backends::names(), vec![mpi::NAME]].concat())]
         backend: Option<String>,
     },
@@ -48,22 +48,23 @@ enum Task {
     },
     /// Run the workspace's tests, then the tests that need vendor runtimes
     Test,
-    /// Lint everything, and run the conformance suite on every backend that needs no GPU
+    /// Lint everything, and run the conformance suite on every device backend that needs no GPU
     Ci {
-        /// Add the slow checks: valgrind, the bindings, the outside crates' tests, and real
-        /// matrices and the application kernels on devices
+        /// Also run the slow checks, such as valgrind, the bindings, the tests of the crates
+        /// outside the workspace, and real matrices and the application kernels on devices
         #[arg(long)]
         thorough: bool,
     },
     /// Type-check the host backends, the solvers and the program for Windows, macOS and ARM Linux
     Targets {
-        /// Also run the suite of Threads and the program for ARM Linux, under qemu
+        /// Also run the conformance suite on Threads and `granum check --thorough` for ARM Linux,
+        /// under qemu
         #[arg(long)]
         thorough: bool,
     },
-    /// Add what is new to the snapshot of the public API, and fail if a part of it is gone
+    /// Add new items to the snapshot of the public API, and fail on a breaking change
     Api {
-        /// Write nothing, and fail if the snapshot lacks anything
+        /// Write nothing, and fail if the snapshot is out of date
         #[arg(long)]
         check: bool,
     },
@@ -73,9 +74,9 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
-    /// Make the tables and the chart of docs/performance.md from the raw results
+    /// Generate the tables and the chart of docs/performance.md from the raw results
     Performance {
-        /// Write nothing, and fail if they are stale
+        /// Write nothing, and fail if the tables or the chart are out of date
         #[arg(long)]
         check: bool,
     },

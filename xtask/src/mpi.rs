@@ -1,4 +1,5 @@
-//! The `mpi` features need an MPI, and libclang, with which the `mpi` crate makes its bindings.
+//! Installs and configures what the `mpi` features need: an MPI implementation, and libclang, with
+//! which the `mpi` crate generates its bindings.
 
 use std::path::PathBuf;
 
@@ -17,7 +18,8 @@ pub(crate) const NAME: &str = "mpi";
 const PACKAGES: &[&str] = &["libopenmpi-dev", "libopenmpi3", "openmpi-bin", "openmpi-common"];
 const VERSION: &str = "4.1.*";
 
-/// Where Debian's Open MPI has its parts, and the variables that tell it of another place.
+/// The variables that relocate Debian's Open MPI, each with the folder that it must name, relative
+/// to where the packages are unpacked.
 const PLACES: [(&str, &str); 8] = [
     ("OPAL_PREFIX", "usr"),
     ("OPAL_DATADIR", "usr/share"),
@@ -35,10 +37,11 @@ pub(crate) fn install(workspace: &Workspace) -> Result<()> {
         Some(compiler) => compiler,
         None => {
             let compiler = root(workspace).install(&workspace.shell)?;
-            // Debian makes this link as it installs.
+            // Debian creates the `mpirun` link during installation, and unpacking does not.
             let launcher = compiler.with_file_name("mpirun");
             cmd!(workspace.shell, "ln -sf orterun {launcher}").quiet().run()?;
-            // It comes with hwloc, and on the loader's path would take the place of SYCL's own.
+            // This OpenCL loader is a dependency of hwloc. On the library search path, it would
+            // shadow the loader of the SYCL runtime.
             let opencl = root(workspace).folder.join("usr/lib/x86_64-linux-gnu/libOpenCL.so.1");
             workspace.shell.remove_path(opencl)?;
             compiler
@@ -48,14 +51,15 @@ pub(crate) fn install(workspace: &Workspace) -> Result<()> {
     Ok(())
 }
 
-/// Adds what building and `mpirun` need.
+/// Adds the variables that the build and `mpirun` need to `environment`.
 pub(crate) fn configure(workspace: &Workspace, environment: &mut Environment) -> Result<()> {
     let missing = || format!("MPI is not ready (run `cargo xtask setup {NAME}`)");
     environment
         .set("LIBCLANG_PATH", bindings::libclang(workspace).installed().with_context(missing)?);
     let headers = cmd!(workspace.shell, "c++ -print-file-name=include").read()?;
     environment.set("BINDGEN_EXTRA_CLANG_ARGS", format!("-isystem {headers}"));
-    // The plugin would load the system's OpenCL loader into each rank, in place of SYCL's own.
+    // hwloc's OpenCL plugin would load the system's OpenCL loader into each rank, in place of the
+    // loader of the SYCL runtime.
     environment.set("HWLOC_PLUGINS_BLACKLIST", "hwloc_opencl");
     if system_compiler().is_some() {
         return Ok(());
@@ -67,14 +71,15 @@ pub(crate) fn configure(workspace: &Workspace, environment: &mut Environment) ->
             environment.set(variable, place);
         }
     }
-    // A plugin for InfiniBand needs a link that only an installation makes.
+    // An InfiniBand plugin fails to load without a link that only a real installation creates, so
+    // its error is hidden.
     environment.set("OMPI_MCA_mca_base_component_show_load_errors", "0");
     environment.append("PATH", &root.folder.join("usr/bin"))?;
     environment.append(loader::SEARCH_PATH, &root.folder.join("lib/x86_64-linux-gnu"))?;
     environment.append(loader::SEARCH_PATH, &root.folder.join("usr/lib/x86_64-linux-gnu"))
 }
 
-/// The tests that start ranks, one at a time, on each backend that needs no GPU.
+/// Runs the tests that start MPI ranks, one test at a time, on each backend that needs no GPU.
 pub(crate) fn test(workspace: &Workspace, environment: &Environment, report: &mut Report) {
     for part in ["views", "matrix", "solve"] {
         let command = workspace.test_all_features(environment).arg(format!("--test=mpi_{part}"));

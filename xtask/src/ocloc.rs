@@ -1,4 +1,5 @@
-//! Intel's offline compiler for its GPUs, with which a test reads the machine code of SYCL kernels.
+//! Installs `ocloc`, Intel's offline compiler for its GPUs. A test uses it to read the machine code
+//! of SYCL kernels.
 
 use anyhow::Result;
 use xshell::{Cmd, cmd};
@@ -6,14 +7,16 @@ use xshell::{Cmd, cmd};
 use crate::install::apt;
 use crate::workspace::Workspace;
 
-/// Debian 12 has `ocloc` in its OpenCL driver's package, and its disassembler in the other.
+/// In Debian 12, the first package has `ocloc`, and the second has its disassembler.
 const PACKAGES: &[&str] = &["intel-opencl-icd", "libigc1"];
-/// The two have versions of their own, of which Debian 12 has one each.
+/// The two packages have different version numbers, and Debian 12 has only one version of each, so
+/// any version is accepted.
 const VERSION: &str = "*";
 const LIBRARIES: &str = "usr/lib/x86_64-linux-gnu";
 
-/// Gives a test `ocloc`, after installing it if need be. Its libraries have a variable of their own,
-/// since they include an OpenCL loader that would take the place of SYCL's.
+/// Installs `ocloc` if necessary, and tells `test` where it is. The folder of its libraries is
+/// passed in a separate variable and not on the library search path, because it has an OpenCL
+/// loader that would shadow the loader of the SYCL runtime.
 pub(crate) fn provide<'a>(workspace: &Workspace, test: Cmd<'a>) -> Result<Cmd<'a>> {
     let root = apt::Root {
         folder: workspace.runtimes().join("ocloc"),
@@ -23,7 +26,8 @@ pub(crate) fn provide<'a>(workspace: &Workspace, test: Cmd<'a>) -> Result<Cmd<'a
     };
     let program = root.install(&workspace.shell)?;
     let libraries = root.folder.join(LIBRARIES);
-    // It opens its disassembler by a name that only a package for developers has.
+    // `ocloc` loads its disassembler by the unversioned name, which only a development package
+    // provides.
     let link = libraries.join("libiga64.so");
     cmd!(workspace.shell, "ln -sf libiga64.so.1 {link}").quiet().run()?;
     Ok(test.env("GRANUM_TEST_OCLOC", program).env("GRANUM_TEST_OCLOC_LIBRARIES", libraries))

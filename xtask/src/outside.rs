@@ -1,5 +1,6 @@
-//! The crates that stand outside the workspace, where `--workspace` does not reach them, and the
-//! Python that tests need.
+//! Lints and tests the crates outside the workspace, which `--workspace` does not cover: the
+//! example backend and the Python extension. This module also installs the Python tools that the
+//! tests need.
 
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
@@ -15,7 +16,7 @@ use crate::{documented, libtest};
 
 const BACKEND: &str = "tests/outside-backend";
 const EXTENSION: &str = "crates/granum/examples/python";
-/// The folders with Python source.
+/// The folders that contain Python source.
 const PYTHON_SOURCE: [&str; 3] = [EXTENSION, "crates/granum/tests/npy", "tests/peers"];
 
 pub(crate) fn lint(workspace: &Workspace, environment: &Environment, report: &mut Report) {
@@ -25,23 +26,24 @@ pub(crate) fn lint(workspace: &Workspace, environment: &Environment, report: &mu
     report.run("Python extension, lints", || lint_rust(workspace, environment, EXTENSION));
 }
 
-/// Follows [`lint`], which gives the crates their lock files.
+/// Runs the tests of both crates. [`lint`] must run first, because it copies the workspace's lock
+/// file to them.
 pub(crate) fn test(workspace: &Workspace, environment: &Environment, report: &mut Report) {
     let tests =
         workspace.with_runtimes(cargo(workspace, environment, BACKEND, "test"), environment);
-    // OpenMP's threads would spin on cores that other steps are using.
+    // By default, idle OpenMP threads would spin on cores that other steps are using.
     report.tests("outside backend", || libtest::run(tests.env("OMP_WAIT_POLICY", "passive")));
     report.run("Python extension", || test_extension(workspace, environment));
 }
 
-/// Tells a test where a Python with NumPy is.
+/// Tells `test` where to find a Python that has NumPy, and installs that Python if necessary.
 pub(crate) fn with_numpy<'a>(workspace: &Workspace, test: Cmd<'a>) -> Result<Cmd<'a>> {
     Ok(test.env("GRANUM_TEST_PYTHON", python_tools(workspace)?.join("python")))
 }
 
-/// Installs NumPy and the checkers of Python source if need be, and gives the folder of the programs.
+/// Installs NumPy, ruff and mypy if necessary, and returns the folder that holds the programs.
 fn python_tools(workspace: &Workspace) -> Result<PathBuf> {
-    /// Both lanes of `ci` may come here at once.
+    /// Both threads of `ci` may call this function at the same time.
     static INSTALLING: Mutex<()> = Mutex::new(());
 
     let prefix = pip::Prefix {
@@ -81,7 +83,8 @@ fn test_extension(workspace: &Workspace, environment: &Environment) -> Result<()
 }
 
 fn lint_rust(workspace: &Workspace, environment: &Environment, folder: &str) -> Result<()> {
-    // It starts from the workspace's versions, so that it has no lock file to keep current.
+    // The crate starts from the workspace's lock file, so that there is no second lock file to keep
+    // up to date.
     workspace.shell.copy_file("Cargo.lock", folder)?;
     cargo(workspace, environment, folder, "fmt").arg("--check").run()?;
     let flags = ["--all-targets", "--all-features", "--", "-D", "warnings"];

@@ -1,4 +1,4 @@
-//! Runs steps to the end, whatever fails, and tabulates their results.
+//! Runs steps, continues after a step fails, and prints all their results as a table.
 
 use std::fmt;
 use std::time::Instant;
@@ -8,7 +8,7 @@ use xshell::Cmd;
 
 use crate::libtest::Outcome;
 
-/// The results so far.
+/// The results of the steps that have run so far.
 #[derive(Default)]
 pub(crate) struct Report {
     rows: Vec<Row>,
@@ -28,17 +28,18 @@ enum Verdict {
 }
 
 impl Report {
-    /// Runs a command that is judged by its exit status alone.
+    /// Runs a command as a step, which succeeds if the command's exit status is zero.
     pub(crate) fn check(&mut self, name: &str, command: Cmd<'_>) {
         self.run(name, || Ok(command.run()?));
     }
 
-    /// Runs a step that only succeeds or fails.
+    /// Runs a function as a step, which succeeds if the function returns `Ok`.
     pub(crate) fn run(&mut self, name: &str, run: impl FnOnce() -> Result<()>) {
         self.step(name, || run().map(|()| Verdict::Succeeded));
     }
 
-    /// Runs a command that builds tests which cannot run here.
+    /// Runs a command that builds tests which cannot run on this machine. If it succeeds, the table
+    /// shows `reason`.
     pub(crate) fn build_only(&mut self, name: &str, reason: &'static str, command: Cmd<'_>) {
         self.step(name, || {
             command.run()?;
@@ -46,7 +47,7 @@ impl Report {
         });
     }
 
-    /// Runs tests, of which at least one must pass and none may fail.
+    /// Runs tests as a step, which succeeds if at least one test passes and none fails.
     pub(crate) fn tests(&mut self, name: &str, run: impl FnOnce() -> Result<Outcome>) {
         self.step(name, || run().map(Verdict::Tested));
     }
@@ -59,7 +60,7 @@ impl Report {
         self.rows.extend(later.rows);
     }
 
-    /// Prints the table, and fails if any step did.
+    /// Prints the table, and returns an error if any step failed.
     pub(crate) fn finish(self) -> Result<()> {
         print!("\n{self}");
         let failed = self.failed();

@@ -1,4 +1,4 @@
-//! `cargo xtask setup`: installs vendor runtimes.
+//! `cargo xtask setup`: installs the vendor runtimes and MPI into `.runtimes/`.
 
 use std::fs::File;
 
@@ -9,7 +9,8 @@ use crate::{backends, mpi};
 
 pub(crate) fn run(workspace: &Workspace, only: Option<&str>) -> Result<()> {
     let runtimes = workspace.shell.create_dir(workspace.runtimes())?;
-    // A second `setup` would take the first one's unfinished work for debris, and delete it.
+    // Without this lock, a concurrent `setup` would mistake this one's unfinished work for an
+    // interrupted installation, and delete it.
     let lock_path = runtimes.join(".lock");
     let _lock = File::create(&lock_path)
         .and_then(|file| file.lock().map(|()| file))

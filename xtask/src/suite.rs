@@ -1,4 +1,4 @@
-//! Runs the conformance suite one backend at a time.
+//! Runs the conformance suite of `tests/conformance`, one backend at a time.
 
 use anyhow::{Result, ensure};
 use xshell::Cmd;
@@ -10,32 +10,35 @@ use crate::libtest::{self, Outcome};
 use crate::report::Report;
 use crate::workspace::Workspace;
 
-/// The variable by which a build of the suite leaves out backends that need no feature.
+/// The build-time variable that limits which of the backends without a Cargo feature are compiled
+/// into the suite. The values used here are `threads` and `none`.
 pub(crate) const HOST_BACKENDS: &str = "GRANUM_TEST_HOST_BACKENDS";
 
-/// The variable by which a build of the suite leaves out what only a thorough run needs.
+/// The build-time variable that leaves out of the suite the tests that only a thorough run needs.
 pub(crate) const ABRIDGED: &str = "GRANUM_TEST_ABRIDGED";
 
-/// One instance of the conformance suite.
+/// The conformance suite as it is instantiated for one execution space.
 pub(crate) struct Suite {
-    /// The first segment of its tests' names.
+    /// The first segment of the tests' names, such as `cuda`.
     pub(crate) name: &'static str,
-    /// If so, `ci` does not run it, and the bundle runs it.
+    /// Whether the suite needs a GPU. Such a suite is run by the bundle, and not by `ci`.
     pub(crate) needs_gpu: bool,
 }
 
-/// One way to run a suite, which is a row of the report.
-pub(crate) struct Variant {
-    /// What follows the suite's name in the row, if anything.
+/// One way to run a suite, such as with a particular stand-in device. It becomes one row of the
+/// report.
+pub(crate) struct Configuration {
+    /// The text that follows the suite's name in the row. It may be empty.
     pub(crate) label: &'static str,
     pub(crate) environment: Environment,
-    /// What the tests' names start with, after the suite's.
+    /// The prefix that selects the tests, after the suite's name. An empty prefix selects all of
+    /// them.
     pub(crate) tests: &'static str,
-    /// Whether only a thorough run has it.
-    pub(crate) is_extra: bool,
+    /// Whether only a thorough run includes this configuration.
+    pub(crate) is_thorough_only: bool,
 }
 
-/// Runs each variant of each of a backend's suites that needs no GPU.
+/// Runs every configuration of those of a backend's suites that need no GPU.
 pub(crate) fn run_device(
     workspace: &Workspace,
     backend: &dyn Backend,
@@ -43,10 +46,11 @@ pub(crate) fn run_device(
     thorough: bool,
     report: &mut Report,
 ) {
-    let mut variants = backend.variants(&workspace.runtimes().join(backend.name()), environment);
-    variants.retain(|variant| thorough || !variant.is_extra);
+    let mut configurations =
+        backend.configurations(&workspace.runtimes().join(backend.name()), environment);
+    configurations.retain(|configuration| thorough || !configuration.is_thorough_only);
     for Suite { name, .. } in backend.suites().iter().filter(|suite| !suite.needs_gpu) {
-        for Variant { label, environment, tests, .. } in &variants {
+        for Configuration { label, environment, tests, .. } in &configurations {
             report.tests(format!("{name}, {label}").trim_end_matches(", "), || {
                 Binary::Devices(workspace, environment).run_prefix(&format!("{name}::{tests}"), &[])
             });
@@ -56,28 +60,29 @@ pub(crate) fn run_device(
 
 /// A build of the suite.
 pub(crate) enum Binary<'a> {
-    /// Optimised, with `Threads` alone.
+    /// An optimised build that tests only `Threads`.
     Host(&'a Workspace),
-    /// With all features.
+    /// A debug build with all features, which tests the device backends.
     Devices(&'a Workspace, &'a Environment),
 }
 
 impl Binary<'_> {
-    /// Runs a backend's ordinary tests.
+    /// Runs a backend's tests, except the ignored ones.
     pub(crate) fn run(&self, backend: &str) -> Result<Outcome> {
         self.run_prefix(&format!("{backend}::"), &[])
     }
 
-    /// Runs a module of a backend's that a quick run leaves out, one test at a time.
+    /// Runs one module of a backend's long tests, which are ignored by default, one test at a time.
     pub(crate) fn run_long(&self, backend: &str, module: &str) -> Result<Outcome> {
         let flags = ["--include-ignored", "--test-threads=1"];
         self.run_prefix(&format!("{backend}::{module}::"), &flags)
     }
 
-    /// Runs a backend's ordinary tests under memcheck.
+    /// Runs a backend's tests, except the ignored ones, under valgrind's memcheck.
     pub(crate) fn run_under_valgrind(&self, backend: &str) -> Result<Outcome> {
         let (Self::Host(workspace) | Self::Devices(workspace, _)) = self;
-        // Debian 12's version cannot decode a form of `vmovq` that the AVX2 loops have.
+        // Debian 12's valgrind cannot decode a form of `vmovq` that the AVX2 loops contain, so a
+        // newer one comes from conda-forge.
         let valgrind = conda::Prefix {
             folder: workspace.runtimes().join("valgrind"),
             packages: &["valgrind=3.27.1"],
@@ -96,7 +101,8 @@ impl Binary<'_> {
     }
 
     fn run_prefix(&self, prefix: &str, flags: &[&str]) -> Result<Outcome> {
-        // The suite's harness takes one filter, which matches anywhere in a name.
+        // The suite's harness takes one filter, which matches anywhere in a name. Check that it
+        // selects only the tests that start with the prefix.
         let listing = self.command().args(["--list", prefix]).read()?;
         let selected = libtest::names(&listing, "");
         let meant = libtest::names(&listing, prefix);

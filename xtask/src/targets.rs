@@ -1,4 +1,5 @@
-//! `cargo xtask targets`: checks the host backends, the solvers and the program for other systems.
+//! `cargo xtask targets`: checks that the host backends, the solvers and the program compile for
+//! Windows, macOS and ARM Linux. A thorough run also tests ARM Linux under qemu.
 
 use std::path::Path;
 
@@ -23,7 +24,7 @@ const TARGETS: [(&str, Origin); 3] = [
 
 const LINKER: &str = "aarch64-linux-gnu-gcc";
 const EMULATOR: &str = "qemu-aarch64";
-/// Where Debian has the C library of that target.
+/// The folder in which Debian installs the C library for ARM Linux.
 const C_LIBRARY: &str = "usr/aarch64-linux-gnu";
 
 pub(crate) fn run(workspace: &Workspace, thorough: bool) -> Result<()> {
@@ -35,7 +36,7 @@ pub(crate) fn run(workspace: &Workspace, thorough: bool) -> Result<()> {
 pub(crate) fn check(workspace: &Workspace, thorough: bool, report: &mut Report) {
     report.run("Windows, macOS and ARM Linux, type-checked", || type_check(workspace));
     if thorough {
-        // `Serial` has the loops of `Threads`.
+        // `Serial` is left out, because it runs the same loops as `Threads`.
         report.tests("threads, for ARM Linux under qemu", || {
             let suite = emulated(workspace, "test")?.env(HOST_BACKENDS, "threads");
             libtest::run(suite.args(["--package=granum-conformance", "--test=suite"]))
@@ -47,8 +48,9 @@ pub(crate) fn check(workspace: &Workspace, thorough: bool, report: &mut Report) 
     }
 }
 
-/// One command checks all the targets, so that they share the build scripts and the macros. It also
-/// lints the code for the lack of a feature, all of which is a part of the program.
+/// Runs clippy on the `granum` program for all the targets. A single command does so, so that the
+/// targets share the compiled build scripts and macros. No feature is enabled, so this also lints
+/// the code that is compiled only when a feature is absent, all of which is part of the program.
 fn type_check(workspace: &Workspace) -> Result<()> {
     let mut command = workspace.cargo("clippy", &[], &Environment::default()).arg("--bin=granum");
     for (target, origin) in TARGETS {
@@ -57,7 +59,7 @@ fn type_check(workspace: &Workspace) -> Result<()> {
     Ok(command.args(["--", "-D", "warnings"]).run()?)
 }
 
-/// A Cargo command that builds for ARM Linux, and runs what it has built under qemu.
+/// Returns a Cargo command that builds for ARM Linux, and runs the result under qemu.
 fn emulated<'a>(workspace: &'a Workspace, subcommand: &str) -> Result<Cmd<'a>> {
     let mut flags = sysroot::flags(workspace, ARM_LINUX, Origin::Compiled)?;
     let mut environment = Environment::default();
@@ -89,18 +91,20 @@ fn emulated<'a>(workspace: &'a Workspace, subcommand: &str) -> Result<Cmd<'a>> {
     environment.set("QEMU_LD_PREFIX", root.join(C_LIBRARY));
     environment.set("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", LINKER);
     environment.set("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", EMULATOR);
-    // The system cannot start a program of that target, so the suite starts its own through this.
+    // The system cannot execute an ARM program directly, so the suite starts its child processes
+    // through this emulator.
     environment.set("GRANUM_TEST_EMULATOR", EMULATOR);
     let command = workspace.shell.cmd("cargo").arg(subcommand).envs(environment.variables());
     for_target(command, ARM_LINUX, &flags)
 }
 
-/// Has a Cargo command build for `target`, among any others, and give rustc `flags` for it.
+/// Adds `target` to the targets of a Cargo command, and passes `flags` to rustc for that target
+/// only.
 fn for_target<'a>(command: Cmd<'a>, target: &str, flags: &[String]) -> Result<Cmd<'a>> {
-    // An array of strings in JSON is one in TOML too.
+    // A JSON array of strings is also a valid TOML array.
     let flags = serde_json::to_string(flags)?;
     let options =
         [format!("--target={target}"), format!("--config=target.{target}.rustflags={flags}")];
-    // Either variable would take the place of the target's own flags.
+    // Either variable would override the flags of the target.
     Ok(command.args(options).env_remove("RUSTFLAGS").env_remove("CARGO_ENCODED_RUSTFLAGS"))
 }

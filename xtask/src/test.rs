@@ -1,4 +1,4 @@
-//! `cargo xtask test`: the workspace's tests, then those that need vendor runtimes.
+//! `cargo xtask test`: runs the workspace's tests, and then the tests that need vendor runtimes.
 
 use anyhow::Result;
 
@@ -12,11 +12,13 @@ pub(crate) fn run(workspace: &Workspace) -> Result<()> {
     mpi::configure(workspace, &mut environment)?;
     let mut report = Report::default();
 
-    // Without the runtimes, since these tests must pass with Rust alone.
+    // These tests get no vendor runtimes, because they must pass on a machine that has only Rust.
     let plain = workspace.cargo("test", &[], &Environment::default());
     report.tests("workspace", || libtest::run(plain));
 
-    no_device(workspace, &environment, &mut report);
+    for name in backends::names() {
+        no_device(workspace, Some(name), &environment, &mut report);
+    }
 
     for &backend in backends::ALL {
         suite::run_device(workspace, backend, &environment, true, &mut report);
@@ -25,31 +27,26 @@ pub(crate) fn run(workspace: &Workspace) -> Result<()> {
     report.finish()
 }
 
-/// Builds the program with each feature alone, and tests it with that runtime's devices hidden.
-pub(crate) fn no_device(workspace: &Workspace, environment: &Environment, report: &mut Report) {
-    for backend in backends::ALL {
-        let name = backend.name();
-        report.tests(&format!("{name}, no device"), || {
-            let mut environment = environment.clone();
-            backend.hide_devices(&workspace.runtimes().join(name), &mut environment)?;
-            let command = workspace.cargo("test", &[name], &environment);
-            libtest::run(command.args(["--test", "no_device", "--", "--include-ignored"]))
-        });
-    }
-}
-
-/// Tests the program that has all features, with the devices of every runtime hidden.
-pub(crate) fn no_device_at_all(
+/// Runs the `no_device` tests with the devices hidden from the runtimes. The program is built with
+/// only the feature of the backend that `only` names, or with all features if `only` is `None`.
+pub(crate) fn no_device(
     workspace: &Workspace,
+    only: Option<&str>,
     environment: &Environment,
     report: &mut Report,
 ) {
-    report.tests("all features, no device", || {
+    report.tests(&format!("{}, no device", only.unwrap_or("all features")), || {
         let mut environment = environment.clone();
         for backend in backends::ALL {
-            backend.hide_devices(&workspace.runtimes().join(backend.name()), &mut environment)?;
+            let name = backend.name();
+            if only.is_none_or(|only| only == name) {
+                backend.hide_devices(&workspace.runtimes().join(name), &mut environment)?;
+            }
         }
-        let command = workspace.test_all_features(&environment);
+        let command = match only {
+            Some(feature) => workspace.cargo("test", &[feature], &environment),
+            None => workspace.test_all_features(&environment),
+        };
         libtest::run(command.args(["--test", "no_device", "--", "--include-ignored"]))
     });
 }

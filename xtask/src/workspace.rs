@@ -1,4 +1,4 @@
-//! Where things are in the checkout, and how Cargo is run there.
+//! The folders of the checkout, and the Cargo commands that the tasks run in it.
 
 use std::env;
 use std::path::{self, Path, PathBuf};
@@ -12,9 +12,9 @@ use crate::suite::HOST_BACKENDS;
 /// The checkout that this program was built from.
 pub(crate) struct Workspace {
     pub(crate) root: PathBuf,
-    /// Runs commands in `root`.
+    /// A shell whose working directory is `root`.
     pub(crate) shell: Shell,
-    /// Where Cargo builds.
+    /// Cargo's target folder.
     pub(crate) target: PathBuf,
 }
 
@@ -30,22 +30,23 @@ impl Workspace {
         Ok(Self { root, shell, target })
     }
 
-    /// Moves its builds to a subfolder, where they wait for no other build's lock.
+    /// Moves this workspace's builds to a subfolder of the target folder, so that they do not wait
+    /// for the Cargo lock of other builds.
     pub(crate) fn building_in(mut self, folder: &str) -> Self {
         self.target.push(folder);
         self.shell.set_var("CARGO_TARGET_DIR", &self.target);
         self
     }
 
-    /// The folder that holds everything `setup` installs.
+    /// Returns the folder that holds everything that `setup` installs.
     pub(crate) fn runtimes(&self) -> PathBuf {
         self.root.join(".runtimes")
     }
 
-    /// A Cargo command over the whole workspace.
+    /// Returns a Cargo command that covers the whole workspace.
     ///
-    /// Callers narrow it by target, never by package: selecting packages changes the features of
-    /// shared dependencies, and so builds them again.
+    /// Callers should narrow it by target, as with `--test NAME`, and not by package. Selecting
+    /// packages changes the features of shared dependencies, which are then rebuilt.
     pub(crate) fn cargo(
         &self,
         subcommand: &str,
@@ -61,25 +62,29 @@ impl Workspace {
         }
     }
 
-    /// Gives a command the runtimes' variables, and a kernel cache inside the build folder.
+    /// Sets the runtimes' variables on a command, and points its kernel cache into the target
+    /// folder.
     pub(crate) fn with_runtimes<'a>(&self, command: Cmd<'a>, environment: &Environment) -> Cmd<'a> {
         let cache = self.target.join("kernel-cache");
         command.env("GRANUM_CACHE_DIR", cache).envs(environment.variables())
     }
 
-    /// `cargo test` with every backend, which is one build for all the tests that need a runtime.
+    /// Returns `cargo test` with all features. All the tests that need a vendor runtime share this
+    /// one build.
     pub(crate) fn test_all_features(&self, environment: &Environment) -> Cmd<'_> {
         self.cargo("test", &[], environment).arg("--all-features").env(HOST_BACKENDS, "none")
     }
 
-    /// An optimised Cargo command. Its suite has `Threads` alone, since `Serial` has the same loops.
+    /// Returns a Cargo command with the optimised profile. Its conformance suite tests only
+    /// `Threads`, because `Serial` runs the same loops.
     pub(crate) fn optimised(&self, subcommand: &str) -> Cmd<'_> {
         let command = self.cargo(subcommand, &[], &Environment::default());
         command.arg("--profile=optimised-tests").env(HOST_BACKENDS, "threads")
     }
 }
 
-/// The path in an environment variable, made absolute so that it holds in any working directory.
+/// Returns the path in an environment variable, or `None` if the variable is unset or empty. The
+/// path is made absolute, so that it is valid in any working directory.
 pub(crate) fn path_variable(name: &str) -> Result<Option<PathBuf>> {
     env::var_os(name)
         .filter(|value| !value.is_empty())

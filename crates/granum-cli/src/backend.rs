@@ -1,4 +1,4 @@
-//! The `--backend` option.
+//! The `--backend` option, which `solve` and `bench` share.
 
 use clap::Args;
 use granum::BackendName;
@@ -10,12 +10,14 @@ pub(crate) struct BackendChoice {
 }
 
 impl BackendChoice {
-    /// The backend that was asked for, available or not, or else the best available one.
+    /// Returns the backend that the user named, even if it is unavailable. If the user named none,
+    /// returns the best available backend.
     pub(crate) fn resolve(&self) -> BackendName {
         self.backend.unwrap_or_else(BackendName::best_available)
     }
 
-    /// The backend's name and device, and why it was taken if nobody asked for it.
+    /// Describes the backend and its device for the user, and says so if the program chose the
+    /// backend.
     pub(crate) fn describe(&self, backend: BackendName, device: &str) -> String {
         let reason = if self.backend.is_none() { ", the best available" } else { "" };
         format!("{backend} ({device}){reason}")

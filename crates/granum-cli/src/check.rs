@@ -1,4 +1,5 @@
-//! `granum check`: shows that backends work on this machine, alone and together.
+//! `granum check`: tests that each backend can run a kernel on this machine, and that a View can be
+//! copied between any two backends.
 
 use std::process::ExitCode;
 
@@ -9,6 +10,7 @@ use granum::{BackendName, Visitor};
 
 use crate::{console, thorough};
 
+/// The length of the View that is copied.
 const LENGTH: u32 = 100_000;
 
 #[derive(Args)]
@@ -17,11 +19,12 @@ pub(crate) struct Arguments {
     #[arg(value_name = "BACKEND")]
     backends: Vec<BackendName>,
 
-    /// Instead, run a compact conformance set on each backend, and print a report to send us
+    /// Run a compact conformance suite on each backend instead, and print a report to send to the
+    /// developers
     #[arg(long)]
     thorough: bool,
 
-    /// Print that report as one JSON object
+    /// Print the report of --thorough as one JSON object
     #[arg(long, requires = "thorough")]
     json: bool,
 }
@@ -44,10 +47,11 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Computes a View, and hands it to another backend.
+/// A visitor that fills a View on the visited backend, and has the backend in its field copy and
+/// sum that View.
 struct Source(BackendName);
 
-/// Copies a View of any backend, and sums the copy.
+/// A visitor that copies a View from any memory space to the visited backend, and sums the copy.
 struct Destination<M>(View<u64, 1, M>);
 
 impl Visitor for Source {
@@ -73,7 +77,8 @@ impl<M: MemorySpace> Visitor for Destination<M> {
     }
 }
 
-/// It stands apart, so that it is compiled for each backend and not for each pair.
+/// Sums `x`. This is a separate function so that its kernel is compiled once for each backend, and
+/// not once for each pair of backends.
 fn sum<E: ExecutionSpace>(exec: &E, x: &ConstView<u64, 1, E::Memory>) -> granum::Result<u64> {
     exec.parallel_reduce("sum", 0..x.len(), Sum, kernel!(|i| x[i]))
 }

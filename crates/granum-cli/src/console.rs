@@ -1,23 +1,26 @@
-//! Writes to the standard streams, which may be closed: `println!` would panic.
+//! Writes to the standard output and the standard error. Either stream may be a closed pipe, on
+//! which `println!` would panic.
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 
 use anyhow::{Context, Result};
 
-/// Whether anyone still reads the standard output.
+/// Whether a process is still reading the standard output.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reader {
     Present,
     Gone,
 }
 
-/// Writes a line of results. A reader that has left, as `head` does, is no error.
+/// Writes a line to the standard output. A broken pipe, such as `head` leaves behind, is not an
+/// error, and returns [`Reader::Gone`].
 pub(crate) fn print(line: impl Display) -> Result<Reader> {
     print_part(format_args!("{line}\n"))
 }
 
-/// The same for text that need not end its line. It is shown at once all the same.
+/// Writes to the standard output like [`print`], but adds no newline. The stream is flushed, so the
+/// text appears at once.
 pub(crate) fn print_part(text: impl Display) -> Result<Reader> {
     let mut output = io::stdout().lock();
     match write!(output, "{text}").and_then(|()| output.flush()) {
@@ -27,12 +30,13 @@ pub(crate) fn print_part(text: impl Display) -> Result<Reader> {
     }
 }
 
-/// Writes a line to the standard error, whose own failure has nowhere to be reported.
+/// Writes a line to the standard error. A failure is ignored, because there is nowhere to report
+/// it.
 pub(crate) fn note(line: impl Display) {
     note_part(format_args!("{line}\n"));
 }
 
-/// The same for text that need not end its line.
+/// Writes to the standard error like [`note`], but adds no newline.
 pub(crate) fn note_part(text: impl Display) {
     let _ = write!(io::stderr(), "{text}");
 }

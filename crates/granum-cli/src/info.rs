@@ -1,4 +1,4 @@
-//! `granum info`: each backend with its devices, or why it is unavailable.
+//! `granum info`: lists each backend with its devices, or with the reason why it is unavailable.
 
 use anyhow::Result;
 use clap::Args;
@@ -71,7 +71,8 @@ pub(crate) fn device_json(device: &DeviceInfo) -> Value {
     })
 }
 
-/// The message without the words that the listing has said already.
+/// Returns the error's message without the backend's name and the word "unavailable", which the
+/// listing already shows.
 fn cause(error: granum::Error) -> String {
     match error {
         granum::Error::Unavailable { cause, .. } => cause.to_string(),

@@ -18,20 +18,21 @@ use clap::Parser;
 
 use crate::job::Job;
 
-/// The exit status for bad input or an unavailable backend. It is clap's for bad arguments too.
+/// The exit status for bad input, an unavailable backend or a failure at run time. clap uses the
+/// same status for bad arguments.
 const REFUSED: u8 = 2;
 
 /// Solves sparse linear systems and runs benchmarks, on CPU threads or a GPU.
 #[derive(Parser)]
 #[command(name = "granum", version)]
 enum Command {
-    /// List each backend with its devices, or why it is unavailable
+    /// List each backend with its devices, or with the reason why it is unavailable
     Info(info::Arguments),
-    /// Run a kernel on each backend, and copy its View to each of the others
+    /// Run a kernel on each backend, and copy its result to each of the other backends
     Check(check::Arguments),
     /// Solve A x = b, for a Matrix Market file or a built-in Poisson problem
     Solve(solve::Arguments),
-    /// Print the median microseconds of each benchmark
+    /// Run the benchmarks, and print the median time of each in microseconds
     Bench(bench::Arguments),
 }
 
@@ -51,7 +52,7 @@ fn run(job: &Job) -> Result<ExitCode> {
         Err(error) => {
             let usage = error.downcast::<clap::Error>()?;
             if job.is_first() {
-                // As for any note, a failure to print has nowhere to be reported.
+                // A failure to print is ignored, because there is nowhere to report it.
                 let _ = usage.print();
             }
             return Ok(if usage.use_stderr() { REFUSED.into() } else { ExitCode::SUCCESS });

@@ -1,4 +1,4 @@
-//! `granum solve` under `mpirun`.
+//! Tests of `granum solve` under `mpirun`.
 
 #[path = "../../granum-mpi/tests/support/mod.rs"]
 mod ranks;
@@ -9,7 +9,8 @@ use support::{Folder, Printed};
 
 const BANNER: &str = "%%MatrixMarket matrix coordinate real general\n";
 
-/// Runs `granum solve` on each rank, or with `last` instead on the last. The job must end with `status`.
+/// Runs `granum solve` with `arguments` on each rank, and asserts that the job exits with `status`.
+/// If `last` is given, the last rank gets those arguments instead.
 #[track_caller]
 fn launch(
     folder: &Folder,
@@ -49,7 +50,7 @@ fn more_ranks_give_the_same_solution_in_less_memory_each() {
     let expected = solution(&folder);
     let iterations = alone["iterations"].as_u64().unwrap();
     for ranks in 1..=4 {
-        // A second object on the standard output would not parse.
+        // This also tests that only one rank prints, because two JSON objects would not parse.
         let json = launch(&folder, ranks, 0, "--poisson=13 --output=x.mtx --json", None).json();
         assert_eq!(json["ranks"], ranks);
         assert!(
@@ -63,8 +64,9 @@ fn more_ranks_give_the_same_solution_in_less_memory_each() {
         );
         peaks.push(json["peak_bytes"].as_u64().unwrap());
 
-        // Each product sends a plane to each neighbour. Beside the iterations, there are the first
-        // and the last residual with their norms, the norm of b, and the first product with its sums.
+        // Each matrix-vector product sends one plane of the grid to each neighbouring rank. An
+        // iteration has one product and one all-reduce. The initial residual, the final residual
+        // and the first product each add one of both, and the norm of b adds an all-reduce.
         let messages = (ranks as u64 - 1).min(2) * (iterations + 3);
         assert_eq!(json["traffic"]["messages"], messages);
         assert_eq!(json["traffic"]["bytes"], messages * 13 * 13 * 8);

@@ -1,4 +1,4 @@
-//! The program with one device backend built in, whose runtime finds no device.
+//! Tests of the program when device backends are built in, but their runtimes find no device.
 
 #![cfg(any(feature = "cuda", feature = "hip", feature = "omptarget", feature = "sycl"))]
 
@@ -6,7 +6,8 @@ mod support;
 
 use support::{Folder, Printed};
 
-/// The runtime's complaint is `$cause`, and the backend's `$advice` follows it.
+/// Defines the tests of one backend. Its error must contain the runtime's own message, `$cause`,
+/// and the backend's advice, `$advice`.
 macro_rules! on_backend {
     ($backend:ident, $cause:literal, $advice:literal) => {
         mod $backend {
@@ -60,12 +61,13 @@ fn the_program_links_no_vendor_s_library_and_solves_with_an_empty_environment() 
         command.env_clear().envs(variables.iter().copied());
         Printed::by(command, 0).stdout
     };
-    // With this variable, the loader lists the libraries instead of starting the program.
+    // With this variable set, the dynamic loader lists the linked libraries instead of starting the
+    // program.
     let linked = run(&[], &[("LD_TRACE_LOADED_OBJECTS", "1")]);
     let vendors = ["libcuda", "libnvrtc", "libamdhip", "libhiprtc", "libsycl", "libomp"];
     assert!(linked.contains("libc.so"), "{linked}");
     assert!(vendors.iter().all(|library| !linked.contains(library)), "{linked}");
-    // MPI's library is linked, and may need its variables.
+    // With the `mpi` feature, the MPI library is linked, and it may need its environment variables.
     if !cfg!(feature = "mpi") {
         assert!(run(&["solve", "--poisson", "5"], &[]).contains("converged"));
     }

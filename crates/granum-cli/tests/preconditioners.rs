@@ -1,4 +1,4 @@
-//! `granum solve` with multigrid and the incomplete factorizations.
+//! Tests of `granum solve` with multigrid and the incomplete factorizations.
 
 mod support;
 
@@ -12,7 +12,8 @@ fn arguments(text: &str) -> Vec<&str> {
     ["solve", "--backend=serial"].into_iter().chain(text.split_whitespace()).collect()
 }
 
-/// The second difference on `n` points, with unknown `i` scaled by `scale(i)`.
+/// Returns a folder in which `a.mtx` is the one-dimensional Laplacian on `n` points, with row and
+/// column `i` both multiplied by `scale(i)`.
 fn rod(n: usize, scale: impl Fn(usize) -> f64) -> Folder {
     let mut text = format!("{BANNER}{n} {n} {}\n", 3 * n - 2);
     for i in 1..=n {

@@ -1,4 +1,5 @@
-//! `granum info`, `granum check`, `granum bench`, and what the commands share.
+//! Tests of `granum info`, `granum check` and `granum bench`, and of the behaviour that all
+//! commands share.
 
 mod support;
 
@@ -49,7 +50,7 @@ fn the_thorough_check_reports_each_row_and_nothing_private() {
 fn a_failed_row_of_the_thorough_check_gives_its_cause_and_status_1() {
     let folder = Folder::new();
     let mut command = folder.command(&["check", "--thorough", "serial"]);
-    // This makes each recording of a graph fail.
+    // This invalid value makes every recording of a graph fail.
     command.env("GRANUM_FUSE", "perhaps");
     let text = support::Printed::by(command, 1).stdout;
     let (before, after) = text.split_once("FAILED").unwrap();

@@ -1,5 +1,5 @@
-//! The program on matrices of the SuiteSparse Matrix Collection, from the folder named by
-//! `GRANUM_TEST_MATRICES`. The reference values are SciPy 1.17's.
+//! Tests of `granum solve` on matrices of the SuiteSparse Matrix Collection, which are read from
+//! the folder that `GRANUM_TEST_MATRICES` names. The reference values come from SciPy 1.17.
 
 mod support;
 
@@ -36,7 +36,7 @@ fn unsymmetric_matrices_converge(backend: &str) {
 
 fn an_indefinite_matrix_does_not_converge(backend: &str) {
     let arguments = ["solve", &path("bcspwr10"), "--backend", backend, "--json"];
-    // All 10,000 iterations take too long without optimisation.
+    // The default limit of 10,000 iterations takes too long in a debug build.
     let limit = if cfg!(debug_assertions) { "200" } else { "10000" };
     let json =
         Folder::new().run(1, &[&arguments[..], &["--max-iterations", limit]].concat()).json();

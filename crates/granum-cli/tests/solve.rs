@@ -1,4 +1,4 @@
-//! `granum solve`: its results, exit statuses and messages.
+//! Tests of the results, exit statuses and messages of `granum solve`.
 
 mod support;
 
@@ -215,7 +215,8 @@ fn a_broken_file_is_refused_at_its_line_within_300_megabytes() {
 fn input_that_is_too_large_for_memory_is_refused() {
     use std::io::Write;
 
-    // A gzip file may have many members, so this one of 100 kB holds 50 million entries.
+    // A gzip file may be a concatenation of many members, so a file of 100 kB can hold 50 million
+    // entries.
     let member = |text: &str| {
         let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
         encoder.write_all(text.as_bytes()).unwrap();
@@ -251,7 +252,8 @@ fn input_that_is_too_large_for_memory_is_refused() {
 fn a_signal_while_the_output_is_written_leaves_only_the_old_output() {
     use std::os::unix::process::ExitStatusExt;
 
-    // The limit on a file's size sends its signal at a fixed point of the writing.
+    // A limit on the size of files raises SIGXFSZ at a repeatable point while the output is being
+    // written.
     let folder = Folder::new().with("x.mtx", "old");
     let arguments = ["solve", "--backend", "serial", "--poisson", "8", "--output", "x.mtx"];
     let status = folder.limited("-c 0; ulimit -f 1", &arguments).output().unwrap().status;

@@ -1,7 +1,8 @@
-//! `bounds.txt`: the promises about generics that an item's own line does not show.
+//! Generates `bounds.txt`, which records the facts about generics that an item's line in its
+//! crate's snapshot does not show.
 //!
-//! A method's line lacks the bounds of its `impl` block, so the method could move to a stricter
-//! block unseen. A type's line lacks the defaults of its parameters.
+//! A method's line lacks the bounds of its `impl` block, so the method could otherwise move to a
+//! block with stricter bounds unnoticed. A type's line lacks the defaults of its parameters.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -20,7 +21,8 @@ pub(super) fn lines(libraries: &[Library]) -> BTreeSet<String> {
     lines
 }
 
-/// Each member of a generic inherent `impl` block, with the block's header.
+/// Returns a line for each member of a generic inherent `impl` block, which includes the block's
+/// header.
 fn members(Library { name, documented, .. }: &Library) -> impl Iterator<Item = String> {
     let is_generic_block = |id| {
         matches!(documented.definition(id), Some(ItemEnum::Impl(block))
@@ -36,6 +38,7 @@ fn members(Library { name, documented, .. }: &Library) -> impl Iterator<Item = S
     })
 }
 
+/// Returns a line for each generic parameter that has a default.
 fn defaults(listing: &Listing) -> impl Iterator<Item = String> {
     listing.items().flat_map(|item| {
         let generics = listing.definition(item.id()).and_then(generics);

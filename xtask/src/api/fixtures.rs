@@ -1,7 +1,8 @@
-//! Runs the whole check on small crates, before and after a change.
+//! Tests the whole API check, by running it on small pieces of code before and after a change.
 //!
-//! Rustdoc is slow to start, so all cases share one crate, in which each has a module. A `$` in a
-//! case stands for a prefix that is its own, by which its breaks are recognised.
+//! Rustdoc is slow to start, so all cases share one crate, in which each case is a module. A `$` in
+//! a case is replaced by a prefix that is unique to the case, which identifies the breaking changes
+//! that it causes.
 
 use std::collections::HashMap;
 use std::fs;
@@ -12,14 +13,15 @@ use xshell::{Shell, cmd};
 use super::listing::Listing;
 use super::{COMPLETE, Library, RUSTDOC, review};
 
-/// A crate that the cases depend on.
+/// The source of a second crate, `base`, on which the cases depend.
 const BASE: &str = "
     mod private { pub trait Sealed {} }
     pub trait Closed: private::Sealed {}
     pub trait Open {}
     #[doc(hidden)] pub mod __private { pub trait Hidden {} }";
 
-/// In a case, `«old|new»` is the text that changes. Each comes with a part of its message.
+/// The changes that the check must reject, each with a part of the expected message. In a case,
+/// `«old|new»` marks the text that changes.
 const BREAKING: &[(&str, &str)] = &[
     // New requirements.
     ("pub trait $T: Sized { «|fn f(&self);» }", "requires fn f(&self)"),
@@ -50,7 +52,7 @@ const BREAKING: &[(&str, &str)] = &[
         "mod p { pub trait S {} } pub use p::*; pub trait $T: S + Sized { «|fn f();» }",
         "requires fn f()",
     ),
-    // New supertraits, and other ways to shut users out.
+    // New supertraits, and other changes that stop users from implementing or using a trait.
     ("pub trait $T «|: Send» {}", "removed or altered: pub trait"),
     ("pub trait $T «|where Self: Send» {}", "removed or altered: pub trait"),
     ("#[doc(hidden)] pub trait $H «|: Send» {} pub trait $T: $H {}", "H is open"),
@@ -72,7 +74,8 @@ const BREAKING: &[(&str, &str)] = &[
     ("pub trait $T {} impl<X: Clone «|+ Send»> $T for X {}", "impl<X: Clone> Case"),
     ("pub trait $T {} impl<X> $T for Vec<X> «|where X: Send» {}", "T for Vec<X>"),
     ("pub struct $S<X>(X); impl<X «|: Copy»> $S<X> { pub fn f() {} }", "S<X> has f"),
-    // Both headers and both methods remain, but `g` moves to the stricter block.
+    // Both `impl` headers and all the methods remain, but `g` moves to the block with the stricter
+    // bound.
     (
         "pub struct $S<X>(X);
         impl<X> $S<X> { pub fn f() {} «pub fn g() {}|» }
@@ -81,6 +84,7 @@ const BREAKING: &[(&str, &str)] = &[
     ),
 ];
 
+/// The changes that the check must accept.
 const HARMLESS: &[&str] = &[
     "pub trait $T { fn f(&self); «|fn g(&self) {}» }",
     "pub trait $T { fn f(); «|const C: u8 = 1;» }",
@@ -92,7 +96,7 @@ const HARMLESS: &[&str] = &[
     "pub trait $T { fn f(); } «|pub mod prelude { pub use super::$T; }»",
     "mod «p|q» { pub trait $T { fn f(); } } pub use «p|q»::$T;",
     "#[doc(hidden)] pub trait $T { «|fn f();» }",
-    // Users cannot implement these.
+    // Users cannot implement the remaining traits, so these may gain required items.
     "mod p { pub trait S {} } pub trait $T: p::S + Sized { «|fn f(); type A; const C: u8;» }",
     "mod p { pub trait S {} } pub trait $T: Sized where Self: p::S { «|fn f();» }",
     "mod p { pub trait S {} } pub trait $U: p::S {} pub trait $T: $U + Sized { «|fn f();» }",
@@ -128,7 +132,8 @@ fn source(cases: &[&str], version: Version) -> String {
     cases.iter().enumerate().map(module).collect()
 }
 
-/// Documents a crate, which may use those that were compiled into `folder`.
+/// Runs rustdoc on a crate with the given source. The crate may use the crates that were compiled
+/// into `folder`.
 fn library(shell: &Shell, folder: &Path, name: &str, source: &str) -> Library {
     let rustdoc = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(RUSTDOC);
     let file = folder.join(format!("{name}.rs"));
@@ -143,7 +148,7 @@ fn library(shell: &Shell, folder: &Path, name: &str, source: &str) -> Library {
     Library { name: name.to_owned(), documented, complete: listing(COMPLETE) }
 }
 
-/// The breaks, and the snapshot as it would be written.
+/// Returns the breaking changes, and the files of the snapshot as they would be written.
 fn check(
     libraries: &[Library],
     snapshot: &HashMap<String, String>,
@@ -183,7 +188,8 @@ fn each_break_is_caught_and_each_harmless_change_passes() {
         assert!(is_right, "{text}\ngives {found:#?}");
     }
 
-    // A default that was added stays in the snapshot, beside the line that required the item.
+    // When a required item gains a default, the snapshot keeps its `requires` line, and removing
+    // the default again is a breaking change.
     let case = cases.iter().position(|text| text.contains("fn f(&self) «;|{}»")).unwrap();
     let path = format!("fixture::case{case:02}::{}T", prefix(case));
     assert!(updated["traits"].contains(&format!("{path} requires fn f(&self)\n")));

@@ -1,4 +1,5 @@
-//! A crate's snapshot: one line for each documented item, with its bounds and supertraits.
+//! Generates and reviews the snapshot of one crate, which has a line for each documented item, with
+//! its bounds and supertraits.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::LazyLock;
@@ -9,7 +10,8 @@ use regex_lite::Regex;
 use super::Review;
 use super::listing::Listing;
 
-/// The traits that follow from private fields, and what only the macros use.
+/// A line that contains one of these texts is left out of the snapshot. They match the traits that
+/// follow from private fields, and the traits that only the macros use.
 const UNPROMISED: [&str; 12] = [
     "Concrete for",
     "Structure for",
@@ -26,22 +28,25 @@ const UNPROMISED: [&str; 12] = [
 ];
 
 /// The hidden traits that the macros implement for a type.
-const OF_THE_MACROS: &str = "ArrayPlace Binary DefaultTwin ElementIndex ElementIndexMut Equality \
+const MACRO_TRAITS: &str = "ArrayPlace Binary DefaultTwin ElementIndex ElementIndexMut Equality \
     FromTwin IntoTwin Load Sequence Store Subscript SubscriptMut Unary Update";
 
-/// The private supertrait of `ExecutionSpace`. Every type has it, and it only repeats a bound that
-/// the snapshot records for `Memory`, so it asks nothing of users. Any change to it fails the check.
+/// The private supertrait of `ExecutionSpace`, which is removed from the snapshot's lines. Every
+/// type implements it, and it only repeats a bound that the snapshot records for `Memory`, so it
+/// requires nothing of users. The text must match exactly, so any change to the supertrait fails
+/// the check.
 const RESTATED_BOUND: &str = " + Implies<<<Self as ExecutionSpace>::Memory as MemorySpace>::Base, \
     Same = <<Self as ExecutionSpace>::Memory as MemorySpace>::Base, \
     Samespace_core::AccessibleFrom<Self>>";
 
-/// What rustdoc derives from that supertrait for `Send` and `Sync`. Every memory space is `Sized`.
+/// The bound that rustdoc derives from that supertrait for the `Send` and `Sync` impls. It is
+/// removed too, because every memory space is `Sized`.
 const DERIVED_BOUND: &str = "<<E as ExecutionSpace>::Memory as MemorySpace>::Base: Sized, ";
 
 pub(super) fn lines(listing: &Listing) -> BTreeSet<String> {
     let is_left_out = |item: &PublicItem| {
         let text = item.to_string();
-        UNPROMISED.iter().any(|name| text.contains(name)) || is_of_the_macros(&text)
+        UNPROMISED.iter().any(|name| text.contains(name)) || implements_macro_trait(&text)
     };
     let parents: HashSet<_> =
         listing.items().filter(|item| is_left_out(item)).map(PublicItem::id).collect();
@@ -51,18 +56,19 @@ pub(super) fn lines(listing: &Listing) -> BTreeSet<String> {
     listing.items().filter(is_kept).map(|item| line(&item.to_string())).collect()
 }
 
-/// Whether an item is the `impl` of such a trait.
-fn is_of_the_macros(item: &str) -> bool {
+/// Whether an item is an `impl` of one of the hidden traits that the macros implement.
+fn implements_macro_trait(item: &str) -> bool {
     static ROLE: LazyLock<Regex> = LazyLock::new(|| {
-        let names = OF_THE_MACROS.replace(' ', "|");
+        let names = MACRO_TRAITS.replace(' ', "|");
         let role = format!(r"granum_ir::(?:\w+::)*(?:{names}|comparison::Comparable)");
         Regex::new(&format!(r"^impl(?:<.*>)? {role}(?:<.*>)? for ")).expect("it is valid")
     });
     ROLE.is_match(item)
 }
 
-/// An item's own path is a promise. Those of the types that it mentions go through private
-/// modules, which may move, so only the types' names are kept.
+/// Converts an item to its line in the snapshot. The item's own path is kept, because users rely on
+/// it. The types that it mentions are reduced to their names, because their paths go through
+/// private modules, which may move.
 pub(super) fn line(item: &str) -> String {
     static PATH: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\b(?:[a-z_][a-z0-9_]*::)+([A-Z])").expect("it is valid"));
@@ -71,20 +77,23 @@ pub(super) fn line(item: &str) -> String {
     format!("{own}{rest}")
 }
 
-/// The path by which users name an item. That of a generic type's member ends with the type.
+/// Returns the path by which users name an item. For a member of a generic type, this is the path
+/// of the type.
 pub(super) fn path(item: &str) -> &str {
     split(item).0.rsplit(' ').next().unwrap_or_default().trim_end_matches(':')
 }
 
-/// Splits an item after its own path.
+/// Splits the text of an item at the end of the item's own path.
 fn split(item: &str) -> (&str, &str) {
     static OWN: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^(#\S+ )*pub ([a-z]+ )*[\w:]+").expect("it is valid"));
     item.split_at(OWN.find(item).map_or(0, |own| own.end()))
 }
 
+/// Compares the current lines, `now`, with the text of the snapshot, `before`. A missing line is a
+/// breaking change, and so is a new variant of an exhaustive enum.
 pub(super) fn review(before: &str, now: BTreeSet<String>) -> Review {
-    // That a type lacks a trait is no promise.
+    // A negative impl, such as `!Send`, may disappear, because a type may gain a trait.
     let is_negative = |line: &str| line.starts_with("impl") && line.contains(" !");
     let lost = before.lines().filter(|line| !now.contains(*line) && !is_negative(line));
     let mut breaks: Vec<_> = lost.map(|line| format!("removed or altered: {line}")).collect();

@@ -1,4 +1,4 @@
-//! What rustdoc says of one crate.
+//! Reads rustdoc's JSON output for one crate.
 
 use std::fs;
 use std::path::Path;
@@ -7,7 +7,8 @@ use anyhow::{Context, Result};
 use public_api::{PublicApi, PublicItem};
 use rustdoc_types::{Crate, Id, ItemEnum};
 
-/// The items as text, and rustdoc's full description of each.
+/// The items of a crate in two forms: as the text that `public-api` prints, and as rustdoc's full
+/// description.
 pub(super) struct Listing {
     api: PublicApi,
     pub(super) description: Crate,
@@ -24,7 +25,7 @@ impl Listing {
         })
     }
 
-    /// Each item, once for every path that leads to it.
+    /// Returns each item, once for every path that leads to it.
     pub(super) fn items(&self) -> impl Iterator<Item = &PublicItem> {
         self.api.items()
     }
@@ -33,7 +34,8 @@ impl Listing {
         self.description.index.get(&id).map(|item| &item.inner)
     }
 
-    /// Where a type or a trait is defined. Unlike its `Id`, that is the same in every listing.
+    /// Returns the path at which a type or a trait is defined. Unlike an `Id`, this path is the
+    /// same in every listing.
     pub(super) fn origin(&self, id: Id) -> Option<&[String]> {
         self.description.paths.get(&id).map(|summary| &summary.path[..])
     }

@@ -1,4 +1,8 @@
-//! `cargo xtask api`: the snapshot of the public API, which may grow and never loses a line.
+//! `cargo xtask api`: compares the public API with its snapshot in `tests/api`, and adds new items
+//! to the snapshot.
+//!
+//! The API is read from rustdoc's JSON output. Each line of the snapshot is a promise to users, so
+//! a change that removes or alters a line is reported as breaking.
 
 mod bounds;
 #[cfg(test)]
@@ -19,23 +23,26 @@ use crate::{backends, mpi};
 
 const FOLDER: &str = "tests/api";
 const RUSTDOC: &str = "xtask/src/rustdoc-json.sh";
-/// Rustdoc's lints run whatever it writes, so this is the check of the docs too.
+/// The rustdoc flags that list the documented items. Rustdoc runs its lints for any output format,
+/// so this pass also checks the documentation.
 const DOCUMENTED: &str = "-D warnings";
-/// The private items are needed because rustdoc otherwise drops the `impl`s of a sealing trait.
+/// The rustdoc flags that list all items. The private items are needed because rustdoc otherwise
+/// drops the `impl`s of a private trait that seals a public one.
 const COMPLETE: &str = "--document-hidden-items --document-private-items --cap-lints allow";
 
-/// A library, as its documentation shows it and with its hidden and private items too.
+/// A library crate with two listings: the items that its documentation shows, and all its items,
+/// including hidden and private ones.
 struct Library {
     name: String,
     documented: Listing,
     complete: Listing,
 }
 
-/// How the code compares with one file of the snapshot.
+/// The result of comparing the code with one file of the snapshot.
 struct Review {
-    /// What the file should hold, if nothing is broken.
+    /// The lines that the file should hold, provided that there are no breaking changes.
     lines: BTreeSet<String>,
-    /// The changes that could stop a user's program from compiling.
+    /// The breaking changes, which could stop a user's program from compiling.
     breaks: Vec<String>,
 }
 
@@ -76,9 +83,11 @@ fn document(workspace: &Workspace) -> Result<Vec<Library>> {
     let listings = |flags: &str, only: &Path| -> Result<Vec<Listing>> {
         let command = workspace.cargo("doc", &[], &environment);
         let command = command.args(["--lib", "--no-deps", "--all-features"]);
-        // Selecting packages instead would change the features of their dependencies.
+        // The rustdoc wrapper skips the packages outside this folder. Selecting packages in Cargo
+        // instead would change the features of their dependencies.
         let command = command.env("GRANUM_DOCUMENT_ONLY", only);
-        // Only rustdoc is let use its unstable output, so that what is built already stays fresh.
+        // The wrapper enables unstable options for rustdoc alone, so that Cargo need not rebuild
+        // what is already compiled.
         command.env("RUSTDOC", workspace.root.join(RUSTDOC)).env("RUSTDOCFLAGS", flags).run()?;
         let json = |name: &str| format!("doc/{}.json", name.replace('-', "_"));
         names.iter().map(|name| Listing::read(&workspace.target.join(json(name)))).collect()
@@ -89,7 +98,8 @@ fn document(workspace: &Workspace) -> Result<Vec<Library>> {
     Ok(names.into_iter().zip(pairs).map(library).collect())
 }
 
-/// Compares the libraries with each file of the snapshot, which `read` gives by its name.
+/// Compares the libraries with each file of the snapshot. `read` returns the text of a file, given
+/// its name.
 fn review(
     libraries: &[Library],
     read: impl Fn(&str) -> Result<String>,

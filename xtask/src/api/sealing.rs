@@ -1,8 +1,8 @@
-//! Which traits users can implement by hand.
+//! Determines which traits users can implement, and which are sealed.
 //!
-//! A trait is sealed if it, one of its supertraits or a type in a required method has no public
-//! path. A hidden path is still a public one. The libraries are searched together, because a
-//! supertrait may be in another of them.
+//! A trait is sealed if users cannot name the trait, one of its supertraits, or a type in one of
+//! its required methods. Users can name an item that has a public path, even a `#[doc(hidden)]`
+//! one. All libraries are searched together, because a supertrait may be defined in another crate.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -21,7 +21,7 @@ pub(super) type Origin<'a> = &'a [String];
 /// The traits of all libraries.
 pub(super) struct Traits<'a> {
     definitions: HashMap<Origin<'a>, Definition<'a>>,
-    /// The libraries' own types and traits that have no public path.
+    /// The types and traits that the libraries define and that have no public path.
     unnameable: HashSet<Origin<'a>>,
 }
 
@@ -58,8 +58,9 @@ impl<'a> Traits<'a> {
         self.definitions.get(origin).copied()
     }
 
-    /// The libraries' traits for which a user writes an `impl` in order to implement this one:
-    /// itself and its supertraits. There is none if it is sealed.
+    /// Returns the libraries' traits for which a user must write an `impl` in order to implement
+    /// this trait: the trait itself and its supertraits. The set is empty if the trait is sealed,
+    /// or if a blanket `impl` already provides it.
     pub(super) fn written_for(&self, origin: Origin<'a>) -> BTreeSet<Origin<'a>> {
         let mut written = BTreeSet::new();
         if let Some(definition) = self.get(origin)
@@ -72,7 +73,8 @@ impl<'a> Traits<'a> {
         written
     }
 
-    /// `asking` lists the traits whose answer waits for this one.
+    /// Whether a user can write an `impl` of the trait. `asking` lists the traits that the
+    /// recursion is already examining, so that a cycle ends.
     fn can_write(&self, origin: Origin<'a>, asking: &[Origin<'a>]) -> bool {
         let is_nameable = |origin| !self.unnameable.contains(origin);
         is_nameable(origin)
@@ -82,7 +84,8 @@ impl<'a> Traits<'a> {
             })
     }
 
-    /// Whether a user's type can have the trait, by an `impl` of its own or by a blanket one.
+    /// Whether a user's type can implement the trait, either by a written `impl` or through a
+    /// blanket `impl`.
     fn can_meet(&self, origin: Origin<'a>, asking: &[Origin<'a>]) -> bool {
         if asking.contains(&origin) {
             return false;
@@ -117,7 +120,7 @@ impl<'a> Definition<'a> {
         })
     }
 
-    /// The types that an `impl` has to name in the signatures of its methods.
+    /// Returns the types that an `impl` has to name in the signatures of its required methods.
     fn required_types(self) -> impl Iterator<Item = Origin<'a>> {
         let signatures =
             self.body.items.iter().filter_map(|id| match self.listing.definition(*id) {
@@ -129,7 +132,8 @@ impl<'a> Definition<'a> {
             .filter_map(|id| self.listing.origin(id))
     }
 
-    /// Each `impl<T> Trait for T` or `for &T`, with the name of its `T`.
+    /// Returns each `impl<T> Trait for T` and `impl<T> Trait for &T`, with the name of its
+    /// parameter `T`.
     fn blanket_impls(self) -> impl Iterator<Item = (&'a Impl, &'a str)> {
         self.body.implementations.iter().filter_map(|id| {
             let ItemEnum::Impl(block) = self.listing.definition(*id)? else { return None };
@@ -142,7 +146,8 @@ impl<'a> Definition<'a> {
         })
     }
 
-    /// Whether a blanket `impl` covers every type that has the supertraits, as for an alias.
+    /// Whether a blanket `impl` covers every type that implements the supertraits, which makes the
+    /// trait an alias for them.
     fn follows_from_supertraits(self) -> bool {
         let is_implied = |bound: &GenericBound| {
             matches!(bound, GenericBound::TraitBound { modifier: TraitBoundModifier::Maybe, .. })
@@ -158,7 +163,7 @@ impl<'a> Definition<'a> {
     }
 }
 
-/// The items to which a path of public modules, imports and aliases leads.
+/// Returns the items that users can name through public modules, re-exports and type aliases.
 fn nameable(listing: &Listing) -> HashSet<Id> {
     let is_public = |id: &Id| {
         listing.description.index.get(id).is_some_and(|item| item.visibility == Visibility::Public)
@@ -181,7 +186,8 @@ fn nameable(listing: &Listing) -> HashSet<Id> {
     found
 }
 
-/// The bounds of one parameter, from its declaration and from the `where` clause.
+/// Returns the bounds of the generic parameter `name`, from its declaration and from the `where`
+/// clause.
 fn bounds_on<'a>(name: &'a str, generics: &'a Generics) -> impl Iterator<Item = &'a GenericBound> {
     let declared = generics.params.iter().filter_map(move |parameter| match &parameter.kind {
         GenericParamDefKind::Type { bounds, .. } if parameter.name == name => Some(&bounds[..]),
@@ -200,7 +206,7 @@ fn bounds_in<'a>(predicate: &'a WherePredicate, name: &str) -> Option<&'a [Gener
     }
 }
 
-/// The structs, enums and unions anywhere in a piece of rustdoc's JSON.
+/// Returns the structs, enums and unions that appear anywhere in a piece of rustdoc's JSON.
 fn mentioned(value: &Value) -> Vec<Id> {
     match value {
         Value::Array(values) => values.iter().flat_map(mentioned).collect(),

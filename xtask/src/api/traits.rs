@@ -1,11 +1,12 @@
-//! `traits.txt`: what each trait asks of a user who implements it, hidden items included.
+//! Generates and reviews `traits.txt`, which records what each trait requires of a user who
+//! implements it, including hidden items. A trait is *open* if users can implement it.
 //!
 //! | Line | Meaning |
 //! |---|---|
 //! | `T is open: HEADER` | Users can implement `T`, so it may never require more than is recorded. |
 //! | `T requires ITEM` | An `impl` has to define the item. |
-//! | `T provides ITEM` | The item was required once, and has had a default since. |
-//! | `T is dyn compatible` | Users can write `dyn T`, which even a provided method could forbid. |
+//! | `T provides ITEM` | The item was recorded as required, and has since gained a default. |
+//! | `T is dyn compatible` | Users can write `dyn T`. Even a new provided method could break this. |
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -24,7 +25,8 @@ pub(super) fn review(before: &str, libraries: &[Library]) -> Result<Review> {
     let before: BTreeSet<_> = before.lines().collect();
     let mut lines = lines(libraries)?;
 
-    // A required item may gain a default. Its line then stays, and the default becomes a promise.
+    // A required item may gain a default. Its `requires` line then stays, and a `provides` line
+    // records the default, which may not be removed again.
     let as_required = |line: &str| line.replacen(PROVIDES, REQUIRES, 1);
     lines.retain(|line| !line.contains(PROVIDES) || before.contains(&*as_required(line)));
     lines.extend(lines.iter().map(|line| as_required(line)).collect::<Vec<_>>());
@@ -41,7 +43,8 @@ pub(super) fn review(before: &str, libraries: &[Library]) -> Result<Review> {
     Ok(Review { lines, breaks })
 }
 
-/// What is true now, with a line for every provided item of an open trait.
+/// Returns the lines that describe the current code, including a line for every provided item of an
+/// open trait.
 fn lines(libraries: &[Library]) -> Result<BTreeSet<String>> {
     let traits = Traits::new(libraries);
     let mut lines = BTreeSet::new();
@@ -61,7 +64,8 @@ fn lines(libraries: &[Library]) -> Result<BTreeSet<String>> {
     let open: BTreeSet<_> =
         documented_paths.keys().flat_map(|origin| traits.written_for(origin)).collect();
     for origin in open {
-        // A hidden supertrait may move, so it goes by its crate and its name.
+        // A hidden supertrait may move to another module, so it is identified by its crate and its
+        // name alone.
         let hidden = [format!("{}::{}", origin[0], origin[origin.len() - 1])];
         let paths = documented_paths.get(origin).map_or(&hidden[..], |paths| paths);
         for fact in traits.get(origin).into_iter().flat_map(facts) {
@@ -71,7 +75,7 @@ fn lines(libraries: &[Library]) -> Result<BTreeSet<String>> {
     Ok(lines)
 }
 
-/// The lines of an open trait, without its path.
+/// Returns the lines of an open trait, each without the trait's path at its start.
 fn facts(Definition { listing, id, body }: Definition<'_>) -> impl Iterator<Item = String> {
     listing.items().filter_map(move |item| {
         let is_member = item.parent_id() == Some(id) && body.items.contains(&item.id());
@@ -89,7 +93,7 @@ fn facts(Definition { listing, id, body }: Definition<'_>) -> impl Iterator<Item
     })
 }
 
-/// An item as it is declared, with its name in place of its path.
+/// Returns the declaration of an item, with its bare name in place of its path.
 fn declaration(item: &PublicItem, name: &str) -> String {
     let line = items::line(&item.to_string());
     line.replacen(items::path(&line), name, 1).replacen("pub ", "", 1)

@@ -1,4 +1,5 @@
-//! CUDA needs NVRTC, and a stub driver to stand for a machine without a GPU.
+//! Sets up CUDA. It needs NVRTC, which is NVIDIA's run-time compiler, and the stub driver, which
+//! imitates a machine without a GPU.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,7 +10,7 @@ use xshell::Shell;
 use super::Backend;
 use crate::environment::Environment;
 use crate::install::{self, conda, loader};
-use crate::suite::{Suite, Variant};
+use crate::suite::{Configuration, Suite};
 use crate::workspace::path_variable;
 
 const NVRTC_PACKAGES: &[&str] = &["cuda-nvrtc=13.0.88"];
@@ -37,15 +38,22 @@ impl Backend for Cuda {
         ]
     }
 
-    fn variants(&self, folder: &Path, environment: &Environment) -> Vec<Variant> {
-        let whole =
-            Variant { label: "", environment: environment.clone(), tests: "", is_extra: false };
+    fn configurations(&self, folder: &Path, environment: &Environment) -> Vec<Configuration> {
+        let whole = Configuration {
+            label: "",
+            environment: environment.clone(),
+            tests: "",
+            is_thorough_only: false,
+        };
         let prefix = oldest_nvrtc_prefix(folder);
         let mut environment = environment.clone();
         environment.set("GRANUM_NVRTC", prefix.folder.join(prefix.wanted));
         environment.set("GRANUM_TEST_ARCHITECTURES", "50 60 70 90");
         let label = "NVRTC 12.0, from sm_50 up, patterns";
-        vec![whole, Variant { label, environment, tests: "patterns::", is_extra: true }]
+        vec![
+            whole,
+            Configuration { label, environment, tests: "patterns::", is_thorough_only: true },
+        ]
     }
 
     fn install(&self, shell: &Shell, folder: &Path) -> Result<()> {
@@ -69,8 +77,9 @@ impl Backend for Cuda {
         let nvrtc = system_nvrtc()?
             .or_else(|| nvrtc_prefix(folder).installed())
             .with_context(|| format!("{NVRTC} is missing"))?;
-        // NVRTC opens its builtins library by name. Following links leads to a folder that has
-        // it, without the C++ runtime of a conda prefix, which would shadow the system's.
+        // NVRTC loads its builtins library by name, so that library must be on the search path.
+        // Resolving the links leads to a folder that has it, but that lacks the conda prefix's C++
+        // runtime, which would shadow the system's.
         let resolved = fs::canonicalize(&nvrtc)
             .with_context(|| format!("cannot resolve {}", nvrtc.display()))?;
         if let Some(libraries) = resolved.parent() {
@@ -112,7 +121,8 @@ fn stub_prefix(folder: &Path) -> conda::Prefix {
     }
 }
 
-/// The NVRTC that the user named, or else one that the system has.
+/// Returns the NVRTC library that `GRANUM_NVRTC` names, or else the one that is installed on the
+/// system.
 fn system_nvrtc() -> Result<Option<PathBuf>> {
     if let Some(named) = path_variable("GRANUM_NVRTC")? {
         ensure!(named.is_file(), "GRANUM_NVRTC is {}, which is not a file", named.display());
@@ -124,7 +134,7 @@ fn system_nvrtc() -> Result<Option<PathBuf>> {
     }
 }
 
-/// A file of the first installed CUDA toolkit that has it.
+/// Returns the path of a file in the first installed CUDA toolkit that has that file.
 fn toolkit_file(relative: &str) -> Result<Option<PathBuf>> {
     let mut toolkits = Vec::new();
     for variable in ["CUDA_PATH", "CUDA_HOME", "CUDA_ROOT"] {

@@ -1,4 +1,5 @@
-//! HIP needs AMD's runtime and hipRTC and, in place of an AMD GPU, the stand-in with LLVM's tools.
+//! Sets up HIP. It needs AMD's runtime and its run-time compiler, hipRTC. The stand-in of
+//! `tests/hip-stand-in` takes the place of an AMD GPU, and needs LLVM's tools.
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -10,22 +11,23 @@ use xshell::{Shell, cmd};
 use super::Backend;
 use crate::environment::Environment;
 use crate::install::{self, conda};
-use crate::suite::{Suite, Variant};
+use crate::suite::{Configuration, Suite};
 use crate::workspace::{Workspace, path_variable};
 
-/// The tools are those of the LLVM that this hipRTC is built on, and so read its bitcode.
+/// The LLVM tools have the version that this hipRTC is built on, so they can read its bitcode.
 const PACKAGES: &[&str] = &["hip-runtime-amd=6.3.3", "llvm-tools=19.1.7"];
 const RUNTIME: &str = "lib/libamdhip64.so.6";
 const HIPRTC: &str = "lib/libhiprtc.so.6";
 
-/// What the build script of `hip-runtime-sys` wants of a ROCm. It reads nothing of the header.
+/// A folder with the two files that the build script of `hip-runtime-sys` expects in a ROCm
+/// installation. The script does not read the header, so that file is empty.
 const FOR_BUILD: &str = "for-build";
 const HEADER: &str = "include/hip/hip_runtime_api.h";
 const RUNTIME_FOR_LINKER: &str = "lib/libamdhip64.so";
 
 const STAND_IN: &str = "libgranum_hip_stand_in.so";
 const STAND_IN_SOURCES: [&str; 2] = ["tests/hip-stand-in", "tests/stand-in-parts"];
-/// Holds the digest of the sources that the stand-in was built from.
+/// The file that holds a hash of the sources from which the stand-in was built.
 const STAND_IN_STAMP: &str = "stand-in.digest";
 
 const RUNTIME_VARIABLE: &str = "GRANUM_HIP_RUNTIME";
@@ -43,36 +45,38 @@ impl Backend for Hip {
         &[Suite { name: "hip", needs_gpu: false }]
     }
 
-    fn variants(&self, folder: &Path, environment: &Environment) -> Vec<Variant> {
-        let variant = |label, architecture, tests| {
+    fn configurations(&self, folder: &Path, environment: &Environment) -> Vec<Configuration> {
+        let configuration = |label, architecture, tests| {
             let mut environment = environment.clone();
             use_stand_in(folder, &mut environment);
             environment.set(DEVICES_VARIABLE, architecture);
-            Variant { label, environment, tests, is_extra: false }
+            Configuration { label, environment, tests, is_thorough_only: false }
         };
         let random = |label, tests| {
-            let mut random = variant(label, "gfx90a", tests);
+            let mut random = configuration(label, "gfx90a", tests);
             random.environment.set("GRANUM_TUNE", "random");
-            Variant { is_extra: true, ..random }
+            Configuration { is_thorough_only: true, ..random }
         };
         vec![
-            variant("stand-in for gfx90a, 64 lanes", "gfx90a", ""),
-            // Each kernel compiles once more, so these are the modules with the loops and the teams.
+            configuration("stand-in for gfx90a, 64 lanes", "gfx90a", ""),
+            // Random schedules compile each kernel again, so only the modules that test loops and
+            // teams use them.
             random("stand-in for gfx90a, random schedules of kernels", "kernels::"),
             random("stand-in for gfx90a, random schedules of teams", "patterns::team"),
-            Variant {
-                is_extra: true,
-                ..variant("stand-in for gfx1100, 32 lanes, patterns", "gfx1100", "patterns::")
+            Configuration {
+                is_thorough_only: true,
+                ..configuration("stand-in for gfx1100, 32 lanes, patterns", "gfx1100", "patterns::")
             },
-            variant("stand-in for gfx1100, driver only", "gfx1100", "driver::"),
-            variant("stand-in for gfx942, driver only", "gfx942", "driver::"),
+            configuration("stand-in for gfx1100, driver only", "gfx1100", "driver::"),
+            configuration("stand-in for gfx942, driver only", "gfx942", "driver::"),
         ]
     }
 
     fn install(&self, shell: &Shell, folder: &Path) -> Result<()> {
         let runtime = toolkit(folder).install(shell)?;
         eprintln!("hip: the runtime is {}", runtime.display());
-        // The prefix itself would show the linker its own C++ runtime too.
+        // The runtime is copied to a separate folder, because the conda prefix would also expose
+        // its own C++ runtime to the linker.
         install::copy(shell, &runtime, &folder.join(FOR_BUILD).join(RUNTIME_FOR_LINKER))?;
         shell.write_file(folder.join(FOR_BUILD).join(HEADER), "")?;
 
@@ -137,7 +141,7 @@ fn use_stand_in(folder: &Path, environment: &mut Environment) {
     environment.set(HIPRTC_VARIABLE, folder.join(STAND_IN));
 }
 
-/// Whether `hip-runtime-sys` builds without our help.
+/// Whether the system has a ROCm installation against which `hip-runtime-sys` can build.
 fn has_system_rocm() -> Result<bool> {
     let roots = [path_variable("HIP_PATH")?, path_variable("ROCM_PATH")?, Some("/opt/rocm".into())];
     let is_whole = |root: PathBuf| root.join(HEADER).is_file() && root.join(RUNTIME).is_file();
@@ -149,7 +153,8 @@ fn has_current_stand_in(folder: &Path) -> Result<bool> {
     Ok(stamp == Some(stand_in_digest()?) && folder.join(STAND_IN).is_file())
 }
 
-/// The crates below the stand-in are left out: a C ABI separates its copy of them from the tests'.
+/// Hashes the sources of the stand-in. The Granum crates that it depends on are left out, because a
+/// C ABI separates its copy of them from the copy in the tests.
 fn stand_in_digest() -> Result<String> {
     let Workspace { root, shell, .. } = Workspace::open()?;
     let mut pending = Vec::from(STAND_IN_SOURCES.map(|sources| root.join(sources)));

@@ -1,4 +1,4 @@
-//! The table of backends that need a vendor runtime. Every task is driven by it.
+//! The backends that need a vendor runtime. The tasks find them all through [`ALL`].
 
 mod cuda;
 mod hip;
@@ -11,36 +11,45 @@ use anyhow::{Context, Result};
 use xshell::Shell;
 
 use crate::environment::Environment;
-use crate::suite::{Suite, Variant};
+use crate::suite::{Configuration, Suite};
 use crate::workspace::Workspace;
 
 pub(crate) const ALL: &[&dyn Backend] =
     &[&cuda::Cuda, &hip::Hip, &sycl::Sycl, &omptarget::OpenMpTarget];
 
-/// What the tasks need to know of a backend. `folder` is the backend's own, under `.runtimes/`.
+/// What the tasks need to know about a backend. In each method, `folder` is the backend's subfolder
+/// of `.runtimes/`.
 pub(crate) trait Backend: Sync {
-    /// The backend's name, which is also its Cargo feature.
+    /// The backend's name, which is also the name of its Cargo feature.
     fn name(&self) -> &'static str;
 
-    /// The backend's instances of the conformance suite.
+    /// The conformance suites that test this backend.
     fn suites(&self) -> &'static [Suite];
 
-    /// The ways to run each of its suites, given a configured environment.
-    fn variants(&self, _folder: &Path, environment: &Environment) -> Vec<Variant> {
-        vec![Variant { label: "", environment: environment.clone(), tests: "", is_extra: false }]
+    /// Returns the ways in which to run each of the suites. `environment` has already been through
+    /// [`configure`](Self::configure).
+    fn configurations(&self, _folder: &Path, environment: &Environment) -> Vec<Configuration> {
+        vec![Configuration {
+            label: "",
+            environment: environment.clone(),
+            tests: "",
+            is_thorough_only: false,
+        }]
     }
 
-    /// Installs what the system lacks. It must be quick when there is nothing to do, and must
-    /// recover from an interrupted call.
+    /// Installs the parts of the runtime that the system lacks. This must be quick when there is
+    /// nothing to do, and must recover from an earlier call that was interrupted.
     fn install(&self, shell: &Shell, folder: &Path) -> Result<()>;
 
-    /// Adds what building and running need, or says what is missing.
+    /// Adds the variables that builds and programs need to `environment`. The error says which part
+    /// of the runtime is missing.
     fn configure(&self, folder: &Path, environment: &mut Environment) -> Result<()>;
 
-    /// Changes a configured environment so that the runtime finds no device, even if there is one.
+    /// Changes a configured environment so that the runtime finds no device, even if the machine
+    /// has one.
     fn hide_devices(&self, folder: &Path, environment: &mut Environment) -> Result<()>;
 
-    /// Adds to a bundle what a GPU machine cannot be expected to have.
+    /// Adds to the bundle any files that a GPU machine cannot be expected to have.
     fn bundle(&self, _shell: &Shell, _folder: &Path, _bundle: &Path) -> Result<()> {
         Ok(())
     }
@@ -50,7 +59,7 @@ pub(crate) fn names() -> Vec<&'static str> {
     ALL.iter().map(|backend| backend.name()).collect()
 }
 
-/// The environment for all of `backends`. A missing runtime is an error.
+/// Returns the environment that all of `backends` need. A missing runtime is an error.
 pub(crate) fn environment(workspace: &Workspace, backends: &[&dyn Backend]) -> Result<Environment> {
     let mut environment = Environment::default();
     for backend in backends {

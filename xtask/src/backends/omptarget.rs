@@ -1,4 +1,4 @@
-//! OpenMP target needs LLVM 19's libomptarget, and the clang beside it.
+//! Sets up OpenMP target. It needs LLVM 19's libomptarget, and the clang of the same installation.
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,8 @@ use crate::install::{apt, loader};
 use crate::suite::Suite;
 use crate::workspace::path_variable;
 
-/// All of LLVM that is used, so that no part comes from the system in another revision.
+/// Every part of LLVM that the backend uses is listed, so that none comes from the system in a
+/// different revision.
 const PACKAGES: &[&str] = &[
     "clang-19",
     "clang-tools-19",
@@ -73,7 +74,8 @@ fn root(folder: &Path) -> apt::Root {
     }
 }
 
-/// The libomptarget that the user named, or else one that the system has with its compiler.
+/// Returns the libomptarget that `GRANUM_OMPTARGET` names, or else that of an installed LLVM which
+/// also has the compiler.
 fn system_libomptarget() -> Result<Option<PathBuf>> {
     if let Some(named) = path_variable(VARIABLE)? {
         ensure!(named.is_file(), "{VARIABLE} is {}, which is not a file", named.display());

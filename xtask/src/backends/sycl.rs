@@ -1,4 +1,4 @@
-//! SYCL needs Intel's runtime with its headers, and an OpenCL driver for the CPU.
+//! Sets up SYCL. It needs Intel's runtime with its headers, and an OpenCL driver for the CPU.
 
 use std::path::{Path, PathBuf};
 
@@ -49,7 +49,8 @@ impl Backend for Sycl {
         let runtime = system_runtime()?
             .or_else(|| prefix(folder).installed())
             .with_context(|| format!("{RUNTIME} is missing"))?;
-        // A wheel cannot register its driver with the OpenCL loader.
+        // Installing a Python wheel does not register its driver with the OpenCL loader, so this
+        // variable names the driver.
         let driver = runtime.with_file_name(CPU_DRIVER);
         if driver.is_file() {
             environment.append("OCL_ICD_FILENAMES", &driver)?;
@@ -68,8 +69,9 @@ fn prefix(folder: &Path) -> pip::Prefix {
     pip::Prefix { folder: folder.join("runtime"), packages: PACKAGES, wanted: RUNTIME.into() }
 }
 
-/// The runtime that the user named, or else that of a oneAPI toolkit whose variables are set.
-/// Without them, the toolkit's libraries do not find each other.
+/// Returns the runtime that `GRANUM_SYCL` names, or else that of a oneAPI toolkit whose environment
+/// variables are set. A toolkit without those variables is not used, because its libraries would
+/// not find each other.
 fn system_runtime() -> Result<Option<PathBuf>> {
     if let Some(named) = path_variable("GRANUM_SYCL")? {
         ensure!(named.is_file(), "GRANUM_SYCL is {}, which is not a file", named.display());

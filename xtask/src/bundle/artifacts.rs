@@ -1,11 +1,12 @@
-//! Picks the bundle's binaries out of Cargo's JSON messages.
+//! Finds the binaries that belong in the bundle among Cargo's JSON messages.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-/// The name in the bundle, the package's folder, and the target's kind and name.
+/// For each binary: its name in the bundle, the folder of its package, and the kind and the name of
+/// its Cargo target.
 const WANTED: [[&str; 4]; 7] = [
     ["granum", "granum-cli", "bin", "granum"],
     ["granum-applications", "applications", "bin", "granum-applications"],
@@ -16,9 +17,10 @@ const WANTED: [[&str; 4]; 7] = [
     ["real_matrices_cli", "granum-cli", "test", "real_matrices"],
 ];
 
-/// Each binary's name in the bundle, and where Cargo built it.
+/// Returns each binary's name in the bundle, with the path at which Cargo built it.
 pub(super) fn select(messages: &str) -> Result<Vec<(&'static str, PathBuf)>> {
-    // Procedural macros can print other lines among Cargo's.
+    // Lines that are not JSON are skipped, because procedural macros can print among Cargo's
+    // messages.
     let messages: Vec<Value> =
         messages.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
     WANTED

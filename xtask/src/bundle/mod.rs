@@ -1,4 +1,5 @@
-//! `cargo xtask bundle`: packs the program and the tests for a GPU machine without Rust.
+//! `cargo xtask bundle`: collects the program and the test binaries in `.bundle/`, so that they can
+//! run on a GPU machine that has no Rust.
 
 mod artifacts;
 
@@ -20,7 +21,8 @@ pub(crate) fn run(workspace: &Workspace, features: &[String], profile: &str) -> 
     needed.retain(|backend| features.contains(&backend.name()));
     let environment = backends::environment(workspace, &needed)?;
 
-    // Removed first, so that a failed build leaves no stale bundle to be mistaken for its result.
+    // The old bundle is removed first, so that it cannot be mistaken for the result of a build that
+    // failed.
     let folder = workspace.root.join(".bundle");
     shell.remove_path(&folder)?;
     let messages = workspace
@@ -57,7 +59,8 @@ pub(crate) fn run(workspace: &Workspace, features: &[String], profile: &str) -> 
     Ok(())
 }
 
-/// A search path in a binary could lead it to the stub driver instead of the machine's own.
+/// Fails if a binary has an rpath, which could make it load the stub driver instead of the
+/// machine's real driver.
 fn ensure_no_search_path(shell: &Shell, binary: &Path) -> Result<()> {
     let section = cmd!(shell, "readelf --dynamic {binary}").read()?;
     ensure!(

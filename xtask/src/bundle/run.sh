@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs Granum's bundled tests and benchmarks on a GPU machine. Every step runs, whatever fails.
+# Runs Granum's bundled tests and benchmarks on a GPU machine. A step that fails does not stop the
+# later steps.
 set -uo pipefail
 
 usage() {
@@ -38,7 +39,7 @@ step() {
     "$@" || failures+=("$name")
 }
 
-# Whether a test program has any test that these arguments select.
+# Succeeds if the given test program, with the given arguments, selects at least one test.
 has_tests() {
     [[ $("$@" --list) == *": test"* ]]
 }
@@ -82,7 +83,8 @@ run_sanitizers() {
         return
     fi
     read -r -a flags <<<"${GRANUM_SANITIZER_FLAGS-}"
-    # Some tests run out of memory on purpose, and Granum checks every call itself.
+    # API errors are not reported, because some tests run out of memory on purpose, and Granum
+    # checks the result of every call itself.
     for tool in "$@"; do
         step "$tool" "$sanitizer" --tool "$tool" --error-exitcode 1 --report-api-errors no "${flags[@]}" \
             "$bundle/suite" --test-threads=1 "$backend::"
@@ -90,7 +92,8 @@ run_sanitizers() {
 }
 
 run_benchmarks() {
-    # Left to choose, the program would measure the CPU when the GPU is unavailable.
+    # Name the backend, because otherwise the program would measure the CPU when the GPU is
+    # unavailable.
     [[ " $*" == *" --backend"* ]] || set -- --backend "$backend" "$@"
     step bench "$bundle/granum" bench "$@"
 }

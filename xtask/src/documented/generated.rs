@@ -1,9 +1,11 @@
-//! Finds the names of the generated C++ in the printer and in the source that it includes.
+//! Finds the names that the generated C++ defines and uses, by searching the source of
+//! `granum-codegen`: both its printer and the C++ headers that the printer includes.
 
 use super::{File, Names, captures, regex, without_comments, words};
 
-/// The names that the printer puts together, and what they may become. Those of its own functions
-/// and settings are found where it lists them.
+/// The format strings from which the printer assembles names, each with the names that it can
+/// produce. An empty list means that the names need no record or are found by
+/// [`listed_by_the_printer`].
 const ASSEMBLED: [(&str, &str); 6] = [
     ("granum_load_{}", "granum_load_ahead granum_load_constant"),
     ("granum_{}fetch_add", "granum_fetch_add granum_local_fetch_add"),
@@ -13,10 +15,12 @@ const ASSEMBLED: [(&str, &str); 6] = [
     ("GRANUM_{name}", ""),
 ];
 
+/// The names in the generated C++.
 pub(super) struct Generated {
-    /// The macros, functions and types that it defines whatever the backend does.
+    /// The macros, functions and types that the generated source always defines itself.
     pub(super) own: Names,
-    /// What it takes from a backend, or defines only if the backend does not.
+    /// The names that the generated source takes from a backend, or defines only as a fallback if
+    /// the backend does not.
     pub(super) needed: Names,
 }
 
@@ -30,7 +34,7 @@ impl Generated {
             if is_rust {
                 text.truncate(text.find("mod tests {").unwrap_or(text.len()));
                 own.extend(listed_by_the_printer(&text));
-                // These are the math functions.
+                // This pattern finds the names of the math functions in the printer's `match` arms.
                 mentioned.extend(captures(r#"(?m)^ +[A-Z]\w+ => "([a-z]\w+)",$"#, &text));
                 text = regex(r"\bgranum_\w+::").replace_all(&text, "").into_owned();
                 for (pattern, names) in ASSEMBLED {
@@ -43,7 +47,8 @@ impl Generated {
         Self { needed: &mentioned - &own, own }
     }
 
-    /// Those of the names that have Granum's prefix, and that it neither defines nor needs.
+    /// Returns those of `names` that have Granum's prefix, but that the generated source neither
+    /// defines nor needs.
     pub(super) fn unknown<'a>(&self, names: &'a Names) -> Vec<&'a String> {
         let is_known = |name: &str| self.own.contains(name) || self.needed.contains(name);
         let is_whole = |name: &str| has_prefix(name) && !name.ends_with('_');
@@ -55,7 +60,8 @@ pub(super) fn has_prefix(name: &str) -> bool {
     name.starts_with("granum_") || name.starts_with("GRANUM_")
 }
 
-/// The settings and the functions whose names get their prefix as they are printed.
+/// Returns the settings and the functions that the printer lists without a prefix, each with the
+/// prefix that it gets when it is printed.
 fn listed_by_the_printer(rust: &str) -> Vec<String> {
     let settings = captures(r#"\(\s*"([A-Z_]+)","#, rust);
     let functions = captures(r#"\.(?:function\("\w+", |items\()"(\w+)""#, rust);
@@ -77,9 +83,11 @@ fn definitions(text: &str, is_rust: bool) -> Names {
     patterns.flat_map(|pattern| captures(pattern, text)).collect()
 }
 
-/// Leaves out the lines that are compiled only if some macro is not defined.
+/// Removes the fallbacks from C++ source. A fallback is the code that is compiled only if some
+/// macro is not defined.
 fn without_fallbacks(text: &str) -> String {
-    // For each open conditional, whether this branch and whether its `#else` is such a fallback.
+    // For each enclosing `#if`, two flags say whether the current branch is a fallback, and whether
+    // its `#else` branch is.
     let mut branches: Vec<[bool; 2]> = Vec::new();
     let mut kept = String::new();
     for line in text.lines() {

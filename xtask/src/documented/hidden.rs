@@ -1,4 +1,4 @@
-//! Finds the `#[doc(hidden)]` items that a crate can reach through `space-device`.
+//! Finds the `#[doc(hidden)]` items that a backend's crate can access through `space-device`.
 
 use std::path::Path;
 
@@ -6,7 +6,8 @@ use anyhow::Result;
 
 use super::{Names, captures, files, read, regex, without_comments, words};
 
-/// Those of `space-device` itself, and the members of the types that it takes from other crates.
+/// Returns the names of the hidden items of `space-device`, and of the hidden members of the types
+/// that it re-exports from other crates.
 pub(super) fn names(root: &Path) -> Result<Names> {
     let source = |name: &str| root.join("crates").join(name).join("src");
     let library = read(&source("space-device").join("lib.rs"))?;
@@ -27,7 +28,7 @@ fn declared_in(rust: &str) -> Names {
     const KEYWORDS: &str =
         "pub unsafe const static fn mod struct enum trait type macro_rules use as";
     let keywords = words(KEYWORDS);
-    // An item's name ends the text before its body, its parameters or its type.
+    // An item's name is the last word before its body, its parameters or its type.
     let item = r"#\[doc\(hidden\)\]\s*(?:#\[.*\]\s*)*(pub use [^;]*|[^{(<:=;,]*)";
     let items = captures(item, &without_comments(rust));
     let paths = regex(r"\w+::");

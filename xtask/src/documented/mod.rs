@@ -1,6 +1,9 @@
-//! Checks that a backend needs nothing but Granum's documentation: that it names all which the
-//! generated source takes from a backend, and that the guide, the code which the guide points at,
-//! and the dialects of Granum's own backends use nothing else.
+//! Checks that a backend can be written from Granum's documentation alone. Two things must hold.
+//!
+//! - The documentation of `Dialect` mentions every name that the generated C++ takes from a
+//!   backend.
+//! - No hidden or internal name is used by the guide to writing a backend, by the code that the
+//!   guide refers to, or by the dialects of Granum's own backends.
 
 mod generated;
 mod hidden;
@@ -15,7 +18,8 @@ use regex_lite::Regex;
 use self::generated::Generated;
 
 const GUIDE: &str = "docs/backends/writing.md";
-/// A part of `Dialect`'s documentation, which the guide links to.
+/// The part of `Dialect`'s documentation that lists the names in the generated C++. The guide links
+/// to it.
 const CONTRACT: &str = "crates/granum-codegen/src/contract.md";
 const EXAMPLE: &str = "tests/outside-backend";
 
@@ -57,7 +61,8 @@ fn faults(root: &Path, contract: &str, guide: &str) -> Result<Vec<String>> {
         let mut used = words(&without_comments(text));
         if place == GUIDE || place.ends_with(".rs") {
             report(&place, "is hidden", used.intersection(&hidden).collect());
-            // A type of Rust's may have the name of one in the generated source.
+            // A Rust type may have the same name as a type in the generated C++, so only names with
+            // Granum's prefix count in Rust.
             used.retain(|name| generated::has_prefix(name));
         }
         let used = &used - &captures(r"\b(?:class|int|u32) (\w+)[,>]", text);
@@ -73,7 +78,7 @@ fn faults(root: &Path, contract: &str, guide: &str) -> Result<Vec<String>> {
     Ok(faults)
 }
 
-/// The files and folders of the repository's code that a page names or links to.
+/// Returns the files and folders under `crates` and `tests` that a page names or links to.
 fn pointed_at(page: &str) -> Names {
     captures(r"(?:`|\]\(\.\./\.\./)((?:crates|tests)/[\w./-]+)", page)
 }
@@ -103,7 +108,7 @@ impl File {
     }
 }
 
-/// The Rust and C++ sources at or below a path.
+/// Reads the Rust and C++ source files at or below `path`.
 fn files(path: &Path) -> Result<Vec<File>> {
     let entries = match path.extension().and_then(|extension| extension.to_str()) {
         Some("rs" | "hpp" | "cuh" | "h" | "cpp") => {
@@ -127,7 +132,7 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 
-/// The first group of each match.
+/// Returns the first capture group of each match of `pattern`.
 fn captures(pattern: &str, text: &str) -> Names {
     regex(pattern).captures_iter(text).map(|found| found[1].to_owned()).collect()
 }
@@ -143,7 +148,7 @@ fn without_comments(code: &str) -> String {
         .collect()
 }
 
-/// What stands between single backticks in Markdown, a line for each.
+/// Returns the inline code of a Markdown page, with each span on a separate line.
 fn code_spans(page: &str) -> String {
     let prose: String = page.split("```").step_by(2).collect();
     prose.split('`').skip(1).step_by(2).flat_map(|span| [span, "\n"]).collect()
@@ -157,7 +162,8 @@ fn code_blocks(page: &str, language: &str) -> String {
 mod tests {
     use super::*;
 
-    /// The faults of the repository, if both documents were changed in this way.
+    /// Returns the problems that the check would find in the repository if `change` were applied to
+    /// the contract and to the guide.
     fn faults_after(change: impl Fn(String) -> String) -> Vec<String> {
         let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
         let [contract, guide] = [CONTRACT, GUIDE].map(|path| read(&root.join(path)).unwrap());

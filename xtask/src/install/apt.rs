@@ -1,4 +1,5 @@
-//! Debian packages, unpacked into a folder. It takes no privileges and leaves the system as it is.
+//! Downloads Debian packages and unpacks them into a folder. This needs no privileges, and does not
+//! change the system.
 
 use std::fs;
 use std::path::PathBuf;
@@ -6,28 +7,33 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
-/// Lists a root's packages. It is written last, so an interrupted installation has none.
+/// The file that lists the unpacked packages. It is written last, so an interrupted installation
+/// lacks it.
 const STAMP: &str = ".installed";
 
-/// The files of some packages, and of the dependencies that the system lacks.
+/// A folder with the files of some Debian packages, and of those of their dependencies that the
+/// system lacks.
 pub(crate) struct Root {
     pub(crate) folder: PathBuf,
     pub(crate) packages: &'static [&'static str],
-    /// The version of them all. It may end in `*`, as Debian's archive drops older revisions.
+    /// The version of all the packages. It may end in `*`, because Debian's archive drops older
+    /// revisions.
     pub(crate) version: &'static str,
-    /// The file that it is made for, relative to `folder`.
+    /// The file for which the packages are installed, relative to `folder`.
     pub(crate) wanted: PathBuf,
 }
 
 impl Root {
-    /// The wanted file, if exactly these packages were unpacked to the end.
+    /// Returns the path of the wanted file, if exactly these packages have been unpacked
+    /// completely.
     pub(crate) fn installed(&self) -> Option<PathBuf> {
         let stamp = fs::read_to_string(self.folder.join(STAMP)).ok()?;
         let file = self.folder.join(&self.wanted);
         (stamp == self.pinned().join(" ") && file.is_file()).then_some(file)
     }
 
-    /// The wanted file, after unpacking the packages afresh if need be.
+    /// Returns the path of the wanted file, after unpacking the packages into a fresh folder if
+    /// necessary.
     pub(crate) fn install(&self, shell: &Shell) -> Result<PathBuf> {
         if let Some(file) = self.installed() {
             return Ok(file);

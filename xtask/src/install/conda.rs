@@ -1,4 +1,4 @@
-//! Pinned packages from conda-forge.
+//! Installs pinned packages from conda-forge.
 
 use std::fs;
 use std::path::PathBuf;
@@ -10,27 +10,30 @@ use crate::environment::Environment;
 
 const CLIENTS: [&str; 3] = ["micromamba", "mamba", "conda"];
 
-/// Lists a prefix's packages. It is written last, so an interrupted installation has none.
+/// The file that lists the installed packages. It is written last, so an interrupted installation
+/// lacks it.
 const STAMP: &str = ".installed";
 
-/// A conda environment, made for the sake of one file in it.
+/// A conda environment that is created to provide one file, such as a library.
 pub(crate) struct Prefix {
     pub(crate) folder: PathBuf,
-    /// Each as `name=version`.
+    /// The packages, each written as `name=version`.
     pub(crate) packages: &'static [&'static str],
-    /// Relative to `folder`.
+    /// The file for which the packages are installed, relative to `folder`.
     pub(crate) wanted: PathBuf,
 }
 
 impl Prefix {
-    /// The wanted file, if exactly these packages were installed to the end.
+    /// Returns the path of the wanted file, if exactly these packages have been installed
+    /// completely.
     pub(crate) fn installed(&self) -> Option<PathBuf> {
         let stamp = fs::read_to_string(self.folder.join(STAMP)).ok()?;
         let file = self.folder.join(&self.wanted);
         (stamp == self.stamp() && file.is_file()).then_some(file)
     }
 
-    /// The wanted file, after installing the packages afresh if need be.
+    /// Returns the path of the wanted file, after installing the packages into a fresh environment
+    /// if necessary.
     pub(crate) fn install(&self, shell: &Shell) -> Result<PathBuf> {
         if let Some(file) = self.installed() {
             return Ok(file);

@@ -1,14 +1,14 @@
-//! Which shared libraries the dynamic loader would find without our help.
+//! Finds the shared libraries that the dynamic loader would find in this process's own environment.
 
 use std::path::PathBuf;
 use std::process::Command;
 
 use crate::environment::Environment;
 
-/// The variable whose folders the loader searches before the system's.
+/// The variable that lists the folders which the loader searches before the system's folders.
 pub(crate) const SEARCH_PATH: &str = "LD_LIBRARY_PATH";
 
-/// The file that the loader would open for `name`.
+/// Returns the file that the loader would open for the library `name`.
 pub(crate) fn find(name: &str) -> Option<PathBuf> {
     Environment::default()
         .search_path(SEARCH_PATH)
@@ -18,7 +18,8 @@ pub(crate) fn find(name: &str) -> Option<PathBuf> {
         .find(|file| file.is_file())
 }
 
-/// The output of `ldconfig -p`, or nothing on a system without that cache.
+/// Returns the output of `ldconfig -p`, which lists the loader's cache. It is empty on a system
+/// without `ldconfig`.
 fn cache_listing() -> String {
     // An ordinary user's PATH often lacks /sbin.
     ["ldconfig", "/sbin/ldconfig"]
@@ -28,7 +29,8 @@ fn cache_listing() -> String {
         .unwrap_or_default()
 }
 
-/// The 64-bit libraries called `name` in a listing whose lines are `NAME (ABI) => PATH`.
+/// Returns the paths of the 64-bit libraries called `name` in a listing whose lines are
+/// `NAME (ABI) => PATH`.
 fn cached_paths(listing: &str, name: &str) -> impl Iterator<Item = PathBuf> {
     listing.lines().filter_map(move |line| {
         let (entry, path) = line.trim().split_once(" => ")?;

@@ -1,4 +1,4 @@
-//! Pinned wheels from PyPI, for vendors that publish native libraries there.
+//! Installs pinned wheels from PyPI, where some vendors publish their native libraries.
 
 use std::fs;
 use std::path::PathBuf;
@@ -10,27 +10,31 @@ use super::conda;
 
 const PYTHON_PACKAGES: &[&str] = &["python=3.12"];
 
-/// Lists an environment's packages. It is written last, so an interrupted installation has none.
+/// The file that lists the installed packages. It is written last, so an interrupted installation
+/// lacks it.
 const STAMP: &str = ".installed";
 
-/// A virtual environment, made for the sake of one file in it.
+/// A Python virtual environment that is created to provide one file, such as a library.
 pub(crate) struct Prefix {
     pub(crate) folder: PathBuf,
-    /// Each as `name==version`. Dependencies are installed only if they are listed.
+    /// The packages, each written as `name==version`. Dependencies are installed only if they are
+    /// listed.
     pub(crate) packages: &'static [&'static str],
-    /// Relative to `folder`.
+    /// The file for which the packages are installed, relative to `folder`.
     pub(crate) wanted: PathBuf,
 }
 
 impl Prefix {
-    /// The wanted file, if exactly these packages were installed to the end.
+    /// Returns the path of the wanted file, if exactly these packages have been installed
+    /// completely.
     pub(crate) fn installed(&self) -> Option<PathBuf> {
         let stamp = fs::read_to_string(self.folder.join(STAMP)).ok()?;
         let file = self.folder.join(&self.wanted);
         (stamp == self.packages.join(" ") && file.is_file()).then_some(file)
     }
 
-    /// The wanted file, after installing the packages afresh if need be.
+    /// Returns the path of the wanted file, after installing the packages into a fresh environment
+    /// if necessary.
     pub(crate) fn install(&self, shell: &Shell) -> Result<PathBuf> {
         if let Some(file) = self.installed() {
             return Ok(file);
@@ -51,7 +55,8 @@ impl Prefix {
         Ok(file)
     }
 
-    /// The system's Python if it can make an environment with pip, and else conda-forge's.
+    /// Returns the system's Python if it can create a virtual environment with pip, and otherwise
+    /// installs Python from conda-forge.
     fn python(&self, shell: &Shell) -> Result<PathBuf> {
         let probe = cmd!(shell, "python3 -c 'import ensurepip, venv'");
         if probe.quiet().ignore_stderr().run().is_ok() {

@@ -1,4 +1,4 @@
-//! Rust's standard library for another target, where the toolchain lacks it.
+//! Provides Rust's standard library for a cross-compilation target, if the toolchain lacks it.
 
 use std::path::{Path, PathBuf};
 
@@ -8,25 +8,29 @@ use xshell::cmd;
 use super::conda;
 use crate::workspace::Workspace;
 
-/// A standard library serves only the compiler of its own version.
+/// The version of the packages. A standard library works only with the compiler of the same
+/// version.
 const VERSION: &str = "1.95.0";
 const SOURCE: &[&str] = &["rust-src=1.95.0"];
 
-/// Has the compiler's version. It is written last, so an interrupted build has none.
+/// The file that holds the version of the compiler that built a sysroot. It is written last, so an
+/// interrupted build lacks it.
 const STAMP: &str = ".built";
 
-/// How a target gets a standard library that the toolchain lacks.
+/// Where a target's standard library comes from if the toolchain lacks it.
 #[derive(Clone, Copy)]
 pub(crate) enum Origin {
-    /// These packages of conda-forge have it.
+    /// The library is installed from these conda-forge packages.
     Packages(&'static [&'static str]),
-    /// Its source is type-checked, which is quick, and enough to type-check its users.
+    /// The library's source is only type-checked. That is quick, and is enough to type-check the
+    /// crates that use it.
     Checked,
-    /// Its source is compiled, so that programs can be linked.
+    /// The library's source is compiled, so that programs can be linked against it.
     Compiled,
 }
 
-/// The flags by which rustc finds the standard library of `target`, which is installed if need be.
+/// Returns the flags with which rustc finds the standard library of `target`, after installing that
+/// library if necessary.
 pub(crate) fn flags(workspace: &Workspace, target: &str, origin: Origin) -> Result<Vec<String>> {
     let shell = &workspace.shell;
     let own = cmd!(shell, "rustc --print target-libdir --target {target}").read()?;
@@ -47,7 +51,7 @@ pub(crate) fn flags(workspace: &Workspace, target: &str, origin: Origin) -> Resu
             sysroot
         }
         Origin::Checked => from_source(workspace, &folder, target, &["check"], &compiler)?,
-        // The library is also a shared one, which would need the target's linker.
+        // By default `std` is also built as a shared library, which would need the target's linker.
         Origin::Compiled => {
             from_source(workspace, &folder, target, &["rustc", "--crate-type=rlib"], &compiler)?
         }
@@ -55,7 +59,8 @@ pub(crate) fn flags(workspace: &Workspace, target: &str, origin: Origin) -> Resu
     Ok(vec![format!("--sysroot={}", sysroot.display())])
 }
 
-/// Runs Cargo's `subcommand` on the library's source, and makes a sysroot of what that gives.
+/// Runs Cargo's `subcommand` on the standard library's source, and assembles a sysroot from the
+/// output.
 fn from_source(
     workspace: &Workspace,
     folder: &Path,
@@ -74,16 +79,18 @@ fn from_source(
         wanted: "lib/rustlib/src/rust/library/std/Cargo.toml".into(),
     };
     let manifest = source.install(shell)?;
-    // The targets share this folder, and so the build scripts in it.
+    // All targets use this folder, so that they share the compiled build scripts.
     let build = folder.join("build");
     shell.remove_path(build.join(target))?;
     cmd!(shell, "cargo {subcommand...} --quiet --locked --release --features panic-unwind")
         .args([Path::new("--manifest-path"), &manifest, Path::new("--target-dir"), &build])
         .args(["--target", target])
-        // The standard library uses unstable features, and hides its own dependencies by this flag.
+        // The standard library uses unstable features, and the `-Z` flag hides its dependencies
+        // from the crates that use it.
         .env("RUSTC_BOOTSTRAP", "1")
         .env("CARGO_ENCODED_RUSTFLAGS", "-Zforce-unstable-if-unmarked\x1f--cap-lints=allow")
-        // Without this, a program's own `libc` could have the symbols of the library's.
+        // Without this, a program's own `libc` crate could get the same symbol names as the
+        // standard library's copy.
         .env("__CARGO_DEFAULT_LIB_METADATA", "sysroot")
         .run()?;
 

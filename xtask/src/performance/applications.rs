@@ -1,4 +1,4 @@
-//! The application kernels beside their twins in Kokkos.
+//! The table that compares the application kernels with their Kokkos counterparts.
 
 use std::fmt::Write;
 
@@ -8,24 +8,26 @@ use super::results::Results;
 use super::tables::{figure, geometric_mean};
 
 pub(super) const GRANUM: &str = "granum-applications";
-/// The same program with `GRANUM_TUNE=off`, which a run on the host does not have.
+/// Granum's program when it is run with `GRANUM_TUNE=off`. The results from a CPU have no such run.
 const UNTUNED: &str = "granum-untuned";
 const KOKKOS: &str = "kokkos-applications";
 
-/// The row that only Granum has, and the row whose kernels it replays as a graph.
+/// A row that only Granum has. It replays the kernels of the row [`GRAPH_COUNTERPART`] as a graph.
 const GRAPH: &str = "small_steps_graph";
-const GRAPH_TWIN: &str = "small_steps";
-/// Another row that only Granum has, which has a table of its own.
+const GRAPH_COUNTERPART: &str = "small_steps";
+/// Another row that only Granum has. It is shown in a separate table.
 pub(super) const REWORDED: &str = "fem_hex_iterators";
 
-/// The relative tolerances of the checksums, which `tests/applications/src/table.rs` explains.
+/// The relative tolerances of the checksums in `f64` and in `f32`.
+/// `tests/applications/src/table.rs` explains them.
 const DOUBLE: f64 = 1e-10;
 const SINGLE: f64 = 1e-6;
 
-/// The rows of one run, on which both programs computed the same.
+/// The rows of one run, after checking that Granum and Kokkos computed the same results.
 pub(super) struct Applications<'a> {
     rows: Vec<Row<'a>>,
-    /// Granum's graph beside Kokkos's plain launches. It is no part of the mean or the chart.
+    /// Granum's graph, compared with Kokkos's plain launches. This row is not part of the mean or
+    /// the chart.
     graph: Option<Row<'a>>,
 }
 
@@ -38,27 +40,28 @@ struct Row<'a> {
 }
 
 impl<'a> Applications<'a> {
-    /// Fails if a program lacks a row of the other, or if their checksums disagree in any round.
+    /// Pairs the rows of the two programs. Fails if one program lacks a row that the other has, or
+    /// if their checksums disagree in any repetition.
     pub(super) fn compare(results: &'a Results) -> Result<Self> {
         let has_untuned = !results.rows(&[UNTUNED]).is_empty();
-        let row = |name, twin| {
-            require_agreement(results, name, twin)?;
+        let row = |name, counterpart| {
+            require_agreement(results, name, counterpart)?;
             Ok(Row {
                 name,
                 granum: results.get(GRANUM, name)?,
                 untuned: has_untuned.then(|| results.get(UNTUNED, name)).transpose()?,
-                kokkos: results.get(KOKKOS, twin)?,
+                kokkos: results.get(KOKKOS, counterpart)?,
             })
         };
         let names = results.rows(&[GRANUM, KOKKOS]);
         let paired = names.iter().filter(|name| ![GRAPH, REWORDED].contains(name));
         Ok(Self {
             rows: paired.map(|name| row(*name, *name)).collect::<Result<_>>()?,
-            graph: names.contains(&GRAPH).then(|| row(GRAPH, GRAPH_TWIN)).transpose()?,
+            graph: names.contains(&GRAPH).then(|| row(GRAPH, GRAPH_COUNTERPART)).transpose()?,
         })
     }
 
-    /// Kokkos's time over Granum's, for each row.
+    /// Returns Kokkos's time divided by Granum's, for each row.
     pub(super) fn ratios(&self) -> Vec<(&str, f64)> {
         self.rows.iter().map(|row| (row.name, row.ratio())).collect()
     }
@@ -96,7 +99,7 @@ impl<'a> Applications<'a> {
         if let Some(row @ Row { granum, kokkos, .. }) = &self.graph {
             writeln!(
                 table,
-                "\nRecorded as a graph, `{GRAPH_TWIN}` takes {} µs, against {} µs for Kokkos's plain \
+                "\nRecorded as a graph, `{GRAPH_COUNTERPART}` takes {} µs, against {} µs for Kokkos's plain \
                  launches. That ratio, **{:.2}**, is not part of the mean.",
                 figure(*granum),
                 figure(*kokkos),
@@ -113,9 +116,9 @@ impl Row<'_> {
     }
 }
 
-fn require_agreement(results: &Results, row: &str, twin: &str) -> Result<()> {
+fn require_agreement(results: &Results, row: &str, counterpart: &str) -> Result<()> {
     let tolerance = if row.ends_with("_f32") { SINGLE } else { DOUBLE };
-    for theirs in results.checksums(KOKKOS, twin)? {
+    for theirs in results.checksums(KOKKOS, counterpart)? {
         let [tuned, untuned] = [GRANUM, UNTUNED].map(|program| results.checksums(program, row));
         for ours in tuned?.into_iter().chain(untuned?) {
             ensure!(
@@ -131,7 +134,8 @@ fn require_agreement(results: &Results, row: &str, twin: &str) -> Result<()> {
 mod tests {
     use super::*;
 
-    /// `G` and `K` stand for the programs, and spaces for tabs.
+    /// Builds the table from lines in which `G` and `K` abbreviate the programs' names, and spaces
+    /// replace tabs.
     fn table(lines: &[&str]) -> Result<String> {
         let text = lines.join("\n").replace('G', GRANUM).replace('K', KOKKOS).replace(' ', "\t");
         Applications::compare(&Results::parse(&text)?)?.table()
@@ -177,7 +181,7 @@ mod tests {
     }
 
     #[test]
-    fn the_graph_is_reported_beside_its_twin_and_outside_the_mean() {
+    fn the_graph_is_reported_beside_its_counterpart_and_outside_the_mean() {
         let lines = ["G small_steps 40 7", "G small_steps_graph 20 7", "K small_steps 80 7"];
         assert_eq!(
             table(&lines).unwrap().lines().skip(2).collect::<Vec<_>>(),

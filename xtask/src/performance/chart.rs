@@ -1,4 +1,5 @@
-//! The ratios as bars on a logarithmic scale. A bar starts at 1, and points left for a loss.
+//! Draws the ratios of Kokkos's time to Granum's as an SVG bar chart on a logarithmic scale. Each
+//! bar starts at 1, and points left if Granum is slower.
 
 use std::fmt::Write;
 
@@ -6,12 +7,12 @@ use anyhow::Result;
 
 /// The height of a row, in pixels.
 const ROW: usize = 22;
-/// The ends of the axis. The rows' names are to its left, and their ratios to its right.
+/// The x coordinates of the ends of the axis. The names of the rows are to the left of the axis.
 const LEFT: f64 = 170.0;
 const RIGHT: f64 = 630.0;
 
 pub(super) fn draw(ratios: &[(&str, f64)]) -> Result<String> {
-    // The axis runs between powers of two, and covers at least 1 to 2.
+    // The axis starts and ends at powers of two, and covers at least the range from 1 to 2.
     let powers = || ratios.iter().map(|(_, ratio)| ratio.log2());
     let lowest = powers().fold(0.0, f64::min).floor();
     let highest = powers().fold(1.0, f64::max).ceil();
@@ -50,7 +51,7 @@ mod tests {
 
     #[test]
     fn the_axis_covers_losses_and_wins() {
-        // Four powers of two share 460 pixels, so 1 is at 170 + 2 * 115.
+        // The axis spans four doublings in 460 pixels, so the ratio 1 is at 170 + 2 * 115.
         let svg = draw(&[("loss", 0.25), ("win", 4.0)]).unwrap();
         assert!(svg.contains("M400.0 44H170.0"), "{svg}");
         assert!(svg.contains("M400.0 66H630.0"), "{svg}");

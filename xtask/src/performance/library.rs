@@ -1,4 +1,5 @@
-//! The tables of the map, the binning and the iterators, from `tests/peers/compare_library.sh`.
+//! The tables for `UnorderedMap`, binning and iterators, from the output of
+//! `tests/peers/compare_library.sh`.
 
 use std::fmt::Write;
 
@@ -8,10 +9,12 @@ use super::applications::{GRANUM, REWORDED};
 use super::results::Results;
 use super::tables::{figure, geometric_mean};
 
-/// The kernel that [`REWORDED`] restates.
+/// The kernel that [`REWORDED`] rewrites with iterators.
 const WITH_LOOPS: &str = "fem_hex_stiffness";
 
-/// The rows that start with `prefix` and have a checksum, which is a row that ends in `_sum`.
+/// Returns a table that compares Granum with the library `title`, on the rows that start with
+/// `prefix` and have a checksum. The checksum of a row `NAME` is stored as the row `NAME_sum`.
+/// Fails if the two libraries' checksums differ.
 pub(super) fn beside(results: &Results, title: &str, prefix: &str) -> Result<String> {
     let peer = &*title.to_lowercase();
     let mut table = format!("| Row | Granum | {title} | {title} ÷ Granum |\n|---|---|---|---|\n");
@@ -41,7 +44,8 @@ pub(super) fn beside(results: &Results, title: &str, prefix: &str) -> Result<Str
     Ok(table)
 }
 
-/// The two wordings of one kernel on each machine.
+/// Returns the table that compares one kernel written with loops and with iterators, on each
+/// machine.
 pub(super) fn wordings(machines: &[(&str, &Results)]) -> Result<String> {
     let mut table = String::from(
         "| Machine | Loops | Iterators and matrices | Their time ÷ that of the loops |\n|---|---|---|---|\n",

@@ -1,5 +1,6 @@
-//! `cargo xtask performance`: the tables and the chart of `docs/performance.md`, from the output
-//! of the scripts in `tests/peers`.
+//! `cargo xtask performance`: generates the tables and the chart of `docs/performance.md` from the
+//! raw results in `docs/performance`, which the scripts in `tests/peers` produce. A *peer* is a
+//! program that runs the same benchmark with another library, such as Kokkos.
 
 mod applications;
 mod chart;
@@ -19,7 +20,7 @@ use crate::workspace::Workspace;
 const PAGE: &str = "docs/performance.md";
 const CHART: &str = "docs/performance/chart.svg";
 
-/// Writes both, or with `check`, fails if that would change them.
+/// Writes the page and the chart. With `check`, writes nothing, and fails if either is out of date.
 pub(crate) fn run(workspace: &Workspace, check: bool) -> Result<()> {
     let text = |name: &str| workspace.shell.read_file(format!("docs/performance/{name}.tsv"));
     let read = |name: &str| Results::parse(&text(name)?).with_context(|| format!("{name}.tsv"));
@@ -54,7 +55,7 @@ pub(crate) fn run(workspace: &Workspace, check: bool) -> Result<()> {
         ),
         ("cpu", tables::rows(&cpu)?),
     ] {
-        page = between_marks(&page, name, &table)?;
+        page = replace_between_markers(&page, name, &table)?;
     }
     for (path, text) in [(PAGE, page), (CHART, chart::draw(&on_gpu.ratios())?)] {
         if check {
@@ -69,7 +70,8 @@ pub(crate) fn run(workspace: &Workspace, check: bool) -> Result<()> {
     Ok(())
 }
 
-fn between_marks(page: &str, name: &str, table: &str) -> Result<String> {
+/// Replaces the text between the markers `<!-- name -->` and `<!-- /name -->` by `table`.
+fn replace_between_markers(page: &str, name: &str, table: &str) -> Result<String> {
     let start = format!("<!-- {name} -->\n");
     let end = format!("<!-- /{name} -->");
     let (before, rest) =

@@ -1,5 +1,6 @@
-//! The figures of one run: lines of a program, a row, a number and perhaps a checksum. A row may
-//! repeat.
+//! Parses the raw results of a run. Each line has these fields, separated by tabs: a program, a row
+//! (the name of a benchmark), a figure and an optional checksum. A row that was measured several
+//! times has several lines.
 
 use anyhow::{Context, Result, bail};
 
@@ -18,20 +19,20 @@ impl Results {
         text.lines().map(line).collect::<Result<_>>().map(Self)
     }
 
-    /// The median of a row's figures.
+    /// Returns the median of a program's figures for a row.
     pub(super) fn get(&self, program: &str, row: &str) -> Result<f64> {
         let mut figures: Vec<_> = self.lines(program, row).map(|line| line.figure).collect();
         figures.sort_by(f64::total_cmp);
         figures.get(figures.len() / 2).copied().with_context(|| format!("{program} has no {row}"))
     }
 
-    /// The checksum of each repetition of a row.
+    /// Returns the checksum of each repetition of a row.
     pub(super) fn checksums(&self, program: &str, row: &str) -> Result<Vec<f64>> {
         let checksums: Option<_> = self.lines(program, row).map(|line| line.checksum).collect();
         checksums.with_context(|| format!("{program} gives no checksum for {row}"))
     }
 
-    /// The rows that any of the programs has, in the order of their first lines.
+    /// Returns the rows that any of the programs has, in the order of their first appearance.
     pub(super) fn rows(&self, programs: &[&str]) -> Vec<&str> {
         let mut rows = Vec::new();
         for line in self.0.iter().filter(|line| programs.contains(&&*line.program)) {
@@ -42,12 +43,13 @@ impl Results {
         rows
     }
 
-    /// Kokkos's time, with the best tile where it has tried several.
+    /// Returns Kokkos's time for a row. If several tile sizes were tried, this is the time of the
+    /// best.
     pub(super) fn kokkos(&self, row: &str) -> Result<f64> {
         self.get("kokkos", &format!("{row}_best_tile")).or_else(|_| self.get("kokkos", row))
     }
 
-    /// Kokkos's time over Granum's for each row of `granum bench`, in its order.
+    /// Returns Kokkos's time divided by Granum's, for each row of `granum bench` in order.
     pub(super) fn ratios(&self) -> Vec<(&str, f64)> {
         let ratio = |row| Some((row, self.kokkos(row).ok()? / self.get("granum", row).ok()?));
         self.rows(&["granum"]).into_iter().filter_map(ratio).collect()

@@ -1,10 +1,12 @@
-//! The table of how costs grow, from the output of `granum-measure-scaling`.
+//! The table of how costs grow with the size of a program, from the output of
+//! `granum-measure-scaling`.
 
 use std::fmt::Write;
 
 use anyhow::{Context, Result};
 
-/// Each group of rows: its title, and what their names start and end with.
+/// The groups of results that each become one row of the table. A group has a title, the possible
+/// prefixes of its results' names, and their suffix.
 const GROUPS: [(&str, &[&str], &str); 8] = [
     ("Recording a graph, in seven shapes", &["graph/"], "/record"),
     ("Replaying it", &["graph/"], "/replay"),
@@ -17,10 +19,12 @@ const GROUPS: [(&str, &[&str], &str); 8] = [
 ];
 const HOLDS: &[&str] = &["guards/", "leases/", "dual_views_of_one_allocation/"];
 
+/// The columns of the raw results that hold the ratio of the times, and the megabytes at the larger
+/// size.
 const TIME_RATIO: usize = 4;
 const LARGE_MEGABYTES: usize = 6;
 
-/// The worst figures of each group, on `Serial` and on `Cuda`.
+/// Returns the table of the worst figures in each group, on `Serial` and on `Cuda`.
 pub(super) fn table(cpu: &str, gpu: &str) -> Result<String> {
     let mut table = String::from(
         "| What | Time ratio, `Serial` | Time ratio, H100 | MB, `Serial` | MB, H100 |\n|---|---|---|---|---|\n",

@@ -1,4 +1,5 @@
-//! The tables of multigrid, sparse products and reassembly, from `tests/peers/compare_solvers.sh`.
+//! The tables for multigrid, sparse products and reassembly, from the output of
+//! `tests/peers/compare_solvers.sh`.
 
 use std::fmt::Write;
 
@@ -15,12 +16,13 @@ const PEERS: [(&str, &str); 4] = [
     ("boomeramg-hmis", "BoomerAMG, with HMIS and ext+i"),
 ];
 
-/// The problems of `program` that have a row ending in `suffix`.
+/// Returns the names of the problems for which `program` has a row that ends in `suffix`.
 fn problems<'a>(results: &'a Results, program: &str, suffix: &str) -> Vec<&'a str> {
     results.rows(&[program]).into_iter().filter_map(|row| row.strip_suffix(suffix)).collect()
 }
 
-/// The iterations of each problem that is not timed, beside PyAMG's where it has them.
+/// Returns the table of iteration counts for the problems that are not timed, with PyAMG's count
+/// where there is one.
 pub(super) fn iterations(results: &Results) -> Result<String> {
     let mut table = String::from(
         "| Problem | Iterations | Operator complexity | PyAMG's iterations |\n|---|---|---|---|\n",
@@ -41,7 +43,8 @@ pub(super) fn iterations(results: &Results) -> Result<String> {
     Ok(table)
 }
 
-/// The seconds on one core, beside PETSc's.
+/// Returns the table of the times in seconds on one core, for Granum and for the solvers that run
+/// through PETSc.
 pub(super) fn times(results: &Results) -> Result<String> {
     let mut table = String::from(
         "| Problem | Solver | Iterations | Setup | Solve | Both ÷ Granum's |\n|---|---|---|---|---|---|\n",
@@ -66,7 +69,7 @@ pub(super) fn times(results: &Results) -> Result<String> {
     Ok(table)
 }
 
-/// `granum solve --poisson N --preconditioner amg`.
+/// Returns the table for `granum solve --poisson N --preconditioner amg`.
 pub(super) fn poisson(results: &Results) -> Result<String> {
     let mut table = String::from(
         "| N | Iterations | Setup | Solve | Both | Whole process | Peak memory ÷ the matrix's |\n|---|---|---|---|---|---|---|\n",
@@ -78,6 +81,7 @@ pub(super) fn poisson(results: &Results) -> Result<String> {
         let setup = get("setup_seconds")?;
         let solve = get("seconds")?;
         let process = get("process")?;
+        // The matrix has an 8-byte value and a 4-byte column for each entry, and 4 bytes for each row.
         let memory = get("peak_bytes")? / (12.0 * get("entries")? + 4.0 * get("rows")?);
         let both = setup + solve;
         writeln!(
@@ -88,7 +92,7 @@ pub(super) fn poisson(results: &Results) -> Result<String> {
     Ok(table)
 }
 
-/// Reassembly beside its element kernel on each machine.
+/// Returns the table that compares reassembly with its element kernel alone, on each machine.
 pub(super) fn reassembly(machines: &[(&str, &Results)]) -> Result<String> {
     let mut table = String::from(
         "| Machine | Element kernel | By colour | Ratio | With atomics, in one launch | Ratio |\n|---|---|---|---|---|---|\n",

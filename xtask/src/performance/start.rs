@@ -1,4 +1,4 @@
-//! The table of whole runs, from `tests/peers/compare_start.sh`.
+//! The table of the times of whole processes, from the output of `tests/peers/compare_start.sh`.
 
 use std::fmt::Write;
 
@@ -7,7 +7,8 @@ use anyhow::Result;
 use super::results::Results;
 use super::tables::geometric_mean;
 
-/// The seconds of each kind of run, and how its kernels compare with the tuned ones of the cache.
+/// Returns a table with the seconds that each kind of run takes, and with its kernels' times
+/// relative to those of a run with a tuned cache.
 pub(super) fn table(results: &Results) -> Result<String> {
     let mut table = String::from(
         "| Run | Seconds for the process | Kernels' times ÷ those with a tuned cache |\n|---|---|---|\n",

@@ -1,4 +1,4 @@
-//! The Markdown tables.
+//! The tables for `granum bench` and `granum-measure`, and the helpers that all tables share.
 
 use std::fmt::Write;
 
@@ -6,10 +6,10 @@ use anyhow::{Result, ensure};
 
 use super::results::Results;
 
-const BOUND_BY_MEMORY: [&str; 8] =
+const MEMORY_BOUND: [&str; 8] =
     ["triad", "dot", "scan", "sort", "stencil", "relayout", "spmv_large", "cg_large"];
 
-/// The rows of `granum bench`, and their geometric means.
+/// Returns the table of the rows of `granum bench`, followed by their geometric means.
 pub(super) fn rows(results: &Results) -> Result<String> {
     let has_limits = limit(results, "triad").is_some();
     let (title, rule) = if has_limits { (" Limit |", "---|") } else { ("", "") };
@@ -31,7 +31,7 @@ pub(super) fn rows(results: &Results) -> Result<String> {
         (counted.len(), geometric_mean(&counted))
     };
     let (rows, all) = mean(&|row| row != "histogram");
-    let (_, bound) = mean(&|row| BOUND_BY_MEMORY.contains(&row));
+    let (_, bound) = mean(&|row| MEMORY_BOUND.contains(&row));
     writeln!(
         table,
         "\nThe geometric mean is **{all:.2}** over the {rows} rows other than `histogram`, and **{bound:.2}** over the eight that memory bounds."
@@ -39,6 +39,8 @@ pub(super) fn rows(results: &Results) -> Result<String> {
     Ok(table)
 }
 
+/// Returns the time of the hand-tuned CUDA or vendor library code for a row, if there is any. A dot
+/// product reads two vectors, so its limit is twice the time of CUB's sum of one.
 fn limit(results: &Results, row: &str) -> Option<f64> {
     let (name, times) = match row {
         "dot" => ("cub_sum_1GiB", 2.0),
@@ -50,7 +52,7 @@ fn limit(results: &Results, row: &str) -> Option<f64> {
     results.get("limit", name).ok().map(|time| times * time)
 }
 
-/// What the tuner costs from an empty cache, in milliseconds.
+/// Returns the table of what tuning costs when the cache starts empty, in milliseconds.
 pub(super) fn tuning(results: &Results) -> Result<String> {
     let mut table = String::from(
         "| Kernel | 1,000 launches, tuning off | On | On ÷ off | Exit, tuning off | On |\n|---|---|---|---|---|---|\n",
@@ -66,7 +68,8 @@ pub(super) fn tuning(results: &Results) -> Result<String> {
     Ok(table)
 }
 
-/// The kernels outside the suite, and the costs of safety and of compiling.
+/// Returns the table of the kernels that are in neither suite, with the cost of bounds checks and
+/// the cost of a first launch.
 pub(super) fn kernels(results: &Results) -> Result<String> {
     let mut table =
         String::from("| Kernel | Granum | Beside | Its time ÷ Granum's |\n|---|---|---|---|\n");
@@ -103,7 +106,8 @@ pub(super) fn kernels(results: &Results) -> Result<String> {
     Ok(table)
 }
 
-/// Each power of two: the time of a whole View, then that of an odd and unaligned subview.
+/// Returns the table of times for each power of two. A cell has the time for a whole View, and then
+/// that for an unaligned subview of odd length.
 pub(super) fn sweep(results: &Results) -> Result<String> {
     let mut table = String::from("| log₂ n | Triad | Dot | Scan |\n|---|---|---|---|\n");
     for power in 10..=30 {
@@ -122,6 +126,7 @@ pub(super) fn geometric_mean(ratios: &[f64]) -> f64 {
     (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }
 
+/// Formats a time with two decimals below 10, with one below 100, and otherwise with none.
 pub(super) fn figure(time: f64) -> String {
     format!("{time:.*}", usize::from(time < 100.0) + usize::from(time < 10.0))
 }

@@ -1,18 +1,20 @@
-//! Compares a row's result with what plain Rust computes on the host.
+//! Compares a benchmark's result with what plain Rust computes on the host.
 
 use anyhow::{Result, ensure};
 use granum::{ConstView, MemorySpace};
 
-/// Leaves room for fused multiply-adds and for sums in another order.
+/// The tolerance, which is absolute for values below 1 and relative for larger ones. It allows for
+/// fused multiply-adds and for a different order of summation.
 const TOLERANCE: f64 = 1e-9;
 
-/// Checks one number.
+/// Fails unless `found` is within the tolerance of `expected`.
 pub(super) fn value(found: f64, expected: f64) -> Result<()> {
     ensure!(agree(found, expected), "the result is {found}, but should be {expected}");
     Ok(())
 }
 
-/// Checks every element. They are numbered with the last index varying fastest.
+/// Checks every element of `view`. `expected` receives the element's linear index in row-major
+/// order.
 pub(super) fn elements<const R: usize>(
     view: &ConstView<f64, R, impl MemorySpace>,
     expected: impl Fn(usize) -> f64,

@@ -1,4 +1,4 @@
-//! Rows over Views of rank 2 and 3.
+//! The benchmarks on Views of rank 2 and 3.
 
 use anyhow::Result;
 use granum::prelude::*;
@@ -7,7 +7,7 @@ use super::check;
 use super::random::{self, uniform};
 use super::timing::Timing;
 
-/// A seven-point stencil over the interior of an `n`³ grid.
+/// Times a seven-point stencil over the interior of a grid of `n`³ points.
 pub(super) fn stencil<E: ExecutionSpace>(exec: &E, n: usize) -> Result<f64> {
     let input = random::values(n.pow(3), 3);
     let u = View::<f64, 3, E::Memory>::builder("u", [n; 3]).on(exec).copied_from(&input)?;
@@ -34,7 +34,7 @@ pub(super) fn stencil<E: ExecutionSpace>(exec: &E, n: usize) -> Result<f64> {
     Ok(time)
 }
 
-/// Copies an `n` x `n` matrix from the right layout to the left one.
+/// Times the copy of an `n` x `n` matrix from the row-major layout to the column-major layout.
 pub(super) fn relayout<E: ExecutionSpace>(exec: &E, n: usize) -> Result<f64> {
     let matrix =
         |label, layout| View::<f64, 2, E::Memory>::builder(label, [n, n]).on(exec).layout(layout);

@@ -1,4 +1,4 @@
-//! Rows whose work is so small that they measure the cost of starting it.
+//! The benchmarks of latency. Their work is so small that they measure the cost of starting it.
 
 use std::hint::black_box;
 
@@ -11,7 +11,7 @@ use super::timing::Timing;
 
 const LAUNCH: Timing = Timing { samples: 15, batch: 500 };
 
-/// Launches a kernel of `n` items, and calls `after` each time.
+/// Times the launch of a kernel with `n` work items, followed by a call of `after`.
 pub(super) fn launch<E: ExecutionSpace>(
     exec: &E,
     n: usize,
@@ -26,6 +26,7 @@ pub(super) fn launch<E: ExecutionSpace>(
     Ok(time)
 }
 
+/// Times a sum of `n` elements whose result is returned to the host.
 pub(super) fn reduce<E: ExecutionSpace>(exec: &E, n: usize) -> Result<f64> {
     let a = random::vector(exec, "a", n, 7)?;
     let mut sum = 0.0;
@@ -36,12 +37,12 @@ pub(super) fn reduce<E: ExecutionSpace>(exec: &E, n: usize) -> Result<f64> {
     Ok(time)
 }
 
-/// Makes a View of `n` zeros, and drops it.
+/// Times the creation and the drop of a View of `n` zeros.
 pub(super) fn allocate<E: ExecutionSpace>(exec: &E, n: usize) -> Result<f64> {
     let make = || exec.new_view::<f64, 1>("t", n);
     let time =
         Timing { samples: 11, batch: 50 }.median(|| make().map(|view| drop(black_box(view))))?;
-    // The next View is likely to reuse this one's memory.
+    // Check that recycled memory is zeroed: `fresh` is likely to reuse the memory of this View.
     exec.fill(&mut make()?, 1.0)?;
     let fresh = make()?;
     check::elements(&fresh, |_| 0.0)?;

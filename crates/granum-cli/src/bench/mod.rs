@@ -1,4 +1,8 @@
-//! `granum bench`: times what a user would write with the safe API, and checks each result.
+//! `granum bench`: times Granum's operations as a user would call them through the safe API, and
+//! checks each result.
+//!
+//! Each benchmark is called a row, because it prints one row of the output. A row's function
+//! returns its median time in microseconds.
 
 mod check;
 mod grids;
@@ -22,11 +26,11 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     backend: BackendChoice,
 
-    /// Use the sizes meant for a CPU
+    /// Use smaller sizes, which suit a CPU
     #[arg(long)]
     small: bool,
 
-    /// Run only these rows, separated by spaces or commas
+    /// Run only these benchmarks, separated by spaces or commas
     #[arg(long, value_name = "ROW", value_enum, num_args = 1.., value_delimiter = ',')]
     only: Vec<Row>,
 }

@@ -1,4 +1,5 @@
-//! Random inputs that are a function of their index, so the host can recompute any of them.
+//! Pseudo-random inputs. Each element is a function of its index, so the host can recompute it to
+//! check a result.
 
 use granum::prelude::*;
 
@@ -11,7 +12,8 @@ pub(crate) fn mix(counter: u64) -> u64 {
     bits ^ (bits >> 31)
 }
 
-/// Element `index`, in `0.0..1.0`, of the array of `length` elements that `seed` selects.
+/// Returns element `index` of the random array that has this `seed` and `length`. The elements are
+/// uniform in `0.0..1.0`.
 #[device]
 pub(super) fn uniform(seed: usize, length: usize, index: usize) -> f64 {
     (mix((seed * length + index) as u64) >> 11) as f64 / (1u64 << 53) as f64
@@ -37,7 +39,7 @@ pub(super) fn vector<E: ExecutionSpace>(
     Ok(vector)
 }
 
-/// The elements of [`vector`], on the host.
+/// Computes on the host the elements that [`vector`] has for the same length and seed.
 pub(super) fn values(length: usize, seed: usize) -> Vec<f64> {
     (0..length).map(|index| uniform(seed, length, index)).collect()
 }

@@ -1,4 +1,4 @@
-//! The rows of the benchmark suite, and their sizes.
+//! The list of the benchmarks (rows), and their problem sizes.
 
 use std::fmt;
 
@@ -8,7 +8,7 @@ use granum::ExecutionSpace;
 
 use super::{grids, latencies, sparse, streams};
 
-/// The rows, in the order in which they run.
+/// The benchmarks, in the order in which they run.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 #[value(rename_all = "snake_case")]
 pub(super) enum Row {
@@ -35,7 +35,8 @@ pub(super) enum Row {
 }
 
 impl Row {
-    /// Allocates what the row needs, times it, checks its result, and gives the microseconds.
+    /// Allocates the benchmark's data, times it and checks its result. Returns the median time in
+    /// microseconds.
     pub(super) fn measure(self, exec: &impl ExecutionSpace, sizes: &Sizes) -> Result<f64> {
         match self {
             Self::Triad => streams::triad(exec, sizes.stream),
@@ -66,7 +67,8 @@ impl fmt::Display for Row {
     }
 }
 
-/// The lengths of vectors, and the points along each side of grids.
+/// The problem sizes. A field that ends in `_side` is the number of points along each side of a
+/// grid, and the other fields are lengths of vectors.
 pub(super) struct Sizes {
     stream: usize,
     stencil_side: usize,

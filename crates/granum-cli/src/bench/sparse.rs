@@ -1,4 +1,4 @@
-//! Rows on the 27-point matrix of a cubic grid.
+//! The benchmarks on a sparse matrix: the 27-point stencil of a cubic grid.
 
 use anyhow::{Result, ensure};
 use granum::prelude::*;
@@ -8,8 +8,10 @@ use super::check;
 use super::random;
 use super::timing::Timing;
 
+/// The number of iterations in each timed solve.
 const ITERATIONS: usize = 50;
 
+/// Times a sparse matrix-vector product.
 pub(super) fn spmv<E: ExecutionSpace>(exec: &E, side: usize) -> Result<f64> {
     let matrix = matrix(exec, side)?;
     let n = side.pow(3);
@@ -21,8 +23,9 @@ pub(super) fn spmv<E: ExecutionSpace>(exec: &E, side: usize) -> Result<f64> {
     Ok(time)
 }
 
-/// An iteration of the library's conjugate gradients with no preconditioner, as its share of a
-/// whole solve. That includes the tests for convergence, and the residuals before and after.
+/// Times a solve by the library's conjugate gradients with no preconditioner, and divides the time
+/// by the number of iterations. The result therefore includes the convergence tests, and a part of
+/// the cost of the initial and final residuals.
 pub(super) fn cg<E: ExecutionSpace>(exec: &E, side: usize) -> Result<f64> {
     let matrix = matrix(exec, side)?;
     let n = side.pow(3);
@@ -42,7 +45,8 @@ pub(super) fn cg<E: ExecutionSpace>(exec: &E, side: usize) -> Result<f64> {
         Ok(())
     })?;
 
-    // An iterate of CG is orthogonal to its residual.
+    // Check the reported residual, and that the iterate is orthogonal to its residual, as it is
+    // when CG starts from zero.
     let b = random::values(n, 6);
     let x = x.to_vec()?;
     let r: Vec<_> = (0..n).map(|row| b[row] - row_product(side, row, &x)).collect();
@@ -71,7 +75,8 @@ fn row_product(side: usize, row: usize, x: &[f64]) -> f64 {
     entries(side, row).map(|(column, value)| value * x[column]).sum()
 }
 
-/// 26 on the diagonal, and -1 for each point that touches the row's own.
+/// Returns the columns and values of a row: 26 on the diagonal, and -1 for each neighbouring point
+/// of the grid.
 fn entries(side: usize, row: usize) -> impl Iterator<Item = (usize, f64)> {
     let around = move |stride: usize| {
         let centre = row / stride % side;

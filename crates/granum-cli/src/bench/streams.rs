@@ -1,4 +1,4 @@
-//! Rows that pass once over long vectors.
+//! The benchmarks on long vectors: streaming kernels, sorting, and copies to and from the host.
 
 use std::mem::replace;
 
@@ -47,7 +47,8 @@ pub(super) fn scan<E: ExecutionSpace>(exec: &E, n: usize) -> Result<f64> {
     Ok(time)
 }
 
-/// The time of making keys and sorting them, less that of making them.
+/// Times a sort. Each sample must first regenerate the unsorted keys, so the time of that step is
+/// measured separately and subtracted.
 pub(super) fn sort<E: ExecutionSpace>(exec: &E, n: usize) -> Result<f64> {
     let mut keys = exec.new_view::<u32, 1>("keys", n)?;
     let timing = Timing { samples: 3, batch: 1 };

@@ -1,13 +1,14 @@
-//! How every row is timed.
+//! The timing loop that all benchmarks share.
 
 use std::time::Instant;
 
 use anyhow::Result;
 
-/// Samples that are thrown away: they compile kernels and fill pools.
+/// The number of initial samples that are discarded, because they compile kernels and fill the
+/// memory pools.
 const WARM_UPS: usize = 2;
 
-/// A sample is `batch` calls between two global fences.
+/// How a benchmark is sampled. Each sample times `batch` calls between two global fences.
 #[derive(Clone, Copy)]
 pub(super) struct Timing {
     pub(super) samples: usize,
@@ -15,7 +16,7 @@ pub(super) struct Timing {
 }
 
 impl Timing {
-    /// The median over the samples of the microseconds that one call of `work` takes.
+    /// Returns the time of one call of `work` in microseconds, as the median over the samples.
     pub(super) fn median<E>(self, mut work: impl FnMut() -> Result<(), E>) -> Result<f64>
     where
         anyhow::Error: From<E>,
@@ -35,7 +36,7 @@ impl Timing {
         Ok(kept[kept.len() / 2])
     }
 
-    /// How often [`median`](Self::median) calls its work.
+    /// The number of times that [`median`](Self::median) calls `work`, including the warm-up.
     pub(super) fn calls(self) -> usize {
         (WARM_UPS + self.samples) * self.batch
     }

@@ -29,7 +29,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_enum, default_value_t = Method::Cg)]
     pub(super) method: Method,
 
-    /// The iterations after which GMRES starts anew
+    /// The number of iterations after which GMRES restarts
     #[arg(long, value_name = "N", default_value_t = 30, value_parser = positive())]
     pub(super) restart: usize,
 
@@ -41,7 +41,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = positive())]
     pub(super) degree: usize,
 
-    /// For multigrid, the unknowns of each node, which are consecutive rows
+    /// For multigrid, the number of unknowns at each node, which must be consecutive rows
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = positive())]
     pub(super) block_size: usize,
 
@@ -49,7 +49,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "V.mtx")]
     pub(super) near_null_space: Option<PathBuf>,
 
-    /// Stop when |b - A x| / |b| is at most this
+    /// Stop when the relative residual |b - A x| / |b| is at most this
     #[arg(long, default_value = "1e-8", value_parser = tolerance, allow_hyphen_values = true)]
     tol: f64,
 
@@ -71,7 +71,8 @@ pub(crate) struct Arguments {
 }
 
 impl Arguments {
-    /// Refuses a setting that the chosen preconditioner would ignore.
+    /// Rejects the options of multigrid if another preconditioner is chosen, which would ignore
+    /// them.
     pub(super) fn check(&self) -> anyhow::Result<()> {
         anyhow::ensure!(
             self.preconditioner == PreconditionerName::Amg
@@ -88,7 +89,8 @@ impl Arguments {
         options
     }
 
-    /// The vectors that a solve of this many rows holds, and the other numbers that grow.
+    /// Estimates the memory of a solve with this many rows. Returns the number of vectors of that
+    /// length, including b and x, and the number of further scalars, which only GMRES needs.
     pub(super) fn workspace(&self, rows: usize) -> (usize, usize) {
         let restart = self.restart.min(rows);
         let (method, others) = match self.method {
@@ -101,7 +103,8 @@ impl Arguments {
         (2 + method + preconditioner, others)
     }
 
-    /// The least memory that the preconditioner's own matrices take, as a multiple of the matrix's.
+    /// Returns a lower bound on the memory of the preconditioner's matrices, as a multiple of the
+    /// memory of A.
     pub(super) fn matrix_copies(&self) -> f64 {
         match self.preconditioner {
             PreconditionerName::Amg => 1.5,
@@ -110,13 +113,13 @@ impl Arguments {
         }
     }
 
-    /// What messages call the matrix and the other files that are read.
+    /// Returns the names of the matrix and of the other input files, for use in messages.
     pub(super) fn input_names(&self) -> String {
         let others = self.rhs.iter().chain(&self.near_null_space);
         others.fold(self.matrix_name(), |names, path| format!("{names}, {}", path.display()))
     }
 
-    /// What messages call the matrix.
+    /// Returns the name of the matrix, for use in messages.
     pub(super) fn matrix_name(&self) -> String {
         match &self.matrix {
             Some(path) => path.display().to_string(),
@@ -139,7 +142,7 @@ pub(super) enum Method {
 pub(super) enum PreconditionerName {
     /// The inverse of the diagonal
     Jacobi,
-    /// A polynomial on top of Jacobi, for a positive definite matrix
+    /// A Chebyshev polynomial of the Jacobi-scaled matrix, for a positive definite matrix
     Chebyshev,
     /// Algebraic multigrid, for a large matrix from an elliptic equation
     Amg,
@@ -152,6 +155,7 @@ pub(super) enum PreconditionerName {
 }
 
 impl PreconditionerName {
+    /// Returns the preconditioner's name as it is written in a sentence.
     pub(super) fn title(self) -> &'static str {
         match self {
             Self::Jacobi => "Jacobi",
@@ -164,7 +168,7 @@ impl PreconditionerName {
     }
 }
 
-/// A choice as the command line spells it.
+/// Returns the word that selects `choice` on the command line.
 pub(super) fn spelling(choice: impl ValueEnum) -> String {
     choice.to_possible_value().expect("no choice is hidden").get_name().to_owned()
 }

@@ -1,15 +1,20 @@
-//! How much memory Linux would let this program use before it kills it.
+//! Finds how much memory this program can use before Linux kills it. The limit comes from the
+//! machine's free memory and from the program's control groups (cgroups).
 
 use std::fs;
 use std::path::Path;
 
-/// The names of the files and the statistics in one version of control groups.
+/// The names of the files and statistics of the memory controller, which differ between cgroup
+/// versions 1 and 2.
 struct Hierarchy {
-    /// How its line in `/proc/self/cgroup` lists it.
+    /// The controller's name in `/proc/self/cgroup`. It is empty in version 2.
     controller: &'static str,
+    /// Where the hierarchy is mounted, relative to the root.
     folder: &'static str,
+    /// The file that holds a group's memory limit.
     limit: &'static str,
-    /// What the group holds that the kernel cannot drop, as it can the cache of files.
+    /// The entries of `memory.stat` that count memory which Linux cannot reclaim. The page cache is
+    /// left out, because Linux can drop it.
     held: [&'static str; 2],
 }
 
@@ -28,12 +33,15 @@ const HIERARCHIES: [Hierarchy; 2] = [
     },
 ];
 
-/// The memory that is free on the machine, or in a control group of the program if that is less.
-/// Containers and batch systems set their limits there. On other systems it is unknown.
+/// Returns the bytes that are free on the machine, or those that are free in a control group of the
+/// program if they are fewer. Containers and batch systems set their limits through control groups.
+/// Returns `None` if the amount is unknown, as it is on systems other than Linux.
 pub(super) fn of_host() -> Option<u64> {
     cfg!(target_os = "linux").then(|| under(Path::new("/"))).flatten()
 }
 
+/// Does the work of [`of_host`] with `root` as the root of the file system, so that tests can
+/// supply the files.
 fn under(root: &Path) -> Option<u64> {
     let groups = HIERARCHIES.iter().filter_map(|hierarchy| hierarchy.free(root));
     groups.chain(free_on_machine(root)).min()
@@ -45,7 +53,7 @@ fn free_on_machine(root: &Path) -> Option<u64> {
 }
 
 impl Hierarchy {
-    /// The least that is free in the program's group and in those above it.
+    /// Returns the smallest number of free bytes among the program's group and its ancestors.
     fn free(&self, root: &Path) -> Option<u64> {
         let groups = fs::read_to_string(root.join("proc/self/cgroup")).ok()?;
         let own = groups.lines().find_map(|line| {
@@ -64,7 +72,7 @@ impl Hierarchy {
     }
 }
 
-/// The number that follows `name` at the start of a line.
+/// Returns the number that follows `name` on a line that starts with that name.
 fn field(text: &str, name: &str) -> Option<u64> {
     let mut lines = text.lines().map(str::split_whitespace);
     lines.find_map(|mut words| (words.next()? == name).then(|| words.next()?.parse().ok())?)

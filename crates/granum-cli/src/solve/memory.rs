@@ -1,11 +1,12 @@
-//! Refuses a problem that cannot fit, from its size alone and so before any long work.
+//! Rejects a problem that cannot fit in memory. The test needs only the problem's size, so it runs
+//! before the expensive setup.
 
 use anyhow::{Result, bail};
 use granum::DeviceInfo;
 use indicatif::HumanBytes;
 
-/// Fails if `device` is known to have less memory than `bytes`. One without memory of its own has
-/// that of the `host`.
+/// Fails if `device` is known to have less memory than `bytes`. For a device that reports no memory
+/// size, the limit is `host`, the host's capacity.
 pub(super) fn check(device: &DeviceInfo, bytes: u64, host: Option<u64>) -> Result<()> {
     let capacity = device.memory.map(|bytes| bytes as u64).or(host);
     if let Some(capacity) = capacity.filter(|capacity| *capacity < bytes) {

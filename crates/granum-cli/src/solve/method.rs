@@ -1,4 +1,5 @@
-//! Makes the solver that the arguments name, or says why the matrix does not suit it.
+//! Creates the solver and the preconditioner that the arguments name, and explains the error if the
+//! matrix does not suit them.
 
 use anyhow::anyhow;
 use granum::{ConstView, ExecutionSpace};
@@ -11,7 +12,7 @@ use super::arguments::{Arguments, Method, PreconditionerName};
 use super::report::Hierarchy;
 use crate::job::Job;
 
-/// The solver, and the hierarchy if its preconditioner has one.
+/// Creates the solver. If the preconditioner is multigrid, also returns a summary of its levels.
 pub(super) fn solver<'a, E: ExecutionSpace, T: Field>(
     exec: &E,
     matrix: &'a dyn SparseOperator<T, E>,
@@ -45,6 +46,7 @@ pub(super) fn solver<'a, E: ExecutionSpace, T: Field>(
     Ok((solver?, hierarchy))
 }
 
+/// Creates the solver of the chosen method with the given preconditioner.
 fn with<'a, E: ExecutionSpace, T: Field>(
     exec: &E,
     matrix: &'a dyn Operator<T, E>,
@@ -58,7 +60,8 @@ fn with<'a, E: ExecutionSpace, T: Field>(
     }
 }
 
-/// The library counts rows from 0, but the user's file counts them from 1.
+/// Rewords an error from [`solver`] for the command line. The message suggests other options, and
+/// counts rows and columns from 1 as the user's file does, where the library counts from 0.
 pub(super) fn explain(job: &Job, arguments: &Arguments, error: Error) -> anyhow::Error {
     let diagonal = |state: String| {
         let name = arguments.preconditioner.title();
@@ -66,7 +69,7 @@ pub(super) fn explain(job: &Job, arguments: &Arguments, error: Error) -> anyhow:
             "the {name} preconditioner is undefined: the diagonal is {state}; try `--preconditioner none`"
         )
     };
-    let mirror = |property: &str, problem: String| {
+    let asymmetry = |property: &str, problem: String| {
         let (user, remedy) = match arguments.preconditioner {
             PreconditionerName::Ic => {
                 ("incomplete Cholesky", "`--method gmres --preconditioner ilu`")
@@ -83,11 +86,11 @@ pub(super) fn explain(job: &Job, arguments: &Arguments, error: Error) -> anyhow:
         Error::TinyDiagonal { row, .. } => {
             diagonal(format!("too small to invert in row {}", row + 1))
         }
-        Error::NotSymmetric { row, column, .. } => mirror(
+        Error::NotSymmetric { row, column, .. } => asymmetry(
             "symmetric",
             format!("entries ({0}, {1}) and ({1}, {0}) differ", row + 1, column + 1,),
         ),
-        Error::NotHermitian { row, column, .. } => mirror(
+        Error::NotHermitian { row, column, .. } => asymmetry(
             "Hermitian",
             format!(
                 "entry ({0}, {1}) is not the conjugate of entry ({1}, {0})",
@@ -106,8 +109,8 @@ pub(super) fn explain(job: &Job, arguments: &Arguments, error: Error) -> anyhow:
             row + 1
         ),
         Error::NotSquare { .. } | Error::InvalidParameter { .. } => error.into(),
-        // Only those above are found by all ranks together.
+        // All ranks detect the errors above together. Any other error may be on this rank alone.
         _ => return anyhow::Error::from(error).context(arguments.matrix_name()),
     };
-    job.common(explained.context(arguments.matrix_name()))
+    job.known_to_all(explained.context(arguments.matrix_name()))
 }

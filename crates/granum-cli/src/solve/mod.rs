@@ -1,4 +1,4 @@
-//! `granum solve`: solves one sparse system, and reports how that went.
+//! `granum solve`: solves one sparse linear system, and reports the outcome.
 
 mod allocator;
 mod arguments;
@@ -42,7 +42,8 @@ pub(crate) fn run(job: &Job, arguments: &Arguments) -> Result<ExitCode> {
     Ok(if report.outcome.converged() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// Starts a backend, which may fail on some ranks only.
+/// A visitor that does nothing, and so only starts the backend. Starting may fail on some ranks
+/// only, so it is a separate step whose result the ranks agree on.
 struct Start;
 
 impl Visitor for Start {
@@ -51,6 +52,7 @@ impl Visitor for Start {
     fn visit<E: ExecutionSpace>(self, _: E) {}
 }
 
+/// A visitor that solves the problem on the visited backend.
 struct Solve<'a> {
     problem: Problem<'a>,
     backend: BackendName,
@@ -124,7 +126,8 @@ impl<'a> Solve<'a> {
     }
 }
 
-/// Writes `x`, unless the format cannot hold it, and gives the path if it did.
+/// Writes `x` and returns its path. If `x` has an infinity or a NaN, which the file format cannot
+/// hold, prints a note and returns `None`.
 fn write_solution<'a, T: Field>(path: &'a Path, x: &[T]) -> Result<Option<&'a Path>> {
     if !x.iter().all(|value| value.has_finite_parts()) {
         console::note(format_args!("{} is not written: x is not finite", path.display()));

@@ -1,4 +1,5 @@
-//! Puts the matrix and the right-hand side that the arguments name in a backend's memory.
+//! Reads or generates the matrix and the vectors that the arguments name, and puts them in a
+//! backend's memory.
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -15,13 +16,14 @@ use granum_solvers::{
 use super::{Arguments, capacity, memory};
 use crate::job::Job;
 
-/// A coarse level has a dense block of this order for each coupling, so more vectors make it too large.
+/// The most vectors that a near-null space may have. With k vectors, each coupling on a coarse
+/// multigrid level is a dense k x k block, so more would make that level too large.
 const MOST_VECTORS: usize = 64;
 
-/// A matrix, and the number of its entries on all ranks.
+/// A matrix, and its number of entries summed over all ranks.
 type Matrix<T, E> = (Box<dyn SparseOperator<T, E>>, usize);
 
-/// The first rank alone has the files.
+/// The inputs of a solve. Only rank 0 opens the files, so the readers are `None` on other ranks.
 pub(super) struct Problem<'a> {
     pub(super) job: &'a Job,
     pub(super) arguments: &'a Arguments,
@@ -92,7 +94,8 @@ impl<'a> Problem<'a> {
         Ok((Box::new(own(0..rows)?), entries))
     }
 
-    /// Refuses a system of this size if an even share of it cannot fit.
+    /// Rejects a system of this size if it cannot fit in memory when it is divided evenly among the
+    /// ranks.
     fn check_memory<T>(
         &self,
         exec: &impl ExecutionSpace,
@@ -101,11 +104,13 @@ impl<'a> Problem<'a> {
     ) -> Result<()> {
         let number = size_of::<T>() as f64;
         let ranks = self.job.ranks() as f64;
+        // A CSR matrix has a 4-byte offset for each row, and a 4-byte column for each value.
         let matrix = (4.0 * rows as f64 + (4.0 + number) * entries as f64) / ranks;
         let (vectors, others) = self.arguments.workspace(rows);
         let solver = number * (vectors as f64 * rows as f64 / ranks + others as f64);
         let solver = solver + self.arguments.matrix_copies() * matrix;
-        // A rank copies its rows once, as it parts them by their columns.
+        // With several ranks, each briefly holds a second copy of its rows while it splits them by
+        // column.
         let bytes = matrix + if ranks > 1.0 { solver.max(matrix) } else { solver };
         let sharers = cfg_select! {
             feature = "mpi" => self.job.world.as_ref().map_or(1, |world| world.local_size()),
@@ -142,7 +147,8 @@ impl<'a> Problem<'a> {
         scatter(exec, &partition, "b", &values)
     }
 
-    /// This rank's rows of the vectors that `--near-null-space` names.
+    /// Returns this rank's rows of the vectors in the `--near-null-space` file, if there is such a
+    /// file.
     pub(super) fn near_null_space<E: ExecutionSpace, T: Field>(
         &mut self,
         exec: &E,
@@ -178,7 +184,7 @@ impl<'a> Problem<'a> {
     }
 }
 
-/// This rank's part of a vector that the first rank has.
+/// Returns this rank's part of a vector. Only rank 0 needs to have the elements in `whole`.
 #[cfg_attr(not(feature = "mpi"), expect(unused_variables, reason = "one process has it all"))]
 fn scatter<E: ExecutionSpace, T: Field>(
     exec: &E,
@@ -192,7 +198,8 @@ fn scatter<E: ExecutionSpace, T: Field>(
     }
 }
 
-/// The library counts rows and columns from 0, but the user's file counts them from 1.
+/// Rewords an error to count rows and columns from 1, as the user's file does. The library counts
+/// them from 0.
 fn counted_from_one(error: Error) -> anyhow::Error {
     match error {
         Error::NonFiniteEntry { row, column, value, .. } => {

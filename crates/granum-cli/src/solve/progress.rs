@@ -1,4 +1,4 @@
-//! The line that shows a solve's progress, if the standard error is a terminal.
+//! Shows the progress of a solve on one line of the standard error, if that stream is a terminal.
 
 use std::time::Duration;
 
@@ -6,7 +6,10 @@ use granum::BackendName;
 use granum_solvers::Progress;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-/// Dropping it clears the line.
+/// How often the line is redrawn, so that the spinner and the clock move during a long step.
+const REDRAW_INTERVAL: Duration = Duration::from_millis(100);
+
+/// The progress line, or `None` if it is hidden. Dropping this value clears the line.
 pub(super) struct ProgressLine(Option<ProgressBar>);
 
 impl ProgressLine {
@@ -21,7 +24,7 @@ impl ProgressLine {
             .with_prefix(backend.as_str())
             .with_message("setting up")
             .with_finish(ProgressFinish::AndClear);
-        bar.enable_steady_tick(Duration::from_millis(100));
+        bar.enable_steady_tick(REDRAW_INTERVAL);
         Self(Some(bar))
     }
 

@@ -1,4 +1,4 @@
-//! What `granum solve` prints, for people and for programs.
+//! The report that `granum solve` prints, as text or as JSON.
 
 use std::path::Path;
 use std::time::Duration;
@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 
 use super::arguments::{Arguments, Method, PreconditionerName, spelling};
 
-/// From this many iterations on, the report suggests a stronger preconditioner.
+/// The report suggests a stronger preconditioner if a solve takes at least this many iterations.
 const MANY_ITERATIONS: usize = 200;
 
-/// The levels of a multigrid preconditioner.
+/// A summary of the levels of a multigrid preconditioner.
 pub(super) struct Hierarchy {
     levels: Vec<LevelSize>,
     operator_complexity: f64,
@@ -62,11 +62,13 @@ pub(super) struct Report<'a> {
     pub(super) outcome: Outcome,
     pub(super) setup_time: Duration,
     pub(super) solve_time: Duration,
-    /// The most messages, bytes, all-reduces and reduced bytes that any rank sent in the solve.
+    /// The messages, their bytes, the all-reduces and their bytes that the solve sent. Each count
+    /// is the maximum over the ranks.
     pub(super) traffic: [u64; 4],
-    /// The most that any rank had in Views.
+    /// The peak number of bytes in Views in the backend's memory space, as the maximum over the
+    /// ranks.
     pub(super) peak_bytes: u64,
-    /// The file that holds the solution.
+    /// The file to which the solution was written, if any.
     pub(super) written: Option<&'a Path>,
 }
 
@@ -109,7 +111,8 @@ impl Report<'_> {
         lines.join("\n")
     }
 
-    /// A stronger preconditioner, after a slow solve with a weak one.
+    /// Returns advice to use a stronger preconditioner, if the solve took many iterations with
+    /// Jacobi or Chebyshev.
     fn suggestion(&self) -> Option<&'static str> {
         let Arguments { method, preconditioner, .. } = *self.arguments;
         let is_weak =
@@ -122,7 +125,7 @@ impl Report<'_> {
         })
     }
 
-    /// A residual that is NaN or infinite becomes `null`.
+    /// Returns the report as JSON, in which a residual that is NaN or infinite becomes `null`.
     pub(super) fn as_json(&self) -> Value {
         let [messages, bytes, reductions, reduced_bytes] = self.traffic;
         json!({

@@ -1,4 +1,4 @@
-//! Atomic updates by many items at once, of which none may be lost.
+//! Checks that no update is lost when many work items update the same elements atomically.
 
 use anyhow::Result;
 use granum::AtomicNumber;
@@ -6,12 +6,14 @@ use granum::prelude::{ExecutionSpace, Number, kernel};
 
 use super::compare;
 
-/// The items fill several groups, and the sum of their indices is exact in `f32`.
+/// The number of work items. It is large enough to fill several work-groups, and small enough that
+/// the sum of their indices is exact in `f32`.
 const ITEMS: usize = 5000;
 
 pub(super) fn updates<E: ExecutionSpace, T: AtomicNumber>(exec: &E) -> Result<()> {
     let number = |value: usize| value.cast::<T>();
-    // A signed type also gets negative numbers, whose bits are in another order.
+    // A signed type is also tested with negative numbers, whose bit patterns are ordered
+    // differently from their values.
     let is_signed = T::LOWEST < T::ZERO;
     let first = if is_signed { T::ZERO - number(ITEMS / 2) } else { T::HIGHEST - number(ITEMS) };
     let mut cells = exec.view_from_slice("cells", &[0, 0, 9, 9, ITEMS, ITEMS].map(number))?;
@@ -41,7 +43,8 @@ pub(super) fn updates<E: ExecutionSpace, T: AtomicNumber>(exec: &E) -> Result<()
     compare::value("`fetch_min`", cells[2], if is_signed { first } else { number(9) })?;
     compare::value("`fetch_max`", cells[3], first + number(ITEMS - 1))?;
     compare::elements("the sorted results of `swap`", &sorted(1, cells[4]), |i| i as i64)?;
-    // The one winner has seen the cell unclaimed, and all others have seen the winner's index.
+    // Exactly one item wins the compare-and-swap. It saw the cell unclaimed, and every other item
+    // saw the winner's index.
     let claims = Vec::from_iter(seen.iter().map(|row| row[2]));
     let winner = cells[5];
     let expected = |i| if number(i) == winner { number(ITEMS) } else { winner };
@@ -50,7 +53,8 @@ pub(super) fn updates<E: ExecutionSpace, T: AtomicNumber>(exec: &E) -> Result<()
 }
 
 pub(super) fn bits_and_scatters<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    // Few bins get private copies, and many get atomic additions.
+    // A scatter uses private copies of the bins when they are few, and atomic additions when they
+    // are many. These two sizes cover both strategies.
     for bins in [7, 20_000] {
         let mut narrow = exec.view_from_slice("narrow", &[0, u32::MAX, 0])?;
         let mut wide = exec.view_from_slice("wide", &[0, -1i64, 0])?;

@@ -1,10 +1,10 @@
-//! Compares what a backend gives with what it should, and words the difference.
+//! Compares a backend's results with the expected values, and describes any difference.
 
 use std::fmt::{Debug, Display};
 
 use anyhow::{Result, bail, ensure};
 
-/// How many wrong elements a failure shows.
+/// The number of wrong elements that a failure's message lists.
 const EXAMPLES: usize = 3;
 
 pub(super) fn value<T: PartialEq + Debug>(what: impl Display, found: T, expected: T) -> Result<()> {
@@ -12,7 +12,7 @@ pub(super) fn value<T: PartialEq + Debug>(what: impl Display, found: T, expected
     Ok(())
 }
 
-/// Compares each element with what `expected` gives for its index.
+/// Compares each element of `found` with what `expected` returns for its index.
 pub(super) fn elements<T: PartialEq + Debug>(
     what: impl Display,
     found: &[T],
@@ -29,7 +29,8 @@ pub(super) fn elements<T: PartialEq + Debug>(
     Ok(())
 }
 
-/// The results of `N` expressions for each pair of inputs, from a backend and from plain Rust.
+/// The results of `N` expressions for each pair of inputs. `found` holds a backend's results, and
+/// `plain` computes the expected ones in plain Rust.
 pub(super) struct Table<'a, A, R, const N: usize> {
     pub(super) expressions: [&'static str; N],
     pub(super) inputs: &'a [[A; 2]],
@@ -38,7 +39,8 @@ pub(super) struct Table<'a, A, R, const N: usize> {
 }
 
 impl<A: Copy + Debug, R: Copy + Debug, const N: usize> Table<'_, A, R, N> {
-    /// Fails with a line for each expression that has a result which does not `agree`.
+    /// Compares the results by calling `agree` with the expression's text, the value found and the
+    /// value expected. The error has one line for each expression that has a wrong result.
     pub(super) fn judge(&self, agree: fn(&str, R, R) -> bool) -> Result<()> {
         let expected: Vec<_> = self.inputs.iter().copied().map(self.plain).collect();
         let line = |(column, expression): (usize, &&str)| {

@@ -1,4 +1,5 @@
-//! A kernel that fails gives an error, touches nothing beyond its Views, and leaves the device usable.
+//! Checks kernel faults, such as an out-of-bounds index. A fault must be returned as an error, must
+//! not touch memory outside the kernel's Views, and must leave the device usable.
 
 use std::panic;
 
@@ -9,10 +10,11 @@ use granum::prelude::{ExecutionSpace, Sum, Team, TeamPolicy, kernel};
 use super::compare;
 
 const LENGTH: usize = 1000;
-/// The item that fails.
+/// The index of the work item that faults.
 const CULPRIT: usize = 777;
 
-/// Keeps the panics that these checks provoke on the host from being printed amid the report.
+/// On the host, the faults that these checks provoke are panics. This installs a panic hook that
+/// keeps their messages out of the report.
 pub(super) fn hide_expected_panics() {
     let usual = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
@@ -22,6 +24,7 @@ pub(super) fn hide_expected_panics() {
     }));
 }
 
+/// Checks faults in a kernel over a range: out-of-bounds reads and writes, and a division by zero.
 pub(super) fn of_items<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let x = exec.view_from_slice("x", &[6u32; LENGTH])?;
     let whole = exec.new_view::<u32, 1>("y", LENGTH + 1)?;
@@ -46,7 +49,8 @@ pub(super) fn of_items<E: ExecutionSpace>(exec: &E) -> Result<()> {
     compare::elements("the View after the faults", &whole.to_vec()?, |i| 3 * u32::from(i < LENGTH))
 }
 
-/// One thread fails before a barrier, at which the others must not wait for ever.
+/// Checks a fault in a team. One thread faults before a barrier, and the other threads must not
+/// wait for it forever.
 pub(super) fn of_teams<E: ExecutionSpace>(exec: &E) -> Result<()> {
     const TEAMS: usize = 5;
 

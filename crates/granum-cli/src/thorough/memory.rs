@@ -1,4 +1,4 @@
-//! Copies, layouts, fills, and memory that both the host and the device reach.
+//! Checks copies, layouts, fills, and memory that both the host and the device can access.
 
 use anyhow::Result;
 use granum::prelude::{ExecutionSpace, Layout, MemorySpace, View, kernel};
@@ -6,10 +6,12 @@ use granum::{AccessibleFrom, HostAccessible};
 
 use super::compare;
 
-/// More elements of 8 bytes than a copy from ordinary host memory moves in one piece or one thread.
+/// A number of 8-byte elements that is large enough for a copy from ordinary host memory to be
+/// split into several pieces and among several threads.
 const LONG: usize = 1_200_007;
 
-/// A number for each index, with no short period in any of its bytes.
+/// Returns a test value for `index`. The multiplication mixes the bits, so that a misplaced element
+/// is unlikely to match.
 pub(super) fn pattern(index: usize) -> u64 {
     (index as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
@@ -57,7 +59,7 @@ pub(super) fn layouts<E: ExecutionSpace>(exec: &E) -> Result<()> {
 }
 
 pub(super) fn fills<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    // The second round gets the first one's memory back from the pool.
+    // In the second iteration, the memory pool returns the block that the first iteration filled.
     for _ in 0..2 {
         let words = exec.new_view::<u64, 1>("words", 5003)?;
         compare::elements("a new View", &words.to_vec()?, |_| 0)?;
@@ -72,7 +74,8 @@ pub(super) fn fills<E: ExecutionSpace>(exec: &E) -> Result<()> {
     compare::elements("a fill of a block with 3 bytes", &triples.to_vec()?, expected)
 }
 
-/// The host and the device take turns at a View in `M`, with no fence between them.
+/// Checks that the host and the device can update a View in the memory space `M` in turn, with no
+/// explicit fence between them.
 pub(super) fn in_turns<E: ExecutionSpace, M>(exec: &E) -> Result<()>
 where
     M: MemorySpace<Base = M> + HostAccessible + AccessibleFrom<E>,

@@ -1,7 +1,8 @@
-//! `granum check --thorough`: a compact conformance set, with a report that a user can send us.
+//! `granum check --thorough`: a compact conformance suite, with a report that a user can send to
+//! the developers.
 //!
-//! Rust compiles each kernel here once for every backend, so one kernel serves many inputs. Only the
-//! checks whose names start with `f64` use that type, which some devices lack.
+//! rustc compiles each kernel here once for every backend, so each kernel is written to serve many
+//! inputs. Some devices lack `f64`, so only the checks whose names start with `f64` use that type.
 
 mod atomics;
 mod compare;
@@ -23,14 +24,15 @@ use granum::{BackendName, ExecutionSpace, SharesMemory, Visitor};
 use self::report::Report;
 use crate::console;
 
-/// One line of the report.
+/// A named check, which becomes one line of the report.
 struct Check {
     name: &'static str,
     run: Box<dyn Fn() -> Result<()>>,
 }
 
 impl Check {
-    /// Each run gets a new instance, so that it is not told of a fault of an earlier check.
+    /// Wraps a check so that it runs on a new instance. A fault that an earlier check left
+    /// unreported is therefore not blamed on this check.
     fn new<E: ExecutionSpace>(name: &'static str, check: fn(&E) -> Result<()>) -> Self {
         let run = move || {
             let exec = E::new()?.new_instance()?;
@@ -46,7 +48,8 @@ pub(crate) fn run(backends: &[BackendName], as_json: bool) -> Result<ExitCode> {
         backend.devices()?;
     }
     faults::hide_expected_panics();
-    // The JSON comes at the end, so the standard error shows where a crash or a hang happens.
+    // The JSON is printed only at the end, so the text goes to the standard error in the meantime,
+    // and shows where a crash or a hang happens.
     let mut show = |text: &str| {
         if as_json {
             console::note_part(text);
@@ -74,14 +77,16 @@ pub(crate) fn run(backends: &[BackendName], as_json: bool) -> Result<ExitCode> {
     Ok(if report.has_failures() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-/// Gives the default device of a backend, with its index, and the checks that every backend has.
+/// A visitor that returns the index and the description of a backend's default device, and the
+/// checks that apply to every backend.
 struct Listing;
 
 impl Visitor for Listing {
     type Output = (usize, granum::DeviceInfo, Vec<Check>);
 
     fn visit<E: ExecutionSpace>(self, exec: E) -> Self::Output {
-        // The simplest come first, and those last after which a broken device may do nothing more.
+        // The simplest checks come first. The fault checks come last, because a broken device may
+        // stop working after them.
         let checks = [
             Check::new::<E>("copies", memory::copies),
             Check::new::<E>("copies between layouts", memory::layouts),
@@ -120,7 +125,8 @@ impl Visitor for Listing {
     }
 }
 
-/// The checks of the backends that share memory with the host, which a [`Visitor`] cannot name.
+/// Returns the checks of pinned and shared memory, if the backend has those spaces. A [`Visitor`]
+/// cannot list these checks, because they need the bound `SharesMemory`.
 fn of_shared_memory(backend: BackendName) -> Vec<Check> {
     fn of<E: SharesMemory>() -> Vec<Check> {
         vec![

@@ -1,4 +1,5 @@
-//! What expressions mean on the device, against the same text compiled as plain Rust.
+//! Checks arithmetic, casts and math functions, by comparing expressions in a kernel with the same
+//! expressions compiled as plain Rust.
 
 use anyhow::Result;
 use granum::prelude::{ExecutionSpace, Number, Policy, Real, kernel};
@@ -6,13 +7,16 @@ use granum::prelude::{ExecutionSpace, Number, Policy, Real, kernel};
 use super::compare::Table;
 use crate::bench::random::mix;
 
-/// How many random pairs a table has. An inexact division gets about a quarter of them wrong.
+/// The number of random pairs of inputs in a table. An inexact division gets about a quarter of
+/// them wrong.
 const RANDOM_PAIRS: u64 = 1000;
-/// The manual's bounds on the distance from the host's result, in units in the last place.
+/// The largest errors that `docs/language.md` allows in the math functions and in `powf`, in units
+/// in the last place (ULPs) from the host's result.
 const FUNCTION_ULPS: u64 = 8;
 const POWER_ULPS: u64 = 20;
 
-/// Evaluates expressions in a strict kernel, and gives their [`Table`].
+/// Evaluates expressions for each pair of inputs in a kernel with a `strict()` policy, and returns
+/// the results as a [`Table`].
 macro_rules! table {
     ($exec:ident, $inputs:ident, |$a:ident, $b:ident| -> $result:ty [$($expression:expr,)*]) => {{
         let pairs = $exec.view_from_slice("inputs", &$inputs)?;
@@ -76,7 +80,8 @@ pub(super) fn integer_bits<E: ExecutionSpace>(exec: &E) -> Result<()> {
     table.judge(|_, found, expected| found == expected)
 }
 
-/// The checks of one type of float, whose casts generic code could not spell with `as`.
+/// Defines a module with the checks of one floating-point type. This is a macro because generic
+/// code cannot cast with `as`.
 macro_rules! floats {
     ($module:ident, $float:ident) => {
         #[allow(clippy::unnecessary_cast, reason = "a table casts each of its results")]
@@ -100,7 +105,8 @@ macro_rules! floats {
                     a.abs().sqrt(),
                     a * b - a,
                     a.mul_add(b, -a),
-                    // The sum hides which zero is picked, which Rust leaves open.
+                    // Rust does not specify whether the minimum of 0.0 and -0.0 is negative. Adding
+                    // 0.0 turns both into 0.0.
                     a.min(b) + 0.0,
                     a.floor(),
                     a.round(),
@@ -155,7 +161,8 @@ macro_rules! floats {
 floats!(single, f32);
 floats!(double, f64);
 
-/// How many steps lead from one float to the other. The two zeros are a step apart, and all NaNs none.
+/// Returns the distance between two floats in ULPs. The distance between 0.0 and -0.0 is 1, and
+/// that between two NaNs is 0.
 fn distance<T: Real>(a: T, b: T) -> u64 {
     let rank = |value: T| {
         let magnitude = i128::from(value.abs().to_bits().cast::<u64>());
@@ -176,14 +183,16 @@ fn random_pairs<T>(make: impl Fn(u64) -> T) -> Vec<[T; 2]> {
     (0..RANDOM_PAIRS).map(|pair| [make(mix(2 * pair)), make(mix(2 * pair + 1))]).collect()
 }
 
-/// The limits of each width, the counts at which shifts change, and random numbers of any length.
+/// Returns pairs of test integers: the limits of each integer width, the shift counts at which a
+/// shift wraps, and random numbers of every bit length.
 fn integers() -> Vec<[i64; 2]> {
     let powers = [0, 3, 5, 6, 7, 15, 16, 31, 32, 63].map(|exponent| 1i64 << exponent);
     let edges = powers.map(|power| [power, power.wrapping_sub(1), power.wrapping_neg()]);
     [all_pairs(edges.as_flattened()), random_pairs(|bits| bits as i64 >> (bits % 64))].concat()
 }
 
-/// Numbers of either sign, from 2 to the power of `-largest` up to 2 to the power of `largest`.
+/// Returns pairs of random floats of either sign, with magnitudes between 2^-`largest` and
+/// 2^`largest`.
 fn random_floats<T: Real>(largest: u64) -> Vec<[T; 2]> {
     random_pairs(|bits| {
         let exponent = f64::MAX_EXP as u64 - 1 - largest + mix(bits) % (2 * largest);
@@ -192,6 +201,8 @@ fn random_floats<T: Real>(largest: u64) -> Vec<[T; 2]> {
     })
 }
 
+/// Returns all pairs of a list of edge cases, which includes zeros, subnormals, the largest finite
+/// numbers, infinities and NaN.
 fn extreme_floats<T: Real>() -> Vec<[T; 2]> {
     let least = T::MIN_POSITIVE * T::EPSILON;
     let infinity = T::ONE / T::ZERO;

@@ -1,4 +1,4 @@
-//! Operations take effect in program order, between instances and within a graph.
+//! Checks that operations take effect in program order, both between instances and within a graph.
 
 use anyhow::Result;
 use granum::prelude::{ConstView, ExecutionSpace, Sum, View, kernel};
@@ -6,17 +6,19 @@ use granum::prelude::{ConstView, ExecutionSpace, Sum, View, kernel};
 use super::compare;
 
 const LENGTH: usize = 1000;
-/// The rounds of the slow item, which take a GPU some milliseconds.
+/// The number of loop iterations in the slow work item. They take a few milliseconds on a GPU.
 const DELAY: u32 = 100_000;
 
-/// Adds `x` and one to `y`. The first item is slow, so that work which does not wait overtakes it.
+/// Adds `x + 1` to `y`. The first work item is slow, so that a later operation which fails to wait
+/// for this kernel overtakes it and sees a wrong value.
 fn add_slowly<E: ExecutionSpace>(
     exec: &E,
     y: &mut View<u32, 1, E::Memory>,
     x: &ConstView<u32, 1, E::Memory>,
 ) -> granum::Result<()> {
     let add = kernel!(|i| {
-        // The state of a xorshift generator never becomes zero, which no compiler knows.
+        // The state of a xorshift generator never becomes zero. A compiler cannot prove that, so it
+        // cannot remove the loop.
         let mut state = x[i] | 1;
         for _ in 0..if i == 0 { DELAY } else { 0 } {
             state ^= state << 13;
@@ -33,7 +35,8 @@ pub(super) fn instances<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let mut x = exec.new_view("x", LENGTH)?;
     let mut y = exec.new_view("y", LENGTH)?;
     let mut copy = exec.new_view("copy", LENGTH)?;
-    // The first round may wait for the compiler, which would hide a missing dependency.
+    // The sequence runs twice, because the first pass may wait for the device compiler, which would
+    // hide a missing dependency.
     for round in 1..=2 {
         exec.fill(&mut x, 10)?;
         add_slowly(&other, &mut y, &x)?;
@@ -55,7 +58,7 @@ pub(super) fn graphs<E: ExecutionSpace>(exec: &E) -> Result<()> {
         add_slowly(exec, &mut y, &x)?;
         exec.deep_copy(&mut copy, &y)?;
         exec.fill(&mut x, 0)?;
-        // A device fuses these two.
+        // A device backend fuses the next two kernels into one.
         exec.parallel_for("shift", 0..LENGTH, kernel!(|i| x[i] += copy[i] + i as u32))?;
         exec.parallel_reduce_into("total", 0..LENGTH, Sum, &mut total, kernel!(|i| x[i]))
     })?;

@@ -1,4 +1,4 @@
-//! Boxes, reductions, scans and sorts, at lengths on both sides of a warp, a wavefront and a group.
+//! Checks multidimensional ranges, reductions, scans and sorting.
 
 use anyhow::Result;
 use granum::algorithms;
@@ -7,8 +7,11 @@ use granum::prelude::{ExecutionSpace, MaxLoc, MdRange, Min, Number, Sum, kernel}
 use super::compare;
 use super::memory::pattern;
 
+/// These lengths fall on both sides of the size of a warp (32), of an AMD wavefront (64) and of a
+/// work-group.
 const LENGTHS: [usize; 7] = [1, 31, 33, 65, 257, 4099, 200_003];
 
+/// Checks that a kernel over an `MdRange` visits each index once, and no index outside the range.
 pub(super) fn boxes<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let mut cells = exec.new_view::<u32, 3>("cells", [7, 19, 70])?;
     let number = kernel!(|[i, j, k]| cells[[i, j, k]] += (i * 19 + j) * 70 + k);
@@ -19,7 +22,7 @@ pub(super) fn boxes<E: ExecutionSpace>(exec: &E) -> Result<()> {
 
 pub(super) fn reductions<E: ExecutionSpace, T: Number>(exec: &E) -> Result<()> {
     for length in LENGTHS {
-        // Every partial sum of these is exact, even in `f32`.
+        // The values are small integers, so every partial sum is exact, even in `f32`.
         let values = Vec::from_iter((0..length).map(|i| (pattern(i) >> 58) as i64 - 20));
         let x = exec.view_from_slice("x", &Vec::from_iter(values.iter().map(|v| v.cast::<T>())))?;
         let each = kernel!(|i| (x[i], x[i], (x[i], i)));
@@ -49,7 +52,7 @@ pub(super) fn scans<E: ExecutionSpace>(exec: &E) -> Result<()> {
 
 pub(super) fn sort<E: ExecutionSpace>(exec: &E) -> Result<()> {
     for length in [33, 4099, 70_001] {
-        // The shift gives keys of every length, and many equal ones.
+        // The shift produces keys of every bit length, and many duplicates.
         let mut keys = Vec::from_iter((0..length).map(|i| (pattern(i) >> (32 + i % 32)) as u32));
         let mut view = exec.view_from_slice("keys", &keys)?;
         algorithms::sort(exec, &mut view)?;

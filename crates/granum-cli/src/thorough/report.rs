@@ -1,4 +1,4 @@
-//! Runs checks to their end, shows each as it goes, and keeps the results for the JSON.
+//! Runs each check, prints its result at once, and keeps the results for the JSON report.
 
 use std::env::consts::{ARCH, OS};
 use std::panic::{self, AssertUnwindSafe};
@@ -11,19 +11,21 @@ use serde_json::{Map, Value, json};
 use super::settings;
 use crate::info;
 
-/// The width of the column of names.
+/// The width of the column that holds the names of the checks.
 const NAME_WIDTH: usize = 28;
-/// The text shows this many lines of a failure, since a compiler's log may have thousands.
+/// The text report shows at most this many lines of a failure, because a compiler's log may have
+/// thousands.
 const MOST_LINES: usize = 24;
 const BUILD: &str = if cfg!(debug_assertions) { "debug" } else { "release" };
 
 pub(super) struct Report<'a> {
+    /// Prints a piece of the text report.
     show: &'a mut dyn FnMut(&str) -> Result<()>,
     settings: Vec<(String, String)>,
     sections: Vec<Section>,
 }
 
-/// The part of one backend.
+/// The results of one backend.
 struct Section {
     backend: BackendName,
     device: Value,
@@ -37,7 +39,7 @@ struct Row {
 }
 
 impl<'a> Report<'a> {
-    /// Shows the header.
+    /// Starts a report, and prints its header.
     pub(super) fn start(show: &'a mut dyn FnMut(&str) -> Result<()>) -> Result<Self> {
         let settings = settings::listed();
         show(&format!("granum {}, {BUILD} build, on {OS} {ARCH}\n", info::VERSION))?;
@@ -60,7 +62,9 @@ impl<'a> Report<'a> {
         (self.show)(&format!("{}, lanes {}\n", info::device_line((index, device)), device.lanes))
     }
 
-    /// Shows the name before the check starts, and its result as it ends. Only showing can fail.
+    /// Runs a check, and records an error or a panic as its failure. The name is printed before the
+    /// check starts, and the result after it ends. This method itself fails only if it cannot
+    /// print.
     pub(super) fn run(
         &mut self,
         name: &'static str,
@@ -87,7 +91,7 @@ impl<'a> Report<'a> {
         (self.show)(&text)
     }
 
-    /// Shows the totals.
+    /// Prints the totals, and a hint for each backend on which exactly the `f64` checks failed.
     pub(super) fn conclude(&mut self) -> Result<()> {
         let (passed, failed) = self.counts();
         let mut text = format!("\nchecks passed: {passed}, failed: {failed}\n");
@@ -109,7 +113,14 @@ impl<'a> Report<'a> {
     }
 
     pub(super) fn as_json(&self) -> Value {
-        let row = |Row { name, failure, seconds }: &Row| json!({ "name": name, "passed": failure.is_none(), "failure": failure, "seconds": seconds });
+        let row = |Row { name, failure, seconds }: &Row| {
+            json!({
+                "name": name,
+                "passed": failure.is_none(),
+                "failure": failure,
+                "seconds": seconds,
+            })
+        };
         let section = |Section { backend, device, rows }: &Section| {
             let checks: Vec<_> = rows.iter().map(row).collect();
             json!({ "name": backend.as_str(), "device": device, "checks": checks })
@@ -128,7 +139,7 @@ impl<'a> Report<'a> {
         })
     }
 
-    /// How many checks have passed, and how many have failed.
+    /// Returns the numbers of passed and of failed checks.
     fn counts(&self) -> (usize, usize) {
         let rows = || self.sections.iter().flat_map(|section| &section.rows);
         let failed = rows().filter(|row| row.failure.is_some()).count();
@@ -149,7 +160,7 @@ mod tests {
     use super::super::compare;
     use super::{BackendName, Report, Result};
 
-    /// A kernel that gets one element wrong.
+    /// A check that fails, because its kernel computes one element wrongly.
     fn wrong() -> Result<()> {
         let exec = Serial::new()?;
         let mut x = exec.new_view::<usize, 1>("x", 9)?;

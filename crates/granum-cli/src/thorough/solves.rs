@@ -1,13 +1,15 @@
-//! Two small Poisson problems whose solutions are known.
+//! Checks whole computations, by solving two small Poisson problems whose solutions are known.
 
 use anyhow::{Result, ensure};
 use granum::prelude::{ExecutionSpace, kernel};
 use granum_solvers::{Jacobi, Options, Solver, poisson};
 
-/// Solves in one dimension by Jacobi's iteration, with many launches and no wait between them.
+/// Solves a one-dimensional problem by Jacobi iteration, which queues many launches with no wait
+/// between them.
 pub(super) fn relaxation<E: ExecutionSpace>(exec: &E) -> Result<()> {
     const LAST: usize = 10;
-    /// Each multiplies the error by at most cos(π / 10), so these take it below that of rounding.
+    /// Each sweep multiplies the error by at most cos(π / 10), so this many sweeps make it smaller
+    /// than the rounding error.
     const SWEEPS: usize = 400;
 
     let mut x = exec.new_view::<f32, 1>("x", LAST + 1)?;
@@ -21,11 +23,12 @@ pub(super) fn relaxation<E: ExecutionSpace>(exec: &E) -> Result<()> {
     close(found, |i| (i * (LAST - i)) as f64, 1e-3)
 }
 
-/// Solves in three dimensions with the solver library.
+/// Solves a three-dimensional problem with the solver library's conjugate gradients.
 pub(super) fn conjugate_gradients<E: ExecutionSpace>(exec: &E) -> Result<()> {
     const SIDE: usize = 8;
 
-    // This product of parabolas, which are zero just outside the grid, has an exact Laplacian.
+    // The solution is a product of three parabolas that are zero just outside the grid. Finite
+    // differences are exact for parabolas, so the right-hand side has a closed form.
     let parabolas = |index: usize| {
         [index % SIDE, index / SIDE % SIDE, index / SIDE / SIDE]
             .map(|at| ((at + 1) * (SIDE - at)) as f64)

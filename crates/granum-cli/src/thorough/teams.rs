@@ -1,4 +1,5 @@
-//! Teams, whose barriers and lanes depend most on the width of the hardware.
+//! Checks teams. Their barriers and vector lanes are the features that depend most on the width of
+//! the hardware's warps.
 
 use anyhow::{Context, Result};
 use granum::prelude::{ExecutionSpace, Scratch, Sum, Team, TeamPolicy, kernel};
@@ -7,7 +8,8 @@ use super::compare;
 
 const TEAMS: usize = 37;
 
-/// Runs `check` with the automatic shape, with one that is no power of two, and with full warps.
+/// Runs `check` with three shapes of team: the automatic one, one whose size is not a power of two,
+/// and one in which each thread has 32 lanes, a full warp.
 fn for_each_shape(check: impl Fn(TeamPolicy) -> Result<()>) -> Result<()> {
     check(TeamPolicy::new(TEAMS)).context("with the automatic shape")?;
     [(5, 4), (6, 32)].into_iter().try_for_each(|(threads, lanes)| {
@@ -16,7 +18,8 @@ fn for_each_shape(check: impl Fn(TeamPolicy) -> Result<()>) -> Result<()> {
     })
 }
 
-/// In each round, every thread reads what others have written before the barrier.
+/// Checks scratch and barriers by rotating an array between the two levels of scratch. In each
+/// iteration, every thread reads what other threads wrote before the barrier.
 pub(super) fn scratch<E: ExecutionSpace>(exec: &E) -> Result<()> {
     const LENGTH: usize = 300;
     const ROUNDS: usize = 3;
@@ -29,7 +32,7 @@ pub(super) fn scratch<E: ExecutionSpace>(exec: &E) -> Result<()> {
         let result = results.shared();
         let rotate = kernel!(|team: Team| {
             let own = team.league_rank();
-            // Scratch starts as zeros.
+            // This relies on scratch being zero at the start.
             team.parallel_for(0..LENGTH, |i| near[i] += far[i] + (own * LENGTH + i) as u32);
             for _ in 0..ROUNDS {
                 team.barrier();

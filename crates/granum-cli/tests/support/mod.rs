@@ -1,4 +1,4 @@
-//! Runs the program in a folder of its own.
+//! Test support that runs the `granum` program in a temporary folder.
 
 #![allow(dead_code, reason = "each test binary uses a part")]
 
@@ -8,7 +8,7 @@ use std::{env, fs};
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// The working folder of the program.
+/// A temporary folder, which is the program's working directory.
 pub(crate) struct Folder(TempDir);
 
 impl Folder {
@@ -37,7 +37,8 @@ impl Folder {
         command
     }
 
-    /// The program, under the limit that these options of `ulimit` set.
+    /// Returns a command that runs the program under a resource limit. `limit` holds the options of
+    /// `ulimit`.
     pub(crate) fn limited(&self, limit: &str, arguments: &[&str]) -> Command {
         let mut command = Command::new("sh");
         command.args(["-c", &format!("ulimit {limit}; exec \"$0\" \"$@\"")]);
@@ -45,7 +46,7 @@ impl Folder {
         command
     }
 
-    /// The names of its files, hidden ones included, in order.
+    /// Returns the sorted names of the files in the folder, including hidden files.
     pub(crate) fn names(&self) -> Vec<String> {
         let files = fs::read_dir(self.0.path()).unwrap();
         let mut names: Vec<_> =
@@ -54,13 +55,14 @@ impl Folder {
         names
     }
 
-    /// Runs the program, which must exit with `status`.
+    /// Runs the program, and asserts that it exits with `status`.
     #[track_caller]
     pub(crate) fn run(&self, status: i32, arguments: &[&str]) -> Printed {
         Printed::by(self.command(arguments), status)
     }
 
-    /// Runs the program, which must exit with 2, name `cause`, and leave no results.
+    /// Runs the program, and asserts that it exits with status 2, prints `cause` on the standard
+    /// error, prints nothing on the standard output, and creates no file.
     #[track_caller]
     pub(crate) fn refuses(&self, arguments: &[&str], cause: &str) {
         let before = self.names();
@@ -70,13 +72,14 @@ impl Folder {
     }
 }
 
+/// What a finished program printed.
 pub(crate) struct Printed {
     pub(crate) stdout: String,
     pub(crate) stderr: String,
 }
 
 impl Printed {
-    /// Runs `command`, which must exit with `status`.
+    /// Runs `command`, and asserts that it exits with `status`.
     #[track_caller]
     pub(crate) fn by(mut command: Command, status: i32) -> Self {
         let output = command.output().unwrap();
