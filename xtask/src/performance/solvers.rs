@@ -81,7 +81,7 @@ pub(super) fn poisson(results: &Results) -> Result<String> {
         let setup = get("setup_seconds")?;
         let solve = get("seconds")?;
         let process = get("process")?;
-        // The matrix has an 8-byte value and a 4-byte column for each entry, and 4 bytes for each row.
+        // Each entry has an 8-byte value and a 4-byte column, and each row has a 4-byte offset.
         let memory = get("peak_bytes")? / (12.0 * get("entries")? + 4.0 * get("rows")?);
         let both = setup + solve;
         writeln!(

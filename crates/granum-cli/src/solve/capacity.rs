@@ -13,7 +13,7 @@ struct Hierarchy {
     folder: &'static str,
     /// The file that holds a group's memory limit.
     limit: &'static str,
-    /// The entries of `memory.stat` that count memory which Linux cannot reclaim. The page cache is
+    /// The entries of `memory.stat` that count memory which Linux cannot discard. The page cache is
     /// left out, because Linux can drop it.
     held: [&'static str; 2],
 }
