@@ -1,4 +1,7 @@
-//! The pairing of two Views that a `DualView` is built on.
+//! The pairing of two Views, on which a `DualView` is built.
+//!
+//! This is the interface that `granum-containers` uses. The module [`pairing`](crate::pairing) has
+//! the machinery behind it, and defines the terms link, tie and turn.
 
 use std::sync::Arc;
 
@@ -23,12 +26,21 @@ pub struct Pairing {
 }
 
 impl Pairing {
-    /// Pairs two Views that are taken to be equal, unless they are one and the same. `observer` is
-    /// told the side and the bytes of each copy, at a time when it may start operations of its own.
+    /// Pairs two Views whose contents are assumed to be equal. Returns `None` if both cover the
+    /// very same elements, in which case there is nothing to sync.
+    ///
+    /// `observer` is called after each copy with the side that was updated and the number of bytes.
+    /// It is called at a time when it may start operations itself.
     ///
     /// # Errors
     ///
-    /// Changes that other pairings have for these elements are copied first, which may fail.
+    /// If other pairings have uncopied changes to these elements, those changes are copied first.
+    /// That can fail with [`Error::BothModified`] or one of the [common
+    /// errors](crate::Error#errors-common-to-all-operations).
+    ///
+    /// # Panics
+    ///
+    /// If the extents of the two Views differ.
     pub fn new<T: Element, const R: usize>(
         host: &View<T, R, impl MemorySpace + 'static>,
         device: &View<T, R, impl MemorySpace + 'static>,
@@ -48,26 +60,27 @@ impl Pairing {
         Ok(Some(Self { link, tie }))
     }
 
-    /// A handle to the same elements, which keeps this pairing in force.
+    /// Returns `view` as a handle that keeps this pairing in force, even after the pairing is
+    /// dropped.
     pub fn tied<T, const R: usize, M>(&self, view: View<T, R, M>) -> View<T, R, M> {
         view.with_role(Role::Tied { _tie: Arc::clone(&self.tie) })
     }
 
-    /// A handle to the same elements, whose operations never sync.
+    /// Returns `view` as a handle whose operations never sync.
     pub fn unsynced<T, const R: usize, M>(view: View<T, R, M>) -> View<T, R, M> {
         view.with_role(Role::Unsynced)
     }
 
-    /// Whether a side has changes that the other lacks.
+    /// Returns whether `side` has changes that the other side lacks.
     pub fn is_modified(&self, side: Side) -> bool {
         self.link.marks().is_modified(side)
     }
 
-    /// Marks a side as modified.
+    /// Flags `side` as modified.
     ///
     /// # Errors
     ///
-    /// If the other side is modified, nothing is marked.
+    /// Returns [`Error::BothModified`], and sets no flag, if the other side is flagged as modified.
     pub fn modify(&self, side: Side) -> Result<()> {
         if !self.link.marks().modify(side) {
             return Err(self.link.both_modified());
@@ -76,25 +89,28 @@ impl Pairing {
         Ok(())
     }
 
-    /// Replaces the marks. The host's comes first.
+    /// Replaces both modification flags. The host's flag comes first.
     pub fn set_marks(&self, modified: [bool; 2]) {
         self.link.marks().replace(modified);
     }
 
-    /// Brings a side up to date: in order on `instance`, or with none, to the end. If `instance` is
-    /// recording, each replay does so too.
+    /// Brings `side` up to date. The copy is ordered on `instance`, or has finished on return if
+    /// there is no instance. If `instance` is recording, each replay of the graph syncs the side
+    /// too.
     ///
     /// # Errors
     ///
-    /// Both sides are modified, or the copy fails, or it would run on `instance` ahead of a step
-    /// that this thread is recording.
+    /// Returns [`Error::BothModified`] if both sides are modified, and [`Error::Unrecordable`] if
+    /// the copy would run on `instance` ahead of a step that this thread is recording. The copy can
+    /// also fail with the [common errors](crate::Error#errors-common-to-all-operations).
     pub fn sync(&self, side: Side, instance: Option<&Instance>) -> Result<()> {
         let end = self.link.end(side);
         let group = Group::around(&self.link);
         if let Some(recording) = instance.and_then(Recording::of) {
             recording.add_sync(end.claim(Access::Read));
         } else if instance.is_some() {
-            // The caller may go on to use an unsynced View, which would not notice the step.
+            // The caller may go on to use an unsynced View, whose operations would not detect a
+            // conflict with a recorded step on the other side. So the conflict is checked here.
             let source = Claim { is_synced: false, ..end.opposite().claim(Access::Read) };
             let operation = Operation("a sync of", self.link.label());
             order::refuse_overtaking(operation, &[source], &group)?;
@@ -103,12 +119,13 @@ impl Pairing {
         group.in_turn(|turn| turn.sync(end, instance))
     }
 
-    /// Marks a side as modified for a caller who is about to write it. The side is brought up to
+    /// Flags `side` as modified, for a caller who is about to write it. The side is brought up to
     /// date first, unless the caller will `overwrite` every element.
     ///
     /// # Errors
     ///
-    /// As for [`sync`](Self::sync).
+    /// Returns [`Error::BothModified`] if a side must be synced while both sides are modified. The
+    /// copy can also fail with the [common errors](crate::Error#errors-common-to-all-operations).
     pub fn take(&self, side: Side, overwrite: bool) -> Result<()> {
         let end = self.link.end(side);
         let purpose = Purpose { overwrite, recording: order::current_recording() };
@@ -125,12 +142,16 @@ impl Pairing {
         Ok(())
     }
 
-    /// Lets `read` see both sides as they stand, with no sync and no write in between. Gives its
-    /// result, and the marks that go with what it saw.
+    /// Calls `read`, which sees both sides as they are, with no sync and no write in between.
+    /// Returns its result and the modification flags at that moment. `kind` names the operation in
+    /// errors.
     ///
     /// # Errors
     ///
-    /// Those of `read`, or a step that this thread is recording writes either side.
+    /// Returns the error of `read`, or [`Error::Unrecordable`] if a step that this thread is
+    /// recording writes either side. Changes that other pairings have to these elements are copied
+    /// first, which can fail with the [common
+    /// errors](crate::Error#errors-common-to-all-operations).
     pub fn snapshot<R>(
         &self,
         kind: &'static str,
@@ -146,6 +167,7 @@ impl Pairing {
         })
     }
 
+    /// Reports to the tools that `side` was flagged as modified.
     fn announce(&self, side: Side) {
         event::emit(|| Event::DualViewModify {
             memory: self.link.end(side).part().memory(),
@@ -155,8 +177,9 @@ impl Pairing {
 }
 
 impl Drop for Pairing {
-    /// Ends the link early if a side can no longer matter, so that its memory is freed. Memory that
-    /// someone else owns may be gone after this, so the link never outlasts its pairing there.
+    /// Ends the link early, so that its memory is freed, if one side has neither other users nor
+    /// uncopied changes. The link also ends if Granum does not own the memory of a side, because
+    /// the owner may free that memory after this drop.
     fn drop(&mut self) {
         let link = &self.link;
         let is_spent = |side| !link.end(side).is_used_elsewhere() && !self.is_modified(side);

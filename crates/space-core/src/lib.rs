@@ -1,8 +1,11 @@
 //! Granum's spaces, Views, ordering and host backends. Programs use it through the `granum` crate.
 //!
-//! Everything that makes a launch safe stands here once, above the backends: the checks of space,
-//! mode and overlap, the order of operations on an allocation, and its life. A backend stands
-//! on the crate `space-device`.
+//! Everything that makes a launch safe is defined once in this crate, for all backends: the checks
+//! of memory spaces, access modes and overlaps, the order of the operations on an allocation, and
+//! the allocation's lifetime. A device backend is built on the crate `space-device`.
+//!
+//! The modules form layers, in which a module uses only those below it. `docs/architecture.md`
+//! lists the layers, and `docs/glossary.md` defines the terms that the comments use.
 
 pub mod allocation;
 mod array;
@@ -70,7 +73,8 @@ pub use space::{
 };
 pub use view::{ConstOffsetView, ConstView, Lease, OffsetView, ReadGuard, View, WriteGuard};
 
-/// What `space-device` and `space-checked` implement a backend with. It changes with the IR.
+/// The items with which `space-device` and `space-checked` implement a backend. They change with
+/// the IR, so they are not part of the stable API.
 #[doc(hidden)]
 pub mod backend {
     pub use crate::instance::{Instance, report_faults_at_exit};
@@ -86,7 +90,8 @@ pub mod backend {
     pub use crate::tools::{DeviceWork, KernelFacts, Ticket, finish_timing_at_exit};
 }
 
-/// What the macros expand to, and what Granum's other crates share. Nothing here is part of the API.
+/// The items that expanded macros use, and those that Granum's other crates share. Nothing here is
+/// part of the stable API.
 #[doc(hidden)]
 pub mod __private {
     pub use granum_ir::__private::*;

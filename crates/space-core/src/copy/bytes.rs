@@ -1,4 +1,4 @@
-//! Copies and zeroes memory that has no gaps, with the runtime's own calls.
+//! Copies and zeroes contiguous memory with the runtime's own calls, without a kernel.
 
 use granum_ir::Access::{Read, Write};
 
@@ -11,7 +11,8 @@ use crate::record::Part;
 use crate::recording::{Recording, Step};
 use crate::runtime::MemoryKind;
 
-/// Copies between distinct parts that are laid out alike. `worker` or the host reaches each.
+/// Copies between two contiguous parts that have the same layout and size, and do not overlap. Each
+/// part must be accessible either to `worker` or to the host.
 pub(super) fn copy(worker: &Instance, to: Part<'_>, from: Part<'_>) -> Result<()> {
     let operation = Operation("the copy into", to.label());
     let claims = [to.claim(Write), from.claim(Read)];
@@ -29,12 +30,16 @@ pub(super) fn copy(worker: &Instance, to: Part<'_>, from: Part<'_>) -> Result<()
     match worker.executor() {
         Executor::Host(workers) => {
             hold.take_on_host(operation)?;
-            // SAFETY: the host reaches both, they are distinct and of one size, and both are held.
+            // SAFETY: `transfer` and `spread` pass a host worker only parts that the host can
+            // access, of `bytes` each and without overlap. The hold keeps conflicting accesses
+            // away.
             unsafe { cpu::copy(workers, to.0, from.0.cast_mut(), bytes) };
         }
         Executor::Device(timeline) => {
-            // SAFETY: they are distinct and of one size. The records keep the memory until the copy
-            // is over, and `submit` waits for it if any is borrowed.
+            // SAFETY: the parts have `bytes` each and do not overlap, and a part that is not this
+            // device's has the kind `Host`. `submit` holds both and orders the copy after all
+            // conflicting work. The records keep the memory alive until the copy has finished, and
+            // `submit` waits for the copy if either part is borrowed.
             let copy = || unsafe { timeline.queue.copy(to, from, bytes) };
             hold.submit(operation, timeline, copy).map_err(|error| naming(source, error))?;
         }
@@ -42,12 +47,13 @@ pub(super) fn copy(worker: &Instance, to: Part<'_>, from: Part<'_>) -> Result<()
     Ok(())
 }
 
-/// A queue knows only which byte of a copy's source is uninitialised. This names its View and element.
+/// Adds the View and the element to a finding of `Checked`, whose queue knows only which byte of
+/// the copy's source is uninitialised.
 fn naming(source: Part<'_>, mut error: Error) -> Error {
     if let Error::Finding { finding, .. } = &mut error
         && let [byte] = finding.index[..]
     {
-        // The source has no gaps, so each stride is a product of the other extents.
+        // The source is contiguous, so each stride is a product of other extents.
         let element = byte as usize / source.element_size;
         let dimensions = source.extents.iter().zip(source.strides);
         let index: Vec<_> = dimensions
@@ -63,7 +69,8 @@ fn naming(source: Part<'_>, mut error: Error) -> Error {
     error
 }
 
-/// Zeroes a part on `instance` if that reaches it, or else on the default instance of its backend.
+/// Zeroes a contiguous part. The work runs on `instance` if that instance can access the part, and
+/// otherwise on the default instance of the part's device.
 pub(crate) fn zero(instance: Option<&Instance>, to: Part<'_>) -> Result<()> {
     if to.bytes() == 0 {
         return Ok(());
@@ -78,11 +85,14 @@ pub(crate) fn zero(instance: Option<&Instance>, to: Part<'_>) -> Result<()> {
     match worker.executor() {
         Executor::Host(workers) => {
             hold.take_on_host(operation)?;
-            // SAFETY: the host reaches the part, and it is held.
+            // SAFETY: `Home::instance` chose a worker that can access the part, the part is
+            // contiguous, and the hold keeps all other accesses away.
             unsafe { cpu::zero(workers, to.data, to.bytes()) };
         }
         Executor::Device(timeline) => {
-            // SAFETY: the memory is the backend's, and its record keeps it until this is over.
+            // SAFETY: `Home::instance` chose a worker on the part's device, and the part is
+            // contiguous and not empty. `submit` holds it and orders the work after all conflicting
+            // work. The record keeps the memory alive until the work has finished.
             hold.submit(operation, timeline, || unsafe {
                 timeline.queue.zero(to.data, to.bytes())
             })?;

@@ -1,4 +1,9 @@
-//! `deep_copy` and fills: picks who does the work, and stages what nobody can do in one step.
+//! `deep_copy` and fills.
+//!
+//! This file chooses the *worker*, which is the instance that does the work. If no single instance
+//! can do a copy in one step, the data is staged in a temporary buffer. [`bytes`] handles
+//! contiguous memory with the runtime's own calls, and [`strided`] has the kernels for all other
+//! layouts.
 
 mod bytes;
 mod strided;
@@ -21,10 +26,12 @@ use crate::space::{HostSpace, MemorySpace};
 use crate::view::{ConstView, View};
 use crate::{event, lifecycle};
 
-/// Copies `source` into `destination`, whatever their spaces and layouts, and waits for that.
-///
-/// Unequal extents or a partial overlap is an error that leaves the destination untouched. A copy
-/// onto itself only waits.
+/// The highest rank of a View.
+const MOST_DIMENSIONS: usize = 8;
+
+/// Copies `source` into `destination`, whatever their memory spaces and layouts, and waits until
+/// the copy has finished. A copy of a View onto itself only waits for the earlier work on that
+/// View.
 ///
 /// ```
 /// # use space_core::*;
@@ -34,6 +41,13 @@ use crate::{event, lifecycle};
 /// assert_eq!(*host.read()?, [1, 2, 3]);
 /// # Ok::<(), Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns [`Error::ShapeMismatch`] if the extents differ, and [`Error::CopyOverlap`] if the Views
+/// partly overlap. In both cases the destination is untouched. Returns [`Error::Allocation`] if the
+/// copy needs a staging buffer that cannot be allocated. See also the [common
+/// errors](crate::Error#errors-common-to-all-operations).
 pub fn deep_copy<T: Element, const R: usize, D: MemorySpace, S: MemorySpace>(
     destination: &mut impl AsMut<View<T, R, D>>,
     source: &impl AsRef<ConstView<T, R, S>>,
@@ -41,7 +55,8 @@ pub fn deep_copy<T: Element, const R: usize, D: MemorySpace, S: MemorySpace>(
     copy(None, destination.as_mut().part(), source.as_ref().part())
 }
 
-/// Copies in order on `instance`, or with none, waits for the copy.
+/// Copies `from` into `to`. The copy is ordered on `instance`, or has finished on return if there
+/// is no instance.
 pub(crate) fn copy(instance: Option<&Instance>, to: Part<'_>, from: Part<'_>) -> Result<()> {
     if to.extents != from.extents {
         return Err(Error::ShapeMismatch {
@@ -70,7 +85,8 @@ pub(crate) fn copy(instance: Option<&Instance>, to: Part<'_>, from: Part<'_>) ->
     })
 }
 
-/// Sets every element to `value`, as [`copy`] copies.
+/// Sets every element of `to` to the bytes of `value`. `instance` has the same meaning as in
+/// [`copy`].
 pub(crate) fn fill(instance: Option<&Instance>, to: Part<'_>, value: &[u8]) -> Result<()> {
     announced(
         to,
@@ -85,7 +101,8 @@ pub(crate) fn fill(instance: Option<&Instance>, to: Part<'_>, value: &[u8]) -> R
     )
 }
 
-/// Runs `work` between the events of a copy, unless there is nothing to copy.
+/// Sends the tools the events that begin and end a copy. Between them it runs `work`, unless there
+/// is nothing to copy.
 fn announced(to: Part<'_>, from: Memory<'_>, work: impl FnOnce() -> Result<()>) -> Result<()> {
     lifecycle::admit(Operation("the copy into", to.label()))?;
     event::emit(|| Event::BeginDeepCopy { to: to.memory(), from, bytes: to.bytes() });
@@ -94,7 +111,7 @@ fn announced(to: Part<'_>, from: Memory<'_>, work: impl FnOnce() -> Result<()>) 
     outcome
 }
 
-/// Sets every element of a part that `worker` reaches.
+/// Sets every element of `to`, which `worker` can access, to the bytes of `value`.
 fn spread(worker: &Instance, to: Part<'_>, value: &[u8]) -> Result<()> {
     let is_word = value.len() == strided::word_size(&[to]);
     if to.is_contiguous() && value.iter().all(|byte| *byte == 0) {
@@ -103,7 +120,8 @@ fn spread(worker: &Instance, to: Part<'_>, value: &[u8]) -> Result<()> {
     if to.is_contiguous() && is_word {
         return strided::fill_words(worker, to, value);
     }
-    // One element is put where the worker reaches it, and copied from there to everywhere.
+    // Store one element where the worker can access it, and broadcast it by a copy with zero
+    // strides.
     let element = Buffer::like(Part { extents: &[], strides: &[], ..to }, to.home())?;
     if is_word {
         spread(worker, element.part(), value)?;
@@ -115,19 +133,22 @@ fn spread(worker: &Instance, to: Part<'_>, value: &[u8]) -> Result<()> {
             Part { record: &record, data: record.data.as_ptr(), ..element.part() },
         )?;
     }
-    let strides = &[0; 8][..to.extents.len()];
+    let strides = &[0; MOST_DIMENSIONS][..to.extents.len()];
     strided::copy(worker, to, Part { extents: to.extents, strides, ..element.part() })
 }
 
-/// A call that blocks waits here, not in a default queue, which other threads may be using too:
-/// they would be held up by the earlier work, and be told of its faults.
+/// Waits on the host for the queued work that conflicts with a blocking copy.
+///
+/// Making the default queue wait instead would affect the other threads that use that queue: the
+/// earlier work would delay them, and they would receive its faults.
 fn wait_for(to: Part<'_>, from: Option<Part<'_>>) -> Result<()> {
     let claims =
         from.map(|from| from.claim(Access::Read)).into_iter().chain([to.claim(Access::Write)]);
     Hold::<2>::new(Holder::Operation, claims).take_on_host(Operation("the copy into", to.label()))
 }
 
-/// The instance that works on memory in `homes`: the caller's if it can, or else a default one.
+/// Chooses the instance that works on memory in `homes`: the caller's instance if that is suitable,
+/// and otherwise a default instance.
 fn worker<'a>(instance: Option<&'a Instance>, homes: &[Home]) -> Result<&'a Instance> {
     if let Some(home) = homes.iter().find(|home| home.kind == MemoryKind::Device) {
         let owns = |instance: &&Instance| {
@@ -146,7 +167,8 @@ fn host() -> Result<&'static Instance> {
     THREADS.default_instance()
 }
 
-/// Runs `work` on `worker` as if it ran on `instance`, or with none, to its end.
+/// Runs `work`, which uses `worker`, as if it ran in the order of `instance`. If there is no
+/// instance, or if it is not the worker, the work has finished on return.
 fn ordered(
     instance: Option<&Instance>,
     worker: &Instance,
@@ -167,13 +189,14 @@ fn ordered(
     worker.wait(operation)
 }
 
-/// Copies between distinct parts of equal extents, of which `worker` reaches at least one.
+/// Copies between two parts that have equal extents and do not overlap. `worker` can access at
+/// least one of them, called the *near* part. The other is the *far* part.
 fn transfer(worker: &Instance, to: Part<'_>, from: Part<'_>) -> Result<()> {
     let writes_near = to.home().is_reached_by(worker);
     let (near, far) = if writes_near { (to, from) } else { (from, to) };
     let reaches_both = far.home().is_reached_by(worker);
     if !reaches_both && far.home().kind == MemoryKind::Device {
-        // Two devices meet on the host.
+        // A copy between two devices is staged in host memory.
         worker.refuse_recording(Operation("the copy into", to.label()), "needs the host")?;
         let staged = Buffer::like(from, Home::HOST)?;
         transfer(from.home().instance(Some(worker))?, staged.part(), from)?;
@@ -189,8 +212,9 @@ fn transfer(worker: &Instance, to: Part<'_>, from: Part<'_>) -> Result<()> {
     if !far.is_contiguous() {
         worker.refuse_recording(Operation("the copy into", to.label()), "needs the host")?;
     }
-    // Bytes cross without gaps, in the order of the far side. The host closes that side's gaps,
-    // and the device does the rest.
+    // Only contiguous bytes cross between the host and the device, in the element order of the far
+    // part. The host packs or unpacks the far part if it has gaps, and the device does any other
+    // change of layout.
     let (home, far_worker) =
         if far.is_contiguous() { (near.home(), worker) } else { (Home::HOST, host()?) };
     let staged = Buffer::like(far, home)?;
@@ -200,7 +224,7 @@ fn transfer(worker: &Instance, to: Part<'_>, from: Part<'_>) -> Result<()> {
 }
 
 impl Instance {
-    /// As [`ExecutionSpace::deep_copy`](crate::ExecutionSpace::deep_copy).
+    /// Implements [`ExecutionSpace::deep_copy`](crate::ExecutionSpace::deep_copy).
     #[doc(hidden)]
     pub fn deep_copy<T: Element, const R: usize>(
         &self,

@@ -1,4 +1,7 @@
-//! The kernels behind fills and changes of layout. They move words, so they serve every element.
+//! The kernels that fill Views and copy between layouts.
+//!
+//! They treat each element as a run of *words*, which are unsigned integers of 1, 2, 4 or 8 bytes.
+//! Four instantiations of each kernel therefore serve every element type.
 
 use std::marker::PhantomData;
 use std::ptr::NonNull;
@@ -9,6 +12,7 @@ use granum_ir::{Integer, Team};
 use granum_macros::{Value, device};
 use smallvec::SmallVec;
 
+use super::MOST_DIMENSIONS;
 use crate::array::{Layout, Mapping};
 use crate::capture::Scratch;
 use crate::dispatch::patterns;
@@ -21,11 +25,16 @@ use crate::record::Part;
 use crate::space::HostSpace;
 use crate::view::{ConstView, View};
 
-/// The side of a tile that is transposed, and how many of its words a thread loads at once.
+/// The side of the square tile that a team transposes, in words.
 const TILE: usize = 32;
+/// The number of words that a thread loads before it stores them in the tile.
 const BATCH: usize = 8;
+/// The number of threads that transpose a tile, each of which loads one batch.
+const TEAM_SIZE: usize = TILE * TILE / BATCH;
+/// A copy has an axis for each dimension of its Views, and one for the words of an element.
+const MOST_AXES: usize = MOST_DIMENSIONS + 1;
 
-/// One dimension of a copy, with its strides in words.
+/// One dimension of a copy, with the strides of the destination and the source in words.
 #[derive(Clone, Copy, Value)]
 #[granum(crate = crate)]
 struct Axis {
@@ -34,11 +43,11 @@ struct Axis {
     from: usize,
 }
 
-/// The first `rank` of some axes, fastest first.
+/// The axes of a copy, fastest first. Only the first `rank` are used.
 #[derive(Clone, Copy, Value)]
 #[granum(crate = crate)]
 struct Axes {
-    axes: [Axis; 9],
+    axes: [Axis; MOST_AXES],
     rank: usize,
 }
 
@@ -51,11 +60,11 @@ impl Axes {
 
 #[device(crate = crate)]
 impl Axes {
-    /// Where the word of this number goes to and comes from.
+    /// Converts the linear index of a word into its offsets in the destination and in the source.
     fn offsets(self, mut number: usize) -> (usize, usize) {
         let mut to = 0;
         let mut from = 0;
-        for d in 0..9 {
+        for d in 0..MOST_AXES {
             if d >= self.rank {
                 break;
             }
@@ -81,20 +90,23 @@ macro_rules! by_word_size {
     };
 }
 
-/// The widest word that the elements of all these parts are made of.
+/// Returns the size of the widest word that divides the element sizes and the addresses of all the
+/// parts.
 pub(super) fn word_size(parts: &[Part<'_>]) -> usize {
     1 << parts
         .iter()
-        .fold(8, |bits, part| bits | part.element_size | part.data.addr())
+        .fold(size_of::<u64>(), |bits, part| bits | part.element_size | part.data.addr())
         .trailing_zeros()
 }
 
-/// Copies between distinct parts of equal extents and any strides, which `worker` reaches.
+/// Copies between two parts that have equal extents and any strides. They must not overlap, and
+/// `worker` must be able to access both.
 pub(super) fn copy(worker: &Instance, to: Part<'_>, from: Part<'_>) -> Result<()> {
     by_word_size!(word_size(&[to, from]), copy_as(worker, to, from))
 }
 
-/// Sets every element of a part without gaps that `worker` reaches to `value`, which is one word.
+/// Sets every element of a contiguous part to `value`, which is one word. `worker` must be able to
+/// access the part.
 pub(super) fn fill_words(worker: &Instance, to: Part<'_>, value: &[u8]) -> Result<()> {
     by_word_size!(value.len(), fill_as(worker, to, value))
 }
@@ -103,7 +115,8 @@ fn fill_as<W: Integer>(worker: &Instance, to: Part<'_>, value: &[u8]) -> Result<
     let mut words = words::<W>(to)?;
     let word = bytemuck::pod_read_unaligned::<W>(value);
     let items = 0..words.len();
-    // SAFETY: the worker reaches the part.
+    // SAFETY: `spread` passes a worker that can access the part. The part is contiguous, so the
+    // claim covers every word that the kernel writes.
     unsafe {
         patterns::each_anywhere(
             worker,
@@ -119,19 +132,21 @@ fn copy_as<W: Integer>(worker: &Instance, to: Part<'_>, from: Part<'_>) -> Resul
     let width = to.element_size / size_of::<W>();
     let axis = |d: usize| Axis {
         extent: to.extents[d],
-        // The stride of a single element may be any number, and is dropped below.
+        // A dimension of extent 1 may have any stride, so this may wrap. Such axes are removed
+        // below.
         to: to.strides[d].wrapping_mul(width),
         from: from.strides[d].wrapping_mul(width),
     };
-    let mut axes: SmallVec<[Axis; 9]> = (0..to.extents.len()).map(axis).collect();
+    let mut axes: SmallVec<[Axis; MOST_AXES]> = (0..to.extents.len()).map(axis).collect();
     axes.push(Axis { extent: width, to: 1, from: 1 });
-    // Neighbouring items write neighbouring words.
+    // Sort by the destination's stride, so that neighbouring items write neighbouring words.
     axes.retain(|axis| axis.extent > 1);
     axes.sort_unstable_by_key(|axis| axis.to);
     let mut destination = words::<W>(to)?;
     let source = words::<W>(from)?;
     let destination = destination.shared();
-    // The words span the gaps too, which the copy does not touch.
+    // The Views of words also span the gaps between elements. The copy does not touch the gaps, so
+    // it claims only the parts themselves.
     let claims = [to.claim(Write), from.claim(Read)];
 
     let is_long = |axis: &Axis| axis.extent >= TILE / 2;
@@ -143,11 +158,13 @@ fn copy_as<W: Integer>(worker: &Instance, to: Part<'_>, from: Part<'_>) -> Resul
             let (to, from) = axes.offsets(item);
             destination[to] = source[from];
         });
-        // SAFETY: the worker reaches both parts.
+        // SAFETY: the callers pass a worker that can access both parts. The offsets are those of
+        // the parts' own words, so the claims cover all that the kernel reads and writes.
         return unsafe { patterns::each_anywhere(worker, "granum::copy", items, &claims, copy) };
     };
 
-    // A team reads a tile along one axis, and writes it along the other.
+    // The source and the destination have different fastest axes. Each team reads a tile into
+    // scratch along the source's axis, and writes it out along the destination's.
     let along = axes.remove(read);
     let across = axes.remove(0);
     let tiles = [across.extent.div_ceil(TILE), along.extent.div_ceil(TILE)];
@@ -187,19 +204,21 @@ fn copy_as<W: Integer>(worker: &Instance, to: Part<'_>, from: Part<'_>) -> Resul
             }
         });
     });
-    // SAFETY: the worker reaches both parts.
+    // SAFETY: the callers pass a worker that can access both parts. The kernel skips the positions
+    // of a tile that are beyond the extents, so the claims cover all that it reads and writes.
     unsafe {
         patterns::each_anywhere(
             worker,
             "granum::transpose",
-            policy.team_size(128),
+            policy.team_size(TEAM_SIZE),
             &claims,
             transpose,
         )
     }
 }
 
-/// The span of a part as words. The space in its type is a placeholder: the record knows the real one.
+/// Returns a View of the words from the first element of a part to its last. The memory space in
+/// the View's type is a placeholder, and its record has the real one.
 fn words<W: Integer>(part: Part<'_>) -> Result<View<W, 1, HostSpace>> {
     let length = part.span() * part.element_size / size_of::<W>();
     Ok(View(ConstView {

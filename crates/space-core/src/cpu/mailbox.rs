@@ -1,4 +1,5 @@
-//! How a caller hands one helper its share. `tests/models` explores every interleaving of it.
+//! The slot through which a caller hands a job to one helper thread of the pool. `tests/models`
+//! checks it with loom.
 
 use std::ptr;
 
@@ -9,7 +10,8 @@ const EMPTY: u8 = 0;
 const POSTED: u8 = 1;
 const TAKEN: u8 = 2;
 
-/// It fills its cache lines, so that helpers spin apart.
+/// A slot for one job. The alignment gives each mailbox its own cache lines, so that spinning
+/// helpers cause no false sharing.
 #[repr(align(128))]
 pub(super) struct Mailbox {
     state: AtomicU8,
@@ -21,23 +23,24 @@ impl Mailbox {
         Self { state: AtomicU8::new(EMPTY), job: AtomicPtr::new(ptr::null_mut()) }
     }
 
-    /// Offers a job. The mailbox is empty, and has one caller at a time.
+    /// Offers a job to the helper. The mailbox must be empty, and must have one caller at a time.
     pub(super) fn post(&self, job: *const ()) {
         self.job.store(job.cast_mut(), Relaxed);
         self.state.store(POSTED, Release);
     }
 
-    /// Takes the offer back, unless the helper has taken it up.
+    /// Takes the job back unless the helper has started it, and returns whether it did so.
     pub(super) fn withdraw(&self) -> bool {
         self.take(EMPTY)
     }
 
-    /// Whether the helper is done with the last job, all of whose writes the caller then sees.
+    /// Returns whether the last job has finished or was withdrawn. If so, all the helper's writes
+    /// are visible to the caller.
     pub(super) fn is_empty(&self) -> bool {
         self.state.load(Acquire) == EMPTY
     }
 
-    /// Runs the job on offer, and says whether there was one.
+    /// Runs the job on offer, and returns whether there was one.
     pub(super) fn serve(&self, run: impl FnOnce(*const ())) -> bool {
         let is_taken = self.take(TAKEN);
         if is_taken {

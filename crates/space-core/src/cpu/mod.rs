@@ -1,4 +1,8 @@
 //! The host's thread pool and its memory.
+//!
+//! - [`workers`] is the pool, which hands jobs to its threads through a [`mailbox`].
+//! - [`memory`] allocates, copies and zeroes host memory.
+//! - [`unwinding`] catches the panics of kernels, and finds their source lines and work items.
 
 mod mailbox;
 mod memory;

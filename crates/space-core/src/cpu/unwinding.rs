@@ -1,6 +1,7 @@
-//! Catches the panic of a native body, with the user's line and the item.
+//! Catches the panic of a native body, together with the user's source line and the work item.
 //!
-//! All of it is done as the panic starts or unwinds, so a loop that has none pays nothing.
+//! The line and the item are noted only as the panic starts or unwinds, so a loop that does not
+//! panic pays nothing for them.
 
 use std::any::Any;
 use std::cell::Cell;
@@ -20,17 +21,17 @@ thread_local! {
     static POSITION: Cell<Option<[usize; 6]>> = const { Cell::new(None) };
 }
 
-/// A panic, and where it came from.
+/// A panic that was caught, and where it came from.
 pub(crate) struct Unwound {
     pub(crate) payload: Box<dyn Any + Send>,
     pub(crate) line: SourceLine,
-    /// None if no item was running.
+    /// The position of the item that panicked, or `None` if no item was running.
     pub(crate) position: Option<[usize; 6]>,
 }
 
 /// Runs `work`, and catches its panic.
 pub(crate) fn catch<R>(work: impl FnOnce() -> R) -> Result<R, Unwound> {
-    // A `#[device]` function may have panicked outside any kernel.
+    // Discard any line left by a `#[device]` function that panicked outside a kernel.
     take_line();
     catch_unwind(AssertUnwindSafe(work)).map_err(|payload| Unwound {
         payload,
@@ -39,17 +40,19 @@ pub(crate) fn catch<R>(work: impl FnOnce() -> R) -> Result<R, Unwound> {
     })
 }
 
-/// Notes the item that a panic leaves. It takes scalars, so that the loop keeps its own in registers.
+/// Notes the position of the item that is unwinding. The parameters are separate scalars, so that
+/// the loop can keep its indices in registers.
 #[cold]
 #[inline(never)]
 pub(crate) fn note_position(a: usize, b: usize, c: usize, d: usize, e: usize, f: usize) {
     POSITION.set(Some([a, b, c, d, e, f]));
 }
 
-/// Whether a panic hook of Granum's exists.
+/// Whether Granum's panic hook is installed.
 static HAS_HOOK: AtomicBool = AtomicBool::new(false);
 
-/// Lives in that hook, and notices when the program replaces it.
+/// A value that the panic hook owns. It is dropped if the program replaces the hook, and the next
+/// launch then installs a new one.
 struct InHook;
 
 impl Drop for InHook {
@@ -58,8 +61,9 @@ impl Drop for InHook {
     }
 }
 
-/// Puts a hook before the program's own, which notes the lines of panics in kernels. Only a hook
-/// is told the line of what Rust itself checks, such as a division.
+/// Installs a panic hook that notes the source line of a panic in a kernel, and then calls the
+/// previous hook. Only a hook receives the line of a check that Rust itself makes, such as the
+/// check for a division by zero.
 #[inline]
 pub(crate) fn watch_panics() {
     #[cold]
@@ -85,7 +89,8 @@ pub(crate) fn watch_panics() {
     }
 }
 
-/// The name of a file, which a hook only borrows. Each is kept once.
+/// Returns a `'static` copy of a file name, which a panic hook can only borrow. Each distinct name
+/// is leaked once.
 fn lasting(file: &str) -> &'static str {
     static FILES: parking_lot::Mutex<Vec<&str>> = parking_lot::Mutex::new(Vec::new());
 

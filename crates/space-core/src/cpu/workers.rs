@@ -1,4 +1,9 @@
-//! The thread pool. The caller takes a share, and workers spin before they park.
+//! The thread pool.
+//!
+//! An operation's range is cut into *shares*: consecutive chunks of nearly equal size, normally one
+//! for each thread. The calling thread runs the first share, and the pool's *helper* threads run
+//! the others. An idle helper spins for a while before it parks. `docs/architecture.md` explains
+//! why Granum has its own pool.
 
 use std::num::NonZero;
 use std::ops::Range;
@@ -15,18 +20,21 @@ use crate::error::{Result, RuntimeError};
 use crate::lifecycle::{Inside, contain};
 use crate::runtime::DeviceInfo;
 
-/// How long an idle worker stays ready. Waking a parked one costs some 20 µs.
+/// How long an idle helper spins before it parks. Waking a parked helper takes about 20 µs.
 const PATIENCE: Duration = Duration::from_micros(500);
 
-/// No more threads than so many for each processor are started. Further ones would only take the
-/// processors from each other, so each thread runs several shares instead.
+/// The most threads that are started for each processor. More threads would only compete for the
+/// processors, so with a higher concurrency each thread runs several shares.
 const MOST_THREADS_PER_PROCESSOR: usize = 4;
 
-/// The caller of an operation, and the threads that help it.
+/// How often [`spin_until`] tests its condition, which takes some microseconds.
+const SPINS: usize = 256;
+
+/// A pool of helper threads, which run an operation together with its caller.
 pub(crate) struct Workers {
     info: DeviceInfo,
     helpers: Vec<(Arc<Mailbox>, Thread)>,
-    /// Held by the one caller whom the helpers serve.
+    /// Held by the caller whose operation the helpers are running, so that callers take turns.
     turn: Mutex<()>,
 }
 
@@ -35,14 +43,14 @@ struct Job<'a> {
     work: &'a (dyn Fn(usize, Range<usize>) + Sync),
     count: usize,
     shares: usize,
-    /// The number of threads that the shares are dealt to.
+    /// The number of threads among which the shares are divided.
     threads: usize,
-    /// The panic of the lowest share that had one.
+    /// The panic of the lowest-numbered share that panicked, with that share's number.
     panic: Mutex<Option<(usize, Unwound)>>,
 }
 
 impl Workers {
-    /// Starts the helpers for `concurrency` shares, which last as long as the program.
+    /// Starts the helpers for `concurrency` shares. The threads run until the program ends.
     pub(crate) fn new(concurrency: usize) -> Result<Self, RuntimeError> {
         let processors = thread::available_parallelism().map_or(usize::MAX, NonZero::get);
         let threads = concurrency.min(processors.saturating_mul(MOST_THREADS_PER_PROCESSOR));
@@ -72,13 +80,13 @@ impl Workers {
         &self.info
     }
 
-    /// Into how many shares `count` items are cut, on at most `threads` threads.
+    /// Returns the number of shares for `count` items. `threads` is an optional upper limit.
     pub(crate) fn shares(&self, count: usize, threads: Option<usize>) -> usize {
         count.min(self.info.concurrency).min(threads.unwrap_or(usize::MAX))
     }
 
-    /// Calls `work` with the number and the range of each share of `0..count`, and returns when
-    /// all are over. The cut depends on nothing but `count` and the number of shares.
+    /// Calls `work` with the number and the range of each share of `0..count`, and returns when all
+    /// calls have finished. The ranges depend only on `count` and `shares`.
     pub(crate) fn run(
         &self,
         count: usize,
@@ -103,7 +111,8 @@ impl Workers {
             thread.unpark();
         }
         job.run(0);
-        // A helper that is parked or has lost its processor is not waited for.
+        // A helper that has not started may be parked or descheduled, so the caller runs its shares
+        // rather than wait for it.
         for (number, (mailbox, _)) in (1..).zip(helpers) {
             if mailbox.withdraw() {
                 job.run(number);
@@ -117,9 +126,10 @@ impl Workers {
     }
 }
 
-/// What a helper does for the rest of the program.
+/// The loop that a helper runs for the rest of the program.
 fn serve(mailbox: &Mailbox, number: usize) {
-    // SAFETY: the caller keeps the job, which is `Sync`, alive until it sees the mailbox empty again.
+    // SAFETY: only `share_out` posts pointers, and each is to a `Job`, which is `Sync`. `share_out`
+    // keeps the job alive until it sees the mailbox empty, which is after this call has returned.
     let run = |job: *const ()| unsafe { &*job.cast::<Job<'_>>() }.run(number);
     loop {
         let mut idle_since = None;
@@ -135,7 +145,8 @@ fn serve(mailbox: &Mailbox, number: usize) {
 }
 
 impl Job<'_> {
-    /// Runs the shares of the thread with this number. It never unwinds, so the job outlives them all.
+    /// Runs the shares of one thread. It never unwinds, so the caller always waits for its helpers
+    /// before it drops the job.
     fn run(&self, thread: usize) {
         if self.threads == self.shares {
             return self.run_share(thread);
@@ -159,15 +170,15 @@ impl Job<'_> {
     }
 }
 
-/// One of the consecutive and nearly equal pieces of `0..count`.
+/// Cuts `0..count` into consecutive pieces of nearly equal size, and returns the piece at `number`.
 fn piece(count: usize, pieces: usize, number: usize) -> Range<usize> {
     let start = |number: usize| count / pieces * number + number.min(count % pieces);
     start(number)..start(number + 1)
 }
 
-/// Spins for some microseconds, and says whether `done` came true.
+/// Spins for some microseconds, and returns whether `done` became true.
 fn spin_until(mut done: impl FnMut() -> bool) -> bool {
-    (0..256).any(|_| {
+    (0..SPINS).any(|_| {
         done() || {
             hint::spin_loop();
             false

@@ -1,4 +1,4 @@
-//! What the execution space `Checked` looks for, and what it reports.
+//! The checks that the execution space `Checked` makes, and the findings that it reports.
 
 use std::fmt;
 use std::ops::BitOr;
@@ -16,21 +16,22 @@ use super::{Error, Result};
 pub struct Checks(u8);
 
 impl Checks {
-    /// No check but those of indices and assertions, which every backend makes.
+    /// No checks, apart from the bounds checks and assertions that every backend has.
     pub const NONE: Self = Self(0);
-    /// Data races in shared mode and in scratch.
+    /// Data races on Views in shared mode and on scratch.
     pub const RACES: Self = Self(1);
     /// Reads of device memory that nothing has written.
     pub const UNINITIALIZED: Self = Self(1 << 1);
     /// Integer overflows at which a debug build of Rust would panic.
     pub const OVERFLOW: Self = Self(1 << 2);
-    /// Results of a kernel's native body, which the host runs, that differ from a device's.
+    /// Differences between the results of a kernel's native body, which the host runs, and those of
+    /// its tracing body, which a device runs.
     pub const NATIVE: Self = Self(1 << 3);
-    /// A NaN or an infinity that a kernel computes from finite numbers, and writes.
+    /// A NaN or an infinity that a kernel computes from finite numbers and then writes.
     pub const NON_FINITE: Self = Self(1 << 4);
     /// Results that Granum's optimiser changes, which would be a bug in Granum.
     pub const OPTIMISER: Self = Self(1 << 5);
-    /// Races, uninitialised memory, overflows and the native body.
+    /// `RACES`, `UNINITIALIZED`, `OVERFLOW` and `NATIVE`.
     pub const DEFAULT: Self =
         Self(Self::RACES.0 | Self::UNINITIALIZED.0 | Self::OVERFLOW.0 | Self::NATIVE.0);
 
@@ -43,18 +44,18 @@ impl Checks {
         ("optimiser", Self::OPTIMISER),
     ];
 
-    /// Whether it has all of `other`.
+    /// Returns whether this set has every check of `other`.
     pub const fn contains(self, other: Self) -> bool {
         self.0 & other.0 == other.0
     }
 
-    /// The same set, less those of `other`.
+    /// Returns this set without the checks of `other`.
     #[must_use]
     pub const fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }
 
-    /// The default checks, changed as `GRANUM_CHECKS` says.
+    /// Returns the default checks, with the changes that `GRANUM_CHECKS` requests.
     #[doc(hidden)]
     pub fn from_environment() -> Result<Self> {
         const VARIABLE: &str = "GRANUM_CHECKS";
@@ -100,20 +101,21 @@ impl fmt::Debug for Checks {
     }
 }
 
-/// A bug that the execution space `Checked` has found. It is displayed as what follows the name of
-/// the kernel in [`Error::Finding`].
+/// A bug that the execution space `Checked` has found. It is displayed as the text that follows the
+/// kernel's name in [`Error::Finding`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {
-    /// The one check that found it.
+    /// The single check that found the bug.
     pub check: Checks,
-    /// The label of the kernel. A copy has none.
+    /// The label of the kernel, or `None` if the bug is in a copy.
     pub kernel: Option<String>,
     /// The label of the View, if the bug concerns one.
     pub view: Option<String>,
     /// The index of the element in that View.
     pub index: Vec<i128>,
-    /// What took part. A race has both accesses. A NaN has the operation that made it, then the write.
+    /// The operations that took part. For a race they are the two accesses. For a NaN they are the
+    /// operation that produced it, and then the write.
     pub participants: Vec<Participant>,
     description: String,
 }
@@ -132,7 +134,7 @@ impl fmt::Display for Finding {
     }
 }
 
-/// An item, or a thread of a team, at one line of the source.
+/// A work item or a team's thread that took part in a [`Finding`], with its source line.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Participant {
@@ -140,7 +142,7 @@ pub struct Participant {
     pub item: Vec<i128>,
     /// The rank of the thread in its team.
     pub thread: Option<usize>,
-    /// The lane in that thread, if it has several.
+    /// The lane within that thread, if the thread has several lanes.
     pub lane: Option<usize>,
     /// The file and the number of the line, if they are known.
     pub line: Option<(&'static str, u32)>,

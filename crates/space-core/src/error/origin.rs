@@ -1,17 +1,18 @@
-//! Where in a kernel a fault arose: the user's line, and the item.
+//! Where in a kernel a fault arose: the user's source line, and the work item.
 
 use std::fmt;
 
 use granum_ir::SourceLine;
 use parking_lot::Mutex;
 
-/// The line and the item of a fault, which [`Error`](crate::Error)'s methods give.
+/// The source line and the work item of a fault, which [`Error`](crate::Error)'s methods return.
 ///
-/// It is a position in a table, because `Error::OutOfBounds` has only three bytes to spare beside
-/// its tag. With a fourth, an error would grow from 112 bytes to 128.
+/// The value is a 24-bit position in a global table, because `Error::OutOfBounds` has only three
+/// bytes to spare beside its tag. With a fourth byte, every error would grow from 112 bytes to 128.
 pub struct Origin([u8; 3]);
 
-/// The position that has no entry. An error gets it while 2²⁴ - 1 others are alive.
+/// The position that has no entry. A new origin gets it when the table is full, with 2²⁴ - 1 others
+/// alive.
 const UNKNOWN: usize = (1 << 24) - 1;
 
 type Entry = (SourceLine, Vec<i128>);
@@ -24,7 +25,7 @@ struct Table {
 static TABLE: Mutex<Table> = Mutex::new(Table { entries: Vec::new(), free: Vec::new() });
 
 impl Origin {
-    /// `item` is empty if the fault is no item's.
+    /// Adds an entry to the table. `item` is empty if the fault belongs to no work item.
     pub(crate) fn new(line: SourceLine, item: Vec<i128>) -> Self {
         let Table { entries, free } = &mut *TABLE.lock();
         let position = free.pop().unwrap_or(entries.len());
@@ -70,7 +71,7 @@ impl Drop for Origin {
     }
 }
 
-/// The end of an error's message.
+/// Writes the end of an error's message, such as ` at mesh.rs:7 in item 5`.
 impl fmt::Display for Origin {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some((file, line)) = self.line().get() {

@@ -4,7 +4,8 @@ use std::fmt;
 
 use super::checks::Finding;
 
-/// A failure in the words of the runtime or the compiler that had it.
+/// A failure as a vendor's runtime or compiler described it. It is the `cause` in several variants
+/// of [`Error`](crate::Error).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RuntimeError {
     message: Box<str>,
@@ -15,12 +16,13 @@ pub struct RuntimeError {
 pub(crate) enum Detail {
     None,
     Code(i64),
-    /// It is on its way from a queue to the core, which makes another error of it.
+    /// A finding of `Checked` on its way from a queue to the core, which turns it into an
+    /// `Error::Finding`.
     Finding(Box<Finding>),
 }
 
 impl RuntimeError {
-    /// A failure that has no number.
+    /// Returns a failure with a message and no error code.
     pub fn new(message: impl fmt::Display) -> Self {
         Self { message: message.to_string().into(), detail: Detail::None }
     }
@@ -31,7 +33,8 @@ impl RuntimeError {
         Self { detail: Detail::Finding(Box::new(finding)), ..plain }
     }
 
-    /// The failure of one call, with the runtime's number and text for it.
+    /// Returns the failure of the function `call`, with the runtime's error code and its text for
+    /// that code.
     pub fn from_call(call: &str, code: i64, text: impl fmt::Display) -> Self {
         Self {
             detail: Detail::Code(code),
@@ -39,13 +42,13 @@ impl RuntimeError {
         }
     }
 
-    /// The same failure, followed by what to do about it.
+    /// Appends advice on what to do about the failure to its message.
     #[must_use]
     pub fn with_advice(self, advice: impl fmt::Display) -> Self {
         Self { message: format!("{self}; {advice}").into(), ..self }
     }
 
-    /// The runtime's number for it.
+    /// Returns the runtime's error code, if the failure has one.
     pub fn code(&self) -> Option<i64> {
         if let Detail::Code(code) = self.detail { Some(code) } else { None }
     }

@@ -13,15 +13,35 @@ use crate::error::{Operation, Result};
 use crate::lifecycle;
 use crate::lifecycle::Inside;
 
-/// Receives [`Event`]s, one at a time, on the thread that caused each. A closure is one.
+/// Receives [`Event`]s once it is [attached](attach). A closure that takes an `&Event` is a tool.
 ///
-/// A launch, copy, allocation or fence from inside a hook is an error. A panic ends only the hook.
+/// Events arrive one at a time, each on the thread that caused it. A launch, copy, allocation or
+/// fence from inside the hook [`event`](Self::event) is an error. A panic ends only that call of
+/// the hook.
+///
+/// ```standalone_crate
+/// # use space_core::*;
+/// use std::sync::mpsc;
+/// use tools::Event;
+///
+/// let (sender, labels) = mpsc::channel();
+/// let attachment = tools::attach(move |event: &Event<'_>| {
+///     if let Event::Begin { label, .. } = event {
+///         sender.send(label.to_string()).unwrap();
+///     }
+/// });
+/// Serial::new()?.parallel_for("check", 0..4, kernel!(|i| assert!(i < 4)))?;
+/// drop(attachment);
+/// assert_eq!(Vec::from_iter(labels), ["check"]);
+/// # Ok::<(), Error>(())
+/// ```
 pub trait Tool: Send + Sync + 'static {
-    /// Takes note of an event.
+    /// Handles one event.
     fn event(&self, event: &Event<'_>);
 
-    /// Whether all work is waited for before a kernel, a copy or a region begins or ends, as a tool that
-    /// times them needs. Those waits are no events.
+    /// Returns whether Granum should wait for all queued work before it reports the beginning or
+    /// the end of a kernel, a copy or a region. A tool that measures their time needs this. The
+    /// waits cause no events. Granum calls this method once, when the tool is attached.
     fn needs_fences(&self) -> bool {
         false
     }
@@ -33,10 +53,12 @@ impl<F: Fn(&Event<'_>) + Send + Sync + 'static> Tool for F {
     }
 }
 
-/// Whether there is any tool, and whether any needs fences.
+/// Whether any tool is attached.
 static ANY: AtomicBool = AtomicBool::new(false);
+/// Whether any attached tool needs fences.
 static FENCES: AtomicBool = AtomicBool::new(false);
-/// Locked during a delivery. A hook that drops a View causes another, on the same thread.
+/// The attached tools, which stay locked during a delivery. The lock is reentrant, because a hook
+/// that drops a View causes another delivery on the same thread.
 static TOOLS: ReentrantMutex<RefCell<Vec<Attached>>> =
     ReentrantMutex::new(RefCell::new(Vec::new()));
 
@@ -52,7 +74,7 @@ struct Attached {
 #[must_use = "the tool is detached when this is dropped"]
 pub struct Attachment(u64);
 
-/// Sends every event of the process to `tool`.
+/// Sends every event of the process to `tool`, until the result is dropped.
 pub fn attach(tool: impl Tool) -> Attachment {
     let attached =
         Attached { id: new_id(), needs_fences: tool.needs_fences(), tool: Arc::new(tool) };
@@ -69,6 +91,7 @@ impl Drop for Attachment {
     }
 }
 
+/// Edits the list of tools, and updates the flags that summarise it.
 fn change<R>(edit: impl FnOnce(&mut Vec<Attached>) -> R) -> R {
     let tools = TOOLS.lock();
     let mut tools = tools.borrow_mut();
@@ -83,7 +106,8 @@ pub(crate) fn new_id() -> u64 {
     NEXT.fetch_add(1, Relaxed)
 }
 
-/// Tells the tools of an event, which is made only if there are any.
+/// Sends an event to the tools. The closure that makes the event is called only if a tool is
+/// attached.
 #[doc(hidden)]
 #[inline]
 pub fn emit<'a>(event: impl FnOnce() -> Event<'a>) {
@@ -105,13 +129,14 @@ fn deliver(event: &Event<'_>) {
         wait_quietly(Queues::Untimed);
     }
     let tools = TOOLS.lock();
-    let (snapshot, _inside) = (tools.borrow().clone(), Inside::Tool.enter());
+    let snapshot = tools.borrow().clone();
+    let _inside = Inside::Tool.enter();
     for attached in &snapshot {
         lifecycle::contain(|| attached.tool.event(event));
     }
 }
 
-/// Runs a kernel or a fence between its two events.
+/// Runs a kernel's launch or a fence between its `Begin` and `End` events.
 #[inline]
 pub(crate) fn span<R>(
     activity: Activity,

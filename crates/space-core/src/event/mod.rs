@@ -1,4 +1,8 @@
 //! The events that tools receive, and their delivery.
+//!
+//! [`kinds`] defines the events, [`dispatch`] sends them to the attached tools, and [`timing`]
+//! waits for the devices on behalf of tools that measure time. The built-in tools are in
+//! [`tools`](crate::tools), which also re-exports the public items of this module.
 
 mod dispatch;
 mod kinds;

@@ -17,7 +17,8 @@ pub(crate) enum Queues {
     Untimed,
 }
 
-/// Whether `GRANUM_PROFILE` has started a profile. That is settled before any queue is made.
+/// Returns whether `GRANUM_PROFILE` has started a profile. This is decided before any queue is
+/// made.
 pub(crate) fn is_profiling() -> bool {
     IS_PROFILING.load(Relaxed)
 }

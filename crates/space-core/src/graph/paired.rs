@@ -9,7 +9,8 @@ use crate::order::{Hold, refuse_overtaking};
 use crate::pairing::{Group, Turn};
 
 impl Graph {
-    /// Replays it with `hold`, which is not yet taken, after syncing the sides that it uses.
+    /// Syncs the sides that the graph uses, and then replays it. `hold` has the claims of all
+    /// steps, and is not yet taken.
     #[cold]
     pub(super) fn replay_paired(
         &self,
@@ -39,7 +40,7 @@ impl Graph {
         })
     }
 
-    /// Runs each step as an operation of its own, so that a sync can come between two of them.
+    /// Runs each step as a separate operation, so that a sync can come between two steps.
     fn replay_by_steps(&self, operation: Operation<'_>, turn: &mut Turn<'_>) -> Result<()> {
         self.steps.nodes.iter().try_for_each(|node| {
             let claims = node.claims.iter().map(|number| self.steps.claims[*number].as_claim());
@@ -47,12 +48,15 @@ impl Graph {
             turn.prepare(operation, hold.claims())?;
             let outcome = match self.instance.executor() {
                 Executor::Host(workers) => hold.take_on_host(operation).and_then(|()| {
-                    // SAFETY: the step is this graph's, and its memory is held.
+                    // SAFETY: the step is this graph's, the instance is on the host, and the hold
+                    // just taken has the step's claims.
                     unsafe { self.run(&node.step, workers) }
                 }),
                 Executor::Device(timeline) => {
-                    // SAFETY: the step was checked as it was recorded, and its memory is held.
-                    // The records keep that memory until the work is over.
+                    // SAFETY: the step was recorded for this queue. `hold.submit` calls this
+                    // closure while it holds the step's memory, after it has ordered the queue
+                    // behind all conflicting work. The records keep the memory alive until the work
+                    // has finished.
                     let submit = || unsafe { node.step.submit(timeline, timeline.latest().count) };
                     hold.submit(operation, timeline, submit).map(drop)
                 }

@@ -7,7 +7,8 @@ use crate::runtime::Fusion;
 
 const VARIABLE: &str = "GRANUM_FUSE";
 
-/// What the environment asks for. A bad value is an error on the host too, which never fuses.
+/// Returns the setting of `GRANUM_FUSE`. A bad value is an error even on the host, which never
+/// fuses.
 pub(super) fn fusion() -> Result<Fusion> {
     parse(&env::var_os(VARIABLE).unwrap_or_default().to_string_lossy())
 }

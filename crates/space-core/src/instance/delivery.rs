@@ -1,8 +1,10 @@
-//! Decides who is told of the fault of a kernel on a device.
+//! Decides which wait returns the fault of a kernel that ran on a device.
 //!
-//! The work that one thread puts into one queue is treated as if it had a queue of its own. A wait
-//! for some of it reports that thread's earlier fault there, or a fault of other work whose results
-//! it has used. Only a fence reports the faults of all threads.
+//! Several host threads may use one queue, and each thread's work there is treated as if it had a
+//! separate queue. A wait for a thread's work returns that thread's earlier fault in the queue, or
+//! a fault of one of its *sources*. The sources are the work of other threads or queues whose
+//! results the thread has used, directly or indirectly. Only a fence returns the faults of all
+//! threads.
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,17 +18,17 @@ use crate::error::{Error, Operation, Result, RuntimeError};
 use crate::launch::{KernelFault, Launcher};
 use crate::runtime::gate;
 
-/// Each time that so many more threads have sources, or are the sources of one thread, the host waits
-/// for those and forgets the sound ones. A program that starts a thread for each task would otherwise
-/// keep them all.
+/// Whenever this many more threads have sources, or are sources of one thread, the host waits for
+/// all sources and forgets those without a fault. A program that starts a thread for each task
+/// would otherwise accumulate sources without limit.
 const THREADS_BETWEEN_SWEEPS: usize = 256;
 
 thread_local! {
     static KEEPS_FAULTS: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs `action`, whose waits report a fault and also leave it for the next wait. That is for a
-/// caller who cannot return the error.
+/// Runs `action`, during which a wait returns a fault but also leaves it for the next wait. This
+/// serves callers that cannot return the error, such as a View's `Display`.
 pub(crate) fn keeping_faults<R>(action: impl FnOnce() -> R) -> R {
     struct Restore(bool);
 
@@ -40,30 +42,31 @@ pub(crate) fn keeping_faults<R>(action: impl FnOnce() -> R) -> R {
     action()
 }
 
-/// What is known of the faults of one queue.
+/// The known faults of one queue, and the sources of its work.
 #[derive(Default)]
 pub(super) struct Delivery {
-    /// For each thread, the last work of each other thread or queue whose results it has used here,
-    /// directly or not.
+    /// The sources of each thread's work in this queue.
     sources: Mutex<BTreeMap<Launcher, Sources>>,
-    /// The first unreported fault of each thread, in their order. It is locked while faults are
-    /// taken from the queue, so that no waiter misses one that is on its way.
+    /// The first unreported fault of each thread, in the order in which the queue returned them.
+    /// The list stays locked while faults are taken from the queue, so that no waiter misses a
+    /// fault that another is moving.
     faults: Mutex<Vec<KernelFault>>,
 }
 
-/// They are sorted by their queue and their thread, and have one mark for each of those.
+/// The latest mark for each queue and thread that some work depends on, sorted by queue and thread.
 type Sources = SmallVec<[Source; 4]>;
 
 #[derive(Clone, Copy)]
 struct Source {
     mark: Mark,
-    /// The number of operations that the dependent queue had when it last took this source on. The
-    /// work that it depends on is over once any later operation is.
+    /// The number of operations in the dependent queue when this source was last updated. Once any
+    /// later operation of that queue has finished, so has the source.
     since: u64,
 }
 
 impl Timeline {
-    /// Notes that the calling thread's later work here uses the results of the work before `mark`.
+    /// Notes that the calling thread's later work in this queue uses the results of the work before
+    /// `mark`.
     #[inline]
     pub(super) fn depend_on(&self, mark: Mark) {
         if !self.is_own(mark) {
@@ -103,6 +106,7 @@ impl Timeline {
         }
     }
 
+    /// Waits for all sources, and forgets those that have no fault to report.
     #[cold]
     fn forget_sound_sources(&self) {
         let key = |mark: Mark| (ptr::from_ref(mark.timeline), mark.launcher, mark.count);
@@ -122,7 +126,7 @@ impl Timeline {
         self.delivery.sources.lock().values().flatten().copied().collect()
     }
 
-    /// The faults that the core has taken from the queue, and has not yet reported.
+    /// Removes and returns the faults that have been taken from the queue but not yet reported.
     pub(super) fn take_known_faults(&self) -> Vec<Error> {
         let faults = std::mem::take(&mut *self.delivery.faults.lock());
         faults.into_iter().map(|fault| fault.into_error(self.device.to_string())).collect()
@@ -130,15 +134,17 @@ impl Timeline {
 }
 
 impl Mark {
-    /// Reports a fault of the work before this point, which has been reached, or one that the caller
-    /// has caused there. The sources come first, since a fault there may be the cause of one here.
+    /// Returns a fault from before this mark, which must be reached. The fault is one of the mark's
+    /// thread, of its sources, or of the calling thread. The sources are checked first, since a
+    /// fault there may be the cause of a fault here.
     pub(crate) fn report_faults(self, operation: Operation<'_>) -> Result<()> {
         let caller = Launcher::current();
         self.report_sources(&self.sources(), |launcher| launcher == self.launcher, operation)?;
         self.report(operation, |launcher| launcher == self.launcher || launcher == caller)
     }
 
-    /// Reports a fault of any thread before this point, as a fence does. The caller's own come first.
+    /// Returns a fault of any thread from before this mark, as a fence does. The caller's own
+    /// faults come first. If there is no fault, the mark becomes settled.
     pub(crate) fn report_any_fault(self, operation: Operation<'_>) -> Result<()> {
         self.report_faults(operation)?;
         self.report_sources(&self.timeline.all_sources(), |_| true, operation)?;
@@ -147,8 +153,9 @@ impl Mark {
         Ok(())
     }
 
-    /// Reports a fault of `sources`, which are those of the chosen threads. If there is none, the
-    /// sources that are over by this point are forgotten, so that no later wait looks at them.
+    /// Returns a fault of `sources`, which belong to the threads that `is_chosen` selects. If there
+    /// is no fault, the sources that have finished by this mark are forgotten, so that later waits
+    /// skip them.
     fn report_sources(
         self,
         sources: &[Source],
@@ -171,6 +178,7 @@ impl Mark {
         self.report(operation, |launcher| launcher == self.launcher)
     }
 
+    /// Returns the first fault from before this mark whose thread `is_wanted` selects.
     fn report(self, operation: Operation<'_>, is_wanted: impl Fn(Launcher) -> bool) -> Result<()> {
         let device = self.timeline.device;
         let taken = self.with_faults(|faults| {
@@ -187,7 +195,7 @@ impl Mark {
         fault.map_or(Ok(()), |fault| Err(fault.into_error(device.to_string())))
     }
 
-    /// Waits for this point, and says whether its work has left no fault to report.
+    /// Waits for this mark, and returns whether its thread's work has left no fault to report.
     fn is_sound(self) -> bool {
         let is_its =
             |fault: &KernelFault| fault.stamp < self.count && fault.launcher == self.launcher;
@@ -196,12 +204,13 @@ impl Mark {
                 == Ok(true)
     }
 
-    /// Takes the faults before this point from the queue, and calls `action` with all that are known.
+    /// Takes the faults from before this mark out of the queue, and calls `action` with all known
+    /// faults.
     pub(super) fn with_faults<R>(
         self,
         action: impl FnOnce(&mut Vec<KernelFault>) -> R,
     ) -> Result<R, RuntimeError> {
-        // Once the runtime has shut down, the exit has taken all that there was to take.
+        // If the gate is closed, the exit has already taken every fault from the queue.
         let pass = gate::enter();
         let mut faults = self.timeline.delivery.faults.lock();
         while pass.is_ok()

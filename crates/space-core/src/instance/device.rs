@@ -15,12 +15,13 @@ use crate::error::{Detail, Error, Operation, Result, RuntimeError};
 use crate::event;
 use crate::runtime::{Device, DeviceInfo, gate};
 
-/// What the devices and the instances of one backend share. Its address identifies the backend.
+/// The state that the devices and the instances of one backend share. Its address identifies the
+/// backend.
 pub(crate) struct BackendState {
     pub(crate) name: &'static str,
     /// The number that Kokkos Tools gives this kind of execution space.
     pub(crate) space_type: u8,
-    /// The number of queues that have been made on all its devices.
+    /// The number of queues that have been made on all the backend's devices.
     queues: AtomicU32,
 }
 
@@ -30,14 +31,14 @@ impl BackendState {
     }
 }
 
-/// A device in use.
+/// A device that has been opened. It stays open for the rest of the program.
 pub(crate) struct OpenDevice {
     pub(crate) backend: &'static BackendState,
     pub(crate) index: usize,
     pub(crate) info: DeviceInfo,
     pub(crate) device: Box<dyn Device>,
     default: OnceLock<Instance>,
-    /// The queues of dropped instances.
+    /// The queues of dropped instances, which new instances reuse.
     idle: Mutex<Vec<&'static Timeline>>,
     failure_in_drop: Mutex<Option<RuntimeError>>,
 }
@@ -70,7 +71,7 @@ impl OpenDevice {
         self.default.get().expect("a device has its default instance from the start")
     }
 
-    /// A queue that no instance has.
+    /// Returns a queue for a new instance: an idle queue if there is one, and otherwise a new one.
     pub(super) fn timeline(&'static self) -> Result<&'static Timeline, RuntimeError> {
         let _pass = gate::enter()?;
         let idle = self.idle.lock().pop();
@@ -79,9 +80,10 @@ impl OpenDevice {
         Ok(timeline)
     }
 
-    /// Takes back a queue whose instance is gone.
+    /// Takes back a queue whose instance has been dropped.
     pub(super) fn vacate(&self, timeline: &'static Timeline) {
-        // This counts the foreign work that it may hold, so that a fence still waits for that.
+        // This counts any work that other code has added, so that a fence still waits for that
+        // work.
         timeline.everything();
         *timeline.occupancy.lock() = Occupancy::Vacant;
         self.idle.lock().push(timeline);
@@ -101,12 +103,14 @@ impl OpenDevice {
         Ok(timeline)
     }
 
+    /// Converts a failure of this device during `operation` into an [`Error`].
     pub(crate) fn failure(&self, operation: impl fmt::Display, cause: RuntimeError) -> Error {
         let location = self.to_string();
         let Detail::Finding(finding) = cause.detail else {
             return Error::Runtime { operation: operation.to_string(), cause, location };
         };
-        // In a graph the operation is the replay, which has many kernels.
+        // In a graph the operation is the whole replay, so the finding's own kernel is the better
+        // name.
         let kernel = finding.kernel.as_ref().map(|label| Operation("kernel", label).to_string());
         Error::Finding {
             operation: kernel.unwrap_or_else(|| operation.to_string()),
@@ -115,7 +119,7 @@ impl OpenDevice {
         }
     }
 
-    /// Keeps a failure that has no caller to return to, for the next fence.
+    /// Stores a failure that occurred in a destructor, so that the next fence returns it.
     pub(crate) fn failed_in_drop(&self, cause: RuntimeError) {
         self.failure_in_drop.lock().get_or_insert(cause);
     }

@@ -1,4 +1,11 @@
-//! The state behind an execution space's handle.
+//! [`Instance`], the state behind a value of an execution space, and the devices and queues that
+//! instances run on.
+//!
+//! - [`device`] is an open device, which owns the queues of its instances.
+//! - [`timeline`] counts the operations of one queue, and defines marks.
+//! - [`queues`] lists all queues, for the waits that cover them all.
+//! - [`delivery`] decides which wait returns the fault of a kernel.
+//! - [`exit`] reports the remaining faults as the process exits.
 
 mod delivery;
 mod device;
@@ -23,37 +30,39 @@ use crate::event::{Activity, Place};
 use crate::runtime::{DeviceInfo, Ownership, deferred, gate};
 use crate::{event, lifecycle};
 
-/// An instance of some backend. Clones are the same instance.
+/// An instance of any backend. Its clones are handles to the same instance.
 #[derive(Clone)]
 pub struct Instance {
     backend: &'static BackendState,
     executor: Executor,
-    /// Shared by the clones, to notice when the last is dropped.
+    /// Shared by the clones of a device instance, so that the last one to be dropped frees the
+    /// queue for reuse.
     _tenancy: Option<Arc<Tenancy>>,
-    /// Set if its operations are recorded, and not run.
+    /// Set if operations on this handle are recorded into a graph instead of being run.
     recording: Option<Arc<dyn Recorder>>,
-    /// What `Checked` looks for in its kernels, if that is not what the environment says.
+    /// The checks that `Checked` makes, if they override those of the environment.
     checks: Option<Checks>,
 }
 
 /// What runs an instance's work.
 #[derive(Clone, Copy)]
 pub(crate) enum Executor {
-    /// The caller and these workers, before the operation returns.
+    /// The calling thread and this pool run an operation before it returns.
     Host(&'static Workers),
-    /// This queue, some time after the operation returns.
+    /// This queue runs an operation, possibly after the operation has returned.
     Device(&'static Timeline),
 }
 
 /// The graph that an instance is recording. The module `recording` has the one implementation.
 pub(crate) trait Recorder: Any + Send + Sync {
-    /// The error for an operation that cannot be a step of the graph.
+    /// Returns the error for an operation that cannot be a step of the graph.
     fn refusal(&self, operation: Operation<'_>, reason: &'static str) -> Error;
 }
 
+/// An instance's use of a queue. Dropping it returns the queue to its device.
 struct Tenancy {
     timeline: &'static Timeline,
-    /// Set if the queue runs on a stream of the caller's.
+    /// Set if the queue runs on the caller's own stream.
     adopted: Option<Ownership>,
 }
 
@@ -61,7 +70,9 @@ impl Drop for Tenancy {
     fn drop(&mut self) {
         let Self { timeline, adopted } = *self;
         if let Some(ownership) = adopted {
-            // SAFETY: the stream was adopted on these terms, and the instance is gone.
+            // SAFETY: the caller of `adopting` chose `ownership`, and promised that nobody else
+            // destroys an owned stream. The instance's last handle is gone, so Granum does not use
+            // the stream again.
             let returned = gate::call(|| unsafe { timeline.queue.disown(ownership) });
             returned.unwrap_or_else(|cause| timeline.device.failed_in_drop(cause));
         }
@@ -90,7 +101,7 @@ impl Instance {
         }
     }
 
-    /// As [`ExecutionSpace::fence`](crate::ExecutionSpace::fence).
+    /// Implements [`ExecutionSpace::fence`](crate::ExecutionSpace::fence).
     #[doc(hidden)]
     pub fn fence(&self, label: &str) -> Result<()> {
         let operation = Operation("fence", label);
@@ -107,24 +118,26 @@ impl Instance {
         )
     }
 
-    /// The same instance, on which `Checked` makes these checks.
+    /// Returns a handle to the same instance, on which `Checked` makes these checks.
     #[doc(hidden)]
     pub fn with_checks(&self, checks: Checks) -> Self {
         Self { checks: Some(checks), ..self.clone() }
     }
 
-    /// What [`with_checks`](Self::with_checks) was given.
+    /// Returns the checks that [`with_checks`](Self::with_checks) set, if any.
     #[doc(hidden)]
     pub fn checks(&self) -> Option<Checks> {
         self.checks
     }
 
-    /// Waits for all its work, unseen by tools. It reports no fault of an unrelated thread.
+    /// Waits for all the instance's work. Unlike a fence, it sends no event to tools, and returns
+    /// no fault of an unrelated thread.
     pub(crate) fn wait(&self, operation: Operation<'_>) -> Result<()> {
         self.finish(operation)?.map_or(Ok(()), |mark| mark.report_faults(operation))
     }
 
-    /// Waits for all its work. On a device, it gives the point after that.
+    /// Waits for all the instance's work, without reporting faults. On a device it returns the mark
+    /// after that work.
     fn finish(&self, operation: Operation<'_>) -> Result<Option<Mark>> {
         self.refuse_recording(operation, "makes the host wait")?;
         let Executor::Device(timeline) = self.executor else { return Ok(None) };
@@ -132,27 +145,28 @@ impl Instance {
         mark.finish(operation).map(|()| Some(mark))
     }
 
-    /// Whether its operations go into a graph.
+    /// Returns whether operations on this handle are recorded into a graph.
     pub fn is_recording(&self) -> bool {
         self.recording.is_some()
     }
 
-    /// Where its operations go, if they are recorded.
+    /// Returns the recording that operations on this handle go into, if any.
     #[inline]
     pub(crate) fn recorder(&self) -> Option<&dyn Recorder> {
         self.recording.as_deref()
     }
 
-    /// The same instance, whose operations go into `recording`.
+    /// Returns a handle to the same instance, whose operations go into `recording`.
     pub(crate) fn recording_into(&self, recording: Arc<dyn Recorder>) -> Self {
         Self { recording: Some(recording), ..self.clone() }
     }
 
-    /// The same instance, on which operations run.
+    /// Returns a handle to the same instance, whose operations run instead of being recorded.
     pub(crate) fn unrecorded(&self) -> Self {
         Self { recording: None, ..self.clone() }
     }
 
+    /// Returns [`Error::Unrecordable`] with `reason` if this handle is recording.
     pub(crate) fn refuse_recording(
         &self,
         operation: Operation<'_>,
@@ -178,6 +192,8 @@ impl Instance {
         }
     }
 
+    /// Returns an instance with another queue on the same device. On the host, or while recording,
+    /// it returns this same instance.
     pub(crate) fn sibling(&self) -> Result<Self> {
         lifecycle::admit(Operation("making an instance of", self.backend.name))?;
         let (Some(device), None) = (self.device(), &self.recording) else {
@@ -188,9 +204,13 @@ impl Instance {
         Ok(Self { checks: self.checks, ..Self::on_device(timeline, None) })
     }
 
+    /// Returns an instance on the same device, whose work goes to the caller's own stream.
+    ///
     /// # Safety
     ///
-    /// As for [`ExecutionSpace::with_native_queue`](crate::ExecutionSpace::with_native_queue).
+    /// `native` must be a stream or queue of this device's runtime, on this device. If it is
+    /// borrowed, it must stay valid until the instance's last handle is dropped. If it is owned,
+    /// nobody else may destroy it.
     pub(crate) unsafe fn adopting(
         &self,
         native: *mut c_void,
@@ -207,7 +227,9 @@ impl Instance {
             });
         };
         let timeline = device.timeline().map_err(|cause| device.failure(operation, cause))?;
-        // SAFETY: no instance has this queue, and the stream is the caller's promise.
+        // SAFETY: the caller guarantees that `native` is a stream of this device, and that it stays
+        // valid until the instance is dropped, which calls `disown`. No other instance has this
+        // queue.
         if let Err(cause) = gate::call(|| unsafe { timeline.queue.adopt(native) }) {
             device.vacate(timeline);
             return Err(device.failure(operation, cause));
@@ -216,6 +238,8 @@ impl Instance {
         Ok(Self::on_device(timeline, Some(ownership)))
     }
 
+    /// Returns the runtime's handle of the queue, or null on the host. From then on, waits assume
+    /// that other code may have added work to the queue.
     pub(crate) fn native_queue(&self) -> *mut c_void {
         let Executor::Device(timeline) = self.executor else { return ptr::null_mut() };
         timeline.share_with_foreign_work();
@@ -241,7 +265,7 @@ impl Instance {
         }
     }
 
-    /// Where it runs, as errors say it.
+    /// Returns where the instance runs, as error messages show it: `Cuda, device 0`, for example.
     pub(crate) fn location(&self) -> String {
         self.device().map_or_else(|| self.backend.name.to_owned(), OpenDevice::to_string)
     }

@@ -1,4 +1,4 @@
-//! The list of all queues, and the waits that cover them.
+//! The list of all queues, and the waits that cover more than one queue.
 
 use std::mem::replace;
 use std::ptr;
@@ -11,23 +11,25 @@ use crate::error::{Operation, Result};
 use crate::event;
 use crate::event::Queues;
 
-/// The queues of every backend that have an instance, or whose work no fence has covered yet. Queues
-/// are reused, never destroyed, so that the work of a dropped instance can still be waited for, and
-/// its faults reported.
+/// The queues of all backends that have an instance, or whose work no global fence has covered yet.
+/// Queues are reused and never destroyed, so that the work of a dropped instance can still be
+/// waited for, and its faults reported.
 static TIMELINES: Mutex<Vec<&'static Timeline>> = Mutex::new(Vec::new());
 
 /// Whether a queue has an instance, and whether it is in [`TIMELINES`].
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Occupancy {
-    /// It has none, and is not in the list.
+    /// The queue has no instance, and is not in the list.
     #[default]
     Unlisted,
+    /// The queue has an instance, and is in the list.
     Occupied,
-    /// It has none, but is still in the list.
+    /// The queue has no instance, but is still in the list.
     Vacant,
 }
 
-/// Spares later fences the queues that have no instance, and nothing left to wait for or to report.
+/// Removes from the list the queues that have no instance and nothing left to wait for or to
+/// report, so that later fences skip them.
 pub(crate) fn unlist_settled() {
     // A profile collects its last times from the listed queues.
     if event::is_profiling() {
@@ -42,7 +44,8 @@ pub(crate) fn unlist_settled() {
     });
 }
 
-/// Waits for every queue of one backend, or of all. Faults stay for a later wait to report.
+/// Waits for every queue of one backend, or of all backends, and returns the marks that it reached.
+/// Faults are left for a later wait to report.
 pub(crate) fn finish(
     backend: Option<&BackendState>,
     operation: Operation<'_>,
@@ -52,13 +55,13 @@ pub(crate) fn finish(
     };
     let marks: Vec<_> =
         TIMELINES.lock().iter().filter(chosen).map(|timeline| timeline.everything()).collect();
-    // One queue's failure does not keep the others from being waited for.
+    // The outcomes are collected first, so that all queues are waited for even if one fails.
     let outcomes: Vec<_> = marks.iter().map(|mark| mark.finish(operation)).collect();
     outcomes.into_iter().collect::<Result<()>>().map(|()| marks)
 }
 
-/// Waits for the queues whose work a profile must time by the host's clock. Whatever has gone
-/// wrong is left for the program's own next wait to report.
+/// Waits for the queues whose work a profile must time by the host's clock. Any failure is left for
+/// the program's own next wait to report.
 fn finish_untimed() {
     let timelines = TIMELINES.lock().clone();
     for timeline in timelines.into_iter().filter(|timeline| !timeline.queue.is_timed()) {

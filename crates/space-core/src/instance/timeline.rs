@@ -1,4 +1,7 @@
-//! Numbers the operations of a queue, so that other work can name what it must come after.
+//! Numbers the operations of a queue, so that other work can name what it must wait for.
+//!
+//! A [`Mark`] is a position in a queue. A mark is *reached* when all operations before it are known
+//! to have finished. It is *settled* when all their faults have been reported as well.
 
 use std::any::Any;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
@@ -17,33 +20,36 @@ use crate::event::Place;
 use crate::launch::Launcher;
 use crate::runtime::{Pending, Progress, Queue, gate};
 
-/// A queue, and how far it has come.
+/// A queue, with counts of the operations that it has been given and has finished.
 pub(crate) struct Timeline {
     pub(crate) device: &'static OpenDevice,
     pub(crate) queue: Box<dyn Queue>,
-    /// The id of the instances that have it, from 1.
+    /// The number that tools see for the instances on this queue, counted from 1 within the
+    /// backend.
     number: u32,
-    /// Whether its native queue is known outside, so that it may hold work that is not counted.
+    /// Whether other code has the native queue, and so may add work that is not counted.
     foreign: AtomicBool,
-    /// An operation is counted after it is queued, so waiting for the queue covers all counted.
+    /// The number of operations queued so far. An operation is counted after it is queued, so a
+    /// wait for the queue covers all counted operations.
     submitted: AtomicU64,
-    /// How many operations are known to be over.
+    /// The number of operations that are known to have finished.
     finished: AtomicU64,
-    /// How many are over, and have left no fault to report.
+    /// The number of operations that have finished and have no fault left to report.
     settled: AtomicU64,
-    /// For each other queue that this one has been put after, the point that it waits for. They are
-    /// sorted by the queues' numbers.
+    /// For each other queue that this one has been made to wait for, the latest mark that it waits
+    /// for. The marks are sorted by the numbers of their queues.
     follows: Mutex<SmallVec<[Mark; 4]>>,
     pub(super) delivery: Delivery,
     pub(super) occupancy: Mutex<Occupancy>,
 }
 
-/// The point after the first `count` operations of a queue.
+/// The position after the first `count` operations of a queue.
 #[derive(Clone, Copy)]
 pub(crate) struct Mark {
     pub(crate) timeline: &'static Timeline,
     pub(crate) count: u64,
-    /// The thread whose work it stands for. Only that thread's faults come with it.
+    /// The host thread whose work the mark represents. A wait for the mark reports that thread's
+    /// faults, and not those of unrelated threads.
     pub(crate) launcher: Launcher,
 }
 
@@ -63,7 +69,7 @@ impl Timeline {
         }
     }
 
-    /// What tools call the instances that have it.
+    /// Returns the description that tools receive of the instances on this queue.
     pub(super) fn place(&self) -> Place {
         let OpenDevice { backend, index, .. } = *self.device;
         Place {
@@ -74,26 +80,27 @@ impl Timeline {
         }
     }
 
-    /// The number of operations so far.
+    /// Returns the number of operations queued so far.
     pub(super) fn submitted(&self) -> u64 {
         self.submitted.load(Acquire)
     }
 
-    /// The point after everything submitted so far.
+    /// Returns the mark after all counted operations.
     pub(crate) fn latest(&'static self) -> Mark {
         Mark { timeline: self, count: self.submitted(), launcher: Launcher::current() }
     }
 
-    /// The point after all that is in the queue, whoever put it there.
+    /// Returns a mark after all work in the queue, including any that other code has added.
     pub(crate) fn everything(&'static self) -> Mark {
         if self.foreign.load(Acquire) { self.advance() } else { self.latest() }
     }
 
+    /// Notes that other code has the native queue.
     pub(super) fn share_with_foreign_work(&self) {
         self.foreign.store(true, Release);
     }
 
-    /// Counts an operation that has just been queued, and gives the point after it.
+    /// Counts an operation that has just been queued, and returns the mark after it.
     pub(crate) fn advance(&'static self) -> Mark {
         Mark {
             timeline: self,
@@ -102,8 +109,8 @@ impl Timeline {
         }
     }
 
-    /// Puts later operations of this queue after a use of memory that ends at `mark`. Only
-    /// another device makes the host wait.
+    /// Orders this queue's later operations after an earlier use of memory, which has `access` and
+    /// ends at `mark`. The host waits only if the mark is on another device.
     pub(crate) fn follow(
         &self,
         mark: Mark,
@@ -125,7 +132,7 @@ impl Timeline {
         Ok(())
     }
 
-    /// Makes the queue wait for a point of another one, unless it does already.
+    /// Makes this queue wait for a mark of another queue, unless it already does.
     fn put_after(&self, mark: Mark) -> Result<(), RuntimeError> {
         let other = mark.timeline;
         let find = |follows: &[Mark]| {
@@ -136,7 +143,7 @@ impl Timeline {
         if mark.is_reached() || covers(&self.follows.lock()) {
             return Ok(());
         }
-        // This is read before the wait is queued, so that the wait covers it.
+        // The mark is read before the wait is queued, so the wait is sure to cover it.
         let awaited = other.latest();
         gate::call(|| self.queue.wait_for(&*other.queue))?;
         let mut follows = self.follows.lock();
@@ -149,13 +156,14 @@ impl Timeline {
 }
 
 impl Mark {
-    /// Waits on the host until this point is reached, and reports a fault of its work.
+    /// Waits on the host until this mark is reached, and returns any fault of its work.
     pub(crate) fn wait(self, operation: Operation<'_>) -> Result<()> {
         self.finish(operation)?;
         self.report_faults(operation)
     }
 
-    /// Waits on the host for a use of memory that ends here. A read leaves no result to be wrong.
+    /// Waits on the host for a use of memory that ends at this mark. Faults are returned only for a
+    /// write, because a faulty read leaves no wrong data in the memory.
     pub(crate) fn wait_for_use(self, access: Access, operation: Operation<'_>) -> Result<()> {
         match access {
             Access::Write => self.wait(operation),
@@ -163,16 +171,18 @@ impl Mark {
         }
     }
 
+    /// Like [`reach`](Self::reach), but names `operation` in the error.
     pub(super) fn finish(self, operation: Operation<'_>) -> Result<()> {
         self.reach().map_err(|cause| self.timeline.device.failure(operation, cause))
     }
 
-    /// Whether this point is known to be reached.
+    /// Returns whether all operations before this mark are known to have finished.
     pub(crate) fn is_reached(self) -> bool {
         self.timeline.has_reached(self.count)
     }
 
-    /// Whether this point is reached, and all faults of its work and of that work's sources are reported.
+    /// Returns whether this mark is reached, and all faults of its work and of the work that it
+    /// depends on have been reported.
     pub(crate) fn is_settled(self) -> bool {
         self.timeline.settled.load(Acquire) >= self.count
     }
@@ -181,12 +191,13 @@ impl Mark {
         self.timeline.settled.fetch_max(self.count, AcqRel);
     }
 
-    /// Waits on the host until this point is reached. Faults stay for a later wait to report.
+    /// Waits on the host until this mark is reached. Faults are left for a later wait to report.
     pub(crate) fn reach(self) -> Result<(), RuntimeError> {
         self.timeline.reach(self.count)
     }
 
-    /// The points that some pending work ends at. They stand for the calling thread's work.
+    /// Returns the marks at which the pending work ends. [`Pending`] does not store threads, so the
+    /// marks name the calling thread.
     pub(crate) fn all_of(pending: Pending) -> impl Iterator<Item = Self> {
         pending.0.into_iter().map(|(queue, count)| Self {
             timeline: <dyn Any>::downcast_ref(queue).expect("only a timeline counts operations"),

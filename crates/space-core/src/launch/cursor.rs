@@ -6,12 +6,12 @@ use granum_ir::{Plain, Variant};
 
 use super::argument::ViewArgument;
 
-/// How many Views in own mode are known to the compiler to overlap nothing. It tests any others at
-/// run time, or does without.
+/// The most Views in own mode that the host's loop declares to the compiler as overlapping nothing.
+/// For any further Views, the compiler tests for overlap at run time or optimises less.
 pub(crate) const EXCLUSIVE: usize = 8;
 
-/// Goes through the arguments of a checked launch, for one share of its items on the host. The
-/// launch holds their Views for `'k`.
+/// Reads the arguments of a checked launch in order, for one worker's chunk of its items on the
+/// host. The launch holds their Views for `'k`.
 #[derive(Clone, Debug)]
 pub struct Cursor<'k> {
     pub(crate) scalars: &'k [u64],
@@ -19,20 +19,25 @@ pub struct Cursor<'k> {
     pub(crate) variant: &'k Variant,
     /// The position of the next View.
     pub(crate) slot: usize,
-    /// A constant in each version of the loop. If set, last strides are one, no View is racing
-    /// that its mode does not say is, and every item lies within each View that is ever used at it.
+    /// Whether this is the fast version of the host's loop, in which the field is a constant. If it
+    /// is set, every last stride is 1, a View races only if its mode says so, and every item lies
+    /// within each View that the body accesses at the item's index.
     pub(crate) fast: bool,
-    /// Also a constant. Unless it is set, no View that is only read is racing.
+    /// Whether a View in read mode may race with a write through another View. This is also a
+    /// constant in each version of the loop.
     pub(crate) may_race: bool,
-    /// The pointers to use for the next Views in own mode; see `host/versions.rs`.
+    /// The pointers to use for the next Views in own mode; see `loops/versions.rs`.
     pub(crate) exclusive: [Option<NonNull<u8>>; EXCLUSIVE],
-    /// The share's own memory, its number, and whether it is the only one.
+    /// The chunk's own memory for scratch and private copies.
     pub(crate) local: *mut u8,
+    /// The number of the chunk.
     pub(crate) share: usize,
+    /// Whether the chunk is the launch's only one.
     pub(crate) alone: bool,
 }
 
 impl Cursor<'_> {
+    /// Reads the next captured value.
     #[inline(always)]
     pub(crate) fn take_value<T: Plain>(&mut self) -> T {
         let (words, rest) = self.scalars.split_at(T::SCALARS);

@@ -1,4 +1,4 @@
-//! What a backend says of an item that has ended early, and the error that is made of it.
+//! A backend's report of a kernel fault, and its conversion into an [`Error`].
 
 use std::cell::Cell;
 use std::sync::atomic::AtomicU64;
@@ -10,7 +10,7 @@ use granum_ir::{Fault, SourceLine};
 use super::argument::ViewArgument;
 use crate::error::{Error, Origin};
 
-/// What an item reported as it ended early.
+/// The report of a work item that ended early, for example at an out-of-bounds index.
 #[derive(Clone, Debug)]
 pub struct KernelFault {
     /// The label of the kernel.
@@ -19,13 +19,14 @@ pub struct KernelFault {
     pub views: Vec<FaultView>,
     /// What went wrong.
     pub fault: Fault,
-    /// The user's line.
+    /// The line in the user's source.
     pub line: SourceLine,
-    /// The components of the item's index, or the team's league rank. A reducer's fault has none.
+    /// The components of the item's index, or the team's league rank. It is empty for a reducer's
+    /// fault.
     pub item: Vec<i128>,
-    /// The index that was out of bounds, extended to a word by its sign if it has one.
+    /// The index that was out of bounds. A signed index is sign-extended to 64 bits.
     pub index: u64,
-    /// The extent or the length that it missed.
+    /// The extent of the View, or the length of the array, that the index was checked against.
     pub extent: usize,
     /// The text of a [`Fault::Formatted`].
     pub message: String,
@@ -36,7 +37,8 @@ pub struct KernelFault {
 }
 
 impl KernelFault {
-    /// A fault of a launch that this thread has made. The caller fills in what else it knows.
+    /// Returns a fault of a launch that this thread has made. The caller fills in the other fields
+    /// that it knows.
     pub fn new(kernel: &str, views: &[ViewArgument<'_>], stamp: u64, fault: Fault) -> Self {
         Self {
             kernel: kernel.to_owned(),
@@ -81,7 +83,7 @@ impl KernelFault {
     }
 }
 
-/// What the report of a fault needs to know of a View.
+/// The facts about a View that the message of a fault needs.
 #[derive(Clone, Debug)]
 pub struct FaultView {
     label: String,
@@ -99,14 +101,15 @@ impl From<&ViewArgument<'_>> for FaultView {
     }
 }
 
-/// A thread of the host that queues work. No later thread has the same one.
+/// Identifies a host thread that queues work. A value is never reused for a later thread.
 ///
-/// Unlike std's `ThreadId`, it can be had in the destructors of thread-local variables, and at exit.
+/// Unlike std's `ThreadId`, it is available in the destructors of thread-local variables, and at
+/// exit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Launcher(u64);
 
 impl Launcher {
-    /// The calling thread.
+    /// Returns the identity of the calling thread.
     #[inline]
     pub fn current() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(1);

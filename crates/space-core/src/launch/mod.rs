@@ -1,4 +1,9 @@
-//! A launch as a backend sees it: checked, and with its types erased.
+//! A launch as a backend sees it: already checked, and with its types erased.
+//!
+//! - [`plan`] has the facts that the checks established, and [`argument`] has a captured View.
+//! - [`cursor`] reads the arguments back for the host's loop.
+//! - [`fault`] describes a work item that ended early.
+//! - [`native`] lets `Checked` call the native body.
 
 mod argument;
 mod cursor;
@@ -26,37 +31,41 @@ use crate::error::Result;
 pub struct Launch<'a> {
     /// The user's label.
     pub label: &'a str,
-    /// Equal for two launches only if `trace` gives the same kernel.
+    /// Identifies the kernel. Two launches have the same identity only if `trace` returns the same
+    /// IR.
     pub identity: TypeId,
     /// Traces the kernel. Call it only when nothing is cached for `identity` and the variant.
     pub trace: fn() -> Result<Kernel, TraceError>,
-    /// What its checks have established.
+    /// The facts that the launch's checks have established.
     pub plan: &'a Plan,
-    /// The captured scalars, each in the low end of a word.
+    /// The captured scalars, each in the low bits of a 64-bit word.
     pub scalars: &'a [u64],
     /// The captured Views.
     pub views: &'a [ViewArgument<'a>],
     /// Where a reduction's result goes.
     pub output: Output,
-    /// The launch's place in its queue, for [`Queue::take_fault`](super::Queue::take_fault).
+    /// The launch's position in its queue, which is the number of operations before it.
+    /// [`Queue::take_fault`](crate::runtime::Queue::take_fault) selects faults by it.
     pub stamp: u64,
-    /// The native body, which only `Checked` is given.
+    /// The native body, which only launches on `Checked` have.
     pub(crate) native: Option<NativeCode>,
 }
 
 impl<'a> Launch<'a> {
-    /// The launch of a fused kernel whose last part this is. Its `identity` and its `trace` are
-    /// still those of that part, so they must not be used to find its code.
+    /// Returns the launch of a fused kernel whose last part is this launch. Its `identity` and
+    /// `trace` are still those of that part, so they must not be used to find the fused code.
     pub fn fused(&self, plan: &'a Plan, scalars: &'a [u64], views: &'a [ViewArgument<'a>]) -> Self {
         Self { plan, scalars, views, native: None, ..*self }
     }
 
-    /// Whether it comes with its native body, which on `Checked` all do but the core's own copies and fills.
+    /// Returns whether the launch has its native body. On `Checked` all launches do, apart from the
+    /// core's own copies and fills.
     pub fn has_native_body(&self) -> bool {
         self.native.is_some()
     }
 
-    /// One of its numbers, on which a proof may rest.
+    /// Returns the value of one of the launch's range ends, scalars, extents or origins, on which a
+    /// bounds proof may depend.
     pub fn fact(&self, input: Input) -> i128 {
         match input {
             Input::First(component) => self.plan.items.ends(component).0,
@@ -68,16 +77,16 @@ impl<'a> Launch<'a> {
     }
 }
 
-/// The scalars of a result, each in the low end of a word.
+/// The scalars of a result, each in the low bits of a 64-bit word.
 pub type Words = smallvec::SmallVec<[u64; 8]>;
 
 /// Where the result of a launch goes.
 #[derive(Clone, Copy, Debug)]
 pub enum Output {
-    /// It has none.
+    /// The launch has no result.
     None,
-    /// To the caller, who waits.
+    /// The result is returned to the caller, who waits for it.
     Host,
-    /// To this element of a View.
+    /// The result is written to the element of a View at this address.
     Memory(*mut u8),
 }

@@ -1,4 +1,8 @@
 //! The facts that the checks of a launch establish.
+//!
+//! A *private copy* is a work-group's own copy of a View in scatter mode. The group adds its
+//! contributions there, and adds the copy to the View at the end. Private copies and level-0
+//! scratch share a group's *local* memory, which CUDA calls shared memory.
 
 use granum_ir::{Aliasing, Mode, Variant};
 
@@ -6,43 +10,44 @@ use super::argument::ViewArgument;
 use crate::error::Checks;
 use crate::policy::{Items, Mechanisms};
 
-/// The most bytes of scratch of level 0, and of a GPU's private copies. It is the same on every
-/// backend, so that a kernel which launches on one launches on all.
+/// The most bytes of level-0 scratch, and of a GPU's private copies. The limit is the same on every
+/// backend, so that a kernel which launches on one backend launches on all.
 pub(crate) const LOCAL_BYTES: usize = 32 << 10;
 
-/// A device's code is built for a power of two of those bytes, from this one up.
+/// Device code is compiled for an amount of local memory that is a power of two, and at least this.
 pub(crate) const LEAST_LOCAL_BYTES: usize = 1 << 10;
 
-/// The most Views whose private copies [`Plan::placements`] varies. Each doubles its result.
+/// The most Views whose private copies [`Plan::placements`] varies. Each such View doubles the
+/// number of variants.
 const MOST_VARIED_COPIES: usize = 3;
 
 /// What the checks of a launch have established.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Plan {
-    /// The items to run. Only a launch with a result may have none.
+    /// The work items to run. Only a launch with a result reaches a backend with no items.
     pub items: Items,
-    /// What its code may rely on.
+    /// The facts that the kernel's device code may rely on.
     pub variant: Variant,
-    /// How its captures may travel.
+    /// The ways in which the captures may be passed to the device.
     pub mechanisms: Mechanisms,
-    /// The bytes that each group needs for scratch of level 0 and for private copies.
+    /// The bytes that each group needs for level-0 scratch and for private copies.
     pub local_bytes: usize,
-    /// The bytes that each group needs for scratch of level 1.
+    /// The bytes that each group needs for level-1 scratch.
     pub scratch_bytes: usize,
-    /// The most threads that may run, if it has a `UniqueToken`.
+    /// The most threads that may run at once, if the kernel captures a `UniqueToken`.
     pub tokens: Option<usize>,
-    /// What `Checked` looks for, if its instance says.
+    /// The checks that `Checked` makes, if the instance overrides those of the environment.
     pub checks: Option<Checks>,
-    /// Whether its items race on purpose.
+    /// Whether the work items race on purpose.
     pub allows_races: bool,
-    /// Whether its pattern allows private copies.
+    /// Whether the launch's pattern allows private copies.
     pub(crate) allows_copies: bool,
 }
 
 impl Plan {
-    /// The variants that a device may get for this launch with other sizes. They differ in the bytes
-    /// of a group's own memory, and in which Views have private copies there.
+    /// Returns the variants that this launch could have on a device with other sizes. They differ
+    /// in the amount of local memory, and in which Views have private copies there.
     pub fn placements(&self, views: &[ViewArgument<'_>]) -> Vec<Variant> {
         let may_copy = |position: &usize| {
             self.allows_copies

@@ -5,12 +5,13 @@ use smallvec::SmallVec;
 
 use super::{Claimed, Footprint, Holder, Use, UseMap};
 
-/// So many holds are searched one by one, and need no allocation of their own.
+/// The most holds that are kept in a list and searched linearly. Further holds go into an interval
+/// tree, which allocates for each.
 const MOST_LISTED: usize = 32;
 
 pub(super) struct Holds {
     listed: SmallVec<[Use<Holder>; 2]>,
-    /// The further ones. Each use has the number of its holders of each kind.
+    /// The holds that did not fit in the list. Each entry counts its holders of each kind.
     indexed: Option<Box<UseMap<[usize; Holder::ALL.len()]>>>,
 }
 
@@ -46,7 +47,7 @@ impl Holds {
         Some(())
     }
 
-    /// A holder of the wanted kinds that conflicts with a use.
+    /// Returns a holder that conflicts with the access and whose kind `is_wanted` accepts.
     pub(super) fn conflict(
         &self,
         access: Access,

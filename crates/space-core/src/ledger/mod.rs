@@ -1,4 +1,12 @@
-//! Who holds which bytes of an allocation, and which queued work uses them.
+//! An allocation's *ledger*: the bytes that are in use now, and the queued work that will still use
+//! them.
+//!
+//! A *claim* is some bytes with an access, read or write. Two claims *conflict* if they overlap and
+//! at least one writes. A *hold* is a lock on the bytes of a claim, which excludes conflicting
+//! claims as a reader-writer lock would. [`holds`] lists the current holds, and [`queued`] lists
+//! the work in device queues. Operations use ledgers through [`Hold`](crate::order::Hold).
+//!
+//! `tests/models` checks this module with loom.
 
 mod holds;
 mod queued;
@@ -14,32 +22,36 @@ use crate::array::{Footprint, UseMap};
 use crate::instance::Mark;
 use crate::sync::{Condvar, Mutex};
 
-/// A use of some bytes, as the ledger is told of it.
+/// A claim as the ledger sees it: an access to some bytes.
 pub(crate) trait Claimed {
     fn access(&self) -> Access;
     fn footprint(&self) -> &Footprint;
 }
 
+/// The holds and the queued work of one allocation.
 pub(crate) struct Ledger {
     state: Mutex<State>,
+    /// Notified when a hold ends or a waiter leaves.
     released: Condvar,
 }
 
 struct State {
     holds: Holds,
     queued: Queued,
-    /// The callers that wait for an operation to let go, in the order of their coming. No later
-    /// caller passes one that it conflicts with, so a thread that keeps launching starves nobody.
+    /// The callers that are waiting for an operation's hold to end, in order of arrival. No caller
+    /// overtakes a waiter that it conflicts with, so a thread that keeps launching starves no
+    /// other.
     waiters: Vec<Waiter>,
 }
 
 struct Waiter {
-    /// It is above those of the earlier waiters.
+    /// A number that is greater than the tickets of all earlier waiters.
     ticket: u64,
     wanted: Holds,
 }
 
-/// Some bytes, what is done to them, and by whom or until when.
+/// An access to some bytes. `By` is the [`Holder`] of a hold, or the [`Mark`] at which queued work
+/// ends.
 #[derive(Clone, Debug)]
 struct Use<By> {
     by: By,
@@ -62,17 +74,18 @@ impl<By> Use<By> {
     }
 }
 
-/// What holds an allocation.
+/// The kind of owner that a hold has. It decides whether a conflicting caller waits or fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Holder {
-    /// A call that is under way. It ends by itself, so others wait for it.
+    /// A call that is under way. It ends by itself, so conflicting callers wait for it.
     Operation,
-    /// A guard or a lease. It may belong to the very thread that wants the memory, so others fail.
+    /// A guard or a lease. It may belong to the very thread that wants the memory, where waiting
+    /// would deadlock, so conflicting callers fail.
     Guard,
-    /// Another library, for as long as it likes. Others fail likewise.
+    /// A loan to another library, which keeps it for as long as it likes. Conflicting callers fail.
     Loan,
-    /// Either of those two, for reading an unsynced side of a `DualView`. Others fail likewise, but
-    /// the opposite side may still be written.
+    /// A guard, a lease or a loan that reads an unsynced side of a `DualView`. Conflicting callers
+    /// fail, but the opposite side may still be written.
     Snapshot,
 }
 
@@ -80,14 +93,14 @@ impl Holder {
     const ALL: [Self; 4] = [Self::Operation, Self::Guard, Self::Loan, Self::Snapshot];
 }
 
-/// How an operation stands when it lets go.
+/// The state of an operation when its hold ends.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Ending {
-    /// It never started.
+    /// The operation never started.
     Abandoned,
-    /// It is over, and so is all that it conflicted with.
+    /// The operation has finished, and so has all the work that it conflicted with.
     Finished,
-    /// It is queued, after all that it conflicted with.
+    /// The operation is queued after all the work that it conflicted with, and ends at this mark.
     Queued(Mark),
 }
 
@@ -97,8 +110,8 @@ impl Ledger {
         Self { state: Mutex::new(state), released: Condvar::new() }
     }
 
-    /// A ledger for bytes on which an earlier owner's work may be pending. That work counts as
-    /// reads: the new owner's writes come after it, but take nothing from it.
+    /// Returns a ledger for a pool's block, on which the previous owner's work may be pending. That
+    /// work counts as reads, so the new owner's writes follow it but do not inherit its faults.
     pub(crate) fn inheriting(pending: impl Iterator<Item = Mark>, footprint: &Footprint) -> Self {
         let mut ledger = Self::new();
         let as_read = |by| Use { by, access: Access::Read, footprint: footprint.clone() };
@@ -107,7 +120,8 @@ impl Ledger {
         ledger
     }
 
-    /// The work that is not known to be over, and may use these bytes.
+    /// Returns, for each queue, the mark of the last work that may use these bytes and is not known
+    /// to have finished.
     pub(crate) fn pending(&self, footprint: &Footprint) -> impl Iterator<Item = Mark> + use<> {
         let mut marks = SmallVec::<[Mark; 2]>::new();
         let queue = |mark: &Mark| ptr::from_ref(mark.timeline);
@@ -121,20 +135,24 @@ impl Ledger {
         marks.into_iter()
     }
 
-    /// Whether another library has this byte to itself.
+    /// Returns whether the byte at `address` is on loan to another library for writing.
     pub(crate) fn is_lent(&self, address: usize) -> bool {
         let byte = Footprint::of_bytes(address..address + 1);
         self.state.lock().holds.conflict(Access::Read, &byte, |by| by == Holder::Loan).is_some()
     }
 
-    /// Whether a guard or a loan that must stay current conflicts with a claim.
+    /// Returns whether a claim conflicts with a guard, a lease or a loan whose data must stay up to
+    /// date. Snapshots do not count.
     pub(crate) fn is_guarded(&self, claim: &impl Claimed) -> bool {
         let is_current = |by| matches!(by, Holder::Guard | Holder::Loan);
         self.state.lock().holds.conflict(claim.access(), claim.footprint(), is_current).is_some()
     }
 
-    /// Holds all the claims at once, and shows `before` the queued work that they conflict with.
-    /// If a guard is in the way it does nothing, and gives the claim that met it.
+    /// Holds all the claims at once, after waiting for the operations whose holds conflict. Calls
+    /// `before` with the queued work that the claims conflict with.
+    ///
+    /// If a guard, a lease or a loan is in the way, nothing is held and the error is the claim that
+    /// conflicts with it.
     pub(crate) fn acquire<'c, C: Claimed>(
         &self,
         holder: Holder,
@@ -165,7 +183,7 @@ impl Ledger {
         Ok(())
     }
 
-    /// Ends the hold of some claims.
+    /// Ends the hold on some claims, and updates the queued work according to `ending`.
     pub(crate) fn release(&self, holder: Holder, claims: &[impl Claimed], ending: Ending) {
         let mut state = self.state.lock();
         for claim in claims {
@@ -187,8 +205,8 @@ impl Ledger {
 }
 
 impl State {
-    /// What keeps a caller from its claims, and the claim that meets it. A caller without a ticket
-    /// comes after all waiters.
+    /// Returns the first holder or earlier waiter that conflicts with one of the claims, and that
+    /// claim. A caller without a ticket comes after all waiters.
     fn obstacle<'c, C: Claimed>(
         &self,
         claims: &'c [C],
@@ -203,7 +221,7 @@ impl State {
         })
     }
 
-    /// Gives the caller's ticket.
+    /// Adds the caller to the waiters, and returns its ticket.
     #[cold]
     fn add_waiter(&mut self, claims: &[impl Claimed]) -> u64 {
         let ticket = self.waiters.last().map_or(0, |last| last.ticket + 1);

@@ -1,4 +1,7 @@
 //! The queued work that may still use the bytes of an allocation.
+//!
+//! Uses are normally kept in a short list. When that list overflows, the uses of each queue are
+//! merged into one that spans them all. Merging can add waits, but never removes one.
 
 use std::collections::BTreeMap;
 use std::ptr;
@@ -10,14 +13,14 @@ use super::{Claimed, Footprint, Use, UseMap};
 use crate::instance::Mark;
 use crate::launch::Launcher;
 
-/// Beyond this many distinct uses, those of one queue are merged, which can only add waits.
+/// The most distinct uses in the list. Beyond this number, the uses of each queue are merged.
 const MOST_RECENT: usize = 64;
-/// Beyond this many, each operation looks for uses that no longer matter.
+/// With more uses than this in the list, each operation removes those that are [spent](is_spent).
 const MOST_UNSWEPT: usize = 8;
 
 pub(super) struct Queued {
     recent: SmallVec<[Use<Mark>; 3]>,
-    /// The uses that merging has left over, when many queues or threads share the allocation.
+    /// The uses that remain after merging, if many queues or threads share the allocation.
     older: Option<Box<Older>>,
 }
 
@@ -28,14 +31,15 @@ struct Older {
     room: usize,
 }
 
-/// The address of a queue and, for a write, the thread whose faults come with it.
+/// The key by which uses are merged: the address of the queue and, for a write, the thread whose
+/// faults a later reader must receive.
 type User = (usize, Option<Launcher>);
 
 fn user(access: Access, mark: Mark) -> User {
     (ptr::from_ref(mark.timeline).addr(), (access == Access::Write).then_some(mark.launcher))
 }
 
-/// Whether a use leaves later work nothing to wait for, and no fault to hear of.
+/// Returns whether a use leaves later work nothing to wait for and no fault to receive.
 fn is_spent(access: Access, mark: Mark) -> bool {
     if access == Access::Write { mark.is_settled() } else { mark.is_reached() }
 }
@@ -45,7 +49,7 @@ impl Queued {
         Self { recent: SmallVec::new_const(), older: None }
     }
 
-    /// Shows `visit` the uses that conflict with this one.
+    /// Calls `visit` with each queued use that conflicts with the given access.
     pub(super) fn for_each_conflict(
         &mut self,
         access: Access,
@@ -63,8 +67,9 @@ impl Queued {
         });
     }
 
-    /// Forgets the uses that an operation on the host has waited for. A use that was merged
-    /// meanwhile may span the bytes of its claim, and was not waited for.
+    /// Forgets the uses that an operation on the host has waited for. Only reached marks are
+    /// forgotten, because a use that was merged meanwhile may span the claim's bytes without having
+    /// been waited for.
     pub(super) fn forget_awaited(&mut self, claim: &impl Claimed) {
         let access = claim.access();
         let footprint = claim.footprint();
@@ -73,12 +78,12 @@ impl Queued {
         self.retain_older(access, footprint, |_, _, mark| !mark.is_reached());
     }
 
-    /// Notes an operation that is queued after all that it conflicts with.
+    /// Notes an operation that has been queued after all the work that it conflicts with.
     pub(super) fn record(&mut self, claim: &impl Claimed, mark: Mark) {
         let access = claim.access();
         let footprint = claim.footprint();
         if access == Access::Write {
-            // Whatever comes after this write comes after all that the write waited for.
+            // Work that follows this write also follows everything that the write waited for.
             self.recent.retain(|used| !footprint.covers(&used.footprint));
             self.retain_older(access, footprint, |_, used, _| !footprint.covers(used));
         }
@@ -100,6 +105,8 @@ impl Queued {
         }
     }
 
+    /// Calls `keep` with each older use that conflicts with the access, and removes those that it
+    /// rejects.
     #[inline]
     fn retain_older(
         &mut self,
@@ -145,8 +152,8 @@ impl Older {
     }
 }
 
-/// One use for each [`User`]. Work that is over is merged apart from work that is not, so that it
-/// widens no later wait.
+/// Merges the uses of each [`User`]. Finished work is merged separately from unfinished work, so
+/// that its bytes do not cause later waits.
 fn merged(uses: Vec<Use<Mark>>) -> Vec<Use<Mark>> {
     let mut uses: Vec<_> = (uses.into_iter())
         .filter(|used| !is_spent(used.access, used.by))

@@ -1,4 +1,9 @@
-//! Initialization and finalization, and which calls are admitted when.
+//! The state of Granum, which is new, running or finalized, and the check that admits each
+//! operation.
+//!
+//! Every operation calls [`admit`], which starts Granum on first use. [`settings`](mod@settings)
+//! reads the settings, and [`nesting`] rejects operations from inside kernels and hooks.
+//! [`finalize`](crate::finalize()) is in a higher layer.
 
 mod nesting;
 mod settings;
@@ -19,14 +24,23 @@ const RUNNING: u8 = 1;
 const FINALIZED: u8 = 2;
 
 static STATE: AtomicU8 = AtomicU8::new(NEW);
-/// Held while the state changes. A finalize hook may ask again, on the same thread.
+/// Held while the state changes. The lock is reentrant, because a finalize hook may call
+/// `initialize` or `finalize` on the same thread.
 static CHANGING: ReentrantMutex<()> = ReentrantMutex::new(());
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
 
-/// Starts Granum with these settings, and with `KOKKOS_*` variables for those not given.
+/// Starts Granum with these settings. Settings that are not given come from the `KOKKOS_*`
+/// environment variables.
 ///
-/// It is optional: the first use starts Granum as `initialize(Settings::new())` would. After that
-/// it is an error.
+/// The call is optional: the first operation starts Granum as `initialize(Settings::new())` would.
+///
+/// # Errors
+///
+/// - [`Error::AlreadyInitialized`] if Granum has already started, and [`Error::Finalized`] if it
+///   has ended.
+/// - [`Error::Setting`] if a setting, a `KOKKOS_*` variable or `GRANUM_PROFILE` has a bad value.
+/// - [`Error::Runtime`] if the trace file that `GRANUM_PROFILE` names cannot be created.
+/// - [`Error::Nested`] if it is called from a kernel or a tool's hook.
 pub fn initialize(settings: Settings) -> Result<()> {
     refuse_nesting(Operation("a call of", "initialize"))?;
     let _changing = CHANGING.lock();
@@ -45,17 +59,17 @@ fn start(settings: Settings) -> Result<()> {
     Ok(())
 }
 
-/// Whether Granum has started and has not been finalized.
+/// Returns whether Granum has started and has not been finalized.
 pub fn is_initialized() -> bool {
     STATE.load(Acquire) == RUNNING
 }
 
-/// Whether [`finalize`] has run.
+/// Returns whether [`finalize`](crate::finalize()) has run.
 pub fn is_finalized() -> bool {
     STATE.load(Acquire) == FINALIZED
 }
 
-/// Lets an operation begin, after starting Granum if need be.
+/// Checks that an operation may begin, and starts Granum if this is the first operation.
 #[inline]
 pub(crate) fn admit(operation: Operation<'_>) -> Result<()> {
     refuse_nesting(operation)?;
@@ -72,24 +86,25 @@ fn start_for(operation: Operation<'_>) -> Result<()> {
     }
 }
 
-/// The settings in force, once an operation has been admitted.
+/// Returns the settings in force. An operation must have been admitted before.
 pub(crate) fn settings() -> &'static Settings {
     SETTINGS.get().expect("Granum has started")
 }
 
-/// The settings in force, or those that a first use would start with.
+/// Returns the settings in force or, if Granum has not started, those that a first operation would
+/// start it with.
 pub(crate) fn prospective_settings() -> Result<Settings> {
     SETTINGS.get().cloned().map_or_else(|| Settings::new().or_environment(), Ok)
 }
 
-/// Says something on standard error, unless warnings are off.
+/// Prints a warning on standard error, unless warnings are disabled.
 pub fn warn(message: impl std::fmt::Display) {
     if SETTINGS.get().is_none_or(|settings| settings.disable_warnings != Some(true)) {
         report(format_args!("warning: {message}"));
     }
 }
 
-/// Says what went wrong where there is no caller to tell.
+/// Prints a message on standard error, for a failure that has no caller to return it to.
 pub(crate) fn report(message: impl std::fmt::Display) {
     use std::io::Write;
     drop(writeln!(std::io::stderr(), "granum: {message}"));

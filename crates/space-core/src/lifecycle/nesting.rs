@@ -1,4 +1,7 @@
-//! The user's code that Granum calls: a kernel or a hook, in which an operation could wait for its caller.
+//! Tracks whether a thread is in user code that Granum has called, which is a kernel or a tool's
+//! hook.
+//!
+//! An operation that started there could wait for its own caller and deadlock, so it is rejected.
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -9,17 +12,18 @@ thread_local! {
     static INSIDE: Cell<Option<Inside>> = const { Cell::new(None) };
 }
 
-/// Code that Granum is calling.
+/// The kind of user code that a thread is running for Granum.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Inside {
     Kernel,
-    /// The native body of a kernel that has just run in its traced form, and has printed its lines.
+    /// The native body of a kernel, which `Checked` runs to compare it with the tracing body. The
+    /// traced form has already printed the kernel's lines.
     Comparison,
     Tool,
 }
 
 impl Inside {
-    /// Marks this thread until the result is dropped.
+    /// Notes that this thread is in such code, until the result is dropped.
     pub(crate) fn enter(self) -> impl Drop {
         struct Restore(Option<Inside>);
 
@@ -33,11 +37,12 @@ impl Inside {
     }
 }
 
-/// Whether this thread is running a kernel.
+/// Returns whether this thread is running a kernel.
 pub fn in_parallel() -> bool {
     matches!(INSIDE.get(), Some(Inside::Kernel | Inside::Comparison))
 }
 
+/// Returns [`Error::Nested`] if this thread is in a kernel or a tool's hook.
 #[inline]
 pub(crate) fn refuse_nesting(operation: Operation<'_>) -> Result<()> {
     let inside = match INSIDE.get() {
@@ -48,20 +53,21 @@ pub(crate) fn refuse_nesting(operation: Operation<'_>) -> Result<()> {
     Err(Error::Nested { operation: operation.to_string(), inside })
 }
 
-/// Runs the user's code where a panic must not unwind, as in a destructor. The panic hook has
-/// reported one by the time that this gives none.
+/// Runs user code in a place where a panic must not unwind, such as a destructor. Returns `None`
+/// after a panic, which the panic hook has then already printed.
 pub(crate) fn contain<R>(code: impl FnOnce() -> R) -> Option<R> {
-    // A payload's destructor may panic in its turn.
+    // The payload is leaked, because its destructor could panic too.
     catch_unwind(AssertUnwindSafe(code)).map_err(std::mem::forget).ok()
 }
 
-/// Runs the part of a device's kernel that is left to the host. It gives none if that panics.
+/// Runs a part of a device's kernel that is left to the host, such as formatting a message. Returns
+/// `None` if that code panics.
 pub fn as_kernel<R>(code: impl FnOnce() -> R) -> Option<R> {
     let _inside = Inside::Kernel.enter();
     contain(code)
 }
 
-/// A native body's `println!`.
+/// Implements `println!` in a native body.
 pub fn print_line(line: std::fmt::Arguments<'_>) {
     if INSIDE.get() != Some(Inside::Comparison) {
         println!("{line}");

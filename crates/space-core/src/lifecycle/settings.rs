@@ -1,4 +1,5 @@
-//! Settings, from a builder, `--kokkos-*` flags and `KOKKOS_*` variables, in that order of strength.
+//! The settings of Granum. They come from builder methods and `--kokkos-*` flags, which override
+//! the `KOKKOS_*` environment variables.
 
 use std::env;
 use std::hash::{BuildHasher, RandomState};
@@ -18,7 +19,8 @@ const NAMES: [&str; 9] = [
     "tools-help",
 ];
 
-/// Where launchers put a process's rank on its node. The first that is set counts.
+/// The variables in which MPI launchers put a process's rank on its node. The first that is set is
+/// used.
 const LOCAL_RANK: [&str; 7] = [
     "OMPI_COMM_WORLD_LOCAL_RANK",
     "MV2_COMM_WORLD_LOCAL_RANK",
@@ -29,12 +31,23 @@ const LOCAL_RANK: [&str; 7] = [
     "FLUX_TASK_LOCAL_ID",
 ];
 
+/// The highest value of `num_threads`.
 const MOST_THREADS: usize = 4096;
 
-/// What [`initialize`](crate::initialize) is told.
+/// The settings that [`initialize`](crate::initialize) takes.
 ///
-/// Each setting `some_name` is also the flag `--kokkos-some-name` and the variable
-/// `KOKKOS_SOME_NAME`, so that job scripts written for Kokkos carry over.
+/// Each setting `some_name` is also the flag `--kokkos-some-name` and the environment variable
+/// `KOKKOS_SOME_NAME`, so that job scripts written for Kokkos carry over. A value that is set here,
+/// by a method or by [a flag](Self::from_args), overrides the variable.
+///
+/// ```standalone_crate
+/// # use space_core::*;
+/// let mut arguments = ["solver", "--kokkos-num-threads=2", "mesh.dat"].map(String::from).to_vec();
+/// initialize(Settings::from_args(&mut arguments)?.disable_warnings(true))?;
+/// assert_eq!(arguments, ["solver", "mesh.dat"]);
+/// assert_eq!(Threads::new()?.concurrency(), 2);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use = "settings do nothing until they are passed to `initialize`"]
 pub struct Settings {
@@ -49,13 +62,14 @@ pub struct Settings {
     pub(crate) tools_help: Option<bool>,
 }
 
-/// How a process picks its default device when it is given no id.
+/// How a process picks its default device when no device id is set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DeviceMapping {
-    /// By its rank on the node, in turn; without a rank, the first. Spelled `mpi_rank`.
+    /// Round-robin by the process's MPI rank on its node, or the first device if it has no rank.
+    /// This is the default. In a flag or a variable it is spelled `mpi_rank`.
     MpiRank,
-    /// At random. Spelled `random`.
+    /// At random. In a flag or a variable it is spelled `random`.
     Random,
 }
 
@@ -69,13 +83,18 @@ macro_rules! setters {
 }
 
 impl Settings {
-    /// No setting given.
+    /// Returns settings in which nothing is set.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// The settings among a program's arguments, which are taken out of them. A `--kokkos-*` flag
-    /// that Granum lacks is left there, and so is everything after `--`.
+    /// Reads the `--kokkos-*` flags from a program's arguments, and removes them from the vector. A
+    /// flag that Granum does not know stays in the vector, and so does everything after `--`.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Error::Setting`] if a known flag has a bad value or lacks a value that it needs.
+    /// The arguments are then unchanged.
     pub fn from_args(arguments: &mut Vec<String>) -> Result<Self> {
         let mut settings = Self::new();
         let mut rest = Vec::new();
@@ -97,27 +116,28 @@ impl Settings {
     }
 
     setters! {
-        /// The number of threads of `Threads`. The default is one for each processor allowed.
+        /// Sets the number of threads of `Threads`, from 1 to 4096. The default is one for each
+        /// processor that the process may use.
         num_threads: usize;
-        /// The default device, as a position among the visible ones.
+        /// Sets the default device, as a position among the visible devices.
         device_id: usize;
-        /// How the default device is picked without an id.
+        /// Sets how the default device is picked if no device id is set.
         map_device_id_by: DeviceMapping;
-        /// The devices that the default one is picked from. The default is all.
+        /// Sets the devices from which the default device is picked. The default is all devices.
         visible_devices: &[usize];
-        /// Whether to keep warnings off standard error.
+        /// Sets whether warnings are kept off standard error.
         disable_warnings: bool;
-        /// Whether each backend prints its configuration as it starts.
+        /// Sets whether each backend prints its configuration as it starts.
         print_configuration: bool;
-        /// Kokkos Tools libraries, separated by `;`. The first is loaded.
+        /// Sets the paths of Kokkos Tools libraries, separated by `;`. Only the first is loaded.
         tools_libs: &str;
-        /// The arguments of that tool, separated by white space.
+        /// Sets the arguments of that tool, separated by white space.
         tools_args: &str;
-        /// Whether that tool is asked to print its help.
+        /// Sets whether that tool prints its help.
         tools_help: bool;
     }
 
-    /// These settings, completed from the environment and checked.
+    /// Fills the unset settings from the environment, and checks the result.
     pub(super) fn or_environment(self) -> Result<Self> {
         self.completed_from(|variable| {
             env::var_os(variable).map(|value| value.to_string_lossy().into_owned())
@@ -148,7 +168,8 @@ impl Settings {
         })
     }
 
-    /// Takes in a setting as text. `source` is what the user called it.
+    /// Parses one setting from text. `source` is the flag or the variable, as an error should name
+    /// it.
     fn set(&mut self, name: &str, value: Option<&str>, source: &str) -> Result<()> {
         let text = value.unwrap_or_default().trim();
         let refusal =
@@ -190,7 +211,7 @@ impl Settings {
         Ok(())
     }
 
-    /// The default device of a backend that has `count`.
+    /// Returns the index of the default device, for a backend that has `count` devices.
     pub(crate) fn default_device(&self, count: usize) -> Result<usize, RuntimeError> {
         self.device_for(
             count,

@@ -16,24 +16,26 @@ use crate::record::{Claim, Links};
 use crate::runtime::gate;
 use crate::{lifecycle, pairing};
 
-/// Keeps conflicting operations away until it is dropped.
+/// An operation's lock on the bytes that it claims, in any number of allocations. Once it is taken,
+/// it excludes conflicting operations until it is dropped.
 #[derive(Debug)]
 pub(crate) struct Hold<'a, const INLINE: usize = 8> {
     holder: Holder,
-    /// In the order of their ledgers' addresses.
+    /// The claims, which are sorted by the addresses of their ledgers when the hold is taken.
     claims: SmallVec<[Claim<'a>; INLINE]>,
-    /// How many of them are held.
+    /// The number of claims, from the start, that are held.
     held: usize,
     ending: Ending,
-    /// The syncs that it has caused, which are reported once it has let go.
+    /// The syncs of `DualView`s that the hold has caused. Their observers are called after it ends.
     notices: Notices,
 }
 
-/// Queued work, and what it does to the memory. Only what writes passes its faults on.
+/// The queued work that an operation must follow, with its access. Only work that writes passes its
+/// faults on.
 type Marks = SmallVec<[(Mark, Access); 16]>;
 
 impl<'a, const INLINE: usize> Hold<'a, INLINE> {
-    /// A hold that is not yet taken.
+    /// Returns a hold that is not yet taken.
     #[inline]
     pub(crate) fn new(holder: Holder, claims: impl IntoIterator<Item = Claim<'a>>) -> Self {
         let mut hold = Self {
@@ -57,23 +59,23 @@ impl<'a, const INLINE: usize> Hold<'a, INLINE> {
         &self.claims
     }
 
-    /// Whether any of its memory may be a side of a `DualView`.
+    /// Returns whether any of the claimed memory may be a side of a `DualView`.
     #[inline]
     pub(crate) fn is_paired(&self) -> bool {
         Links::exist() && self.claims.iter().any(|claim| claim.record.links().any())
     }
 
-    /// Whether its operation has gone ahead, and so may have written.
+    /// Returns whether the operation has started, and so may have written.
     pub(crate) fn has_begun(&self) -> bool {
         !matches!(self.ending, Ending::Abandoned)
     }
 
-    /// Fails if a guard is in the way, and holds nothing afterwards.
+    /// Takes the hold and releases it at once, to find out whether a guard is in the way.
     pub(crate) fn probe(mut self, operation: Operation<'_>) -> Result<()> {
         self.acquire(operation, &mut Marks::new())
     }
 
-    /// Takes the hold for the host, once the queued work that conflicts is over.
+    /// Takes the hold for work on the host, and waits for the queued work that conflicts with it.
     pub(crate) fn take_on_host(&mut self, operation: Operation<'_>) -> Result<()> {
         let mut before = Marks::new();
         self.claim_turns(Access::Read);
@@ -83,7 +85,8 @@ impl<'a, const INLINE: usize> Hold<'a, INLINE> {
         Ok(())
     }
 
-    /// Takes the hold for work on a queue, which is put after the queued work that conflicts.
+    /// Takes the hold for work on a queue, and orders that queue after the queued work that
+    /// conflicts with it.
     pub(crate) fn take_on_queue(
         &mut self,
         operation: Operation<'_>,
@@ -95,15 +98,15 @@ impl<'a, const INLINE: usize> Hold<'a, INLINE> {
         before.iter().try_for_each(|(mark, access)| timeline.follow(*mark, *access, operation))
     }
 
-    /// Says that the work has been queued, and gives the point after it.
+    /// Notes that the work has been queued, and returns the mark after it.
     pub(crate) fn queued(&mut self, timeline: &'static Timeline) -> Mark {
         let mark = timeline.advance();
         self.ending = Ending::Queued(mark);
         mark
     }
 
-    /// Takes the hold, and calls `submit` to queue an operation. Gives what that returned, and the
-    /// point after the operation. An operation on borrowed memory is over on return.
+    /// Takes the hold, and calls `submit` to queue an operation. Returns the result of `submit` and
+    /// the mark after the operation. An operation on borrowed host memory has finished on return.
     pub(crate) fn submit<R>(
         &mut self,
         operation: Operation<'_>,
@@ -120,7 +123,7 @@ impl<'a, const INLINE: usize> Hold<'a, INLINE> {
         submitted.and_then(|result| waited.map(|()| (result, mark)))
     }
 
-    /// Lets other operations in, as dropping it does.
+    /// Ends the hold, as dropping it does.
     pub(crate) fn release(&mut self) {
         for claims in self.claims[..std::mem::take(&mut self.held)].chunk_by(share_a_ledger) {
             claims[0].record.ledger().release(self.holder, claims, self.ending);
@@ -128,8 +131,11 @@ impl<'a, const INLINE: usize> Hold<'a, INLINE> {
         self.notices.deliver();
     }
 
-    /// Keeps the host and a device apart on the allocations with which they must take turns. Each has
-    /// a token, the byte at address zero, which the host claims to read and a device claims to write.
+    /// Keeps the host and a device from using an allocation at the same time, where the device
+    /// [requires that](crate::record::Home::takes_turns).
+    ///
+    /// The byte at address zero serves as a token in the allocation's ledger. The host claims it
+    /// for reading and a device claims it for writing, so the two always conflict.
     #[inline]
     fn claim_turns(&mut self, access: Access) {
         for position in 0..self.claims.len() {
@@ -165,7 +171,8 @@ impl<'a, const INLINE: usize> Hold<'a, INLINE> {
             if taken.is_ok() {
                 turn.commit(&self.claims);
             }
-            // An observer's own operation would wait for this one. With a guard it only fails.
+            // An observer may start an operation, which would wait forever for this hold, so the
+            // notices are kept until the hold ends. Against a guard such an operation only fails.
             if self.holder == Holder::Operation {
                 self.notices = std::mem::take(&mut turn.notices);
             }
@@ -174,9 +181,9 @@ impl<'a, const INLINE: usize> Hold<'a, INLINE> {
     }
 
     fn acquire(&mut self, operation: Operation<'_>, before: &mut Marks) -> Result<()> {
-        // Every thread takes ledgers in the same order, so none waits for one that waits for it.
+        // Every thread takes the ledgers in the same order, which prevents deadlock.
         self.claims.sort_unstable_by_key(|claim| ptr::from_ref(claim.record.ledger()));
-        // The many claims of a graph mostly meet the same work, which is its last replay.
+        // The many claims of a graph mostly conflict with the same work: its previous replay.
         let mut note = |mark, access| {
             if before.last() != Some(&(mark, access)) {
                 before.push((mark, access));

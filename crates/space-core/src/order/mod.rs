@@ -1,9 +1,12 @@
-//! Program order for the operations on overlapping parts of an allocation.
+//! Keeps the operations on overlapping parts of an allocation in program order.
 //!
-//! Each record has a [`Ledger`] of who holds which bytes now, and which queued work may still use
-//! them. An operation takes a [`Hold`] on all that it uses, puts itself after the conflicting work,
-//! runs or is queued, and writes itself in before it lets go. So checking, queueing and recording
-//! are one step to every other thread.
+//! Each record has a [`Ledger`](crate::ledger::Ledger), which lists the bytes that are in use now
+//! and the queued work that may still use them. An operation takes a [`Hold`], which is a lock on
+//! all the bytes that it uses. It then orders itself after the conflicting work, runs or is queued,
+//! and enters its work in the ledgers as it releases the hold. To every other thread, these steps
+//! are therefore atomic.
+//!
+//! [`overtaking`] adds the check for operations that run while a graph is being recorded.
 
 mod hold;
 mod overtaking;

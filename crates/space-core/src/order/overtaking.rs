@@ -1,7 +1,9 @@
-//! Refuses an operation that would run at once, ahead of a recorded step that it must follow.
+//! Rejects an operation that would run at once, and so *overtake* a recorded step that it must
+//! follow.
 //!
-//! Only the threads that describe a graph are held to this. The work of any other thread has no
-//! place in the order of the steps, and may use the same Views meanwhile.
+//! The rule applies only to the threads that *describe* a graph: the thread that started the
+//! recording, and any thread that has added a step. The work of other threads has no place in the
+//! order of the steps, so it may use the same Views meanwhile.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -21,7 +23,7 @@ use crate::record::{Claim, Record};
 /// The number of recordings under way on all threads.
 static OPEN: AtomicUsize = AtomicUsize::new(0);
 
-/// An error names the latest step among at most so many uses that it conflicts with.
+/// The search for conflicts stops after this many uses. The error names the latest step among them.
 const MOST_COMPARED: usize = 16;
 
 thread_local! {
@@ -29,42 +31,46 @@ thread_local! {
     static JOINED: RefCell<Vec<Weak<Outstanding>>> = const { RefCell::new(Vec::new()) };
 }
 
-/// What the steps of a recording under way will do. The steps keep the memory alive.
+/// The accesses that the steps of an unfinished recording will make. The steps keep the memory
+/// alive.
 pub(crate) struct Outstanding {
     graph: String,
-    /// They are listed by the address of their ledger.
+    /// The accesses to each allocation, by the address of its ledger.
     uses: Mutex<HashMap<usize, UseMap<SmallVec<[Use; 1]>>>>,
 }
 
 struct Use {
-    /// The first step that does it.
+    /// The name of the first step that makes this access.
     step: Box<str>,
     /// The position of that step.
     position: usize,
     is_synced: bool,
-    /// Whether the memory already has what the step will write.
+    /// Whether the memory already contains what the step will write.
     is_done: bool,
 }
 
-/// Whether any thread is recording. A thread that is sees its own recording counted.
+/// Returns whether any thread is recording. A relaxed load is enough, because a thread that is
+/// recording sees its own recording in the count.
 #[inline]
 fn is_any_open() -> bool {
     OPEN.load(Relaxed) > 0
 }
 
-/// Whether this thread is describing a graph.
+/// Returns whether this thread is describing a graph.
 #[inline]
 pub(crate) fn is_describing() -> bool {
     is_any_open() && !joined().is_empty()
 }
 
-/// The recording that this thread is describing, if any. It has no strong count once it is over.
+/// Returns the recording that this thread is describing, if any. Its strong count drops to zero
+/// when the recording ends.
 pub(crate) fn current_recording() -> Option<Weak<dyn Send + Sync>> {
     joined().last().map(|recording| Arc::downgrade(recording) as _)
 }
 
-/// Refuses an operation that is about to run, if it conflicts with a step that this thread is
-/// recording. `group` has the links that its claims touch.
+/// Rejects an operation that is about to run, if it conflicts with a step that this thread is
+/// recording. `group` has the links that the claims touch, through which conflicts on the other
+/// side of a `DualView` are found.
 pub(crate) fn refuse_overtaking(
     operation: Operation<'_>,
     claims: &[Claim<'_>],
@@ -94,6 +100,7 @@ pub(crate) fn refuse_overtaking(
     Ok(())
 }
 
+/// Returns the unfinished recordings that this thread is describing.
 fn joined() -> Vec<Arc<Outstanding>> {
     if !is_any_open() {
         return Vec::new();
@@ -103,7 +110,7 @@ fn joined() -> Vec<Arc<Outstanding>> {
 }
 
 impl Outstanding {
-    /// Opens a recording, until the result is dropped.
+    /// Counts a new recording as under way, until the result is dropped.
     pub(crate) fn open(graph: &str) -> Arc<Self> {
         OPEN.fetch_add(1, Relaxed);
         let outstanding = Arc::new(Self { graph: graph.to_owned(), uses: Mutex::default() });
@@ -111,9 +118,9 @@ impl Outstanding {
         outstanding
     }
 
-    /// Holds this thread to the order of the steps.
+    /// Makes this thread one of those that describe the graph.
     pub(crate) fn join(self: &Arc<Self>) {
-        // A thread whose locals are already destroyed goes unchecked.
+        // A thread whose thread-local variables are already destroyed is not checked.
         let _ = JOINED.try_with(|joined| {
             let mut joined = joined.borrow_mut();
             joined.retain(|other| other.strong_count() > 0 && other.as_ptr() != Arc::as_ptr(self));
@@ -121,6 +128,7 @@ impl Outstanding {
         });
     }
 
+    /// Notes a claim of the step at `position`.
     pub(crate) fn add(&self, position: usize, step: Operation<'_>, claim: &Claim<'_>) {
         let &Claim { record, access, ref footprint, is_synced } = claim;
         let mut uses = self.uses.lock();
@@ -130,7 +138,8 @@ impl Outstanding {
         }
     }
 
-    /// Says that a new allocation already has what its steps so far will write, so it may be read.
+    /// Notes that a new allocation already contains what the steps so far will write to it, so that
+    /// reading it is no conflict.
     pub(crate) fn allow_reads(&self, record: &Record) {
         if let Some(uses) = self.uses.lock().get_mut(&record.ledger_address()) {
             uses.retain_conflicts(Access::Write, &record.footprint(), |_, _, uses| {
@@ -140,7 +149,8 @@ impl Outstanding {
         }
     }
 
-    /// A step that conflicts with a claim, and what that step does.
+    /// Returns the name and the access of a step that conflicts with a claim. Only the uses that
+    /// `counts` accepts are considered.
     fn conflict(&self, claim: &Claim<'_>, counts: fn(&Use) -> bool) -> Option<(Box<str>, Access)> {
         let uses = self.uses.lock();
         let uses = uses.get(&claim.record.ledger_address())?;

@@ -1,8 +1,9 @@
-//! The links that an operation may depend on, and the ways by which a change travels along them.
+//! The links that an operation may depend on, and the routes by which a change travels along them.
 //!
-//! Several links may share memory. If two have their own mirrors of one device View, a change goes
-//! from one mirror through the device to the other. If two share memory on both sides, they are
-//! *parallel*: an operation on the shared elements marks both, so nothing travels between them.
+//! Several links may share memory, and are then called each other's *company*. If two links have
+//! separate mirrors of one device View, a change travels from one mirror through the device to the
+//! other. If two links share memory on both sides, they are *parallel*: an operation on the shared
+//! elements flags both links, so nothing needs to travel between them.
 
 use std::borrow::Borrow;
 use std::collections::HashSet;
@@ -16,17 +17,17 @@ use super::marks::Side;
 use super::region::Region;
 use crate::record::Claim;
 
-/// The links of a group of up to so many are searched one by one.
+/// A group of up to this many links is searched linearly.
 const MOST_SEARCHED: usize = 8;
 
-/// Some links, and all that share memory with them, directly or not. They are in the order of their
-/// addresses.
+/// Some links, together with all links that share memory with them, directly or indirectly. They
+/// are sorted by address.
 pub(crate) struct Group(SmallVec<[Arc<Link>; 4]>);
 
 pub(crate) type Ends<'a> = SmallVec<[End<'a>; 4]>;
 
 impl Group {
-    /// The group of the links that these claims touch.
+    /// Returns the group of the links that these claims touch.
     pub(crate) fn of(claims: &[Claim<'_>]) -> Self {
         let mut found = SmallVec::new();
         for claim in claims {
@@ -35,10 +36,12 @@ impl Group {
         Self::closing(found)
     }
 
+    /// Returns the group that contains `link`.
     pub(crate) fn around(link: &Arc<Link>) -> Self {
         Self::closing(smallvec![Arc::clone(link)])
     }
 
+    /// Returns the transitive closure of `links` under the sharing of memory.
     fn closing(mut links: SmallVec<[Arc<Link>; 4]>) -> Self {
         sort_distinct(&mut links);
         let known = links.len();
@@ -75,7 +78,7 @@ impl Group {
         &self.0
     }
 
-    /// The sides that share memory with a claim.
+    /// Returns the sides that share memory with a claim.
     pub(crate) fn ends_under<'a>(&'a self, claim: &Claim<'_>) -> impl Iterator<Item = End<'a>> {
         let is_small = self.0.len() <= MOST_SEARCHED;
         let searched = if is_small { &self.0[..] } else { &[] };
@@ -83,7 +86,8 @@ impl Group {
         searched.iter().chain(found).flat_map(|link| link.ends_under(claim))
     }
 
-    /// Asks the claim's record, which finds them without a look at the others.
+    /// Finds the group's links that a claim touches in the interval tree of the claim's record,
+    /// which avoids a scan of a large group.
     #[cold]
     fn links_under(&self, claim: &Claim<'_>) -> SmallVec<[&Arc<Link>; 2]> {
         let mut found = SmallVec::<[_; 2]>::new();
@@ -95,8 +99,8 @@ impl Group {
         found
     }
 
-    /// The sides of other links that share memory with `end`: first those that a change of `end`
-    /// travels through, and then those of parallel links.
+    /// Returns the sides of other links that share memory with `end`. The first list has the sides
+    /// through which a change of `end` travels on, and the second has those of parallel links.
     pub(crate) fn company(&self, end: End<'_>) -> (Ends<'_>, Ends<'_>) {
         if !end.link.has_company() {
             return Default::default();
@@ -107,8 +111,8 @@ impl Group {
         others.partition(|other| !other.opposite().overlaps(&far))
     }
 
-    /// The sides that must be synced for all of `wanted` to be current. Each comes after those that
-    /// it copies from.
+    /// Returns the sides that must be synced to bring all of `wanted` up to date. Each side comes
+    /// after those that it copies from.
     pub(crate) fn route<'a>(&'a self, wanted: impl IntoIterator<Item = End<'a>>) -> Ends<'a> {
         let mut route = Ends::new();
         let mut seen = Ends::new();
@@ -128,7 +132,8 @@ impl Group {
         route.push(end);
     }
 
-    /// Whether one of these claims writes a side whose changes another of them would need copied.
+    /// Returns whether one claim writes a side whose changes would have to be copied for another
+    /// claim.
     pub(crate) fn is_crossed_by(&self, claims: &[Claim<'_>]) -> bool {
         let writes = claims.iter().filter(|claim| claim.access == Access::Write);
         let mut written: SmallVec<[_; 16]> =
@@ -140,8 +145,10 @@ impl Group {
         })
     }
 
-    /// Looks for a conflict with the other copies of a claim's elements. `conflict` is asked about
-    /// parts of those copies, and must find one in any part that contains a part with one.
+    /// Looks for a conflict on the other sides' copies of a claim's elements.
+    ///
+    /// `conflict` is called with claims on parts of those copies. It must be monotonic: if it finds
+    /// a conflict in a part, it must find one in every part that contains that part.
     pub(crate) fn find_across<T>(
         &self,
         claim: &Claim<'_>,
@@ -151,8 +158,9 @@ impl Group {
             .find_map(|end| self.search(end, &Region::all_of(end), claim, &[], conflict))
     }
 
-    /// The two sides may be laid out differently, so the elements that both the claim and a conflict
-    /// have are found by bisection. `path` has the links that the search has already come through.
+    /// Searches one region of a link. The two sides may have different layouts, so the search
+    /// bisects the region until it finds elements that are both in the claim and in a conflict.
+    /// `path` has the links that the search has already passed through.
     fn search<T>(
         &self,
         end: End<'_>,

@@ -1,4 +1,4 @@
-//! The two sides of a pairing, and what all operations on them share.
+//! A link: the two sides of a pairing, and the state that all operations on them share.
 
 use std::ptr;
 use std::sync::atomic::AtomicBool;
@@ -15,30 +15,36 @@ use crate::error::{Error, Result};
 use crate::instance::Instance;
 use crate::record::{Buffer, Claim, Part};
 
-/// Is told the side and the bytes of each copy.
+/// A function that is called after each copy, with the side that was updated and the number of
+/// bytes.
 pub(crate) type Observer = Box<dyn Fn(Side, usize) + Send + Sync>;
 
-/// Copies one side into the other: in order on an instance, or with none, before it returns. A copy
-/// may launch a kernel, which belongs to a higher layer, so each link is given this function.
+/// Copies one side into the other. The copy is ordered on the instance, or has finished on return
+/// if there is none. A copy may launch a kernel, which belongs to a higher layer, so each link is
+/// given this function.
 pub(crate) type Copier = fn(Option<&Instance>, Part<'_>, Part<'_>) -> Result<()>;
 
-/// Two parts of equal extents that stand for the same elements. It keeps both alive, and their
-/// records list it until it is [detached](Self::detach).
+/// Two parts of equal extents that represent the same elements. The link keeps both alive, and
+/// their records list it until it is [detached](Self::detach).
 pub(crate) struct Link {
     sides: [Buffer; 2],
     footprints: [Footprint; 2],
     marks: Mutex<Marks>,
+    /// Locked by the thread that has the turn on this link.
     pub(crate) turn: Mutex<()>,
-    /// Whether another link has ever shared memory with it. Most never do, which saves a search.
+    /// Whether another link has ever shared memory with this one. For most links none has, which
+    /// saves a search.
     has_company: AtomicBool,
     tie: Weak<Tie>,
     pub(crate) observer: Observer,
     pub(super) copy: Copier,
 }
 
-// SAFETY: its pointers are to memory of its records, which is touched only under a hold.
+// SAFETY: only the raw pointers of `sides` are not `Send`. They point into allocations that the
+// link keeps alive, and that any thread may use under a hold.
 unsafe impl Send for Link {}
-// SAFETY: as for `Send`.
+// SAFETY: only the raw pointers of `sides` are not `Sync`. They never change, and their memory is
+// accessed only under a hold, which excludes conflicting accesses.
 unsafe impl Sync for Link {}
 
 /// One side of a link.
@@ -85,6 +91,7 @@ impl Link {
         });
     }
 
+    /// Removes the link from the records of both sides.
     pub(crate) fn detach(self: &Arc<Self>) {
         for end in Side::BOTH.map(|side| self.end(side)) {
             end.part().record.links().remove(Arc::as_ptr(self).cast(), end.footprint());
@@ -95,7 +102,7 @@ impl Link {
         End { link: self, side }
     }
 
-    /// The sides that share memory with a claim.
+    /// Returns the sides that share memory with a claim.
     pub(crate) fn ends_under<'a>(
         self: &'a Arc<Self>,
         claim: &Claim<'_>,
@@ -103,11 +110,12 @@ impl Link {
         Side::BOTH.into_iter().map(|side| self.end(side)).filter(|end| end.overlaps(claim))
     }
 
-    /// What keeps it in force, unless it is ending.
+    /// Returns the tie that keeps the link in force, or `None` if the link is ending.
     pub(crate) fn tie(&self) -> Option<Arc<Tie>> {
         self.tie.upgrade()
     }
 
+    /// Locks the modification flags.
     pub(crate) fn marks(&self) -> MutexGuard<'_, Marks> {
         let mut marks = self.marks.lock();
         marks.expire();
@@ -130,8 +138,9 @@ impl Link {
         self.sides.iter().any(|side| side.part().record.is_unowned())
     }
 
-    /// The instance for the copy that ends it, so that a drop need not wait. There is none if the
-    /// owner of the memory may free it after the drop.
+    /// Returns the instance on which to queue the copy that ends the link, so that a drop need not
+    /// wait. Returns `None` if the link has no device, or if the memory's owner may free it after
+    /// the drop.
     pub(crate) fn queue_for_last_copy(&self) -> Option<&'static Instance> {
         let device = self.sides[Side::Device as usize].part().home().device;
         device.filter(|_| !self.has_unowned_memory()).map(|device| device.default_instance())
@@ -161,13 +170,13 @@ impl<'a> End<'a> {
             && self.footprint().overlaps(&claim.footprint)
     }
 
-    /// Whether a claim is sure to have all of this side.
+    /// Returns whether a claim is certain to cover all of this side.
     pub(crate) fn lies_within(self, claim: &Claim<'_>) -> bool {
         ptr::eq(self.part().record.ledger(), claim.record.ledger())
             && claim.footprint.covers(self.footprint())
     }
 
-    /// What tells it from all other ends, and sorts them.
+    /// Returns a key that distinguishes this end from all others, and by which ends are sorted.
     pub(crate) fn key(self) -> (usize, usize) {
         (Arc::as_ptr(self.link).addr(), self.side as usize)
     }
@@ -176,13 +185,13 @@ impl<'a> End<'a> {
         Arc::ptr_eq(self.link, link)
     }
 
-    /// Whether anything but the link may still reach this side's memory.
+    /// Returns whether anything other than the link may still access this side's memory.
     pub(crate) fn is_used_elsewhere(self) -> bool {
         let record = self.part().record;
         Arc::strong_count(record) > 1 || record.is_within_another()
     }
 
-    /// Notes a recorded step that writes `claim`. Tells whether it replaces this whole side.
+    /// Notes a recorded step that writes `claim`, and returns whether it replaces this whole side.
     pub(crate) fn defer_write(self, claim: &Claim<'_>) -> bool {
         self.link.marks().defer_promise(self.side) && self.lies_within(claim)
     }

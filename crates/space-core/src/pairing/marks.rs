@@ -1,4 +1,6 @@
-//! Which side of a link has changes that the other lacks.
+//! The modification flags of a link, which say which side has changes that the other lacks.
+//!
+//! The code calls these flags *marks*. They are unrelated to the marks of a queue.
 
 use std::sync::Weak;
 
@@ -19,20 +21,21 @@ impl Side {
     }
 }
 
+/// The modification flags of one link.
 #[derive(Default)]
 pub(crate) struct Marks {
     modified: [bool; 2],
     promise: Option<Promise>,
-    /// Set when the link ends. A thread that found it before then copies nothing.
+    /// Set when the link ends, so that a thread which found the link earlier copies nothing.
     is_over: bool,
 }
 
-/// A side that was taken for writing and is not yet written. It is marked at once, but the write may
-/// turn out to be a step of a graph, which changes nothing until it is replayed.
+/// A side that was taken for writing but is not yet written. The side is flagged at once. However,
+/// the write may turn out to be a step of a graph, which changes nothing until it is replayed.
 struct Promise {
     side: Side,
     purpose: Purpose,
-    /// The marks to go back to in that case.
+    /// The flags to restore if the write is only recorded.
     before: [bool; 2],
 }
 
@@ -40,12 +43,12 @@ struct Promise {
 pub(crate) struct Purpose {
     /// Every element will be written, so the other side's changes are not needed.
     pub(crate) overwrite: bool,
-    /// The recording that the caller is describing.
+    /// The recording that the caller is describing, if any.
     pub(crate) recording: Option<Weak<dyn Send + Sync>>,
 }
 
 impl Marks {
-    /// Those of a link that has ended.
+    /// The flags of a link that has ended.
     pub(crate) const OVER: Self = Self { modified: [false; 2], promise: None, is_over: true };
 
     pub(crate) fn is_modified(&self, side: Side) -> bool {
@@ -57,7 +60,7 @@ impl Marks {
         self.promise = None;
     }
 
-    /// Marks a side, unless the other is marked.
+    /// Flags a side unless the other side is flagged, and returns whether it did so.
     pub(crate) fn modify(&mut self, side: Side) -> bool {
         self.keep_promise(side);
         self.settle();
@@ -66,7 +69,7 @@ impl Marks {
         is_free
     }
 
-    /// Marks a side that is about to be written, and no longer the other.
+    /// Flags a side that is about to be written, and clears the other side's flag.
     pub(crate) fn take(&mut self, side: Side, purpose: Purpose) {
         let before = self.modified;
         self.overwritten(side);
@@ -80,7 +83,8 @@ impl Marks {
         self.promise.take_if(|promise| promise.side == side);
     }
 
-    /// Notes that a step which writes `side` was recorded. Tells whether it writes every element.
+    /// Notes that a step which writes `side` was recorded, and restores the flags from before the
+    /// promise. Returns whether the promise was to write every element.
     pub(crate) fn defer_promise(&mut self, side: Side) -> bool {
         let Some(promise) = self.promise.take_if(|promise| promise.side == side) else {
             return false;
@@ -89,8 +93,8 @@ impl Marks {
         promise.purpose.overwrite
     }
 
-    /// Decides an open promise, because the marks are about to be acted on. Outside a recording the
-    /// caller is taken at their word.
+    /// Resolves an open promise, because the flags are about to be used. A promise made inside a
+    /// recording is withdrawn. Outside a recording, the write is assumed to have happened.
     pub(crate) fn settle(&mut self) {
         if let Some(promise) = self.promise.take().filter(|open| open.purpose.recording.is_some()) {
             self.modified = promise.before;
@@ -105,16 +109,18 @@ impl Marks {
         }
     }
 
+    /// Notes that some elements of `side` were written.
     pub(crate) fn written(&mut self, side: Side) {
         self.settle();
         self.modified[side as usize] = true;
     }
 
+    /// Notes that every element of `side` was written, which discards the other side's changes.
     pub(crate) fn overwritten(&mut self, side: Side) {
         self.replace(Side::BOTH.map(|each| each == side));
     }
 
-    /// Notes that `side` has got the other side's changes.
+    /// Notes that `side` has received the other side's changes.
     pub(crate) fn synced(&mut self, side: Side) {
         self.settle();
         self.modified[side.other() as usize] = false;

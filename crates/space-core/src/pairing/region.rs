@@ -1,4 +1,5 @@
-//! A box of a link's indices, which names the same elements on both of its sides.
+//! A multidimensional range of a link's indices. It names the same elements on both sides, whatever
+//! their layouts.
 
 use granum_ir::Access;
 use smallvec::{SmallVec, smallvec};
@@ -18,7 +19,7 @@ impl Region {
         Self { starts: smallvec![0; extents.len()], extents: extents.into() }
     }
 
-    /// Its memory on one side.
+    /// Returns a claim on the region's memory on one side.
     pub(super) fn claim<'a>(&self, end: End<'a>, access: Access) -> Claim<'a> {
         let whole = end.part();
         let offset: usize =
@@ -28,7 +29,7 @@ impl Region {
         Claim { record: whole.record, access, footprint, is_synced: true }
     }
 
-    /// Splits its longest dimension, unless it is a single element.
+    /// Splits the region across its longest dimension. Returns `None` for a single element.
     pub(super) fn halves(&self) -> Option<[Self; 2]> {
         let divisible = (0..self.extents.len()).filter(|d| self.extents[*d] > 1);
         let longest = divisible.max_by_key(|d| self.extents[*d])?;

@@ -1,4 +1,7 @@
-//! What keeps a link in force, and ends it.
+//! The lifetime of a link.
+//!
+//! The records list their links and a link keeps its records alive, so reference counts alone would
+//! never free them. A *tie* owns the link from outside that cycle, and ends it when dropped.
 
 use std::sync::Arc;
 
@@ -10,24 +13,25 @@ use super::marks::{Marks, Side};
 use crate::error::Error;
 use crate::lifecycle;
 
-/// Keeps a link in force. The pairing has one, and so do the Views that it has handed out and the
-/// graphs that use either side. Once the link has ended, it no longer keeps the memory alive.
+/// Keeps a link in force. It is shared by the pairing, the Views that the pairing has returned, and
+/// the graphs that use either side. Once the link has ended, the tie does not keep the memory
+/// alive.
 pub(crate) struct Tie(pub(crate) Mutex<Option<Arc<Link>>>);
 
-/// How a handle takes part in the pairings of its memory.
+/// How a View takes part in the pairings of its memory.
 #[derive(Clone, Default)]
 pub(crate) enum Role {
-    /// Its operations sync for as long as something else keeps the link in force.
+    /// The View's operations sync for as long as something else keeps the link in force.
     #[default]
     Plain,
-    /// Its operations sync, and it keeps the link in force.
+    /// The View's operations sync, and the View keeps the link in force.
     Tied { _tie: Arc<Tie> },
-    /// Its operations see the memory as it stands. Its writes are still marked.
+    /// The View's operations never sync, but its writes still flag the side as modified.
     Unsynced,
 }
 
 impl Tie {
-    /// Ends the link. A stale side that is still in use gets the other side's changes first.
+    /// Ends the link. A stale side that is still in use first receives the other side's changes.
     pub(crate) fn end(&self) {
         let link = self.0.lock().take();
         let Some(link) = &link else { return };

@@ -1,4 +1,5 @@
-//! One thread's exclusive use of a group of links, in which it copies and marks.
+//! A *turn* is one thread's exclusive use of a group of links. In its turn, the thread copies
+//! between the sides and updates their modification flags.
 
 use std::cell::Cell;
 use std::fmt;
@@ -20,26 +21,28 @@ thread_local! {
     static HAS_TURN: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Whether this thread is in a turn. Its operations then neither sync nor mark by themselves.
+/// Returns whether this thread is in a turn. If so, its holds neither sync sides nor flag them.
 pub(crate) fn has_turn() -> bool {
     HAS_TURN.get()
 }
 
-/// While it lasts, no other thread starts an operation on the sides of its group.
+/// A turn on a group of links. While it lasts, no other thread starts an operation on their sides.
 pub(crate) struct Turn<'a> {
     group: &'a Group,
     /// The sides that the operation replaces without reading them.
     overwritten: &'a [(Arc<Link>, Side)],
-    /// The copies that it has made. They are reported after the turn, unless they are taken away.
+    /// The copies made in this turn. They are reported after the turn, unless a hold takes them
+    /// over.
     pub(crate) notices: Notices,
 }
 
-/// Copies whose observers are told when this is dropped. An observer may start operations, so that
-/// must be when the thread has no turn and holds no memory for an operation.
+/// Copies that have yet to be reported to their links' observers, which happens on drop. An
+/// observer may start operations, so the thread must by then have no turn and no operation's hold.
 #[derive(Default)]
 pub(crate) struct Notices(Vec<(Arc<Link>, Side)>);
 
 impl Group {
+    /// Runs `action` in a turn on this group.
     pub(crate) fn in_turn<'a, R>(&'a self, action: impl FnOnce(&mut Turn<'a>) -> R) -> R {
         struct Restore(bool);
 
@@ -49,9 +52,11 @@ impl Group {
             }
         }
 
-        // It is declared first, so that its notices are dropped after the locks.
+        // The turn is declared before the locks, so that its notices are delivered after they are
+        // released.
         let mut turn = Turn { group: self, overwritten: &[], notices: Notices::default() };
-        // A kernel or a hook could wait here for its own caller. It cannot copy, so it needs no lock.
+        // A kernel or a hook that waited here could be waiting for its own caller. It cannot copy,
+        // so it needs no lock.
         let is_nested = lifecycle::refuse_nesting(Operation("a call of", "sync")).is_err();
         let may_wait = !is_nested && !has_turn();
         let _locks: SmallVec<[_; 4]> =
@@ -62,8 +67,8 @@ impl Group {
 }
 
 impl<'a> Turn<'a> {
-    /// Says that the operation replaces these sides, which then need no copy from their opposites.
-    /// They are sorted by their [keys](End::key).
+    /// Declares the sides that the operation replaces completely, which therefore need no copy from
+    /// their opposites. The slice must be sorted by [`End::key`].
     pub(crate) fn overwrite(&mut self, sides: &'a [(Arc<Link>, Side)]) {
         self.overwritten = sides;
     }
@@ -81,8 +86,8 @@ impl<'a> Turn<'a> {
         Ok(())
     }
 
-    /// Refuses a write to elements that a guard, a lease or an export shows on another side, as it
-    /// would be refused if the sides were one memory.
+    /// Rejects a write to elements that a guard, a lease or an export exposes on another side. If
+    /// the sides were one memory, the same write would be rejected.
     pub(crate) fn refuse_guards(
         &self,
         operation: Operation<'_>,
@@ -97,7 +102,7 @@ impl<'a> Turn<'a> {
         }
     }
 
-    /// Marks the sides that an operation has begun to write.
+    /// Flags as modified the sides that an operation has begun to write.
     pub(crate) fn commit(&self, claims: &[Claim<'_>]) {
         for end in self.written_ends(claims) {
             if self.is_overwritten(end) {
@@ -108,17 +113,20 @@ impl<'a> Turn<'a> {
         }
     }
 
-    /// Brings one side up to date: in order on `instance`, or with none, to the end.
+    /// Brings one side up to date. The copies are ordered on `instance`, or have finished on return
+    /// if there is no instance.
     pub(crate) fn sync(&mut self, end: End<'a>, instance: Option<&Instance>) -> Result<()> {
         self.sync_each(self.route_to(end), instance)
     }
 
-    /// Like [`sync`](Self::sync), but takes only the changes that come through this link.
+    /// Like [`sync`](Self::sync), but copies only the changes that come through the side's own
+    /// link.
     pub(crate) fn pull(&mut self, end: End<'a>, instance: Option<&Instance>) -> Result<()> {
         self.sync_each(self.group.route([end]).into_iter(), instance)
     }
 
-    /// Does all of [`sync`](Self::sync) but the copy between the two sides of this link.
+    /// Like [`sync`](Self::sync), but leaves out the copy between the two sides of the side's own
+    /// link.
     pub(crate) fn gather(&mut self, end: End<'a>) -> Result<()> {
         end.link.marks().settle();
         self.sync_each(self.route_to(end).filter(|other| !other.is_of(end.link)), None)
@@ -141,6 +149,8 @@ impl<'a> Turn<'a> {
         })
     }
 
+    /// Copies the opposite side into `end`, and updates the flags of all links that share its
+    /// memory.
     fn copy_into(&mut self, end: End<'_>, instance: Option<&Instance>) -> Result<()> {
         let to = end.part();
         lifecycle::refuse_nesting(Operation("a sync of", to.label()))?;
@@ -175,11 +185,11 @@ impl<'a> Turn<'a> {
     }
 }
 
-/// How a side stands to its opposite.
+/// The state of a side relative to its opposite.
 enum Staleness {
     Current,
     Stale,
-    /// Each has changes that the other lacks.
+    /// Each side has changes that the other lacks.
     Diverged,
 }
 
@@ -196,7 +206,7 @@ impl Staleness {
 }
 
 impl Notices {
-    /// Tells the observers now.
+    /// Calls the observers without waiting for the drop.
     #[inline]
     pub(crate) fn deliver(&mut self) {
         if !self.0.is_empty() {

@@ -1,4 +1,4 @@
-//! What an operation does to some bytes of an allocation.
+//! A claim, which is what an operation requests from a ledger.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use crate::array::Footprint;
 use crate::error::{Error, Operation};
 use crate::ledger::Claimed;
 
-/// What an operation does to some bytes of an allocation.
+/// The bytes of an allocation that an operation uses, and whether it reads or writes them.
 #[derive(Clone, Debug)]
 pub(crate) struct Claim<'a> {
     pub(crate) record: &'a Arc<Record>,
@@ -20,7 +20,7 @@ pub(crate) struct Claim<'a> {
 }
 
 impl Claim<'_> {
-    /// The error of an operation that meets a guard with this claim.
+    /// Returns the error for an operation whose claim conflicts with a guard, a lease or a loan.
     pub(crate) fn guarded(&self, operation: Operation<'_>) -> Error {
         Error::Guarded { operation: operation.to_string(), view: self.record.label.to_string() }
     }

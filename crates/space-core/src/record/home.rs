@@ -1,4 +1,4 @@
-//! A memory space at run time, with the device that it is on.
+//! The *home* of an allocation: its memory space as a run-time value, and its device.
 
 use std::ptr;
 
@@ -12,7 +12,7 @@ use crate::space::{HostSpace, MemorySpace};
 pub(crate) struct Home {
     pub(crate) name: &'static str,
     pub(crate) kind: MemoryKind,
-    /// None for ordinary host memory.
+    /// The device that allocated the memory, or `None` for ordinary host memory.
     pub(crate) device: Option<&'static OpenDevice>,
 }
 
@@ -20,7 +20,8 @@ impl Home {
     pub(crate) const HOST: Self =
         Self { name: HostSpace::NAME, kind: MemoryKind::Host, device: None };
 
-    /// `M` on the device of `instance`, if that is of its backend, and else on the default one.
+    /// Returns the home of a new allocation in `M`. The device is that of `instance` if the
+    /// instance belongs to the backend of `M`, and otherwise the backend's default device.
     pub(crate) fn of<M: MemorySpace>(instance: Option<&Instance>) -> Result<Self> {
         let device = match instance.filter(|instance| M::backend().owns(instance)) {
             _ if M::KIND == MemoryKind::Host => None,
@@ -30,14 +31,15 @@ impl Home {
         Ok(Self { name: M::NAME, kind: M::KIND, device })
     }
 
-    /// Whether the host and the device must not use one allocation at once, even in different parts.
+    /// Returns whether the host and the device must not use one allocation at the same time, even
+    /// in different parts of it.
     #[inline]
     pub(crate) fn takes_turns(self) -> bool {
         self.kind == MemoryKind::Shared
             && self.device.is_some_and(|device| !device.info.shared_atomics)
     }
 
-    /// Whether kernels on `instance` may touch this memory.
+    /// Returns whether kernels on `instance` can access this memory.
     pub(crate) fn is_reached_by(self, instance: &Instance) -> bool {
         match instance.executor() {
             Executor::Host(_) => self.kind != MemoryKind::Device,
@@ -47,7 +49,8 @@ impl Home {
         }
     }
 
-    /// `preferred` if it reaches this memory, and else the default instance of the memory's device.
+    /// Returns `preferred` if it can access this memory. Otherwise returns the default instance of
+    /// the memory's device, or that of `Threads` for ordinary host memory.
     pub(crate) fn instance(self, preferred: Option<&Instance>) -> Result<&Instance> {
         match (preferred.filter(|instance| self.is_reached_by(instance)), self.device) {
             (Some(instance), _) => Ok(instance),

@@ -1,4 +1,5 @@
-//! The links that have a side in one allocation.
+//! The list of the links that have a side in one allocation. A link joins the two sides of a
+//! `DualView`.
 
 use std::any::Any;
 use std::ptr;
@@ -20,9 +21,10 @@ static LISTED: AtomicUsize = AtomicUsize::new(0);
 pub(crate) type AnyLink = Arc<dyn Any + Send + Sync>;
 
 pub(crate) struct Links {
-    /// Whether the list has any, which every operation asks without the lock.
+    /// Whether the list has any entry. Operations read this flag without taking the lock.
     any: AtomicBool,
-    /// Each side is entered as a write of its bytes, which every claim on them conflicts with.
+    /// The links by the bytes of their sides. Each side is entered as a write, so that every claim
+    /// on those bytes conflicts with it and finds it.
     list: Mutex<UseMap<SmallVec<[AnyLink; 1]>>>,
 }
 
@@ -31,7 +33,8 @@ impl Links {
         Self { any: AtomicBool::new(false), list: Mutex::new(UseMap::new()) }
     }
 
-    /// Whether any allocation has a link. While none has, an operation need not look at its own.
+    /// Returns whether any allocation has a link. While none has, an operation need not check its
+    /// own allocations.
     #[inline]
     pub(crate) fn exist() -> bool {
         LISTED.load(Acquire) > 0

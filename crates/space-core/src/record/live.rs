@@ -1,4 +1,4 @@
-//! The list of live records. It lies on the host, so no question to it touches a device.
+//! The list of live allocations. It is stored on the host, so no query touches a device.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -17,19 +17,19 @@ use crate::space::MemorySpace;
 static LIST: Mutex<List> = Mutex::new(List { entries: BTreeMap::new(), usage: BTreeMap::new() });
 
 struct List {
-    /// By address and number.
+    /// The allocations, by address and serial number.
     entries: BTreeMap<(usize, u64), Entry>,
     usage: BTreeMap<&'static str, Usage>,
 }
 
 struct Entry {
     allocation: Allocation,
-    /// The real size, which the logical one need not be.
+    /// The real size, which may differ from the logical size in `allocation`.
     bytes: usize,
     record: Weak<Record>,
 }
 
-/// A live allocation.
+/// A description of a live allocation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Allocation {
     label: Arc<str>,
@@ -39,22 +39,23 @@ pub struct Allocation {
 }
 
 impl Allocation {
-    /// Its label.
+    /// Returns the allocation's label.
     pub fn label(&self) -> &str {
         &self.label
     }
 
-    /// The name of its memory space.
+    /// Returns the name of the allocation's memory space.
     pub fn space(&self) -> &'static str {
         self.space
     }
 
-    /// The address of its first byte.
+    /// Returns the address of the first byte.
     pub fn address(&self) -> usize {
         self.address
     }
 
-    /// Its size: the logical one, if it was given one.
+    /// Returns the size in bytes, or the [logical
+    /// size](crate::allocation::Allocator::logical_bytes) if the allocation was given one.
     pub fn bytes(&self) -> usize {
         self.bytes
     }
@@ -76,30 +77,30 @@ impl fmt::Display for Allocation {
 pub struct Usage {
     /// The number of live allocations.
     pub allocations: usize,
-    /// Their size.
+    /// The total size of the live allocations.
     pub bytes: usize,
-    /// The most that `bytes` has been.
+    /// The highest value that `bytes` has had.
     pub high_water_mark: usize,
 }
 
-/// The live allocations of `M`, oldest first.
+/// Returns the live allocations of the memory space `M`, oldest first.
 pub fn live<M: MemorySpace>() -> Vec<Allocation> {
     let mut allocations = all_live();
     allocations.retain(|allocation| allocation.space == M::NAME);
     allocations
 }
 
-/// How much of `M` is in use.
+/// Returns how much of the memory space `M` is in use.
 pub fn usage<M: MemorySpace>() -> Usage {
     LIST.lock().usage.get(M::NAME).copied().unwrap_or_default()
 }
 
-/// The live allocation, of any space, that `pointer` points into.
+/// Returns the live allocation, in any memory space, that `pointer` points into.
 pub fn find<T>(pointer: *const T) -> Option<Allocation> {
     LIST.lock().containing(pointer.addr()).map(|entry| entry.allocation.clone())
 }
 
-/// The live allocations of every space, oldest first.
+/// Returns the live allocations of every memory space, oldest first.
 pub(crate) fn all_live() -> Vec<Allocation> {
     let list = LIST.lock();
     let by_age: BTreeMap<_, _> =
@@ -120,7 +121,7 @@ impl List {
     }
 }
 
-/// Adds a record to the list, and tells the tools.
+/// Adds a record to the list, and reports the allocation to the tools.
 pub(super) fn list(mut record: Record, logical_bytes: usize) -> Arc<Record> {
     static NEXT: AtomicU64 = AtomicU64::new(0);
 
@@ -151,7 +152,7 @@ pub(super) fn list(mut record: Record, logical_bytes: usize) -> Arc<Record> {
     record
 }
 
-/// Takes a record off the list, and tells the tools.
+/// Removes a record from the list, and reports the deallocation to the tools.
 pub(super) fn unlist(data: NonNull<u8>, number: u64) {
     let mut list = LIST.lock();
     let Entry { allocation, bytes, .. } =

@@ -1,4 +1,13 @@
-//! The shared allocation record: one for each allocation, kept alive by its Views.
+//! The *record* of an allocation: a reference-counted description that all its Views share.
+//! Dropping the last reference frees the memory, once the work on it has finished.
+//!
+//! - [`home`] says in which memory space and on which device the memory is.
+//! - [`part`] describes the elements that a View covers, and [`claim`] an operation's access to
+//!   them.
+//! - [`links`] lists the `DualView`s that have a side in the allocation.
+//! - [`live`](mod@live) is the global list of live allocations.
+//!
+//! An *import* is a record for memory that Granum did not allocate for it.
 
 mod claim;
 mod home;
@@ -27,10 +36,11 @@ use crate::ledger::Ledger;
 use crate::runtime::{Block, MemoryKind, Pending, Release, deferred, gate};
 use crate::{cpu, lifecycle};
 
-/// The ledger of all imported memory. Footprints are addresses, so it tells imports apart where
-/// they are distinct, and orders them where they overlap.
+/// The ledger that imports share, unless they are exclusive or lie within a known allocation.
+/// Footprints consist of addresses, so disjoint imports do not conflict, and overlapping ones are
+/// ordered.
 static IMPORTS: Ledger = Ledger::new();
-/// The links of all imported memory.
+/// The links of the imports that share [`IMPORTS`].
 static IMPORTED_LINKS: Links = Links::new();
 
 /// An allocation: its label, its memory, and the work that uses it.
@@ -41,31 +51,39 @@ pub(crate) struct Record {
     pub(crate) bytes: usize,
     owner: Owner,
     tracking: Tracking,
-    /// Its number in the list of live records, if it is there.
+    /// The record's number in the list of live allocations, if it is listed.
     listed: Option<u64>,
-    /// How many operations have set out to write it.
+    /// The number of write claims that have been taken on this record.
     pub(crate) writes: AtomicU64,
 }
 
-// SAFETY: the ledger orders every access to the memory, from whichever thread, and the
-// deallocator is used only by the drop.
+// SAFETY: only the pointer `data` is not `Send`. The memory belongs to no thread, and the ledger
+// orders every access to it.
 unsafe impl Send for Record {}
-// SAFETY: as for `Send`.
+// SAFETY: `data` never changes, and the ledger orders every access to its memory. The deallocator
+// in `owner` is not `Sync`, but only the drop uses it, through `&mut self`.
 unsafe impl Sync for Record {}
 
-/// Who takes the memory back.
+/// Who frees the memory when the record is dropped.
 enum Owner {
+    /// Granum frees nothing, because the memory is borrowed, unmanaged or empty.
     Nobody,
+    /// The global allocator.
     Host,
+    /// The device, which allocated a block of `capacity` bytes.
     Device { capacity: usize, pooled: bool },
+    /// The deallocator that came with an import.
     Foreign(Release),
 }
 
-/// Where the work on the memory is recorded.
+/// Which ledger and which list of links track the memory.
 #[expect(clippy::large_enum_variant, reason = "nearly every record has its own ledger")]
 enum Tracking {
+    /// The record's own.
     Own(Ledger, Links),
+    /// Those of the allocation that contains this import.
     Within(Arc<Record>),
+    /// The global ones, [`IMPORTS`] and [`IMPORTED_LINKS`].
     Imported,
 }
 
@@ -75,7 +93,7 @@ pub(crate) struct Request<'a> {
     pub(crate) label: &'a str,
     pub(crate) home: Home,
     pub(crate) bytes: usize,
-    /// The size that tools and the list of live records are told.
+    /// The size that tools and the list of live allocations report.
     pub(crate) logical_bytes: usize,
     pub(crate) pooled: bool,
 }
@@ -87,7 +105,7 @@ impl<'a> Request<'a> {
 }
 
 impl Record {
-    /// Allocates memory with any content.
+    /// Allocates uninitialised memory.
     pub(crate) fn allocate(request: Request<'_>) -> Result<Arc<Self>> {
         let Request { label, home, bytes, logical_bytes, pooled } = request;
         lifecycle::admit(Operation("allocating", label))?;
@@ -130,7 +148,7 @@ impl Record {
         Ok(live::list(record, logical_bytes))
     }
 
-    /// A record for host memory that a Rust borrow keeps from everyone else.
+    /// Returns a record for host memory that a Rust borrow protects from all other users.
     pub(crate) fn borrow(label: &str, data: NonNull<u8>, bytes: usize) -> Arc<Self> {
         let owner = Owner::Nobody;
         let tracking = Tracking::Own(Ledger::new(), Links::new());
@@ -146,8 +164,8 @@ impl Record {
         })
     }
 
-    /// A record for memory from elsewhere, which `release` gives back. Other Views may share it,
-    /// unless it is `exclusive`.
+    /// Returns a record for memory that was allocated elsewhere, and that `release` frees. Other
+    /// Views may overlap the memory, unless it is `exclusive`.
     pub(crate) fn import(
         request: Request<'_>,
         data: NonNull<u8>,
@@ -157,7 +175,8 @@ impl Record {
         let Request { label, home, bytes, .. } = request;
         let tracking = match exclusive {
             true => Tracking::Own(Ledger::new(), Links::new()),
-            // What is on loan is the borrower's memory, which the borrower may hand in like any other.
+            // Memory on loan belongs to the borrower, who may import it like any other memory. The
+            // outer ledger would reject every use of it.
             false => live::containing(data.as_ptr())
                 .filter(|outer| !outer.ledger().is_lent(data.addr().get()))
                 .map_or(Tracking::Imported, Tracking::Within),
@@ -177,7 +196,7 @@ impl Record {
         if counts { live::list(record, bytes) } else { Arc::new(record) }
     }
 
-    /// An aligned address for an allocation of no bytes.
+    /// The aligned, dangling address of an allocation of zero bytes.
     pub(crate) const NOWHERE: NonNull<u8> =
         NonNull::new(ptr::without_provenance_mut(Block::ALIGNMENT)).unwrap();
 
@@ -193,13 +212,13 @@ impl Record {
         }
     }
 
-    /// A key that it shares with the records whose memory it may overlap.
+    /// Returns the address of the ledger. Records whose memory may overlap have the same one.
     #[inline]
     pub(crate) fn ledger_address(&self) -> usize {
         ptr::from_ref(self.ledger()).addr()
     }
 
-    /// The links of all memory that shares its ledger.
+    /// Returns the links of all memory that shares this record's ledger.
     #[inline]
     pub(crate) fn links(&self) -> &Links {
         match &self.tracking {
@@ -209,27 +228,28 @@ impl Record {
         }
     }
 
-    /// Whether it is an import of memory that another record has.
+    /// Returns whether this is an import of memory that belongs to another record.
     pub(crate) fn is_within_another(&self) -> bool {
         matches!(self.tracking, Tracking::Within(_))
     }
 
-    /// Whether someone else decides how long the memory lasts.
+    /// Returns whether someone other than Granum decides how long the memory lasts.
     pub(crate) fn is_unowned(&self) -> bool {
         matches!(self.owner, Owner::Nobody) && self.bytes > 0
     }
 
-    /// Whether it is host memory that may be gone as soon as an operation returns.
+    /// Returns whether this is host memory that may be freed as soon as an operation returns.
     pub(crate) fn is_borrowed(&self) -> bool {
         self.is_unowned() && self.home.kind == MemoryKind::Host
     }
 
-    /// Whether memory like this may come from a pool.
+    /// Returns whether a new allocation that is modelled on this one may come from a pool.
     pub(crate) fn is_pooled(&self) -> bool {
         !matches!(self.owner, Owner::Device { pooled: false, .. })
     }
 
-    /// All of its memory, which for a pool's block may be more than was asked for.
+    /// Returns the footprint of all the memory. For a pool's block it may be larger than the
+    /// request.
     pub(crate) fn footprint(&self) -> Footprint {
         let bytes =
             if let Owner::Device { capacity, .. } = self.owner { capacity } else { self.bytes };
@@ -252,23 +272,27 @@ impl Drop for Record {
             (Owner::Device { capacity, pooled: true }, Some(open))
                 if !lifecycle::is_finalized() =>
             {
-                // SAFETY: the device gave this block, and the ledger lists all work on it.
+                // SAFETY: this device's `allocate` returned the block for this kind. No hold is
+                // left on a record that is being dropped, so `pending` has all unfinished work on
+                // the block.
                 unsafe {
                     open.device.release(home.kind, Block { pointer: data(), capacity, pending })
                 }
             }
             (Owner::Device { .. }, Some(open)) => deferred::after(pending, bytes, move || {
                 let Ok(_pass) = gate::enter() else { return };
-                // SAFETY: the device gave this block, and the work on it is over.
+                // SAFETY: this device's `allocate` returned the block for this kind, and `after`
+                // calls this closure only when all work on the block has finished.
                 unsafe { open.device.free(home.kind, data()) }
                     .unwrap_or_else(|cause| open.failed_in_drop(cause));
             }),
             (Owner::Host, _) => {
-                // SAFETY: it was allocated with this size, and the work on it is over.
+                // SAFETY: `cpu::allocate` returned the memory for this size. No View of it is left,
+                // and `after` calls this closure only when all work on it has finished.
                 deferred::after(pending, bytes, move || unsafe { cpu::deallocate(data(), bytes) })
             }
             (Owner::Foreign(release), _) => {
-                // What it lies within must outlast the call.
+                // The allocation that contains this import must stay alive until `release` has run.
                 let outer = replace(&mut self.tracking, Tracking::Imported);
                 deferred::after(pending, bytes, move || drop((release(), outer)));
             }

@@ -1,4 +1,5 @@
-//! A View with its types erased, so that the code which checks, orders and copies stands once.
+//! A View with its types erased, so that the code which checks, orders and copies Views is compiled
+//! once and not for every element type and rank.
 
 use std::sync::Arc;
 
@@ -21,7 +22,8 @@ pub(crate) struct Part<'a> {
     pub(crate) element_size: usize,
     pub(crate) extents: &'a [usize],
     pub(crate) strides: &'a [usize],
-    /// As for a [`Claim`].
+    /// Whether the elements must be brought up to date before use, if they are a side of a
+    /// `DualView`.
     pub(crate) is_synced: bool,
 }
 
@@ -34,7 +36,7 @@ impl<'a> Part<'a> {
         self.record.home
     }
 
-    /// The same elements without their record, as a backend sees them.
+    /// Returns the same elements without their record, as a backend sees them.
     #[inline]
     pub(crate) fn elements(&self) -> Elements<'a> {
         let Self { record, data, element_size, extents, strides, .. } = *self;
@@ -83,12 +85,13 @@ impl<'a> Part<'a> {
         }
     }
 
-    /// The same elements, as they are after a sync.
+    /// Returns the same part, marked so that its claims sync it first.
     pub(crate) fn synced(self) -> Self {
         Self { is_synced: true, ..self }
     }
 
-    /// Refuses memory of another device. The types have already refused that of another backend.
+    /// Returns [`Error::WrongDevice`] if the memory is on another device than `instance`. The type
+    /// system has already rejected memory of another backend.
     pub(crate) fn require_reach(
         &self,
         instance: &Instance,
@@ -108,13 +111,13 @@ impl<'a> Part<'a> {
         })
     }
 
-    /// What tools are told of it.
+    /// Returns the description of the part that tools receive.
     pub(crate) fn memory(&self) -> Memory<'a> {
         Memory { space: self.home().name, label: self.label(), address: self.data.addr() }
     }
 }
 
-/// A [`Part`] that keeps its allocation alive. Up to `RANK` dimensions take no memory of their own.
+/// An owned [`Part`], which keeps its allocation alive. It stores up to `RANK` dimensions inline.
 pub(crate) struct Buffer<const RANK: usize = 8> {
     record: Arc<Record>,
     data: *mut u8,
@@ -124,7 +127,8 @@ pub(crate) struct Buffer<const RANK: usize = 8> {
 }
 
 impl Buffer {
-    /// Memory in `home` that is laid out as `model` is but for its gaps, and has any content.
+    /// Allocates an uninitialised, contiguous staging buffer in `home`, with the extents and the
+    /// element order of `model`.
     pub(crate) fn like(model: Part<'_>, home: Home) -> Result<Self> {
         let record = Record::allocate(Request::new("granum::staging", home, model.bytes()))?;
         Ok(Self::keeping(Part {

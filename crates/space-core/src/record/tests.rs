@@ -1,4 +1,4 @@
-//! The map of uses and the ledger, against plain lists and by the number of their comparisons.
+//! Tests of `UseMap` against a plain list, and of the ledger's fairness and number of comparisons.
 
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -70,7 +70,7 @@ fn claim(record: &Arc<Record>, access: Access, footprint: Footprint) -> [Claim<'
 fn a_guard_is_compared_with_few_of_many_others_and_is_in_the_way_until_it_is_dropped() {
     const SIDE: usize = 16;
     const N: usize = SIDE * SIDE * SIDE;
-    /// An address that is no multiple of any stride.
+    /// An address that is not a multiple of any stride.
     const BASE: usize = 1003;
 
     type Pattern = fn(usize) -> Footprint;

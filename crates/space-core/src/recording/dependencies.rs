@@ -1,8 +1,8 @@
 //! Finds the earlier steps of a graph that each step must follow.
 //!
-//! A step that follows a write also follows all that the write follows. So only the last write of
-//! some bytes and the reads since then are kept, and a graph's dependencies grow in proportion to
-//! its steps.
+//! A step that follows a write also follows everything that the write follows. So only the last
+//! write of some bytes and the reads since then are remembered, and the number of a graph's
+//! dependencies grows in proportion to its steps.
 
 use std::collections::HashMap;
 
@@ -12,21 +12,22 @@ use smallvec::SmallVec;
 use super::Steps;
 use crate::array::{Footprint, UseMap};
 
-/// The most steps that a claim follows and leaves for later claims to follow too. Beyond that its
-/// step becomes a barrier on the allocation, which can only add dependencies.
+/// The most conflicting uses that a claim may leave in place, where later claims would depend on
+/// them again. Beyond this number, the claim's step becomes a barrier for the whole allocation. A
+/// barrier can add dependencies, but never removes one.
 const MOST_LEFT: usize = 32;
 
-/// What the steps so far do to one allocation.
+/// The uses of one allocation by the steps so far.
 #[derive(Default)]
 struct Uses {
-    /// A step that follows all earlier uses of the allocation, and that all later ones follow.
+    /// A step that follows all earlier uses of the allocation, and that all later uses follow.
     barrier: Option<usize>,
-    /// The positions of the later steps.
+    /// The positions of the steps after the barrier, by the bytes that they use.
     steps: UseMap<SmallVec<[usize; 2]>>,
 }
 
 impl Steps {
-    /// Gives each node the earlier ones that it must follow.
+    /// Sets [`after`](super::Node::after) in every node.
     pub(crate) fn find_dependencies(&mut self) {
         let mut allocations = HashMap::<usize, Uses>::new();
         let mut after = Vec::new();
@@ -45,6 +46,8 @@ impl Steps {
 }
 
 impl Uses {
+    /// Adds a claim of the step at `position`, and appends the steps that it must follow to
+    /// `after`.
     fn add(&mut self, position: usize, access: Access, bytes: &Footprint, after: &mut Vec<usize>) {
         after.extend(self.barrier);
         let replaces = |used: &Footprint| access == Access::Write && bytes.covers(used);
@@ -77,7 +80,7 @@ mod tests {
 
     type Use = (Access, Range<usize>);
 
-    /// The steps that each step follows directly, if each makes one use of one allocation.
+    /// Returns the steps that each step follows directly, if each makes one use of one allocation.
     fn dependencies(steps: &[Use]) -> Vec<Vec<usize>> {
         let mut uses = Uses::default();
         let add = |(position, (access, bytes)): (usize, &Use)| {

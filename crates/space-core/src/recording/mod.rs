@@ -1,4 +1,8 @@
-//! The steps of a graph as they are recorded.
+//! Collects the steps of a graph while it is being recorded.
+//!
+//! [`step`] defines a step, [`dependencies`] finds the order that the steps must keep, and
+//! [`pairings`] notes the `DualView`s that they use. The module [`graph`](crate::graph) replays
+//! them.
 
 mod dependencies;
 mod pairings;
@@ -24,7 +28,8 @@ use crate::order::Outstanding;
 use crate::pairing::Group;
 use crate::record::{Claim, Part, Record};
 
-/// Where a recorder's operations go. It has no draft once it is finished.
+/// Receives the operations of a recording instance. Its draft is `None` once the recording has
+/// ended.
 pub(crate) struct Recording {
     label: String,
     draft: Mutex<Option<Draft>>,
@@ -37,14 +42,15 @@ struct Draft {
     claims: HashMap<u64, usize>,
     /// The distinct plans, which are large and so are shared.
     plans: HashSet<Arc<Plan>>,
-    /// The sides of `DualView`s that must be current before the next step.
+    /// The sides of `DualView`s that must be up to date before the next step.
     syncs: Vec<KeptClaim>,
     outstanding: Arc<Outstanding>,
 }
 
-// SAFETY: its pointers are to memory of its records, and nothing is done through them here.
+// SAFETY: only the raw pointers of the steps are not `Send`. They point into allocations that the
+// steps' claims keep alive, and a recording never dereferences them.
 unsafe impl Send for Recording {}
-// SAFETY: as for `Send`.
+// SAFETY: the steps are behind a mutex, and a recording never dereferences their raw pointers.
 unsafe impl Sync for Recording {}
 
 /// What a graph keeps of its recording.
@@ -53,15 +59,18 @@ pub(crate) struct Steps {
     pub(crate) nodes: Vec<Node>,
     /// The distinct claims of all nodes.
     pub(crate) claims: Vec<KeptClaim>,
-    /// It is dropped last, so that a link which ends then sees the Views of the steps gone.
+    /// This field is dropped last, so that a link which ends then does not count the steps' Views
+    /// as users of its sides.
     pub(crate) pairings: Pairings,
 }
 
+/// A step, with its claims and its dependencies.
 pub(crate) struct Node {
     pub(crate) step: Step,
-    /// Their positions among the claims of all nodes.
+    /// The positions of the step's claims in [`Steps::claims`].
     pub(crate) claims: Box<[usize]>,
-    /// The earlier nodes that it follows directly, in order. Only a device needs them.
+    /// The positions of the earlier nodes that this node follows directly, in ascending order. They
+    /// are computed only for a device.
     pub(crate) after: Box<[usize]>,
 }
 
@@ -77,13 +86,14 @@ impl Recording {
         Self { label: label.to_owned(), draft: Mutex::new(Some(draft)) }
     }
 
-    /// The recording that the operations of `instance` go into, if any.
+    /// Returns the recording that the operations of `instance` go into, if any.
     #[inline]
     pub(crate) fn of(instance: &Instance) -> Option<&Self> {
         let recorder: &dyn Any = instance.recorder()?;
         Some(recorder.downcast_ref().expect("only a recording is a recorder"))
     }
 
+    /// Ends the recording, and returns its steps.
     pub(crate) fn finish(&self) -> Steps {
         let draft = self.draft.lock().take();
         let mut steps = draft.map(|draft| draft.steps).unwrap_or_default();
@@ -91,20 +101,23 @@ impl Recording {
         steps
     }
 
-    /// Has each replay bring a side of a `DualView` up to date before the next step.
+    /// Makes each replay bring a side of a `DualView` up to date before the next step.
     pub(crate) fn add_sync(&self, side: Claim<'_>) {
         if let Some(draft) = self.draft.lock().as_mut().filter(|_| !side.record.is_borrowed()) {
             draft.syncs.push(KeptClaim::new(side));
         }
     }
 
-    /// Says that a new allocation already has what its steps so far will write, so it may be read.
+    /// Notes that a new allocation already contains what the steps so far will write to it, so that
+    /// it may be read during the recording.
     pub(crate) fn allow_reads(&self, record: &Record) {
         if let Some(draft) = self.draft.lock().as_ref() {
             draft.outstanding.allow_reads(record);
         }
     }
 
+    /// Records a launch, unless it has neither items nor a result. `parts` has the part of each of
+    /// the launch's Views, in the same order.
     pub(crate) fn add_kernel<'a>(
         &self,
         launch: Prepared<'_>,
@@ -170,8 +183,8 @@ impl Draft {
         self.steps.nodes.push(Node { step, claims, after: Box::default() });
     }
 
-    /// Finds a claim among those of the earlier steps, or adds it. If two hashes collide, a claim
-    /// is listed twice, which does no harm.
+    /// Returns the position of a claim among those of the earlier steps, and adds the claim if it
+    /// is new. If two hashes collide, a claim may be listed twice, which does no harm.
     fn position_of(&mut self, claim: Claim<'_>) -> usize {
         let claim = KeptClaim::new(claim);
         let known = &mut self.steps.claims;

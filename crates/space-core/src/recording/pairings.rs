@@ -8,12 +8,13 @@ use granum_ir::Access;
 use crate::pairing::{Group, Link, Side, Tie};
 use crate::record::Claim;
 
-/// What a graph knows of the links that its steps touched as they were recorded.
+/// The links that a graph's steps touched as they were recorded.
 #[derive(Default)]
 pub(crate) struct Pairings {
-    /// Keeps them in force. They are listed by the address of the link.
+    /// The ties that keep those links in force, by the address of the link.
     ties: HashMap<usize, Arc<Tie>>,
-    /// The sides that are replaced by the first step to touch their link.
+    /// The sides that the first step to touch their link replaces completely. A replay need not
+    /// sync them.
     pub(crate) overwritten: Vec<(Arc<Link>, Side)>,
 }
 
@@ -38,7 +39,7 @@ impl Pairings {
         }
     }
 
-    /// Makes them ready for replays, once all steps are noted.
+    /// Sorts the overwritten sides, as a replay expects. It is called once all steps are noted.
     pub(super) fn finish(&mut self) {
         self.overwritten.sort_unstable_by_key(|(link, side)| link.end(*side).key());
     }

@@ -1,4 +1,5 @@
-//! One step of a graph, which owns all that it needs to run again.
+//! One step of a graph. The `Kept…` types are owned forms of the borrowed types that describe a
+//! launch, so that a step can run again after the recording has ended.
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -20,6 +21,7 @@ pub(crate) enum Step {
     Zero { to: *mut u8, bytes: usize },
 }
 
+/// A [`Claim`] that keeps its allocation alive.
 pub(crate) struct KeptClaim {
     record: Arc<Record>,
     access: Access,
@@ -27,7 +29,7 @@ pub(crate) struct KeptClaim {
     is_synced: bool,
 }
 
-/// A [`Prepared`] launch that owns all its parts.
+/// A [`Prepared`] launch that owns its arguments.
 pub(crate) struct KeptLaunch {
     label: Box<str>,
     code: Code,
@@ -37,6 +39,7 @@ pub(crate) struct KeptLaunch {
     result: *mut u8,
 }
 
+/// A [`ViewArgument`] that keeps its allocation alive.
 struct KeptView {
     buffer: Buffer<2>,
     origins: Box<[isize]>,
@@ -49,12 +52,13 @@ struct KeptView {
 }
 
 impl Step {
-    /// The Views of a kernel. Other steps have none.
+    /// Returns the Views of a kernel. Other steps have none.
     pub(crate) fn views(&self) -> SmallVec<[ViewArgument<'_>; 8]> {
         if let Self::Kernel(kernel) = self { kernel.views() } else { SmallVec::new() }
     }
 
-    /// What a queue is given. `views` are its [own](Self::views).
+    /// Returns the step in the form that a queue takes. `views` must be the result of
+    /// [`views`](Self::views).
     pub(crate) fn for_device<'a>(
         &'a self,
         views: &'a [ViewArgument<'a>],
@@ -72,17 +76,20 @@ impl Step {
         }
     }
 
-    /// Queues it as a part of the operation with this stamp.
+    /// Queues the step as a part of the operation with this stamp.
     ///
     /// # Safety
     ///
-    /// It was recorded for this queue, and its memory is held and stays valid until it is over.
+    /// The step must have been recorded for this queue. The caller must hold its claims, and must
+    /// have ordered the queue after all conflicting work. The memory must stay valid until the step
+    /// has finished.
     pub(crate) unsafe fn submit(
         &self,
         timeline: &Timeline,
         stamp: u64,
     ) -> Result<(), RuntimeError> {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the step's arguments were checked for this queue as it was recorded. The caller
+        // guarantees that the memory stays valid and that conflicting work is ordered.
         unsafe { self.for_device(&self.views(), stamp).submit(&*timeline.queue) }
     }
 }
@@ -136,7 +143,7 @@ impl KeptView {
 }
 
 impl KeptLaunch {
-    /// `plan` is equal to that of the launch.
+    /// Copies a launch. `parts` has the part of each of its Views, and `plan` is equal to its plan.
     pub(crate) fn new(launch: Prepared<'_>, parts: &[Part<'_>], plan: Arc<Plan>) -> Self {
         Self {
             label: launch.label.into(),

@@ -7,7 +7,17 @@ use crate::instance::{OpenDevice, finish, unlist_settled};
 use crate::runtime::deferred;
 use crate::{event, lifecycle};
 
-/// Waits for all work on every instance of every backend. It starts no backend.
+/// Waits for all work on every instance of every backend. It starts no backend. Tools and error
+/// messages show the fence under `label`.
+///
+/// # Errors
+///
+/// Returns the first unreported kernel fault of any thread, as
+/// [`Error::OutOfBounds`](crate::Error::OutOfBounds) or
+/// [`Error::KernelPanic`](crate::Error::KernelPanic). Returns
+/// [`Error::Runtime`](crate::Error::Runtime) if a device fails, or failed earlier while a View or
+/// an instance was being dropped. See also the [common
+/// errors](crate::Error#errors-common-to-all-operations).
 pub fn fence(label: &str) -> Result<()> {
     let operation = Operation("fence", label);
     lifecycle::admit(operation)?;

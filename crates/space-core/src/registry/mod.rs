@@ -1,4 +1,6 @@
-//! The backends that have started, with their devices and queues.
+//! Starts each backend on first use, and lists the devices that are open.
+//!
+//! [`fence`](mod@fence) has the global fence, which covers all of them.
 
 mod fence;
 
@@ -20,38 +22,45 @@ use crate::lifecycle::Settings;
 use crate::runtime::{BackendId, DeviceInfo, Runtime};
 use crate::{event, lifecycle};
 
+/// The open devices of all backends.
 static DEVICES: Mutex<Vec<&'static OpenDevice>> = Mutex::new(Vec::new());
 
 pub(crate) fn open_devices() -> Vec<&'static OpenDevice> {
     DEVICES.lock().clone()
 }
 
+/// The number that Kokkos Tools has for the execution space `Serial`.
+const SERIAL_SPACE_TYPE: u8 = 0;
+/// The number that Kokkos Tools has for the execution space `Threads`.
+const THREADS_SPACE_TYPE: u8 = 6;
+
 /// The backend of `Serial`.
-pub(crate) static SERIAL: Backend = Backend::host("Serial", 0, |_| 1);
+pub(crate) static SERIAL: Backend = Backend::host("Serial", SERIAL_SPACE_TYPE, |_| 1);
 /// The backend of `Threads`, which also runs the host's copies and fills.
-pub(crate) static THREADS: Backend = Backend::host("Threads", 6, |settings| {
+pub(crate) static THREADS: Backend = Backend::host("Threads", THREADS_SPACE_TYPE, |settings| {
     settings.num_threads.unwrap_or_else(|| available_parallelism().map_or(1, NonZero::get))
 });
 
-/// A backend. Its crate keeps one in a `static`, and it starts on first use.
+/// A backend, which starts on first use. Each backend's crate keeps one in a `static`.
 pub struct Backend {
     state: BackendState,
     kind: Kind,
     default: OnceLock<Instance>,
-    /// Held while a device is opened. It has them all, also those whose first queue failed.
+    /// Locked while a device is being opened. It lists every device that the runtime has opened,
+    /// including those whose first queue failed, so that a retry does not open them again.
     opening: Mutex<Vec<&'static OpenDevice>>,
-    /// Done once its runtime has listed its devices, and so has started.
+    /// Completed when the runtime first lists its devices, which starts the runtime.
     started: Once,
 }
 
 enum Kind {
-    /// How many threads it has.
+    /// A host backend, with the function that returns its number of threads.
     Host(fn(&Settings) -> usize),
     Device(&'static dyn Runtime),
 }
 
 impl Backend {
-    /// A device backend, named as its execution space is.
+    /// Returns a device backend. `name` is the name of its execution space.
     #[doc(hidden)]
     pub const fn new(name: &'static str, id: BackendId, runtime: &'static dyn Runtime) -> Self {
         Self::of_kind(name, id.number(), Kind::Device(runtime))
@@ -71,12 +80,13 @@ impl Backend {
         }
     }
 
-    /// Whether `instance` is one of this backend's.
+    /// Returns whether `instance` belongs to this backend.
     pub(crate) fn owns(&self, instance: &Instance) -> bool {
         ptr::eq(instance.backend(), &self.state)
     }
 
-    /// Lines that describe it, and if `verbose`, Granum and the backend's other devices.
+    /// Returns lines that describe `instance`. If `verbose`, they also show Granum's version and
+    /// all the backend's devices.
     pub(crate) fn configuration(&self, instance: &Instance, verbose: bool) -> String {
         let Place { space, device, instance: number, .. } = instance.place();
         let mut text =
@@ -94,7 +104,7 @@ impl Backend {
         text
     }
 
-    /// Its devices. Asking starts neither Granum nor the backend.
+    /// Returns the backend's devices, without starting Granum or opening any device.
     pub(crate) fn devices(&self) -> Result<Vec<DeviceInfo>> {
         match (&self.kind, self.default.get()) {
             (Kind::Host(_), Some(instance)) => Ok(vec![instance.device_info().clone()]),
@@ -107,7 +117,8 @@ impl Backend {
         }
     }
 
-    /// The default instance of the default device. A start that failed is tried again by the next call.
+    /// Returns the default instance of the default device, and starts the backend if need be. If
+    /// the start fails, the next call tries again.
     pub(crate) fn default_instance(&'static self) -> Result<&'static Instance> {
         lifecycle::admit(Operation("starting", self.state.name))?;
         if let Some(instance) = self.default.get() {
@@ -136,7 +147,7 @@ impl Backend {
         Ok(self.default.get_or_init(|| instance))
     }
 
-    /// The default instance of the device at `index`.
+    /// Returns the default instance of the device at `index`, and opens that device if need be.
     pub(crate) fn instance_on(&'static self, index: usize) -> Result<&'static Instance> {
         lifecycle::admit(Operation("starting", self.state.name))?;
         match self.kind {

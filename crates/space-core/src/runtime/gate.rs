@@ -1,9 +1,10 @@
-//! Counts the threads that are inside a device's runtime, so that the exit of the process can wait
-//! for them and keep further calls out.
+//! The *gate* counts the threads that are inside a device's runtime, so that the exit of the
+//! process can wait for them and keep further calls out. A thread must have a [`Pass`] for every
+//! such call.
 //!
-//! A thread that comes too late is first held back, and the process normally ends meanwhile. It
-//! would most likely answer an error with a panic. It is not held for good, since an exit handler
-//! may be waiting for it.
+//! A thread that arrives during the exit would most likely respond to an error with a panic. So it
+//! is first blocked, and normally the process ends meanwhile. It is not blocked forever, because an
+//! exit handler may be waiting for it.
 
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -15,8 +16,10 @@ use std::time::{Duration, Instant};
 
 use crate::error::{Result, RuntimeError};
 
-/// How long threads are held back after the exit has paused or closed the gate.
+/// How long threads are blocked after the exit has finished pausing or closing the gate.
 const GRACE: Duration = Duration::from_secs(2);
+/// How long a blocked thread sleeps before it looks at the gate again.
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 const OPEN: u8 = 0;
 /// The process is exiting, but the runtimes still work.
@@ -27,8 +30,9 @@ const CLOSED: u8 = 2;
 static STAGE: AtomicU8 = AtomicU8::new(OPEN);
 /// The number of threads that have a pass.
 static INSIDE: AtomicUsize = AtomicUsize::new(0);
-/// When the exit had done its work of pausing, and of closing.
+/// When the exit finished its work with the gate paused.
 static PAUSED_AT: OnceLock<Instant> = OnceLock::new();
+/// When the exit finished its work with the gate closed.
 static CLOSED_AT: OnceLock<Instant> = OnceLock::new();
 
 thread_local! {
@@ -37,20 +41,23 @@ thread_local! {
     static IS_EXITING: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Lets its thread call the runtimes, and enter again, until it is dropped.
+/// Allows its thread to call the runtimes until it is dropped. A thread that has a pass can always
+/// get another.
 pub(crate) struct Pass(PhantomData<*const ()>);
 
-/// Makes a call into a runtime.
+/// Makes a call into a runtime while holding a pass.
 #[inline]
 pub(crate) fn call<R>(call: impl FnOnce() -> Result<R, RuntimeError>) -> Result<R, RuntimeError> {
     let _pass = enter()?;
     call()
 }
 
-/// Fails if the runtimes may have shut down. The caller must have no lock that the exit needs.
+/// Returns a pass, or an error if the runtimes may have shut down. The call can block, so the
+/// caller must not hold a lock that the exit needs.
 #[inline]
 pub(crate) fn enter() -> Result<Pass, RuntimeError> {
-    // The thread is counted before it looks, so either it sees the exit or the exit sees it.
+    // The thread is counted before it reads the stage, so either it sees the exit or the exit sees
+    // it.
     let pass = Pass::new();
     if STAGE.load(SeqCst) == OPEN || PASSES.get() > 1 {
         return Ok(pass);
@@ -65,7 +72,7 @@ fn enter_late() -> Result<Pass, RuntimeError> {
         let stage = STAGE.load(SeqCst);
         let since = if stage == CLOSED { &CLOSED_AT } else { &PAUSED_AT };
         if !IS_EXITING.get() && since.get().is_none_or(|since| since.elapsed() < GRACE) {
-            thread::sleep(GRACE / 100);
+            thread::sleep(POLL_INTERVAL);
             continue;
         }
         if stage == CLOSED {
@@ -103,22 +110,24 @@ pub(crate) fn is_closed() -> bool {
     STAGE.load(SeqCst) == CLOSED
 }
 
-/// The exit's work at one stage. Other threads are held back until some time after its end.
+/// One stage of the exit, which is pausing or closing. Other threads are blocked until [`GRACE`]
+/// after its [end](Self::end).
 #[derive(Clone, Copy)]
 pub(crate) struct Exit {
-    /// Whether the exit was called from within a runtime's call, as a tool's hook may do.
+    /// Whether the exit began inside a call into a runtime, as it can from a tool's hook.
     is_inside: bool,
     ended: &'static OnceLock<Instant>,
 }
 
-/// Holds all other threads back for a while. The calling thread is the one that exits.
+/// Blocks all other threads that arrive for a while. The caller must be the thread that is exiting.
 #[cfg(target_os = "linux")]
 pub(crate) fn pause() -> Exit {
     STAGE.fetch_max(PAUSED, SeqCst);
     Exit::begin(&PAUSED_AT)
 }
 
-/// Keeps all threads out for good, unless that is done already. The calling thread is the one that exits.
+/// Keeps all threads out permanently. Returns `None` if the gate was already closed. The caller
+/// must be the thread that is exiting.
 pub(crate) fn close() -> Option<Exit> {
     (STAGE.swap(CLOSED, SeqCst) != CLOSED).then(|| Exit::begin(&CLOSED_AT))
 }
@@ -129,13 +138,13 @@ impl Exit {
         Self { is_inside: PASSES.get() > 0, ended }
     }
 
-    /// Whether all threads have left that came before this stage. The caller has no pass but the
-    /// one that the exit may have begun with.
+    /// Returns whether all threads that entered before this stage have left. The caller must have
+    /// no pass, apart from one that the exit began with.
     pub(crate) fn are_others_out(self) -> bool {
         INSIDE.load(SeqCst) <= usize::from(self.is_inside)
     }
 
-    /// Lets in a thread that works for the exit.
+    /// Returns a pass for a thread that works for the exit.
     pub(crate) fn pass(self) -> Pass {
         Pass::new()
     }

@@ -5,16 +5,17 @@ use super::traits::Queue;
 use crate::error::{Result, RuntimeError};
 use crate::launch::Launch;
 
-/// One step of a graph, and the earlier ones that it must follow.
+/// One step of a graph, and the earlier steps that it must follow.
 #[non_exhaustive]
 pub struct GraphNode<'a> {
-    /// What it does.
+    /// The operation of this step.
     pub step: GraphStep<'a>,
-    /// Their positions, in order. It also follows the steps that those follow.
+    /// The positions of the steps that it follows directly, in ascending order.
     pub after: &'a [usize],
 }
 
-/// The arguments of one of a [`Queue`]'s operations. No launch has its output go to the host.
+/// The arguments of one of a [`Queue`]'s operations. A launch in a graph never returns its result
+/// to the host.
 #[expect(missing_docs, reason = "they are those of the method of that name")]
 pub enum GraphStep<'a> {
     Launch(Launch<'a>),
@@ -23,11 +24,15 @@ pub enum GraphStep<'a> {
 }
 
 impl GraphStep<'_> {
+    /// Queues the step as a separate operation.
+    ///
     /// # Safety
     ///
-    /// As for the queue's method.
+    /// The caller must meet the requirements of [`Queue::launch`], [`Queue::copy`] or
+    /// [`Queue::zero`], whichever the step names.
     pub(crate) unsafe fn submit(&self, queue: &dyn Queue) -> Result<(), RuntimeError> {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: each arm passes the step's own arguments to the method whose requirements the
+        // caller guarantees.
         unsafe {
             match *self {
                 Self::Launch(ref launch) => queue.launch(launch).map(drop),
@@ -38,41 +43,55 @@ impl GraphStep<'_> {
     }
 }
 
-/// Whether neighbouring kernels of a graph may become one.
+/// Whether neighbouring kernels of a graph may be fused into one launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fusion {
-    /// They do wherever that keeps their results and their errors.
+    /// Kernels are fused wherever that changes neither their results nor their errors.
     On,
-    /// Each is a launch of its own.
+    /// Each kernel is a separate launch.
     Off,
 }
 
-/// A graph that a queue has made ready to replay; see [`Queue::build_graph`].
+/// A graph that a queue has prepared for replay; see [`Queue::build_graph`]. Any thread may call or
+/// drop it.
 pub trait DeviceGraph {
-    /// Queues all its steps as one operation, with this [stamp](Launch::stamp). Any thread may call it.
+    /// Queues all the steps as one operation, with this [stamp](Launch::stamp).
+    ///
+    /// # Errors
+    ///
+    /// Fails if the runtime rejects the graph or one of its steps.
     ///
     /// # Safety
     ///
-    /// The memory of its steps must stay valid until they are over.
+    /// The memory of the steps must stay valid until they have finished. No [conflicting
+    /// access](Queue#conflicting-accesses) from outside the graph may run meanwhile.
     unsafe fn launch(&self, stamp: u64) -> Result<(), RuntimeError>;
 
-    /// Whether the next replay should be [`launch_steps`](Self::launch_steps), for the sake of a tuner.
+    /// Returns whether the next replay should use [`launch_steps`](Self::launch_steps), so that the
+    /// tuner can time the steps.
     fn wants_steps(&self) -> bool {
         false
     }
 
-    /// Queues its steps as launches of their own, which may be timed.
+    /// Queues the steps as separate launches, which the tuner may time.
+    ///
+    /// # Errors
+    ///
+    /// Fails if a kernel cannot be compiled or the runtime rejects a step. The default
+    /// implementation always fails, because it never requests its steps.
     ///
     /// # Safety
     ///
-    /// As for [`launch`](Self::launch). The steps are those that it was built of, with the replay's stamp.
+    /// The steps must be those that the graph was built from, with the stamp of this replay. Their
+    /// memory must stay valid until they have finished, and no [conflicting
+    /// access](Queue#conflicting-accesses) from outside the graph may run meanwhile.
     unsafe fn launch_steps(&self, _steps: &[GraphNode<'_>]) -> Result<(), RuntimeError> {
         Err(RuntimeError::new("the graph has not asked for its steps"))
     }
 
-    /// Whether it is one of the runtime's own graphs.
+    /// Returns whether this is one of the runtime's own graphs, such as a CUDA graph.
     fn is_native(&self) -> bool;
 
-    /// The number of its kernels, after fusion.
+    /// Returns the number of kernels after fusion.
     fn launches(&self) -> usize;
 }

@@ -1,30 +1,32 @@
-//! What a device says about itself, and the kinds of memory that it allocates.
+//! The description of a device, the kinds of memory, and the ids of backends.
 
 use std::fmt;
 
-/// A device, or the host's processors.
+/// A description of a device, or of the host's processors.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct DeviceInfo {
     /// The product's name.
     pub name: String,
-    /// What its code is compiled for, such as `sm_90`.
+    /// The architecture that kernels are compiled for, such as `sm_90`.
     pub architecture: String,
-    /// How many items it runs at once.
+    /// The number of work items that can run at once.
     pub concurrency: usize,
-    /// The size of its own memory in bytes, if it has some.
+    /// The size of the device's own memory in bytes, if it has any.
     pub memory: Option<usize>,
-    /// The most lanes that a team's thread has.
+    /// The most lanes that a team's thread can have.
     pub lanes: usize,
-    /// Whether its kernels may update pinned memory atomically.
+    /// Whether kernels may update pinned memory atomically.
     pub pinned_atomics: bool,
-    /// Whether its kernels may update shared memory atomically, and may use an allocation of it
-    /// while the host does. If not, the two take turns with each whole allocation.
+    /// Whether kernels may update [`MemoryKind::Shared`] memory atomically, and may use an
+    /// allocation of it while the host does. If not, Granum lets only one of the two use each
+    /// allocation at a time.
     pub shared_atomics: bool,
 }
 
 impl DeviceInfo {
-    /// Describes a device with no memory of its own.
+    /// Returns the description of a device with one lane, no memory of its own, and both kinds of
+    /// atomics.
     pub fn new(
         name: impl Into<String>,
         architecture: impl Into<String>,
@@ -55,17 +57,18 @@ impl fmt::Display for DeviceInfo {
     }
 }
 
-/// Who reaches a memory space.
+/// Which processors can access a memory space.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum MemoryKind {
-    /// Ordinary memory, which the host alone reaches.
+    /// Ordinary memory, which only the host can access.
     Host,
-    /// Memory that the backend's devices alone reach.
+    /// Memory that only the backend's devices can access.
     Device,
-    /// Memory that moves between the host and the backend's devices as they touch it.
+    /// Memory that migrates between the host and the backend's devices as they access it. CUDA
+    /// calls it managed memory.
     Shared,
-    /// Page-locked host memory that the backend's devices reach too.
+    /// Page-locked host memory, which the backend's devices can access too.
     Pinned,
 }
 
@@ -74,13 +77,14 @@ pub enum MemoryKind {
 pub struct BackendId(u8);
 
 impl BackendId {
-    /// `Serial` and `Threads`.
+    /// The id of `Serial` and `Threads`.
     pub const HOST: Self = Self(0);
 
-    /// `Checked`, which Kokkos Tools sees as an unknown kind of device.
+    /// The id of `Checked`, which Kokkos Tools sees as an unknown type of device.
     pub const CHECKED: Self = Self(9);
 
-    /// A device backend. Granum's own use the numbers below 16, as Kokkos Tools numbers them.
+    /// Returns the id of a device backend. Granum's own backends use numbers below 16, which are
+    /// those that Kokkos Tools has for them.
     ///
     /// # Panics
     ///
@@ -94,7 +98,7 @@ impl BackendId {
         self.0
     }
 
-    /// `==`, for constants.
+    /// Returns whether two ids are equal. Unlike `==`, it can be used in constants.
     pub const fn is(self, other: Self) -> bool {
         self.0 == other.0
     }

@@ -1,9 +1,15 @@
-//! The registration traits, which tie a device backend to the core, and the gate that every call
-//! to them passes.
+//! The registration traits, which connect a device backend to the core.
 //!
-//! A [`Runtime`] opens a [`Device`], which makes a [`Queue`] for each instance. The core has checked
-//! every operation before it reaches a queue. These traits are hidden, because they change with the
-//! IR. A new backend implements `space_device::Driver`, and `space-device` implements them for it.
+//! A [`Runtime`] opens a [`Device`], which makes a [`Queue`] for each instance. The core has
+//! checked every operation before a queue receives it. These traits are hidden, because they change
+//! with the IR. A new backend implements `space_device::Driver`, and `space-device` implements
+//! these traits for it.
+//!
+//! - [`traits`] has the three traits, [`graph`] their form of a graph, and [`info`] the description
+//!   of a device.
+//! - [`gate`] keeps calls out of a runtime while the process exits.
+//! - [`pending`] is the unfinished work on a block of memory, and [`deferred`] frees memory after
+//!   such work.
 
 pub(crate) mod deferred;
 pub(crate) mod gate;

@@ -7,26 +7,33 @@ use smallvec::SmallVec;
 
 use crate::error::{Result, RuntimeError};
 
-/// The queued work that may still use some memory: for each queue, a number of its operations.
+/// The queued work that may still use some memory. For each queue, it has the number of operations
+/// that must finish.
 #[derive(Debug, Default)]
 pub struct Pending(pub(crate) SmallVec<[(&'static dyn Progress, u64); 2]>);
 
-/// How many operations of a queue have finished. The core counts them for each queue.
+/// The progress of a queue. [`Timeline`](crate::instance::Timeline), in a higher layer, is the only
+/// implementation.
 pub(crate) trait Progress: Any + Debug + Sync {
-    /// Whether the first `count` operations are known to have finished.
+    /// Returns whether the first `count` operations are known to have finished.
     fn has_reached(&self, count: u64) -> bool;
 
-    /// Waits on the host for the first `count` operations. Faults stay for a later wait to report.
+    /// Waits on the host for the first `count` operations. Faults are left for a later wait to
+    /// report.
     fn reach(&self, count: u64) -> Result<(), RuntimeError>;
 }
 
 impl Pending {
-    /// Waits until the memory is unused, and can be freed.
+    /// Waits until the work has finished, after which the memory can be freed.
+    ///
+    /// # Errors
+    ///
+    /// Fails if one of the queues fails to synchronise, or if the process is exiting.
     pub fn wait(&self) -> Result<(), RuntimeError> {
         self.0.iter().try_for_each(|(queue, count)| queue.reach(*count))
     }
 
-    /// Whether the memory is known to be unused.
+    /// Returns whether the work is known to have finished.
     pub(crate) fn is_over(&self) -> bool {
         self.0.iter().all(|(queue, count)| queue.has_reached(*count))
     }

@@ -1,4 +1,4 @@
-//! The registration traits.
+//! The traits [`Runtime`], [`Device`] and [`Queue`], which a device backend implements.
 
 use std::any::Any;
 use std::ffi::c_void;
@@ -18,10 +18,19 @@ use crate::launch::{KernelFault, Launch, Words};
 ///
 /// The devices that it opens must keep the contract of [`Device`].
 pub unsafe trait Runtime: Sync {
-    /// The devices of this machine, at least one. The error says what to install.
+    /// Returns the devices of this machine, of which there is at least one.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the runtime is missing or has no device. The message says what to install.
     fn devices(&self) -> Result<Vec<DeviceInfo>, RuntimeError>;
 
-    /// Opens the device at `index` of [`devices`](Self::devices), once, for the rest of the program.
+    /// Opens the device at `index` in [`devices`](Self::devices). The core opens each device once,
+    /// and keeps it for the rest of the program.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the runtime cannot open the device.
     fn open(&self, index: usize) -> Result<Box<dyn Device>, RuntimeError>;
 }
 
@@ -29,54 +38,102 @@ pub unsafe trait Runtime: Sync {
 ///
 /// # Safety
 ///
-/// A block must be valid for its capacity, aligned to [`Block::ALIGNMENT`], reachable as its kind
-/// says, and used by nothing but its pending work until it is released.
+/// A block that `allocate` returns must be valid for its capacity, aligned to [`Block::ALIGNMENT`],
+/// and accessible to the processors that its kind names. Until the block is released, the device
+/// must let nothing but its pending work use it. The queues that `new_queue` returns must keep the
+/// contract of [`Queue`].
 pub unsafe trait Device: Send + Sync {
-    /// A new queue, which keeps the contract of [`Queue`].
+    /// Makes a new queue.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the runtime cannot make one.
     fn new_queue(&'static self) -> Result<Box<dyn Queue>, RuntimeError>;
 
-    /// A block of at least `bytes`, which is never zero, with any content. Unless it may be
-    /// `pooled`, it is a whole new allocation of the runtime's plain allocator.
+    /// Allocates an uninitialised block of at least `bytes`, which is never zero. Unless `pooled`
+    /// is set, the block must be a whole new allocation from the runtime's plain allocator.
+    ///
+    /// # Errors
+    ///
+    /// Fails if memory is exhausted, or if the device lacks this kind of memory.
     fn allocate(&self, kind: MemoryKind, bytes: usize, pooled: bool)
     -> Result<Block, RuntimeError>;
 
-    /// How `kind` is allocated, as a failure names it.
+    /// Returns the name of the allocator for `kind`, as an allocation error shows it.
     fn mechanism(&self, kind: MemoryKind) -> &'static str;
 
-    /// Takes a block back without waiting. Its memory must outlive its pending work.
+    /// Takes a block back for reuse, without waiting. The device must keep the memory valid until
+    /// the block's pending work has finished.
     ///
     /// # Safety
     ///
-    /// The block must be one that `allocate` gave for `kind`, with all unfinished work on it listed.
+    /// `allocate` must have returned the block for `kind`, and its `pending` must list all
+    /// unfinished work on it.
     unsafe fn release(&self, kind: MemoryKind, block: Block);
 
-    /// Gives a block back to the runtime.
+    /// Returns a block to the runtime.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the runtime cannot free the memory.
     ///
     /// # Safety
     ///
-    /// The block must be one that `allocate` gave for `kind`, and all work on it must be over.
+    /// `allocate` must have returned the block for `kind`, and all work on it must have finished.
     unsafe fn free(&self, kind: MemoryKind, pointer: NonNull<u8>) -> Result<(), RuntimeError>;
 
-    /// Gives every released block back to the runtime, once its pending work is over.
+    /// Returns every released block to the runtime, after waiting for its pending work.
+    ///
+    /// # Errors
+    ///
+    /// Fails if a wait fails, or if the runtime cannot free a block.
     fn trim(&self) -> Result<(), RuntimeError>;
 
-    /// Learns that work which Granum does not see may write the bytes at these addresses.
+    /// Notifies the device that work which Granum does not see may write the bytes at these
+    /// addresses. `Checked` then counts them as initialised.
     fn lent_for_writing(&self, _addresses: Range<usize>) {}
 }
 
-/// Runs operations in the order they were submitted. Any thread may call it.
+/// Runs operations in the order in which they were submitted. Several threads may call it at once.
+///
+/// # Conflicting accesses
+///
+/// Two accesses conflict if they have a byte in common and at least one writes it. A kernel writes
+/// every View that it does not capture in read mode, and the element that receives its result.
+///
+/// The caller of [`launch`](Self::launch), [`copy`](Self::copy) or [`zero`](Self::zero) must keep
+/// conflicting accesses from running at the same time as the operation. The core does so with its
+/// ledgers:
+///
+/// - Each earlier conflicting access has finished, is earlier in this queue, or is in a queue that
+///   this one has been told to [wait for](Self::wait_for).
+/// - No conflicting access starts or is submitted during the call.
+/// - Each later conflicting access is ordered after the operation in one of the same three ways.
+///
+/// The guarantee covers only the bytes that the operation accesses. Other work may use the gaps of
+/// a strided View, and the gaps inside the Views of words that the core's own copy kernels capture.
+/// It does not order the work items of one kernel, which may race in shared mode. For raw pointers
+/// and imported memory, it relies on the promises that the user made to obtain them.
 ///
 /// # Safety
 ///
-/// An operation must see all that the earlier ones wrote, and touch only the memory it names.
-/// `wait_for` and `synchronize` must order what they say they do.
+/// An operation must see everything that earlier operations of the queue wrote, and must touch only
+/// the memory that it names. `wait_for` and `synchronize` must provide the ordering that they
+/// describe.
 pub unsafe trait Queue: Any + Send + Sync {
     /// Queues a copy of `bytes`, which is never zero.
     ///
+    /// # Errors
+    ///
+    /// Fails if the runtime rejects the copy. On `Checked`, it also fails with a finding if the
+    /// source is uninitialised.
+    ///
     /// # Safety
     ///
-    /// Each side is a pointer with its kind: memory of this backend, or any that the host reaches
-    /// if the kind is `Host`. They must not overlap, and must stay valid until the copy is over.
+    /// Each side is a pointer with its kind of memory. It must be memory of this backend, or any
+    /// memory that the host can access if the kind is `Host`. The sides must not overlap, and must
+    /// stay valid until the copy has finished. No [conflicting access](Queue#conflicting-accesses)
+    /// may run meanwhile: nothing else may access `to` or write `from`.
     unsafe fn copy(
         &self,
         to: (*mut u8, MemoryKind),
@@ -86,26 +143,47 @@ pub unsafe trait Queue: Any + Send + Sync {
 
     /// Queues the zeroing of `bytes`, which is never zero.
     ///
+    /// # Errors
+    ///
+    /// Fails if the runtime rejects the operation.
+    ///
     /// # Safety
     ///
-    /// The memory must be this backend's, and stay valid until that is over.
+    /// The memory must be this backend's, and must stay valid until the operation has finished. No
+    /// [conflicting access](Queue#conflicting-accesses) may run meanwhile: nothing else may access
+    /// these bytes.
     unsafe fn zero(&self, to: *mut u8, bytes: usize) -> Result<(), RuntimeError>;
 
-    /// Compiles a kernel if need be, and queues it. With [`Output::Host`](super::Output::Host) it
-    /// waits, and gives the result.
+    /// Compiles a kernel if need be, and queues it. With
+    /// [`Output::Host`](crate::launch::Output::Host) it waits for the kernel, and returns the
+    /// result.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the kernel cannot be traced, compiled or launched, or if the wait fails. On
+    /// `Checked`, it also fails with a finding. A kernel fault is returned by
+    /// [`take_fault`](Self::take_fault) instead.
     ///
     /// # Safety
     ///
-    /// The Views must be this backend's memory and stay valid until the kernel is over, and the
-    /// plan must be true of them.
+    /// The Views and the element for the result must be this backend's memory, and must stay valid
+    /// until the kernel has finished. The plan must be true of them. No [conflicting
+    /// access](Queue#conflicting-accesses) may run meanwhile: nothing else may access the elements
+    /// that the kernel writes, or write those that it reads.
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<Option<Words>, RuntimeError>;
 
-    /// The steps, fused or as one of the runtime's own graphs, to launch on this queue. With none,
-    /// the core submits them one by one.
+    /// Prepares the steps for replay on this queue, by fusing them or by building one of the
+    /// runtime's own graphs. If it returns `None`, the core submits the steps one by one.
+    ///
+    /// # Errors
+    ///
+    /// Fails if a kernel cannot be compiled, or if the runtime cannot build the graph.
     ///
     /// # Safety
     ///
-    /// As for each step's method, whenever the graph is launched.
+    /// Whenever the graph is launched, each step must meet the requirements of the method that it
+    /// names. Steps that conflict with each other must be ordered by [`GraphNode::after`], directly
+    /// or indirectly.
     unsafe fn build_graph(
         &'static self,
         _nodes: &[GraphNode<'_>],
@@ -114,89 +192,126 @@ pub unsafe trait Queue: Any + Send + Sync {
         Ok(None)
     }
 
-    /// Makes later operations wait for those now in `other`, a queue of the same device.
+    /// Makes later operations wait for those that are now in `other`, a queue of the same device.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the runtime cannot queue the wait.
     fn wait_for(&self, other: &dyn Queue) -> Result<(), RuntimeError>;
 
-    /// Waits on the host for the operations submitted so far. If it fails, none of them touches
-    /// ordinary host memory any more.
+    /// Waits on the host for the operations submitted so far.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the runtime reports a failure of the queue or its work. Even then, none of those
+    /// operations may touch ordinary host memory afterwards.
     fn synchronize(&self) -> Result<(), RuntimeError>;
 
-    /// Waits on the host for all work on its device, in anyone's queues.
+    /// Waits on the host for all work on the device, including that in other libraries' queues.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the runtime reports a failure of the device or its work.
     fn synchronize_device(&self) -> Result<(), RuntimeError>;
 
-    /// Takes the first unreported fault, if the [`stamp`](Launch::stamp) of its launch is below
-    /// `stamp`. A fault of a launch that is not yet over may be missed.
+    /// Removes and returns the first unreported fault, if the [`stamp`](Launch::stamp) of its
+    /// launch is below `stamp`. A fault of a launch that has not finished may be missed.
     ///
-    /// The queue must keep the first fault of each [`Launcher`](super::Launcher), and may drop its
-    /// later ones until that is taken. The core decides who is told.
+    /// The queue must keep the first fault of each [`Launcher`](crate::launch::Launcher), and may
+    /// discard that thread's later faults until the first is taken. The core decides which wait
+    /// returns a fault.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the runtime cannot read the faults from the device.
     fn take_fault(&self, stamp: u64) -> Result<Option<KernelFault>, RuntimeError>;
 
-    /// Whether a launch may have a fault that is not yet taken, or lines that are not yet printed.
-    /// If not, and its kernels can be left running, the exit of the process does not wait for it.
+    /// Returns whether a launch may have a fault that is not yet taken, or lines that are not yet
+    /// printed. The exit of the process waits only for queues that return `true`, so a queue whose
+    /// kernels cannot be left running at exit must do so too.
     fn may_report(&self) -> bool {
         true
     }
 
-    /// The vendor's own handle of this queue, or null if it has none.
+    /// Returns the runtime's own handle of this queue, or null if it has none.
     fn native(&self) -> *mut c_void;
 
-    /// Sends later operations to a queue of the caller's, after the earlier ones.
+    /// Sends later operations to the caller's own native queue, ordered after the earlier
+    /// operations.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the backend cannot use a caller's queue, or if the runtime rejects this one.
     ///
     /// # Safety
     ///
-    /// `native` must be such a handle, of this device, and stay valid until `disown`.
+    /// `native` must be a handle of the type that [`native`](Self::native) returns, on this device.
+    /// It must stay valid until [`disown`](Self::disown).
     unsafe fn adopt(&self, native: *mut c_void) -> Result<(), RuntimeError>;
 
-    /// Sends later operations to its own queue again, after those in the adopted one, which it
-    /// destroys if that is `Owned`.
+    /// Sends later operations to the queue's own native queue again, ordered after those in the
+    /// adopted one. The adopted queue is destroyed if `ownership` is `Owned`.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the runtime cannot wait for the adopted queue, or cannot destroy it.
     ///
     /// # Safety
     ///
-    /// If so, nobody may use the adopted queue again.
+    /// If `ownership` is `Owned`, nobody may use or destroy the adopted queue afterwards.
     unsafe fn disown(&self, ownership: Ownership) -> Result<(), RuntimeError>;
 
-    /// Has it tell the profile of its operations from now on, through [`Ticket`](super::Ticket)s.
+    /// Makes the queue report its later operations to the profile, through
+    /// [`Ticket`](crate::tools::Ticket)s.
     fn start_timing(&self, place: Place);
 
-    /// Whether the device gave timestamps to its latest operation, or before any, is expected to.
-    /// If not, a profile waits for it around each kernel, copy and region.
+    /// Returns whether the device gave timestamps to the latest operation or, before any operation,
+    /// is expected to give them. If not, a profile waits for the queue around each kernel, copy and
+    /// region.
     fn is_timed(&self) -> bool;
 
-    /// Calls `replay`, which queues the steps of a graph here. A profile times them as one operation.
+    /// Calls `replay`, which queues the steps of a graph on this queue. A profile times them as one
+    /// operation.
+    ///
+    /// # Errors
+    ///
+    /// Returns the error of `replay`.
     fn time_replay(
         &self,
         replay: &dyn Fn() -> Result<(), RuntimeError>,
     ) -> Result<(), RuntimeError>;
 
-    /// Waits for the operations whose times the profile still lacks, and gives it those.
+    /// Waits for the operations whose times the profile still lacks, and reports those times.
     fn finish_timing(&self);
 }
 
 /// Memory that a [`Device`] lends to one allocation.
 #[derive(Debug)]
 pub struct Block {
-    /// Its first byte.
+    /// The address of the first byte.
     pub pointer: NonNull<u8>,
-    /// Its size.
+    /// The size in bytes, which may exceed the request.
     pub capacity: usize,
-    /// The work that may still use it. A pool hands this on with the block, and the core orders
-    /// the next owner's work after it.
+    /// The work that may still use the block. A pool hands it to the next owner with the block, and
+    /// the core orders that owner's work after it.
     pub pending: Pending,
 }
 
 impl Block {
-    /// The least alignment of a block, and so the most that an element may ask for.
+    /// The alignment that every block has, and so the highest alignment that an element type may
+    /// require.
     pub const ALIGNMENT: usize = 64;
 }
 
-// SAFETY: a block is an address, which gives no access by itself.
+// SAFETY: only `pointer` is not `Send`. A block never dereferences it, and the memory belongs to no
+// thread.
 unsafe impl Send for Block {}
 
-/// Who destroys a stream or queue that an instance is made on.
+/// Who destroys the caller's stream or queue on which an instance was made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ownership {
-    /// The caller, after the instance's last handle is dropped.
+    /// The caller destroys it, after the instance's last handle is dropped.
     Borrowed,
-    /// Granum, as the instance's last handle is dropped.
+    /// Granum destroys it, when the instance's last handle is dropped.
     Owned,
 }

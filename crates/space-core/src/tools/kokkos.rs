@@ -1,4 +1,5 @@
-//! A library with the C interface of Kokkos Tools, version 20240906. Any symbol may be missing.
+//! Loads a library that has the C interface of Kokkos Tools, version 20240906, and forwards events
+//! to it. The library may lack any of the interface's symbols.
 
 use std::collections::HashMap;
 use std::ffi::{CString, c_char, c_int, c_void};
@@ -13,19 +14,27 @@ use crate::event::{Activity, Event, Memory, Place, Queues, Tool};
 use crate::lifecycle::Settings;
 
 const INTERFACE_VERSION: u64 = 20_240_906;
-/// The device id of a global fence: no instance has the number 0.
+/// The device id of a global fence. It matches no instance, since instances are numbered from 1.
 const EVERYWHERE: u32 = 0;
+/// The size of the interface's name of a memory space, including the final NUL.
+const SPACE_NAME_BYTES: usize = 64;
+/// The number of slots in the interface's table of functions that a tool may call.
+const ACTIONS: usize = 32;
+/// The number of flags in the interface's settings. The first is the tool's request for fences.
+const SETTINGS: usize = 256;
 
 type Text = *const c_char;
 
+/// The name of a memory space, as the interface passes it.
 #[repr(C)]
-struct Space([u8; 64]);
+struct Space([u8; SPACE_NAME_BYTES]);
 
-/// What a tool may call. The first function is a fence.
+/// The functions that a tool may call. Only the first, a fence, is provided.
 #[repr(C)]
-struct Actions([Option<extern "C" fn(u32)>; 32]);
+struct Actions([Option<extern "C" fn(u32)>; ACTIONS]);
 
-/// Declares the symbols, without their prefix, and a method that calls each if the tool has it.
+/// Declares the symbols, without their prefix `kokkosp_`. Each gets a method that calls the symbol
+/// if the tool has it.
 macro_rules! symbols {
     ($($name:ident($($argument:ident: $ty:ty),*);)*) => {
         struct Symbols {
@@ -35,20 +44,24 @@ macro_rules! symbols {
         impl Symbols {
             /// # Safety
             ///
-            /// The library is never closed, and its `kokkosp_` symbols are the interface's.
+            /// The library must never be closed, and its `kokkosp_` symbols must have the
+            /// interface's signatures.
             unsafe fn find(library: &Library) -> Self {
-                // SAFETY: the caller's promise is passed on.
+                // SAFETY: the caller guarantees that each symbol has the declared type, and that
+                // the library stays open, so the function pointers may outlive the borrow.
                 unsafe { Self { $($name: library.get(concat!("kokkosp_", stringify!($name))).ok().map(|symbol| *symbol),)* } }
             }
 
             $(
                 /// # Safety
                 ///
-                /// The pointers are valid, and no other thread is in the tool.
+                /// The pointer arguments must be valid, and no other thread may be inside the tool.
                 #[allow(clippy::too_many_arguments)]
                 unsafe fn $name(&self, $($argument: $ty),*) {
                     if let Some(function) = self.$name {
-                        // SAFETY: the caller's promise is passed on.
+                        // SAFETY: `find` took the function from a library that stays open. The
+                        // caller guarantees valid pointers, and that no other thread is inside the
+                        // tool.
                         unsafe { function($($argument),*) }
                     }
                 }
@@ -60,7 +73,7 @@ macro_rules! symbols {
 symbols! {
     init_library(sequence: c_int, version: u64, devices: u32, info: *mut c_void);
     finalize_library();
-    request_tool_settings(count: u32, settings: *mut [bool; 256]);
+    request_tool_settings(count: u32, settings: *mut [bool; SETTINGS]);
     provide_tool_programming_interface(count: u32, actions: Actions);
     parse_args(count: c_int, arguments: *mut *mut c_char);
     print_help(program: *mut c_char);
@@ -94,12 +107,12 @@ symbols! {
 pub(super) struct KokkosTool {
     symbols: Symbols,
     needs_fences: bool,
-    /// The tool's own handles of the kernels, fences and sections that are open, by our ids.
+    /// The tool's own handles for the kernels, fences and sections that are open, by Granum's ids.
     handles: Mutex<HashMap<u64, u64>>,
 }
 
 impl KokkosTool {
-    /// Opens a tool for the rest of the program, and takes it through its start-up.
+    /// Opens a tool for the rest of the program, and calls its start-up functions.
     pub(super) fn load(path: &str, settings: &Settings) -> Result<Self, RuntimeError> {
         extern "C" fn fence(_device: u32) {
             event::wait_quietly(Queues::All);
@@ -110,13 +123,14 @@ impl KokkosTool {
         // The tool may keep the arguments, so they are never freed.
         let arguments = [&*program].into_iter().chain(words).map(|word| text(word).into_raw());
         let arguments = arguments.chain([ptr::null_mut()]).collect::<Vec<_>>().leak();
-        let mut actions = Actions([None; 32]);
+        let mut actions = Actions([None; ACTIONS]);
         actions.0[0] = Some(fence);
-        let mut requests = [false; 256];
+        let mut requests = [false; SETTINGS];
         requests[0] = true;
 
-        // SAFETY: whoever names a tool vouches for it. The pointers are valid, and no other thread
-        // knows of the tool yet.
+        // SAFETY: the user who names a tool vouches for its initialisers and its signatures. The
+        // library is leaked, so it is never closed. The arguments are leaked and `requests`
+        // outlives its call, so the pointers are valid. No other thread knows of the tool yet.
         let symbols = unsafe {
             let library = open(path).map_err(|error| {
                 RuntimeError::new(std::error::Error::source(&error).unwrap_or(&error))
@@ -139,7 +153,8 @@ impl Tool for KokkosTool {
     fn event(&self, event: &Event<'_>) {
         let tool = &self.symbols;
         let section = |id| self.handles.lock().get(&id).map(|handle| *handle as u32);
-        // SAFETY: each string lives until its statement ends, and events come one at a time.
+        // SAFETY: each string and each handle outlives the call that receives its pointer. Events
+        // are delivered under a lock, so no other thread is inside the tool.
         unsafe {
             match *event {
                 Event::Begin { activity, label, place, id } => {
@@ -184,15 +199,14 @@ impl Tool for KokkosTool {
                     );
                 }
                 Event::BeginDeepCopy { to, from, bytes } => {
-                    let labels = (text(to.label), text(from.label));
-                    let to_label = labels.0.as_ptr();
-                    let from_label = labels.1.as_ptr();
+                    let to_label = text(to.label);
+                    let from_label = text(from.label);
                     tool.begin_deep_copy(
                         space(to),
-                        to_label,
+                        to_label.as_ptr(),
                         data(to),
                         space(from),
-                        from_label,
+                        from_label.as_ptr(),
                         data(from),
                         bytes as u64,
                     );
@@ -236,31 +250,34 @@ impl Tool for KokkosTool {
     }
 }
 
-/// On Unix, the tool's symbols are visible to the tools that it loads in turn, as in Kokkos.
+/// Opens a tool's library. On Unix its symbols become visible to the tools that it loads in turn,
+/// as they do in Kokkos.
 ///
 /// # Safety
 ///
-/// The library's initialisers are sound.
+/// The library's initialisers must be sound to run.
 unsafe fn open(path: &str) -> Result<Library, libloading::Error> {
     cfg_select! {
         unix => {
             use libloading::os::unix::{self, RTLD_GLOBAL, RTLD_NOW};
-            // SAFETY: the caller's promise is passed on.
+            // SAFETY: opening runs the library's initialisers, which the caller guarantees are
+            // sound.
             unsafe { unix::Library::open(Some(path), RTLD_NOW | RTLD_GLOBAL) }.map(Library::from)
         }
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: opening runs the library's initialisers, which the caller guarantees are sound.
         _ => unsafe { Library::new(path) },
     }
 }
 
-/// A label as C takes it. A NUL in it is spelled out, so that the rest is not lost.
+/// Converts a label into a C string. A NUL in the label is written as `\0`, so that the rest is not
+/// lost.
 fn text(label: &str) -> CString {
     CString::new(label.replace('\0', "\\0")).expect("no NUL is left")
 }
 
 fn space(memory: Memory<'_>) -> Space {
-    let mut name = [0; 64];
-    let length = memory.space.len().min(63);
+    let mut name = [0; SPACE_NAME_BYTES];
+    let length = memory.space.len().min(SPACE_NAME_BYTES - 1);
     name[..length].copy_from_slice(&memory.space.as_bytes()[..length]);
     Space(name)
 }

@@ -1,7 +1,11 @@
 //! Profiling hooks: Kokkos Tools libraries, and the same events for Rust code.
 //!
-//! A library named by `KOKKOS_TOOLS_LIBS` is loaded when Granum starts, and so are the profiles that
-//! `GRANUM_PROFILE` asks for. Rust code [`attach`]es a [`Tool`]. With none, a hook costs one branch.
+//! When Granum starts, it loads the library that `KOKKOS_TOOLS_LIBS` names, and starts the profiles
+//! that `GRANUM_PROFILE` requests. Rust code can also [`attach`] a [`Tool`], which receives each
+//! [`Event`]. While no tool is attached, each hook costs one branch.
+//!
+//! A program describes itself to the tools with [`Region`], [`Section`], [`mark`] and
+//! [`declare_metadata`].
 
 mod annotations;
 mod kokkos;

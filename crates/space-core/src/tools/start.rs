@@ -1,15 +1,15 @@
-//! Attaches the tools that the settings and the environment ask for, and finalizes them.
+//! Attaches the tools that the settings and the environment request, and finalizes them.
 
 use super::kokkos::KokkosTool;
+use super::profile::Profile;
 use crate::error::Result;
 use crate::event::{Event, attach, emit};
 use crate::instance::finish_timing;
 use crate::lifecycle::{Settings, atexit};
-use crate::tools::profile::Profile;
 use crate::{event, lifecycle};
 
-/// Attaches the profiles and the tool that the user asks for. A tool that fails to load is reported,
-/// and the program goes on.
+/// Attaches the profiles and the Kokkos Tools library that the user requests. If the library fails
+/// to load, a message is printed and the program continues.
 pub(crate) fn start(settings: &Settings) -> Result<()> {
     extern "C" fn at_exit() {
         lifecycle::contain(finalize);
@@ -27,14 +27,14 @@ pub(crate) fn start(settings: &Settings) -> Result<()> {
     }
     if !attached.is_empty() {
         attached.into_iter().for_each(std::mem::forget);
-        // A tool reports as it is finalized, which a program need not do itself.
+        // A tool writes its report when it is finalized, and a program need not call `finalize`.
         atexit(at_exit);
         emit(|| Event::Metadata { key: "Granum Version", value: env!("CARGO_PKG_VERSION") });
     }
     Ok(())
 }
 
-/// Tells the tools that Granum is ending, and detaches them.
+/// Sends the tools the event that Granum is ending, and detaches them.
 pub(crate) fn finalize() {
     finish_timing();
     event::detach_all();

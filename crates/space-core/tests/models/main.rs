@@ -1,11 +1,13 @@
-//! Loom runs the library's own source of the ledger and the pool's mailbox, in every interleaving.
+//! Model checks of the ledger and of the thread pool's mailbox. The library's own source files are
+//! compiled here with loom's synchronisation types, and loom explores the interleavings of their
+//! threads.
 
 #![allow(dead_code, unreachable_pub, reason = "a model uses a part of its source")]
 
 mod pool;
 mod records;
 
-// These stand in for the modules of the library that the ledger and the mailbox import.
+// These modules replace those of the library that the ledger and the mailbox import.
 
 mod array {
     pub(crate) use crate::records::Footprint;

@@ -1,4 +1,4 @@
-//! A caller and a helper share out two operations.
+//! A model of the thread pool, in which a caller and one helper thread share two operations.
 
 #[path = "../../src/cpu/mailbox.rs"]
 mod mailbox;
@@ -11,9 +11,11 @@ use loom::thread;
 
 use self::mailbox::Mailbox;
 
-/// Loom fails the model if two accesses to the cell are not ordered.
+/// Increments the cell that `job` points to. Loom fails the model if two accesses to the cell are
+/// not ordered.
 fn count(job: *const ()) {
-    // SAFETY: the caller keeps the cell until the helper has been joined.
+    // SAFETY: every job points to one of the test's cells, which outlive the helper thread. Loom
+    // runs one thread at a time, and panics before an access that races with another.
     unsafe { (*job.cast::<UnsafeCell<u32>>()).with_mut(|runs| *runs += 1) }
 }
 
@@ -34,7 +36,7 @@ fn each_share_runs_once_and_its_writes_reach_the_caller() {
             while !mailbox.is_empty() {
                 thread::yield_now();
             }
-            // SAFETY: the helper is done with it.
+            // SAFETY: the mailbox is empty, so the helper has finished with the cell.
             assert_eq!(cell.with(|runs| unsafe { *runs }), 2);
         }
         helper.join().unwrap();

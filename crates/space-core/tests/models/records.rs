@@ -1,4 +1,4 @@
-//! Threads and queues that use one allocation.
+//! Models of the ledger, in which several threads and queues use one allocation.
 
 #[path = "../../src/ledger/mod.rs"]
 mod ledger;
@@ -17,18 +17,19 @@ use loom::thread;
 
 use self::ledger::{Claimed, Ending, Holder, Ledger};
 
-/// An allocation with one word in it, and for that word, the last queued write.
+/// An allocation's ledger, and its only data: the mark of the last write that was queued.
 struct Record(Ledger, UnsafeCell<Option<Mark>>);
 
 impl Record {
     fn new() -> Arc<Self> {
         let record = Self(Ledger::new(), UnsafeCell::new(None));
-        // Loom's locks are made on first use, which must come before any other thread.
+        // The locks below create loom's locks on first use, which must precede any other thread.
         record.queue(0..2, Read);
         Arc::new(record)
     }
 
-    /// Queues an operation on a queue of its own, which must be told to follow the last write.
+    /// Queues an operation on a new queue, and asserts that the ledger orders it after the last
+    /// write. Returns `false` if a guard is in the way.
     fn queue(&self, bytes: Range<usize>, access: Access) -> bool {
         let claims = [claim(bytes, access)];
         let mut before = Vec::new();
@@ -36,7 +37,8 @@ impl Record {
             return false;
         }
         let mark = Mark { timeline: Box::leak(Box::default()), count: 1, launcher: 0 };
-        // SAFETY: loom fails the model unless the hold orders these with the other threads'.
+        // SAFETY: the pointers are to the record's own cell. The hold must order these accesses
+        // with those of other threads, and loom panics before an access if it does not.
         unsafe {
             let written = self.1.with(|last| *last);
             let follows = |last: Mark| before.iter().any(|mark| mark.is_on_queue_of(last));
@@ -63,7 +65,7 @@ fn operations_exclude_and_follow_each_other_and_the_last_handle_waits_for_them()
         assert!(record.queue(0..1, Write));
         assert!(threads.into_iter().all(|thread| thread.join().unwrap()));
         record.0.pending(&Footprint(0, 2)).for_each(Mark::reach);
-        // SAFETY: the other threads are over.
+        // SAFETY: the other threads have been joined, so nothing else accesses the cell.
         assert!(record.1.with(|last| unsafe { *last }).unwrap().is_reached());
     });
 }
@@ -77,7 +79,8 @@ fn an_operation_that_meets_a_guard_fails_and_never_waits_for_it() {
         let claims = [claim(0..2, Read)];
         let mut before = Vec::new();
         assert!(record.0.acquire(Holder::Guard, &claims, |mark, _| before.push(mark)).is_ok());
-        // SAFETY: loom fails the model unless the guard keeps the writer away.
+        // SAFETY: the guard must exclude the writer, and loom panics before the read if it does
+        // not.
         let seen = record.1.with(|last| unsafe { *last });
         let has_written = writer.join().unwrap();
         assert_eq!((seen.is_some(), before.len()), (has_written, usize::from(has_written)));
@@ -103,7 +106,7 @@ impl Claimed for Claim {
     }
 }
 
-/// The start and the end of some bytes without gaps.
+/// Replaces the library's footprint with the start and the end of a contiguous range of bytes.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Footprint(usize, usize);
 
@@ -133,7 +136,8 @@ impl Footprint {
     }
 }
 
-/// A queue is the number of its operations that have been waited for.
+/// Replaces the library's mark. Its queue is only a count of the operations that have been waited
+/// for.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Mark {
     timeline: &'static AtomicU64,
@@ -182,14 +186,15 @@ impl<T> Deref for Guard<'_, T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        // SAFETY: the lock is held.
+        // SAFETY: the pointer is to the mutex's value, and this guard holds the mutex's lock.
         unsafe { &*self.1 }
     }
 }
 
 impl<T> DerefMut for Guard<'_, T> {
     fn deref_mut(&mut self) -> &mut T {
-        // SAFETY: the lock is held.
+        // SAFETY: the pointer is to the mutex's value. This guard holds the mutex's lock and is
+        // borrowed mutably, so no other reference to the value exists.
         unsafe { &mut *self.1 }
     }
 }

@@ -1,5 +1,7 @@
-//! What the queues of devices tell the profile. It does not go through the tools' events, since a
-//! queue tells it with its own locks held, and often long after the operation has returned.
+//! The reports that device queues make to the profile.
+//!
+//! They bypass the tools' events, because a queue reports while it holds its own locks, and often
+//! long after the operation has returned.
 
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -20,31 +22,31 @@ pub enum DeviceWork {
     Kernel(KernelFacts),
     /// All the steps of a graph.
     Replay,
-    /// A copy of so many bytes.
+    /// A copy of this many bytes.
     Copy(usize),
-    /// The zeroing of so many bytes.
+    /// The zeroing of this many bytes.
     Zero(usize),
 }
 
-/// What is known of one launch on a device, besides its time.
+/// The facts about one launch on a device, apart from its time.
 #[derive(Clone, Copy, Debug)]
 pub struct KernelFacts {
-    /// The schedule of its program, in words.
+    /// A description of the schedule that the kernel was compiled with.
     pub schedule: &'static str,
-    /// The registers of a thread, if the runtime says.
+    /// The registers that each thread uses, if the runtime reports them.
     pub registers: Option<usize>,
-    /// The bytes of a thread's spills and local arrays, likewise.
+    /// The bytes of each thread's spills and local arrays, if the runtime reports them.
     pub local_bytes: Option<usize>,
-    /// The checks that remain in an item.
+    /// The number of checks that remain in a work item after optimisation.
     pub checks: usize,
-    /// An estimate of the bytes that it reads and writes.
+    /// An estimate of the bytes that the launch reads and writes.
     pub bytes: Option<u64>,
-    /// The most bytes that the device's memory moves in a second.
+    /// The peak bandwidth of the device's memory, in bytes per second.
     pub peak_bandwidth: Option<f64>,
 }
 
 impl KernelFacts {
-    /// Notes them for the kernel that this thread is launching.
+    /// Attaches these facts to the kernel that this thread is launching.
     pub fn note(self) {
         let mut state = STATE.lock();
         let Some(state) = &mut *state else { return };
@@ -54,7 +56,7 @@ impl KernelFacts {
         }
     }
 
-    /// Notes them for a kernel of a graph, which has no time of its own.
+    /// Notes these facts for a kernel in a graph, which is not timed separately.
     pub fn note_step(self, label: &str, place: Place) {
         if let Some(summary) = STATE.lock().as_mut().and_then(|state| state.summary.as_mut()) {
             summary.describe_step(label, place.space, self);
@@ -62,19 +64,21 @@ impl KernelFacts {
     }
 }
 
-/// The claim of an operation that has been queued to a place in the profile, once its time is known.
+/// A queued operation's place in the profile. The queue redeems the ticket once it knows the
+/// operation's time.
 #[derive(Debug)]
 pub struct Ticket {
     pub(super) place: Place,
     pub(super) work: DeviceWork,
-    /// The label of its kernel or graph, or of the View that it copies into.
+    /// The label of the kernel or the graph, or of the View that a copy writes.
     pub(super) label: Option<String>,
-    /// The rows of the kernel, the transfer and the regions that it is part of.
+    /// The summary's rows for the kernel, the transfer and the regions that enclose the operation.
     rows: SmallVec<[RowId; 4]>,
 }
 
 impl Ticket {
-    /// That of what this thread has just queued, for the kernel or the transfer that it is in.
+    /// Returns the ticket for work that this thread has just queued, as part of its open kernel or
+    /// transfer.
     pub fn new(place: Place, work: DeviceWork) -> Self {
         let mut ticket = Self { place, work, label: None, rows: SmallVec::new() };
         if let Some(state) = &mut *STATE.lock() {
@@ -89,7 +93,7 @@ impl Ticket {
         ticket
     }
 
-    /// The device began the operation then, and took so long.
+    /// Reports that the device began the operation at `start`, and took `length`.
     pub fn redeem(self, start: Instant, length: Duration) {
         let mut state = STATE.lock();
         let Some(state) = &mut *state else { return };
@@ -101,7 +105,7 @@ impl Ticket {
         }
     }
 
-    /// The device has failed to give the operation's time.
+    /// Reports that the device failed to measure the operation.
     pub fn lose(self) {
         if let Some(summary) = STATE.lock().as_mut().and_then(|state| state.summary.as_mut()) {
             self.rows.iter().for_each(|row| summary.add_device_time(*row, None));
@@ -109,12 +113,13 @@ impl Ticket {
     }
 }
 
-/// Has the exit of the process wait for the times of all queues, before it shuts down what the
-/// runtimes have started so far. Handlers run in reverse order, so the profile's own is too late.
+/// Registers an exit handler that collects the times of all queues, before the handlers that the
+/// runtimes have registered so far shut them down. Exit handlers run in reverse order, so the
+/// profile's own handler would be too late.
 pub fn finish_timing_at_exit() {
     extern "C" fn at_exit() {
-        // The exiting thread's thread-local variables are destroyed by now, and the SYCL runtime
-        // would use its own all the same. A new thread has new ones.
+        // The exiting thread's thread-local variables are already destroyed, but the SYCL runtime
+        // would still use its own. A new thread has fresh ones.
         lifecycle::contain(|| thread::Builder::new().spawn(finish_timing).map(JoinHandle::join));
     }
 

@@ -1,4 +1,7 @@
-//! The profiles that `GRANUM_PROFILE` asks for. This file pairs events into spans of time.
+//! The built-in profiles, which `GRANUM_PROFILE` requests.
+//!
+//! This file pairs begin and end events into *spans* of time. [`device`] receives the times that
+//! devices measure. [`summary`] prints totals, and [`trace`] writes a timeline.
 
 mod device;
 mod summary;
@@ -20,15 +23,15 @@ use crate::event::{Activity, Event, Memory, Tool};
 
 const VARIABLE: &str = "GRANUM_PROFILE";
 
-/// No other lock is taken while this one is held.
+/// The profile of the process, if there is one. No other lock is taken while this one is held.
 static STATE: Mutex<Option<State>> = Mutex::new(None);
 
-/// The tool that hands events to the one profile of the process.
+/// The tool that passes events to the profile in [`STATE`].
 pub(super) struct Profile(());
 
 struct State {
     origin: Instant,
-    /// Each thread's number, and what has begun on it and not ended, innermost last.
+    /// For each thread, its number and its open spans, innermost last.
     threads: HashMap<ThreadId, (usize, Vec<Span>)>,
     /// The bytes in use in each memory space.
     used: BTreeMap<&'static str, usize>,
@@ -52,11 +55,12 @@ struct Span {
     place: String,
     bytes: usize,
     start: Duration,
-    /// How much of it went into compiling.
+    /// The part of the span that was spent compiling.
     compiling: Duration,
-    /// How much of it went into kernels that the host timed.
+    /// The part of the span that was spent in kernels that the host timed.
     in_kernels: Duration,
-    /// Whether it is a kernel or a transfer whose time a device gives, so that this is only its call.
+    /// Whether a device reports the time of this kernel or transfer. If so, the span covers only
+    /// the call that queued it.
     is_timed_by_device: bool,
     row: Option<RowId>,
 }
@@ -131,7 +135,7 @@ impl Tool for Profile {
 }
 
 impl Span {
-    /// What the summary counts of the host's time, if it ends `now`.
+    /// Returns the host time that the summary counts for the span, if it ends `now`.
     fn host_time(&self, now: Duration) -> Duration {
         if self.is_timed_by_device {
             return self.in_kernels;
@@ -163,7 +167,8 @@ impl State {
 
     fn end(&mut self, kind: Kind, now: Duration) {
         let (thread, open) = self.thread();
-        // A region that is dropped on another thread than its own stays open until the end.
+        // A region that is dropped on another thread stays open on its own thread until the profile
+        // ends.
         if let Some(position) = open.iter().rposition(|span| span.kind == kind) {
             let thread = *thread;
             let span = open.remove(position);

@@ -1,4 +1,5 @@
-//! Totals by kernel, region, transfer and memory space, printed at the end.
+//! The summary profile: totals for each kernel, region, transfer and memory space, which are
+//! printed when Granum ends.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -16,7 +17,8 @@ const TABLES: [(Kind, &str); 5] = [
     (Kind::Compilation, "Compiling and loading, which the rows above leave out"),
 ];
 
-/// The width of the numbers of a row. The facts of a kernel stand under its name.
+/// The width of a row's numeric columns. A kernel's facts are indented by it, to align with the
+/// kernel's name.
 const NUMBERS: usize = 44;
 
 const ESTIMATE: &str = "Bandwidths are estimates: each element that the items can reach counts \
@@ -28,7 +30,8 @@ pub(super) struct Summary {
     rows: Vec<Row>,
     /// The kernels of graphs, by name.
     steps: BTreeMap<String, KernelFacts>,
-    /// The most bytes of each space, and the allocation that reached it.
+    /// For each memory space, the most bytes in use, and the label of the allocation that reached
+    /// that peak.
     peaks: BTreeMap<&'static str, (usize, String)>,
 }
 
@@ -41,10 +44,10 @@ struct Row {
     calls: u64,
     host_time: Duration,
     device_time: Duration,
-    /// The number of operations whose time a device has failed to give.
+    /// The number of operations whose time a device failed to report.
     lost: u64,
     bytes: u64,
-    /// Those of the latest launch on a device.
+    /// The facts of the latest launch on a device.
     facts: Option<KernelFacts>,
 }
 
@@ -70,7 +73,7 @@ impl Summary {
         row.bytes += bytes as u64;
     }
 
-    /// Adds the time of one operation, or with none, counts it as lost.
+    /// Adds the device time of one operation, or counts the operation as lost if `time` is `None`.
     pub(super) fn add_device_time(&mut self, row: RowId, time: Option<Duration>) {
         let row = &mut self.rows[row.0];
         row.device_time += time.unwrap_or_default();
@@ -141,12 +144,13 @@ impl Summary {
 }
 
 impl Row {
-    /// A region's time is the host's alone, since its devices may work meanwhile.
+    /// Returns the row's total time. A region counts only the host's time, since the devices may
+    /// work concurrently with it.
     fn time(&self, kind: Kind) -> Duration {
         if kind == Kind::Region { self.host_time } else { self.host_time + self.device_time }
     }
 
-    /// In bytes a second, unless its bytes or some of its time are not known.
+    /// Returns the bandwidth in bytes per second, unless the bytes or some of the time are unknown.
     fn bandwidth(&self) -> Option<f64> {
         let seconds = (self.host_time + self.device_time).as_secs_f64();
         let has_bytes = self.facts.is_none_or(|facts| facts.bytes.is_some());
@@ -189,7 +193,7 @@ impl Row {
     }
 }
 
-/// The schedule, the resources and the checks of a kernel.
+/// Describes a kernel's schedule, its use of registers and local memory, and its remaining checks.
 fn words(facts: &KernelFacts) -> String {
     let mut text = facts.schedule.to_owned();
     text.extend(facts.registers.map(|registers| format!("; {registers} registers")));

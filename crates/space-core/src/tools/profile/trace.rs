@@ -1,5 +1,5 @@
-//! A timeline in the Trace Event Format, which Perfetto opens. It is written as the program runs,
-//! and the format lets the closing bracket be missing after a crash.
+//! Writes a timeline in the Trace Event Format, which Perfetto opens. The file is written as the
+//! program runs. The format allows the closing bracket to be missing, as it is after a crash.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -14,20 +14,20 @@ use crate::error::{Error, Result, RuntimeError};
 use crate::event::Place;
 use crate::lifecycle;
 
-/// The tracks of instances are numbered from here, and those of the host's threads from 1.
+/// The number of the first instance's track. The tracks of host threads are numbered from 1.
 const FIRST_INSTANCE_TRACK: usize = 1_000_000_000;
 
 pub(super) struct Trace {
     path: String,
-    /// After a failure nothing more is written.
+    /// The file, or the first failure, after which nothing more is written.
     file: io::Result<BufWriter<File>>,
     separator: &'static str,
-    /// The instances that have a track, in the order of their numbers.
+    /// The instances that have a track, in the order of their tracks.
     instances: Vec<Place>,
 }
 
 impl Trace {
-    /// `%p` in the name stands for the id of the process.
+    /// Creates the file. `%p` in its name is replaced by the id of the process.
     pub(super) fn create(name: &str) -> Result<Self> {
         let path = name.replace("%p", &process::id().to_string());
         let file = File::create(&path).map_err(|error| Error::Runtime {
@@ -98,7 +98,7 @@ impl Trace {
         }
     }
 
-    /// The track of an instance, which is named as it is first used.
+    /// Returns the number of an instance's track, and writes the track's name on first use.
     fn track(&mut self, place: Place) -> usize {
         let known = self.instances.iter().position(|known| *known == place);
         let track = FIRST_INSTANCE_TRACK + known.unwrap_or(self.instances.len());
