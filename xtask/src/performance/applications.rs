@@ -71,7 +71,7 @@ impl<'a> Applications<'a> {
         let untuned = untuned.collect::<Option<Vec<_>>>().filter(|ratios| !ratios.is_empty());
         let mut table = String::from(match untuned {
             Some(_) => {
-                "| Row | Granum | Kokkos | Kokkos ÷ Granum | Tuning off | Kokkos ÷ that |\n|---|---|---|---|---|---|\n"
+                "| Row | Granum | Kokkos | Kokkos ÷ Granum | Tuning off | Kokkos ÷ tuning off |\n|---|---|---|---|---|---|\n"
             }
             None => "| Row | Granum | Kokkos | Kokkos ÷ Granum |\n|---|---|---|---|\n",
         });

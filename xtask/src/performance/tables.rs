@@ -34,7 +34,7 @@ pub(super) fn rows(results: &Results) -> Result<String> {
     let (_, bound) = mean(&|row| MEMORY_BOUND.contains(&row));
     writeln!(
         table,
-        "\nThe geometric mean is **{all:.2}** over the {rows} rows other than `histogram`, and **{bound:.2}** over the eight that memory bounds."
+        "\nThe geometric mean is **{all:.2}** over the {rows} rows other than `histogram`, and **{bound:.2}** over the eight memory-bound rows."
     )?;
     Ok(table)
 }
@@ -55,7 +55,7 @@ fn limit(results: &Results, row: &str) -> Option<f64> {
 /// Returns the table of what tuning costs when the cache starts empty, in milliseconds.
 pub(super) fn tuning(results: &Results) -> Result<String> {
     let mut table = String::from(
-        "| Kernel | 1,000 launches, tuning off | On | On ÷ off | Exit, tuning off | On |\n|---|---|---|---|---|---|\n",
+        "| Kernel | 1,000 launches, tuning off | Tuning on | On ÷ off | Exit, tuning off | Exit, tuning on |\n|---|---|---|---|---|---|\n",
     );
     for kernel in ["short_triad", "long_triad", "product"] {
         let get = |what, mode| results.get("measure", &format!("{what}/{kernel}/{mode}"));
@@ -72,7 +72,7 @@ pub(super) fn tuning(results: &Results) -> Result<String> {
 /// the cost of a first launch.
 pub(super) fn kernels(results: &Results) -> Result<String> {
     let mut table =
-        String::from("| Kernel | Granum | Beside | Its time ÷ Granum's |\n|---|---|---|---|\n");
+        String::from("| Kernel | Granum | Peer | Peer ÷ Granum |\n|---|---|---|---|\n");
     for row in ["lennard_jones", "tiled_matmul"] {
         let sum = |program| results.get(program, &format!("{row}_sum"));
         ensure!(sum("measure")? == sum("examples")?, "the two forms of {row} disagree");
