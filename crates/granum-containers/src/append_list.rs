@@ -1,4 +1,4 @@
-//! A list that the items of kernels append to.
+//! A list that work items append to concurrently, by incrementing one atomic counter.
 
 use std::fmt;
 
@@ -7,10 +7,11 @@ use space_core::{
     View, device,
 };
 
-/// A list of a fixed capacity that kernels append to, in no particular order.
+/// A list with a fixed capacity, to which kernels append elements in no particular order.
 ///
-/// A full list refuses further elements, counts them, and keeps all that it has accepted. The
-/// host can then [`grow`](Self::grow) it to the [`needed`](Self::needed) capacity.
+/// A full list rejects further elements and counts them. It keeps all the elements that it has
+/// accepted. The host can then [`grow`](Self::grow) the list to the [`needed`](Self::needed)
+/// capacity.
 ///
 /// ```
 /// # use {granum_containers::*, space_core::*};
@@ -23,16 +24,17 @@ use space_core::{
 /// ```
 pub struct AppendList<T, M: MemorySpace> {
     elements: View<T, 1, M>,
-    /// How many elements were offered, which may exceed the capacity.
+    /// The number of elements that were pushed, including rejected ones. It may exceed the
+    /// capacity.
     offered: View<usize, 0, M>,
 }
 
 impl<T: Element + Plain, M: MemorySpace> AppendList<T, M> {
-    /// An empty list with room for `capacity` elements, in the memory of `exec`.
+    /// Creates an empty list with room for `capacity` elements, in the memory of `exec`.
     ///
     /// # Errors
     ///
-    /// The memory cannot be allocated.
+    /// [`Error::Allocation`] or [`Error::TooLarge`] if the memory cannot be allocated.
     pub fn new(
         exec: &impl ExecutionSpace<Memory = M>,
         label: &str,
@@ -41,53 +43,58 @@ impl<T: Element + Plain, M: MemorySpace> AppendList<T, M> {
         Ok(Self { elements: exec.new_view(label, capacity)?, offered: exec.new_view(label, [])? })
     }
 
-    /// The label that names it in errors.
+    /// The label that identifies the list in error messages.
     pub fn label(&self) -> &str {
         self.elements.label()
     }
 
-    /// How many elements it has room for.
+    /// The number of elements that the list has room for.
     pub fn capacity(&self) -> usize {
         self.elements.len()
     }
 
-    /// Lets a kernel append.
+    /// Returns the handle that a kernel captures to append elements.
     pub fn appender(&mut self) -> Appender<'_, T, M> {
         Appender { elements: self.elements.shared(), offered: self.offered.atomic() }
     }
 
-    /// The capacity that would have held every element offered so far, accepted or refused.
+    /// Returns the capacity that would have held every element pushed so far, whether it was
+    /// accepted or rejected. The host waits for the kernels that append to the list.
     ///
     /// # Errors
     ///
-    /// This waits for the kernels that append, and reports their faults.
+    /// A fault in one of those kernels, or a failure to copy the counter to the host.
     pub fn needed(&self) -> Result<usize> {
         self.offered.value()
     }
 
-    /// How many elements it has accepted.
+    /// Returns the number of elements that the list has accepted.
     ///
     /// # Errors
     ///
-    /// As for [`needed`](Self::needed).
+    /// Like [`needed`](Self::needed), this waits for the kernels that append, and reports their
+    /// faults.
     pub fn len(&self) -> Result<usize> {
         Ok(self.needed()?.min(self.capacity()))
     }
 
-    /// Whether it has no elements.
+    /// Returns whether the list has no elements.
     ///
     /// # Errors
     ///
-    /// As for [`needed`](Self::needed).
+    /// Like [`needed`](Self::needed), this waits for the kernels that append, and reports their
+    /// faults.
     pub fn is_empty(&self) -> Result<bool> {
         Ok(self.len()? == 0)
     }
 
-    /// The elements, without a copy. Appending after a `clear` or a `truncate` overwrites them.
+    /// Returns the elements as a View, without copying them. The View shares the list's memory, so
+    /// appending after a `clear` or a `truncate` overwrites its elements.
     ///
     /// # Errors
     ///
-    /// [`Error::Full`] if the list has refused an element, and as for [`needed`](Self::needed).
+    /// [`Error::Full`] if the list has rejected an element, and the errors of
+    /// [`needed`](Self::needed).
     pub fn view(&self) -> Result<View<T, 1, M>> {
         let needed = self.needed()?;
         if needed > self.capacity() {
@@ -96,41 +103,47 @@ impl<T: Element + Plain, M: MemorySpace> AppendList<T, M> {
         self.elements.subview(..needed)
     }
 
-    /// Like [`view`](Self::view), but a list that has refused elements gives those that it accepted.
+    /// Returns the accepted elements like [`view`](Self::view), but succeeds even if the list has
+    /// rejected other elements.
     ///
     /// # Errors
     ///
-    /// As for [`needed`](Self::needed).
+    /// Like [`needed`](Self::needed), this waits for the kernels that append, and reports their
+    /// faults.
     pub fn accepted(&self) -> Result<View<T, 1, M>> {
         self.elements.subview(..self.len()?)
     }
 
-    /// Removes all elements and forgets the refusals. It does not wait, and a graph may record it.
+    /// Removes all elements and resets the count of rejected elements. The host does not wait, so a
+    /// graph can record this call.
     ///
     /// # Errors
     ///
-    /// As for [`ExecutionSpace::fill`].
+    /// The errors of [`ExecutionSpace::fill`].
     pub fn clear(&mut self, exec: &impl ExecutionSpace<Memory = M>) -> Result<()> {
         exec.fill(&mut self.offered, 0)
     }
 
-    /// Keeps at most the first `len` elements, and forgets the refusals. With the length from
-    /// before a kernel, this takes back what that kernel has appended.
+    /// Keeps at most the first `len` elements, and resets the count of rejected elements. To undo
+    /// the appends of a kernel, pass the length that the list had before that kernel.
     ///
     /// # Errors
     ///
-    /// As for [`needed`](Self::needed).
+    /// Like [`needed`](Self::needed), this waits for the kernels that append, and reports their
+    /// faults.
     pub fn truncate(&mut self, exec: &impl ExecutionSpace<Memory = M>, len: usize) -> Result<()> {
         let kept = self.len()?.min(len);
         exec.fill(&mut self.offered, kept)
     }
 
-    /// Makes room for at least `capacity` elements, keeps those that it has, and forgets the
-    /// refusals. If the list grows, it moves, and Views that were taken earlier keep the old memory.
+    /// Makes room for at least `capacity` elements, keeps the accepted elements, and resets the
+    /// count of rejected elements. Growing moves the list to new memory. Views that were taken
+    /// earlier still refer to the old memory.
     ///
     /// # Errors
     ///
-    /// The memory cannot be allocated, and as for [`needed`](Self::needed). Nothing has changed then.
+    /// [`Error::Allocation`] or [`Error::TooLarge`] if the memory cannot be allocated, and the
+    /// errors of [`needed`](Self::needed). The list is then unchanged.
     pub fn grow(&mut self, exec: &impl ExecutionSpace<Memory = M>, capacity: usize) -> Result<()> {
         if capacity <= self.capacity() {
             return self.truncate(exec, self.capacity());
@@ -150,7 +163,8 @@ impl<T: Element, M: MemorySpace> fmt::Debug for AppendList<T, M> {
     }
 }
 
-/// What a kernel captures to append to an [`AppendList`].
+/// The handle that a kernel captures to append to an [`AppendList`]. The kernel calls
+/// [`push`](AppenderInKernel::push) on it.
 #[derive(Capture, Debug)]
 #[granum(crate = space_core)]
 pub struct Appender<'a, T: Element + Plain, M: MemorySpace> {
@@ -162,7 +176,7 @@ pub struct Appender<'a, T: Element + Plain, M: MemorySpace> {
 
 #[device(crate = space_core)]
 impl<T: Element + Plain, M: MemorySpace> AppenderInKernel<'_, '_, T, M> {
-    /// Appends `value` and gives its index, or gives `None` if the list is full.
+    /// Appends `value` and returns its index in the list, or returns `None` if the list is full.
     pub fn push(&self, value: T) -> Option<usize> {
         let index = self.offered.fetch_add([], 1);
         if index >= self.elements.len() {

@@ -4,11 +4,12 @@ use space_core::{
     AtomicView, Capture, ExecutionSpace, MemorySpace, Result, Sum, View, device, kernel,
 };
 
-/// The bits in a word. Bit `i` is in word `i / WORD`, and the bits beyond the length are zero.
+/// The bits in a 32-bit word. Bit `i` is stored in word `i / WORD`. The unused bits of the last
+/// word are always zero.
 const WORD: usize = u32::BITS as usize;
 
-/// An array of bits. A kernel captures it to test them, or its [`atomic`](Self::atomic) handle to
-/// change them too.
+/// A fixed-length array of bits. To test bits, a kernel captures the `Bitset` itself. To change
+/// them too, it captures the handle that [`atomic`](Self::atomic) returns.
 ///
 /// ```
 /// # use {granum_containers::*, space_core::*};
@@ -28,49 +29,51 @@ pub struct Bitset<M: MemorySpace> {
 }
 
 impl<M: MemorySpace> Bitset<M> {
-    /// `len` bits that are all unset, in the memory of `exec`.
+    /// Creates `len` bits that are all unset, in the memory of `exec`.
     ///
     /// # Errors
     ///
-    /// The memory cannot be allocated.
+    /// [`Error::Allocation`](space_core::Error::Allocation) if the memory cannot be allocated.
     pub fn new(exec: &impl ExecutionSpace<Memory = M>, label: &str, len: usize) -> Result<Self> {
         Ok(Self { words: exec.new_view(label, len.div_ceil(WORD))?, len })
     }
 
-    /// The label that names it in errors.
+    /// The label that identifies the bitset in error messages.
     pub fn label(&self) -> &str {
         self.words.label()
     }
 
-    /// The number of bits, set or not.
+    /// The number of bits, whether they are set or not.
     pub fn len(&self) -> usize {
         self.len
     }
 
-    /// Whether its length is zero.
+    /// Whether the length is zero. To find out whether any bit is set, use [`count`](Self::count).
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
 
-    /// Lets a kernel set, reset and test any bit.
+    /// Returns the handle that a kernel captures to set, reset and test bits atomically.
     pub fn atomic(&mut self) -> AtomicBitset<'_, M> {
         AtomicBitset { words: self.words.atomic(), len: self.len }
     }
 
-    /// How many bits are set.
+    /// Counts the set bits with a kernel. The host waits for the kernels that change the bits.
     ///
     /// # Errors
     ///
-    /// This waits for the kernels that change the bits, and reports their faults.
+    /// A fault in one of those kernels, or any other error of
+    /// [`parallel_reduce`](ExecutionSpace::parallel_reduce).
     pub fn count<E: ExecutionSpace<Memory = M>>(&self, exec: &E) -> Result<usize> {
         count_ones(exec, &self.words)
     }
 
-    /// The indices of the bits that are set, in ascending order.
+    /// Returns the indices of the set bits, in ascending order. The host waits for the kernels that
+    /// change the bits.
     ///
     /// # Errors
     ///
-    /// As for [`count`](Self::count).
+    /// A fault in one of those kernels, or a failure to copy the bits to the host.
     pub fn ones(&self) -> Result<Vec<usize>> {
         let words = self.words.to_vec()?;
         Ok((0..self.len)
@@ -78,20 +81,20 @@ impl<M: MemorySpace> Bitset<M> {
             .collect())
     }
 
-    /// Unsets every bit. It does not wait.
+    /// Unsets every bit. The host does not wait.
     ///
     /// # Errors
     ///
-    /// As for [`ExecutionSpace::fill`].
+    /// The errors of [`ExecutionSpace::fill`].
     pub fn clear(&mut self, exec: &impl ExecutionSpace<Memory = M>) -> Result<()> {
         exec.fill(&mut self.words, 0)
     }
 
-    /// Sets every bit. It does not wait.
+    /// Sets every bit. The host does not wait.
     ///
     /// # Errors
     ///
-    /// As for [`ExecutionSpace::fill`].
+    /// The errors of [`ExecutionSpace::fill`].
     pub fn set_all(&mut self, exec: &impl ExecutionSpace<Memory = M>) -> Result<()> {
         let (mut whole, mut partial) = self.words.split_at(0, self.len / WORD)?;
         exec.fill(&mut whole, u32::MAX)?;
@@ -106,13 +109,14 @@ fn count_ones<E: ExecutionSpace>(exec: &E, words: &View<u32, 1, E::Memory>) -> R
 
 #[device(crate = space_core)]
 impl<M: MemorySpace> BitsetInKernel<'_, M> {
-    /// Whether a bit is set. An index beyond the length fails the item.
+    /// Returns whether a bit is set. An index that is out of range is a kernel fault.
     pub fn test(&self, index: usize) -> bool {
         mask(index, self.len) & self.words[index / WORD] != 0
     }
 }
 
-/// What a kernel captures to change a [`Bitset`].
+/// The handle that a kernel captures to change a [`Bitset`]. See [`AtomicBitsetInKernel`] for its
+/// methods.
 #[derive(Capture, Debug)]
 #[granum(crate = space_core)]
 pub struct AtomicBitset<'a, M: MemorySpace> {
@@ -123,25 +127,26 @@ pub struct AtomicBitset<'a, M: MemorySpace> {
 
 #[device(crate = space_core)]
 impl<M: MemorySpace> AtomicBitsetInKernel<'_, '_, M> {
-    /// Whether a bit is set. An index beyond the length fails the item, as in the other methods.
+    /// Returns whether a bit is set. An index that is out of range is a kernel fault, here and in
+    /// `set` and `reset`.
     pub fn test(&self, index: usize) -> bool {
         mask(index, self.len) & self.words[index / WORD] != 0
     }
 
-    /// Sets a bit, and gives whether it was set before.
+    /// Sets a bit, and returns whether it was already set.
     pub fn set(&self, index: usize) -> bool {
         let bit = mask(index, self.len);
         self.words.fetch_or(index / WORD, bit) & bit != 0
     }
 
-    /// Unsets a bit, and gives whether it was set before.
+    /// Unsets a bit, and returns whether it was set before.
     pub fn reset(&self, index: usize) -> bool {
         let bit = mask(index, self.len);
         self.words.fetch_and(index / WORD, !bit) & bit != 0
     }
 }
 
-/// Checks an index, and gives its bit within its word.
+/// Checks that `index` is below `len`, and returns the mask of that bit within its word.
 #[device(crate = space_core)]
 fn mask(index: usize, len: usize) -> u32 {
     assert!(index < len, "bit {index} lies outside a Bitset of {len} bits");

@@ -1,4 +1,8 @@
-//! Containers built of Granum's Views. Programs use them through the `granum` crate.
+//! Containers that are built on Granum's Views: [`DualView`], [`AppendList`], [`Bitset`],
+//! [`UnorderedMap`] and [`UnorderedSet`]. Programs use them through the `granum` crate.
+//!
+//! Inside a kernel, a captured container or handle `X` has the type `XInKernel`. The methods that a
+//! kernel can call are documented on that type, for example [`UnorderedMapInKernel`].
 
 #![forbid(unsafe_code)]
 

@@ -1,10 +1,11 @@
-//! Work whose parts wait for each other. Programs use it as `granum::tasks`.
+//! Parallel work with dependencies between its parts. Programs use this crate as `granum::tasks`.
 //!
-//! A [`WorkGraph`] has items whose dependencies are known before it runs. In a [`TaskPool`], tasks
-//! spawn other tasks as they run, and continue with their results.
+//! A [`WorkGraph`] runs items whose dependencies are known in advance. A [`TaskPool`] runs tasks
+//! that spawn other tasks, and that later continue with the results of those tasks.
 //!
-//! In both, no item waits for another by spinning. Only the order of launches and the barriers of
-//! a team order the work, so no backend needs to guarantee forward progress.
+//! Neither ever makes a work item spin while it waits for another item. Dependencies are enforced
+//! only by the order of launches and by team barriers, so a backend need not guarantee that
+//! concurrent items make forward progress.
 
 #![forbid(unsafe_code)]
 
@@ -16,13 +17,14 @@ pub use pool::{Step, Task, TaskPool, Wave};
 
 use space_core::{Mechanisms, Policy, WithOptions};
 
-/// What the macros expand to. Nothing here is part of the API.
+/// The items that the macros' expansions refer to. Nothing here is part of the API.
 #[doc(hidden)]
 pub mod __private {
     pub use space_core::{Team, kernel};
 }
 
-/// Both cases have one type, so that rustc compiles the user's kernel once.
+/// Makes `policy` strict if `strict` is true. Both branches return the same type, so that rustc
+/// instantiates the launch of the user's kernel only once.
 fn strict_if<P: Policy>(strict: bool, policy: P) -> WithOptions<P> {
     if strict { policy.strict() } else { policy.mechanisms(Mechanisms::ANY) }
 }

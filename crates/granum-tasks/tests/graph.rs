@@ -62,7 +62,7 @@ fn a_long_cycle_has_all_its_items_and_a_short_message() -> Result<()> {
 
 #[test]
 fn a_deep_graph_with_many_paths_is_analysed_and_takes_one_launch() -> Result<()> {
-    // A search that recursed would overflow its stack, and one that followed each path would not end.
+    // A recursive search would overflow its stack, and a search of every path would never finish.
     let len = 300_000;
     let graph = WorkGraph::new(&Serial::new()?, "g", len, |item| item + 1..len.min(item + 3))?;
     assert_eq!((graph.len(), graph.levels(), graph.launches()), (len, len, 1));

@@ -1,4 +1,4 @@
-//! What a task pool refuses, and its defaults, which are the same on every backend.
+//! The errors and the defaults of a task pool, which are the same on every backend.
 
 use granum_tasks::{Step, Task, TaskPool, task};
 use space_core::{ConstView, Error, ExecutionSpace, HostSpace, Result, Serial, View, device};

@@ -1,4 +1,7 @@
-//! A View and its host mirror, which are copied only when one has changed.
+//! A View and its host mirror, which are copied to each other only when one of them has changed.
+//!
+//! The modification flags and the copying belong to a `Pairing` from `space-core`, where every
+//! operation on either View can find them. This module adds the typed interface.
 
 mod transfers;
 
@@ -16,14 +19,17 @@ use space_core::{
 use self::transfers::Log;
 pub use self::transfers::{Side, Traffic, Transfers};
 
-/// A View in `M` and its host mirror, with the knowledge of which is newer.
+/// A View in the memory space `M` and its host mirror, with flags that record which of these two
+/// *sides* was modified.
 ///
-/// Taking a side brings it up to date, and taking it for writing marks it as modified. Clones and
-/// subviews share those marks, and a sync through any of them copies the whole of both Views.
+/// Requesting a side *syncs* it, which means that the other side's changes are copied to it.
+/// Requesting a side for writing also flags it as modified. Clones and subviews share the
+/// modification flags, and a sync through any of them copies all elements of the original View.
 ///
-/// The two sides behave as one memory. Every operation on a side syncs it first, and marks it if it
-/// writes. That includes the replay of a graph, and an operation through a View that was taken
-/// earlier and kept. Only the Views of [`unsynced`](Self::unsynced) never sync.
+/// The two sides behave as one memory. Every operation on a side syncs that side first, and flags
+/// it as modified if the operation writes. This also holds for the replay of a graph, and for an
+/// operation through a View that was requested earlier and kept. Only the Views that
+/// [`unsynced`](Self::unsynced) returns never sync.
 ///
 /// ```
 /// # use {granum_containers::*, space_core::*};
@@ -40,17 +46,19 @@ pub struct DualView<T, const R: usize, M: MemorySpace> {
     host: View<T, R, M::Mirror>,
     /// The same elements, through handles that never sync.
     unsynced: (View<T, R, M::Mirror>, View<T, R, M>),
-    /// It is dropped after the Views, so that the pairing sees whether others still use them.
+    /// This field is declared after the Views so that it is dropped after them. The pairing can
+    /// then detect whether any other handle still uses their memory.
     pair: Arc<Pair>,
-    /// What the two sides were when they were paired, since a `&mut View` can be replaced.
+    /// The identities of the host and device sides when they were paired. A caller can replace a
+    /// side by assigning to its `&mut View`, and comparing with these identities detects that.
     paired: [Identity<R>; 2],
 }
 
-/// What all the handles of one `DualView` share.
+/// The state that all clones and subviews of one `DualView` share.
 struct Pair {
-    /// There is none if both sides are one memory.
+    /// This is `None` if both sides are the same memory.
     pairing: Option<Pairing>,
-    /// The number of elements in the whole of one side.
+    /// The number of elements in one side of the original `DualView`, as opposed to a subview.
     len: usize,
     log: Arc<Mutex<Log>>,
 }
@@ -71,7 +79,8 @@ impl Pair {
     }
 }
 
-/// The address, extents and strides of a View. The pair keeps the address from being reused.
+/// The address, extents and strides of a View. The `Pair` keeps the memory alive, so no other
+/// allocation can get the same address.
 type Identity<const R: usize> = (usize, [usize; R], [usize; R]);
 
 fn identity<T: Element, const R: usize>(view: &View<T, R, impl MemorySpace>) -> Identity<R> {
@@ -79,25 +88,33 @@ fn identity<T: Element, const R: usize>(view: &View<T, R, impl MemorySpace>) -> 
 }
 
 impl<T: Element, const R: usize, M: MemorySpace + 'static> DualView<T, R, M> {
-    /// Whether both sides are one memory. Then nothing is ever copied, marked or in need of a sync.
+    /// Whether both sides are the same memory, which is the case when the host can access `M`.
+    /// Nothing is then ever copied or flagged, and neither side ever needs a sync.
     pub const IS_UNIFIED: bool = !matches!(M::KIND, MemoryKind::Device);
 
-    /// Zeros on both sides.
+    /// Creates a `DualView` with zeros on both sides.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Allocation`] or [`Error::TooLarge`] if a side cannot be allocated, and
+    /// [`Error::Unavailable`] if the backend of `M` has no driver or device.
     pub fn new(label: &str, extents: impl Extents<R>) -> Result<Self> {
         let device = View::new(label, extents)?;
         Self::from_views(device.mirror_view()?, device)
     }
 
-    /// Pairs two Views, which are taken to be equal until one is [modified](Self::modify). Where
-    /// both sides are one memory they must be the same elements, as [`View::mirror_view`] gives.
+    /// Pairs two existing Views. They are assumed to hold equal values until one of them is
+    /// [modified](Self::modify). If [`IS_UNIFIED`](Self::IS_UNIFIED) is true, both must refer to
+    /// the same elements, as a View and its [`View::mirror_view`] then do.
     ///
-    /// Either may be a subview, and may share elements with other `DualView`s. While the two are
-    /// paired, every other handle to those elements is kept current too.
+    /// Either View may be a subview, and may share elements with other `DualView`s. While the two
+    /// are paired, every other handle to their elements is kept up to date too.
     ///
     /// # Errors
     ///
-    /// The extents differ, or the sides are one memory and the Views are not the same elements.
-    /// Changes that other `DualView`s have for these elements are copied first, which may fail too.
+    /// [`Error::Shape`] if the extents differ, or if `IS_UNIFIED` is true and the Views refer to
+    /// different elements. If other `DualView`s have pending changes to these elements, those
+    /// changes are copied first, and that copy can fail too.
     pub fn from_views(host: View<T, R, M::Mirror>, device: View<T, R, M>) -> Result<Self> {
         if host.extents() != device.extents() {
             let problem = format_args!(
@@ -133,7 +150,7 @@ impl<T: Element, const R: usize, M: MemorySpace + 'static> DualView<T, R, M> {
         Self { paired: [identity(&host), identity(&device)], device, host, unsynced, pair }
     }
 
-    /// What the handles share, if the two sides are still its own.
+    /// Returns the shared state, or an error if a caller has replaced one of the two sides.
     fn pair(&self) -> Result<&Arc<Pair>> {
         if self.paired == [identity(&self.host), identity(&self.device)] {
             return Ok(&self.pair);
@@ -141,7 +158,7 @@ impl<T: Element, const R: usize, M: MemorySpace + 'static> DualView<T, R, M> {
         Err(Error::shape(self.label(), "a side was replaced: swap or resize the DualView itself"))
     }
 
-    /// The label of the device's side.
+    /// The label of the device side.
     pub fn label(&self) -> &str {
         self.device.label()
     }
@@ -161,92 +178,149 @@ impl<T: Element, const R: usize, M: MemorySpace + 'static> DualView<T, R, M> {
         self.device.is_empty()
     }
 
-    /// The device's side, up to date.
+    /// Syncs the device side and returns it for reading.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::BothModified`] if each side has changes that the other lacks.
+    /// - [`Error::Shape`] if a side was replaced through its `&mut View`.
+    /// - An error of the copy, such as [`Error::Guarded`] while a conflicting guard is alive, or
+    ///   the fault of a kernel that the copy waits for.
     pub fn device(&self) -> Result<&ConstView<T, R, M>> {
         self.pair()?.sync(Side::Device, None).map(|()| &*self.device)
     }
 
-    /// The host's side, up to date.
+    /// Syncs the host side and returns it for reading.
+    ///
+    /// # Errors
+    ///
+    /// The sync can fail for the same reasons as in [`device`](Self::device).
     pub fn host(&self) -> Result<&ConstView<T, R, M::Mirror>> {
         self.pair()?.sync(Side::Host, None).map(|()| &*self.host)
     }
 
-    /// The device's side, up to date and marked as modified.
+    /// Syncs the device side, flags it as modified, and returns it for writing.
+    ///
+    /// # Errors
+    ///
+    /// The sync can fail for the same reasons as in [`device`](Self::device).
     pub fn device_mut(&mut self) -> Result<&mut View<T, R, M>> {
         self.take(Side::Device, false).map(|()| &mut self.device)
     }
 
-    /// The host's side, up to date and marked as modified.
+    /// Syncs the host side, flags it as modified, and returns it for writing.
+    ///
+    /// # Errors
+    ///
+    /// The sync can fail for the same reasons as in [`device`](Self::device).
     pub fn host_mut(&mut self) -> Result<&mut View<T, R, M::Mirror>> {
         self.take(Side::Host, false).map(|()| &mut self.host)
     }
 
-    /// The device's side, marked as modified, for a caller who will write every element. The
-    /// host's changes are dropped without a copy, unless this is a subview and others may need them.
+    /// Flags the device side as modified and returns it, for a caller that will overwrite every
+    /// element. The changes on the host side are discarded without being copied. A subview with
+    /// only some of the elements still syncs, because the changes to the other elements must be
+    /// kept.
     ///
-    /// If the write is a step of a graph, the host's changes stay until the graph is replayed.
+    /// If the write is recorded as a step of a graph, the host's changes are kept until the graph
+    /// is replayed.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Shape`] if a side was replaced through its `&mut View`. If this is a subview, or
+    /// shares elements with another `DualView`, a sync can fail as in [`device`](Self::device).
     pub fn device_write_only(&mut self) -> Result<&mut View<T, R, M>> {
         self.take(Side::Device, true).map(|()| &mut self.device)
     }
 
-    /// The same for the host's side.
+    /// Flags the host side as modified and returns it, for a caller that will overwrite every
+    /// element. This mirrors [`device_write_only`](Self::device_write_only).
+    ///
+    /// # Errors
+    ///
+    /// The same as for [`device_write_only`](Self::device_write_only).
     pub fn host_write_only(&mut self) -> Result<&mut View<T, R, M::Mirror>> {
         self.take(Side::Host, true).map(|()| &mut self.host)
     }
 
+    /// Prepares a side for writing: syncs it unless all of it will be overwritten, and flags it as
+    /// modified.
     fn take(&self, side: Side, write_only: bool) -> Result<()> {
         let overwrite = write_only && self.len() == self.pair.len;
         let pairing = self.pair()?.pairing.as_ref();
         pairing.map_or(Ok(()), |pairing| pairing.take(side.paired(), overwrite))
     }
 
-    /// Both sides as they stand, the host's first, for a caller who manages the marks.
+    /// Returns the host side and the device side without syncing them, for a caller that manages
+    /// the modification flags itself.
     ///
-    /// Operations through these Views, their clones and their subviews never sync. Their writes
-    /// still mark the side as modified.
+    /// Operations through these Views, their clones and their subviews never sync. A write through
+    /// them still flags the side as modified.
     pub fn unsynced(&self) -> (&View<T, R, M::Mirror>, &View<T, R, M>) {
         (&self.unsynced.0, &self.unsynced.1)
     }
 
-    /// Marks a side as modified. If the other is too, that is an error and nothing is marked.
+    /// Flags a side as modified.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::BothModified`] if the other side is already flagged, in which case the flags do not
+    /// change. [`Error::Shape`] if a side was replaced through its `&mut View`.
     pub fn modify(&self, side: Side) -> Result<()> {
         self.pair()?.pairing.as_ref().map_or(Ok(()), |pairing| pairing.modify(side.paired()))
     }
 
-    /// Whether a side lacks changes that the other has.
+    /// Whether `side` lacks changes that the other side has.
     pub fn need_sync(&self, side: Side) -> bool {
         self.pair.need_sync(side)
     }
 
-    /// Brings the host's side up to date, and waits for `exec` even if nothing is copied.
+    /// Syncs the host side on `exec`. The host then waits for `exec`, even if nothing was copied.
+    ///
+    /// # Errors
+    ///
+    /// The errors of [`device`](Self::device), and those of [`ExecutionSpace::fence`], which
+    /// include the fault of an earlier kernel on `exec`.
     pub fn sync_host(&self, exec: &impl ExecutionSpace) -> Result<()> {
         self.pair()?.sync(Side::Host, Some(exec.instance()))?;
         exec.fence("granum::DualView::sync_host")
     }
 
-    /// Brings the device's side up to date, in order on `exec`, and does not wait. If `exec` is
-    /// recording, each replay does so too, before the next step.
+    /// Syncs the device side, in order with the other work on `exec`. The host does not wait. If
+    /// `exec` is recording a graph, each replay also syncs the side, before the next recorded step.
+    ///
+    /// # Errors
+    ///
+    /// The errors of [`device`](Self::device). It is also an error if the copy would run
+    /// immediately, ahead of a conflicting step that this thread has recorded in a graph.
     pub fn sync_device(&self, exec: &impl ExecutionSpace) -> Result<()> {
         self.pair()?.sync(Side::Device, Some(exec.instance()))
     }
 
-    /// Takes both sides to be equal.
+    /// Clears both modification flags without copying, so that the two sides count as equal.
     pub fn clear_sync_state(&self) {
         self.pair.set_marks([false; 2]);
     }
 
-    /// The copies made so far, through any handle.
+    /// Returns the number and size of the copies made so far, through any clone or subview.
     pub fn transfers(&self) -> Transfers {
         self.pair.log.lock().transfers
     }
 
-    /// Has each later copy call `hook`, with the side that it wrote and its bytes. It replaces an
-    /// earlier hook. A panic ends only that call of the hook.
+    /// Registers a hook that is called for each later copy, with the side that was written and the
+    /// number of bytes. It replaces any earlier hook. A panic in the hook ends only that call of
+    /// the hook.
     pub fn on_transfer(&self, hook: impl Fn(Side, usize) + Send + Sync + 'static) {
         let _earlier = self.pair.log.lock().hook.replace(Arc::new(hook));
     }
 
-    /// Some of the elements of both sides; see [`View::subview`].
+    /// Returns a `DualView` of the same part of both sides, which shares the modification flags
+    /// with `self`. See [`View::subview`] for the subscripts.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Shape`] if a subscript is out of range, or if a side was replaced through its
+    /// `&mut View`.
     pub fn subview<const N: usize>(
         &self,
         subscripts: impl Subscripts<R, Kept = Rank<N>> + Clone,
@@ -256,13 +330,14 @@ impl<T: Element, const R: usize, M: MemorySpace + 'static> DualView<T, R, M> {
         Ok(DualView::of(host, device, Arc::clone(self.pair()?)))
     }
 
-    /// As [`View::resize`], on both sides and with no copy between them. This handle keeps its
-    /// marks, counts and hook, and no longer shares them.
+    /// Resizes both sides like [`View::resize`], without copying between them. This handle keeps
+    /// its modification flags, its transfer counts and its hook, but stops sharing them with its
+    /// clones and subviews.
     ///
     /// # Errors
     ///
-    /// An allocation or a copy fails, or this thread is recording a step that writes the elements.
-    /// Nothing has changed then.
+    /// An allocation or a copy fails, a side was replaced through its `&mut View`, or this thread
+    /// is recording a graph with a step that writes the elements. The `DualView` is then unchanged.
     pub fn resize(&mut self, extents: impl Extents<R>) -> Result<()> {
         let extents = extents.extents();
         if extents == self.extents() {
@@ -291,7 +366,7 @@ impl<T: Element, const R: usize, M: MemorySpace + 'static> DualView<T, R, M> {
 }
 
 impl<T, const R: usize, M: MemorySpace> Clone for DualView<T, R, M> {
-    /// Another handle to the same elements and marks.
+    /// Returns another handle to the same elements and the same modification flags.
     fn clone(&self) -> Self {
         Self {
             device: self.device.clone(),

@@ -1,4 +1,4 @@
-//! The counts of a `DualView`'s copies, and the hook that is told of each.
+//! Statistics about the copies between the sides of a `DualView`, and the hook that observes them.
 
 use std::sync::Arc;
 
@@ -8,9 +8,9 @@ use space_core::__private::PairedSide;
 /// One side of a [`DualView`](crate::DualView).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
-    /// The mirror.
+    /// The host mirror.
     Host,
-    /// The View in the `DualView`'s own space.
+    /// The View in the `DualView`'s memory space `M`.
     Device,
 }
 
@@ -24,13 +24,13 @@ impl Side {
     }
 }
 
-/// The copies that a [`DualView`](crate::DualView) has made.
+/// The copies that a [`DualView`](crate::DualView) has made between its sides.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Transfers {
-    /// Those from the device to the host.
+    /// The copies from the device to the host.
     pub to_host: Traffic,
-    /// Those from the host to the device.
+    /// The copies from the host to the device.
     pub to_device: Traffic,
 }
 
@@ -38,22 +38,23 @@ pub struct Transfers {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Traffic {
-    /// Their number.
+    /// The number of copies.
     pub copies: u64,
-    /// Their size.
+    /// The total size of the copies in bytes.
     pub bytes: u64,
 }
 
 type Hook = Arc<dyn Fn(Side, usize) + Send + Sync>;
 
-/// What all the handles of one `DualView` share of its copies.
+/// The statistics and the hook, which all clones and subviews of one `DualView` share.
 #[derive(Clone, Default)]
 pub(super) struct Log {
     pub(super) transfers: Transfers,
     pub(super) hook: Option<Hook>,
 }
 
-/// Counts a copy into `side`, and calls the hook once the log is unlocked again.
+/// Counts a copy into `side` and calls the hook. The log is unlocked first, so that the hook can
+/// use the `DualView`.
 pub(super) fn count(log: &Mutex<Log>, side: PairedSide, bytes: usize) {
     let side = if side == PairedSide::Host { Side::Host } else { Side::Device };
     let mut log = log.lock();

@@ -1,25 +1,32 @@
-//! The keys of hash tables, and how a slot stores one in *cells*, which are atomic integers.
+//! The keys of hash tables, and how a slot stores a key in *cells*, which are atomic integers.
 //!
-//! A cell never holds a part of a key as [`EMPTY`] or [`ERASED`]. A key of up to 64 bits has one
-//! cell with its own bits, except that the two keys with those bits each have a reserved slot. A
-//! wider key is cut into pieces of 63 bits, which leaves room to add [`RESERVED`] to each.
+//! The cell values [`EMPTY`] and [`ERASED`] mark vacant slots, so the encoding of a key must avoid
+//! them, although a key may have any value:
+//!
+//! - A key of up to 64 bits is stored unchanged in one cell. The two keys whose bits equal the
+//!   markers are the exception. Each of them has a reserved slot at the start of the table, whose
+//!   cell holds [`RESERVED`] when the key is present.
+//! - A wider key is split into pieces of 63 bits, and each cell holds one piece plus [`RESERVED`].
 
 use space_core::{AtomicNumber, Integer, Plain, device};
 
-/// A cell that holds nothing. As a slot's first, it ends every search.
+/// The value of an unused cell. A slot whose first cell has this value ends every search.
 pub(super) const EMPTY: u64 = 0;
-/// The first cell of a tombstone: a vacant slot that searches go past.
+/// The value of the first cell of a tombstone, which is a vacant slot that searches continue past.
 pub(super) const ERASED: u64 = 1;
-/// The number of such marks, and of the reserved slots at the start of a table.
+/// The number of marker values, and so the number of reserved slots at the start of a table.
 pub(super) const RESERVED: u64 = 2;
 
+/// The bits of a wide key in each cell. One bit stays free, so that adding [`RESERVED`] cannot
+/// overflow.
 const PIECE_BITS: usize = 63;
 
 /// A key of an [`UnorderedMap`](crate::UnorderedMap) or an [`UnorderedSet`](crate::UnorderedSet).
 ///
-/// Integers, `bool`, and arrays and tuples of those are keys, with any value. Your own type says
-/// which such parts it is made of. Two keys are equal if their parts are, and the table hashes
-/// the parts, so equality and the hash cannot disagree.
+/// Integers, `bool`, and arrays and tuples of them are keys, and every value of these types is
+/// allowed. To use your own type as a key, convert it to and from one of these types, its *parts*.
+/// Two keys are equal if their parts are equal. The table also hashes the parts, so equality and
+/// the hash cannot disagree.
 ///
 /// ```
 /// # use {granum_containers::*, space_core::*};
@@ -42,16 +49,24 @@ const PIECE_BITS: usize = 63;
 ///         Edge(parts[0], parts[1])
 ///     }
 /// }
+///
+/// let exec = Threads::new()?;
+/// let mut edges = UnorderedSet::<Edge, _>::new(&exec, "edges", 9)?;
+/// let inserter = edges.inserter();
+/// exec.parallel_for("pairs", 0..9u32, kernel!(|i| { inserter.insert(Edge(i / 3, i % 3)); }))?;
+/// assert_eq!(edges.len(&exec)?, 6);
+/// # Ok::<(), Error>(())
 /// ```
 #[device(crate = space_core)]
 pub trait MapKey: Plain {
-    /// What a table stores of the key.
+    /// The form in which a table stores the key.
     type Parts: KeyParts;
 
-    /// The parts, which are the same for equal keys and differ for others.
+    /// Returns the parts of the key. Equal keys must have equal parts, and different keys different
+    /// parts.
     fn to_parts(self) -> Self::Parts;
 
-    /// A key that has these parts.
+    /// Returns a key that has these parts.
     fn from_parts(parts: Self::Parts) -> Self;
 }
 
@@ -68,14 +83,14 @@ impl<P: KeyParts> MapKey for P {
     }
 }
 
-/// What a [`MapKey`] is made of: an integer, a `bool`, or an array or a tuple of two to four of
-/// those, which may nest. Only Granum implements it.
+/// A type that can be the parts of a [`MapKey`]: an integer, a `bool`, an array of such types, or a
+/// tuple of two to four of them. Arrays and tuples may be nested. This trait is sealed.
 #[device(crate = space_core)]
 pub trait KeyParts: Plain + sealed::Sealed {
     #[doc(hidden)]
     type Cell: AtomicNumber + Integer;
 
-    /// The number of its bits.
+    /// The number of bits in the value, with all its fields concatenated.
     #[doc(hidden)]
     const KEY_BITS: i32;
 
@@ -83,15 +98,17 @@ pub trait KeyParts: Plain + sealed::Sealed {
     #[doc(hidden)]
     const BLANK_KEY: Self;
 
+    /// The number of cells that store the value.
     #[doc(hidden)]
     const KEY_CELLS: usize =
         if Self::KEY_BITS <= 64 { 1 } else { (Self::KEY_BITS as usize).div_ceil(PIECE_BITS) };
 
-    /// The 64 bits from position `start` on, with zeros for the positions that it does not have.
+    /// Returns the value's bits at the positions `start..start + 64`. `start` may be negative, and
+    /// positions outside the value read as zero.
     #[doc(hidden)]
     fn key_bits(self, start: i32) -> u64;
 
-    /// The same value, in which these bits from position `start` on are set too.
+    /// Returns the value with `bits` ORed into the positions `start..start + 64`.
     #[doc(hidden)]
     fn with_key_bits(self, start: i32, bits: u64) -> Self;
 }
@@ -103,7 +120,7 @@ mod sealed {
 /// The type of the cells of a key.
 pub(super) type Cell<K> = <<K as MapKey>::Parts as KeyParts>::Cell;
 
-/// Shifts right by a positive count, and left by a negative one.
+/// Shifts `bits` right if `count` is positive, and left if it is negative.
 #[device(crate = space_core)]
 fn shifted(bits: u64, count: i32) -> u64 {
     bits.unbounded_shr(count as u32) | bits.unbounded_shl(-count as u32)
@@ -177,7 +194,8 @@ impl<P: KeyParts, const N: usize> KeyParts for [P; N] {
     }
 }
 
-/// Each field comes with the types of the fields before it.
+/// Implements [`KeyParts`] for tuples. The brackets after each field list the types of the earlier
+/// fields, whose sizes add up to the field's bit offset.
 macro_rules! tuples {
     ($($($part:ident $field:tt [$($before:ident)*]),*;)*) => {$(
         impl<$($part: KeyParts),*> sealed::Sealed for ($($part,)*) {}
@@ -205,7 +223,7 @@ tuples! {
     A 0 [], B 1 [A], C 2 [A B], D 3 [A B C];
 }
 
-/// What the cell at this position holds in the slot of a key.
+/// Returns the value of cell number `position` in a slot that holds the key `parts`.
 #[device(crate = space_core)]
 pub(super) fn encode<P: KeyParts>(parts: P, position: usize) -> u64 {
     if P::KEY_CELLS == 1 {
@@ -214,7 +232,8 @@ pub(super) fn encode<P: KeyParts>(parts: P, position: usize) -> u64 {
     (parts.key_bits((position * PIECE_BITS) as i32) & (u64::MAX >> 1)) + RESERVED
 }
 
-/// The key in a slot, whose cell at each position `cell` gives, if the slot has a whole key.
+/// Returns the key in a slot, or `None` if the slot is vacant or only partly written.
+/// `cell(position)` reads one cell of the slot.
 #[device(crate = space_core)]
 pub(super) fn decode<P: KeyParts>(slot: usize, cell: impl Fn(usize) -> u64) -> Option<P> {
     let mut parts = P::BLANK_KEY;

@@ -1,4 +1,4 @@
-//! A hash map: a set of keys, and a value for each of its slots.
+//! A hash map, which consists of a set of keys and one value for each slot of that set.
 
 use space_core::{
     AtomicAdd, Capture, Element, ExecutionSpace, MemorySpace, Plain, Result, View, device, kernel,
@@ -8,17 +8,21 @@ use super::key::MapKey;
 use super::map_handles::{MapEditor, MapEraser, MapInserter, MapUpdater};
 use super::set::UnorderedSet;
 
-/// The bytes that a GPU fetches from memory at least.
+/// The size in bytes of a sector, which is the smallest unit that a GPU fetches from memory.
 const SECTOR: usize = 32;
 
-/// A hash map that kernels search and change.
+/// A hash map that kernels search and change concurrently.
 ///
-/// A kernel captures the map itself to search it, or one of its four handles to change it. Each
-/// key has a *slot*, a number below [`slots`](Self::slots), which a kernel may iterate over.
+/// To search the map, a kernel captures the map itself. To change it, a kernel captures one of four
+/// handles: an [`inserter`](Self::inserter), an [`updater`](Self::updater), an
+/// [`editor`](Self::editor) or an [`eraser`](Self::eraser). Each key occupies a *slot*, which is an
+/// index below [`slots`](Self::slots). A kernel visits all entries by iterating over the slots.
 ///
-/// The map has room for its capacity, and accepts further keys while a slot near their hash is
-/// vacant. Then it refuses them, tells the item, and keeps all that it has. After inserting, the
-/// host calls [`check`](Self::check) to learn of that, and [`rehash`](Self::rehash) to make room.
+/// The map does not grow by itself. It has room for as many keys as its capacity, and accepts
+/// further keys as long as a slot near their hash is vacant. Otherwise it rejects the key, reports
+/// that to the inserting item, and keeps all its entries. After inserting, call
+/// [`check`](Self::check) on the host to detect rejected keys, and [`rehash`](Self::rehash) to make
+/// room for them.
 ///
 /// ```
 /// # use {granum_containers::*, space_core::*};
@@ -37,15 +41,16 @@ const SECTOR: usize = 32;
 pub struct UnorderedMap<K: MapKey, V: Element + Plain, M: MemorySpace> {
     #[view]
     keys: UnorderedSet<K, M>,
-    /// A vacant slot holds `initial`, so that an item may update a value as soon as it sees the key.
+    /// The value of each slot. A vacant slot holds `initial`, so that an item can update a value as
+    /// soon as it sees the key, without waiting for the item that inserted the key.
     #[view]
     values: View<V, 1, M>,
     initial: V,
 }
 
 impl<K: MapKey, V: Element + Plain, M: MemorySpace> UnorderedMap<K, V, M> {
-    /// Where a value lies in the slot of its key, if both fit in one sector. Otherwise the values
-    /// have an allocation of their own.
+    /// The byte offset of a value within its key's slot, if the value's size is a power of two and
+    /// both fit in one sector. Otherwise it is `None`, and the values have a separate allocation.
     const VALUE_OFFSET: Option<usize> = {
         let key = UnorderedSet::<K, M>::KEY_BYTES;
         let value = size_of::<V>();
@@ -56,11 +61,12 @@ impl<K: MapKey, V: Element + Plain, M: MemorySpace> UnorderedMap<K, V, M> {
         }
     };
 
-    /// An empty map with room for `capacity` keys, in the memory of `exec`.
+    /// Creates an empty map with room for `capacity` keys, in the memory of `exec`.
     ///
     /// # Errors
     ///
-    /// The memory cannot be allocated.
+    /// [`Error::Allocation`](space_core::Error::Allocation) or
+    /// [`Error::TooLarge`](space_core::Error::TooLarge) if the memory cannot be allocated.
     pub fn new(
         exec: &impl ExecutionSpace<Memory = M>,
         label: &str,
@@ -69,12 +75,15 @@ impl<K: MapKey, V: Element + Plain, M: MemorySpace> UnorderedMap<K, V, M> {
         Self::with_initial(exec, label, capacity, V::zeroed())
     }
 
-    /// Like [`new`](Self::new), but the keys that an [`updater`](Self::updater) inserts start with
-    /// the value `initial` and not with zero, as a minimum must.
+    /// Like [`new`](Self::new), but a key that an [`updater`](Self::updater) inserts starts with
+    /// the value `initial` instead of zero. For example, a map of minima should start at the
+    /// highest value.
     ///
     /// # Errors
     ///
-    /// The memory cannot be allocated.
+    /// [`Error::Allocation`](space_core::Error::Allocation) or
+    /// [`Error::TooLarge`](space_core::Error::TooLarge) if the memory cannot be allocated, and the
+    /// errors of [`ExecutionSpace::fill`].
     pub fn with_initial(
         exec: &impl ExecutionSpace<Memory = M>,
         label: &str,
@@ -104,32 +113,32 @@ impl<K: MapKey, V: Element + Plain, M: MemorySpace> UnorderedMap<K, V, M> {
         bytemuck::bytes_of(&self.initial).iter().all(|byte| *byte == 0)
     }
 
-    /// The label that names it in errors.
+    /// The label that identifies the map in error messages.
     pub fn label(&self) -> &str {
         self.keys.label()
     }
 
-    /// How many keys it has room for. It may accept more.
+    /// The number of keys that the map has room for. It may accept more.
     pub fn capacity(&self) -> usize {
         self.keys.capacity()
     }
 
-    /// The number of slots. A kernel over `0..slots()` meets each key once.
+    /// The number of slots. A kernel over `0..slots()` encounters each key once.
     pub fn slots(&self) -> usize {
         self.keys.slots()
     }
 
-    /// The keys, as a set with the same slots.
+    /// The keys, as a set in which each key has the same slot as in the map.
     pub fn keys(&self) -> &UnorderedSet<K, M> {
         &self.keys
     }
 
-    /// Lets a kernel insert keys with their values.
+    /// Returns the handle that a kernel captures to insert keys with their values.
     pub fn inserter(&mut self) -> MapInserter<'_, K, V, M> {
         MapInserter { keys: self.keys.inserter(), values: self.values.shared() }
     }
 
-    /// Lets a kernel insert keys, and update their values atomically.
+    /// Returns the handle that a kernel captures to insert keys and update their values atomically.
     pub fn updater(&mut self) -> MapUpdater<'_, K, V, M>
     where
         V: AtomicAdd,
@@ -137,67 +146,72 @@ impl<K: MapKey, V: Element + Plain, M: MemorySpace> UnorderedMap<K, V, M> {
         MapUpdater { keys: self.keys.inserter(), values: self.values.atomic() }
     }
 
-    /// Lets a kernel replace the values of the keys that the map has.
+    /// Returns the handle that a kernel captures to replace the values of existing keys.
     pub fn editor(&mut self) -> MapEditor<'_, K, V, M> {
         MapEditor { keys: &self.keys, values: self.values.shared() }
     }
 
-    /// Lets a kernel erase keys.
+    /// Returns the handle that a kernel captures to erase keys.
     pub fn eraser(&mut self) -> MapEraser<'_, K, V, M> {
         MapEraser { keys: self.keys.eraser(), values: self.values.shared(), initial: self.initial }
     }
 
-    /// The number of keys, which a kernel counts over all slots.
+    /// Returns the number of keys. A kernel counts them by visiting all slots, and the host waits
+    /// for it and for the kernels that change the map.
     ///
     /// # Errors
     ///
-    /// This waits for the kernels that change the map, and reports their faults.
+    /// A fault in a kernel that changes the map, or any other error of
+    /// [`parallel_reduce`](ExecutionSpace::parallel_reduce).
     pub fn len<E: ExecutionSpace<Memory = M>>(&self, exec: &E) -> Result<usize> {
         self.keys.len(exec)
     }
 
-    /// Whether it has no keys.
+    /// Returns whether the map has no keys. This costs as much as [`len`](Self::len).
     ///
     /// # Errors
     ///
-    /// As for [`len`](Self::len).
+    /// The same as for [`len`](Self::len).
     pub fn is_empty<E: ExecutionSpace<Memory = M>>(&self, exec: &E) -> Result<bool> {
         self.keys.is_empty(exec)
     }
 
-    /// How many insertions it has refused since it was made, cleared or rehashed.
+    /// Returns the number of insertions that the map has rejected since it was created, cleared or
+    /// rehashed. The host waits for the kernels that insert.
     ///
     /// # Errors
     ///
-    /// As for [`len`](Self::len).
+    /// A fault in one of those kernels, or a failure to copy the number to the host.
     pub fn refusals(&self) -> Result<usize> {
         self.keys.refusals()
     }
 
-    /// Checks that it has refused no insertion.
+    /// Checks that the map has rejected no insertion. The host waits for the kernels that insert.
     ///
     /// # Errors
     ///
-    /// As for [`UnorderedSet::check`].
+    /// [`Error::Full`](space_core::Error::Full) if an insertion was rejected. Its field `needed` is
+    /// a capacity that is enough for all keys. A fault in a kernel that inserts is reported too.
     pub fn check<E: ExecutionSpace<Memory = M>>(&self, exec: &E) -> Result<()> {
         self.keys.check(exec)
     }
 
-    /// A copy of the keys and their values on the host, in the order of their slots.
+    /// Copies the keys and their values to the host, in the order of their slots. The host waits
+    /// for the kernels that change the map.
     ///
     /// # Errors
     ///
-    /// As for [`len`](Self::len).
+    /// A fault in one of those kernels, or a failure to copy the table to the host.
     pub fn to_vec(&self) -> Result<Vec<(K, V)>> {
         let slots = self.keys.slots_to_vec()?.into_iter().zip(self.values.to_vec()?);
         Ok(slots.filter_map(|(key, value)| Some((key?, value))).collect())
     }
 
-    /// Removes all keys and forgets the refusals.
+    /// Removes all keys and resets the count of rejected insertions.
     ///
     /// # Errors
     ///
-    /// As for [`ExecutionSpace::fill`].
+    /// The errors of [`ExecutionSpace::fill`].
     pub fn clear(&mut self, exec: &impl ExecutionSpace<Memory = M>) -> Result<()> {
         self.keys.clear(exec)?;
         if Self::VALUE_OFFSET.is_some() && self.starts_at_zero() {
@@ -206,12 +220,15 @@ impl<K: MapKey, V: Element + Plain, M: MemorySpace> UnorderedMap<K, V, M> {
         exec.fill(&mut self.values, self.initial)
     }
 
-    /// Moves the entries to a new table with room for `capacity` keys, or for all that it has if
-    /// those are more, and forgets the refusals. A kernel moves them, and their slots change.
+    /// Moves the entries to a new table with a kernel, and resets the count of rejected insertions.
+    /// The new capacity is `capacity`, or the current number of keys if that is greater. The keys
+    /// get new slots.
     ///
     /// # Errors
     ///
-    /// The memory cannot be allocated, and as for [`len`](Self::len). Nothing has changed then.
+    /// [`Error::Allocation`](space_core::Error::Allocation) or
+    /// [`Error::TooLarge`](space_core::Error::TooLarge) if the memory cannot be allocated, and the
+    /// errors of [`len`](Self::len). The map is then unchanged.
     pub fn rehash<E: ExecutionSpace<Memory = M>>(
         &mut self,
         exec: &E,
@@ -241,22 +258,22 @@ fn insert_all<E: ExecutionSpace, K: MapKey, V: Element + Plain>(
 
 #[device(crate = space_core)]
 impl<K: MapKey, V: Element + Plain, M: MemorySpace> UnorderedMapInKernel<'_, K, V, M> {
-    /// The value of a key, if the map has it.
+    /// Returns the value of `key`, or `None` if the key is absent.
     pub fn get(&self, key: K) -> Option<V> {
         self.find(key).map(|slot| self.values[slot])
     }
 
-    /// The slot of a key, if the map has it.
+    /// Returns the slot of `key`, or `None` if the key is absent.
     pub fn find(&self, key: K) -> Option<usize> {
         self.keys.find(key)
     }
 
-    /// Whether the map has a key.
+    /// Returns whether the map contains `key`.
     pub fn contains(&self, key: K) -> bool {
         self.keys.contains(key)
     }
 
-    /// The key and the value in a slot, unless the slot is vacant.
+    /// Returns the key and the value in a slot, or `None` if the slot is vacant.
     pub fn entry_at(&self, slot: usize) -> Option<(K, V)> {
         self.keys.key_at(slot).map(|key| (key, self.values[slot]))
     }

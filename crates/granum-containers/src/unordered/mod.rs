@@ -1,7 +1,8 @@
-//! Hash tables that kernels search and change.
+//! Hash tables that kernels search and change concurrently.
 //!
-//! A set is a table of slots with linear probing, and a map is a set with a value for each slot.
-//! `key` turns a key into the cells of a slot, and `probing` has the algorithms on those.
+//! A set is an open-addressing table of *slots* with linear probing. A map is a set with one value
+//! for each slot. A slot stores its key in one or more atomic integers, called *cells*. The module
+//! `key` encodes keys as cells, and `probing` has the lock-free algorithms that work on the cells.
 
 mod key;
 mod map;

@@ -1,4 +1,4 @@
-//! A hash set, which is also the keys of a map.
+//! A hash set, which also stores the keys of a map.
 
 use space_core::{
     Capture, Error, ExecutionSpace, MemorySpace, Number, Result, Sum, View, device, kernel,
@@ -8,10 +8,12 @@ use super::key::{Cell, KeyParts, MapKey, RESERVED, decode};
 use super::probing::{Probing, parts_at};
 use super::set_handles::{SetEraser, SetInserter};
 
-/// A hash set that kernels search and change. It is an [`UnorderedMap`](crate::UnorderedMap)
-/// without values, and what is said there of capacity and slots holds here too.
+/// A hash set that kernels search and change concurrently. It is an
+/// [`UnorderedMap`](crate::UnorderedMap) without values, and has the same rules for capacity and
+/// slots.
 ///
-/// A kernel captures the set itself to search it, or one of its handles to change it.
+/// To search the set, a kernel captures the set itself. To change it, a kernel captures an
+/// [`inserter`](Self::inserter) or an [`eraser`](Self::eraser).
 ///
 /// ```
 /// # use {granum_containers::*, space_core::*};
@@ -26,7 +28,8 @@ use super::set_handles::{SetEraser, SetInserter};
 #[derive(Capture, Debug)]
 #[granum(crate = space_core)]
 pub struct UnorderedSet<K: MapKey, M: MemorySpace> {
-    /// The cells of each slot. They lie in `memory`, where a map may keep its values between them.
+    /// The cells of each slot. This is a strided View of `memory`, in whose gaps a map may store
+    /// its values.
     #[view]
     pub(super) cells: View<Cell<K>, 2, M>,
     #[view]
@@ -37,14 +40,14 @@ pub struct UnorderedSet<K: MapKey, M: MemorySpace> {
 }
 
 impl<K: MapKey, M: MemorySpace> UnorderedSet<K, M> {
-    /// The bytes of a key in its slot.
+    /// The number of bytes that a key occupies in its slot.
     pub(super) const KEY_BYTES: usize = K::Parts::KEY_CELLS * size_of::<Cell<K>>();
 
-    /// An empty set with room for `capacity` keys, in the memory of `exec`.
+    /// Creates an empty set with room for `capacity` keys, in the memory of `exec`.
     ///
     /// # Errors
     ///
-    /// The memory cannot be allocated.
+    /// [`Error::Allocation`] or [`Error::TooLarge`] if the memory cannot be allocated.
     pub fn new(
         exec: &impl ExecutionSpace<Memory = M>,
         label: &str,
@@ -53,7 +56,7 @@ impl<K: MapKey, M: MemorySpace> UnorderedSet<K, M> {
         Self::with_slots_of(Self::KEY_BYTES, exec, label, capacity)
     }
 
-    /// A set whose slots have this many bytes, and start with their keys.
+    /// Creates a set in which each slot has `bytes` bytes, with the key at the start of the slot.
     pub(super) fn with_slots_of(
         bytes: usize,
         exec: &impl ExecutionSpace<Memory = M>,
@@ -68,22 +71,22 @@ impl<K: MapKey, M: MemorySpace> UnorderedSet<K, M> {
         Ok(Self { cells, memory, refusals: exec.new_view(label, [])?, probing })
     }
 
-    /// The label that names it in errors.
+    /// The label that identifies the set in error messages.
     pub fn label(&self) -> &str {
         self.memory.label()
     }
 
-    /// How many keys it has room for. It may accept more.
+    /// The number of keys that the set has room for. It may accept more.
     pub fn capacity(&self) -> usize {
         self.probing.capacity()
     }
 
-    /// The number of slots. A kernel over `0..slots()` meets each key once.
+    /// The number of slots. A kernel over `0..slots()` encounters each key once.
     pub fn slots(&self) -> usize {
         self.probing.slots()
     }
 
-    /// Lets a kernel insert keys.
+    /// Returns the handle that a kernel captures to insert keys.
     pub fn inserter(&mut self) -> SetInserter<'_, K, M> {
         SetInserter {
             cells: self.cells.atomic(),
@@ -92,44 +95,48 @@ impl<K: MapKey, M: MemorySpace> UnorderedSet<K, M> {
         }
     }
 
-    /// Lets a kernel erase keys.
+    /// Returns the handle that a kernel captures to erase keys.
     pub fn eraser(&mut self) -> SetEraser<'_, K, M> {
         SetEraser { cells: self.cells.atomic(), probing: self.probing }
     }
 
-    /// The number of keys, which a kernel counts over all slots.
+    /// Returns the number of keys. A kernel counts them by visiting all slots, and the host waits
+    /// for it and for the kernels that change the set.
     ///
     /// # Errors
     ///
-    /// This waits for the kernels that change the set, and reports their faults.
+    /// A fault in a kernel that changes the set, or any other error of
+    /// [`parallel_reduce`](ExecutionSpace::parallel_reduce).
     pub fn len<E: ExecutionSpace<Memory = M>>(&self, exec: &E) -> Result<usize> {
         count_keys(exec, &self.cells)
     }
 
-    /// Whether it has no keys.
+    /// Returns whether the set has no keys. This costs as much as [`len`](Self::len).
     ///
     /// # Errors
     ///
-    /// As for [`len`](Self::len).
+    /// The same as for [`len`](Self::len).
     pub fn is_empty<E: ExecutionSpace<Memory = M>>(&self, exec: &E) -> Result<bool> {
         Ok(self.len(exec)? == 0)
     }
 
-    /// How many insertions it has refused since it was made, cleared or rehashed.
+    /// Returns the number of insertions that the set has rejected since it was created, cleared or
+    /// rehashed. The host waits for the kernels that insert.
     ///
     /// # Errors
     ///
-    /// As for [`len`](Self::len).
+    /// A fault in one of those kernels, or a failure to copy the number to the host.
     pub fn refusals(&self) -> Result<usize> {
         self.refusals.value()
     }
 
-    /// Checks that it has refused no insertion.
+    /// Checks that the set has rejected no insertion. The host waits for the kernels that insert.
     ///
     /// # Errors
     ///
-    /// [`Error::Full`], whose `needed` is the keys plus the [`refusals`](Self::refusals), and so
-    /// is enough for all. Otherwise as for [`len`](Self::len).
+    /// [`Error::Full`] if an insertion was rejected. Its field `needed` is the number of keys plus
+    /// the number of [`refusals`](Self::refusals), which is a capacity that is enough for all keys.
+    /// A fault in a kernel that inserts is reported too.
     pub fn check<E: ExecutionSpace<Memory = M>>(&self, exec: &E) -> Result<()> {
         match self.refusals()? {
             0 => Ok(()),
@@ -137,16 +144,17 @@ impl<K: MapKey, M: MemorySpace> UnorderedSet<K, M> {
         }
     }
 
-    /// A copy of the keys on the host, in the order of their slots.
+    /// Copies the keys to the host, in the order of their slots. The host waits for the kernels
+    /// that change the set.
     ///
     /// # Errors
     ///
-    /// As for [`len`](Self::len).
+    /// A fault in one of those kernels, or a failure to copy the table to the host.
     pub fn to_vec(&self) -> Result<Vec<K>> {
         Ok(self.slots_to_vec()?.into_iter().flatten().collect())
     }
 
-    /// What each slot holds.
+    /// Copies the key in each slot to the host, with `None` for a vacant slot.
     pub(super) fn slots_to_vec(&self) -> Result<Vec<Option<K>>> {
         let cells = self.cells.to_vec()?;
         let key = |(slot, cells): (usize, &[Cell<K>])| {
@@ -155,22 +163,25 @@ impl<K: MapKey, M: MemorySpace> UnorderedSet<K, M> {
         Ok(cells.chunks_exact(K::Parts::KEY_CELLS).enumerate().map(key).collect())
     }
 
-    /// Removes all keys and forgets the refusals. It does not wait, and a graph may record it.
+    /// Removes all keys and resets the count of rejected insertions. The host does not wait, so a
+    /// graph can record this call.
     ///
     /// # Errors
     ///
-    /// As for [`ExecutionSpace::fill`].
+    /// The errors of [`ExecutionSpace::fill`].
     pub fn clear(&mut self, exec: &impl ExecutionSpace<Memory = M>) -> Result<()> {
         exec.fill(&mut self.memory, 0)?;
         exec.fill(&mut self.refusals, 0)
     }
 
-    /// Moves the keys to a new table with room for `capacity` keys, or for all that it has if those
-    /// are more, and forgets the refusals. A kernel moves them, and their slots change.
+    /// Moves the keys to a new table with a kernel, and resets the count of rejected insertions.
+    /// The new capacity is `capacity`, or the current number of keys if that is greater. The keys
+    /// get new slots.
     ///
     /// # Errors
     ///
-    /// The memory cannot be allocated, and as for [`len`](Self::len). Nothing has changed then.
+    /// [`Error::Allocation`] or [`Error::TooLarge`] if the memory cannot be allocated, and the
+    /// errors of [`len`](Self::len). The set is then unchanged.
     pub fn rehash<E: ExecutionSpace<Memory = M>>(
         &mut self,
         exec: &E,
@@ -184,7 +195,8 @@ impl<K: MapKey, M: MemorySpace> UnorderedSet<K, M> {
     }
 }
 
-/// It is generic over the cells alone, so that keys of many types share one kernel.
+/// Counts the occupied slots. This function is generic over the cell type and not the key type, so
+/// that many key types share one kernel.
 fn count_keys<E: ExecutionSpace, C: Number>(
     exec: &E,
     cells: &View<C, 2, E::Memory>,
@@ -208,17 +220,17 @@ fn insert_all<E: ExecutionSpace, K: MapKey>(
 
 #[device(crate = space_core)]
 impl<K: MapKey, M: MemorySpace> UnorderedSetInKernel<'_, K, M> {
-    /// The slot of a key, if the set has it.
+    /// Returns the slot of `key`, or `None` if the key is absent.
     pub fn find(&self, key: K) -> Option<usize> {
         self.probing.find(self.cells, key.to_parts())
     }
 
-    /// Whether the set has a key.
+    /// Returns whether the set contains `key`.
     pub fn contains(&self, key: K) -> bool {
         self.find(key).is_some()
     }
 
-    /// The key in a slot, unless the slot is vacant.
+    /// Returns the key in a slot, or `None` if the slot is vacant.
     pub fn key_at(&self, slot: usize) -> Option<K> {
         parts_at::<K::Parts>(self.cells, slot).map(|parts| K::from_parts(parts))
     }

@@ -1,11 +1,13 @@
-//! What kernels capture to change a set. Each handle borrows the set, so a kernel has only one.
+//! The handles that kernels capture to change a set. Each handle borrows the set mutably, so a
+//! kernel can have only one.
 
 use space_core::{AtomicView, Capture, MemorySpace, device};
 
 use super::key::{Cell, MapKey};
 use super::probing::{Insertion, Probing, parts_at};
 
-/// What a kernel captures to insert into an [`UnorderedSet`](crate::UnorderedSet).
+/// The handle that a kernel captures to insert into an [`UnorderedSet`](crate::UnorderedSet), whose
+/// documentation has an example. See [`SetInserterInKernel`] for the methods.
 #[derive(Capture, Debug)]
 #[granum(crate = space_core)]
 pub struct SetInserter<'a, K: MapKey, M: MemorySpace> {
@@ -18,7 +20,7 @@ pub struct SetInserter<'a, K: MapKey, M: MemorySpace> {
 
 #[device(crate = space_core)]
 impl<K: MapKey, M: MemorySpace> SetInserterInKernel<'_, '_, K, M> {
-    /// Adds a key, unless the set has it or is full.
+    /// Inserts a key, unless the key is already present or the set is full.
     pub fn insert(&self, key: K) -> Insertion {
         let insertion = self.probing.insert(self.cells, key.to_parts());
         if insertion.is_refused() {
@@ -27,13 +29,27 @@ impl<K: MapKey, M: MemorySpace> SetInserterInKernel<'_, '_, K, M> {
         insertion
     }
 
-    /// The slot of a key. A key that another item of this kernel inserts may or may not be found.
+    /// Returns the slot of `key`, or `None` if the key is absent. A key that another item of this
+    /// kernel inserts may or may not be found.
     pub fn find(&self, key: K) -> Option<usize> {
         self.probing.find(self.cells, key.to_parts())
     }
 }
 
-/// What a kernel captures to erase from an [`UnorderedSet`](crate::UnorderedSet).
+/// The handle that a kernel captures to erase from an [`UnorderedSet`](crate::UnorderedSet). See
+/// [`SetEraserInKernel`] for the methods.
+///
+/// ```
+/// # use {granum_containers::*, space_core::*};
+/// # let exec = Threads::new()?;
+/// let mut set = UnorderedSet::<u32, _>::new(&exec, "set", 4)?;
+/// let inserter = set.inserter();
+/// exec.parallel_for("insert", 0..4u32, kernel!(|key| { inserter.insert(key); }))?;
+/// let eraser = set.eraser();
+/// exec.parallel_for("erase", 0..3u32, kernel!(|key| { eraser.erase(key); }))?;
+/// assert_eq!(set.to_vec()?, [3]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Capture, Debug)]
 #[granum(crate = space_core)]
 pub struct SetEraser<'a, K: MapKey, M: MemorySpace> {
@@ -44,23 +60,24 @@ pub struct SetEraser<'a, K: MapKey, M: MemorySpace> {
 
 #[device(crate = space_core)]
 impl<K: MapKey, M: MemorySpace> SetEraserInKernel<'_, '_, K, M> {
-    /// Removes a key, and gives whether this call has done so. Of all calls with one key that the
-    /// set has, exactly one does.
+    /// Removes a key, and returns whether this call removed it. If several items erase the same
+    /// key, exactly one of them receives `true`, provided that the key was present.
     pub fn erase(&self, key: K) -> bool {
         self.vacate(key).is_some()
     }
 
-    /// The same, but it gives the slot that the key had.
+    /// Removes a key like [`erase`](Self::erase), but returns the slot that the key had.
     pub(super) fn vacate(&self, key: K) -> Option<usize> {
         self.probing.erase(self.cells, key.to_parts())
     }
 
-    /// The slot of a key. A key that another item of this kernel erases may or may not be found.
+    /// Returns the slot of `key`, or `None` if the key is absent. A key that another item of this
+    /// kernel erases may or may not be found.
     pub fn find(&self, key: K) -> Option<usize> {
         self.probing.find(self.cells, key.to_parts())
     }
 
-    /// The key in a slot, unless the slot is vacant.
+    /// Returns the key in a slot, or `None` if the slot is vacant.
     pub fn key_at(&self, slot: usize) -> Option<K> {
         parts_at::<K::Parts>(self.cells, slot).map(|parts| K::from_parts(parts))
     }

@@ -1,4 +1,5 @@
-//! What the conformance suite leaves out: more types and handles, and the lengths of searches.
+//! Tests of what the conformance suite omits: further key types, further handles, and the lengths
+//! of searches.
 
 use std::collections::BTreeSet;
 use std::fmt::Debug;

@@ -1,10 +1,11 @@
-//! The dependencies of a graph on the host, once they are known to be well formed.
+//! Validates the dependencies of a work graph, and stores them on the host.
 
 use std::fmt::Display;
 
 use space_core::{Error, Integer, Result};
 
-/// Compressed rows, whose offsets are in order and whose entries are all items.
+/// The dependencies of each item, in compressed sparse row (CSR) format. The offsets never
+/// decrease, and every entry is the index of an item. There may still be cycles.
 pub(super) struct Dependencies {
     offsets: Vec<usize>,
     entries: Vec<usize>,
@@ -53,13 +54,14 @@ impl Dependencies {
         self.offsets.len() - 1
     }
 
-    /// The items that this one depends on.
+    /// Returns the items that `item` depends on.
     pub(super) fn of(&self, item: usize) -> &[usize] {
         &self.entries[self.offsets[item]..self.offsets[item + 1]]
     }
 }
 
-/// The offsets into that many entries, or what is wrong with them.
+/// Validates the offsets of CSR rows that have `entries` entries in total. Returns the offsets as
+/// `usize`s, or a description of what is wrong with them.
 fn checked_offsets<I: Integer>(offsets: &[I], entries: usize) -> Result<Vec<usize>, String> {
     let (Some(&first), Some(&last)) = (offsets.first(), offsets.last()) else {
         return Err("there are no offsets, but there must be one more than there are items".into());

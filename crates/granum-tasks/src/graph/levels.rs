@@ -1,17 +1,23 @@
-//! Level scheduling: which items may run together, and which levels share a launch.
+//! Level scheduling, which decides which items may run concurrently and which levels share a
+//! launch.
+//!
+//! An item's *level* is the length of the longest chain of dependencies that leads to it. Items of
+//! the same level never depend on each other.
 
 use super::dependencies::Dependencies;
 
-/// The items, sorted by the length of the longest chain of dependencies before each.
+/// The items of a graph, sorted by level.
 pub(super) struct Levels {
-    /// Within a level the items ascend, so that neighbouring threads get neighbouring data.
+    /// The items, level by level. Within a level they are in ascending order, so that neighbouring
+    /// threads access neighbouring data.
     pub(super) order: Vec<usize>,
-    /// Where each level starts in `order`, and where the last one ends.
+    /// The start of each level in `order`, followed by the end of the last level.
     pub(super) starts: Vec<usize>,
 }
 
 impl Levels {
-    /// The error is a cycle, in which each item depends on the next.
+    /// Sorts the items by level, with a counting sort. If the dependencies have a cycle, the error
+    /// lists its items, each of which depends on the next.
     pub(super) fn of(dependencies: &Dependencies) -> Result<Self, Vec<usize>> {
         let levels = level_of_each(dependencies)?;
         let count = levels.iter().max().map_or(0, |last| last + 1);
@@ -32,7 +38,8 @@ impl Levels {
     }
 }
 
-/// A depth-first search. It keeps its own stack, because a chain may be as long as the graph.
+/// Returns the level of each item, or a cycle. This depth-first search uses an explicit stack,
+/// because a chain of dependencies may be as long as the whole graph.
 fn level_of_each(dependencies: &Dependencies) -> Result<Vec<usize>, Vec<usize>> {
     const UNSEEN: usize = usize::MAX;
     const ON_PATH: usize = usize::MAX - 1;
@@ -62,7 +69,8 @@ fn level_of_each(dependencies: &Dependencies) -> Result<Vec<usize>, Vec<usize>> 
     Ok(levels)
 }
 
-/// The levels of one launch: either one level for several teams, or several levels for one team.
+/// The levels that one launch runs: either one level that is divided among several teams, or
+/// consecutive levels that all run on one team.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Span {
     pub(super) first: usize,
@@ -71,7 +79,8 @@ pub(super) struct Span {
 }
 
 impl Span {
-    /// The launches for the levels with these starts, if a team takes `grain` items of a level.
+    /// Groups the levels into launches. `starts` is [`Levels::starts`], and a team takes at most
+    /// `grain` items of a level.
     pub(super) fn all(starts: &[usize], grain: usize) -> Vec<Self> {
         let mut spans = Vec::<Self>::new();
         for (level, bounds) in starts.windows(2).enumerate() {

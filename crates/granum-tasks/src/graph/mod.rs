@@ -1,4 +1,4 @@
-//! Items that run after those they depend on.
+//! Work graphs: a fixed set of items, each of which runs after the items that it depends on.
 
 mod dependencies;
 mod levels;
@@ -12,15 +12,17 @@ use self::dependencies::Dependencies;
 use self::levels::{Levels, Span};
 pub use self::stage::Stage;
 
-/// A GPU's team has this many threads by default, so each thread gets one item of a level.
+/// The default for the most items of a level that one team takes. A GPU's team has this many
+/// threads by default, so each thread gets one item.
 const DEFAULT_GRAIN: usize = 256;
 
-/// The items `0..len`, each of which runs after those that it depends on. It is the counterpart of
-/// Kokkos's `WorkGraphPolicy`.
+/// A directed acyclic graph of the items `0..len`, in which each item runs after the items that it
+/// depends on. It is the counterpart of Kokkos's `WorkGraphPolicy`.
 ///
-/// Making one sorts the items into *levels* on the host, in time linear in the items and their
-/// dependencies. An item's level is the length of the longest chain of dependencies before it.
-/// The graph then [runs](Self::run) any number of times, with any code.
+/// Creating a graph sorts the items into *levels* on the host, in time linear in the number of
+/// items and dependencies. An item's level is the length of the longest chain of dependencies that
+/// leads to it. The graph can then be [run](Self::run) any number of times, with different code
+/// each time.
 ///
 /// ```
 /// # use {granum_tasks::*, space_core::*};
@@ -36,8 +38,9 @@ pub struct WorkGraph<E: ExecutionSpace> {
     label: String,
     /// The items, level by level.
     order: View<usize, 1, E::Memory>,
-    /// Where each level starts in `order`, and where the last one ends.
+    /// The start of each level in `order`, followed by the end of the last level.
     starts: View<usize, 1, E::Memory>,
+    /// A copy of `starts` on the host.
     host_starts: Vec<usize>,
     /// The levels of each launch.
     spans: Vec<Span>,
@@ -46,13 +49,15 @@ pub struct WorkGraph<E: ExecutionSpace> {
 }
 
 impl<E: ExecutionSpace> WorkGraph<E> {
-    /// A graph of `len` items, in which each runs after those that `dependencies` gives for it.
-    /// They may come in any order, and more than once.
+    /// Creates a graph of `len` items, in which item `i` runs after the items that
+    /// `dependencies(i)` returns. An item's dependencies may be listed in any order, and may
+    /// contain duplicates.
     ///
     /// # Errors
     ///
-    /// [`Error::InvalidDependencies`] if a dependency is not below `len`, and [`Error::Cycle`] if
-    /// an item depends on itself, directly or through others.
+    /// [`Error::InvalidDependencies`] if a dependency is not below `len`, [`Error::Cycle`] if an
+    /// item depends on itself, directly or through other items, and [`Error::Allocation`] if memory
+    /// runs out.
     pub fn new<D: IntoIterator<Item = usize>>(
         exec: &E,
         label: &str,
@@ -62,14 +67,17 @@ impl<E: ExecutionSpace> WorkGraph<E> {
         Self::analysed(exec, label, &Dependencies::from_fn(label, len, dependencies)?)
     }
 
-    /// A graph in which item `i` runs after the items `dependencies[offsets[i]..offsets[i + 1]]`.
+    /// Creates a graph from dependencies in compressed sparse row (CSR) format: item `i` runs after
+    /// the items `dependencies[offsets[i]..offsets[i + 1]]`.
     ///
-    /// The Views may be in any space. This waits for them, and does not keep them.
+    /// The Views may be in any memory space. The host waits for the work that writes them and
+    /// copies them, and the graph keeps no reference to them.
     ///
     /// # Errors
     ///
-    /// As for [`new`](Self::new). It is also [`Error::InvalidDependencies`] unless the offsets start
-    /// at zero, never decrease, and end at the length of `dependencies`.
+    /// The errors of [`new`](Self::new), and of copying the Views to the host.
+    /// [`Error::InvalidDependencies`] is also returned unless the offsets start at zero, never
+    /// decrease, and end at the length of `dependencies`.
     pub fn from_csr(
         exec: &E,
         label: &str,
@@ -94,10 +102,11 @@ impl<E: ExecutionSpace> WorkGraph<E> {
         })
     }
 
-    /// Gives each team at most this many items of a level, where the default is 256.
+    /// Sets the *grain*, which is the most items of one level that a team takes. The default
+    /// is 256.
     ///
-    /// Consecutive levels that fit one team share a launch. On the host a team is one thread, so
-    /// lower the grain if levels have few items and each item takes long.
+    /// Consecutive levels that each fit in one team share a launch. On the host a team is one
+    /// thread, so lower the grain if the levels have few items and each item takes a long time.
     ///
     /// # Errors
     ///
@@ -109,13 +118,13 @@ impl<E: ExecutionSpace> WorkGraph<E> {
         Ok(Self { spans: Span::all(&self.host_starts, items), grain: items, ..self })
     }
 
-    /// Makes its launches [strict](space_core::Policy::strict).
+    /// Makes the graph's launches [strict](space_core::Policy::strict).
     #[must_use]
     pub fn strict(self) -> Self {
         Self { strict: true, ..self }
     }
 
-    /// The label that it was made with.
+    /// The label that the graph was created with.
     pub fn label(&self) -> &str {
         &self.label
     }
@@ -125,7 +134,7 @@ impl<E: ExecutionSpace> WorkGraph<E> {
         self.order.len()
     }
 
-    /// Whether it has no items.
+    /// Whether the graph has no items.
     pub fn is_empty(&self) -> bool {
         self.order.is_empty()
     }
@@ -140,15 +149,16 @@ impl<E: ExecutionSpace> WorkGraph<E> {
         self.spans.len()
     }
 
-    /// Runs the code in a [`work!`](crate::work) once for each item. An item sees all that was
-    /// written by those it depends on, directly or through others.
+    /// Runs the closure in a [`work!`](crate::work) once for each item. An item sees all writes of
+    /// the items that it depends on, directly or through other items.
     ///
-    /// It is ordered on `exec` as a kernel is, does not wait, and may be recorded.
+    /// The run is ordered on `exec` like a kernel launch. The host does not wait for it, and it can
+    /// be recorded in a graph of launches.
     ///
     /// # Errors
     ///
-    /// Those of [`parallel_for`](ExecutionSpace::parallel_for). If an item fails, others may or may
-    /// not have run, even those that depend on it.
+    /// The errors of [`parallel_for`](ExecutionSpace::parallel_for). After a fault in one item, any
+    /// other item may or may not have run, even an item that depends on the failed one.
     pub fn run(
         &self,
         exec: &E,
@@ -158,12 +168,13 @@ impl<E: ExecutionSpace> WorkGraph<E> {
         self.spans.iter().try_for_each(|span| work(Stage::new(exec, label, self, *span, false)))
     }
 
-    /// As [`run`](Self::run), with every dependency reversed: an item runs after those that depend
-    /// on it. So one graph serves a triangular matrix and its transpose.
+    /// Like [`run`](Self::run), but with every dependency reversed: an item runs after the items
+    /// that depend on it. So one graph can serve for solves with both a triangular matrix and its
+    /// transpose.
     ///
     /// # Errors
     ///
-    /// As for [`run`](Self::run).
+    /// The same as for [`run`](Self::run).
     pub fn run_reversed(
         &self,
         exec: &E,

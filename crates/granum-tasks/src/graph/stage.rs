@@ -1,7 +1,8 @@
-//! One launch of a graph, and the kernel that runs the user's code in it.
+//! One launch of a work graph, and the kernel that runs the user's code in that launch.
 //!
-//! A kernel that another [calls](space_core::Function::call) may only read. So a macro puts the
-//! user's closure inside the launch's own kernel, where it may write too.
+//! A kernel that is [called](space_core::Function::call) by another kernel may only read Views. The
+//! user's code must be able to write too, so it cannot be passed as a kernel. Instead, the macro
+//! `work!` places the user's closure inside the kernel that is launched.
 
 use space_core::{
     Body, Capture, ExecutionSpace, Kernel, MemorySpace, Result, RunsOn, Team, TeamPolicy, View,
@@ -12,10 +13,12 @@ use super::WorkGraph;
 use super::levels::Span;
 use crate::strict_if;
 
-/// Makes the code for [`WorkGraph::run`] of a closure over an item's number, which is a `usize`.
+/// Wraps a closure as the code that [`WorkGraph::run`] runs for each item. The closure's parameter
+/// is the item's index, a `usize`. See [`WorkGraph`] for an example.
 ///
-/// Write it in the call itself. The closure is in the language of [`kernel!`](space_core::kernel),
-/// and captures as a kernel does. It writes Views in shared, atomic or scatter mode.
+/// Write the macro directly in the call of `run`. The closure is written in the language of
+/// [`kernel!`](space_core::kernel), and captures variables as a kernel does. It can write Views
+/// only in shared, atomic or scatter mode.
 #[macro_export]
 macro_rules! work {
     ($($closure:tt)*) => {
@@ -28,7 +31,7 @@ macro_rules! work {
     };
 }
 
-/// One launch of a [`WorkGraph`]. Only the code that [`work!`](crate::work) makes uses it.
+/// One launch of a [`WorkGraph`]. Only the expansion of [`work!`](crate::work) uses this type.
 #[derive(Debug)]
 pub struct Stage<'a, E: ExecutionSpace> {
     exec: &'a E,
@@ -84,7 +87,7 @@ pub struct Items<M: MemorySpace> {
 
 #[device(crate = space_core)]
 impl<M: MemorySpace> ItemsInKernel<'_, M> {
-    /// Runs this team's share of each level.
+    /// Calls `body` for this team's items of each level, with a barrier between consecutive levels.
     pub fn for_each(self, team: Team, body: impl Fn(usize)) {
         for done in 0..self.levels {
             if done > 0 {

@@ -1,8 +1,9 @@
-//! Tasks that spawn tasks, and the order in which their waves run.
+//! Task pools: tasks that spawn tasks, and the order in which they run.
 //!
-//! The slots are a stack. The children of one wave get the next free slots, and all of them finish
-//! before that wave's tasks continue, which frees those slots. So the tree of tasks is walked
-//! depth first, a wave at a time, and the slots in use grow with its depth and not with its size.
+//! Tasks run in *waves*, each of which is one launch. The pool's slots are used as a stack. The
+//! children of a wave get the next free slots. All those children finish, which frees their slots,
+//! before the wave's own tasks continue. So the tree of tasks is traversed depth first, one wave at
+//! a time, and the number of slots in use grows with the depth of the tree and not with its size.
 
 mod ledger;
 mod task;
@@ -16,16 +17,17 @@ use self::ledger::{Batch, Ledger};
 pub use self::task::{Step, Task};
 pub use self::wave::Wave;
 
-/// By default a pool has this many slots for each task of a wave. That is enough for a binary tree
-/// of any size that has up to 63 generations below its root.
+/// The default ratio of a pool's capacity to its wave size. It is enough for a binary tree of any
+/// size with up to 63 generations below its root, because `1 + 2 * 63 < 128`.
 const SLOTS_PER_WAVE_TASK: usize = 128;
 
-/// Slots for tasks that spawn tasks and continue with their results. It is the counterpart of
-/// Kokkos's `TaskScheduler` and its memory pool.
+/// Runs tasks that spawn other tasks and later continue with their results (fork-join parallelism).
+/// It is the counterpart of Kokkos's `TaskScheduler` and its memory pool.
 ///
-/// A task has a state of type `S` and ends with a result of type `R`. Tasks run in *waves*, each of
-/// which is a launch. Which tasks share a wave, and whether the pool overflows, depends only on the
-/// tasks, the capacity and the [wave size](Self::wave_size), and never on timing.
+/// A [`Task`] has a state of type `S`, and ends with a result of type `R`. It occupies one *slot*
+/// of the pool. Tasks run in *waves*, each of which is one launch. Which tasks share a wave, and
+/// whether the pool overflows, depends only on the tasks, the capacity and the
+/// [wave size](Self::wave_size), and never on timing.
 ///
 /// ```
 /// # use {granum_tasks::*, space_core::*};
@@ -50,7 +52,7 @@ pub struct TaskPool<E: ExecutionSpace, S: Element, R: Element> {
     label: String,
     /// The state of the task in each slot.
     states: View<S, 1, E::Memory>,
-    /// The result at each place.
+    /// The result of each finished task, indexed by the task's place; see [`ledger`].
     results: View<R, 1, E::Memory>,
     ledger: Ledger<E>,
     strict: bool,
@@ -58,11 +60,11 @@ pub struct TaskPool<E: ExecutionSpace, S: Element, R: Element> {
 }
 
 impl<E: ExecutionSpace, S: Element + Plain, R: Element + Plain> TaskPool<E, S, R> {
-    /// A pool of `capacity` slots on the device of `exec`.
+    /// Creates a pool of `capacity` slots in the memory of `exec`.
     ///
     /// # Errors
     ///
-    /// [`Error::Allocation`] or [`Error::TooLarge`] if there is no memory for it.
+    /// [`Error::Allocation`] or [`Error::TooLarge`] if the memory cannot be allocated.
     pub fn new(exec: &E, label: &str, capacity: usize) -> Result<Self> {
         Ok(Self {
             label: label.to_owned(),
@@ -74,14 +76,16 @@ impl<E: ExecutionSpace, S: Element + Plain, R: Element + Plain> TaskPool<E, S, R
         })
     }
 
-    /// Runs at most this many tasks in a wave, where the default is 1/128 of the capacity.
+    /// Sets the most tasks in one wave. The default is 1/128 of the capacity, and at least one.
     ///
-    /// Larger waves take fewer launches and more slots. If no task spawns more than `c` children in
-    /// a round, and there are `g` generations below the roots, `tasks * (1 + c * g)` slots are enough.
+    /// Larger waves need fewer launches but more slots. Suppose that no task spawns more than `c`
+    /// children in a round, and that there are `g` generations below the roots. Then
+    /// `tasks * (1 + c * g)` slots are enough.
     ///
     /// # Errors
     ///
-    /// [`Error::Shape`] unless `tasks` is between one and the capacity, and [`Error::Allocation`].
+    /// [`Error::Shape`] unless `tasks` is between one and the capacity, and [`Error::Allocation`]
+    /// if memory runs out.
     pub fn wave_size(mut self, tasks: usize) -> Result<Self> {
         let capacity = self.capacity();
         if !(1..=capacity).contains(&tasks) {
@@ -92,13 +96,13 @@ impl<E: ExecutionSpace, S: Element + Plain, R: Element + Plain> TaskPool<E, S, R
         Ok(self)
     }
 
-    /// Makes its launches [strict](space_core::Policy::strict).
+    /// Makes the launches of the tasks' code [strict](space_core::Policy::strict).
     #[must_use]
     pub fn strict(self) -> Self {
         Self { strict: true, ..self }
     }
 
-    /// The label that it was made with.
+    /// The label that the pool was created with.
     pub fn label(&self) -> &str {
         &self.label
     }
@@ -108,18 +112,20 @@ impl<E: ExecutionSpace, S: Element + Plain, R: Element + Plain> TaskPool<E, S, R
         self.states.len()
     }
 
-    /// The most slots that the latest run had in use at once.
+    /// The highest number of slots that were in use at the same time during the latest run.
     pub fn most_used(&self) -> usize {
         self.most_used
     }
 
-    /// Runs the code in a [`task!`](crate::task) for a task with the state `root` and for all its
-    /// descendants, and gives the root's result. It waits for each wave.
+    /// Runs a task with the state `root` and all its descendants, and returns the root's result.
+    /// Every task runs the closure in the [`task!`](crate::task) that is passed as `code`. The host
+    /// waits for each wave.
     ///
     /// # Errors
     ///
-    /// [`Error::TaskPoolFull`] if the slots run out, the fault of a task, or any other error of a
-    /// launch. The run then ends, what its tasks wrote stays written, and the pool can run again.
+    /// [`Error::TaskPoolFull`] if the slots run out, a fault in a task, or any other error of a
+    /// launch. The run then ends. Whatever its tasks wrote to Views stays written, and the pool can
+    /// be run again.
     pub fn run(
         &mut self,
         exec: &E,
@@ -133,13 +139,13 @@ impl<E: ExecutionSpace, S: Element + Plain, R: Element + Plain> TaskPool<E, S, R
         results.subview(0)?.value()
     }
 
-    /// As [`run`](Self::run) for each of `roots`, whose result goes to the same index of `results`.
-    /// The roots share waves, and there may be more of them than slots.
+    /// Like [`run`](Self::run), but for many roots. The result of `roots[i]` is written to
+    /// `results[i]`. The roots share waves, and there may be more roots than slots.
     ///
     /// # Errors
     ///
-    /// As for [`run`](Self::run), and then only some of the results may have been written.
-    /// [`Error::Shape`] if the two Views differ in length, or overlap.
+    /// [`Error::Shape`] if the two Views differ in length or share memory, and the errors of
+    /// [`run`](Self::run). After an error of `run`, only some of the results may have been written.
     pub fn run_all(
         &mut self,
         exec: &E,
@@ -170,7 +176,7 @@ impl<E: ExecutionSpace, S: Element + Plain, R: Element + Plain> TaskPool<E, S, R
         Ok(())
     }
 
-    /// Runs these tasks and all their descendants to the end.
+    /// Runs the tasks of `roots` and all their descendants until they have finished.
     fn finish(
         &mut self,
         exec: &E,
@@ -185,7 +191,8 @@ impl<E: ExecutionSpace, S: Element + Plain, R: Element + Plain> TaskPool<E, S, R
             code(Wave::new(exec, label, self, wave))?;
             let (continuations, children) = self.ledger.enter_outcomes(exec, wave)?;
             self.require_slots(label, children.top)?;
-            // The last of these runs first.
+            // `pending` is a stack, so the children run first, then the respawned tasks, and then
+            // the rest of the batch.
             let next = [rest, continuations, children];
             pending.extend(next.into_iter().filter(|batch| batch.len > 0));
         }

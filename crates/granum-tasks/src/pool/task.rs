@@ -1,4 +1,4 @@
-//! A task as its own code sees it.
+//! The interface through which a task's code reads its state, spawns children and returns a result.
 
 use space_core::{
     Atomic, AtomicView, Capture, Element, MemorySpace, Plain, Shared, SharedView, Value, View,
@@ -7,17 +7,39 @@ use space_core::{
 
 /// A running task, with a state of type `S` and a result of type `R`.
 ///
-/// Its code runs once for each *round*, and ends the round with [`finish`](Self::finish) or
-/// [`respawn`](Self::respawn). See [`TaskPool`](crate::TaskPool) for an example.
+/// A task's code can run several times, and each time is called a *round*. The code ends a round by
+/// returning a [`Step`]: [`finish`](Self::finish) ends the task, and [`respawn`](Self::respawn)
+/// requests another round after the task's children have finished.
+///
+/// ```
+/// # use {granum_tasks::*, space_core::*};
+/// let exec = Threads::new()?;
+/// let mut pool = TaskPool::<_, u32, u32>::new(&exec, "pool", 128)?;
+/// let factorial = pool.run(&exec, "factorial", 5, task!(|task| {
+///     let n = task.state();
+///     if n == 0 {
+///         task.finish(1)
+///     } else if task.round() == 0 {
+///         task.spawn(n - 1);
+///         task.respawn(n)
+///     } else {
+///         task.finish(n * task.result(0))
+///     }
+/// }))?;
+/// assert_eq!(factorial, 120);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Value)]
 #[granum(crate = space_core)]
 pub struct Task<'k, S: Element + Plain, R: Element + Plain> {
     state: S,
     round: usize,
-    /// The first place and the number of the children of its previous round.
+    /// The children of the previous round: the place of the first child, and the number of
+    /// children.
     family: [usize; 2],
-    /// Its position in the wave.
+    /// The task's position in the wave.
     member: usize,
+    /// The first slot for the children of this wave.
     top: usize,
     states: Shared<'k, S, 1>,
     results: Shared<'k, R, 1>,
@@ -26,7 +48,8 @@ pub struct Task<'k, S: Element + Plain, R: Element + Plain> {
     spawns: Atomic<'k, usize, 0>,
 }
 
-/// How a round of a [`Task`] ends.
+/// How a round of a [`Task`] ends. [`Task::finish`] and [`Task::respawn`] create a step, and the
+/// task's code must return it. See [`Task`] for an example.
 #[derive(Clone, Copy, Debug, Value)]
 #[granum(crate = space_core)]
 #[must_use = "a step counts only if the task's code returns it"]
@@ -37,55 +60,59 @@ pub struct Step<S: Plain, R: Plain> {
 
 #[device(crate = space_core)]
 impl<S: Element + Plain, R: Element + Plain> Task<'_, S, R> {
-    /// The state that it was spawned with, or after that respawned with.
+    /// Returns the state that the task was spawned with or, in a later round, last respawned with.
     pub fn state(self) -> S {
         self.state
     }
 
-    /// How often it has been respawned.
+    /// Returns the number of times that the task has been respawned, which is 0 in its first round.
     pub fn round(self) -> usize {
         self.round
     }
 
-    /// The number of children that it spawned in its previous round, all of which have finished.
+    /// Returns the number of children that the task spawned in its previous round. All of them have
+    /// finished.
     pub fn children(self) -> usize {
         self.family[1]
     }
 
-    /// The result of one of those children, which are numbered in the order of their spawns. Any
-    /// other number is a fault.
+    /// Returns the result of a child of the previous round. The children are numbered from zero, in
+    /// the order in which they were spawned. A number that is out of range is a kernel fault.
     pub fn result(self, child: usize) -> R {
         let [first, children] = self.family;
         assert!(child < children, "a task asked for result {child}, but has {children} children");
         self.results[first + child]
     }
 
-    /// Adds a child with this state, which starts after this round.
+    /// Spawns a child task with the given state. The child starts after the current round has
+    /// ended.
     pub fn spawn(self, state: S) {
         let slot = self.top + self.spawns.fetch_add([], 1);
         let [children, youngest, _] = self.outcomes[self.member];
         self.outcomes[self.member] = [children + 1, slot, 0];
-        // A child without a slot still counts, and the host reports that after the wave.
+        // A child that finds no free slot is still counted, so that the host can report the
+        // overflow after the wave.
         if slot < self.states.len() {
             self.states[slot] = state;
             self.elders[slot] = youngest;
         }
     }
 
-    /// The step that runs this task again with `state`, once the children of this round and all
-    /// their descendants have finished.
+    /// Returns the step that runs this task again with `state`, once the children of this round and
+    /// all their descendants have finished.
     pub fn respawn(self, state: S) -> Step<S, R> {
         Step { state, result: None }
     }
 
-    /// The step that ends this task with `result`. The children of this round still run before its
-    /// parent continues, and their results are dropped.
+    /// Returns the step that ends this task with `result`. Any children that were spawned in this
+    /// round still run before this task's parent continues, but their results are discarded.
     pub fn finish(self, result: R) -> Step<S, R> {
         Step { state: self.state, result: Some(result) }
     }
 }
 
-/// The tasks of one wave. The Views are those of the pool and its ledger.
+/// The tasks of one wave, as the wave's kernel captures them. The Views belong to the pool and its
+/// ledger, which document them.
 #[derive(Capture)]
 #[granum(crate = space_core)]
 pub struct Members<'a, S: Element + Plain, R: Element + Plain, M: MemorySpace + 'static> {
@@ -114,7 +141,8 @@ pub struct Members<'a, S: Element + Plain, R: Element + Plain, M: MemorySpace + 
 impl<'k, S: Element + Plain, R: Element + Plain, M: MemorySpace + 'static>
     MembersInKernel<'k, '_, S, R, M>
 {
-    /// Runs one round of the task at this position of the wave.
+    /// Runs one round of the task at position `member` of the wave, and stores its result or its
+    /// next state.
     pub fn run(self, member: usize, code: impl Fn(Task<'k, S, R>) -> Step<S, R>) {
         let slot = self.queue[[self.start + member, self.round % 2]];
         let step = code(Task {

@@ -1,4 +1,5 @@
-//! One launch of a pool. As for a graph, a macro puts the user's closure inside its kernel.
+//! One launch of a task pool. The macro `task!` places the user's closure inside the kernel that is
+//! launched, because a kernel that another kernel calls could not write Views.
 
 use space_core::{Body, Element, ExecutionSpace, Kernel, Plain, Result, RunsOn};
 
@@ -7,11 +8,12 @@ use super::ledger::Batch;
 use super::task::Members;
 use crate::strict_if;
 
-/// Makes the code for [`TaskPool::run`] of a closure from a [`Task`](crate::Task) to its next
-/// [`Step`](crate::Step).
+/// Wraps a closure as the code that [`TaskPool::run`] runs for each task. The closure takes a
+/// [`Task`](crate::Task) and returns a [`Step`](crate::Step). See [`TaskPool`] for an example.
 ///
-/// Write it in the call itself. The closure is in the language of [`kernel!`](space_core::kernel),
-/// and captures as a kernel does. It reads any View, and writes in shared, atomic or scatter mode.
+/// Write the macro directly in the call of `run`. The closure is written in the language of
+/// [`kernel!`](space_core::kernel), and captures variables as a kernel does. It can read any View,
+/// but can write only in shared, atomic or scatter mode.
 #[macro_export]
 macro_rules! task {
     ($($closure:tt)*) => {
@@ -24,7 +26,7 @@ macro_rules! task {
     };
 }
 
-/// One launch of a [`TaskPool`]. Only the code that [`task!`](crate::task) makes uses it.
+/// One launch of a [`TaskPool`]. Only the expansion of [`task!`](crate::task) uses this type.
 #[derive(Debug)]
 pub struct Wave<'a, E: ExecutionSpace, S: Element, R: Element> {
     exec: &'a E,
@@ -64,7 +66,8 @@ impl<'a, E: ExecutionSpace, S: Element + Plain, R: Element + Plain> Wave<'a, E, 
     }
 }
 
-/// What a launch needs beside its kernel, which borrows the pool.
+/// The arguments of a wave's launch other than the kernel. They are separate from the [`Wave`],
+/// because the kernel borrows the pool mutably.
 #[derive(Debug)]
 pub struct Launcher<'a, E> {
     exec: &'a E,
