@@ -1,7 +1,9 @@
-//! Views to and from the arrays of other libraries without a copy, and to and from `.npy` files.
+//! Converts Views to and from the arrays of other libraries without copying, and saves and loads
+//! them as NumPy's `.npy` files.
 //!
-//! Each module is behind the feature of its name. A View has no negative stride, and no two of its
-//! indices share an address, so a reversed or a broadcast array is an error.
+//! Each module is enabled by the Cargo feature of the same name. A View cannot have a negative
+//! stride, and no two of its indices may refer to the same address. So converting a reversed or a
+//! broadcast array to a View is an error.
 
 #[cfg(feature = "dlpack")]
 pub mod dlpack;

@@ -1,4 +1,4 @@
-//! Host Views to and from the arrays of `ndarray` 0.17, of rank 0 to 6.
+//! Converts host Views of rank 0 to 6 to and from the arrays of `ndarray` 0.17.
 //!
 //! ```
 //! # use {granum_interop as interop, space_core::*};
@@ -21,7 +21,14 @@ use space_core::{
 
 use crate::shape;
 
-/// A View that owns `array`.
+/// Moves `array` into a View, without copying its elements.
+///
+/// # Errors
+///
+/// [`Error::Shape`](space_core::Error::Shape) if a stride is negative, or if the axes interleave,
+/// which means that a stride does not step over all elements that the smaller strides reach.
+/// [`Error::Finalized`](space_core::Error::Finalized) after `finalize`. The array is dropped on an
+/// error.
 pub fn adopt<T: Element, const R: usize>(
     label: &str,
     mut array: Array<T, Dim<[usize; R]>>,
@@ -30,11 +37,19 @@ where
     Dim<[usize; R]>: Dimension,
 {
     let (builder, data) = builder(label, array.as_mut_ptr(), array.shape(), array.strides())?;
-    // SAFETY: the elements stay where they are, and nobody else has them, until the array is dropped.
+    // SAFETY: `foreign` needs host memory that stays valid, and that is used only through Views,
+    // until the closure runs. The closure owns the array, so nothing else can access or free its
+    // elements, and moving the array does not move them. The pointer and the shape are the array's
+    // own, so every element of the View is initialised.
     unsafe { builder.foreign(data, move || drop(array)) }
 }
 
-/// A View that reads the elements of `array`.
+/// Returns a read-only View that borrows the elements of `array`.
+///
+/// # Errors
+///
+/// [`Error::Shape`](space_core::Error::Shape) if a stride is negative, or if the axes overlap or
+/// interleave, as those of a broadcast array do.
 pub fn borrow<'a, T: Element, const R: usize>(
     label: &str,
     array: ArrayView<'a, T, Dim<[usize; R]>>,
@@ -43,11 +58,17 @@ where
     Dim<[usize; R]>: Dimension,
 {
     let (builder, data) = builder(label, array.as_ptr(), array.shape(), array.strides())?;
-    // SAFETY: nobody writes the elements for `'a`, and neither can this View.
+    // SAFETY: `over_raw` needs initialised, aligned elements that are valid for `'a` and that
+    // nothing else writes. An `ArrayView<'a, T, _>` guarantees that for its pointer and shape.
+    // Others may read the elements, which is allowed because the result is a `ConstView`.
     unsafe { builder.over_raw(data) }.map(ConstView::from)
 }
 
-/// A View that reads and writes the elements of `array`.
+/// Returns a writable View that borrows the elements of `array`.
+///
+/// # Errors
+///
+/// [`Error::Shape`](space_core::Error::Shape) if a stride is negative, or if the axes interleave.
 pub fn borrow_mut<'a, T: Element, const R: usize>(
     label: &str,
     mut array: ArrayViewMut<'a, T, Dim<[usize; R]>>,
@@ -56,22 +77,27 @@ where
     Dim<[usize; R]>: Dimension,
 {
     let (builder, data) = builder(label, array.as_mut_ptr(), array.shape(), array.strides())?;
-    // SAFETY: nobody else has the elements for `'a`.
+    // SAFETY: `over_raw` needs initialised, aligned elements that are valid for `'a` and that
+    // nothing else reads or writes. An `ArrayViewMut<'a, T, _>` guarantees that for its pointer and
+    // shape, and this function consumes it.
     unsafe { builder.over_raw(data) }
 }
 
-/// The elements under a guard, as an array.
+/// Returns an array view that borrows the elements of a View's read guard.
 pub fn array<'a, T: Element, const R: usize>(
     guard: &'a ReadGuard<'_, T, R>,
 ) -> ArrayView<'a, T, Dim<[usize; R]>>
 where
     Dim<[usize; R]>: Dimension,
 {
-    // SAFETY: the guard keeps writers away, and a View's shape stays within its allocation.
+    // SAFETY: `from_shape_ptr` needs non-negative strides and initialised, aligned elements within
+    // one allocation, which nothing writes during `'a`. A View's strides are unsigned and stay
+    // within its allocation. The guard, which is borrowed for `'a`, keeps that memory alive and
+    // excludes all writers.
     unsafe { ArrayView::from_shape_ptr(strided(guard.extents(), guard.strides()), guard.as_ptr()) }
 }
 
-/// The elements under a guard, as an array that may write them.
+/// Returns a mutable array view that borrows the elements of a View's write guard.
 pub fn array_mut<'a, T: Element, const R: usize>(
     guard: &'a mut WriteGuard<'_, T, R>,
 ) -> ArrayViewMut<'a, T, Dim<[usize; R]>>
@@ -79,7 +105,10 @@ where
     Dim<[usize; R]>: Dimension,
 {
     let shape = strided(guard.extents(), guard.strides());
-    // SAFETY: the guard keeps everyone away, and no two indices of a View share an address.
+    // SAFETY: `from_shape_ptr` needs non-negative strides and distinct, initialised, aligned
+    // elements within one allocation, which nothing else accesses during `'a`. A View's strides are
+    // unsigned and stay within its allocation, and no two indices share an address. The guard
+    // excludes all other access, and is itself borrowed mutably for `'a`.
     unsafe { ArrayViewMut::from_shape_ptr(shape, guard.as_mut_ptr()) }
 }
 

@@ -1,10 +1,11 @@
-//! Another library's shape as a View's.
+//! Converts extents and strides between other libraries and Views.
 
 use std::ptr::NonNull;
 
 use space_core::{Element, Error, MemorySpace, Result, View, ViewBuilder};
 
-/// The builder of a View of this shape, and its first element. An empty array may have any address.
+/// Returns a builder for a View with these extents and strides, and the pointer to its first
+/// element. `data` is ignored for an empty array, which may have any address.
 pub(crate) fn builder<T: Element, const R: usize, M: MemorySpace>(
     label: &str,
     data: *const T,
@@ -23,7 +24,9 @@ pub(crate) fn builder<T: Element, const R: usize, M: MemorySpace>(
     Ok((builder.strides(strides.map(isize::unsigned_abs)), data))
 }
 
-/// A View's strides as other libraries take them. Those of an empty one lead nowhere.
+/// Returns a View's strides in a form that other libraries accept. A stride that is never used may
+/// have any value in a View, so an axis of extent 1 gets the stride 1, and an empty View gets
+/// zeros.
 #[cfg(any(feature = "faer", feature = "ndarray"))]
 pub(crate) fn strides<const R: usize>(extents: [usize; R], strides: [usize; R]) -> [usize; R] {
     std::array::from_fn(|dimension| match extents[dimension] {

@@ -65,6 +65,18 @@ fn a_matrix_keeps_its_address_and_its_padding() -> Result<()> {
 }
 
 #[test]
+fn adopting_a_matrix_zeroes_the_gaps_between_its_columns() -> Result<()> {
+    let mut matrix = faer::Mat::from_fn(8, 2, |_, _| 1.0f64);
+    matrix.truncate(6, 2);
+    let view = matrices::adopt("m", matrix)?;
+    // SAFETY: the View keeps its whole span alive, the matrix initialised all of it before it was
+    // truncated, and nothing writes it meanwhile.
+    let span = unsafe { std::slice::from_raw_parts(view.as_ptr(), view.span()) };
+    assert_eq!(span, [1., 1., 1., 1., 1., 1., 0., 0., 1., 1., 1., 1., 1., 1.]);
+    Ok(())
+}
+
+#[test]
 fn reversed_and_broadcast_arrays_are_refused() {
     let array = numbered();
     let message = |array| arrays::borrow::<i32, 2>("a", array).unwrap_err().to_string();

@@ -1,9 +1,13 @@
-//! Views to and from DLPack tensors, in host, CUDA and HIP memory.
+//! Converts Views to and from DLPack tensors, in host, CUDA and HIP memory.
 //!
-//! In DLPack's handshake the consumer names a stream, and the producer puts that stream after its
-//! own work. To export, make an instance on the consumer's stream with
-//! [`with_native_queue`](ExecutionSpace::with_native_queue). To import, give the producer the
-//! [`native_queue`](ExecutionSpace::native_queue) of the instance that imports.
+//! In DLPack's protocol, the consumer of a tensor names a stream, and the producer makes that
+//! stream wait for the producer's pending work on the tensor.
+//!
+//! - To export a View, create an instance on the consumer's stream with
+//!   [`with_native_queue`](ExecutionSpace::with_native_queue), and pass that instance to
+//!   [`export`].
+//! - To import a tensor, give the producer the [`native_queue`](ExecutionSpace::native_queue) of
+//!   the instance that you pass to [`import`].
 //!
 //! ```
 //! # use {granum_interop as interop, space_core::*};
@@ -11,7 +15,8 @@
 //!
 //! let exec = Threads::new()?;
 //! let tensor: Dlpack = dlpack::export(&exec, exec.view_from_slice("x", &[1.0f32, 2.0])?)?;
-//! // SAFETY: the tensor is as it says, and nobody else uses its memory.
+//! // SAFETY: `export` made the tensor, so it describes valid, initialised memory that is ready for
+//! // `exec`. Nothing but the imported View uses that memory.
 //! let x: View<f32, 1, HostSpace> = unsafe { dlpack::import(&exec, "x", tensor) }?;
 //! assert_eq!(x.to_vec()?, [1.0, 2.0]);
 //! # Ok::<(), Error>(())
@@ -33,11 +38,23 @@ use space_core::{
 pub use self::names::{DataType, device};
 use crate::shape;
 
-/// A tensor of either ABI that reads and writes the elements of `view`, and keeps them alive.
+/// Exports a View as a writable tensor, which shares the View's elements and keeps them alive. `A`
+/// selects DLPack's versioned or legacy ABI.
 ///
-/// The queue of `consumer`, or the host if it has none, is put after the work on the View. That
-/// instance may then be dropped. Until the tensor is deleted, an operation through another handle
-/// to the elements is an error. Deleting it waits for the whole device, as `cudaFree` does.
+/// The queue of `consumer` waits for the pending work on the View. If `consumer` has no queue, the
+/// host waits instead. The instance may be dropped after this call.
+///
+/// Until the tensor is deleted, an operation through any other handle to the elements is an error.
+/// Deleting the tensor waits for the whole device, as `cudaFree` does.
+///
+/// # Errors
+///
+/// - [`Error::Shape`] if the View is in a kind of memory that DLPack cannot describe; see
+///   [`device`].
+/// - [`Error::Guarded`] if a guard, a lease or another exported tensor is using the elements.
+/// - [`Error::WrongDevice`] if the View is not on the device of `consumer`.
+/// - [`Error::Unrecordable`] if `consumer` is recording a graph.
+/// - If the host waits, the fault of a kernel that it waits for.
 pub fn export<A: ManagedTensorBase, T: DataType, const R: usize, E: ExecutionSpace>(
     consumer: &E,
     view: View<T, R, impl MemorySpace<Base: AccessibleFrom<E>> + 'static>,
@@ -45,7 +62,13 @@ pub fn export<A: ManagedTensorBase, T: DataType, const R: usize, E: ExecutionSpa
     lend(consumer, &view, Access::Write)
 }
 
-/// Like [`export`], for a tensor that is marked as read-only. Other handles may still read.
+/// Like [`export`], but the tensor is flagged as read-only, and other handles may still read the
+/// elements.
+///
+/// # Errors
+///
+/// The same as for [`export`], except that only a guard, lease or tensor that can write causes
+/// [`Error::Guarded`].
 pub fn export_const<T: DataType, const R: usize, E: ExecutionSpace>(
     consumer: &E,
     view: &ConstView<T, R, impl MemorySpace<Base: AccessibleFrom<E>> + 'static>,
@@ -68,17 +91,32 @@ fn lend<A: ManagedTensorBase, T: DataType, const R: usize, M: MemorySpace + 'sta
     if access == Access::Read {
         tensor.set_flags(DlpackFlags::READ_ONLY).expect("only IS_COPIED is refused");
     }
-    // SAFETY: it describes the View, whose memory the loan keeps until the deleter drops it.
+    // SAFETY: `finish` needs a descriptor whose fields are valid for as long as the tensor exists.
+    // The pointer, type, device, extents and strides were all set from the View. The tensor owns
+    // the loan, which keeps the View's memory alive until the tensor's deleter drops the loan.
     Ok(unsafe { tensor.finish() })
 }
 
-/// A View of the memory of `tensor`, which is deleted once the last handle and the last work on it
-/// are gone. Another type, rank or device than the View's is an error, and so is a read-only tensor.
+/// Imports a tensor as a View, without copying. The tensor is deleted once the last handle to the
+/// View is dropped and all work on the View has finished.
+///
+/// # Errors
+///
+/// - [`Error::Shape`] if the tensor is read-only or malformed, if its element type, rank or device
+///   differs from the View's, if its data is null or misaligned, or if its strides are negative or
+///   overlap.
+/// - [`Error::Guarded`] if a guard or a lease is using the same memory.
+/// - [`Error::Unrecordable`] if `exec` is recording a graph.
 ///
 /// # Safety
 ///
-/// The tensor describes valid, initialized memory, which is ready for work on the queue of `exec`.
-/// Any use of it but through Views must be ordered with theirs, by a fence or a lease.
+/// The caller must guarantee all of the following:
+///
+/// - The tensor describes initialised memory that stays valid until the tensor is deleted.
+/// - The producer's work on that memory has finished, or is ordered before later work on the queue
+///   of `exec`.
+/// - Any access to the memory other than through Views is ordered with the Views' work, by a fence
+///   or a lease.
 pub unsafe fn import<T: DataType, const R: usize, M, E: ExecutionSpace>(
     exec: &E,
     label: &str,
@@ -90,15 +128,27 @@ where
     if tensor.flags().contains(DlpackFlags::READ_ONLY) {
         return Err(Error::shape(label, "the tensor is read-only"));
     }
-    // SAFETY: the caller's promise is passed on.
+    // SAFETY: `adopt` needs valid, initialised memory that is ready for `exec` and whose other uses
+    // are ordered with the View's, which is what this function's caller guarantees. The View may
+    // write, because the tensor was just checked not to be read-only.
     unsafe { adopt(exec, label, tensor) }
 }
 
-/// Like [`import`], for a View that can never write. The tensor may be read-only.
+/// Like [`import`], but returns a View that can never write. The tensor may be read-only.
+///
+/// # Errors
+///
+/// The same as for [`import`], except that a read-only tensor is accepted.
 ///
 /// # Safety
 ///
-/// As for `import`, but others may read the memory meanwhile.
+/// The caller must guarantee all of the following:
+///
+/// - The tensor describes initialised memory that stays valid until the tensor is deleted.
+/// - The producer's writes to that memory have finished, or are ordered before later work on the
+///   queue of `exec`.
+/// - Any write to the memory other than through Views is ordered with the Views' work, by a fence
+///   or a lease. Other code may read the memory at any time.
 pub unsafe fn import_const<T: DataType, const R: usize, M, E: ExecutionSpace>(
     exec: &E,
     label: &str,
@@ -107,13 +157,20 @@ pub unsafe fn import_const<T: DataType, const R: usize, M, E: ExecutionSpace>(
 where
     M: MemorySpace<Base: AccessibleFrom<E>>,
 {
-    // SAFETY: the caller's promise is passed on, and nothing is written.
+    // SAFETY: `adopt` needs valid, initialised memory that is ready for `exec` and whose other
+    // writes are ordered with the View's work, which is what this function's caller guarantees.
+    // Other reads need no ordering, because the result becomes a `ConstView` and never writes.
     unsafe { adopt(exec, label, tensor) }.map(ConstView::from)
 }
 
+/// Validates a tensor, and makes a View that owns it.
+///
 /// # Safety
 ///
-/// As for [`import`].
+/// The tensor must describe initialised memory that stays valid until the tensor is deleted, and
+/// that is ready for work on the queue of `exec`. Writes other than through Views must be ordered
+/// with the View's work, by a fence or a lease. If the tensor is read-only, or if other code reads
+/// it without such ordering, the caller must never write through the View.
 unsafe fn adopt<T: DataType, const R: usize, M, E: ExecutionSpace>(
     exec: &E,
     label: &str,
@@ -132,11 +189,16 @@ where
         from_fn(|axis| strides[axis] as isize),
     )?;
     let is_read_only = tensor.flags().contains(DlpackFlags::READ_ONLY);
-    // SAFETY: the memory is the caller's promise, and the tensor keeps it.
+    // SAFETY: `foreign` needs initialised memory of the space `M` on the device of `exec`, which
+    // stays valid until the closure runs and whose other uses are ordered with the View's.
+    // `require` has checked the space, the device and the element type. The caller guarantees the
+    // rest for as long as the tensor exists, and the closure owns the tensor.
     let mut view = unsafe { builder.on(exec).foreign(data, move || drop(tensor)) }?;
-    // The producer's work is ahead in this queue alone. As a write, it goes before any other's.
+    // Only the queue of `exec` is ordered after the producer's work. Taking a write lease records
+    // that work as a write on this queue, so that other instances wait for it too.
     match exec.lease_mut(&mut view).map(drop) {
-        // The read-only tensor is an export of a View, whose work is known.
+        // The read-only tensor was exported from a View, so Granum already tracks the work on its
+        // memory.
         Err(Error::Guarded { .. }) if is_read_only => Ok(view),
         leased => leased.map(|()| view),
     }

@@ -1,4 +1,4 @@
-//! What DLPack calls types and devices.
+//! Maps Granum's element types and memory spaces to DLPack's data types and devices.
 
 use dlpark::TensorRef;
 use dlpark::ffi::{DLDataType, DLDataTypeCode, DLDevice, DLDeviceType};
@@ -6,12 +6,13 @@ use space_core::{
     BackendId, Complex, Element, Error, ExecutionSpace, MemoryKind, MemorySpace, Result, bf16, f16,
 };
 
+// The identifiers that `space-cuda` and `space-hip` declare. This crate depends on neither.
 const CUDA: BackendId = BackendId::device(2);
 const HIP: BackendId = BackendId::device(3);
 
-/// An element that DLPack has a name for: a primitive number, a half or a complex number.
+/// An element type that DLPack can describe: a primitive number, `f16`, `bf16` or a complex number.
 pub trait DataType: Element + Sealed {
-    /// That name.
+    /// DLPack's description of the type.
     const DATA_TYPE: DLDataType;
 }
 
@@ -36,7 +37,12 @@ data_types! {
     COMPLEX: Complex<f32>, Complex<f64>;
 }
 
-/// DLPack's name for the memory `M` of the device of `exec`, as `__dlpack_device__` gives it.
+/// Returns DLPack's device for the memory space `M` on the device of `exec`. This is the value that
+/// Python's `__dlpack_device__` method must return.
+///
+/// # Errors
+///
+/// [`Error::Shape`] if `M` is not host, CUDA or HIP memory.
 pub fn device<M: MemorySpace>(exec: &impl ExecutionSpace) -> Result<DLDevice> {
     let (device_type, id) = match (M::BACKEND, M::KIND) {
         (_, MemoryKind::Host) => (DLDeviceType::CPU, 0),
@@ -50,7 +56,8 @@ pub fn device<M: MemorySpace>(exec: &impl ExecutionSpace) -> Result<DLDevice> {
     Ok(DLDevice { device_type, device_id: id as i32 })
 }
 
-/// Refuses a tensor that is no `View<T, R, M>` on the device of `exec`.
+/// Checks that a tensor's device, element type and rank match a `View<T, R, M>` on the device of
+/// `exec`.
 pub(super) fn require<T: DataType, const R: usize, M: MemorySpace>(
     exec: &impl ExecutionSpace,
     label: &str,

@@ -1,14 +1,15 @@
-//! The elements that a file can hold, and NumPy's names for their numbers.
+//! The element types that a `.npy` file can hold, and NumPy's names for them.
 
 use std::fmt;
 
 use granum_math::{Matrix, Vector};
 use space_core::{Complex, Element, f16};
 
-/// An element that NumPy has a type for: an integer of at most 64 bits, `f16`, `f32`, `f64`, a
-/// complex `f32` or `f64`, or an array, a `Vector` or a `Matrix` of those.
+/// An element type that NumPy can represent: an integer of at most 64 bits, `f16`, `f32`, `f64`, a
+/// complex `f32` or `f64`, or an array, a `Vector` or a `Matrix` of such types.
 ///
-/// An array adds a last dimension, so a View of n `[f64; 3]` is an n × 3 array in the file.
+/// An element that is an array adds a last dimension in the file. For example, a View of n elements
+/// of type `[f64; 3]` is saved as an n × 3 array.
 #[diagnostic::on_unimplemented(message = "NumPy has no type for `{Self}`")]
 pub trait NpyElement: Element + Sealed {}
 
@@ -21,41 +22,43 @@ mod sealed {
         fn format() -> Format;
     }
 
-    /// An element as a file has it.
+    /// How a file represents one element of a View.
     pub struct Format {
         pub number: NumberType,
-        /// The dimensions of an element that is an array.
+        /// The extents of an element that is an array. This is empty for a single number.
         pub extents: Vec<usize>,
     }
 
-    /// One of NumPy's numeric types, apart from its byte order.
+    /// One of NumPy's numeric types, without its byte order.
     #[derive(Clone, Copy, PartialEq)]
     pub struct NumberType {
-        /// NumPy's letter for it: `b`, `i`, `u`, `f` or `c`.
+        /// NumPy's letter for the kind of number: `b` (bool), `i` (signed), `u` (unsigned), `f`
+        /// (float) or `c` (complex).
         pub kind: char,
         pub bytes: usize,
     }
 }
 
 impl NumberType {
-    /// The type of a code such as `f8`, if that is a numeric one.
+    /// Parses a type code such as `f8`. Returns `None` if the code does not name a numeric type.
     pub(super) fn parse(code: &str) -> Option<Self> {
         let kind = code.chars().next().filter(|kind| "biufc".contains(*kind))?;
         Some(Self { kind, bytes: code[1..].parse::<u8>().ok()?.into() })
     }
 
-    /// The type that a View stores it as. A View has no `bool`.
+    /// Returns the type that a View uses for this type. A View cannot hold `bool`, so it uses `u8`.
     pub(super) fn stored(self) -> Self {
         if self.kind == 'b' { Self { kind: 'u', ..self } } else { self }
     }
 
-    /// The bytes that change places with the byte order. The parts of a complex number do not.
+    /// Returns the size of the unit whose bytes are reversed to change the byte order. The real and
+    /// imaginary parts of a complex number are reversed separately.
     pub(super) fn word_bytes(self) -> usize {
         if self.kind == 'c' { self.bytes / 2 } else { self.bytes }
     }
 }
 
-/// NumPy's name, such as `float64`.
+/// Writes NumPy's name for the type, such as `float64`.
 impl fmt::Display for NumberType {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = match self.kind {

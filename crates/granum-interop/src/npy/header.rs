@@ -1,4 +1,6 @@
-//! The header of a file, which `ndarray-npy` parses and prints.
+//! Reads and writes the header of a `.npy` file. A header consists of a binary preamble and the
+//! *text* of a Python dictionary. The crate `ndarray-npy` parses and prints it, and this module
+//! limits what that parser receives.
 
 use std::io::{self, Read, Write};
 
@@ -8,29 +10,30 @@ use py_literal::Value;
 use super::element::{Format, NumberType};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
-/// The longest text of a header that is read. NumPy has the same limit.
+/// The longest header text that is accepted. NumPy has the same limit.
 const MOST_TEXT_BYTES: u64 = 10_000;
-/// The text of an array of numbers opens two brackets, and that of dates three. The parser's time
-/// grows exponentially with their depth, so it gets no more.
+/// The most opening brackets that are accepted in a header text. An array of numbers has two, and
+/// an array of dates has three. The limit exists because the parser's running time grows
+/// exponentially with the nesting depth.
 const MOST_BRACKETS: usize = 3;
-/// How much of a bad text an error quotes.
+/// The most characters of a bad header text that an error message quotes.
 const MOST_QUOTED: usize = 200;
 
 const NATIVE_ORDER: char = if cfg!(target_endian = "big") { '>' } else { '<' };
 const OTHER_ORDER: char = if cfg!(target_endian = "big") { '<' } else { '>' };
 
-/// What a file says of its array of numbers.
+/// The description of the array in a file.
 pub(super) struct Header {
     pub(super) number: NumberType,
-    /// Whether the byte order is not this machine's.
+    /// Whether the file's byte order differs from this machine's.
     pub(super) is_swapped: bool,
     pub(super) is_fortran: bool,
     pub(super) shape: Vec<usize>,
-    /// Where the numbers start.
+    /// The length of the header, which is the file offset of the first number.
     pub(super) bytes: u64,
 }
 
-/// Writes the header of a View in C order.
+/// Writes the header for a View that is saved in C (row-major) order.
 pub(super) fn write(output: impl Write, element: &Format, extents: &[usize]) -> io::Result<()> {
     let NumberType { kind, bytes } = element.number;
     let order = if bytes == 1 { '|' } else { NATIVE_ORDER };
@@ -72,8 +75,8 @@ pub(super) fn read(mut input: impl Read) -> io::Result<Header> {
     })
 }
 
-/// Reads all that precedes the text, and gives the text's length. The parser would allocate any
-/// length that a file claims, so this comes first.
+/// Appends the preamble to `bytes`, and returns the length of the header text. The length is
+/// checked here, because the parser would allocate any length that a file claims.
 fn read_preamble(input: &mut impl Read, bytes: &mut Vec<u8>) -> io::Result<u64> {
     input.take(MAGIC.len() as u64).read_to_end(bytes)?;
     if bytes != MAGIC {
@@ -102,7 +105,7 @@ fn read_preamble(input: &mut impl Read, bytes: &mut Vec<u8>) -> io::Result<u64> 
     Ok(length)
 }
 
-/// Reads `count` more bytes of the header, and gives those.
+/// Reads `count` more bytes of the header, appends them to `bytes`, and returns the new bytes.
 fn append<'a>(input: &mut impl Read, count: u64, bytes: &'a mut Vec<u8>) -> io::Result<&'a [u8]> {
     let start = bytes.len();
     if (input.take(count).read_to_end(bytes)? as u64) < count {
@@ -111,7 +114,7 @@ fn append<'a>(input: &mut impl Read, count: u64, bytes: &'a mut Vec<u8>) -> io::
     Ok(&bytes[start..])
 }
 
-/// The error of a file whose content is at fault.
+/// Creates the error for a file whose content is invalid.
 pub(super) fn invalid(problem: impl Into<String>) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, problem.into())
 }

@@ -1,8 +1,8 @@
 //! Saves Views as NumPy's `.npy` files, and loads them.
 //!
-//! A file holds the logical array: `a[[i, j]]` in a View is `a[i, j]` in NumPy, whatever the View's
-//! layout or space, and whatever the file's order or byte order. The elements pass through the host
-//! a few megabytes at a time.
+//! A file holds the logical array: `a[[i, j]]` in a View is `a[i, j]` in NumPy. That is true for
+//! every layout and memory space of the View, and for either element order and byte order of the
+//! file. The elements are copied through host memory a few megabytes at a time.
 //!
 //! ```
 //! # use {granum_interop::npy, space_core::*};
@@ -29,17 +29,18 @@ pub use self::element::NpyElement;
 use self::reader::Reader;
 use crate::replacement::Replacement;
 
-/// Saves a View in C order and this machine's byte order, so equal arrays give equal files.
+/// Saves a View in C (row-major) order and this machine's byte order, so that equal arrays produce
+/// equal files. No extension is added to `path`.
 ///
-/// The bytes go to a temporary file beside `path`, which is then renamed, so a failure leaves no
-/// partial file and an existing file untouched. So does a signal such as SIGINT that ends the
-/// program meanwhile. A file that is replaced keeps its permissions, and a symbolic link to one is
-/// followed. No extension is added.
+/// The data is written to a temporary file in the same folder, which is then renamed to `path`. So
+/// a failure leaves no partial file, and leaves an existing file unchanged. The same holds if a
+/// signal such as SIGINT ends the program during the save. A replaced file keeps its permissions.
+/// If `path` is a symbolic link to a file, that file is replaced.
 ///
 /// # Errors
 ///
 /// [`Error::File`] if writing fails, or if `path` is read-only or not a regular file. Reading the
-/// View may fail as [`ConstView::to_vec`] does.
+/// View can fail for the same reasons as [`ConstView::to_vec`].
 pub fn save<T: NpyElement, const R: usize, M: MemorySpace>(
     path: impl AsRef<Path>,
     view: &impl AsRef<ConstView<T, R, M>>,
@@ -57,13 +58,14 @@ pub fn save<T: NpyElement, const R: usize, M: MemorySpace>(
     replacement.commit().map_err(failure)
 }
 
-/// Loads a file into a new View on the device of `exec`, in that space's default layout.
+/// Loads a file into a new View in the memory of `exec`, with that space's default layout.
 ///
 /// # Errors
 ///
-/// [`Error::File`] if the file cannot be read, is not a regular `.npy` file, has another element type
-/// or rank, or is shorter or longer than its header says. All of that is found before the View is
-/// allocated, which may fail too.
+/// [`Error::File`] if the file cannot be read, is not a regular file in `.npy` format, has a
+/// different element type or rank, or is shorter or longer than its header says. The type, the rank
+/// and the length are checked before the View is allocated. [`Error::Allocation`] if memory runs
+/// out.
 pub fn load<T: NpyElement, const R: usize, E: ExecutionSpace>(
     exec: &E,
     label: &str,
@@ -75,13 +77,14 @@ pub fn load<T: NpyElement, const R: usize, E: ExecutionSpace>(
     Ok(view)
 }
 
-/// Loads a file into a View of the same extents, which may have any layout and be in any space.
+/// Loads a file into an existing View with the same extents. The View may have any layout and be in
+/// any memory space.
 ///
 /// # Errors
 ///
-/// As for [`load`], or the extents differ. Those errors leave the View untouched, unless the
-/// system fails to read a later part of the file. Writing the View may fail as a
-/// [`deep_copy`](space_core::deep_copy) does.
+/// [`Error::File`] for the same reasons as in [`load`], or if the extents differ. The View is then
+/// unchanged, unless the operating system failed partway through reading the file. Writing the View
+/// can fail for the same reasons as [`deep_copy`](space_core::deep_copy).
 pub fn load_into<T: NpyElement, const R: usize, M: MemorySpace>(
     view: &mut impl AsMut<View<T, R, M>>,
     path: impl AsRef<Path>,

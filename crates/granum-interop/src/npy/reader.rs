@@ -1,4 +1,4 @@
-//! Checks a file against the type of a View, and copies its numbers there.
+//! Checks a file against the type of a View, and copies the file's numbers into the View.
 
 use std::cmp::Ordering;
 use std::fs::{self, File};
@@ -13,7 +13,7 @@ use super::NpyElement;
 use super::element::Format;
 use super::header::{self, Header, invalid};
 
-/// An open file that has all the elements of a View of this type and rank, and nothing more.
+/// An open file that holds exactly the elements of a View with element type `T` and rank `R`.
 pub(super) struct Reader<'a, T, const R: usize> {
     path: &'a Path,
     source: Source,
@@ -62,17 +62,18 @@ fn failure(path: &Path, cause: &io::Error) -> Error {
     Error::file("load", path, cause)
 }
 
-/// A checked file, without the View's types.
+/// A validated file. This part of a [`Reader`] is not generic, so its code is compiled only once.
 struct Source {
     file: File,
     header: Header,
-    /// How many dimensions of the file are the View's. The rest are those of an element.
+    /// The rank of the View. Any further dimensions of the file are those of an array element.
     rank: usize,
 }
 
 impl Source {
     fn open(path: &Path, element: &Format, rank: usize) -> io::Result<Self> {
-        // Only a regular file has a length to check the header against, and a pipe may never open.
+        // Only a regular file has a length to check the header against, and opening a pipe could
+        // block forever.
         if !fs::metadata(path)?.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
@@ -83,7 +84,8 @@ impl Source {
         Ok(Self { file, header, rank })
     }
 
-    /// Fills `bytes` with the elements from number `first` on, in this machine's byte order.
+    /// Fills `bytes` with consecutive View elements, starting at the linear index `first` in the
+    /// file's order. The numbers are converted to this machine's byte order.
     fn read(&mut self, first: usize, bytes: &mut [u8]) -> io::Result<()> {
         let Self { file, header, rank } = self;
         let (outer, inner) = header.shape.split_at(*rank);
@@ -94,7 +96,8 @@ impl Source {
             file.read_exact(bytes)
         };
         if header.is_fortran && numbers > 1 {
-            // An element's own dimensions are the slowest, so each of its numbers is in another plane.
+            // In Fortran order the dimensions of an array element vary slowest. So the file has one
+            // plane for each number of an element, and the planes must be interleaved.
             let plane_len: usize = outer.iter().product();
             let mut run = vec![0; bytes.len() / numbers];
             for plane in 0..numbers {
@@ -114,7 +117,8 @@ impl Source {
     }
 }
 
-/// The position in C order of what has this position in Fortran order.
+/// Converts a linear index in Fortran (column-major) order to the linear index of the same element
+/// in C (row-major) order.
 fn c_position(mut fortran_position: usize, extents: &[usize]) -> usize {
     let mut position = 0;
     for extent in extents {
@@ -143,7 +147,7 @@ fn check_type(header: &Header, element: &Format, rank: usize) -> io::Result<()> 
 
 fn check_length(header: &Header, file_bytes: u64) -> io::Result<()> {
     let Header { number, shape, .. } = header;
-    // An empty dimension counts as one here, as it does for a View.
+    // For the overflow check, an extent of zero counts as one, as it does when a View is created.
     let most =
         shape.iter().try_fold(number.bytes, |bytes, extent| bytes.checked_mul(*extent.max(&1)));
     let Some(most) = most.filter(|bytes| isize::try_from(*bytes).is_ok()) else {

@@ -1,4 +1,5 @@
-//! Replaces a file as a whole or not at all, even if the program is interrupted meanwhile.
+//! Replaces a file atomically, by writing a temporary file and renaming it. The file is replaced
+//! completely or not at all, even if the program is interrupted.
 
 #[cfg_attr(unix, path = "signals.rs")]
 #[cfg_attr(windows, path = "console.rs")]
@@ -14,21 +15,24 @@ use tempfile::NamedTempFile;
 
 use self::interruption::Guard;
 
-/// A new file that takes the place of another when it is committed, and is deleted otherwise.
+/// A temporary file that replaces a target file when it is committed. If it is dropped without a
+/// commit, it is deleted.
 #[derive(Debug)]
 pub struct Replacement {
     temporary: NamedTempFile,
     target: PathBuf,
-    /// It comes after `temporary`, so that it is dropped only when that file is gone.
+    /// This field is declared after `temporary`, so that it is dropped only after that file has
+    /// been deleted.
     _guard: Guard,
 }
 
 impl Replacement {
-    /// Starts an empty file beside `path`, with the permissions of the file that is there.
+    /// Creates an empty temporary file in the folder of `path`. If `path` exists, the new file gets
+    /// its permissions.
     ///
     /// # Errors
     ///
-    /// If `path` is read-only or not a regular file, or if its folder takes no new file.
+    /// `path` is read-only or not a regular file, or no file can be created in its folder.
     pub fn of(path: &Path) -> io::Result<Self> {
         let irregular = || io::Error::other("it is not a regular file");
         if path.to_string_lossy().ends_with(path::is_separator) {
@@ -38,7 +42,8 @@ impl Replacement {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             found => Some(found?),
         };
-        // A rename would replace a device, a link or a read-only file, which a plain write would not.
+        // Unlike a plain write, a rename would replace a device file, a symbolic link or a
+        // read-only file. So links are resolved, and the other two are rejected.
         let target = match &old {
             None => path.to_owned(),
             Some(old) if !old.is_file() => return Err(irregular()),
@@ -48,7 +53,8 @@ impl Replacement {
             Some(_) => fs::canonicalize(path)?,
         };
         let folder = target.parent().unwrap_or(Path::new("."));
-        // `File::create_new` gives the usual permissions; `tempfile`'s own are for the owner alone.
+        // `File::create_new` applies the default permissions. With `tempfile`'s own method, only
+        // the owner could access the file.
         let create = || tempfile::Builder::new().make_in(folder, |path| File::create_new(path));
         let (temporary, _guard) = Guard::of(create)?;
         let replacement = Self { temporary, target, _guard };
@@ -58,19 +64,19 @@ impl Replacement {
         Ok(replacement)
     }
 
-    /// The file to write to.
+    /// The temporary file, to which the caller writes the new content.
     pub fn file(&self) -> &File {
         self.temporary.as_file()
     }
 
-    /// Puts the new file in the place of the old.
+    /// Flushes the temporary file to storage, and renames it to the target.
     ///
     /// # Errors
     ///
-    /// If the system fails to store or to rename it. The old file is then as it was.
+    /// The operating system fails to flush or to rename the file. The old file is then unchanged.
     pub fn commit(self) -> io::Result<()> {
         self.file().sync_all()?;
-        // Unlike `tempfile`'s own rename, this one can replace a file that is open on Windows.
+        // Unlike `tempfile`'s rename, `fs::rename` can replace a file that is open on Windows.
         fs::rename(self.temporary.path(), &self.target)?;
         self.temporary.into_temp_path().disable_cleanup(true);
         Ok(())

@@ -1,8 +1,9 @@
-//! Deletes temporary files when a signal ends the program.
+//! On Unix, deletes temporary files when a signal ends the program.
 //!
-//! While any such file exists, a handler stands in for the default action of each signal in
-//! [`FATAL`]. It deletes the files and then takes that action, so the program ends as it would have.
-//! A signal that the program handles or ignores is left alone.
+//! While any temporary file exists, a handler replaces the default action of each signal in
+//! [`FATAL`]. The handler deletes the files and then triggers the default action, so the program
+//! ends as it would have without the handler. Signals that the program handles or ignores itself
+//! are not touched.
 
 use std::cell::UnsafeCell;
 use std::ffi::{CString, c_int};
@@ -26,28 +27,33 @@ const FATAL: [c_int; 9] = [
     libc::SIGXFSZ,
 ];
 
-/// The absolute paths of the temporary files, behind a lock that a signal handler may try to take.
+/// The absolute paths of the temporary files. They are protected by a spin lock, because a signal
+/// handler can safely try to take such a lock.
 struct Files {
     is_in_use: AtomicBool,
     paths: UnsafeCell<Vec<CString>>,
 }
 
-// SAFETY: only the thread that has changed `is_in_use` to true touches the paths.
+// SAFETY: sharing `Files` needs exclusive access to `paths`. A thread accesses `paths` only after
+// it has swapped `is_in_use` from false to true, and before it resets the flag. Those operations
+// are sequentially consistent, so they also order the accesses.
 unsafe impl Sync for Files {}
 
 static FILES: Files =
     Files { is_in_use: AtomicBool::new(false), paths: UnsafeCell::new(Vec::new()) };
-/// The signal that has come, or 0. If the list was in use then, its user ends the program.
+/// The signal that was received, or 0. If the list of files was locked when the signal arrived, the
+/// lock's holder ends the program when it unlocks.
 static RECEIVED: AtomicI32 = AtomicI32::new(0);
-/// The process that has the files. A child that it has forked inherits the list and the handler.
+/// The ID of the process that created the files. A forked child inherits the list and the handler,
+/// but must not delete its parent's files.
 static OWNER: AtomicU32 = AtomicU32::new(0);
 
-/// While it lives, a fatal signal deletes one file.
+/// Ensures that a fatal signal deletes one temporary file, until the guard is dropped.
 #[derive(Debug)]
 pub(super) struct Guard(CString);
 
 impl Guard {
-    /// Guards the file that `create` makes, from its first moment.
+    /// Calls `create`, and guards the new file from the moment it exists.
     pub(super) fn of(
         create: impl FnOnce() -> io::Result<NamedTempFile>,
     ) -> io::Result<(NamedTempFile, Self)> {
@@ -66,17 +72,21 @@ impl Drop for Guard {
     }
 }
 
-/// Changes the list, and puts off a signal until that is done.
+/// Changes the list of files, and installs or removes the handlers as needed. A signal that arrives
+/// meanwhile takes effect after the change.
 fn edit<R>(change: impl FnOnce(&mut Vec<CString>) -> R) -> R {
     while FILES.is_in_use.swap(true, SeqCst) {
         thread::yield_now();
     }
-    // SAFETY: this thread has taken the lock.
+    // SAFETY: the reference must be exclusive. This thread has just taken the lock, and its last
+    // use of the reference is before it unlocks. A signal handler that interrupts it finds the lock
+    // taken, and does not access the list.
     let paths = unsafe { &mut *FILES.paths.get() };
     if OWNER.swap(process::id(), SeqCst) != process::id() {
         paths.clear();
     }
-    // The first process of a container ignores the signals that would end any other.
+    // Process 1, such as the first process of a container, ignores a signal whose action is the
+    // default. It gets no handler, because the handler would delete files and fail to end it.
     if paths.is_empty() && process::id() != 1 {
         replace_actions(libc::SIG_DFL, handler());
     }
@@ -91,7 +101,8 @@ fn edit<R>(change: impl FnOnce(&mut Vec<CString>) -> R) -> R {
 
 fn handler() -> libc::sighandler_t {
     extern "C" fn handle(signal: c_int) {
-        // The program may have set a handler of its own since, which calls the one before it.
+        // The program may have installed its own handler since, which chains to this one. The
+        // program then decides what the signal does.
         if ![handler(), libc::SIG_DFL].contains(&action(signal)) {
             return;
         }
@@ -106,39 +117,46 @@ fn handler() -> libc::sighandler_t {
     HANDLE as libc::sighandler_t
 }
 
-/// If a signal has come and the list is free, deletes the files and ends the program.
+/// Deletes the files and ends the program, if a signal was received and the list is not locked.
 fn end_if_signalled() {
     let signal = RECEIVED.load(SeqCst);
     if signal == 0 || FILES.is_in_use.swap(true, SeqCst) {
         return;
     }
-    // SAFETY: this thread has taken the lock. It keeps it, so that no further file is made.
+    // SAFETY: nothing may change the list during this loop. This thread has just taken the lock. It
+    // never unlocks, which also prevents the creation of further files.
     for path in unsafe { &*FILES.paths.get() } {
-        // SAFETY: the path is a C string, and a signal handler may call `unlink`.
+        // SAFETY: `unlink` needs a valid NUL-terminated path, which a `CString` provides. It is
+        // async-signal-safe, so a signal handler may call it.
         unsafe { libc::unlink(path.as_ptr()) };
     }
     end(signal);
 }
 
-/// Has the signal take its default action, at the latest when its handler returns.
+/// Restores the signal's default action and sends the signal again. The action happens at the
+/// latest when the current handler returns.
 fn end(signal: c_int) {
-    // SAFETY: the default action runs no code of the program, and a signal handler may call these.
+    // SAFETY: `SIG_DFL` is a valid action that runs no code of the program, and no call here takes
+    // a pointer. All three functions are async-signal-safe, so a signal handler may call them.
     unsafe {
         libc::signal(signal, libc::SIG_DFL);
         libc::kill(libc::getpid(), signal);
     }
 }
 
+/// Sets the action `new` for each fatal signal whose current action is `old`.
 fn replace_actions(old: libc::sighandler_t, new: libc::sighandler_t) {
     for signal in FATAL.into_iter().filter(|signal| action(*signal) == old) {
-        // SAFETY: `new` is the default action or this module's handler, which neither allocates
-        // nor waits.
+        // SAFETY: `signal` needs a valid action that is async-signal-safe. `new` is either the
+        // default action or this module's handler, which neither allocates nor waits for a lock.
         unsafe { libc::signal(signal, new) };
     }
 }
 
+/// Returns the current action of a signal.
 fn action(signal: c_int) -> libc::sighandler_t {
-    // SAFETY: zeros are a valid `sigaction`, and without a new action the call only writes to it.
+    // SAFETY: `sigaction` is a C struct for which all zeros is a valid value. With a null pointer
+    // as the new action, the call changes nothing and only writes to this local variable.
     unsafe {
         let mut action: libc::sigaction = mem::zeroed();
         libc::sigaction(signal, ptr::null(), &mut action);

@@ -1,4 +1,4 @@
-//! Each test starts a process that gets a signal in the middle of a replacement.
+//! Each test starts a process that receives a signal in the middle of a replacement.
 
 use std::ffi::c_int;
 use std::io::Write;
@@ -15,26 +15,28 @@ const SIGNAL: &str = "GRANUM_TEST_SIGNAL";
 fn interrupted() {
     let Ok(signal) = env::var(SIGNAL) else { return };
     let replacements = ["a", "b"].map(|name| Replacement::of(name.as_ref()).unwrap());
-    // One that ends earlier leaves the others guarded.
+    // Dropping one replacement early must leave the others guarded.
     drop(Replacement::of("c".as_ref()).unwrap());
     for replacement in &replacements {
         replacement.file().write_all(b"new").unwrap();
     }
-    // SAFETY: it has no precondition.
+    // SAFETY: `raise` takes no pointer, and has no precondition.
     unsafe { libc::raise(signal.parse().unwrap()) };
     replacements.into_iter().try_for_each(Replacement::commit).unwrap();
 }
 
-/// How the process ends after the shell has run `setup`, and the texts of the files that it leaves.
+/// Runs the test `interrupted` from a shell that first runs `setup`. Returns the exit status, and
+/// the contents of the files that the process leaves behind.
 fn run(setup: &str, signal: c_int) -> (ExitStatus, Vec<String>) {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("a"), "old").unwrap();
     let script = format!("ulimit -c 0; {setup} exec \"$0\" --ignored ::interrupted");
     let mut command = Command::new("sh");
     command.args(["-c", &script]).arg(env::current_exe().unwrap());
-    // SAFETY: `signal` may be called between `fork` and `exec`.
+    // SAFETY: `pre_exec` needs a closure that is async-signal-safe, because it runs between `fork`
+    // and `exec`. This closure only calls `signal`, which is.
     unsafe {
-        // A program in the background inherits some signals as ignored.
+        // A background process inherits some signals as ignored, so restore the default action.
         command.pre_exec(move || {
             libc::signal(signal, libc::SIG_DFL);
             Ok(())
