@@ -1,4 +1,5 @@
-//! Algorithms that look at each element by itself, through a kernel whose parameter is its value.
+//! Algorithms that treat each element independently. Each takes a kernel whose parameter is the
+//! value of one element.
 
 use space_core::{
     AccessibleFrom, Body, ConstView, Element, ExecutionSpace, Kernel, MemorySpace, Min, Plain,
@@ -7,7 +8,14 @@ use space_core::{
 
 use crate::{require_distinct, require_same_length};
 
-/// Sets each element of `to` to what `function` makes of that of `from`, which may be the same View.
+/// Sets `to[i]` to `function(from[i])` for each index `i`. The two Views may be handles to the same
+/// elements.
+///
+/// # Errors
+///
+/// [`Error::Shape`](space_core::Error::Shape) if the Views differ in length, and
+/// [`Error::Overlap`](space_core::Error::Overlap) if they share memory but are not the same
+/// elements. A fault in `function` is an error too.
 pub fn transform<E: ExecutionSpace, T: Element + Plain, U: Element + Plain>(
     exec: &E,
     to: &mut View<U, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
@@ -18,7 +26,11 @@ pub fn transform<E: ExecutionSpace, T: Element + Plain, U: Element + Plain>(
     exec.parallel_for("granum::transform", 0..to.len(), kernel!(|i| to[i] = function.call(from[i])))
 }
 
-/// How many elements pass `test`.
+/// Returns the number of elements for which `test` is true.
+///
+/// # Errors
+///
+/// A fault in `test`, or any other error of [`parallel_reduce`](ExecutionSpace::parallel_reduce).
 pub fn count_if<E: ExecutionSpace, T: Element + Plain>(
     exec: &E,
     view: &ConstView<T, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
@@ -28,7 +40,12 @@ pub fn count_if<E: ExecutionSpace, T: Element + Plain>(
     exec.parallel_reduce("granum::count_if", 0..view.len(), Sum, passes)
 }
 
-/// The index of the first element that passes `test`.
+/// Returns the index of the first element for which `test` is true, if there is such an element.
+///
+/// # Errors
+///
+/// A fault in `test`, or any other error of [`parallel_reduce`](ExecutionSpace::parallel_reduce).
+/// The search does not stop early, so `test` is called for the elements after the first match too.
 pub fn find_if<E: ExecutionSpace, T: Element + Plain>(
     exec: &E,
     view: &ConstView<T, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
@@ -39,8 +56,14 @@ pub fn find_if<E: ExecutionSpace, T: Element + Plain>(
     Ok((first != usize::MAX).then_some(first))
 }
 
-/// Copies the elements that pass `test` to the start of `to`, in order, and gives their number.
-/// If they do not fit, that is an error.
+/// Copies the elements for which `test` is true to the start of `to`, in their original order, and
+/// returns how many it copied. This is also known as stream compaction.
+///
+/// # Errors
+///
+/// [`Error::Shape`](space_core::Error::Shape) if the Views share memory, and
+/// [`Error::OutOfBounds`](space_core::Error::OutOfBounds) if `to` is too short. A fault in `test`
+/// is an error too.
 pub fn copy_if<E: ExecutionSpace, T: Element + Plain>(
     exec: &E,
     to: &mut View<T, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,

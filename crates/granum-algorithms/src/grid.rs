@@ -1,14 +1,17 @@
-//! A regular grid, as a rule for binning points.
+//! A regular grid, which assigns points to bins by their position.
 
 use space_core::{Error, Number, Real, Result, Value, device};
 
-/// The bin of a point that lies outside its grid. No [`Binning`](crate::Binning) has that many bins.
+/// The bin number of a point outside the grid. It is out of range for every
+/// [`Binning`](crate::Binning).
 pub(crate) const OUTSIDE: u32 = u32::MAX;
 
-/// A box in `D` dimensions that is cut into equal cells. A kernel captures it by copy.
+/// An axis-aligned box in `D` dimensions that is divided into equal cells. A kernel captures a grid
+/// by copy.
 ///
-/// A cell includes its lower faces, and the box includes all its faces. The cells are numbered with
-/// the last axis fastest.
+/// A point on the face between two cells belongs to the upper cell. All faces of the box itself are
+/// inside the grid. Each cell has a bin number, which is its linear index with the last axis
+/// varying fastest.
 ///
 /// ```
 /// # use granum_algorithms::Grid;
@@ -27,12 +30,13 @@ pub struct Grid<T: Real, const D: usize> {
 }
 
 impl<T: Real, const D: usize> Grid<T, D> {
-    /// The box from `low` to `high`, with this many cells along each axis.
+    /// Creates a grid between the corners `low` and `high`, with `cells[axis]` cells along each
+    /// axis.
     ///
     /// # Errors
     ///
-    /// If an axis has no cells, if its length is not positive and finite, or if there are 2³² cells
-    /// or more.
+    /// [`Error::Shape`] if an axis has no cells, if the length of an axis is not positive and
+    /// finite, or if the grid has 2³² cells or more.
     pub fn new(low: [T; D], high: [T; D], cells: [u32; D]) -> Result<Self> {
         let mut cells_per_length = [T::ZERO; D];
         for (axis, density) in cells_per_length.iter_mut().enumerate() {
@@ -60,7 +64,7 @@ impl<T: Real, const D: usize> Grid<T, D> {
         self.cells
     }
 
-    /// The number of all cells.
+    /// The total number of cells.
     pub fn bin_count(self) -> usize {
         let mut count = 1;
         for axis in 0..D {
@@ -69,7 +73,7 @@ impl<T: Real, const D: usize> Grid<T, D> {
         count
     }
 
-    /// Whether the point lies in the box. One with a NaN does not.
+    /// Whether the point is inside the box. A point with a NaN coordinate is outside.
     pub fn contains(self, point: [T; D]) -> bool {
         let mut inside = true;
         for axis in 0..D {
@@ -78,7 +82,8 @@ impl<T: Real, const D: usize> Grid<T, D> {
         inside
     }
 
-    /// The cell of a point, or the nearest cell if the point lies outside the box.
+    /// Returns the position along each axis of the cell that contains `point`. For a point outside
+    /// the box, it returns the nearest cell.
     pub fn cell(self, point: [T; D]) -> [u32; D] {
         let mut cell = [0u32; D];
         for axis in 0..D {
@@ -88,7 +93,7 @@ impl<T: Real, const D: usize> Grid<T, D> {
         cell
     }
 
-    /// The number of a cell. A cell that the grid does not have gives `u32::MAX`.
+    /// Returns the bin number of a cell, or `u32::MAX` if the grid has no such cell.
     pub fn bin_of_cell(self, cell: [u32; D]) -> u32 {
         let mut bin = 0u32;
         let mut exists = true;
@@ -99,8 +104,8 @@ impl<T: Real, const D: usize> Grid<T, D> {
         if exists { bin } else { OUTSIDE }
     }
 
-    /// The number of a point's cell. A point outside the box gives `u32::MAX`, which a
-    /// [`Binning`](crate::Binning) reports as an error.
+    /// Returns the bin number of the cell that contains `point`. For a point outside the box it
+    /// returns `u32::MAX`, which a [`Binning`](crate::Binning) reports as an error.
     pub fn bin(self, point: [T; D]) -> u32 {
         let nearest = self.bin_of_cell(self.cell(point));
         if self.contains(point) { nearest } else { OUTSIDE }

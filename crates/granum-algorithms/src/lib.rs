@@ -1,8 +1,13 @@
 //! Sorting, binning, permutations, searching and random numbers over Granum's Views. Programs use
-//! it as `granum::algorithms`.
+//! this crate as `granum::algorithms`.
 //!
-//! A call is ordered on its instance as a kernel is, and
-//! waits only if it has something to give back, or says so.
+//! Each algorithm takes an instance of an execution space, `exec`, and is ordered on that instance
+//! like a kernel launch. The host waits for an algorithm only if it returns a computed value, or if
+//! its documentation says so.
+//!
+//! Every algorithm can fail as a launch does, for example if a host guard on one of its Views is
+//! alive. A device reports a kernel fault (an out-of-bounds index, a panic, ...) at the next wait,
+//! which may be a later call.
 
 mod binning;
 mod buffer;
@@ -15,6 +20,8 @@ mod runs;
 mod search;
 mod sort;
 mod sort_keys;
+#[cfg(test)]
+mod tests;
 
 pub use binning::Binning;
 pub use elements::{copy_if, count_if, find_if, transform};
@@ -57,6 +64,7 @@ fn require_distinct<T: Element, U: Element, const R: usize>(
     Ok(())
 }
 
+/// Checks that the indices of `items` items fit in a `u32`.
 fn require_short_indices(label: &str, items: usize) -> Result<()> {
     if u32::try_from(items).is_err() {
         let problem = format_args!("it has {items} items, but must have fewer than 2^32");

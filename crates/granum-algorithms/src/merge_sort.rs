@@ -1,26 +1,27 @@
-//! A merge sort by the user's comparator.
+//! A stable bottom-up merge sort that uses the caller's comparator.
 //!
-//! Short runs are sorted by insertion, and each round then merges pairs of runs. A round cuts its
-//! output into equal chunks, and a binary search finds where each chunk starts in its two runs (the
-//! merge path). So every round is parallel, however few runs are left.
+//! An insertion sort first makes short sorted *runs*. Each *round* then merges neighbouring pairs
+//! of runs, which doubles their length. A round uses the merge path method: it divides its output
+//! into equal *chunks*, a binary search finds where each chunk starts in its two runs, and one work
+//! item merges each chunk. So every round is parallel, however few runs are left.
 
 use space_core::{
     AccessibleFrom, BackendId, Body, ConstView, Element, ExecutionSpace, Kernel, Max, MemorySpace,
     Plain, Result, RunsOn, Value, View, device, kernel,
 };
 
-use crate::buffer::buffer;
-
-/// The length of the runs that insertion sorts, and of the shortest chunks.
+/// The length of the runs that the insertion sort makes, which is also the shortest chunk.
 const RUN: usize = 8;
-/// The longest chunk of a processor, beside which the search takes no time.
+/// The longest chunk on the host. The binary search is negligible beside merging this many elements.
 const LONGEST_CHUNK: usize = 4096;
 
-/// Sorts stably by `less`, which says for `[a, b]` whether `a` goes before `b`. It takes as much
-/// memory again, and does not wait.
+/// Sorts the elements with a stable merge sort. The comparator `less` receives `[a, b]`, and
+/// returns whether `a` belongs before `b`. The sort allocates a temporary buffer as large as
+/// `view`, and the host does not wait for it.
 ///
-/// `less` should be a strict weak order, which `<` is unless there is a NaN. With any other, the
-/// sort takes no longer and keeps every element, but their order is unspecified.
+/// `less` should be a strict weak order, as `<` is on numbers other than NaN. With an inconsistent
+/// comparator the order of the result is unspecified, but the sort keeps every element and takes no
+/// longer.
 ///
 /// ```
 /// # use {granum_algorithms::sort_by, space_core::*};
@@ -33,7 +34,8 @@ const LONGEST_CHUNK: usize = 4096;
 ///
 /// # Errors
 ///
-/// If memory runs out, or `less` fails. After a failure of `less`, the elements are unspecified.
+/// [`Error::Allocation`](space_core::Error::Allocation) if memory runs out, or a fault in `less`.
+/// After such a fault, the elements are unspecified.
 pub fn sort_by<E: ExecutionSpace, T: Element + Plain>(
     exec: &E,
     view: &mut View<T, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
@@ -43,25 +45,32 @@ pub fn sort_by<E: ExecutionSpace, T: Element + Plain>(
     if n < 2 {
         return Ok(());
     }
-    let mut other = buffer(exec, "granum::sort_by, buffer", n, E::LAYOUT)?;
-    // A GPU's threads take short chunks, so that neighbours share cache lines.
+    // The temporary Views are zeroed. A fault in `less` leaves some of their elements unwritten,
+    // and a device still runs the later kernels, which read those elements.
+    let mut other = exec.new_view("granum::sort_by, buffer", n)?;
+    // Chunks on a GPU are short, so that neighbouring items access the same cache lines.
     let longest_chunk = match E::BACKEND {
         BackendId::HOST => (n / exec.concurrency()).clamp(RUN, LONGEST_CHUNK),
         _ => RUN,
     };
     let mut rounds = std::iter::successors(Some(RUN), |run| run.checked_mul(2))
         .take_while(|run| *run < n)
-        .map(|run| Round { length: n, run, chunk: (1 << longest_chunk.ilog2()).min(2 * run) });
+        .map(|run| Round { length: n, run, chunk: (1 << longest_chunk.ilog2()).min(2 * run) })
+        .peekable();
+    // All rounds share this View. The first round has the most chunks.
+    let most_chunks = rounds.peek().map_or(0, |round| n.div_ceil(round.chunk));
+    let splits = exec.new_view("granum::sort_by, splits", most_chunks)?;
 
     sort_runs(exec, &mut other, view, &less)?;
     while let Some(round) = rounds.next() {
-        merge(exec, round, view, &other, &less)?;
+        merge(exec, round, view, &other, &splits, &less)?;
         let Some(round) = rounds.next() else { return Ok(()) };
-        merge(exec, round, &mut other, view, &less)?;
+        merge(exec, round, &mut other, view, &splits, &less)?;
     }
     exec.deep_copy(view, &other)
 }
 
+/// Copies `from` to `to`, and sorts each run of [`RUN`] elements by insertion on the way.
 fn sort_runs<E: ExecutionSpace, T: Element + Plain>(
     exec: &E,
     to: &mut View<T, 1, E::Memory>,
@@ -90,7 +99,8 @@ fn sort_runs<E: ExecutionSpace, T: Element + Plain>(
     exec.parallel_for("granum::sort_by, runs", 0..n.div_ceil(RUN), insert)
 }
 
-/// The sizes of one round. `chunk` and `run` are powers of two, so a chunk lies in one pair of runs.
+/// The lengths of the View, of a run and of a chunk in one round. `run` and `chunk` are powers of
+/// two, and `chunk` is at most `2 * run`, so each chunk is within one pair of runs.
 #[derive(Clone, Copy, Value)]
 #[granum(crate = space_core)]
 struct Round {
@@ -99,7 +109,8 @@ struct Round {
     chunk: usize,
 }
 
-/// The places of a chunk, and those of its two runs, which meet at `middle`.
+/// A chunk of a round's output, which has the positions `first..=last`. Its elements come from the
+/// left run `start..middle` and the right run `middle..end`.
 #[derive(Clone, Copy, Value)]
 #[granum(crate = space_core)]
 struct Chunk {
@@ -125,16 +136,19 @@ impl Round {
     }
 }
 
+/// Runs one round, which merges each pair of runs of `from` into `to`. `splits` is working memory,
+/// with at least one element for each chunk.
 fn merge<E: ExecutionSpace, T: Element + Plain>(
     exec: &E,
     round: Round,
     to: &mut View<T, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
     from: &ConstView<T, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
+    splits: &View<usize, 1, E::Memory>,
     less: &Kernel<[T; 2], bool, impl Body<[T; 2], bool> + RunsOn<E>>,
 ) -> Result<()> {
     let chunks = round.length.div_ceil(round.chunk);
-    // For each chunk, the first place of the left run that no earlier chunk takes.
-    let mut splits = buffer::<E, usize, 1>(exec, "granum::sort_by, splits", chunks, E::LAYOUT)?;
+    // For each chunk, the position of the first element of the left run that no earlier chunk takes.
+    let mut splits = splits.subview(..chunks)?;
     let search = kernel!(|number| {
         let Chunk { first, start, middle, end, .. } = round.chunk(number);
         let mut low = start.max(first.saturating_sub(end - middle));
@@ -175,8 +189,9 @@ fn merge<E: ExecutionSpace, T: Element + Plain>(
     exec.parallel_for("granum::sort_by, merge", 0..chunks, merge_chunk)
 }
 
-/// Gives 1 if two chunks would take the same element, which only an inconsistent comparator can
-/// cause. Such a round copies its runs as they are, and so loses no element.
+/// Returns a View that holds 1 if two chunks would take the same element, and otherwise 0. Only an
+/// inconsistent comparator can cause such a crossing. The round then copies its runs unmerged, so
+/// that no element is lost.
 fn find_crossing<E: ExecutionSpace>(
     exec: &E,
     round: Round,

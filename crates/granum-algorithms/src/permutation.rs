@@ -1,4 +1,4 @@
-//! An order of items, and how Views are put into it.
+//! Permutations: reorderings of items that can be applied to Views.
 
 use std::fmt;
 
@@ -12,9 +12,9 @@ use crate::{SortKeys, require_distinct, require_short_indices, sort_by};
 
 const LABEL: &str = "granum::Permutation";
 
-/// An order of fewer than 2³² items, which can be applied to any number of Views.
+/// A reordering of fewer than 2³² items, which can be applied to any number of Views.
 ///
-/// Place `i` of the new order gets the item that was at `indices()[i]`.
+/// Position `i` of the new order receives the item that was at position `indices()[i]`.
 ///
 /// ```
 /// # use {granum_algorithms::Permutation, space_core::*};
@@ -31,11 +31,11 @@ pub struct Permutation<E: ExecutionSpace> {
 }
 
 impl<E: ExecutionSpace> Permutation<E> {
-    /// The order that leaves each of `length` items in its place.
+    /// Creates the permutation that leaves each of `length` items in its position.
     ///
     /// # Errors
     ///
-    /// If there are 2³² items or more, or memory runs out.
+    /// [`Error::Shape`] if `length` is 2³² or more, and [`Error::Allocation`] if memory runs out.
     pub fn identity(exec: &E, length: usize) -> Result<Self> {
         require_short_indices(LABEL, length)?;
         let mut indices = exec.new_view(LABEL, length)?;
@@ -43,12 +43,14 @@ impl<E: ExecutionSpace> Permutation<E> {
         Ok(Self { indices })
     }
 
-    /// The order that a copy of `indices` gives. It waits until they are validated.
+    /// Creates a permutation from a copy of `indices`. The host waits until the indices are
+    /// validated.
     ///
     /// # Errors
     ///
-    /// Unless each number below their length occurs exactly once. The error names the first
-    /// element that is out of range or repeats an earlier one.
+    /// [`Error::Shape`] if there are 2³² indices or more, or unless each number in
+    /// `0..indices.len()` occurs exactly once. The message names the first element that is out of
+    /// range or repeats an earlier element. [`Error::Allocation`] if memory runs out.
     pub fn from_indices<I: Integer>(
         exec: &E,
         indices: &ConstView<I, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
@@ -56,6 +58,7 @@ impl<E: ExecutionSpace> Permutation<E> {
         let n = indices.len();
         require_short_indices(indices.label(), n)?;
         let mut copy = exec.new_view::<u32, 1>(LABEL, n)?;
+        // For each index, the first position at which it occurs.
         let mut first_uses = exec.new_view::<u32, 1>("granum::Permutation, first uses", n)?;
         exec.fill(&mut first_uses, u32::MAX)?;
         let uses = first_uses.atomic();
@@ -84,26 +87,30 @@ impl<E: ExecutionSpace> Permutation<E> {
         Err(Error::shape(indices.label(), format_args!("it is not a permutation: {problem}")))
     }
 
-    /// The order that [sorts](crate::sort()) the keys, which stay as they are. Equal keys keep their
-    /// order. With a tuple of Views, each later one breaks the ties of those before it.
+    /// Creates the permutation that [sorts](crate::sort()) the keys, without changing the keys.
+    /// Items with equal keys keep their order. If `keys` is a tuple of Views, each later View
+    /// breaks the ties that the earlier Views leave.
     ///
-    /// As `sort` does, it waits for each View whose keys have 8 bytes.
+    /// As in `sort`, the host waits once for each View whose keys have 8 bytes.
     ///
     /// # Errors
     ///
-    /// If the Views differ in length or have 2³² elements or more, or memory runs out.
+    /// [`Error::Shape`] if the Views differ in length or have 2³² elements or more, and the errors
+    /// of [`sort`](crate::sort()).
     pub fn sorting(exec: &E, keys: impl SortKeys<E>) -> Result<Self> {
         let mut order = Self::identity(exec, keys.first().1)?;
         keys.sort_indices(exec, keys.first().0, &mut order)?;
         Ok(order)
     }
 
-    /// The order that sorts `length` items, where `less` says for `[i, j]` whether item `i` goes
-    /// before item `j`. See [`sort_by`] for what `less` must do.
+    /// Creates the permutation that sorts `length` items by a comparator. `less` receives the
+    /// indices `[i, j]`, and returns whether item `i` belongs before item `j`. See [`sort_by`] for
+    /// the requirements on `less`.
     ///
     /// # Errors
     ///
-    /// If there are 2³² items or more, memory runs out, or `less` fails.
+    /// [`Error::Shape`] if `length` is 2³² or more, [`Error::Allocation`] if memory runs out, or a
+    /// fault in `less`.
     pub fn sorting_by(
         exec: &E,
         length: usize,
@@ -125,16 +132,17 @@ impl<E: ExecutionSpace> Permutation<E> {
         self.indices.is_empty()
     }
 
-    /// For each place of the new order, the old index of its item.
+    /// For each position in the new order, the old index of the item at that position.
     pub fn indices(&self) -> &ConstView<u32, 1, E::Memory> {
         &self.indices
     }
 
-    /// The order that undoes this one. Its indices give the new place of each old index.
+    /// Returns the permutation that undoes this permutation. Its indices map each old index to the
+    /// item's new position.
     ///
     /// # Errors
     ///
-    /// If memory runs out.
+    /// [`Error::Allocation`] if memory runs out.
     pub fn inverse(&self, exec: &E) -> Result<Self> {
         let mut inverse = exec.new_view::<u32, 1>(LABEL, self.len())?;
         let places = inverse.shared();
@@ -144,29 +152,34 @@ impl<E: ExecutionSpace> Permutation<E> {
         Ok(Self { indices: inverse })
     }
 
-    /// Puts a View into this order along its first axis, through a temporary copy.
+    /// Reorders a View along its first axis, by way of a temporary copy.
     ///
     /// # Errors
     ///
-    /// If its first extent is not the number of items, or memory runs out. The View is then untouched.
+    /// [`Error::Shape`] if the View's first extent is not the number of items, and
+    /// [`Error::Allocation`] if memory runs out. The View is unchanged in both cases.
     pub fn apply<T: Element + Plain, const R: usize>(
         &self,
         exec: &E,
         view: &mut View<T, R, impl MemorySpace<Base: AccessibleFrom<E>>>,
     ) -> Result<()> {
         self.require_rows(view)?;
-        let mut ordered = buffer(exec, "granum::Permutation, buffer", view.extents(), order(view))?;
+        let layout = nearest_layout(view);
+        // SAFETY: `gather` writes every element of `ordered` before `deep_copy` reads it, or else
+        // returns an error. Its kernel cannot fault, whatever the indices are.
+        let mut ordered =
+            unsafe { buffer(exec, "granum::Permutation, buffer", view.extents(), layout) }?;
         self.gather(exec, &mut ordered, view)?;
         exec.deep_copy(view, &ordered)
     }
 
-    /// Copies `from` into `to`, in this order along the first axis. That moves half as much data as
+    /// Copies `from` into `to`, reordered along the first axis. This moves half as much data as
     /// [`apply`](Self::apply), and allocates nothing.
     ///
     /// # Errors
     ///
-    /// If the Views differ in their extents or share memory, or their first extent is not the number
-    /// of items. `to` is then untouched.
+    /// [`Error::Shape`] if the Views differ in their extents or share memory, or if their first
+    /// extent is not the number of items. `to` is then unchanged.
     pub fn gather<T: Element + Plain, const R: usize>(
         &self,
         exec: &E,
@@ -187,17 +200,21 @@ impl<E: ExecutionSpace> Permutation<E> {
         require_distinct(to, from)?;
 
         let label = "granum::Permutation, gather";
-        let layout = order(to);
+        let layout = nearest_layout(to);
         let indices = self.indices();
+        // A binning that has failed can leave indices that are out of range. They are clamped, so
+        // that the kernels never fault and write all of `to`, which may start uninitialised.
+        let last = self.len().saturating_sub(1) as u32;
         let to = to.shared();
         if const { R == 1 } {
             return exec.parallel_for(
                 label,
                 0..self.len(),
-                kernel!(|i| to[[i; R]] = from[[indices[i]; R]]),
+                kernel!(|i| to[[i; R]] = from[[indices[i].min(last); R]]),
             );
         }
-        // A box has at most six axes, so those after the first are numbered as one.
+        // An `MdRange` has at most six axes and a View up to eight, so all axes after the first are
+        // flattened into one linear index, `column`.
         let columns = extents[1..].iter().product();
         let copy_element = kernel!(|[row, column]: [usize; 2]| {
             let mut index = [0usize; R];
@@ -206,7 +223,7 @@ impl<E: ExecutionSpace> Permutation<E> {
                 index[axis] = if axis == 1 { rest } else { rest % extents[axis] };
                 rest = if axis == 1 { 0 } else { rest / extents[axis] };
             }
-            index[0] = indices[row] as usize;
+            index[0] = indices[row].min(last) as usize;
             let element = from[index];
             index[0] = row;
             to[index] = element;
@@ -253,7 +270,7 @@ pub(crate) fn count_up<E: ExecutionSpace>(
     )
 }
 
-/// The dense layout that is nearest to that of a View.
-fn order<T: Element, const R: usize>(view: &ConstView<T, R, impl MemorySpace>) -> Layout {
+/// Returns the dense layout that traverses the axes in the order closest to that of `view`.
+fn nearest_layout<T: Element, const R: usize>(view: &ConstView<T, R, impl MemorySpace>) -> Layout {
     if view.strides().first() < view.strides().last() { Layout::Left } else { Layout::Right }
 }

@@ -1,11 +1,14 @@
-//! Random numbers that are a function of a seed, a stream and a count.
+//! A counter-based random number generator: each number is a pure function of a seed, a stream and
+//! a counter.
 
 use space_core::{Number, Real, Value, device};
 
-/// A stream of random numbers that is the same on every backend, and on the host.
+/// A stream of random numbers that is the same on every backend, and in ordinary host code.
 ///
-/// Each item makes its own, with its index as the stream, so no state is stored or shared. It is
-/// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011), which is not for secrets.
+/// Each work item creates its own generator, usually with its index as the stream. So no state is
+/// stored in memory or shared between items, and there is no pool of generators as in Kokkos. The
+/// algorithm is Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). It is not suitable for
+/// cryptography.
 ///
 /// ```
 /// # use {granum_algorithms::Random, space_core::*};
@@ -22,19 +25,20 @@ use space_core::{Number, Real, Value, device};
 pub struct Random {
     seed: u64,
     stream: u64,
-    /// How many numbers it has given. Each block has two.
+    /// The number of 64-bit words returned so far. Each evaluation of Philox produces two words.
     drawn: u64,
+    /// The second word of the latest evaluation.
     spare: u64,
 }
 
 #[device(crate = space_core)]
 impl Random {
-    /// The start of one of the 2^64 independent streams of a seed.
+    /// Creates a generator at the start of a stream. Each seed has 2⁶⁴ independent streams.
     pub fn new(seed: u64, stream: u64) -> Self {
         Self { seed, stream, drawn: 0, spare: 0 }
     }
 
-    /// The next 64 bits.
+    /// Returns the next 64 random bits.
     pub fn bits(&mut self) -> u64 {
         let mut bits = self.spare;
         if self.drawn & 1 == 0 {
@@ -46,8 +50,10 @@ impl Random {
         bits
     }
 
-    /// A number in `0..bound`, each as likely as any other. A bound of zero fails the item.
+    /// Returns a uniformly distributed integer in `0..bound`. A bound of zero panics, which in a
+    /// kernel is a fault.
     pub fn below(&mut self, bound: u64) -> u64 {
+        // Rejecting the lowest 2^64 mod `bound` values avoids modulo bias.
         let uneven = bound.wrapping_neg() % bound;
         loop {
             let bits = self.bits();
@@ -57,13 +63,14 @@ impl Random {
         }
     }
 
-    /// A number in `0.0..1.0`, a multiple of half the type's epsilon.
+    /// Returns a uniformly distributed number in `0.0..1.0`. It is a multiple of `T::EPSILON / 2`.
     pub fn uniform<T: Real>(&mut self) -> T {
         let digits = const { if size_of::<T>() == 4 { 24u32 } else { 53 } };
         (self.bits() >> (64 - digits)).cast::<T>() * (T::EPSILON / 2.0.cast::<T>())
     }
 
-    /// A normal variate of mean 0 and variance 1. Its last bits follow the backend's `ln` and `cos`.
+    /// Returns a normally distributed number with mean 0 and variance 1, by the Box-Muller
+    /// transform. Its last bits may differ between backends, because their `ln` and `cos` do.
     pub fn normal<T: Real>(&mut self) -> T {
         let two = 2.0.cast::<T>();
         let radius = (-two * (T::ONE - self.uniform::<T>()).ln()).sqrt();
@@ -71,6 +78,8 @@ impl Random {
     }
 }
 
+/// Evaluates Philox4x32-10 for the 128-bit counter whose halves are `low` and `high`. The
+/// multipliers and the increments of the key are those of the published algorithm.
 #[device(crate = space_core)]
 fn philox(key: u64, low: u64, high: u64) -> (u64, u64) {
     let mut words = [low as u32, (low >> 32) as u32, high as u32, (high >> 32) as u32];
@@ -93,7 +102,7 @@ fn philox(key: u64, low: u64, high: u64) -> (u64, u64) {
 mod tests {
     use super::philox;
 
-    /// The known answers that Random123 publishes.
+    /// The expected values are the known-answer tests of the Random123 library.
     #[test]
     fn philox_gives_its_known_answers() {
         assert_eq!(philox(0, 0, 0), (0xe169_c58d_6627_e8d5, 0x9b00_dbd8_bc57_ac4c));

@@ -1,4 +1,4 @@
-//! Algorithms over runs of equal neighbours.
+//! Algorithms over *runs*, which are sequences of consecutive equal elements.
 
 use space_core::{
     AccessibleFrom, Body, ConstView, Element, Error, ExecutionSpace, Kernel, MemorySpace, Number,
@@ -7,12 +7,13 @@ use space_core::{
 
 use crate::{require_distinct, require_same_length};
 
-/// Copies the first element of each run of equal numbers to the start of `to`, and waits for their
-/// number. It compares with `==`, so each NaN is a run of its own.
+/// Copies the first element of each run of consecutive equal numbers to the start of `to`, and
+/// returns the number of runs. It compares with `==`, so each NaN is a separate run.
 ///
 /// # Errors
 ///
-/// If the Views share memory, or `to` is too short. It then holds the elements that fit.
+/// [`Error::Shape`] if the Views share memory, or if `to` is too short. A View that is too short
+/// still receives the elements that fit.
 pub fn unique<E: ExecutionSpace, T: Number>(
     exec: &E,
     to: &mut View<T, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
@@ -21,11 +22,12 @@ pub fn unique<E: ExecutionSpace, T: Number>(
     unique_by(exec, to, from, kernel!(|[before, element]: [T; 2]| before == element))
 }
 
-/// As [`unique`], for any elements. `same` says of two neighbours whether they belong to one run.
+/// Like [`unique`], but for any element type. `same` receives two neighbouring elements, and
+/// returns whether they belong to the same run.
 ///
 /// # Errors
 ///
-/// As for `unique`, and if `same` fails.
+/// The errors of [`unique`], or a fault in `same`.
 pub fn unique_by<E: ExecutionSpace, T: Element + Plain>(
     exec: &E,
     to: &mut View<T, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
@@ -45,15 +47,18 @@ pub fn unique_by<E: ExecutionSpace, T: Element + Plain>(
     Ok(runs)
 }
 
-/// Reduces the values of each run of equal keys, and waits for the number of runs. The key and the
-/// result of each go to the start of `to_keys` and `to_values`.
+/// Reduces the values of each run of consecutive equal keys (a segmented reduction), and returns
+/// the number of runs. The key of run `r` is written to `to_keys[r]`, and its result to
+/// `to_values[r]`.
 ///
-/// Keys are compared with `==`. The reducer need not commute, and a long run is reduced in parallel.
+/// Keys are compared with `==`. The reducer need not be commutative, and a long run is reduced in
+/// parallel.
 ///
 /// # Errors
 ///
-/// If `keys` and `values` differ in length, an output shares memory with another View, or an output
-/// is too short. It then holds the results that fit.
+/// [`Error::Shape`] if `keys` and `values` differ in length, if an output shares memory with any of
+/// the other three Views, or if an output is too short. An output that is too short still receives
+/// the results that fit.
 pub fn reduce_by_key<E: ExecutionSpace, K: Number, V: Element + Plain>(
     exec: &E,
     to_keys: &mut View<K, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
@@ -89,8 +94,9 @@ pub fn reduce_by_key<E: ExecutionSpace, K: Number, V: Element + Plain>(
     Ok(runs)
 }
 
-/// The reducer of a segmented scan. A value is the number of runs that start in a stretch of
-/// elements, with the result since the last such start.
+/// The reducer of a segmented scan. Its value describes a range of elements by two things: the
+/// number of runs that start in the range, and the reduction of the values since the last of those
+/// starts.
 #[derive(Clone, Copy, Value)]
 #[granum(crate = space_core)]
 struct Segmented<R> {

@@ -1,4 +1,4 @@
-//! Binary search, in a kernel or for a View of queries.
+//! Binary search, either inside a kernel or launched from the host for a whole View of queries.
 
 use space_core::{
     AccessibleFrom, ConstView, Element, ExecutionSpace, MemorySpace, Plain, Read, Result, View,
@@ -7,8 +7,11 @@ use space_core::{
 
 use crate::{SortKey, require_same_length};
 
-/// The number of elements that pass `test`, if they all come before those that do not. Otherwise it
-/// is some number up to the length.
+/// Returns the index of the first element for which `test` is false, or the length if there is
+/// none. Call it inside a kernel.
+///
+/// All elements for which `test` is true must come first. Otherwise the result is an unspecified
+/// number that is at most the length.
 #[device(crate = space_core)]
 pub fn partition_point<T: Element + Plain>(view: Read<T, 1>, test: impl Fn(T) -> bool) -> usize {
     let mut low = 0;
@@ -20,23 +23,26 @@ pub fn partition_point<T: Element + Plain>(view: Read<T, 1>, test: impl Fn(T) ->
     low
 }
 
-/// The number of keys below `key`, in a View that is in the order of [`sort`](crate::sort()).
+/// Returns the number of keys in `sorted` that are less than `key`. Call it inside a kernel. The
+/// View must be in the order that [`sort`](crate::sort()) produces.
 #[device(crate = space_core)]
 pub fn lower_bound<K: SortKey>(sorted: Read<K, 1>, key: K) -> usize {
     partition_point(sorted, |other| other.ordered_bits() < key.ordered_bits())
 }
 
-/// The number of keys up to and including `key`, in a View that is in the order of [`sort`](crate::sort()).
+/// Returns the number of keys in `sorted` that are less than or equal to `key`. Call it inside a
+/// kernel. The View must be in the order that [`sort`](crate::sort()) produces.
 #[device(crate = space_core)]
 pub fn upper_bound<K: SortKey>(sorted: Read<K, 1>, key: K) -> usize {
     partition_point(sorted, |other| other.ordered_bits() <= key.ordered_bits())
 }
 
-/// Sets each element of `places` to the [`lower_bound()`] of that of `queries`.
+/// Sets `places[i]` to the [`lower_bound()`] of `queries[i]` in `sorted`, for each index `i`.
 ///
 /// # Errors
 ///
-/// If `places` and `queries` differ in length, or `places` shares memory with `sorted`.
+/// [`Error::Shape`](space_core::Error::Shape) if `places` and `queries` differ in length, and
+/// [`Error::Overlap`](space_core::Error::Overlap) if `places` shares memory with `sorted`.
 pub fn lower_bounds<E: ExecutionSpace, K: SortKey>(
     exec: &E,
     places: &mut View<usize, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
@@ -48,11 +54,11 @@ pub fn lower_bounds<E: ExecutionSpace, K: SortKey>(
     exec.parallel_for("granum::lower_bounds", 0..queries.len(), search)
 }
 
-/// Sets each element of `places` to the [`upper_bound()`] of that of `queries`.
+/// Sets `places[i]` to the [`upper_bound()`] of `queries[i]` in `sorted`, for each index `i`.
 ///
 /// # Errors
 ///
-/// As for [`lower_bounds`].
+/// The same as for [`lower_bounds`].
 pub fn upper_bounds<E: ExecutionSpace, K: SortKey>(
     exec: &E,
     places: &mut View<usize, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,

@@ -1,18 +1,21 @@
-//! Sorting by several keys: one stable sort for each, from the least significant.
+//! Lexicographic sorting by several keys. It makes one stable sort for each key, starting with the
+//! least significant key.
 
 use space_core::{AccessibleFrom, ConstView, Error, ExecutionSpace, MemorySpace, Result, View};
 
 use crate::buffer::buffer;
 use crate::{Permutation, SortKey, sort_by_key};
 
-/// What [`Permutation::sorting`] sorts by: a reference to a View of numbers, or a tuple of two to
-/// six of those. The first is the most significant, and their element types may differ.
+/// The keys that [`Permutation::sorting`] accepts: a reference to a View of numbers, or a tuple of
+/// two to six such references. The first View is the most significant key. The Views may have
+/// different element types.
 pub trait SortKeys<E: ExecutionSpace>: sealed::Sealed {
     /// The label and the length of the first View.
     #[doc(hidden)]
     fn first(&self) -> (&str, usize);
 
-    /// Sorts `order` stably by the keys that its indices point to. Errors name the `first` View.
+    /// Sorts the indices of `order` stably, by the keys at those indices. `first` is the label of
+    /// the first View, for error messages.
     #[doc(hidden)]
     fn sort_indices(&self, exec: &E, first: &str, order: &mut Permutation<E>) -> Result<()>;
 }
@@ -42,7 +45,9 @@ where
             );
             return Err(Error::shape(self.label(), problem));
         }
-        let mut keys = buffer(exec, "granum::Permutation, keys", self.len(), E::LAYOUT)?;
+        // SAFETY: the next operation is `gather`, which writes every element of `keys` or returns
+        // an error. Its kernel cannot fault, whatever the indices are.
+        let mut keys = unsafe { buffer(exec, "granum::Permutation, keys", self.len(), E::LAYOUT) }?;
         order.gather(exec, &mut keys, self)?;
         sort_by_key(exec, &mut keys, &mut order.indices)
     }

@@ -1,7 +1,9 @@
-//! Binning on a device: a counting sort with one round of atomics.
+//! Unstable binning on a device: a counting sort with a single pass of atomic operations.
 //!
-//! Counting gives each item its rank within its bin. After a scan of the counts, the item's place is
-//! its bin's offset plus that rank.
+//! 1. Each item increments the count of its bin atomically. The previous value of the count is the
+//!    item's *rank* within the bin.
+//! 2. An exclusive prefix sum of the counts computes the offset of each bin.
+//! 3. Each item's index is written to the permutation, at its bin's offset plus its rank.
 
 use space_core::{
     Body, ExecutionSpace, Integer, Kernel, Result, RunsOn, Scratch, Sum, Team, TeamPolicy, device,
@@ -11,21 +13,27 @@ use space_core::{
 use super::strays::admit;
 use super::{Binning, Numbers};
 
-/// How many items a thread loads before it uses the first.
+/// The items that a thread loads before it uses the first of them, so that the latencies of the
+/// loads overlap.
 const BATCH: usize = 4;
-/// The items that a team counts. They fill a GPU's default team with one batch for each thread, and
-/// need under 16 KiB of scratch, which lets a multiprocessor hold all the teams that it can run.
+/// The items that one team counts. Each of the 256 threads of a GPU's default team gets one batch.
+/// The team needs under 16 KiB of scratch, so scratch does not limit how many teams a
+/// multiprocessor runs at once.
 const COUNTED: usize = 256 * BATCH;
-/// The bins that a team counts in its scratch.
+/// The number of bins that a team can count in its scratch.
 const SLOTS: u32 = 1024;
-/// The items that a team places.
+/// The items that one team writes to the permutation.
 const PLACED: usize = 4 * COUNTED;
-/// How many bytes of scattered writes are taken to stay in a large GPU's cache, which has 40 MB or more.
+/// The bytes of scattered writes that are assumed to stay in the cache of a large GPU, which has 40
+/// MB or more.
 const CACHED_BYTES: usize = 16 << 20;
+/// The size of a GPU's cache line.
 const CACHE_LINE_BYTES: usize = 128;
-/// Each window reads all scattered items again, so their number is bounded.
+/// The most windows in [`Binning::place`]. Each window reads all scattered items again, so further
+/// windows add reads.
 const MOST_WINDOWS: usize = 8;
-/// How many of its items tell a team whether they are scattered. Their bins fill one memory sector.
+/// The items that a team samples to decide whether its items are scattered. Their bin numbers fill
+/// one 32-byte sector, which is the unit in which a GPU reads memory.
 const SAMPLES: usize = 8;
 
 impl<E: ExecutionSpace> Binning<E> {
@@ -41,11 +49,13 @@ impl<E: ExecutionSpace> Binning<E> {
         self.place(exec, &ranks)
     }
 
-    /// Sets the bins, the counts and the ranks.
+    /// Computes the bin and the rank of each item, and the count of each bin.
     ///
-    /// A team's scratch is a direct-mapped cache of counters. The items of a bin that has got a slot
-    /// are ranked there, and share one addition to the bin's count. So few bins and nearly sorted
-    /// items, whose atomics would collide, need few of them. Other items add to their count directly.
+    /// A team uses its scratch as a direct-mapped cache of counters. Each bin maps to one slot, and
+    /// one of the bins that map to a slot becomes the slot's owner. The items of an owner are
+    /// ranked in scratch, and the team adds their number to the bin's count with one atomic
+    /// operation. Each other item increments its bin's count directly. This avoids most contention
+    /// when there are few bins or the items are nearly sorted.
     fn count<I: Integer>(
         &mut self,
         exec: &E,
@@ -55,7 +65,8 @@ impl<E: ExecutionSpace> Binning<E> {
         let n = self.bins.len();
         let bin_count = self.bin_count() as u32;
         let owners = Scratch::<u32, 1>::level_0("owners", SLOTS as usize)?.atomic();
-        // For each slot: how many items its owner has here, and then the rank of the first.
+        // For each slot: at first the number of this team's items in the owner's bin, and later the
+        // rank of the first of those items.
         let counters = Scratch::<u32, 1>::level_0("counters", SLOTS as usize)?.atomic();
         let local_bins = Scratch::<u32, 1>::level_0("bins", COUNTED)?;
         let local_ranks = Scratch::<u16, 1>::level_0("ranks", COUNTED)?;
@@ -108,6 +119,7 @@ impl<E: ExecutionSpace> Binning<E> {
         exec.parallel_for("granum::Binning, count", TeamPolicy::new(n.div_ceil(COUNTED)), count)
     }
 
+    /// Computes the offsets from the counts.
     fn scan(&mut self, exec: &E) -> Result<()> {
         let bin_count = self.bin_count();
         let counts = &self.counts;
@@ -125,11 +137,16 @@ impl<E: ExecutionSpace> Binning<E> {
         )
     }
 
-    /// Sets the permutation.
+    /// Writes the permutation.
     ///
     /// A scattered write that misses the cache costs a read and a write of a whole sector. So if
-    /// the places do not fit there, the bins are cut into windows that do, and scattered items are
-    /// placed window by window. Items that seem to lie in one window are placed at once.
+    /// the positions being written do not fit in the cache, the bins are divided into *windows*,
+    /// which are ranges of bins whose positions do fit, and the items are placed one window after
+    /// another.
+    ///
+    /// Each part of [`PLACED`] items gets one team for each window. If a sample suggests that all
+    /// items of the part belong to one window, that window's team places them all, and the other
+    /// teams return immediately.
     fn place(&mut self, exec: &E, ranks: &Numbers<E>) -> Result<()> {
         let n = self.bins.len();
         let written = (n * size_of::<u32>()).min(self.bin_count() * CACHE_LINE_BYTES);
@@ -182,9 +199,11 @@ impl<E: ExecutionSpace> Binning<E> {
     }
 }
 
-/// Neighbouring bins get neighbouring slots, so that their additions to memory go together. Each
-/// further `SLOTS` bins are rotated by the golden ratio, so that the neighbours along the other axes
-/// of a grid do not compete for a slot.
+/// Returns the slot of a bin in a team's cache of counters.
+///
+/// Neighbouring bins get neighbouring slots, so that the additions to their counts are coalesced.
+/// Each further block of `SLOTS` bins is rotated by the golden ratio (0.618 of the slots), so that
+/// cells that are neighbours along the other axes of a grid do not compete for a slot.
 #[device(crate = space_core)]
 fn slot(bin: u32) -> u32 {
     bin.wrapping_add(bin / SLOTS * (SLOTS * 618 / 1000)) % SLOTS
@@ -197,11 +216,11 @@ mod tests {
     use super::*;
     use crate::Random;
 
-    /// Only millions of items get several windows by themselves.
+    /// `place` chooses several windows only for millions of items, so this test sets their number.
     #[test]
     fn every_number_of_windows_places_each_item_once() -> Result<()> {
         let exec = Threads::new()?;
-        // The first two teams have scattered items. The next two have ordered ones, but for a few.
+        // The first two teams have scattered items. The items of the next two are mostly in order.
         let bin = |i: u64| match i {
             _ if i < 2 * PLACED as u64 || i % 100 == 99 => Random::new(1, i).below(5000) as u32,
             _ => i as u32 / 4,

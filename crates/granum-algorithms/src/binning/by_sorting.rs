@@ -1,4 +1,5 @@
-//! Stable binning: a radix sort of the items' indices, over the bytes that a bin number can have.
+//! Stable binning: a radix sort of the items' indices by their bin numbers. It makes one pass for
+//! each byte that the highest bin number needs. The host uses this method for every binning.
 
 use std::mem::swap;
 
@@ -25,23 +26,26 @@ impl<E: ExecutionSpace> Binning<E> {
         self.sort_bins(exec, spare)
     }
 
+    /// Computes the permutation, the offsets and the counts from the bin of each item.
     fn sort_bins(&mut self, exec: &E, spare: [Numbers<E>; 3]) -> Result<()> {
         let bin_count = self.bin_count();
         let passes = if self.bins.is_empty() {
             0
         } else {
-            bin_count.next_power_of_two().ilog2().div_ceil(8)
+            bin_count.next_power_of_two().ilog2().div_ceil(sort::DIGIT_BITS)
         };
         let [mut next_keys, mut later_keys, mut next_indices] = spare;
         let mut keys = self.bins.clone();
         let mut indices = self.permutation.indices.clone();
-        // The last pass must write the permutation.
+        // The passes alternate between two arrays of indices, and the last pass must write to the
+        // permutation's array.
         if passes % 2 == 1 {
             swap(&mut indices, &mut next_indices);
         }
         count_up(exec, &mut indices)?;
         for pass in 0..passes {
-            sort::pass(exec, 8 * pass, &mut next_keys, &mut next_indices, &keys, &indices)?;
+            let shift = sort::DIGIT_BITS * pass;
+            sort::pass(exec, shift, &mut next_keys, &mut next_indices, &keys, &indices)?;
             keys = next_keys.clone();
             swap(&mut next_keys, &mut later_keys);
             swap(&mut indices, &mut next_indices);

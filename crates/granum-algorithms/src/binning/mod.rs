@@ -15,12 +15,17 @@ use crate::{Grid, Permutation, require_short_indices};
 
 const LABEL: &str = "granum::Binning";
 
-/// Items grouped by bin, as a cell list needs them. It is made once, and filled any number of times.
+/// Groups items by bin, for example to build the cell list of a particle code. It is the
+/// counterpart of Kokkos's `BinSort`.
 ///
-/// The items of bin `b` are the [`permutation`](Self::permutation)'s indices from `offsets()[b]` to
-/// before `offsets()[b + 1]`. Each filling writes over the results of the last one, so take the
-/// Views anew after it. A filling does not wait, and its arrays grow only for more items than they
-/// have had room for.
+/// Create a `Binning` once, and fill it any number of times with [`bin`](Self::bin),
+/// [`bin_points`](Self::bin_points) or [`bin_by`](Self::bin_by). The items of bin `b` are then
+/// listed in the indices of the [`permutation`](Self::permutation), in the range
+/// `offsets()[b]..offsets()[b + 1]`.
+///
+/// Filling overwrites the previous results and may move them, so request the Views again
+/// afterwards. The host does not wait for a fill. The arrays are reallocated only when the number
+/// of items exceeds their capacity.
 ///
 /// ```
 /// # use {granum_algorithms::{Binning, Grid}, space_core::*};
@@ -38,9 +43,10 @@ pub struct Binning<E: ExecutionSpace> {
     is_stable: bool,
     counts: Numbers<E>,
     offsets: Numbers<E>,
-    /// The first item that was found in no bin; see [`strays`].
+    /// A record of the first item whose bin number was found to be out of range; see [`strays`].
     stray: View<i64, 1, E::Memory>,
-    /// Arrays of equal length, whose starts hold the bins, the permutation and intermediate results.
+    /// Arrays of equal capacity. The bins, the permutation and the intermediate results are
+    /// subviews at the start of these arrays.
     storage: Vec<Numbers<E>>,
     bins: Numbers<E>,
     permutation: Permutation<E>,
@@ -49,12 +55,13 @@ pub struct Binning<E: ExecutionSpace> {
 type Numbers<E> = View<u32, 1, <E as ExecutionSpace>::Memory>;
 
 impl<E: ExecutionSpace> Binning<E> {
-    /// This many empty bins. The order of the items within a bin may change from run to run, unless
-    /// it is made [`stable`](Self::stable).
+    /// Creates `bin_count` empty bins. The order of the items within a bin may change from run to
+    /// run, unless you call [`stable`](Self::stable).
     ///
     /// # Errors
     ///
-    /// If there are no bins or 2³² or more, or memory runs out.
+    /// [`Error::Shape`] if `bin_count` is zero or at least 2³², and [`Error::Allocation`] if memory
+    /// runs out.
     pub fn new(exec: &E, bin_count: usize) -> Result<Self> {
         if bin_count == 0 || u32::try_from(bin_count).is_err() {
             let problem = format_args!("it has {bin_count} bins, but must have 1 to 2^32 - 1");
@@ -71,8 +78,8 @@ impl<E: ExecutionSpace> Binning<E> {
         })
     }
 
-    /// Makes the items of each bin keep the order of their indices, so that the permutation is the
-    /// same in every run and on every backend.
+    /// Makes the binning stable: the items of each bin keep the order of their indices. The
+    /// permutation is then the same in every run and on every backend.
     #[must_use]
     pub fn stable(self) -> Self {
         Self { is_stable: true, ..self }
@@ -82,7 +89,7 @@ impl<E: ExecutionSpace> Binning<E> {
     ///
     /// # Errors
     ///
-    /// As for [`bin_by`](Self::bin_by).
+    /// The same as for [`bin_by`](Self::bin_by), including a bin number that is out of range.
     pub fn bin<I: Integer>(
         &mut self,
         exec: &E,
@@ -91,12 +98,13 @@ impl<E: ExecutionSpace> Binning<E> {
         self.bin_by(exec, bins.len(), kernel!(|i| bins[i]))
     }
 
-    /// Puts each point into the bin of its cell.
+    /// Puts each point into the bin of the grid cell that contains it.
     ///
     /// # Errors
     ///
-    /// If the grid has another number of cells than there are bins, and as for
-    /// [`bin_by`](Self::bin_by). A point outside the grid is in no bin.
+    /// [`Error::Shape`] if the number of cells differs from the number of bins, and the errors of
+    /// [`bin_by`](Self::bin_by). A point outside the grid counts as a bin number that is out of
+    /// range.
     pub fn bin_points<T: Real, const D: usize>(
         &mut self,
         exec: &E,
@@ -114,15 +122,16 @@ impl<E: ExecutionSpace> Binning<E> {
         self.bin_by(exec, points.len(), kernel!(|i| grid.bin(points[i])))
     }
 
-    /// Puts each of `length` items into the bin that `rule` gives for its index.
+    /// Puts each item `i` in `0..length` into the bin that the kernel `rule` returns for `i`.
     ///
     /// # Errors
     ///
-    /// If there are 2³² items or more, or memory runs out. If `rule` fails, the results are
-    /// unspecified until the next filling.
+    /// [`Error::Shape`] if `length` is 2³² or more, and [`Error::Allocation`] if memory runs out.
+    /// After a fault in `rule`, the results are unspecified until the binning is filled again.
     ///
-    /// A bin number out of range is the fault of a kernel, which a device reports at the next wait.
-    /// Such items are put into the last bin, so the permutation is valid, and applying it loses nothing.
+    /// A bin number that is out of range is a kernel fault, [`Error::KernelPanic`], which a device
+    /// reports at the next wait. Such items are put into the last bin, so the permutation is still
+    /// valid, and applying it loses no data.
     pub fn bin_by<I: Integer>(
         &mut self,
         exec: &E,
@@ -131,7 +140,8 @@ impl<E: ExecutionSpace> Binning<E> {
     ) -> Result<()> {
         require_short_indices(LABEL, length)?;
         exec.fill(&mut self.stray, 0)?;
-        // The host's threads would pass the counters' cache lines back and forth.
+        // The host always sorts, because its threads would contend for the cache lines of atomic
+        // counters.
         if const { E::BACKEND.is(BackendId::HOST) } || self.is_stable {
             let spare = self.make_room(exec, length)?;
             self.bin_by_sorting(exec, rule, spare)?;
@@ -152,26 +162,29 @@ impl<E: ExecutionSpace> Binning<E> {
         &self.counts
     }
 
-    /// The number of items before each bin, and then the number of all items.
+    /// For each bin, the number of items in all earlier bins. One further element at the end holds
+    /// the total number of items.
     pub fn offsets(&self) -> &ConstView<u32, 1, E::Memory> {
         &self.offsets
     }
 
-    /// The bin of each item, by the index that the item had when it was binned.
+    /// The bin of each item, indexed by the item's position before the permutation is applied.
     pub fn bins(&self) -> &ConstView<u32, 1, E::Memory> {
         &self.bins
     }
 
-    /// The order that groups the items by bin.
+    /// The permutation that groups the items by bin.
     pub fn permutation(&self) -> &Permutation<E> {
         &self.permutation
     }
 
-    /// Gives the bins and the permutation this length, and returns `N` more arrays of it.
+    /// Resizes the bins and the permutation to `length` items, and returns `N` more arrays of that
+    /// length for intermediate results.
     fn make_room<const N: usize>(&mut self, exec: &E, length: usize) -> Result<[Numbers<E>; N]> {
         let mut room = self.storage.first().map_or(0, |array| array.len());
         if length > room {
-            // Geometric growth keeps a slowly rising number of items from allocating every time.
+            // The capacity grows by at least a quarter, so that a slowly rising number of items
+            // does not cause an allocation in every call.
             room = length.max(room + room / 4);
             self.storage.clear();
         }

@@ -1,21 +1,22 @@
-//! Items whose bin number is out of range.
+//! Handles *strays*, which are items whose bin number is out of range.
 //!
-//! A fault in the kernel that finds one would leave an invalid permutation, which a device would
-//! apply to the user's data before the host has heard of the fault. So that kernel only notes the
-//! item, and a later one fails.
+//! If the kernel that finds a stray faulted, it would leave an invalid permutation. A device would
+//! then apply that permutation to the user's data before the host learns of the fault. So that
+//! kernel only records the stray in a small View, the *note*, and a later kernel faults.
 
 use space_core::{Atomic, ConstView, ExecutionSpace, Integer, Result, device, kernel};
 
 use crate::grid::OUTSIDE;
 
-/// The length of a note, which starts as zeros.
+/// The length of a note. A note of zeros means that no stray was found.
 pub(super) const LENGTH: usize = 2;
-/// Where a note has the item's index plus one.
+/// The element of a note that holds the stray's index plus one.
 const ITEM: usize = 0;
-/// Where it has the item's bin number.
+/// The element of a note that holds the stray's bin number.
 const BIN: usize = 1;
 
-/// The bin of an item, or the last bin for a stray.
+/// Returns `bin` if it is in range. Otherwise it returns the last bin, and records the item unless
+/// the note already has a stray.
 #[device(crate = space_core)]
 pub(super) fn admit<I: Integer>(note: Atomic<i64, 1>, item: usize, bin: I, bin_count: u32) -> u32 {
     let is_stray = bin.cast::<u64>() >= bin_count as u64;
@@ -25,7 +26,7 @@ pub(super) fn admit<I: Integer>(note: Atomic<i64, 1>, item: usize, bin: I, bin_c
     if is_stray { bin_count - 1 } else { bin.cast::<u32>() }
 }
 
-/// Runs a kernel that fails if a stray has been noted.
+/// Launches a kernel that faults if the note has a stray.
 pub(super) fn report<E: ExecutionSpace>(
     exec: &E,
     note: &ConstView<i64, 1, E::Memory>,
