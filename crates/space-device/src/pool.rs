@@ -2,7 +2,7 @@
 //!
 //! A block can be reused at once, because it carries the work that is still pending on it, and
 //! `space-core` orders the new owner's work after that work. Dropping a View therefore never waits
-//! for the device, and allocating waits only when idle blocks must be returned to the runtime.
+//! for the device, and the pool waits only when it must return idle blocks to the runtime.
 
 use std::collections::{HashMap, VecDeque};
 

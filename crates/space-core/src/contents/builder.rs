@@ -75,7 +75,8 @@ impl<'a, T: Element, const R: usize, M: MemorySpace> ViewBuilder<'a, T, R, M> {
         Self { pooled: false, ..self }
     }
 
-    /// Allocates a View of zeros. On a device the zeroing is queued, so the call does not wait.
+    /// Allocates a View of zeros. On a device the zeroing is queued, and the call does not wait for
+    /// it. The allocation itself waits if memory must first be returned to the device's runtime.
     ///
     /// # Errors
     ///

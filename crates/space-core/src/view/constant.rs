@@ -112,7 +112,9 @@ impl<T: Element, const R: usize, M: MemorySpace> ConstView<T, R, M> {
     /// Returns the number of operations that have requested write access to the allocation, or
     /// `None` if this View does not span the whole allocation.
     ///
-    /// As long as the count stays the same, no View has changed the elements.
+    /// As long as the count stays the same, no View of this allocation has changed the elements. An
+    /// [imported](crate::ViewBuilder::unmanaged) View counts as a separate allocation, even if it
+    /// overlaps this one.
     pub fn write_count(&self) -> Option<u64> {
         (self.span() * size_of::<T>() == self.record.bytes)
             .then(|| self.record.writes.load(Relaxed))
