@@ -8,9 +8,12 @@
 //!    to a version, and prepares it for printing as device source.
 //!
 //! Each pass has its own file, and preserves the meaning of a kernel: its results, what it writes,
-//! and the kernel fault (an out-of-bounds index, a panic, ...) with which an item ends. An *item*
-//! is one work item, that is, one run of the kernel's body for one index. In identifiers, a *round*
-//! is an iteration of a loop.
+//! and the kernel fault (an out-of-bounds index, a panic, ...) with which an item ends. The one
+//! exception is `contraction.rs`, which fuses multiplications with additions on a GPU and so changes
+//! their rounding.
+//!
+//! An *item* is one work item, that is, one run of the kernel's body for one index. In identifiers,
+//! a *round* is an iteration of a loop.
 //!
 //! The crate also has the IR's verifier, its [text form](to_text), [kernel fusion](fuse), and the
 //! analyses that the cost model uses.
@@ -199,6 +202,8 @@ struct Pipeline<'a> {
 impl Pipeline<'_> {
     fn optimize(&mut self, target: Target, facts: Option<Facts<'_>>) -> Result<Proof, Error> {
         let variant = self.variant;
+        // These passes need no knowledge of the launch. A new rewrite normally goes here, between
+        // two calls of `simplify`.
         self.simplify()?;
         if target == Target::Gpu {
             self.unroll()?;
@@ -210,12 +215,15 @@ impl Pipeline<'_> {
             self.pass("contraction", contraction::apply)?;
         }
 
+        // The claims describe the IR as it is when they are proved, so no other pass may run between
+        // the proof and the two passes that use them.
         let narrows = target == Target::Gpu && variant.narrow;
         let (claims, proof) = proof::prove(self.kernel, variant, narrows, facts);
         self.pass("check removal", |_, function| checks::apply(function, &claims))?;
         self.pass("narrowing", |kernel, function| narrowing::apply(kernel, function, &claims))?;
         self.simplify()?;
 
+        // These passes move loads and stores, which is easier now that fewer checks are in the way.
         self.pass("hoisting", |kernel, function| invariants::apply(kernel, function, variant))?;
         self.pass("promotion", |kernel, function| promotion::apply(kernel, function, variant))?;
         if target == Target::Gpu {
