@@ -87,7 +87,7 @@ pub mod backend {
     pub use crate::runtime::{
         Block, Device, DeviceGraph, Fusion, GraphNode, GraphStep, Pending, Queue, Runtime,
     };
-    pub use crate::tools::{DeviceWork, KernelFacts, Ticket, finish_timing_at_exit};
+    pub use crate::tools::profile::{DeviceWork, KernelFacts, Ticket, finish_timing_at_exit};
 }
 
 /// The items that expanded macros use, and those that Granum's other crates share. Nothing here is

@@ -92,7 +92,13 @@ fn split(item: &str) -> (&str, &str) {
 
 /// Compares the current lines, `now`, with the text of the snapshot, `before`. A missing line is a
 /// breaking change, and so is a new variant of an exhaustive enum.
-pub(super) fn review(before: &str, now: BTreeSet<String>) -> Review {
+pub(super) fn review(before: &str, mut now: BTreeSet<String>) -> Review {
+    // Rustdoc lists an item of a hidden module only as a re-export. That line promises the item's
+    // path, so it stays true if the item is later listed in full.
+    let paths: HashSet<_> = now.iter().map(|line| path(line).to_owned()).collect();
+    let is_kept = |line: &&str| line.starts_with("pub use ") && paths.contains(path(line));
+    now.extend(before.lines().filter(is_kept).map(str::to_owned));
+
     // A negative impl, such as `!Send`, may disappear, because a type may gain a trait.
     let is_negative = |line: &str| line.starts_with("impl") && line.contains(" !");
     let lost = before.lines().filter(|line| !now.contains(*line) && !is_negative(line));
@@ -139,6 +145,15 @@ mod tests {
             breaks("pub fn f(u32)\npub fn g()\n", "pub fn f(u64)\npub fn g()\n"),
             ["removed or altered: pub fn f(u32)"]
         );
+    }
+
+    #[test]
+    fn a_re_export_may_become_the_item_itself_and_keeps_its_line() {
+        let before = "pub use a::Info\n";
+        let listed = review(before, ["pub struct a::Info".to_owned()].into());
+        assert!(listed.breaks.is_empty());
+        assert_eq!(listed.text(), "pub struct a::Info\npub use a::Info\n");
+        assert_eq!(breaks(before, "pub struct a::Information\n").len(), 1);
     }
 
     #[test]

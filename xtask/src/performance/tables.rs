@@ -71,8 +71,7 @@ pub(super) fn tuning(results: &Results) -> Result<String> {
 /// Returns the table of the kernels that are in neither suite, with the cost of bounds checks and
 /// the cost of a first launch.
 pub(super) fn kernels(results: &Results) -> Result<String> {
-    let mut table =
-        String::from("| Kernel | Granum | Peer | Peer ÷ Granum |\n|---|---|---|---|\n");
+    let mut table = String::from("| Kernel | Granum | Peer | Peer ÷ Granum |\n|---|---|---|---|\n");
     for row in ["lennard_jones", "tiled_matmul"] {
         let sum = |program| results.get(program, &format!("{row}_sum"));
         ensure!(sum("measure")? == sum("examples")?, "the two forms of {row} disagree");

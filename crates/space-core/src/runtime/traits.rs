@@ -262,7 +262,7 @@ pub unsafe trait Queue: Any + Send + Sync {
     unsafe fn disown(&self, ownership: Ownership) -> Result<(), RuntimeError>;
 
     /// Makes the queue report its later operations to the profile, through
-    /// [`Ticket`](crate::tools::Ticket)s.
+    /// [`Ticket`](crate::backend::Ticket)s.
     fn start_timing(&self, place: Place);
 
     /// Returns whether the device gave timestamps to the latest operation or, before any operation,

@@ -9,10 +9,9 @@
 
 mod annotations;
 mod kokkos;
-mod profile;
+pub(crate) mod profile;
 mod start;
 
 pub use self::annotations::{Region, Section, declare_metadata, mark};
-pub use self::profile::{DeviceWork, KernelFacts, Ticket, finish_timing_at_exit};
 pub(crate) use self::start::{finalize, start};
 pub use crate::event::{Activity, Attachment, Event, Memory, Place, Tool, attach, emit};
