@@ -45,7 +45,8 @@ impl<E: ExecutionSpace> Binning<E> {
         count_up(exec, &mut indices)?;
         for pass in 0..passes {
             let shift = sort::DIGIT_BITS * pass;
-            sort::pass(exec, shift, &mut next_keys, &mut next_indices, &keys, &indices)?;
+            let output = sort::Output::Initialized;
+            sort::pass(exec, shift, output, &mut next_keys, &mut next_indices, &keys, &indices)?;
             keys = next_keys.clone();
             swap(&mut next_keys, &mut later_keys);
             swap(&mut indices, &mut next_indices);

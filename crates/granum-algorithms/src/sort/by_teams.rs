@@ -18,7 +18,7 @@ use space_core::{
     Scratch, Sum, Team, TeamPolicy, View, kernel,
 };
 
-use super::{DIGITS, SortKey, digit, reserved_end, scan};
+use super::{DIGITS, Output, SortKey, digit, reserved_end, scan};
 
 /// The lanes of each thread in the move kernel, which is the width of an NVIDIA warp.
 pub(super) const LANES: usize = 32;
@@ -48,6 +48,7 @@ const BATCH: usize = 10;
 pub(super) fn pass<E: ExecutionSpace, K: SortKey, V: Element + Plain, const N: usize>(
     exec: &E,
     shift: u32,
+    output: Output,
     to_keys: &mut View<K, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
     to_values: &mut View<V, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
     keys: &ConstView<K, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
@@ -76,6 +77,7 @@ pub(super) fn pass<E: ExecutionSpace, K: SortKey, V: Element + Plain, const N: u
     let sources = Scratch::<u16, 1>::level_0("sources", longest_tile * size_of::<V>().min(1))?;
     let to_keys = to_keys.shared();
     let to_values = to_values.shared();
+    let fills_gaps = output == Output::Uninitialized;
     let move_chunk = kernel!(|team: Team| {
         let rank = team.rank();
         let threads = team.size();
@@ -158,18 +160,21 @@ pub(super) fn pass<E: ExecutionSpace, K: SortKey, V: Element + Plain, const N: u
         }
 
         // Changed keys can also leave the end of a reserved range unwritten.
-        team.vector_for(low..high, |d| {
-            let padding = if d == DIGITS - 1 { (tile - (end - first) % tile) % tile } else { 0 };
-            let mut to = offsets[d].wrapping_add(ends[d] as usize).wrapping_sub(padding);
-            let range_end = reserved_end(starts, d * teams + team.league_rank(), n);
-            while to < range_end {
-                to_keys[to] = keys[first];
-                if const { size_of::<V>() != 0 } {
-                    to_values[to] = values[first];
+        if fills_gaps {
+            team.vector_for(low..high, |d| {
+                let padding =
+                    if d == DIGITS - 1 { (tile - (end - first) % tile) % tile } else { 0 };
+                let mut to = offsets[d].wrapping_add(ends[d] as usize).wrapping_sub(padding);
+                let range_end = reserved_end(starts, d * teams + team.league_rank(), n);
+                while to < range_end {
+                    to_keys[to] = keys[first];
+                    if const { size_of::<V>() != 0 } {
+                        to_values[to] = values[first];
+                    }
+                    to += 1;
                 }
-                to += 1;
-            }
-        });
+            });
+        }
     });
     let policy = TeamPolicy::new(teams)
         .team_size(THREADS)

@@ -19,8 +19,8 @@
 //! # Keys that change during a pass
 //!
 //! Another thread can write the keys between the count and the move, through a clone of the View.
-//! The counts then no longer match the keys. The result is unspecified, but the pass must still
-//! write every output element, because the temporary buffer starts uninitialised.
+//! The counts then no longer match the keys. The result is unspecified, but the first pass must
+//! still write every output element, because the temporary buffer starts uninitialised.
 //!
 //! The scan reserves a range of the output for each digit of each chunk, and these ranges cover the
 //! whole output. The move fills each range from its start. It skips a key whose position is beyond
@@ -145,22 +145,24 @@ fn sort_both<E: ExecutionSpace, K: SortKey, V: Element + Plain>(
     };
     let mut shifts =
         (0..u64::BITS).step_by(DIGIT_BITS as usize).filter(|shift| differing >> shift & 0xff != 0);
-    // SAFETY: the first operation on `other_keys` is a `pass` that has it as its output. A pass
-    // that returns `Ok` writes every element, even if another thread changes the keys meanwhile
-    // (see the module's documentation). If it returns an error, the buffer is dropped unread.
+    // SAFETY: the first operation on `other_keys` is a `pass` that has it as its uninitialised
+    // output. If that pass returns `Ok`, it writes every element, even if another thread changes the
+    // keys meanwhile (see the module's documentation). Otherwise the buffer is dropped unread.
     let mut other_keys = unsafe { buffer(exec, "granum::sort, buffer", n, E::LAYOUT) }?;
     // SAFETY: the first pass writes a value at every position at which it writes a key, and so
     // writes all of `other_values` before anything reads it. Zero-sized values have no bytes.
     let mut other_values =
         unsafe { buffer(exec, "granum::sort, buffer", values.len(), E::LAYOUT) }?;
+    let mut buffers = Output::Uninitialized;
     while let Some(shift) = shifts.next() {
-        pass(exec, shift, &mut other_keys, &mut other_values, keys, values)?;
+        pass(exec, shift, buffers, &mut other_keys, &mut other_values, keys, values)?;
+        buffers = Output::Initialized;
         let Some(shift) = shifts.next() else {
             // After an odd number of passes, the result is in the temporary buffers.
             exec.deep_copy(keys, &other_keys)?;
             return exec.deep_copy(values, &other_values);
         };
-        pass(exec, shift, keys, values, &other_keys, &other_values)?;
+        pass(exec, shift, Output::Initialized, keys, values, &other_keys, &other_values)?;
     }
     Ok(())
 }
@@ -171,14 +173,26 @@ fn digit(key: impl SortKey, shift: u32) -> u8 {
     (key.ordered_bits() >> shift) as u8
 }
 
+/// The state of the Views that a pass writes, before the pass.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Output {
+    /// The pass must write every element, even if the keys change meanwhile.
+    Uninitialized,
+    /// If the keys change, the pass may leave some old elements in place. This makes it about 3%
+    /// faster on an H100.
+    Initialized,
+}
+
 /// Runs one pass: copies the keys and their values to the outputs, sorted stably by the digit whose
 /// lowest bit is at position `shift`.
 ///
-/// The outputs must be as long as the inputs, and the keys must not be empty. If this returns `Ok`,
-/// the kernels write every element of the outputs. They run no user code and cannot fault.
+/// The outputs must be as long as the inputs, and the keys must not be empty. If this returns `Ok`
+/// for an [uninitialised](Output::Uninitialized) output, the kernels write every element of it. They
+/// run no user code and cannot fault.
 pub(crate) fn pass<E: ExecutionSpace, K: SortKey, V: Element + Plain>(
     exec: &E,
     shift: u32,
+    output: Output,
     to_keys: &mut View<K, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
     to_values: &mut View<V, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
     keys: &ConstView<K, 1, impl MemorySpace<Base: AccessibleFrom<E>>>,
@@ -188,10 +202,10 @@ pub(crate) fn pass<E: ExecutionSpace, K: SortKey, V: Element + Plain>(
         by_items::pass(exec, shift, to_keys, to_values, keys, values)
     } else if const { size_of::<K>() <= 4 && size_of::<V>() == 0 } {
         const N: usize = by_teams::SMALL_KEYS_PER_LANE;
-        by_teams::pass::<E, K, V, N>(exec, shift, to_keys, to_values, keys, values)
+        by_teams::pass::<E, K, V, N>(exec, shift, output, to_keys, to_values, keys, values)
     } else {
         const N: usize = by_teams::KEYS_PER_LANE;
-        by_teams::pass::<E, K, V, N>(exec, shift, to_keys, to_values, keys, values)
+        by_teams::pass::<E, K, V, N>(exec, shift, output, to_keys, to_values, keys, values)
     }
 }
 
